@@ -1,0 +1,1 @@
+"""Arrays in, actions out: networks, replay, targets and learners. Knows nothing of lines."""

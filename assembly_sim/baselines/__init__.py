@@ -1,0 +1,1 @@
+"""Rule policies, their tuning, and the exact solver."""

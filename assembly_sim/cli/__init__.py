@@ -1,0 +1,1 @@
+"""What the commands share: Hydra's door and the terminal's output."""

@@ -1,0 +1,1 @@
+"""When things happen: the SimPy line and its compiled twin."""

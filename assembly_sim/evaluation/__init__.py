@@ -1,0 +1,1 @@
+"""Rollouts, KPIs, intervals and the results file."""

@@ -1,0 +1,1 @@
+"""What a line is: its validated spec, its arrays and its plans."""

@@ -1,0 +1,1 @@
+"""Hydra configs and the built-in lines."""
