@@ -1,0 +1,133 @@
+"""The one door between Hydra and the commands. Imports stay light, so that --help is quick."""
+
+from __future__ import annotations
+
+import os
+import re
+import secrets
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from assembly_sim.cli.arguments import for_hydra
+from assembly_sim.errors import InputError
+
+if TYPE_CHECKING:
+    from assembly_sim.line.spec import Line
+    from assembly_sim.settings import Checked
+
+CONFIGS = "assembly_sim.conf"
+
+
+def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
+    """Runs `task` on conf/NAME.yaml and the command line.
+
+    Bad input ends in a short message and exit status 2. In a sweep the other jobs run first.
+    """
+    os.environ["ASSEMBLY_SIM_RUN_SUFFIX"] = secrets.token_hex(3)
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands its errors on instead of printing them
+    sys.argv[1:] = for_hydra(sys.argv[1:])
+    if hasattr(sys.stdout, "reconfigure"):  # a name that the console cannot show is no failure
+        sys.stdout.reconfigure(errors="backslashreplace")
+    refused: list[InputError] = []
+
+    def job(cfg: DictConfig) -> float | None:
+        try:
+            return task(cfg)
+        except InputError as error:
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                raise
+            refused.append(error)  # raising it would make Hydra print a line of its own
+            return None
+
+    try:
+        hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
+    except InputError as error:
+        refused.append(error)
+    except (HydraException, OmegaConfBaseException) as error:
+        refused.append(InputError(_in_plain_words(error, name)))
+    except OSError as error:
+        if error.filename is None:
+            raise
+        refused.append(InputError(f"{error.filename}: {error.strerror}"))
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
+    if refused:
+        print(f"Error: {refused[0]}", file=sys.stderr)
+        sys.exit(2)
+
+
+def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Checked:
+    """A config as a typed object. Raises an InputError that names each wrong or unknown key.
+
+    `line` and `line_file` are left to `chosen_line`, unless `schema` has such fields.
+    """
+    from assembly_sim import settings
+
+    elsewhere = {"line", "line_file"} - schema.model_fields.keys()
+    data = {key: value for key, value in _plain(cfg).items() if key not in elsewhere}
+    return settings.validated(schema, data)
+
+
+def run_folder() -> Path:
+    """The folder of the current job, which exists."""
+    return Path(HydraConfig.get().runtime.output_dir)
+
+
+def chosen_line(cfg: DictConfig) -> Line:
+    """The user's `line_file`, or else the built-in `line` with its overrides."""
+    from assembly_sim.formats.line_file import load_line, parse_line
+
+    if cfg.get("line_file") is None:
+        return parse_line(_plain(cfg).get("line"), "line")  # type: ignore[arg-type]
+    overrides = HydraConfig.get().overrides.task if HydraConfig.initialized() else []
+    if clashes := [one.lstrip("+") for one in overrides if re.match(r"[+~]*line[.=]", one)]:
+        raise InputError(
+            f"{clashes[0]} applies to built-in lines, not to line_file. "
+            "Remove it, and make the change in the line file"
+        )
+    return load_line(str(cfg.line_file))
+
+
+def _plain(cfg: DictConfig | Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(cfg, DictConfig):
+        return dict(cfg)
+    try:
+        data: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+    except OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+    return data
+
+
+def _in_plain_words(error: Exception, name: str) -> str:
+    from assembly_sim.settings import suggestion
+
+    message = str(error).strip() or str(error.__cause__)
+    if isinstance(error, OverrideParseException):
+        return f"cannot read {error.override!r}. Write KEY=VALUE, with no spaces around the ="
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, option = str(error.missing_cfg_file).partition("/")
+        remedy = " For a file of your own, use line_file=PATH" if group == "line" else ""
+        return f"unknown {group} {option!r}. Choose from: {', '.join(error.options)}.{remedy}"
+    if unknown := re.match(r"Could not override '([^']*)'", message):
+        with hydra.initialize_config_module(CONFIGS, version_base="1.3"):
+            defaults = OmegaConf.to_container(hydra.compose(name))
+        return f"{unknown[1]}: unknown key. {suggestion(unknown[1], _keys(defaults))}"
+    return "\n".join(message.split("\n\n")[0].splitlines()[:5])
+
+
+def _keys(config: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in config.items():
+        if isinstance(value, dict) and key != "line":
+            yield from _keys(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}"

@@ -1,0 +1,56 @@
+"""Lets paths and names be typed as they are, whatever Hydra's grammar makes of their characters."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+PATH_KEYS = ("line_file", "tasks", "log", "run", "resume", "state")
+TEXT_KEYS = ("time_unit",)
+TEXT_PREFIXES = ("columns.",)
+FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")  # these keep Hydra's ${...}
+
+
+def for_hydra(arguments: Sequence[str]) -> list[str]:
+    """The command line with literal values quoted and escaped."""
+    sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
+    return [_rewritten(argument, sweeping) for argument in arguments]
+
+
+def _rewritten(argument: str, sweeping: bool) -> str:
+    key, equals, value = argument.partition("=")
+    name = key.lstrip("+")
+    if equals and key.startswith("line."):
+        return f"++{argument}"  # a key left at its default is not in the built-in line's file
+    if value in ("", "null"):
+        return argument
+    if name in FOLDER_KEYS:
+        return f"{key}={_quoted(os.path.expanduser(_unquoted(value)))}"
+    if name in TEXT_KEYS or name.startswith(TEXT_PREFIXES):
+        return f"{key}={_literal(_unquoted(value))}"
+    if name in PATH_KEYS:
+        paths = [os.path.expanduser(path) for path in _paths(value, sweeping)]
+        return f"{key}={','.join(map(_literal, paths))}"
+    return argument
+
+
+def _paths(value: str, sweeping: bool) -> list[str]:
+    """In a sweep a comma separates paths, unless the whole is a path."""
+    if os.path.exists(os.path.expanduser(value)):
+        return [value]
+    parts = re.findall(r"'[^']*'|\"[^\"]*\"|[^,]+", value) if sweeping else [value]
+    return [_unquoted(part) for part in parts]
+
+
+def _unquoted(value: str) -> str:
+    """Those who know Hydra quote a value themselves."""
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
+
+
+def _literal(text: str) -> str:
+    return _quoted(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

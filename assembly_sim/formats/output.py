@@ -1,0 +1,29 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from assembly_sim.errors import InputError
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Gives a draft path, which replaces `path` if the block ends well. Makes missing folders."""
+    draft = path.with_name(f".{os.getpid()}.draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 on every platform."""
+    with writing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")

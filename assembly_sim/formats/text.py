@@ -1,0 +1,29 @@
+"""Reading a user's file, within the size limit."""
+
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from assembly_sim.errors import InputError
+from assembly_sim.line import limits
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content. Raises InputError if it is missing, unreadable or too large."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read ({cause}). Check the path") from None
+    if len(content) > limits.FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {limits.FILE_BYTES // 10**6} MB")
+    return content
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise InputError(f"{path}: not text in a known encoding. Save it as UTF-8")
+    return text.rstrip("\x1a")  # the end mark of DOS

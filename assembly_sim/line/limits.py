@@ -1,0 +1,17 @@
+"""The largest input accepted. Each limit is stated in docs/line-file.md."""
+
+STATIONS = 200
+TASKS = 2_000
+MODELS = 50
+MIXES = 1_000
+BUFFER = 10_000
+LEVELS = 1_000
+NAME_LENGTH = 500
+NUMBER = 1e12
+
+FILE_BYTES = 20_000_000
+UNPACKED_BYTES = 100_000_000
+YAML_VALUES = 1_000_000  # counted with aliases expanded
+YAML_DEPTH = 20
+TABLE_ROWS = 500_000
+TABLE_CELLS = 5_000_000
