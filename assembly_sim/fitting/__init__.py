@@ -1,0 +1,1 @@
+"""Weibull lives and job times, estimated from a plant's records."""
