@@ -46,7 +46,7 @@ def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 raise
             refused.append(error)  # raising it would make Hydra print a line of its own
-            return None
+        return None
 
     try:
         hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
@@ -54,6 +54,9 @@ def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
         refused.append(error)
     except (HydraException, OmegaConfBaseException) as error:
         refused.append(InputError(_in_plain_words(error, name)))
+    except BrokenPipeError:  # whoever read the output, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except OSError as error:
         if error.filename is None:
             raise

@@ -13,9 +13,10 @@ from assembly_sim.formats.output import write_text, writing
 from assembly_sim.formats.shorthand import expand_stations, name_stations
 from assembly_sim.formats.task_file import read_tasks
 from assembly_sim.formats.task_list import TaskList
+from assembly_sim.formats.units import unit_of
 from assembly_sim.formats.yaml_file import Document, read_yaml, yaml_text
 from assembly_sim.line.spec import Line
-from assembly_sim.settings import refusal, suggestion
+from assembly_sim.settings import Problem, refusal, suggestion
 
 
 def load_line(path: str | os.PathLike[str]) -> Line:
@@ -78,20 +79,28 @@ def _resolve(document: Document, name: str, folder: Path) -> Line:
     }
     data, listed = {"name": name.strip() or "line", **given}, TaskList()
     if isinstance(data.get("tasks"), str | Path):
-        try:
-            listed = read_tasks(_task_path(str(data["tasks"]), folder))
-            data["tasks"] = listed.tasks
-        except InputError as error:
-            listed.problems.append(str(error))
-            data["tasks"] = [{"name": "unread", "time": 1}]  # so that the rest is still checked
+        listed = _task_file(_task_path(str(data["tasks"]), folder), data.get("models"))
+        data["tasks"] = listed.tasks
+    if listed.time_unit:
+        stated = unit_of(str(data.setdefault("time_unit", listed.time_unit)))
+        if stated not in (None, listed.time_unit):
+            text = f"is {stated}, but the task file's times are in {listed.time_unit}. Use one unit"
+            document.problems.append(Problem(("time_unit",), text))
     return _validate(document, data, listed)
+
+
+def _task_file(path: Path, models: Any) -> TaskList:
+    try:
+        return read_tasks(path, [str(one) for one in models] if isinstance(models, Mapping) else ())
+    except InputError as error:  # one task stands in, so that the rest of the line is checked too
+        return TaskList([{"name": "unread", "time": 1}], [str(path)], [str(error)])
 
 
 def _validate(document: Document, data: dict[str, Any], listed: TaskList) -> Line:
     stations, problems = expand_stations(data.get("stations"), data.pop("station_defaults", None))
     data["stations"] = stations
     if isinstance(data.get("tasks"), list | tuple):
-        names = [str(one["name"]) if isinstance(one, Mapping) else "" for one in stations]
+        names = [str(one["name"]).strip() if isinstance(one, Mapping) else "" for one in stations]
         data["tasks"] = [name_stations(task, names) for task in data["tasks"]]
     line, more = validate_line(data)
     if not stations:  # what follows from having none would only mislead

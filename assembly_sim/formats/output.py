@@ -27,3 +27,12 @@ def write_text(path: Path, text: str) -> None:
     """Writes UTF-8 on every platform."""
     with writing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def unused_path(path: Path, text: str) -> Path:
+    """`path`, or a numbered sibling if writing `text` there would destroy a user's edits."""
+    candidate, number = path, 1
+    while candidate.is_file() and candidate.read_bytes() != text.encode(errors="backslashreplace"):
+        number += 1
+        candidate = path.with_stem(f"{path.stem}-{number}")
+    return candidate

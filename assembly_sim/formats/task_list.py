@@ -12,3 +12,5 @@ class TaskList:
     places: list[str] = field(default_factory=list)  # each task's file and row, for messages
     problems: list[str] = field(default_factory=list)
     stations: int | None = None  # some .alb files state a number of stations
+    time_unit: str | None = None  # a table's header may state it
+    unused_columns: list[str] = field(default_factory=list)

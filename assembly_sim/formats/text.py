@@ -1,5 +1,6 @@
-"""Reading a user's file, within the size limit."""
+"""A user's file as text, within the size limit."""
 
+import re
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -25,5 +26,10 @@ def read_text(path: Path) -> str:
     """The text of a file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
     text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
-        raise InputError(f"{path}: not text in a known encoding. Save it as UTF-8")
+        raise InputError(f"{path}: not plain text (it holds NUL bytes). Save it as UTF-8 text")
     return text.rstrip("\x1a")  # the end mark of DOS
+
+
+def natural_order(name: str) -> str:
+    """A sort key that puts S2 before S10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())

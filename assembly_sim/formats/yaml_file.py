@@ -4,6 +4,7 @@ Every scalar but null stays the text that was typed, and the spec decides what i
 `no`, `010` and `22:00` are safe as names, and `1e-3` is a number wherever one is expected.
 """
 
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,9 @@ class Document:
 
 def read_yaml(path: Path) -> Document:
     """The one document in a file. Raises InputError for bad syntax or past a limit."""
-    text, document = read_text(path), Document(str(path))
+    # Text copied from a web page has no-break spaces, and macOS may store accents apart.
+    text = unicodedata.normalize("NFC", read_text(path)).replace("\N{NO-BREAK SPACE}", " ")
+    document = Document(str(path))
     try:
         _check_size(text, document.source)
         roots = [root for root in yaml.compose_all(text, yaml.CSafeLoader) if root.value != ""]
@@ -47,6 +50,14 @@ def yaml_text(data: object) -> str:
     return yaml.safe_dump(
         data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
     )
+
+
+def inline_yaml(data: object) -> str:
+    """`data` as YAML on one line, quoted where any YAML reader needs it."""
+    text = yaml.safe_dump(
+        [data], sort_keys=False, allow_unicode=True, default_flow_style=True, width=2**30
+    )
+    return text.strip()[1:-1]
 
 
 def _check_size(text: str, source: str) -> None:
@@ -117,6 +128,8 @@ def _syntax_error(error: yaml.YAMLError, text: str, path: Path) -> str:
     remedy = "Check the indentation and brackets, and quote text that has any of : , # { [ * &"
     if "\t" in "".join(text.splitlines()[line : line + 1]):
         remedy = "Use spaces, not tabs"
+    if text.lstrip().startswith("```"):
+        remedy = "Remove the ``` lines"
     start = error.context_mark
     context = f" {error.context} from line {start.line + 1}" if start and start.line < line else ""
     return f"{path}, line {line + 1}: not valid YAML: {error.problem}{context}. {remedy}"

@@ -1,9 +1,10 @@
 """Checks across the parts of a line: names, references, precedence and homes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
-from assembly_sim.line.spec import Line, Task
+from assembly_sim.line.spec import Line, Station, Task
 from assembly_sim.settings import MOST_SHOWN, Location, Problem, suggestion
 
 
@@ -21,20 +22,13 @@ def check_line(line: Line) -> list[Problem]:
         *_shares(line),
         *_work(line),
     ]
-    by_model = any(isinstance(task.station, dict) for task in line.tasks)
-    for model in line.models if by_model else [None]:
+    for model in line.models if any(task.station or task.eligible for task in line.tasks) else ():
         problems += _placement(line.tasks, order, stations, model)
     return problems
 
 
-def home_of(task: Task, model: str | None) -> str | None:
-    """The station that the line file gives `task` for `model`, if any."""
-    return task.station.get(model or "") if isinstance(task.station, dict) else task.station
-
-
-def amount_for(amount: float | Mapping[str, float] | None, model: str) -> float:
-    """A number given once or by model. A model left out gets 0."""
-    return amount.get(model, 0.0) if isinstance(amount, Mapping) else amount or 0.0
+def _for_model(value: Any, model: str) -> Any:
+    return value.get(model) if isinstance(value, dict) else value
 
 
 def _duplicates(key: str, names: Sequence[str]) -> Iterator[Problem]:
@@ -107,9 +101,10 @@ def _work(line: Line) -> Iterator[Problem]:
         if not line.tasks and station.time is None:
             text = "is missing. Give each station a time, or give the line `tasks`"
             yield Problem(("stations", index, "time"), text)
-    times = [task.time for task in line.tasks] or [station.time for station in line.stations]
+    workers: Sequence[Task | Station] = line.tasks or line.stations
+    times = [one.time for one in workers]
     for model in line.models if None not in times else ():
-        if not any(amount_for(time, model) for time in times):
+        if not any(_for_model(time, model) for time in times):
             yield Problem(("models", model), f"model {model!r} has no work. Give it a time above 0")
 
 
@@ -134,20 +129,22 @@ def _precedence_order(tasks: Sequence[Task]) -> tuple[dict[int, list[int]], list
 
 
 def _placement(
-    tasks: Sequence[Task], order: dict[int, list[int]], stations: list[str], model: str | None
+    tasks: Sequence[Task], order: dict[int, list[int]], stations: list[str], model: str
 ) -> Iterator[Problem]:
     """Puts each task as early as it may go; a plan exists exactly if none is then too late."""
     position = {name: index for index, name in enumerate(stations)}
+    by_model = any(isinstance(task.station, dict) for task in tasks)
     earliest: dict[int, tuple[int, int]] = {}  # task -> (station, the task that forces it)
     for index, predecessors in order.items():
         task, key = tasks[index], "eligible"
         first, last = 0, len(stations) - 1
-        if task.eligible and set(task.eligible) <= position.keys():
+        done = _for_model(task.time, model) is not None  # a skipped task only passes order on
+        if done and task.eligible and set(task.eligible) <= position.keys():
             first, last = (position[name] for name in task.eligible)
         if first > last:
             yield Problem(("tasks", index, key), "the ends are against the flow. Swap them")
             first, last = last, first
-        if (home := position.get(home_of(task, model) or "")) is not None:
+        if done and (home := position.get(_for_model(task.station, model))) is not None:
             key = "station"
             if not first <= home <= last:
                 text = f"home {stations[home]!r} is outside the eligible stretch. Change either"
@@ -159,7 +156,7 @@ def _placement(
             yield Problem(
                 ("tasks", index, key),
                 f"{task.name!r} must be done by {stations[last]!r}"
-                + (f" for model {model!r}" if model else "")
+                + (f" for model {model!r}" if by_model else "")
                 + f", but comes after {tasks[cause].name!r}, which is done at "
                 f"{stations[forced]!r} or later. Move one of them",
             )

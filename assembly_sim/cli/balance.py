@@ -1,0 +1,78 @@
+"""The balance command: from a task file to an assignment and a line file to start from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from assembly_sim.errors import InputError
+from assembly_sim.formats.bare_line import bare_line
+from assembly_sim.formats.output import unused_path, write_text
+from assembly_sim.formats.results import write_results
+from assembly_sim.formats.schema import schema_text
+from assembly_sim.formats.starter import starter_text
+from assembly_sim.formats.tables import write_csv
+from assembly_sim.line import limits
+from assembly_sim.line.assignment import Assignment, assign
+from assembly_sim.line.spec import Line
+from assembly_sim.reporting.balance_page import station_rows, verdict, write_balance_page
+from assembly_sim.reporting.console import print_table
+from assembly_sim.settings import Settings
+
+
+class BalanceSettings(Settings):
+    """The keys of conf/balance.yaml."""
+
+    tasks: str | None
+    stations: int | None = Field(ge=1, le=limits.STATIONS)
+    effort: float = Field(gt=0, le=1e6)
+
+
+def run_balance(settings: BalanceSettings, folder: Path) -> float:
+    """Balances every model, writes the files and returns the longest cycle time."""
+    if not settings.tasks:
+        raise InputError("name a task file and a number of stations: tasks=FILE stations=N")
+    line, notes = bare_line(Path(settings.tasks), settings.stations)
+    assignments = {model: assign(line, model, settings.effort) for model in line.models}
+    results = _results(line, assignments)
+    write_results(folder, results)
+    write_csv(folder / "assignment.csv", _task_rows(assignments))
+    write_balance_page(folder / "balance.html", line, assignments, notes)
+    write_text(folder / "line.schema.json", schema_text())
+    text = starter_text(line, assignments)
+    starter = unused_path(folder / "line.yaml", text)
+    write_text(starter, text)
+    for model, assignment in assignments.items():
+        print_table(station_rows(assignment))
+        print(verdict(line, model, assignment))
+    print(*notes, f"Load chart: {folder / 'balance.html'}", sep="\n")
+    print(f"Line file, to train on once its marked figures are filled in: {starter}")
+    return results["cycle_time"]
+
+
+def _results(line: Line, assignments: Mapping[str, Assignment]) -> dict[str, Any]:
+    return {
+        "line": line.name,
+        "stations": len(line.stations),
+        "cycle_time": max(one.cycle_time for one in assignments.values()),
+        "proven": all(one.proven for one in assignments.values()),
+        "models": {
+            model: {
+                "cycle_time": one.cycle_time,
+                "proven": one.proven,
+                "loads": one.loads,
+                "assignment": one.homes,
+            }
+            for model, one in assignments.items()
+        },
+    }
+
+
+def _task_rows(assignments: Mapping[str, Assignment]) -> list[dict[str, object]]:
+    return [
+        {"model": model, "station": station, "task": task, "time": one.times[task]}
+        for model, one in assignments.items()
+        for station in one.loads
+        for task in one.tasks_at(station)
+    ]

@@ -1,0 +1,80 @@
+"""The fit command: from a plant's records to wear and job times for a line file."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import field_validator
+
+from assembly_sim.errors import InputError
+from assembly_sim.fitting.estimates import Findings, StationFit, estimate
+from assembly_sim.fitting.snippet import snippet
+from assembly_sim.formats.life_columns import Titles
+from assembly_sim.formats.output import write_text
+from assembly_sim.formats.records import Kind, read_records
+from assembly_sim.formats.results import write_results
+from assembly_sim.line.spec import Name
+from assembly_sim.reporting.console import print_table
+from assembly_sim.reporting.fit_page import estimate_rows, write_fit_page
+from assembly_sim.settings import Settings
+
+
+class FitSettings(Settings):
+    """The keys of conf/fit.yaml."""
+
+    log: str | None
+    kind: Kind | None
+    time_unit: Name | None
+    failure: tuple[Name, ...]
+    columns: Titles
+
+    @field_validator("failure", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        if isinstance(value, str):  # it arrives as typed, so that any code stays text
+            return value[1:-1].split(",") if value[:1] + value[-1:] == "[]" else [value]
+        return () if value is None else value
+
+
+def run_fit(settings: FitSettings, folder: Path) -> None:
+    """Fits the records, writes the files and prints the estimates."""
+    if not settings.log:
+        raise InputError("name a table of lifetimes or a maintenance log: log=FILE")
+    path = Path(settings.log)
+    records = read_records(
+        path, settings.columns, settings.kind, settings.time_unit, settings.failure
+    )
+    findings = estimate(records, str(path))
+    write_results(folder, _results(findings))
+    write_text(folder / "stations.yaml", snippet(findings))
+    write_fit_page(folder / "fit.html", path.name, findings)
+    print(*records.notes)
+    print_table(estimate_rows(findings))
+    for warning in findings.warnings:
+        print(f"Warning: {warning}")
+    print(f"\n{snippet(findings)}")
+    print(f"This YAML: {folder / 'stations.yaml'}\nProbability plots: {folder / 'fit.html'}")
+
+
+def _results(findings: Findings) -> dict[str, Any]:
+    return {
+        **_figures(findings.overall),
+        "kind": findings.records.kind,
+        "time_unit": findings.records.time_unit,
+        "stations": {name: _figures(fit) for name, fit in findings.stations.items()},
+        "warnings": findings.warnings,
+    }
+
+
+def _figures(fit: StationFit) -> dict[str, Any]:
+    life = fit.life
+    return {
+        "shape": life and life.shape.value,
+        "scale": life and life.scale.value,
+        "shape_interval": life and life.shape[1:],
+        "scale_interval": life and life.scale[1:],
+        "mean_life": life and life.mean_life,
+        "lives": len(fit.lives),
+        "failures": fit.failures,
+        "repair": fit.repair and fit.repair._asdict(),
+        "service": fit.service and fit.service._asdict(),
+    }
