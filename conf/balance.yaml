@@ -1,3 +1,4 @@
+# Gives tasks to stations, and writes a load chart and a line file to start from.
 defaults:
   - shared
   - _self_

@@ -1,3 +1,4 @@
+# Fits Weibull lives and job times, and writes plots and YAML for the line file.
 defaults:
   - shared
   - _self_

@@ -13,15 +13,3 @@ hydra:
   sweep:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S}_${hydra.job.name}_sweep_${oc.env:ASSEMBLY_SIM_RUN_SUFFIX}
     subdir: ${hydra.job.num}
-  help:
-    app_name: python -m assembly_sim.${hydra.job.config_name}
-    header: "Usage: ${hydra.help.app_name} [KEY=VALUE ...]"
-    footer: "Add -m to sweep, as in `-m seed=0,1,2`. hydra.run.dir=DIR picks the run folder."
-    template: |
-      ${hydra.help.header}
-
-      Groups (GROUP=OPTION):
-      $APP_CONFIG_GROUPS
-      Keys and their defaults:
-      $CONFIG
-      ${hydra.help.footer}

@@ -18,13 +18,12 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from assembly_sim.cli.arguments import for_hydra
+from assembly_sim.cli.usage import CONFIGS, usage
 from assembly_sim.errors import InputError
 
 if TYPE_CHECKING:
     from assembly_sim.line.spec import Line
     from assembly_sim.settings import Checked
-
-CONFIGS = "assembly_sim.conf"
 
 
 def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
@@ -32,6 +31,9 @@ def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
 
     Bad input ends in a short message and exit status 2. In a sweep the other jobs run first.
     """
+    if {"-h", "--help"} & set(sys.argv):
+        print(usage(name))
+        return
     os.environ["ASSEMBLY_SIM_RUN_SUFFIX"] = secrets.token_hex(3)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands its errors on instead of printing them
     sys.argv[1:] = for_hydra(sys.argv[1:])

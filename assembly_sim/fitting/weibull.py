@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize_scalar
-from scipy.special import chdtri, logsumexp
+from scipy.special import chdtri
 
 from assembly_sim.formats.records import Life
 
@@ -79,7 +79,11 @@ class _Likelihood:
 
     def _log_exposure(self, shape: float) -> float:
         """The logarithm of the sum of time ** shape - entry ** shape."""
-        return float(logsumexp(shape * self._log_times, b=-np.expm1(shape * self._log_unseen)))
+        longest = self._log_times.max()
+        seen = -np.expm1(shape * self._log_unseen)
+        return shape * longest + math.log(
+            (np.exp(shape * (self._log_times - longest)) * seen).sum()
+        )
 
 
 def fit_weibull(lives: Sequence[Life]) -> Weibull | None:

@@ -21,7 +21,7 @@ from assembly_sim.settings import refusal
 HEADER_WITHIN = 50  # rows
 NOTHING = frozenset({"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "none", "n/a", "na"})
 
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt)( time| work content)?:?", re.IGNORECASE)
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
@@ -167,7 +167,11 @@ def _table(source: str, rows: list[list[str]], start: int, separator: str) -> Ta
         for number, row in below.items()
     }
     titles = [header[index] for index in named]
-    body = {number: row for number, row in body.items() if any(row) and row != titles}
+    body = {  # a printed export repeats its header, and one copied from a chat ends in a fence
+        number: row
+        for number, row in body.items()
+        if row != titles and "".join(row) not in ("", "```")
+    }
     units = _pop_units(body) or [None] * len(titles)
     _pop_total(body)
     if not body:

@@ -16,6 +16,9 @@ def expand_stations(stations: Any, defaults: Any) -> tuple[list[Any], list[Probl
     problems = []
     if not isinstance(defaults, Mapping | None):
         problems.append(Problem(("station_defaults",), "must be a mapping of station keys"))
+    elif _size(defaults) > limits.DEFAULT_VALUES:  # each would be checked once for every station
+        text = f"has more than {limits.DEFAULT_VALUES} values. Check what is indented under it"
+        return [], [Problem(("station_defaults",), text)]
     if (count := _whole(stations)) and count <= limits.STATIONS:
         stations = [{}] * count
     if not isinstance(stations, list | tuple) or not 1 <= len(stations) <= limits.STATIONS:
@@ -44,6 +47,10 @@ def name_stations(task: Any, names: Sequence[str]) -> Any:
     if isinstance(task.get("eligible"), list | tuple):
         task["eligible"] = [named(value) for value in task["eligible"]]
     return task
+
+
+def _size(value: Any) -> int:
+    return sum(map(_size, value.values())) or 1 if isinstance(value, Mapping) else 1
 
 
 def _whole(value: Any) -> int | None:

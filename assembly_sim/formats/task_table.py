@@ -1,5 +1,6 @@
 """Tasks from a spreadsheet: CSV, TSV or xlsx."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -14,7 +15,8 @@ from assembly_sim.formats.task_list import TaskList
 from assembly_sim.line import limits
 
 _STRETCH_MARKS = (r"\.\.+", r" to ", r"[,;]", r" - |[\u2013\u2014]", r"(?<=\d)-(?=\D*\d)")
-_MOST_PIECES = 8  # commas and the like within one name
+_BETWEEN = re.compile(r"([,;|\n])")
+_MOST_PIECES = 8  # into which commas and the like may cut one name
 
 
 def read_task_table(path: Path, models: Collection[str] = ()) -> TaskList:
@@ -23,6 +25,10 @@ def read_task_table(path: Path, models: Collection[str] = ()) -> TaskList:
     if len(table.rows) > limits.TASKS:
         raise InputError(f"{path}: has {len(table.rows):,} tasks; the limit is {limits.TASKS:,}")
     columns = task_columns(table, models)
+    if sum(len(_BETWEEN.findall(cell)) for cell in columns.after.cells) > limits.TABLE_LINKS:
+        raise InputError(
+            f"{path}: lists over {limits.TABLE_LINKS:,} predecessors. List only the direct ones"
+        )
     names = _names(columns.labels)
     known = _Names(names, columns.labels)
     times = _times(table, columns.times)
@@ -31,6 +37,9 @@ def read_task_table(path: Path, models: Collection[str] = ()) -> TaskList:
         | _placement(table, columns, row)
         for row, name in enumerate(names)
     ]
+    if _ends_in_total(tasks):
+        text = "its time is the sum of all the others. Remove the row if it is a total"
+        table.problems.append(f"{table.place(-1)}: {text}, or else give it a predecessor")
     units = {column.unit for column in columns.times.values() if column.unit}
     if len(units) > 1:
         table.problems.append(f"{path}: times are in {' and '.join(sorted(units))}. Use one unit")
@@ -63,6 +72,7 @@ class _Names:
 
     def __init__(self, names: list[str], labels: list[Column]) -> None:
         self._exact = {name: name for name in names}
+        self._span = min(2 * _MOST_PIECES - 1, max(len(_BETWEEN.split(name)) for name in names))
         self._loose: dict[str, str] = {}
         for column in reversed(labels):
             keys = [self._key(cell) for cell in column.cells]
@@ -71,11 +81,11 @@ class _Names:
 
     def listed(self, cell: str) -> list[str]:
         """The tasks in a cell. What matches none is kept as typed, for the checks to report."""
-        pieces = re.split(r"([,;|\n])", cell)  # the separators sit at the odd positions
+        pieces = _BETWEEN.split(cell)  # the separators sit at the odd positions
         found: list[str] = []
         start = 0
-        while start < len(pieces) and len(found) <= limits.TASKS:
-            ends = range(min(len(pieces), start + 2 * _MOST_PIECES - 1), start, -2)
+        while start < len(pieces):
+            ends = range(min(len(pieces), start + self._span), start, -2)
             runs = ((end, self._find("".join(pieces[start:end]))) for end in ends)
             end, name = next((run for run in runs if run[1]), (start + 1, None))
             found += [name] if name else self._loosely_separated(pieces[start].strip())
@@ -109,6 +119,16 @@ def _times(table: Table, columns: dict[str | None, Column]) -> list[Any]:
         {model: times[row] for model, times in by_model.items() if times[row] is not None}
         for row in range(len(table.rows))
     ]
+
+
+def _ends_in_total(tasks: list[dict[str, Any]]) -> bool:
+    """Whether the last row is a total, under a label that the sheet reader does not know."""
+    *others, last = (
+        sum(task["time"].values()) if isinstance(task["time"], dict) else task["time"]
+        for task in tasks
+    )
+    linked = tasks[-1]["after"] or any(tasks[-1]["name"] in task["after"] for task in tasks)
+    return len(others) > 3 and not linked and math.isclose(sum(others), last)
 
 
 def _placement(table: Table, columns: TaskColumns, row: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The visible sheets of an xlsx file as rows of text."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from assembly_sim.errors import InputError
 from assembly_sim.formats.text import read_bytes
 from assembly_sim.line import limits
 
+_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
+
 
 class StoredNumber(str):
     """A cell that the workbook holds as a number, so its point is certainly a decimal point."""
@@ -21,15 +24,14 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
     """Rows by sheet name. A formula gives its saved value or, if it has none, its own text."""
     content = read_bytes(path)
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > limits.UNPACKED_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
             raise InputError(
                 f"{path}: unpacks to more than the limit of {limits.UNPACKED_BYTES // 10**6} MB. "
                 "Save the one sheet as CSV"
             )
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, unused here
-            return _sheets(content, path)
+            return _sheets(content, archive, path)
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in the zip, the XML or openpyxl itself
@@ -39,7 +41,7 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
         ) from None
 
 
-def _sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
+def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> dict[str, list[list[str]]]:
     from openpyxl import load_workbook
 
     saved, typed = (
@@ -57,7 +59,29 @@ def _sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
             cells += 1 + len(row)
             if cells > limits.TABLE_CELLS:
                 raise InputError(f"{path}: larger than the limit of {limits.TABLE_CELLS:,} cells")
+        _fill_merged(rows, archive.read(values._worksheet_path))  # type: ignore[attr-defined]
     return sheets
+
+
+def _fill_merged(rows: list[list[str]], sheet_xml: bytes) -> None:
+    """A cell merged down several rows stands for each. Streaming, openpyxl does not list these."""
+    from openpyxl.utils import column_index_from_string
+
+    filled: set[tuple[int, int]] = set()
+    for letters, top, bottom in _MERGED_DOWN.findall(sheet_xml):
+        column, block = (
+            column_index_from_string(letters.decode()) - 1,
+            rows[int(top) - 1 : int(bottom)],
+        )
+        if not block or column >= min(len(block[0]), limits.TABLE_COLUMNS):
+            continue
+        for number, row in enumerate(block[1:], int(top)):
+            if (number, column) in filled:
+                raise ValueError("merged ranges overlap")
+            filled.add((number, column))
+            if any(row):
+                row += [""] * (column + 1 - len(row))
+                row[column] = block[0][column]
 
 
 def _rows(values: Any, formulas: Any) -> Iterator[list[str]]:

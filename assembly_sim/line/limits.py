@@ -3,6 +3,8 @@
 STATIONS = 200
 TASKS = 2_000
 MODELS = 50
+TABLE_LINKS = 100_000  # predecessors listed in one task table
+DEFAULT_VALUES = 200  # in station_defaults; a valid one has far fewer
 MIXES = 1_000
 BUFFER = 10_000
 LEVELS = 1_000

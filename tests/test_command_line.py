@@ -1,0 +1,139 @@
+"""The Hydra door: paths as typed, short errors, separate folders, names that stay text."""
+
+import csv
+import html
+import json
+
+import pytest
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from inputs import AWKWARD_NAMES, EXAMPLES, python, refused, written
+from omegaconf import OmegaConf
+
+from assembly_sim.cli.app import chosen_line, validated
+from assembly_sim.cli.arguments import for_hydra
+from assembly_sim.cli.balance import BalanceSettings, run_balance
+from assembly_sim.cli.fit import FitSettings, run_fit
+from assembly_sim.cli.usage import usage
+from assembly_sim.formats.line_file import load_line, parse_line
+from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.formats.tables import write_csv
+from assembly_sim.settings import Settings
+
+
+class Inner(Settings):
+    lr: float
+
+
+class Outer(Settings):
+    train: Inner
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASSEMBLY_SIM_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["a b,c [1] (2).csv", "${x}/Größe=1", r"C:\dir\${x}\it's", "dir\\", "007", "true", "a:b#c"],
+)
+def test_a_path_reaches_the_command_as_typed(path):
+    (override,) = OverridesParser.create().parse_overrides(for_hydra([f"line_file={path}"]))
+    assert OmegaConf.create({"path": override.value()}).path == path
+
+
+def test_a_config_is_validated_by_key():
+    config = OmegaConf.create({"train": {"lr": float("nan")}, "trian": 1, "line_file": None})
+    message = refused(validated, Outer, config)
+    assert "train.lr: must be a finite number" in message
+    assert "trian: unknown key. Did you mean 'train'?" in message
+    assert validated(Outer, {"train": {"lr": 0.5}}).train.lr == 0.5
+
+
+def test_a_users_line_file_is_not_interpolated(tmp_path):
+    path = written(tmp_path, "l.yaml", "name: ${oc.env:HOME}\nstations: [{time: 1}]")
+    assert chosen_line(OmegaConf.create({"line_file": str(path)})).name == "${oc.env:HOME}"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("balance station=3", "station: unknown key. Did you mean 'stations'?"),
+        ("balance tasks=gone.csv stations=2", "gone.csv: cannot be read"),
+        ("train line=gearmoter", "unknown line 'gearmoter'"),
+        ("train line_file=l.yaml line.crews=2", "line.crews=2 applies to built-in lines"),
+        ("train line_file=l.yaml", "l.yaml, line 1: crewz: unknown key"),
+    ],
+)
+def test_bad_input_is_one_short_message_before_torch_is_imported(command, cause, tmp_path):
+    written(tmp_path, "l.yaml", "crewz: 1\nstations: [{time: 1}]")
+    done = python(tmp_path, "-X", "importtime", "-m", *f"assembly_sim.{command}".split())
+    lines = done.stderr.splitlines()
+    (message,) = [line for line in lines if not line.startswith("import time:")]
+    assert done.returncode == 2 and message.startswith(f"Error: {cause}")
+    assert "torch" not in {line.split()[-1] for line in lines}
+
+
+def test_a_sweep_runs_every_job_under_outputs_even_if_one_is_wrong(tmp_path):
+    name = "a, b [1] ${x} Größe.csv"
+    written(tmp_path, name, (EXAMPLES / "tasks.csv").read_bytes())
+    done = python(tmp_path, "-m", "assembly_sim.balance", "-m", f"tasks={name}", "stations=0,1")
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    (results,) = tmp_path.glob("outputs/*_balance_sweep_*/1/results.json")
+    assert read_results(results.parent)["cycle_time"] == 16
+
+
+def test_help_shows_keys_with_their_comments_and_the_groups():
+    text = usage("train")
+    assert "line_file: null" in text and "# fast or simpy" in text and "defaults:" not in text
+    assert "agent=both|maintenance|reassignment  (default: both)" in text
+
+
+def test_results_are_strict_json_with_a_format(tmp_path):
+    path = write_results(tmp_path, {"name": "Größe", "gain": [float("nan")]})
+    assert json.loads(path.read_bytes()) == {"format": 1, "name": "Größe", "gain": [None]}
+    written(tmp_path, "results.json", '{"format": 2}')
+    assert "upgrade" in refused(read_results, tmp_path)
+    assert "finished run" in refused(read_results, tmp_path / "gone")
+
+
+def assert_names_are_text(page, printed):
+    body = page.read_text(encoding="utf-8").partition("<body>")[2]
+    assert "</script><b>" not in body
+    for name in AWKWARD_NAMES:
+        assert html.escape(name) in body and name in printed
+
+
+def test_balance_keeps_names_as_text_and_starts_a_line_at_its_balance(tmp_path, capsys):
+    rows = [{"task": name, "time a": 1, "time b": 2, "after": ""} for name in AWKWARD_NAMES]
+    write_csv(tmp_path / "t.csv", rows)
+    settings = BalanceSettings(tasks=str(tmp_path / "t.csv"), stations=4, effort=1)
+    assert run_balance(settings, tmp_path) == 4
+    assert_names_are_text(tmp_path / "balance.html", capsys.readouterr().out)
+    with (tmp_path / "assignment.csv").open(encoding="utf-8-sig") as file:
+        assert not any(row["task"].startswith("=") for row in csv.DictReader(file))
+    line, found = load_line(tmp_path / "line.yaml"), read_results(tmp_path)["models"]
+    assert [task.name for task in line.tasks] == AWKWARD_NAMES
+    assert {task.name: task.station for task in line.tasks} == found["b"]["assignment"]
+
+
+def test_balance_never_overwrites_an_edited_line_file(tmp_path):
+    written(tmp_path, "line.yaml", "# my own")
+    run_balance(BalanceSettings(tasks=str(EXAMPLES / "tasks.csv"), stations=2, effort=1), tmp_path)
+    assert (tmp_path / "line.yaml").read_text() == "# my own"
+    assert len(load_line(tmp_path / "line-2.yaml").stations) == 2
+
+
+def test_fit_keeps_names_as_text_and_its_yaml_fits_a_line(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
+    rows = [{"station": n, "life": t, "event": "x"} for n in AWKWARD_NAMES for t in (7, 5, 9)]
+    write_csv(tmp_path / "log.csv", rows)
+    log = str(tmp_path / "log.csv")
+    run_fit(FitSettings(log=log, kind=None, time_unit=None, failure="[x,y]", columns={}), tmp_path)
+    assert_names_are_text(tmp_path / "fit.html", capsys.readouterr().out)
+    pasted = yaml.safe_load((tmp_path / "stations.yaml").read_bytes())
+    line = parse_line(pasted | {"station_defaults": {"time": 1, "corrective": {"time": 1}}})
+    fits = read_results(tmp_path)["stations"]
+    assert {station.name for station in line.stations} == set(fits) == set(AWKWARD_NAMES)
+    assert line.stations[0].wear.shape == pytest.approx(fits["no"]["shape"], rel=1e-3)

@@ -1,0 +1,49 @@
+"""The tutorial's commands run, and print what the page says."""
+
+import re
+import shlex
+import shutil
+
+from inputs import EXAMPLES, ROOT, python, written
+
+from assembly_sim.formats.line_file import load_line
+from assembly_sim.formats.results import read_results
+from assembly_sim.line import spec
+
+QUICK = "train.steps=2000 tuning.effort=0.02 eval.replications=4 eval.horizon=20000"
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    seen = "".join(path.read_text() for path in EXAMPLES.glob("*.csv"))
+    for command in blocks("tutorial.md", "sh"):
+        done = python(tmp_path, *shlex.split(command + QUICK * (".train " in command))[1:])
+        assert done.returncode == 0, done.stderr
+        seen += done.stdout
+    for shown in blocks("tutorial.md", "text"):
+        assert shown in seen
+
+    fitted = (tmp_path / "outputs/pump-fit/stations.yaml").read_text()
+    assert fitted[fitted.index("\nstations:") :] in (EXAMPLES / "line.yaml").read_text()
+    starter = (tmp_path / "outputs/pump-balance/line.yaml").read_text()
+    pasted = re.sub(r"(?m)^stations:\n(  .*\n)+", fitted, starter)
+    wear = load_line(written(tmp_path, "pasted.yaml", pasted)).stations[0].wear
+    assert (wear.model, wear.shape, wear.life) == ("weibull", 3.245, None)
+
+    policies = read_results(tmp_path / "outputs/pump")["policies"]
+    assert {"learned", "run_to_failure"} <= set(policies)
+
+
+def test_the_reference_has_every_key_and_an_example_that_loads(tmp_path):
+    (example,) = blocks("line-file.md", "yaml")
+    assert load_line(written(tmp_path, "l.yaml", example)).stations[0].wear.life == 1200
+    page = (ROOT / "docs/line-file.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
+    parts = (spec.Line, spec.Campaigns, spec.Reassignment, spec.Task, spec.Station, spec.Wear)
+    for part in (*parts, spec.Service, spec.Distribution):
+        assert set(part.model_fields) <= documented
