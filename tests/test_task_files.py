@@ -103,6 +103,21 @@ def test_homes_and_stretches_are_read(stretch, tmp_path):
     assert (first.station, first.eligible, second.eligible) == ("S1", None, ("S2", "S3"))
 
 
+def test_homes_by_model_and_the_ends_of_a_stretch_may_have_columns(tmp_path):
+    header = "task,after,time x,time y,station x,station y,first station,last station\n"
+    (task,) = bare_line(written(tmp_path, "t.csv", header + "a,,1,1,2,3,2,3"), 3)[0].tasks
+    assert (task.station, task.eligible) == ({"x": "S2", "y": "S3"}, ("S2", "S3"))
+
+
+def test_ids_tell_repeated_names_apart(tmp_path):
+    path = written(tmp_path, "t.csv", "no,task,time,after\n10,bolt,1,\n20,bolt,1,10\n30,pack,1,20")
+    assert tasks_in(path) == [
+        ("10 bolt", 1, ()),
+        ("20 bolt", 1, ("10 bolt",)),
+        ("pack", 1, ("20 bolt",)),
+    ]
+
+
 def test_a_table_may_name_its_own_stations(tmp_path):
     path = written(tmp_path, "t.csv", "task,time,after,station\na,1,b,OP-100\nb,1,,OP-20\n")
     assert [station.name for station in bare_line(path, 2)[0].stations] == ["OP-20", "OP-100"]
