@@ -1,0 +1,122 @@
+"""What every learner has: a network, an optimiser, greedy actions, and state to save."""
+
+import logging
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .networks import Shape, make_network
+from .replay import Array, Step
+from .settings import LearnerSettings
+from .targets import masked
+
+log = logging.getLogger(__name__)
+
+STALLED_AFTER = 200
+"""Updates in a row with no gradient at all."""
+
+
+class DivergedError(ArithmeticError):
+    """The loss or its gradient is no longer a number."""
+
+
+def score(network: nn.Module, rows: Array, legal: Array) -> Tensor:
+    """A network's score for each action, and minus infinity for illegal ones."""
+    weight = next(network.parameters())
+    if network.training:
+        network.eval()
+    with torch.inference_mode():
+        scores, _ = network(torch.from_numpy(rows).to(weight))
+        return masked(scores.cpu(), torch.from_numpy(legal))
+
+
+def best_actions(network: nn.Module, rows: Array, legal: Array) -> Array:
+    """The best legal action of each row. Rows that leave no choice skip the network."""
+    actions = legal.argmax(axis=1)
+    open_rows = np.flatnonzero(legal.sum(axis=1) > 1)
+    if len(open_rows):
+        actions[open_rows] = (
+            score(network, rows[open_rows], legal[open_rows]).numpy().argmax(axis=1)
+        )
+    return actions
+
+
+class Agent(ABC):
+    """Acts for `streams` independent streams of experience at once, and learns from them all.
+
+    `progress` is the share of training that is done; schedules follow it.
+    """
+
+    def __init__(
+        self, shape: Shape, settings: LearnerSettings, streams: int, seed: int, device: str = "cpu"
+    ) -> None:
+        self.shape, self.settings, self.streams, self.device = shape, settings, streams, device
+        self.generator = np.random.default_rng(seed)
+        weights = torch.Generator().manual_seed(int(self.generator.integers(2**62)))
+        self.network = make_network(shape, settings.network, weights).to(device).eval()
+        self.parameters = list(self.network.parameters())
+        kind = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.SGD
+        self.optimizer = kind(self.parameters, lr=settings.lr, fused=True)
+        self.updates = self.stalled = 0
+        self.figures: dict[str, float] = {}
+        """What the latest update measured."""
+
+    @abstractmethod
+    def act(self, rows: Array, legal: Array, progress: float) -> Array:
+        """A legal action for each stream, with exploration."""
+
+    @abstractmethod
+    def remember(self, step: Step) -> None:
+        """Take in one decision of every stream."""
+
+    @abstractmethod
+    def learn(self, progress: float) -> None:
+        """Make an update, if there is enough experience for one."""
+
+    def descend(self, loss: Tensor, progress: float) -> None:
+        """One step of the optimiser."""
+        settings = self.settings
+        self.optimizer.zero_grad()
+        loss.backward()
+        norm = nn.utils.clip_grad_norm_(
+            self.parameters, settings.max_grad_norm, foreach=True
+        ).item()
+        if not np.isfinite([loss.item(), norm]).all():
+            raise DivergedError(f"the loss is no longer finite at update {self.updates + 1}")
+        self.stalled = 0 if norm else self.stalled + 1
+        if self.stalled == STALLED_AFTER:
+            log.warning(
+                "All gradients have been zero for %d updates: nothing is being learned.",
+                self.stalled,
+            )
+        self.optimizer.param_groups[0]["lr"] = settings.lr * (1 - progress * settings.lr_decay)
+        self.optimizer.step()
+        self.updates += 1
+        self.figures["loss"] = loss.item()
+
+    def gradient_norms(self) -> dict[str, float]:
+        """Of the latest update, after clipping, by layer."""
+        named = self.network.named_parameters()
+        return {name: p.grad.norm().item() for name, p in named if p.grad is not None}
+
+    def tensor(self, array: Array) -> Tensor:
+        values = torch.from_numpy(array).to(self.device)
+        return values.to(self.parameters[0].dtype) if values.is_floating_point() else values
+
+    def state_dict(self) -> dict[str, Any]:
+        """All that is needed to go on learning, as tensors, arrays and plain values."""
+        return {
+            "network": self.network.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+            "generator": self.generator.bit_generator.state,
+            "counts": [self.updates, self.stalled],
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self.optimizer.load_state_dict(state["optimizer"])
+        self.generator.bit_generator.state = state["generator"]
+        self.updates, self.stalled = state["counts"]

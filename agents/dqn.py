@@ -1,0 +1,93 @@
+"""The DQN agent. Maintenance and reassignment are this one class, given different shapes."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .agent import Agent, best_actions
+from .networks import Shape
+from .replay import Array, Replay, Step, Transitions
+from .settings import LearnerSettings
+from .targets import chosen, q_targets, soft_update
+
+MOST_REPLAY_BYTES = 300e6
+
+
+class DQN(Agent):
+    def __init__(
+        self, shape: Shape, settings: LearnerSettings, streams: int, seed: int, device: str = "cpu"
+    ) -> None:
+        super().__init__(shape, settings, streams, seed, device)
+        self.target = copy.deepcopy(self.network).requires_grad_(False)
+        size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
+        self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
+        self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
+
+    def epsilon(self, progress: float) -> float:
+        schedule = self.settings.epsilon
+        return float(np.interp(progress, [0, schedule.share], [schedule.start, schedule.end]))
+
+    def act(self, rows: Array, legal: Array, progress: float) -> Array:
+        actions = best_actions(self.network, rows, legal)
+        self.figures["epsilon"] = epsilon = self.epsilon(progress)
+        exploring = np.flatnonzero(self.generator.random(len(rows)) < epsilon)
+        lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
+        actions[exploring] = (lots * legal[exploring]).argmax(axis=1)
+        return actions
+
+    def remember(self, step: Step) -> None:
+        self.replay.add(step)
+
+    def sample(self) -> Transitions:
+        arrays = self.replay.sample(self.settings.batch_size, self.generator)
+        return Transitions(*map(self.tensor, arrays))
+
+    @torch.no_grad()
+    def targets(self, batch: Transitions) -> Tensor:
+        valuing, _ = self.target(batch.next_rows)
+        choosing = self.network(batch.next_rows)[0] if self.settings.double else valuing
+        return q_targets(batch.returns, batch.discounts, choosing, valuing, batch.next_legal)
+
+    def loss(self, batch: Transitions, targets: Tensor) -> Tensor:
+        """The mean squared error of the chosen actions' Q-values.
+
+        Luck has mean zero whatever the action, so explaining part of each target by it leaves the
+        best Q-values as they are and makes their gradients less noisy.
+        """
+        scores, worth = self.network(batch.rows)
+        values = chosen(scores, batch.actions)
+        self.figures["q_value"] = values.mean().item()
+        if self.settings.subtract_luck and worth is not None:
+            values = values + (worth * batch.luck).sum(dim=(1, 2))
+        return torch.nn.functional.mse_loss(values, targets)
+
+    def learn(self, progress: float) -> None:
+        if not self.replay.ready:
+            return
+        batch = self.sample()
+        targets = self.targets(batch)
+        if self.settings.network.norm == "batch":
+            self.network.train()
+        self.descend(self.loss(batch, targets), progress)
+        if self.network.training:
+            self.network.eval()
+        if self.updates % self.settings.target_update_every == 0:
+            soft_update(self.tracked[0], self.tracked[1], self.settings.tau)
+
+    def state_dict(self) -> dict[str, Any]:
+        filled = min(self.replay.added, self.replay.length)
+        return super().state_dict() | {
+            "target": self.target.state_dict(),
+            "replay": [torch.from_numpy(array[:filled]) for array in self.replay.ring],
+            "added": self.replay.added,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.target.load_state_dict(state["target"])
+        for array, saved in zip(self.replay.ring, state["replay"], strict=True):
+            array[: len(saved)] = saved.numpy()
+        self.replay.added = state["added"]

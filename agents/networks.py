@@ -1,0 +1,147 @@
+"""Networks from a row of numbers to a score for each action."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from .settings import NetworkSettings
+
+ACTIVATIONS = {"relu": nn.ReLU, "leaky_relu": nn.LeakyReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}
+HEAD_GAIN = 0.1
+"""Output layers start small, so that no action starts far ahead."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The layout of a row and of the actions.
+
+    A row is `units` blocks of `unit_width`, a context, then `listed` blocks of `listed_width` that
+    each begin with the numbers of two units. The actions are `shared` ones, then either whole
+    blocks of one a unit, or one for each listed block. A flat network needs only `width` and
+    `actions`.
+    """
+
+    width: int
+    actions: int
+    units: int = 1
+    unit_width: int = 0
+    shared: int = 1
+    listed: int = 0
+    listed_width: int = 0
+    lucks: int = 0
+    """Zero-mean noise terms a unit that come with each reward."""
+
+
+def make_network(shape: Shape, settings: NetworkSettings, generator: torch.Generator) -> nn.Module:
+    """A network with He-initialised weights.
+
+    It returns the scores, and the worth of each unit's luck (or None).
+    """
+    network = (SharedNetwork if settings.kind == "shared" else FlatNetwork)(shape, settings)
+    for name, module in network.named_modules():
+        if isinstance(module, nn.Linear):
+            nn.init.kaiming_normal_(module.weight, nonlinearity="relu", generator=generator)
+            if module.bias is not None:
+                nn.init.zeros_(module.bias)
+            if name.endswith("head"):
+                module.weight.data *= HEAD_GAIN
+    return network
+
+
+class Activation(nn.Module):
+    """The optional norm, then the activation, over the last axis."""
+
+    def __init__(self, width: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        norms = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
+        self.norm = norms[settings.norm](width) if settings.norm in norms else None
+        self.function = ACTIVATIONS[settings.activation]()
+
+    def forward(self, values: Tensor) -> Tensor:
+        if self.norm is not None:
+            values = self.norm(values.flatten(0, -2)).view_as(values)
+        return self.function.forward(values)
+
+
+class FlatNetwork(nn.Module):
+    def __init__(self, shape: Shape, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.layers = nn.Sequential()
+        for before, after in pairwise((shape.width, *settings.hidden)):
+            self.layers.append(nn.Linear(before, after, bias=settings.norm != "batch"))
+            self.layers.append(Activation(after, settings))
+        self.head = nn.Linear(settings.hidden[-1], shape.actions)
+
+    def forward(self, rows: Tensor) -> tuple[Tensor, None]:
+        return self.head(self.layers(rows)), None
+
+
+class Exchange(nn.Module):
+    """A layer that every unit shares, which also sees the mean over units."""
+
+    def __init__(self, before: int, after: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.own = nn.Linear(before, after, bias=False)
+        self.mean = nn.Linear(before, after)
+        self.activation = Activation(after, settings)
+
+    def forward(self, units: Tensor) -> Tensor:
+        return self.activation(self.own(units) + self.mean(units.mean(0)))
+
+
+class SharedNetwork(nn.Module):
+    """One small network for all units. A score is a value plus an advantage over action 0."""
+
+    def __init__(self, shape: Shape, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.shape = shape
+        first, last = settings.hidden[0], settings.hidden[-1]
+        listed_width = shape.listed * shape.listed_width
+        unit_width = shape.units * shape.unit_width
+        self.sections = [unit_width, shape.width - unit_width - listed_width, listed_width]
+        self.blocks = (shape.actions - shape.shared - shape.listed) // shape.units
+
+        self.unit_input = nn.Linear(shape.unit_width, first, bias=False)
+        self.context_input = nn.Linear(self.sections[1], first, bias=False)
+        self.identity = nn.Parameter(torch.zeros(shape.units, 1, first))
+        self.activation = Activation(first, settings)
+        layers = (Exchange(before, after, settings) for before, after in pairwise(settings.hidden))
+        self.exchanges = nn.Sequential(*layers)
+        self.summary = nn.Sequential(nn.Linear(last, last), Activation(last, settings))
+        self.shared_head = nn.Linear(last, shape.shared)
+        self.unit_head = nn.Linear(last, self.blocks + shape.lucks)
+        self.pairs = PairScorer(last, shape.listed_width, settings) if shape.listed else None
+
+    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        shape = self.shape
+        units, context, listed = rows.split(self.sections, dim=1)
+        # Units lead, so that their mean and the sums with it run over contiguous memory.
+        units = units.view(len(rows), shape.units, shape.unit_width).transpose(0, 1).contiguous()
+        hidden = self.unit_input(units) + self.context_input(context) + self.identity
+        hidden = self.exchanges(self.activation(hidden))
+        shared = self.shared_head(self.summary(hidden.mean(0)))
+        by_unit = self.unit_head(hidden).permute(1, 2, 0)
+        value, advantages = shared[:, :1], [shared[:, 1:], by_unit[:, : self.blocks].flatten(1)]
+        if self.pairs is not None:
+            advantages.append(self.pairs(hidden, listed.view(len(rows), shape.listed, -1)))
+        scores = torch.cat([value, value + torch.cat(advantages, dim=1)], dim=1)
+        return scores, by_unit[:, self.blocks :].transpose(1, 2)
+
+
+class PairScorer(nn.Module):
+    """The advantage of each listed action, from its own features and those of its two units."""
+
+    def __init__(self, unit_width: int, listed_width: int, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.ends = nn.Linear(unit_width, unit_width, bias=False)
+        self.own = nn.Linear(listed_width - 2, unit_width)
+        self.activation = Activation(unit_width, settings)
+        self.head = nn.Linear(unit_width, 1)
+
+    def forward(self, hidden: Tensor, listed: Tensor) -> Tensor:
+        numbers = torch.arange(len(hidden), device=hidden.device)
+        sides = (listed[..., :1] == numbers).to(hidden) - (listed[..., 1:2] == numbers).to(hidden)
+        contrast = sides @ self.ends(hidden).transpose(0, 1)
+        return self.head(self.activation(contrast + self.own(listed[..., 2:]))).squeeze(-1)

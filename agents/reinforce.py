@@ -1,0 +1,61 @@
+"""REINFORCE: a policy-gradient learner on the same networks."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .agent import Agent, score
+from .networks import Shape
+from .replay import Array, Step
+from .settings import LearnerSettings
+from .targets import chosen, masked, normalised, rewards_to_go
+
+
+class Reinforce(Agent):
+    """The episodes of all streams must end at the same step."""
+
+    def __init__(
+        self, shape: Shape, settings: LearnerSettings, streams: int, seed: int, device: str = "cpu"
+    ) -> None:
+        super().__init__(shape, settings, streams, seed, device)
+        self.steps: list[Step] = []
+
+    def act(self, rows: Array, legal: Array, progress: float) -> Array:
+        """A draw from the masked softmax, as the largest score after Gumbel noise."""
+        scores = score(self.network, rows, legal).numpy()
+        return (scores + self.generator.gumbel(size=scores.shape)).argmax(axis=1)
+
+    def remember(self, step: Step) -> None:
+        self.steps.append(step)
+
+    def episodes(self) -> Step:
+        """The whole episodes so far, as tensors with the step as first axis."""
+        stacked: Any = (
+            self.tensor(np.stack(field)) for field in zip(*self.steps[:-1], strict=True)
+        )
+        return Step(*stacked)
+
+    def loss(self, episodes: Any) -> Tensor:
+        weights = normalised(rewards_to_go(episodes.rewards, episodes.discounts)).flatten()
+        legal = episodes.legal.flatten(0, 1)
+        scores, _ = self.network(episodes.rows.flatten(0, 1))
+        log_chances = masked(scores, legal).log_softmax(dim=1)
+        entropy = -(log_chances.exp() * log_chances.masked_fill(~legal, 0)).sum(dim=1).mean()
+        self.figures["entropy"] = entropy.item()
+        gain = (chosen(log_chances, episodes.actions.flatten()) * weights).mean()
+        return -gain - self.settings.entropy * entropy
+
+    def learn(self, progress: float) -> None:
+        if self.steps and self.steps[-1].last.all():
+            self.descend(self.loss(self.episodes()), progress)
+            self.steps.clear()
+
+    def state_dict(self) -> dict[str, Any]:
+        steps = [[torch.from_numpy(array) for array in step] for step in self.steps]
+        return super().state_dict() | {"steps": steps}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.steps = [Step(*(tensor.numpy() for tensor in step)) for step in state["steps"]]

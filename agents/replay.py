@@ -1,0 +1,86 @@
+"""Replay of many streams of experience side by side, with n-step returns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .networks import Shape
+
+Array = NDArray[Any]
+
+
+class Step(NamedTuple):
+    """One decision in every stream, and what followed it up to the next."""
+
+    rows: Array
+    legal: Array
+    actions: Array
+    rewards: Array
+    discounts: Array
+    luck: Array
+    last: Array
+    """The episode was cut off here. This row is a next state only; the rest is ignored."""
+
+
+class Transitions(NamedTuple):
+    rows: Any
+    actions: Any
+    returns: Any
+    luck: Any
+    discounts: Any
+    next_rows: Any
+    next_legal: Any
+
+
+class Replay:
+    """A ring of steps. A stream's next state is its entry in the following step."""
+
+    def __init__(self, shape: Shape, streams: int, length: int, n_steps: int) -> None:
+        self.streams, self.length, self.n_steps = streams, max(length, 2 * n_steps + 2), n_steps
+        self.added = 0
+        size = (self.length, streams)
+        self.ring = Step(
+            rows=np.zeros((*size, shape.width), np.float32),
+            legal=np.zeros((*size, shape.actions), bool),
+            actions=np.zeros(size, np.int64),
+            rewards=np.zeros(size, np.float32),
+            discounts=np.zeros(size, np.float32),
+            luck=np.zeros((*size, shape.units, shape.lucks), np.float32),
+            last=np.zeros(size, bool),
+        )
+        self.flat = Step(*(a.reshape(self.length * streams, *a.shape[2:]) for a in self.ring))
+
+    def add(self, step: Step) -> None:
+        for array, values in zip(self.ring, step, strict=True):
+            array[self.added % self.length] = values
+        self.added += 1
+
+    @property
+    def ready(self) -> bool:
+        """Whether there are whole transitions to draw."""
+        return self.added > self.n_steps + 1
+
+    def sample(self, count: int, generator: np.random.Generator) -> Transitions:
+        """Uniformly drawn transitions, each of `n_steps` or up to the end of its episode."""
+        flat, size = self.flat, self.length * self.streams
+        low = max(0, self.added - self.length) * self.streams
+        high = (self.added - self.n_steps) * self.streams
+        starts = generator.integers(low, high, count) % size
+        while (cut := flat.last[starts]).any():
+            starts[cut] = generator.integers(low, high, cut.sum()) % size
+        places = (starts + self.streams * np.arange(self.n_steps)[:, None]) % size
+        within = ~np.logical_or.accumulate(flat.last[places])
+        discounts = np.where(within, flat.discounts[places], 1).cumprod(axis=0)
+        weights = within.astype(np.float32)
+        weights[1:] *= discounts[:-1]
+        ends = (starts + self.streams * within.sum(axis=0)) % size
+        return Transitions(
+            rows=flat.rows.take(starts, axis=0),
+            actions=flat.actions[starts],
+            returns=(weights * flat.rewards[places]).sum(axis=0),
+            luck=np.einsum("nb,nbuk->buk", weights, flat.luck.take(places, axis=0)),
+            discounts=discounts[-1],
+            next_rows=flat.rows.take(ends, axis=0),
+            next_legal=flat.legal.take(ends, axis=0),
+        )

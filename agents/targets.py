@@ -1,0 +1,49 @@
+"""The mathematics of the updates, as pure functions."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+
+def masked(scores: Tensor, legal: Tensor) -> Tensor:
+    """Scores under which an illegal action is never best and never drawn."""
+    return scores.masked_fill(~legal, -torch.inf)
+
+
+def chosen(scores: Tensor, actions: Tensor) -> Tensor:
+    """Each row's score for its own action, with the gradient intact."""
+    return scores.gather(1, actions.unsqueeze(1)).squeeze(1)
+
+
+def q_targets(
+    rewards: Tensor, discounts: Tensor, choosing: Tensor, valuing: Tensor, legal: Tensor
+) -> Tensor:
+    """Reward plus the discounted value of the best legal next action.
+
+    `choosing` picks that action and `valuing` values it: the online and the target network's
+    Q-values in Double DQN, the target network's for both in plain DQN.
+    """
+    return rewards + discounts * chosen(valuing, masked(choosing, legal).argmax(1))
+
+
+@torch.no_grad()
+def soft_update(targets: Iterable[Tensor], sources: Iterable[Tensor], tau: float) -> None:
+    """Move each target a share `tau` of the way to its source. Counters are copied."""
+    for target, source in zip(targets, sources, strict=True):
+        if target.is_floating_point():
+            target.lerp_(source, tau)
+        else:
+            target.copy_(source)
+
+
+def rewards_to_go(rewards: Tensor, discounts: Tensor) -> Tensor:
+    """Along the first axis: each reward plus the discounted rewards after it."""
+    totals = rewards.clone()
+    for step in range(len(rewards) - 2, -1, -1):
+        totals[step] += discounts[step] * totals[step + 1]
+    return totals
+
+
+def normalised(values: Tensor) -> Tensor:
+    return (values - values.mean()) / (values.std() + 1e-8)

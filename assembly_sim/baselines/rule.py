@@ -1,0 +1,77 @@
+"""A rule: a maintenance rule and a reassignment rule, in the terms of the line file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+Priority = Literal["oldest", "bottleneck", "worn"]
+Cover = Literal["none", "cover", "quick cover"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Tuples have an entry a station; None switches a part off. `Rule()` runs to failure."""
+
+    levels: tuple[int, ...] | None = None
+    """A station asks for a crew from this level on."""
+    ages: tuple[float, ...] | None = None
+    """... or from this time on its wear clock since its last job."""
+    intervals: tuple[float, ...] | None = None
+    """... or from this calendar time since its last job."""
+    early_levels: tuple[int, ...] | None = None
+    """... or from this level on, when it has an opportunity:"""
+    full_after: float = 1.0
+    """the buffer after it is at least this full (1: the station is blocked),"""
+    empty_before: float = 0.0
+    """or the buffer before it is at most this full (below 0: the station is starved)."""
+    overhaul_after: tuple[int, ...] | None = None
+    """The number of services after which the next planned job is an overhaul."""
+    priority: Priority = "oldest"
+
+    balance: bool = False
+    """Run on the best balance instead of the home plan."""
+    cover_repairs: tuple[Cover, ...] | None = None
+    cover_services: tuple[Cover, ...] | None = None
+    relieve_levels: tuple[int, ...] | None = None
+    """Relieve the most worn station that has reached its level here."""
+    greedy_gain: float | None = None
+    """Make the single move that evens out the loads most, if by more than this."""
+    greedy_by_model: float = 0.5
+    greedy_heeds_wear: bool = False
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Rule":
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        frozen: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+        return cls(**frozen)
+
+    @property
+    def name(self) -> str:
+        """Such as `run_to_failure`, `age` or `threshold+cover`."""
+        maintenance = (
+            (self.early_levels, "opportunistic"),
+            (self.levels, "threshold"),
+            (self.ages, "age"),
+            (self.intervals, "interval"),
+            (True, "run_to_failure"),
+        )
+        reassignment = (
+            (self.balance, "balance"),
+            (self.cover_services, "cover"),
+            (self.cover_repairs and not self.cover_services, "cover_repairs"),
+            (self.relieve_levels, "relieve"),
+            (self.greedy_gain is not None, "greedy"),
+        )
+        first = next(word for used, word in maintenance if used)
+        return "+".join([first, *(word for used, word in reassignment if used)])
+
+    def on_home_plan(self) -> "Rule":
+        """The maintenance half alone."""
+        return replace(
+            self,
+            balance=False,
+            cover_repairs=None,
+            cover_services=None,
+            relieve_levels=None,
+            greedy_gain=None,
+        )

@@ -1,0 +1,77 @@
+"""The two forms of `evaluate`: of a rule, and of a training run."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig
+
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.baselines.settings import PolicySettings
+from assembly_sim.baselines.tuning import tune_rules
+from assembly_sim.cli.app import chosen_line, validated
+from assembly_sim.cli.overrides import overridden_keys, without
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.rollout import Policy
+from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.evaluation.tracing import record_events, trace_rows
+from assembly_sim.formats.line_file import save_line
+from assembly_sim.formats.tables import write_csv
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.progress import Progress
+
+
+class EvaluateSettings(SimulationSettings):
+    policy: PolicySettings
+    trace: bool
+
+
+def evaluate_rule(cfg: DictConfig, folder: Path, progress: Progress) -> dict[str, Any]:
+    settings, spec = validated(EvaluateSettings, without(cfg, "run")), chosen_line(cfg)
+    asked = settings.policy
+    rule = Rule() if asked.needs_tuning else asked.stated_rule(spec)
+    progress.begin("Finding plans")
+    line = arrays_of(spec)
+    rules: dict[str, Rule] = {asked.name: rule}
+    if asked.needs_tuning:
+        progress.begin("Tuning the rules")
+        tuned = tune_rules(line, settings.tuning.effort, settings.threads)
+        rules = {tuned.best.name: tuned.best} | tuned.rules
+        if asked.name != "best":
+            family = (rule for name, rule in tuned.rules.items() if name.startswith(asked.name))
+            rules = {asked.name: next(family).on_home_plan()}
+    rules = {name: asked.adjust(rule, spec) for name, rule in rules.items()}
+    policies: dict[str, Policy] = {name: RulePolicy(line, rule) for name, rule in rules.items()}
+    first = next(iter(policies.values()))
+    bench = Bench.set_up(spec, line, settings, first)
+    results = bench.compare(policies, folder, progress)
+    _finish(bench, first, folder, settings.trace, progress)
+    return results | {"rules": {name: asdict(rule) for name, rule in rules.items()}}
+
+
+def evaluate_run(cfg: DictConfig, folder: Path, progress: Progress) -> dict[str, Any]:
+    settings, run = validated(EvaluateSettings, without(cfg, "run")), Path(str(cfg.run))
+    if any(key.startswith("policy") for key in overridden_keys()):
+        raise InputError("run= and policy= each name a policy. Give one of them")
+    if run.exists() and run.samefile(folder):
+        raise InputError(f"{run}: would lose its results. Choose another hydra.run.dir")
+    from assembly_sim.training.run import score_trained
+    from assembly_sim.training.trained import Trained
+
+    trained = Trained.load(run)
+    line = trained.arrays()
+    bench = Bench.set_up(trained.spec, line, settings, RulePolicy(line, trained.yardstick.best))
+    results = score_trained(trained, bench, folder, progress)
+    _finish(bench, trained.policy(line), folder, settings.trace, progress)
+    return results
+
+
+def _finish(bench: Bench, policy: Policy, folder: Path, trace: bool, progress: Progress) -> None:
+    save_line(bench.spec, folder / "line.yaml")
+    if trace:
+        progress.begin("Writing the trace")
+        until = bench.protocol.warmup + bench.protocol.horizon
+        events = record_events(bench.line, policy, bench.keys(1), until)
+        write_csv(folder / "trace.csv", trace_rows(bench.spec, bench.line, events))

@@ -1,0 +1,85 @@
+"""What the commands show: a progress bar, notices, a table of policies, and the verdict."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import rich.progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.progress import Progress
+
+
+class _Bar(Progress):
+    """Where output goes to a file, a line for each stage and each tenth of it."""
+
+    def __init__(self, bar: bars.Progress) -> None:
+        self.bar, self.task, self.tenths = bar, bar.add_task("Starting", total=None), 0
+
+    def begin(self, stage: str, total: float | None = None) -> None:
+        self.bar.remove_task(self.task)
+        self.task, self.tenths = self.bar.add_task(stage, total=total), 0
+        if not self.bar.console.is_terminal:
+            self.bar.console.print(stage)
+
+    def reach(self, done: float) -> None:
+        self.bar.update(self.task, completed=done)
+        tenths = int(self.bar.tasks[0].percentage // 10)
+        if tenths > self.tenths and not self.bar.console.is_terminal:
+            self.tenths = tenths
+            self.bar.console.print(f"  [{'#' * tenths:.<10}] {10 * tenths}%", markup=False)
+
+
+class _Notices(logging.Handler):
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self.console = console
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.console.print(Text(record.getMessage()), soft_wrap=True)
+
+
+@contextmanager
+def watching() -> Iterator[Progress]:
+    """Show progress and the package's notices on standard error."""
+    console, log = Console(stderr=True, highlight=False), logging.getLogger("assembly_sim")
+    handler = _Notices(console)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    columns = (*bars.Progress.get_default_columns(), bars.TimeElapsedColumn())
+    try:
+        with bars.Progress(*columns, console=console, transient=True, refresh_per_second=2) as bar:
+            yield _Bar(bar)
+    finally:
+        log.removeHandler(handler)
+        log.propagate = True
+
+
+def show_results(results: Mapping[str, Any], folder: Path) -> None:
+    unit, policies = results["time_unit"], results["policies"]
+    table = Table(title=Text(f"{results['line']}, per {unit}"), title_justify="left", box=None)
+    table.add_column("policy", no_wrap=True)
+    for heading in ("profit (95%)", "throughput", "failures", "services"):
+        table.add_column(heading, justify="right", overflow="fold")
+    for name in sorted(policies, key=lambda name: -policies[name]["profit_rate"]["mean"]):
+        figures = policies[name]
+        rates = (figures[key]["mean"] for key in ("throughput", "failure_rate", "service_rate"))
+        cells = [name, _with_margin(figures["profit_rate"]), *(f"{rate:.3g}" for rate in rates)]
+        table.add_row(*map(Text, cells))
+    Console(highlight=False, width=100).print(table)
+    if "gain" in results:
+        print(verdict(results))
+    if not results.get("engines", {"agree": True})["agree"]:
+        print("Warning: the two engines disagree on this line, so do not trust these figures.")
+    print(f"Files: {folder}")
+
+
+def _with_margin(interval: Mapping[str, Any]) -> str:
+    margin = "" if interval["high"] is None else f" ± {interval['high'] - interval['mean']:.2g}"
+    return f"{interval['mean']:.4g}{margin}"

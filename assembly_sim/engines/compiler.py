@@ -1,0 +1,128 @@
+"""Compiles plain-Python rules with numba, from outside, and caches the machine code."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from inspect import isfunction
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload, register_jitable
+
+from assembly_sim.cache import source_digest
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.rules.draws import wrap
+from assembly_sim.rules.state import State
+from assembly_sim.rules.trace import note
+
+log = logging.getLogger(__name__)
+
+# The rules allocate nothing, so reference counting, which would cost most of the time, is off.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+SHARED_SOURCES = ("rules/*.py", "engines/compiler.py", "line/figures.py", "line/plans.py")
+# Called seldom or from many places: inlining these costs compile time and gains nothing.
+OUT_OF_LINE = {
+    "variate",
+    "catch_up",
+    "move_task",
+    "follow_variants",
+    "begin_step",
+    "wear_on",
+    "run_on",
+}
+
+
+@overload(wrap, jit_options=INTERNAL)
+def _wrap(number: Any) -> Any:
+    def cast(number: Any) -> Any:
+        return np.uint64(number)
+
+    return cast
+
+
+@overload(note, jit_options=INTERNAL)
+def _note(floor: Any, kind: Any, station: Any, value: Any, other: Any) -> Any:
+    def drop(floor: Any, kind: Any, station: Any, value: Any, other: Any) -> Any:
+        pass
+
+    return drop
+
+
+@cache
+def kernel(step: Callable[..., None]) -> Callable[..., None]:
+    """`step`, looped over the replications `begin` to `end` of a batch in compiled code."""
+
+    def loop(line: LineArrays, batch: Any, begin: int, end: int, arguments: Any) -> None:
+        for i in range(begin, end):
+            state = State(
+                batch.floor[i],
+                batch.stations[i],
+                batch.reached[i],
+                batch.parts[i],
+                batch.done[i],
+                batch.plan[i],
+                batch.before[i],
+                batch.loads[i],
+                batch.ideal_loads[i],
+                batch.draft[i],
+                batch.draft_loads[i],
+            )
+            step(line, state, i, *arguments)
+
+    functions = _called_from(step)
+    for function in functions:
+        _register(function)
+    # numba notices edits to this file only, so the cache entry is named after all the sources.
+    loop.__qualname__ = f"{step.__name__.strip('_')}_{_digest(functions)}"
+    compiled = numba.njit(loop, nogil=True, **OPTIONS)
+    with suppress(RuntimeError):  # no folder to cache in
+        compiled.enable_caching()
+    return compiled
+
+
+class _Announcer(numba.core.event.Listener):
+    """Says, once, why the start is slow."""
+
+    announced = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.announced:
+            self.announced = True
+            log.info("Compiling the simulator. This happens once, and takes about a minute.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+numba.core.event.register("numba:run_pass", _Announcer())
+
+
+@cache
+def _register(function: Any) -> None:
+    register_jitable(forceinline=function.__name__ not in OUT_OF_LINE, **INTERNAL)(function)
+
+
+def _called_from(root: Any) -> set[Any]:
+    """The function, and every plain function that it calls by a global or enclosing name."""
+    found, waiting = set(), [root]
+    while waiting:
+        function = waiting.pop()
+        if isfunction(function) and function not in found and function not in (wrap, note):
+            found.add(function)
+            waiting += [function.__globals__.get(name) for name in function.__code__.co_names]
+            waiting += [cell.cell_contents for cell in function.__closure__ or ()]
+    return found
+
+
+def _digest(functions: set[Any]) -> str:
+    files = sorted({function.__code__.co_filename for function in functions})
+    names = sorted(function.__qualname__ for function in functions)
+    settings = f"{names} {source_digest(*SHARED_SOURCES)} {os.environ.get('NUMBA_BOUNDSCHECK')}"
+    sources = b"".join(Path(file).read_bytes() for file in files)
+    return hashlib.sha256(sources + settings.encode()).hexdigest()[:16]

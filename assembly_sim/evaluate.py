@@ -1,0 +1,23 @@
+"""Score a trained policy or a rule on a line."""
+
+from omegaconf import DictConfig
+
+from assembly_sim.cli.app import launch, run_folder
+
+
+def main(cfg: DictConfig) -> float:
+    """Returns the profit rate of the policy asked for."""
+    from assembly_sim.cli.evaluation import evaluate_rule, evaluate_run
+    from assembly_sim.cli.terminal import show_results, watching
+    from assembly_sim.formats.results import write_results
+
+    folder = run_folder()
+    with watching() as progress:
+        results = (evaluate_rule if cfg.run is None else evaluate_run)(cfg, folder, progress)
+    write_results(folder, results)
+    show_results(results, folder)
+    return next(iter(results["policies"].values()))["profit_rate"]["mean"]
+
+
+if __name__ == "__main__":
+    launch("evaluate", main)

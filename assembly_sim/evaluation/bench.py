@@ -1,0 +1,137 @@
+"""The final test: policies scored on the same random numbers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation import protocol
+from assembly_sim.evaluation.intervals import gain_interval
+from assembly_sim.evaluation.kpis import Tree, columns, kpis, with_intervals
+from assembly_sim.evaluation.rollout import Policy, Sample, roll_out
+from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.formats.tables import write_csv
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+from assembly_sim.line.spec import Line
+from assembly_sim.progress import Progress
+
+LEARNED = "learned"
+PILOT_REPLICATIONS = 60
+SIMPY_REPLICATIONS = 5
+"""By default. The usual number would take the SimPy engine hours."""
+BATCH = 1024
+REPLAYED_OPERATIONS = 10_000
+"""In each of two replications that the other engine repeats."""
+LONGEST_RUN = 2.0**52
+"""In quanta: times up to here are exact."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A line, and how policies are tested on it."""
+
+    spec: Line
+    line: LineArrays
+    settings: SimulationSettings
+    protocol: protocol.Protocol
+
+    @classmethod
+    def set_up(
+        cls, spec: Line, line: LineArrays, settings: SimulationSettings, pilot: Policy
+    ) -> "Bench":
+        """What the settings leave open follows from the line, and from how noisy `pilot` is."""
+        asked, usual = settings.eval, protocol.default_horizon(line)
+        warmup = protocol.default_warmup(line) if asked.warmup is None else asked.warmup
+        horizon, count = asked.horizon or usual, asked.replications
+        quantum = line.figures.quantum
+        if not (quantum <= horizon and warmup + horizon <= LONGEST_RUN * quantum):
+            raise InputError(
+                f"eval.horizon: must be at least {quantum:g} on this line, and with eval.warmup "
+                f"at most {LONGEST_RUN * quantum:.3g}"
+            )
+        if count is None:
+            engine = make_engine("fast", line, PILOT_REPLICATIONS, settings.threads)
+            keys = keys_for(0, Use.TUNING, range(PILOT_REPLICATIONS))
+            sample = roll_out(engine, pilot, keys, protocol.default_warmup(line), usual / 3)
+            count = protocol.replications_for(line, sample.profit_rate, usual / 3, horizon)
+            count = count if settings.engine == "fast" else SIMPY_REPLICATIONS
+        return cls(spec, line, settings, protocol.Protocol(warmup, horizon, count))
+
+    def keys(self, count: int) -> Table:
+        return keys_for(self.settings.seed, Use.TEST, range(count))
+
+    def test(self, policy: Policy) -> Sample:
+        keys, settings, samples = self.keys(self.protocol.replications), self.settings, []
+        for share in np.array_split(keys, -(-len(keys) // BATCH)):
+            engine = make_engine(settings.engine, self.line, len(share), settings.threads)
+            samples += [
+                roll_out(engine, policy, share, self.protocol.warmup, self.protocol.horizon)
+            ]
+        return Sample.joined(samples)
+
+    def compare(
+        self, policies: Mapping[str, Policy], folder: Path, progress: Progress
+    ) -> dict[str, Any]:
+        """Test the policies, write replications.csv, and return the results."""
+        progress.begin("Testing", len(policies))
+        samples = {}
+        for name, policy in policies.items():
+            samples[name] = self.test(policy)
+            progress.reach(len(samples))
+        self.write_replications(folder / "replications.csv", samples)
+        return self.results(samples)
+
+    def agreement(self, policies: Mapping[str, Policy]) -> dict[str, Any]:
+        """Whether both engines keep the same ledger over the start of the test."""
+        cycles = REPLAYED_OPERATIONS / len(self.line.stations)
+        whole = self.protocol.warmup + self.protocol.horizon
+        time, keys = min(whole, cycles * protocol.cycle_time(self.line)), self.keys(2)
+        agree, decisions = True, 0
+        for policy in policies.values():
+            fast, simpy = (
+                roll_out(make_engine(name, self.line, len(keys)), policy, keys, 0, time)
+                for name in ("fast", "simpy")
+            )
+            agree &= np.array_equal(fast.line, simpy.line)
+            agree &= np.array_equal(fast.stations, simpy.stations)
+            decisions += int(simpy.line["decisions"].sum())
+        return {"agree": agree, "policies": list(policies), "time": time, "decisions": decisions}
+
+    def kpis(self, sample: Sample) -> Tree:
+        return kpis(self.line, sample, [station.name for station in self.spec.stations])
+
+    def results(self, samples: Mapping[str, Sample]) -> dict[str, Any]:
+        """What results.json holds. The best rule is the one that does best in this very test."""
+        results: dict[str, Any] = {
+            "line": self.spec.name,
+            "time_unit": self.spec.time_unit,
+            "engine": self.settings.engine,
+            "seed": self.settings.seed,
+            "eval": asdict(self.protocol),
+        }
+        rules = [name for name in samples if name != LEARNED]
+        if rules and len(samples) > 1:
+            results["best_rule"] = best = max(rules, key=lambda name: samples[name].profit.mean())
+            if LEARNED in samples:
+                results["gain"] = gain_interval(samples[LEARNED].profit, samples[best].profit)
+        policies = {name: with_intervals(self.kpis(sample)) for name, sample in samples.items()}
+        return results | {"policies": policies}
+
+    def write_replications(self, path: Path, samples: Mapping[str, Sample]) -> None:
+        """A CSV with a row for each policy and replication."""
+
+        def rows() -> Iterator[dict[str, Any]]:
+            for name, sample in samples.items():
+                table = columns(self.kpis(sample))
+                for number, values in enumerate(zip(*table.values(), strict=True)):
+                    yield {"policy": name, "replication": number} | dict(
+                        zip(table, values, strict=True)
+                    )
+
+        write_csv(path, rows())

@@ -1,0 +1,61 @@
+"""How long and how often to simulate, worked out from the line in its own time unit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+
+LONGEST_LIFE = 20_000
+"""In cycles. A station that lasts longer counts as lasting this long."""
+PRECISION = 0.003
+"""The half-width sought for the 95% interval of the gain."""
+FEWEST, MOST = 30, 2000
+"""Replications."""
+MOST_OPERATIONS = 120e6
+"""For one policy's test. On a noisy or very long line the interval is wider instead."""
+
+
+@dataclass(frozen=True)
+class Protocol:
+    warmup: float
+    horizon: float
+    replications: int
+
+
+def cycle_time(line: LineArrays) -> float:
+    return float(line.figures.cycle * line.figures.quantum)
+
+
+def life_in_cycles(line: LineArrays) -> float:
+    """The longest mean time from new to failure and through its repair; 0 if nothing wears."""
+    stations = line.stations[line.stations["wears"]]
+    cycle = line.figures.cycle
+    busy = np.where(stations["calendar"], 1, np.maximum(stations["home_load"] / cycle, 0.25))
+    spans = stations["life"] / busy + stations["repair"]["time"]["mean"]
+    return min(LONGEST_LIFE, float(spans.max(initial=0) / cycle))
+
+
+def default_warmup(line: LineArrays) -> float:
+    """Long enough for buffers to fill, and for stations that all start new to get out of step."""
+    places = float(line.stations["buffer"].sum()) + len(line.stations)
+    cycles = max(100, 1.5 * life_in_cycles(line), min(LONGEST_LIFE, 10 * places))
+    return _rounded(cycles) * cycle_time(line)
+
+
+def default_horizon(line: LineArrays) -> float:
+    return 6 * default_warmup(line)
+
+
+def replications_for(line: LineArrays, pilot: Table, pilot_horizon: float, horizon: float) -> int:
+    """Enough for `PRECISION`, given a pilot's profit rates, even if pairing gains nothing."""
+    spread = pilot.std(ddof=1) / max(abs(pilot.mean()), 1e-300) if pilot.any() else 0.0
+    needed = 2 * (1.96 * spread / PRECISION) ** 2 * pilot_horizon / horizon
+    affordable = MOST_OPERATIONS / (horizon / cycle_time(line) * len(line.stations))
+    return max(FEWEST, math.ceil(min(needed, affordable, MOST)))
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.2g}")

@@ -1,0 +1,28 @@
+"""The settings that training and evaluation share. `conf/simulation.yaml` has their defaults."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from assembly_sim.engines import EngineName
+from assembly_sim.settings import Settings
+
+Count = Annotated[int, Field(ge=1, strict=True)]
+
+
+class TuningSettings(Settings):
+    effort: float = Field(gt=0, le=1000)
+
+
+class EvalSettings(Settings):
+    replications: Annotated[Count, Field(le=100_000)] | None
+    warmup: Annotated[float, Field(ge=0)] | None
+    horizon: Annotated[float, Field(gt=0)] | None
+
+
+class SimulationSettings(Settings):
+    seed: int = Field(ge=0, lt=2**63, strict=True)
+    engine: EngineName
+    threads: Annotated[Count, Field(le=1024)]
+    tuning: TuningSettings
+    eval: EvalSettings

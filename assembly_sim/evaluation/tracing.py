@@ -1,0 +1,57 @@
+"""The event trace of one replication, in the names and time unit of the line file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from assembly_sim.engines.reference import SimPyEngine
+from assembly_sim.evaluation.rollout import Policy
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.graph import graph_of
+from assembly_sim.line.plans import VARIANTS
+from assembly_sim.line.records import Table
+from assembly_sim.line.spec import Line
+from assembly_sim.rules.parts import GOOD, LOST, SPOILED
+from assembly_sim.rules.state import ACTIVITIES
+from assembly_sim.rules.trace import Event
+
+FATES = {GOOD: "good", SPOILED: "spoiled", LOST: "lost"}
+
+
+def record_events(line: LineArrays, policy: Policy, keys: Table, until: float) -> list[Event]:
+    """What happens in the replication of `keys[0]`, as the SimPy engine runs it."""
+    events: list[Event] = []
+    engine = SimPyEngine(line, 1, events.append)
+    engine.reset(keys[:1])
+    engine.stop_at(until)
+    policy.run(engine)
+    return events
+
+
+def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[dict[str, Any]]:
+    """A row an event. Parts are numbered as they are first worked on."""
+    stations, models = [station.name for station in spec.stations], list(spec.models)
+    tasks = [graph_of(spec, model).names for model in models]
+    numbers: dict[int, tuple[int, str]] = {}
+    launched = 0
+    for time, kind, s, value, other in events:
+        row: dict[str, Any] = {
+            "time": round(time * line.figures.quantum, 9),
+            "station": stations[s],
+        }
+        row |= {"event": kind, "value": value, "part": None, "model": None, "source": None}
+        if kind == "activity":
+            row["value"] = ACTIVITIES[value]
+        elif kind == "variant":
+            row["value"] = VARIANTS[value].name if value in VARIANTS else "normal"
+        elif kind == "move":
+            m, t = divmod(value, line.tasks.shape[1])
+            row |= {"value": tasks[m][t], "model": models[m], "source": stations[other]}
+        elif kind == "operation":
+            if value not in numbers:
+                launched += 1
+                numbers[value] = launched, models[other]
+            row |= {"value": None, "part": numbers[value][0], "model": numbers[value][1]}
+        elif kind == "leave":
+            part, model = numbers.pop(value)
+            row |= {"value": FATES[other], "part": part, "model": model}
+        yield row

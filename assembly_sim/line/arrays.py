@@ -1,0 +1,211 @@
+"""From a line's spec to the arrays that the rules read."""
+
+import hashlib
+import math
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.line import figures as kinds
+from assembly_sim.line.graph import Graph, for_model, graph_of
+from assembly_sim.line.plans import BALANCE, HOME, NORMAL, VARIANTS, plans_of
+from assembly_sim.line.records import Table, blank
+from assembly_sim.line.spec import Distribution, Job, Line, Station
+
+QUANTA_PER_CYCLE = 1_000_000
+"""At least; and fewer than ten times as many."""
+CYCLES_PER_REVIEW = 4
+
+
+def arrays_of(line: Line, plans: Table | None = None) -> kinds.LineArrays:
+    """The line's arrays. `plans`, from a line with the same tasks, spares the search for them."""
+    graphs = [graph_of(line, model) for model in line.models]
+    if plans is None:
+        plans = _plans(line, graphs)
+    homes = plans[HOME, NORMAL, 0]
+    mixes = _mixes(line)
+    mean_mix = mixes[1:].mean(axis=0) if line.campaigns else mixes[0]
+    loads = mean_mix @ [
+        np.bincount(home[: len(graph.times)], graph.times, len(line.stations))
+        for graph, home in zip(graphs, homes, strict=True)
+    ]
+    quantum = _quantum(line, graphs, loads.max())
+
+    stations = blank(kinds.StationFigures, len(line.stations))
+    for record, station in zip(stations, line.stations, strict=True):
+        _fill_station(record, station, quantum)
+    stations["home_load"] = (loads / quantum).round()
+    stations["buffer"][-1] = 0
+    models = blank(kinds.ModelFigures, len(graphs))
+    models["value"] = [for_model(line.part_value, model) or 0.0 for model in line.models]
+    models["tasks"] = [len(graph.times) for graph in graphs]
+    tasks, links = _tasks(graphs, homes, line.reassignment.away_factor, quantum)
+
+    review_interval = line.review_interval or CYCLES_PER_REVIEW * loads.max()
+    figures = blank(kinds.LineFigures, 1).view(np.recarray)[0]
+    _fill(
+        figures,
+        quantum=quantum,
+        cycle=stations["home_load"].max(),
+        work=stations["home_load"].sum(),
+        value=mean_mix @ models["value"],
+        review_interval=max(1, round(review_interval / quantum)),
+        campaign_length=line.campaigns.mean_length / quantum if line.campaigns else 0,
+        move_cost=line.reassignment.cost,
+        changeover=round(line.reassignment.time / quantum),
+        crews=line.crews,
+        scrap_interrupted=line.interrupted_part == "scrap",
+        has_balance=(plans[BALANCE, NORMAL, 0] != homes).any(),
+        has_overhaul=stations["overhaul"]["offered"].any(),
+    )
+    last_chance = _last_chance(graphs, len(stations), tasks.shape[1])
+    return kinds.LineArrays(
+        figures, stations, models, mixes, tasks, links, last_chance, plans, _offered(plans)
+    )
+
+
+def can_reassign(line: kinds.LineArrays) -> bool:
+    """Whether any task may go to more than one station."""
+    return bool((line.tasks["first"] < line.tasks["last"]).any())
+
+
+def digest_of(line: kinds.LineArrays) -> str:
+    """A hash of everything that affects how the line runs."""
+    return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in line)).hexdigest()
+
+
+def _fill(record: Any, **fields: Any) -> None:
+    for name, value in fields.items():
+        record[name] = value
+
+
+def _plans(line: Line, graphs: list[Graph]) -> Table:
+    count = len(line.stations)
+    longest = max(len(graph.times) for graph in graphs)
+    plans = np.full((2, 1 + len(VARIANTS), count, len(graphs), longest), -1, np.int16)
+    for m, graph in enumerate(graphs):
+        plans[..., m, : len(graph.times)] = plans_of(graph, count, line.reassignment.away_factor)
+    return plans
+
+
+def _offered(plans: Table) -> Table:
+    """A variant is offered if it differs from those before it and, as a cover, does empty."""
+    offered = np.zeros(plans.shape[:3], bool)
+    own = np.arange(plans.shape[2])[:, None, None]
+    for number, variant in VARIANTS.items():
+        new = (plans[:, :number] != plans[:, number, None]).any(axis=(-1, -2)).all(axis=1)
+        empties = (plans[:, number] != own).all(axis=(-1, -2))
+        offered[:, number] = new & (empties | (variant.weight < np.inf))
+    return offered
+
+
+def _mixes(line: Line) -> Table:
+    mixes = [line.models, *(line.campaigns.mixes if line.campaigns else ())]
+    weights = np.array([[mix.get(model, 0.0) for model in line.models] for mix in mixes])
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:
+    """A time of about a millionth of a cycle that divides the line's fixed times, if one does."""
+    fixed = {time for graph in graphs for time in graph.times}
+    fixed |= {line.review_interval or 0, line.reassignment.time}
+    for station in line.stations:
+        fixed.add((station.wear and station.wear.tick) or 0)
+        for job in filter(None, (station.preventive, station.corrective, station.overhaul)):
+            if job.time.dist in ("constant", "integers", "geometric"):
+                fixed.add(job.time.expected if job.time.dist == "constant" else 1)
+    longest = max(time for graph in graphs for time in graph.times)
+    parts = math.lcm(*(Fraction(t / longest).limit_denominator(10**6).denominator for t in fixed))
+    grain = longest / parts if parts <= QUANTA_PER_CYCLE else longest
+    return grain / 10 ** math.ceil(math.log10(QUANTA_PER_CYCLE * grain / cycle) - 1e-9)
+
+
+def _fill_station(record: Any, station: Station, quantum: float) -> None:
+    _fill(record, buffer=station.buffer, levels=1, life=np.inf, restores=1, aging=1)
+    _fill_distribution(record["task_time"], station.task_time, 1.0)
+    if (wear := station.wear) is None:
+        return
+    _fill(
+        record,
+        wears=True,
+        weibull=wear.model == "weibull",
+        calendar=wear.clock == "calendar",
+        levels=wear.levels,
+        life=wear.mean_life / quantum,
+        shape=wear.shape or 0,
+        scale=(wear.scale or 0) / quantum,
+        tick=max(1, round(wear.tick / quantum)) if wear.tick else 0,
+        slowdown=wear.slowdown,
+        scrap=wear.scrap,
+        shock=wear.shock * quantum,
+    )
+    _fill_job(record["service"], station.preventive, quantum)
+    _fill_job(record["repair"], station.corrective, quantum)
+    _fill_job(record["overhaul"], station.overhaul, quantum)
+    if station.preventive:
+        _fill(record, restores=station.preventive.restores, aging=station.preventive.aging)
+
+
+def _fill_job(record: Any, job: Job | None, quantum: float) -> None:
+    if job:
+        _fill(record, offered=True, cost=job.cost)
+        _fill_distribution(record["time"], job.time, quantum)
+
+
+def _fill_distribution(record: Any, spec: Distribution, unit: float) -> None:
+    kind, mean, cv = kinds.DISTRIBUTIONS.index(spec.dist), spec.expected, spec.cv or 0.0
+    scale, shape = mean, 0.0
+    if mean == 0 or (kind in (kinds.LOGNORMAL, kinds.GAMMA, kinds.WEIBULL) and cv < 1e-6):
+        kind = kinds.CONSTANT
+    elif kind == kinds.LOGNORMAL:
+        scale, shape = mean / math.sqrt(1 + cv**2), math.sqrt(math.log1p(cv**2))
+    elif kind == kinds.GAMMA:
+        scale, shape = mean * cv**2, cv**-2
+    elif kind == kinds.WEIBULL:
+        shape = _weibull_shape(cv)
+        scale = mean / math.gamma(1 + 1 / shape)
+    elif kind == kinds.GEOMETRIC:
+        scale, shape = 1.0, 1 / mean
+    elif kind in (kinds.UNIFORM, kinds.TRIANGULAR, kinds.INTEGERS):
+        scale = 1.0
+    _fill(record, kind=kind, mean=mean / unit, scale=scale / unit, shape=shape)
+    _fill(record, low=spec.low or 0, high=spec.high or 0, mode=spec.mode or 0)
+
+
+def _weibull_shape(cv: float) -> float:
+    from scipy.optimize import brentq  # slow to import, and seldom needed
+
+    def excess(inverse: float) -> float:
+        return math.lgamma(1 + 2 * inverse) - 2 * math.lgamma(1 + inverse) - math.log1p(cv**2)
+
+    return 1 / brentq(excess, 0, 100)
+
+
+def _tasks(
+    graphs: list[Graph], homes: Table, away_factor: float, quantum: float
+) -> tuple[Table, Table]:
+    tasks = blank(kinds.TaskFigures, *homes.shape)
+    links: list[int] = []
+    for m, graph in enumerate(graphs):
+        for t, (time, linked) in enumerate(zip(graph.times, graph.neighbours(), strict=True)):
+            _fill(
+                tasks[m, t],
+                time=round(time / quantum),
+                away_time=round(time * away_factor / quantum),
+                home=homes[m, t],
+                first=graph.first[t],
+                last=graph.last[t],
+                links_from=len(links),
+                links_to=len(links) + len(linked),
+            )
+            links += linked
+    return tasks, np.array(links, np.int64)
+
+
+def _last_chance(graphs: list[Graph], stations: int, longest: int) -> Table:
+    sets = np.zeros((len(graphs), stations, -(-longest // kinds.WORD)), np.int64)
+    for m, graph in enumerate(graphs):
+        for t, last in enumerate(graph.last):
+            sets[m, last:, t // kinds.WORD] |= 1 << t % kinds.WORD
+    return sets

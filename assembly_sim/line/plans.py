@@ -1,0 +1,120 @@
+"""The plans on offer: home, best balance, and ways to cover or relieve each station.
+
+They depend on the tasks and the away factor alone, so other costs or lives need no new search.
+"""
+
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from assembly_sim.cache import cached, source_digest
+from assembly_sim.line.balancing import balance
+from assembly_sim.line.graph import Graph, home_of
+from assembly_sim.line.records import Table
+
+
+class Variant(NamedTuple):
+    """A way to take work off a station."""
+
+    name: str
+    weight: float
+    """How much more the station's load counts than another's. Infinite empties it."""
+    move_price: float
+    """The share of the cycle time that a move must save."""
+
+
+NORMAL, COVER, QUICK_COVER, RELIEVE = range(4)
+VARIANTS = {
+    COVER: Variant("cover", np.inf, 0.004),
+    QUICK_COVER: Variant("quick cover", np.inf, 0.03),
+    RELIEVE: Variant("relieve", 1.3, 0.015),
+}
+HOME, BALANCE = range(2)
+REACH = 5
+"""How many stations on either side share a station's work."""
+BALANCE_MOVE_PRICE = 0.001
+WORTHWHILE = 0.01
+"""The share of the cycle time that another balance must save to be offered."""
+SOURCES = ("line/annealing.py", "line/balanc*.py", "line/graph.py", "line/plans.py")
+
+
+def plans_of(graph: Graph, stations: int, away_factor: float) -> Table:
+    """One model's plans, as `[base, variant, station, task] -> station`.
+
+    The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
+    variant that eligibility rules out.
+    """
+    key = [astuple(graph), stations, away_factor, source_digest(*SOURCES)]
+    found = cached("plans", key, lambda: _Planner(graph, stations, away_factor).all().tolist())
+    return np.array(found, np.int16)
+
+
+@dataclass
+class _Planner:
+    graph: Graph
+    stations: int
+    away_factor: float
+
+    def __post_init__(self) -> None:
+        self.home = np.array(home_of(self.graph, self.stations))
+        self.first, self.last = np.array(self.graph.first), np.array(self.graph.last)
+        times = np.array(self.graph.times)
+        at_home = self.home[:, None] == np.arange(self.stations)
+        cycle = np.bincount(self.home, times).max()
+        # Rounded, so that the search runs alike in any time unit.
+        self.costs = (times[:, None] / cycle * np.where(at_home, 1, self.away_factor)).round(9)
+        linked = self.graph.neighbours()
+        width = max(1, *map(len, linked))
+        self.neighbours = np.array([row + [-1] * (width - len(row)) for row in linked])
+
+    def all(self) -> Table:
+        from_home = self.variants(self.home)
+        best = self.best_balance()
+        return np.array([from_home, from_home if best is self.home else self.variants(best)])
+
+    def best_balance(self) -> Table:
+        if all(pin is None for pin in self.graph.pins) or (self.first == self.last).all():
+            return self.home
+        graph = self.graph
+        fresh = balance(graph.times, graph.arcs, self.stations, graph.first, graph.last).stations
+        found = [
+            self.search(self.costs, self.first, self.last, start, self.home, BALANCE_MOVE_PRICE)
+            for start in (self.home, np.array(fresh))
+        ]
+        best = min(found, key=self.cycle)
+        return best if self.cycle(best) < (1 - WORTHWHILE) * self.cycle(self.home) else self.home
+
+    def variants(self, base: Table) -> Table:
+        rows = [[self.lighten(base, s, v) for s in range(self.stations)] for v in VARIANTS.values()]
+        return np.array([[base] * self.stations, *rows])
+
+    def lighten(self, base: Table, station: int, variant: Variant) -> Table:
+        """The plan that takes work off one station and moves tasks only near it."""
+        low, high = max(0, station - REACH), min(self.stations - 1, station + REACH)
+        near = (low <= base) & (base <= high)
+        first = np.where(near, np.maximum(self.first, low), base)
+        last = np.where(near, np.minimum(self.last, high), base)
+        costs = self.costs / self.cycle(base)
+        costs[:, :low] = costs[:, high + 1 :] = 0
+        start, here = base.copy(), base == station
+        if variant.weight < np.inf:
+            costs[:, station] *= variant.weight
+        elif (first == last)[here].any():
+            return base
+        else:
+            costs[:, station] = np.inf
+            start[here] += np.where(first[here] < station, -1, 1)
+        return self.search(costs, first, last, start, base, variant.move_price)
+
+    def search(
+        self, costs: Table, first: Table, last: Table, start: Table, origin: Table, price: float
+    ) -> Table:
+        if (first == last).all():
+            return start
+        from assembly_sim.line.annealing import anneal  # numba is slow to import
+
+        return anneal(costs, self.neighbours, first, last, start, origin, price)
+
+    def cycle(self, plan: Table) -> float:
+        return float(np.bincount(plan, self.costs[np.arange(len(plan)), plan]).max())

@@ -1,0 +1,44 @@
+"""Reading the ledger, which the other rules write. Rewards and KPIs both come from here."""
+
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+from assembly_sim.rules.activity import settle
+from assembly_sim.rules.parts import count_parts
+from assembly_sim.rules.state import State
+from assembly_sim.rules.wear import luck
+
+
+class Account:
+    """The running totals of a replication."""
+
+    time: float
+    """In the time unit of the line file."""
+    profit: float
+    stock: float
+    """The value of the work that has gone into the parts now on the line."""
+
+
+def profit(line: LineArrays, state: State) -> float:
+    total = state.floor.ledger.revenue
+    for s in range(len(state.stations)):
+        figures, ledger = line.stations[s], state.stations[s].ledger
+        total -= ledger.failures * figures.repair.cost + ledger.services * figures.service.cost
+        total -= ledger.overhauls * figures.overhaul.cost + ledger.moves * line.figures.move_cost
+    return total
+
+
+def read_account(line: LineArrays, state: State, i: int, accounts: Table, lucks: Table) -> None:
+    """Fill row i of `accounts` and of `lucks`, which has two entries a station."""
+    floor, figures, account = state.floor, line.figures, accounts[i]
+    account["time"] = floor.now * figures.quantum
+    account["profit"] = profit(line, state)
+    account["stock"] = floor.work_in_process / figures.work * figures.value
+    for s in range(len(state.stations)):
+        lucks[i, s, 0], lucks[i, s, 1] = luck(line.stations[s], state.stations[s], floor.now)
+
+
+def close_books(line: LineArrays, state: State, i: int) -> None:
+    """Bring every total that accrues with time up to now."""
+    count_parts(state.floor, 0)
+    for s in range(len(state.stations)):
+        settle(line.stations[s], state.stations[s], state.floor.now)

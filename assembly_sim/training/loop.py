@@ -1,0 +1,144 @@
+"""The training loop: one decision of every line at a time, and the updates that follow."""
+
+import io
+from typing import Any
+
+import numpy as np
+import torch
+
+from assembly_sim.agents.agent import Agent
+from assembly_sim.agents.dqn import DQN
+from assembly_sim.agents.reinforce import Reinforce
+from assembly_sim.agents.replay import Step
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
+from assembly_sim.evaluation.rollout import Policy
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+from assembly_sim.rules.state import State
+from assembly_sim.training.rewards import Rewards
+from assembly_sim.training.roles import (
+    LearnedPolicy,
+    Player,
+    Role,
+    learning_roles,
+    shape_of,
+    view_for,
+)
+from assembly_sim.training.settings import TrainSettings
+
+EPISODE_CYCLES, EPISODE_LIVES = 1500, 3
+HORIZON_LIVES = 2
+SMALL_LINE = 6
+"""Stations. A decision on a longer line costs more, so by default it gets fewer."""
+SIMPY_SLOWNESS = 50
+
+
+def default_steps(line: LineArrays, settings: TrainSettings) -> int:
+    steps = settings.learner.steps * min(1, SMALL_LINE / len(line.stations)) ** 0.5
+    return round(steps / (SIMPY_SLOWNESS if settings.engine == "simpy" else 1))
+
+
+class Trainer:
+    """`partner`, a rule, plays any role that does not learn."""
+
+    def __init__(
+        self, line: LineArrays, settings: TrainSettings, partner: Policy, device: str = "cpu"
+    ) -> None:
+        learner = settings.learner
+        self.seed, self.learner, self.partner = settings.seed, learner, partner
+        decisions = settings.train.steps or default_steps(line, settings)
+        self.lines = min(learner.lines, max(1, decisions // (learner.episode_decisions or 100)))
+        self.steps, self.step = -(-decisions // self.lines), 0
+
+        self.views = {
+            role: view_for(role, line, settings) for role in learning_roles(line, settings)
+        }
+        kind = DQN if learner.method == "dqn" else Reinforce
+        seeds = keys_for(self.seed, Use.LEARNER, range(len(self.views))).tolist()
+        self.agents: dict[Role, Agent] = {
+            role: kind(shape_of(view, line), learner, self.lines, seed, device)
+            for (role, view), seed in zip(self.views.items(), seeds, strict=True)
+        }
+
+        life, cycle = life_in_cycles(line), cycle_time(line)
+        horizon = max(learner.horizon, HORIZON_LIVES * life * learner.horizon / 1000)
+        self.rewards = Rewards(line, horizon * cycle, learner.shaping)
+        self.episode_time = max(EPISODE_CYCLES, EPISODE_LIVES * life) * cycle
+        # The first episodes differ in length, so that the lines do not all start anew together.
+        self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
+        self.episodes = self.lines
+        self.engine = make_engine(settings.engine, line, self.lines)
+        self.engine.reset(keys_for(self.seed, Use.TRAINING, range(self.lines)))
+        self.totals = self.engine.totals()
+
+    @property
+    def decisions(self) -> int:
+        return self.step * self.lines
+
+    @property
+    def policy(self) -> LearnedPolicy:
+        players = {role: Player(self.views[role], self.agents[role].network) for role in self.views}
+        return LearnedPolicy(players, self.partner)
+
+    def take_step(self) -> None:
+        engine, progress = self.engine, self.step / self.steps
+        seen: dict[Role, tuple[Table, Table, Table]] = {}
+
+        def decide(role: Role) -> Table:
+            sight = self.views[role].look(engine)
+            choices = self.agents[role].act(sight.rows, sight.legal, progress)
+            seen[role] = sight.rows, sight.legal, choices
+            return sight.actions(choices)
+
+        learns, last = self.agents.keys(), self.cut_off()
+        engine.maintain(
+            decide("maintenance") if "maintenance" in learns else self.partner.jobs(engine)
+        )
+        engine.advance(
+            decide("reassignment") if "reassignment" in learns else self.partner.plans(engine)
+        )
+        before, self.totals = self.totals, engine.totals()
+        signal = self.rewards.between(before, self.totals)
+        self.step += 1
+        for role, agent in self.agents.items():
+            agent.remember(Step(*seen[role], *signal, last))
+            if self.step % self.learner.update_every == 0:
+                agent.learn(progress)
+        if last.any():
+            self.restart(last)
+
+    def cut_off(self) -> Table:
+        """The lines for which this decision is the episode's last. A line never ends by itself."""
+        if self.learner.episode_decisions:
+            return np.full(self.lines, (self.step + 1) % self.learner.episode_decisions == 0)
+        return self.totals.time >= self.ends
+
+    def restart(self, which: Table) -> None:
+        keys = np.zeros(self.lines, np.uint64)
+        started, self.episodes = self.episodes, self.episodes + int(which.sum())
+        keys[which] = keys_for(self.seed, Use.TRAINING, range(started, self.episodes))
+        self.ends[which] = self.episode_time
+        self.engine.reset(keys, which)
+        self.totals = self.engine.totals()
+
+    def state_dict(self) -> dict[str, Any]:
+        lines = io.BytesIO()
+        np.savez(lines, ends=self.ends, **self.engine.snapshot()._asdict())
+        return {
+            "counts": [self.step, self.episodes],
+            "running": self.rewards.running,
+            "lines": torch.frombuffer(bytearray(lines.getbuffer()), dtype=torch.uint8),
+            "agents": {role: agent.state_dict() for role, agent in self.agents.items()},
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.step, self.episodes = state["counts"]
+        self.rewards.running = list(state["running"])
+        lines = np.load(io.BytesIO(state["lines"].numpy().tobytes()))
+        self.ends = lines["ends"]
+        self.engine.restore(State(*(lines[name] for name in State._fields)))
+        self.totals = self.engine.totals()
+        for role, agent in self.agents.items():
+            agent.load_state_dict(state["agents"][role])

@@ -1,0 +1,166 @@
+"""A whole run: tune the rules, train, test, and write the folder."""
+
+import logging
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from assembly_sim.agents.agent import DivergedError
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.tuning import tune_rules
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.bench import LEARNED, Bench
+from assembly_sim.evaluation.rollout import Policy
+from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.line.arrays import arrays_of, can_reassign
+from assembly_sim.line.spec import Line
+from assembly_sim.progress import Progress
+from assembly_sim.training import checkpoints
+from assembly_sim.training.folder import RESUME_FILE
+from assembly_sim.training.loop import Trainer
+from assembly_sim.training.monitor import Monitor
+from assembly_sim.training.selection import Selection
+from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.stopping import stop_requests
+from assembly_sim.training.trained import Trained
+
+log = logging.getLogger(__name__)
+
+FIGURE_POINTS = 200
+START_AFRESH = "Delete it to train this run again from the start"
+
+
+def complete_run(
+    folder: Path, spec: Line, settings: TrainSettings, progress: Progress
+) -> dict[str, Any]:
+    """Carry the run in `folder` on from wherever it is to its end, and return its results."""
+    if not (folder / "results.json").exists():
+        torch.set_num_threads(settings.train.torch_threads)
+        _Run(folder, spec, settings, progress).complete()
+    for leftover in (folder / RESUME_FILE, *folder.glob(".*.draft")):
+        leftover.unlink(missing_ok=True)
+    return read_results(folder)
+
+
+def chosen_device(name: str) -> str:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("device: PyTorch finds no GPU here. Use device=cpu or device=auto")
+    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+class _Run:
+    def __init__(self, folder: Path, spec: Line, settings: TrainSettings, progress: Progress):
+        self.folder, self.settings, self.progress = folder, settings, progress
+        self.device = chosen_device(settings.device)
+        saved = None
+        if (folder / RESUME_FILE).exists():
+            saved = checkpoints.load(folder / RESUME_FILE, "resume", START_AFRESH)
+        self.trained = self.reopen(saved, spec) if saved else self.prepare(spec)
+        line = self.trained.arrays()
+        if settings.agent.learns != "maintenance" and not can_reassign(line):
+            log.warning("No task can move on this line, so only maintenance learns.")
+        rule = RulePolicy(line, self.trained.yardstick.best)
+        self.bench = Bench.set_up(spec, line, settings, rule)
+        self.selection = Selection(self.bench, rule)
+        self.trainer = Trainer(line, settings, rule, self.device)
+        if saved:
+            self.trainer.load_state_dict(saved["trainer"])
+            self.selection.points = saved["points"]
+        self.monitor = Monitor(folder / "tensorboard", self.trainer.decisions)
+
+    def prepare(self, spec: Line) -> Trained:
+        self.progress.begin("Finding plans")
+        line = arrays_of(spec)
+        self.progress.begin("Tuning the rules")
+        yardstick = tune_rules(line, self.settings.tuning.effort, self.settings.threads)
+        return Trained(spec, line.plans, self.settings, yardstick, {})
+
+    def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
+        trained = Trained.from_content(saved["run"])
+        if trained.spec != spec or trained.settings != self.settings:
+            raise InputError(
+                f"{self.folder / RESUME_FILE}: belongs to another line or other settings than "
+                f"those in this folder. {START_AFRESH}"
+            )
+        return trained
+
+    def complete(self) -> None:
+        try:
+            self.train()
+            self.test()
+        except DivergedError as error:
+            raise InputError(f"Training stopped: {error}. Try a lower learner.lr") from None
+        finally:
+            self.monitor.close()
+
+    def train(self) -> None:
+        trainer, loop = self.trainer, self.settings.train
+        self.progress.begin("Training", trainer.steps * trainer.lines)
+        self.monitor.lay_out()
+        saved_at = time.monotonic()
+        with stop_requests() as stop:
+            while trainer.step < trainer.steps:
+                trainer.take_step()
+                if self.is_due(FIGURE_POINTS):
+                    self.monitor.learning(trainer)
+                    self.progress.reach(trainer.decisions)
+                if self.is_due(loop.evaluations):
+                    score = self.selection.add(trainer.decisions, trainer.policy)
+                    self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
+                overdue = time.monotonic() - saved_at >= loop.checkpoint_seconds
+                if overdue or stop.is_set() or trainer.step == trainer.steps:
+                    self.save()
+                    saved_at = time.monotonic()
+                    if stop.is_set():
+                        raise KeyboardInterrupt(
+                            f"Stopped after {trainer.decisions:,} decisions, and saved."
+                        )
+
+    def is_due(self, times: int) -> bool:
+        """Whether this step is one of `times` evenly spread over training, the last included."""
+        step, steps = self.trainer.step, self.trainer.steps
+        return step * times // steps > (step - 1) * times // steps
+
+    def save(self) -> None:
+        self.monitor.flush()
+        content = {"run": self.trained.content(), "trainer": self.trainer.state_dict()}
+        points = {"points": self.selection.points}
+        checkpoints.save(self.folder / RESUME_FILE, "resume", content | points)
+
+    def test(self) -> None:
+        trained = replace(self.trained, weights=self.selection.kept()["weights"])
+        trained.save(self.folder)
+        results = score_trained(trained, self.bench, self.folder, self.progress)
+        results["training"] = {
+            "agents": list(self.trainer.agents),
+            "decisions": self.trainer.decisions,
+            "device": self.device,
+            "torch_threads": self.settings.train.torch_threads,
+        }
+        results["validation"] = validation = self.selection.summary()
+        figures = {
+            "result/validation_profit_rate": validation["profit_rate"],
+            "result/test_profit_rate": results["policies"][LEARNED]["profit_rate"]["mean"],
+            "result/gain": results["gain"]["mean"] or 0.0,
+        }
+        described = {"line": trained.spec.name} | self.settings.model_dump(mode="json")
+        self.monitor.outcome(described, figures, self.trainer.decisions + 1)
+        self.monitor.flush()
+        write_results(self.folder, results)
+
+
+def score_trained(
+    trained: Trained, bench: Bench, folder: Path, progress: Progress
+) -> dict[str, Any]:
+    """Test the agents and every tuned rule, write the CSV, and return the results."""
+    rules = trained.yardstick.rules
+    policies: dict[str, Policy] = {LEARNED: trained.policy(bench.line)}
+    policies |= {name: RulePolicy(bench.line, rule) for name, rule in rules.items()}
+    results = bench.compare(policies, folder, progress)
+    progress.begin("Replaying on SimPy")
+    replayed = {name: policies[name] for name in (LEARNED, results["best_rule"])}
+    results["engines"] = bench.agreement(replayed)
+    return results | {"rules": {name: asdict(rule) for name, rule in rules.items()}}

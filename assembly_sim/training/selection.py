@@ -1,0 +1,64 @@
+"""The learning curve, on replications of its own, and the choice of which weights to keep."""
+
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.intervals import luck_prices, mean_interval, without_luck
+from assembly_sim.evaluation.rollout import Policy, Sample, roll_out
+from assembly_sim.line.records import Table
+from assembly_sim.training.roles import LearnedPolicy
+
+MOST_REPLICATIONS = 64
+CLEARLY = 2.5
+"""Standard errors by which earlier weights must lead the last ones to be kept instead."""
+
+
+class Selection:
+    def __init__(self, bench: Bench, rule: Policy) -> None:
+        self.bench = bench
+        self.count = int(np.clip(bench.protocol.replications, 2, MOST_REPLICATIONS))
+        others = self.sample(rule, self.count, 60 + 16 * len(bench.line.stations))
+        self.prices = luck_prices(others.profit, others.luck)
+        self.rule_level = float(self.scores(rule).mean())
+        self.points: list[dict[str, Any]] = []
+
+    def sample(self, policy: Policy, first: int, count: int) -> Sample:
+        bench = self.bench
+        engine = make_engine("fast", bench.line, count, bench.settings.threads)
+        keys = keys_for(bench.settings.seed, Use.SELECTION, range(first, first + count))
+        return roll_out(engine, policy, keys, bench.protocol.warmup, bench.protocol.horizon / 4)
+
+    def scores(self, policy: Policy) -> Table:
+        sample = self.sample(policy, 0, self.count)
+        return without_luck(sample.profit, sample.luck, self.prices) / sample.horizon
+
+    def add(self, decisions: int, policy: LearnedPolicy) -> float:
+        """Score the policy and keep a copy of its weights. Returns its profit rate."""
+        weights = {
+            role: {name: value.cpu().clone() for name, value in player.network.state_dict().items()}
+            for role, player in policy.players.items()
+        }
+        scores = self.scores(policy)
+        self.points.append({"decisions": decisions, "scores": scores.tolist(), "weights": weights})
+        return float(scores.mean())
+
+    def kept(self) -> dict[str, Any]:
+        last, best = self.points[-1], max(self.points, key=lambda point: np.mean(point["scores"]))
+        lead = np.subtract(best["scores"], last["scores"])
+        return best if lead.mean() > CLEARLY * lead.std(ddof=1) / np.sqrt(len(lead)) else last
+
+    def summary(self) -> dict[str, Any]:
+        kept = self.kept()
+        return {
+            "profit_rate": float(np.mean(kept["scores"])),
+            "best_rule_profit_rate": self.rule_level,
+            "kept_decisions": kept["decisions"],
+            "curve": [
+                {"decisions": point["decisions"], "profit_rate": mean_interval(point["scores"])}
+                for point in self.points
+            ],
+        }

@@ -1,0 +1,89 @@
+"""The settings of a training run. `conf/` has their defaults and says what each does."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from assembly_sim.agents.settings import LearnerSettings
+from assembly_sim.cache import PACKAGE
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.settings import Count, SimulationSettings
+from assembly_sim.settings import Settings, suggestion, validated
+
+
+class AgentSettings(Settings):
+    learns: Literal["maintenance", "reassignment", "both"]
+    actions: Literal["plans", "moves"] | None
+
+
+class Learner(LearnerSettings):
+    """An agent's own settings, and those of the experience that it is given."""
+
+    state: Literal["stations", "textbook"]
+    steps: Count
+    lines: Count
+    update_every: Count
+    episode_decisions: int | None = Field(ge=4)
+    horizon: float = Field(gt=0)
+    shaping: bool
+
+    @model_validator(mode="after")
+    def _combines(self) -> Self:
+        if self.state == "textbook" and self.network.kind != "flat":
+            raise ValueError("the textbook state needs network.kind=flat")
+        if self.method == "reinforce" and (self.episode_decisions is None or self.update_every > 1):
+            raise ValueError("reinforce needs episode_decisions, and update_every=1")
+        if self.method == "reinforce" and self.network.norm == "batch":
+            raise ValueError("reinforce cannot use batch norm. Use network.norm=layer")
+        return self
+
+
+class LoopSettings(Settings):
+    steps: Count | None
+    evaluations: Count
+    checkpoint_seconds: float = Field(ge=0)
+    torch_threads: Count
+
+
+class TrainSettings(SimulationSettings):
+    agent: AgentSettings
+    learner: Learner
+    device: Literal["cpu", "cuda", "auto"]
+    train: LoopSettings
+
+    @property
+    def actions(self) -> Literal["plans", "moves"]:
+        return self.agent.actions or ("moves" if self.learner.state == "textbook" else "plans")
+
+
+def train_settings(
+    agent: str = "both", learner: str = "dqn", overrides: Mapping[str, Any] | None = None
+) -> TrainSettings:
+    """The defaults in `conf/`, without Hydra. `overrides` has the command line's dotted keys."""
+    data = _config("simulation") | _config("train")
+    data |= {"agent": _config(agent, "agent"), "learner": _config("dqn", "learner")}
+    _merge(data["learner"], _config(learner, "learner"))
+    del data["line_file"], data["resume"]
+    for key, value in (overrides or {}).items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        _merge(data, value)
+    return validated(TrainSettings, data)
+
+
+def _config(name: str, group: str = "") -> dict[str, Any]:
+    files = {file.stem: file for file in sorted((PACKAGE / "conf" / group).glob("*.yaml"))}
+    if name not in files:
+        raise InputError(f"unknown {group} {name!r}. {suggestion(name, files)}")
+    config = yaml.safe_load(files[name].read_bytes())
+    return {key: value for key, value in config.items() if key != "defaults"}
+
+
+def _merge(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    for key, value in changes.items():
+        if isinstance(value, Mapping) and isinstance(data.get(key), dict):
+            _merge(data[key], value)
+        else:
+            data[key] = value

@@ -1,0 +1,9 @@
+defaults:
+  - shared
+  - simulation
+  - line: gearmotor
+  - policy: best
+  - _self_
+
+run: null      # the folder of a training run: score its agents in place of `policy`
+trace: false   # write every event of the first replication to trace.csv

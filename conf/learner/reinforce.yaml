@@ -1,0 +1,13 @@
+# REINFORCE on the default network: one update after each batch of whole episodes.
+defaults:
+  - dqn
+  - _self_
+
+method: reinforce
+steps: 3000000
+lines: 32
+update_every: 1
+episode_decisions: 256
+horizon: 150
+lr: 0.01
+entropy: 0.002

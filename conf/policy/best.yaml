@@ -1,0 +1,2 @@
+# Every family of rules, each tuned for the line.
+name: best

@@ -1,0 +1,14 @@
+# @package _global_
+# What `train` and `evaluate` share.
+line_file: null   # your own line, in place of `line`
+seed: 0
+engine: fast      # fast or simpy
+threads: 2        # cores on which the fast engine runs rules; no result depends on it
+
+tuning:
+  effort: 1       # multiplies the simulation spent on tuning the rules
+
+eval:             # null: worked out from the line, to know the gain to about 0.3%
+  replications: null
+  warmup: null    # in the line's time unit
+  horizon: null   # measured, after the warm-up

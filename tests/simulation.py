@@ -1,0 +1,159 @@
+"""Generated lines, and random legal play on them."""
+
+import random
+
+import numpy as np
+
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.engines.views import JobView, MoveView, PlanView
+from assembly_sim.formats.line_file import parse_line
+
+
+def keys(count, seed=0):
+    return keys_for(seed, Use.TEST, range(count))
+
+
+def generated_line(seed):
+    """Seeds cycle through: one station, no buffers, forced ties, many tasks, and anything."""
+    rng = random.Random(seed)
+    kind = seed % 5
+    count = 1 if kind == 0 else rng.randint(2, 6)
+    ties = kind == 2
+    models = ["a", "b", "c"][: 1 if ties else rng.randint(1, 3)]
+    names = [f"S{s + 1}" for s in range(count)]
+    tasks = _tasks(rng, 70 if kind == 3 else 2 * count, models, names, ties)
+    cycle = 2 if ties else len(tasks) / count
+    stations = [_station(rng, name, cycle, ties) for name in names]
+    for station in stations:
+        station["buffer"] = 0 if kind == 1 else rng.choice([0, 1, 3])
+    line = {
+        "models": {model: rng.randint(1, 3) for model in models},
+        "part_value": {model: rng.randint(1, 9) for model in models},
+        "stations": stations,
+        "tasks": tasks,
+        "crews": rng.randint(1, 3),
+        "review_interval": rng.choice([1, 3]) * cycle,
+        "interrupted_part": rng.choice(["resume", "scrap"]),
+        "reassignment": {
+            "cost": 0.1,
+            "away_factor": 1 if ties else 1.2,
+            "time": rng.choice([0, 0, 1 if ties else 0.1]),
+        },
+    }
+    if len(models) > 1:
+        line["campaigns"] = {"mean_length": 20 * cycle, "mixes": [{m: 1} for m in models]}
+    return parse_line(line)
+
+
+def _tasks(rng, count, models, stations, ties):
+    tasks = []
+    for t in range(count):
+        home = t * len(stations) // count
+        had_by = [model for model in models if t == 0 or rng.random() < 0.8] or models
+        task = {
+            "name": f"t{t}",
+            "time": {model: 1 if ties else rng.randint(2, 18) / 10 for model in had_by},
+            "after": [f"t{other}" for other in rng.sample(range(t), min(t, rng.randint(0, 2)))],
+            "station": stations[home],
+        }
+        if rng.random() < min(0.3, 3 / count):
+            ends = rng.randint(0, home), rng.randint(home, len(stations) - 1)
+            task["eligible"] = [stations[end] for end in ends]
+        tasks.append(task)
+    return tasks
+
+
+def _time(rng, mean, ties):
+    if ties:
+        return rng.choice([0, mean, {"dist": "integers", "low": 1, "high": 4}])
+    return rng.choice(
+        [
+            mean,
+            {"dist": "exponential", "mean": mean},
+            {"dist": rng.choice(["lognormal", "gamma", "weibull"]), "mean": mean, "cv": 1.2},
+            {"dist": "uniform", "low": 0, "high": 2 * mean},
+            {"dist": "triangular", "low": 0, "mode": mean, "high": 2 * mean},
+            {"dist": "geometric", "mean": 1 + mean},
+        ]
+    )
+
+
+def _station(rng, name, cycle, ties):
+    if rng.random() < 0.1:
+        return {"name": name}
+    wear = {"clock": rng.choice(["operating", "calendar"]), "levels": rng.randint(1, 4)}
+    if ties:
+        wear |= {"life": 12, "tick": 1}
+    else:
+        weibull = {"model": "weibull", "shape": 2, "scale": 6 * cycle}
+        wear |= rng.choice([weibull, {"life": 6 * cycle}, {"life": 6 * cycle, "tick": 0.5}])
+        wear |= {"slowdown": 0.5, "scrap": 0.3, "shock": rng.choice([0, 0.2 / cycle])}
+    station = {
+        "name": name,
+        "wear": wear,
+        "corrective": {"time": _time(rng, 2 * cycle, ties), "cost": 7},
+        "preventive": {"time": _time(rng, cycle, ties), "cost": 2},
+    }
+    if rng.random() < 0.5:
+        station["preventive"] |= {"restores": 0.5, "aging": 1 if ties else 1.3}
+        station["overhaul"] = {"time": _time(rng, cycle, ties), "cost": 3}
+    if not ties and rng.random() < 0.5:
+        station["task_time"] = {"dist": "gamma", "cv": 0.5}
+    return station
+
+
+def random_actions(sight, rng, idleness=0.6):
+    """A legal action for each replication: choice 0 more often than the others."""
+    scores = rng.random(sight.legal.shape)
+    scores[:, 0] += rng.random(len(scores)) < idleness
+    return sight.actions(np.where(sight.legal, scores, -1).argmax(axis=1))
+
+
+def play(engine, decisions, seed=0):
+    """Make random legal decisions, with plans and moves mixed. Yields what the roles saw."""
+    rng = np.random.default_rng(seed)
+    jobs, plans, moves = (view(engine.line) for view in (JobView, PlanView, MoveView))
+    for _ in range(decisions):
+        first = jobs.look(engine)
+        engine.maintain(random_actions(first, rng))
+        second = (moves if rng.random() < 0.4 else plans).look(engine)
+        engine.advance(random_actions(second, rng))
+        yield first, second
+
+
+def visible_state(engine):
+    """The whole state as plain lists, with each part in place of the number of its record."""
+    batch = engine.snapshot()
+    internal = {
+        "part",
+        "head",
+        "tail",
+        "unused_part",
+        "parts_used",
+        "first_touched",
+        "last_touched",
+    }
+
+    def fields(records):
+        return records[[name for name in records.dtype.names if name not in internal]]
+
+    def parts(i, p, count):
+        for _ in range(count):
+            yield batch.parts[i, p].tolist()[:-1], batch.done[i, p].tolist()
+            p = batch.parts[i, p]["behind"]
+
+    places = [
+        (list(parts(i, s["part"], int(s["part"] >= 0))), list(parts(i, s["head"], s["queue"])))
+        for i in range(engine.count)
+        for s in batch.stations[i]
+    ]
+    records = [fields(batch.floor), fields(batch.stations)]
+    return places, [*records, batch.reached, batch.plan, batch.before, batch.loads]
+
+
+def assert_same_state(one, other):
+    (places, arrays), (other_places, other_arrays) = visible_state(one), visible_state(other)
+    assert places == other_places
+    for array, other_array in zip(arrays, other_arrays, strict=True):
+        for name in array.dtype.names or [...]:
+            assert np.array_equal(array[name], other_array[name]), name
