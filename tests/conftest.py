@@ -1,0 +1,30 @@
+import subprocess
+import sys
+
+import pytest
+from filelock import FileLock
+
+TINY_RUN = [
+    "line=pumps",
+    "agent=both",
+    "train.steps=6000",
+    "train.evaluations=2",
+    "tuning.effort=0.02",
+    "eval.replications=4",
+    "eval.warmup=200",
+    "eval.horizon=1500",
+]
+
+
+@pytest.fixture(scope="session")
+def trained_run(tmp_path_factory, worker_id):
+    """The folder of a tiny finished run, made once through the command line. Read it only."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "trained_run"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            command = [sys.executable, "-m", "assembly_sim.train", *TINY_RUN]
+            done = subprocess.run([*command, f"hydra.run.dir={folder}"], capture_output=True)
+            assert done.returncode == 0, done.stderr.decode()
+            folder.with_suffix(".out").write_bytes(done.stdout)
+    return folder
