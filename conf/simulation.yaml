@@ -1,4 +1,8 @@
 # @package _global_
+defaults:
+  - change
+  - _self_
+
 # What `train` and `evaluate` share.
 line_file: null   # your own line, in place of `line`
 seed: 0

@@ -74,11 +74,11 @@ def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
 def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Checked:
     """A config as a typed object. Raises an InputError that names each wrong or unknown key.
 
-    `line` and `line_file` are left to `chosen_line`, unless `schema` has such fields.
+    `line`, `line_file` and `change` are left to `chosen_line`, unless `schema` has such fields.
     """
     from assembly_sim import settings
 
-    elsewhere = {"line", "line_file"} - schema.model_fields.keys()
+    elsewhere = {"line", "line_file", "change"} - schema.model_fields.keys()
     data = {key: value for key, value in _plain(cfg).items() if key not in elsewhere}
     return settings.validated(schema, data)
 
@@ -89,7 +89,18 @@ def run_folder() -> Path:
 
 
 def chosen_line(cfg: DictConfig) -> Line:
-    """The user's `line_file`, or else the built-in `line` with its overrides."""
+    """The user's `line_file`, or else the built-in `line` with its overrides; after `change`."""
+    return with_changes(cfg, _given_line(cfg))
+
+
+def with_changes(cfg: DictConfig, line: Line) -> Line:
+    """`line` after the config's `change` keys."""
+    from assembly_sim.line.changes import changed_line
+
+    return changed_line(line, _plain(cfg).get("change") or {})
+
+
+def _given_line(cfg: DictConfig) -> Line:
     from assembly_sim.formats.line_file import load_line, parse_line
 
     if cfg.get("line_file") is None:
@@ -98,7 +109,7 @@ def chosen_line(cfg: DictConfig) -> Line:
     if clashes := [one.lstrip("+") for one in overrides if re.match(r"[+~]*line[.=]", one)]:
         raise InputError(
             f"{clashes[0]} applies to built-in lines, not to line_file. "
-            "Remove it, and make the change in the line file"
+            "Remove it, and edit the line file or use a change.* key"
         )
     return load_line(str(cfg.line_file))
 

@@ -1,0 +1,100 @@
+"""What-if changes to a line's figures. None touches the tasks, so the line's plans still hold."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import Discriminator, Field, Tag
+
+from assembly_sim.errors import InputError
+from assembly_sim.line import limits
+from assembly_sim.line.spec import Amount, Line, Name, Positive
+from assembly_sim.settings import BY_MODEL, ONE, Settings, suggestion, validated
+
+
+def _one_or_by_station(kind: Any) -> Any:
+    either = Discriminator(lambda value: BY_MODEL if isinstance(value, Mapping) else ONE)
+    return Annotated[Annotated[kind, Tag(ONE)] | Annotated[dict[Name, kind], Tag(BY_MODEL)], either]
+
+
+Places: Any = _one_or_by_station(Annotated[int, Field(ge=0, le=limits.BUFFER)])
+Stretch: Any = _one_or_by_station(Positive)
+Factor: Any = _one_or_by_station(Amount)
+
+
+class Changes(Settings):
+    """`conf/change.yaml` says what each key does. None leaves a figure as it is."""
+
+    crews: Annotated[int, Field(ge=1, le=limits.STATIONS)] | None = None
+    buffer: Places | None = None
+    life_factor: Stretch | None = None
+    repair_time_factor: Stretch | None = None
+    service_time_factor: Stretch | None = None
+    failure_cost_factor: Factor | None = None
+    cost_factor: Amount | None = None
+
+
+class _Asked(Settings):
+    """Makes errors name a key as it is typed: `change.crews`."""
+
+    change: Changes
+
+
+def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
+    """The line with `changes`, which has the keys of `Changes`. Raises InputError if unfit."""
+    asked = validated(_Asked, {"change": changes}).change
+    if asked == Changes():
+        return line
+    _check_station_names(asked, [station.name for station in line.stations])
+    data = line.model_dump(exclude_none=True)
+    data["crews"] = asked.crews or line.crews
+    data["reassignment"]["cost"] *= _at(asked.cost_factor, "", 1)
+    for station in data["stations"]:
+        _change_station(station, asked)
+    try:
+        return validated(Line, data)
+    except InputError as error:
+        raise InputError(f"change: goes too far, since then {error}") from None
+
+
+def _check_station_names(changes: Changes, names: list[str]) -> None:
+    for key, value in changes:
+        for name in value if isinstance(value, dict) else ():
+            if name not in names:
+                remedy = suggestion(name, names)
+                raise InputError(f"change.{key}: unknown station {name!r}. {remedy}")
+
+
+def _at(value: Any, station: str, otherwise: float) -> Any:
+    value = value.get(station) if isinstance(value, dict) else value
+    return otherwise if value is None else value
+
+
+def _change_station(station: dict[str, Any], changes: Changes) -> None:
+    name = station["name"]
+    station["buffer"] = _at(changes.buffer, name, station["buffer"])
+    if "wear" in station:
+        _stretch_life(station["wear"], _at(changes.life_factor, name, 1))
+    for kind in station.keys() & {"preventive", "corrective", "overhaul"}:
+        job, repair = station[kind], kind == "corrective"
+        stretch = changes.repair_time_factor if repair else changes.service_time_factor
+        _stretch_time(job["time"], _at(stretch, name, 1))
+        job["cost"] *= _at(changes.cost_factor, name, 1)
+        job["cost"] *= _at(changes.failure_cost_factor, name, 1) if repair else 1
+
+
+def _stretch_life(wear: dict[str, Any], factor: float) -> None:
+    """Sudden failures keep their share of all failures."""
+    wear["life" if "life" in wear else "scale"] *= factor
+    wear["shock"] /= factor
+    if "tick" in wear and factor < 1:
+        wear["tick"] = min(wear["tick"], wear["life"] / wear["levels"])
+
+
+def _stretch_time(time: dict[str, Any], factor: float) -> None:
+    """A time in whole numbers that no longer fits them becomes its continuous counterpart."""
+    for key in time.keys() & {"mean", "low", "high", "mode"}:
+        time[key] *= factor
+    if time["dist"] == "integers" and (time["low"] % 1 or time["high"] % 1):
+        time["dist"] = "uniform"
+    if time["dist"] == "geometric" and time["mean"] < 1:
+        time["dist"] = "exponential"
