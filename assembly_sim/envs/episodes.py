@@ -1,0 +1,87 @@
+"""A batch of lines cut into episodes: what every environment is built on."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from assembly_sim.engines import EngineName, make_engine
+from assembly_sim.envs.actions import Role, view_of
+from assembly_sim.envs.sight import BOUND, look
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
+from assembly_sim.formats.line_source import LineSource, line_from
+from assembly_sim.line.arrays import arrays_of, can_reassign
+from assembly_sim.line.changes import changed_line
+from assembly_sim.line.records import Table
+from assembly_sim.line.spec import Positive
+from assembly_sim.settings import Settings, validated
+
+EPISODE_CYCLES, EPISODE_LIVES = 1500, 3
+
+
+class _Options(Settings):
+    horizon: Positive | None
+    engine: EngineName
+
+
+class Outcome(NamedTuple):
+    """What followed a decision on each line, up to the next."""
+
+    profit: Table
+    elapsed: Table
+    truncated: Table
+
+
+class Episodes:
+    """An episode starts on a new, empty line and ends at the first decision past `horizon`."""
+
+    def __init__(self, line: LineSource, count: int, horizon: float | None, engine: str) -> None:
+        self.options = validated(_Options, {"horizon": horizon, "engine": engine})
+        self.spec = self.changed_spec = line_from(line)
+        self.line = arrays_of(self.spec)
+        cycles = max(EPISODE_CYCLES, EPISODE_LIVES * life_in_cycles(self.line))
+        self.horizon = self.options.horizon or cycles * cycle_time(self.line)
+        self.engine = make_engine(self.options.engine, self.line, count)
+        self.time, self.profit = np.zeros(count), np.zeros(count)
+        roles: tuple[Role, ...] = ("maintenance", "reassignment")
+        self.views = {role: view_of(role, self.line) for role in roles}
+
+    def spaces(self, role: Role) -> tuple[spaces.Box, spaces.Discrete]:
+        """Of observations and of actions. No change of figures alters them."""
+        if role == "reassignment" and not can_reassign(self.line):
+            raise InputError(
+                f"{self.spec.name}: no task can move on this line, so reassignment has nothing "
+                "to decide. Use AssemblySim/Maintenance-v0, or give the line `tasks`"
+            )
+        view = self.views[role]
+        return spaces.Box(-BOUND, BOUND, (view.width,), np.float32), spaces.Discrete(view.choices)
+
+    def change(self, changes: Mapping[str, Any]) -> bool:
+        """Take the original line with `changes`, on its plans. Returns whether anything differs."""
+        spec = changed_line(self.spec, changes)
+        differs = spec != self.changed_spec
+        if differs:
+            self.changed_spec, line = spec, arrays_of(spec, self.line.plans)
+            self.engine = make_engine(self.options.engine, line, self.engine.count)
+        return differs
+
+    def start(self, generator: np.random.Generator, which: Table | None = None) -> None:
+        """New episodes on the lines `which`; by default on all."""
+        which = np.ones(self.engine.count, bool) if which is None else which
+        keys = np.zeros(self.engine.count, np.uint64)
+        keys[which] = generator.integers(2**64, size=which.sum(), dtype=np.uint64)
+        self.engine.reset(keys, which)
+        self.time, self.profit = np.where(which, 0, self.time), np.where(which, 0, self.profit)
+
+    def look(self, role: Role) -> tuple[Table, Table]:
+        """Observations and masks."""
+        return look(self.views[role], self.engine)
+
+    def advance(self, plans: Table) -> Outcome:
+        self.engine.advance(plans)
+        totals = self.engine.totals()
+        profit, elapsed = totals.profit - self.profit, totals.time - self.time
+        self.profit, self.time = totals.profit, totals.time
+        return Outcome(profit, elapsed, self.time >= self.horizon)

@@ -1,0 +1,93 @@
+"""Episodes in which the caller plays one role and a rule plays the other."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from pydantic import Field
+
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.baselines.tuning import tune_rules
+from assembly_sim.envs.actions import Role, action_names, made_legal
+from assembly_sim.envs.episodes import Episodes, Outcome
+from assembly_sim.formats.line_source import LineSource
+from assembly_sim.line.arrays import can_reassign
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+from assembly_sim.settings import Settings, validated
+
+
+class _Options(Settings):
+    role: Role
+    num_envs: int = Field(ge=1)
+    partner: Literal["tuned", "simple"]
+    tuning_effort: float = Field(gt=0, le=1000)
+
+
+class Partnered:
+    """The keywords are those of the Gymnasium environments; docs/python.md describes them."""
+
+    def __init__(
+        self,
+        role: Role,
+        num_envs: int,
+        *,
+        line: LineSource = "gearmotor",
+        horizon: float | None = None,
+        engine: str = "fast",
+        partner: str = "tuned",
+        tuning_effort: float = 1,
+    ) -> None:
+        given = {"partner": partner, "tuning_effort": tuning_effort}
+        options = validated(_Options, {"role": role, "num_envs": num_envs, **given})
+        self.role, self.episodes = role, Episodes(line, options.num_envs, horizon, engine)
+        self.observation_space, self.action_space = self.episodes.spaces(role)
+        self.action_names = action_names(role, self.episodes.spec)
+        self.partner = RulePolicy(self.episodes.line, _partner_rule(self.episodes.line, options))
+        self._legal: Table | None = None
+
+    @property
+    def legal(self) -> Table:
+        if self._legal is None:
+            raise ResetNeeded("Call reset() first")
+        return self._legal
+
+    def change(self, changes: Mapping[str, Any] | None) -> None:
+        """None keeps the last changes. The partner keeps its rule."""
+        if changes is not None and self.episodes.change(changes):
+            self.partner = RulePolicy(self.episodes.engine.line, self.partner.rule)
+
+    def start(self, generator: np.random.Generator, which: Table | None = None) -> Table:
+        """New episodes on the lines `which`. Returns every line's observation.
+
+        On a new line maintenance can only wait, so the partner needs no turn.
+        """
+        self.episodes.start(generator, which)
+        return self._look()
+
+    def step(self, actions: Any) -> tuple[Table, Outcome, Table]:
+        """Returns the next observations, the outcome, and which actions were illegal."""
+        engine, (actions, illegal) = self.episodes.engine, made_legal(actions, self.legal)
+        if self.role == "maintenance":
+            engine.maintain(actions)
+            outcome = self.episodes.advance(self.partner.plans(engine))
+        else:
+            outcome = self.episodes.advance(actions)
+            engine.maintain(self.partner.jobs(engine))
+        return self._look(), outcome, illegal
+
+    def _look(self) -> Table:
+        observations, self._legal = self.episodes.look(self.role)
+        return observations
+
+
+def _partner_rule(line: LineArrays, options: _Options) -> Rule:
+    if not can_reassign(line):
+        return Rule()
+    if options.partner == "tuned":
+        return tune_rules(line, options.tuning_effort).best
+    covers: Any = ("cover",) * len(line.stations)
+    halfway = tuple(((line.stations["levels"] + 1) // 2).tolist())
+    return Rule(levels=halfway, cover_repairs=covers, cover_services=covers)

@@ -1,0 +1,47 @@
+"""The Gymnasium environment: one role on one line."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from assembly_sim.envs.actions import Role
+from assembly_sim.envs.partnered import Partnered
+from assembly_sim.line.records import Table
+
+
+class RoleEnv(gymnasium.Env):
+    """A step is a decision, and its reward is the profit up to the next. See docs/python.md."""
+
+    def __init__(self, role: Role, render_mode: None = None, **options: Any) -> None:
+        if render_mode is not None:  # Stable-Baselines3 tries a mode, and expects this error
+            raise TypeError("render_mode: this environment draws nothing. Leave it out")
+        self._lines = Partnered(role, 1, **options)
+        self.observation_space = self._lines.observation_space
+        self.action_space = self._lines.action_space
+        self.action_names = self._lines.action_names
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Table, dict[str, Any]]:
+        """`options` changes the original line's figures, until a reset gives other options."""
+        super().reset(seed=seed)
+        self._lines.change(options)
+        return self._lines.start(self.np_random)[0], self._info(0.0, False)
+
+    def step(self, action: Any) -> tuple[Table, float, bool, bool, dict[str, Any]]:
+        observations, outcome, illegal = self._lines.step(action)
+        info = self._info(outcome.elapsed.item(), illegal.item())
+        return observations[0], outcome.profit.item(), False, outcome.truncated.item(), info
+
+    def action_masks(self) -> Table:
+        """Which actions are legal now, as sb3-contrib asks for it."""
+        return self._lines.legal[0].copy()
+
+    def _info(self, elapsed: float, illegal: bool) -> dict[str, Any]:
+        return {
+            "action_mask": self._lines.legal[0].astype(np.int8),
+            "time": self._lines.episodes.time.item(),
+            "elapsed": elapsed,
+            "illegal_action": illegal,
+        }

@@ -1,0 +1,182 @@
+"""Gymnasium and PettingZoo: their own checks, and agreement with the engines."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from inputs import python, refused
+from pettingzoo.test import api_test, seed_test
+
+import assembly_sim.envs  # noqa: F401  (registers the ids)
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines import make_engine
+from assembly_sim.envs.actions import action_names, view_of
+from assembly_sim.envs.both import BothRolesEnv
+from assembly_sim.formats.line_file import builtin_line
+from assembly_sim.line import arrays
+from assembly_sim.line.arrays import arrays_of
+
+MAINTENANCE, REASSIGNMENT = IDS = "AssemblySim/Maintenance-v0", "AssemblySim/Reassignment-v0"
+PUMPS = {"line": "pumps", "partner": "simple"}
+
+
+def last_legal(mask):
+    return mask.shape[-1] - 1 - mask[..., ::-1].argmax(axis=-1)
+
+
+def episode(environment, choose, seed=0, options=None):
+    """Each step's observation, reward and info."""
+    _, info = environment.reset(seed=seed, options=options)
+    steps, truncated = [], False
+    while not truncated:
+        observation, reward, terminated, truncated, info = environment.step(choose(info))
+        assert not terminated
+        steps.append((observation, reward, info))
+    return steps
+
+
+def eager(info):
+    return last_legal(info["action_mask"])
+
+
+def rewards(steps):
+    return [reward for _, reward, _ in steps]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", IDS)
+def test_gymnasiums_checks_pass_without_a_warning(name):
+    environment = gymnasium.make(name, **PUMPS).unwrapped
+    check_env(environment)
+    _, info = environment.reset(seed=1)
+    assert info["action_mask"].dtype == np.int8
+    assert environment.action_masks()[environment.action_space.sample(info["action_mask"])]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo")  # advice, such as to number agents
+def test_pettingzoos_api_and_seed_tests_pass(capsys):
+    api_test(BothRolesEnv("pumps", horizon=600), num_cycles=200)
+    seed_test(lambda: BothRolesEnv("pumps", horizon=600), num_cycles=100)
+    assert "Passed API test" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", ["markov3", "pumps"])
+@pytest.mark.parametrize("role", ["maintenance", "reassignment"])
+def test_every_action_has_a_name(role, line):
+    spec = builtin_line(line)
+    assert len(set(action_names(role, spec))) == view_of(role, arrays_of(spec)).choices
+
+
+def test_rewards_and_times_add_up_to_the_ledger_of_the_same_decisions():
+    environment = gymnasium.make(MAINTENANCE, line="markov3", horizon=500)
+    steps = episode(environment, lambda info: info["action_mask"].argmax(), seed=3)
+    line, end = arrays_of(builtin_line("markov3")), steps[-1][2]["time"]
+    engine, rule = make_engine("fast", line, 1), RulePolicy(line, Rule())
+    engine.reset(np.random.default_rng(3).integers(2**64, size=1, dtype=np.uint64))
+    for _ in steps:
+        engine.maintain(view_of("maintenance", line).look(engine).legal.argmax(axis=1))
+        engine.advance(rule.plans(engine))
+    assert sum(rewards(steps)) == engine.totals().profit[0] > 0
+    assert sum(info["elapsed"] for *_, info in steps) == pytest.approx(end)
+    assert steps[-2][2]["time"] < 500 <= end == engine.totals().time[0]
+
+
+def test_an_illegal_action_is_flagged_and_does_the_least_allowed():
+    environment = gymnasium.make(MAINTENANCE, line="markov3", horizon=300)
+    masks = []
+
+    def illegal(info):
+        masks.append(info["action_mask"])
+        return masks[-1].argmin() if not masks[-1].all() else 0
+
+    wrong = episode(environment, illegal)
+    right = episode(environment, lambda info: info["action_mask"].argmax())
+    assert rewards(wrong) == rewards(right)
+    assert [info["illegal_action"] for *_, info in wrong] == [not mask.all() for mask in masks]
+    assert not any(info["illegal_action"] for *_, info in right)
+    assert any(not mask[0] for mask in masks), "waiting was never illegal"
+    for action in (-1, 4, 1.5, [0, 1]):
+        assert "from 0 to 3" in refused(environment.step, action)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_both_engines_give_the_same_episode(name):
+    fast, simpy = (
+        episode(gymnasium.make(name, **PUMPS, engine=engine, horizon=800), eager)
+        for engine in ("fast", "simpy")
+    )
+    assert rewards(fast) == rewards(simpy)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_the_vector_environment_restarts_without_a_false_transition(name):
+    single = gymnasium.make(name, **PUMPS, horizon=900)
+    lines = gymnasium.make_vec(name, num_envs=3, **PUMPS, horizon=900)
+    assert type(lines).__name__ == "RoleVectorEnv"
+    first, info = lines.reset(seed=5)
+    for observation, reward, expected in episode(single, eager, seed=5):
+        observations, profits, _, truncated, info = lines.step(last_legal(lines.action_masks()))
+        assert (profits[0], info["elapsed"][0]) == (reward, expected["elapsed"])
+        seen = info["final_obs"][0] if truncated[0] else observations[0]
+        assert np.array_equal(seen, observation) and observations in lines.observation_space
+    assert truncated[0] and info["_final_obs"][0] and info["final_info"]["time"][0] >= 900
+    assert info["time"][0] == 0 and np.array_equal(observations[0, :20], first[0, :20])
+
+
+def test_both_roles_earn_what_one_role_does_for_the_same_actions():
+    single = gymnasium.make(REASSIGNMENT, **PUMPS, horizon=2000)
+    steps, partner = episode(single, eager, seed=2), single.unwrapped._lines.partner
+    both, earned = BothRolesEnv("pumps", horizon=2000), {"maintenance": [], "reassignment": []}
+    both.reset(seed=2)
+    for role in both.agent_iter():
+        observation, reward, _, truncated, _ = both.last()
+        earned[role].append(reward)
+        job, plan = partner.jobs(both._episodes.engine)[0], last_legal(observation["action_mask"])
+        both.step(None if truncated else job if role == "maintenance" else plan)
+    assert earned["maintenance"][1:] == earned["reassignment"][1:] == rewards(steps)
+
+
+def test_options_change_figures_until_the_next_options_and_find_no_new_plans(monkeypatch):
+    environment = gymnasium.make(MAINTENANCE, **PUMPS, horizon=1500)
+    usual = sum(rewards(episode(environment, eager)))
+    monkeypatch.delattr(arrays, "plans_of")
+    free = sum(rewards(episode(environment, eager, options={"cost_factor": 0})))
+    engine = environment.unwrapped._lines.episodes.engine
+    assert free > usual and sum(rewards(episode(environment, eager))) == free
+    environment.reset(options={"cost_factor": 0})
+    assert environment.unwrapped._lines.episodes.engine is engine
+    assert len(episode(environment, eager, options={"buffer": 30, "crews": 1})) > 1
+    assert sum(rewards(episode(environment, eager, options={}))) == usual
+    assert "Did you mean 'crews'" in refused(environment.reset, options={"crew": 2})
+
+
+def test_the_default_partner_is_the_best_tuned_rule():
+    from assembly_sim.baselines.tuning import tune_rules
+
+    lines = gymnasium.make(REASSIGNMENT, line="pumps", tuning_effort=0.02).unwrapped._lines
+    assert lines.partner.rule == tune_rules(lines.episodes.line, 0.02).best
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"line": "markov3"}, "no task can move"),
+        ({"line": "pump"}, "Did you mean 'pumps'"),
+        ({"line": "gone.yaml"}, "gone.yaml"),
+        ({"partner": "best"}, "partner: must be 'tuned' or 'simple'"),
+        ({"horizon": 0}, "horizon: must be more than 0"),
+    ],
+)
+def test_a_wrong_keyword_is_named(options, cause):
+    assert cause in refused(gymnasium.make, REASSIGNMENT, **options)
+
+
+def test_the_environments_import_neither_torch_nor_hydra(tmp_path):
+    script = f"""
+import sys, gymnasium, assembly_sim.envs.both
+gymnasium.make_vec("assembly_sim.envs:{MAINTENANCE}", 2, line="markov3").reset()
+print({{"torch", "hydra", "omegaconf"}} & set(sys.modules))
+"""
+    done = python(tmp_path, "-c", script)
+    assert done.stdout.strip() == "set()", done.stderr
