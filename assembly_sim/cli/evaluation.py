@@ -1,16 +1,18 @@
 """The two forms of `evaluate`: of a rule, and of a training run."""
 
+import logging
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig
 
+from assembly_sim.advice.same_shape import fitted_line
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.rule import Rule
 from assembly_sim.baselines.settings import PolicySettings
 from assembly_sim.baselines.tuning import tune_rules
-from assembly_sim.cli.app import chosen_line, validated
+from assembly_sim.cli.app import chosen_line, validated, with_changes
 from assembly_sim.cli.overrides import overridden_keys, without
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
@@ -20,7 +22,11 @@ from assembly_sim.evaluation.tracing import record_events, trace_rows
 from assembly_sim.formats.line_file import save_line
 from assembly_sim.formats.tables import write_csv
 from assembly_sim.line.arrays import arrays_of
+from assembly_sim.line.records import Table
+from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
+
+log = logging.getLogger(__name__)
 
 
 class EvaluateSettings(SimulationSettings):
@@ -52,20 +58,44 @@ def evaluate_rule(cfg: DictConfig, folder: Path, progress: Progress) -> dict[str
 
 
 def evaluate_run(cfg: DictConfig, folder: Path, progress: Progress) -> dict[str, Any]:
+    """On the run's own line, or on another of its shape. Nothing is trained or tuned again."""
     settings, run = validated(EvaluateSettings, without(cfg, "run")), Path(str(cfg.run))
     if any(key.startswith("policy") for key in overridden_keys()):
         raise InputError("run= and policy= each name a policy. Give one of them")
     if run.exists() and run.samefile(folder):
         raise InputError(f"{run}: would lose its results. Choose another hydra.run.dir")
-    from assembly_sim.training.run import score_trained
+    from assembly_sim.training.run import score_trained, torch_threads
     from assembly_sim.training.trained import Trained
 
     trained = Trained.load(run)
-    line = trained.arrays()
-    bench = Bench.set_up(trained.spec, line, settings, RulePolicy(line, trained.yardstick.best))
-    results = score_trained(trained, bench, folder, progress)
-    _finish(bench, trained.policy(line), folder, settings.trace, progress)
+    spec = _line_for(cfg, trained.spec, trained.plans)
+    if spec != trained.spec:
+        log.info("The agents and the rules are those of the run, made for its own figures.")
+    line = arrays_of(spec, trained.plans)
+    bench = Bench.set_up(spec, line, settings, RulePolicy(line, trained.yardstick.best))
+    with torch_threads(trained.settings.train.torch_threads):
+        results = score_trained(trained, bench, folder, progress)
+        _finish(bench, trained.policy(line), folder, settings.trace, progress)
+    trained.save(folder)
     return results
+
+
+def check_folder(folder: Path) -> None:
+    """An evaluation may replace another, but not a training run or the user's own line file."""
+    if (folder / "config.yaml").exists() and (folder / "line.yaml").exists():
+        raise InputError(f"{folder}: would lose its results. Choose another hydra.run.dir")
+    if (folder / "line.yaml").exists() and not (folder / "replications.csv").exists():
+        raise InputError(f"{folder / 'line.yaml'}: would be overwritten. Use another hydra.run.dir")
+
+
+def _line_for(cfg: DictConfig, trained: Line, plans: Table) -> Line:
+    keys = [key for key in overridden_keys() if key.startswith("line")]
+    if cfg.line_file is None and "line" not in keys:
+        if edits := [key for key in keys if key != "line_file"]:
+            raise InputError(f"{edits[0]}: with run=, add line=NAME, or use a change.* key")
+        return with_changes(cfg, trained)
+    other = chosen_line(cfg)
+    return fitted_line(trained, plans, other, str(cfg.line_file or f"line={other.name}"))
 
 
 def _finish(bench: Bench, policy: Policy, folder: Path, trace: bool, progress: Progress) -> None:

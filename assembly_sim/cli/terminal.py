@@ -77,6 +77,8 @@ def show_results(results: Mapping[str, Any], folder: Path) -> None:
         print(verdict(results))
     if not results.get("engines", {"agree": True})["agree"]:
         print("Warning: the two engines disagree on this line, so do not trust these figures.")
+    if (folder / "report.html").exists():
+        print(f"Report: {folder / 'report.html'}")
     print(f"Files: {folder}")
 
 

@@ -1,0 +1,186 @@
+"""State files: a line as it stands now, in YAML or as a table with a row for each station."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
+
+from assembly_sim.errors import InputError
+from assembly_sim.formats.cells import read_numbers
+from assembly_sim.formats.output import write_text
+from assembly_sim.formats.sheet import NOTHING, Column, Table, read_table, title_key, words
+from assembly_sim.formats.tables import write_csv
+from assembly_sim.formats.units import conversion
+from assembly_sim.formats.yaml_file import Document, inline_yaml, read_yaml
+from assembly_sim.line.spec import Amount, Amounts, Name
+from assembly_sim.settings import Location, Problem, Settings, explain, refusal, suggestion
+
+VERSION = 1
+TIMES = ("age", "time_in_job", "time_on_part", "changeover_left", "run_time", "since_job", "waited")
+COUNTS = ("level", "buffer", "services", "jobs")
+OTHER_WORDS = {"running": "working", "idle": "starved", "waiting for crew": "failed"}
+OTHER_TITLES = {"name": "station", "wear level": "level", "buffer after": "buffer"}
+
+Count = Annotated[int, Field(ge=0, le=10**9)]
+_WORD = BeforeValidator(
+    lambda text: OTHER_WORDS.get(words(text), words(text)) if isinstance(text, str) else text
+)
+Status = Literal[
+    "working",
+    "starved",
+    "blocked",
+    "bypassed",
+    "changeover",
+    "failed",
+    "service",
+    "repair",
+    "overhaul",
+]
+
+
+class StationNow(Settings):
+    """One station. docs/recommend.md says what each key means, and what its absence does."""
+
+    status: Annotated[Status, _WORD]
+    level: Count | None = None
+    age: Amount | None = None
+    buffer: Count | None = None
+    plan: Annotated[str, _WORD] | None = None
+    time_in_job: Amount | None = None
+    part: Annotated[Literal["none", "unfinished", "finished"], _WORD] | None = None
+    time_on_part: Amount | None = None
+    changeover_left: Amount | None = None
+    services: Count | None = None
+    jobs: Count | None = None
+    run_time: Amount | None = None
+    since_job: Amount | None = None
+    waited: Amount | None = None
+
+
+class LineNow(Settings):
+    version: int = VERSION
+    stations: dict[Name, StationNow]
+    mix: Amounts | None = None
+    plan: Annotated[Literal["home", "balance"], _WORD] | None = None
+    moved: dict[Name, dict[Name, Name]] | None = None
+
+    @field_validator("version")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version != VERSION:
+            raise ValueError(f"this release reads version {VERSION}. Upgrade assembly-sim")
+        return version
+
+
+class StateFile(NamedTuple):
+    now: LineNow
+    refuse: Callable[[Sequence[Problem]], InputError]
+    """Makes the error for problems, each with its place in the file."""
+    notes: list[str]
+
+
+def read_state(source: str | os.PathLike[str] | Mapping[str, Any], time_unit: str) -> StateFile:
+    """A state from a file or from a mapping laid out like the YAML. Raises InputError."""
+    notes: list[str] = []
+    counted = "line"
+    if isinstance(source, Mapping):
+        document = Document("state", source)
+    elif (path := Path(source).expanduser()).suffix.lower() in (".yaml", ".yml", ".json"):
+        document = read_yaml(path)
+    else:
+        document, counted = _from_table(path, time_unit, notes), "row"
+
+    def refuse(problems: Sequence[Problem]) -> InputError:
+        return refusal(f"{_place(document, at, counted)}: {text}" for at, text in problems)
+
+    if not isinstance(document.data, Mapping):
+        raise InputError(f"{document.source}: expected a state, with the key `stations:`")
+    try:
+        now = LineNow.model_validate(document.data)
+    except ValidationError as error:
+        raise refuse([*document.problems, *map(_hinted, explain(error, LineNow))]) from None
+    if document.problems:
+        raise refuse(document.problems)
+    return StateFile(now, refuse, notes)
+
+
+def write_state(path: Path, state: Mapping[str, Any], comment: str) -> None:
+    """As YAML, with a line for each station."""
+    lines = [f"# {line}" for line in comment.splitlines()] + [f"version: {VERSION}"]
+    for key, value in state.items():
+        if key in ("stations", "moved"):
+            lines += [f"{key}:", *(f"  {inline_yaml({k: v})[1:-1]}" for k, v in value.items())]
+        else:
+            lines.append(f"{key}: {inline_yaml(value)}")
+    write_text(path, "\n".join(lines) + "\n")
+
+
+def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
+    """The stations alone, as CSV."""
+    stations = state["stations"]
+    keys = [key for key in StationNow.model_fields if any(key in one for one in stations.values())]
+    rows = ({"station": name} | {k: one.get(k) for k in keys} for name, one in stations.items())
+    write_csv(path, rows)
+
+
+def _hinted(problem: Problem) -> Problem:
+    """A station's unknown key is compared with a station's keys."""
+    at, text = problem
+    if len(at) == 3 and text.startswith("unknown key"):
+        return Problem(at, f"unknown key. {suggestion(str(at[2]), StationNow.model_fields)}")
+    return problem
+
+
+def _place(document: Document, at: Location, counted: str) -> str:
+    known = (document.lines.get(at[:length]) for length in range(len(at), 0, -1))
+    number = next(filter(None, known), None)
+    where = f"{document.source}, {counted} {number}" if number else document.source
+    names = at[1:] if at[0] == "stations" and len(at) > 1 else at
+    return ": ".join([where, *map(str, names)])
+
+
+def _key(title: str) -> str:
+    return OTHER_TITLES.get(title_key(title), title_key(title)).replace(" ", "_")
+
+
+def _from_table(path: Path, time_unit: str, notes: list[str]) -> Document:
+    known = {"station", *StationNow.model_fields}
+
+    def score(row: Sequence[str]) -> int:
+        keys = set(map(_key, row))
+        return len(keys & known) if {"station", "status"} <= keys else 0
+
+    table = read_table(path, score, "the columns station and status")
+    columns: dict[str, list[Any]] = {}
+    for column in table.columns:
+        if (key := _key(column.title)) in columns:
+            raise InputError(f"{table.source}: has two columns for {key}. Keep one")
+        if key in known:
+            columns[key] = _values(table, column, key, time_unit)
+        else:
+            notes.append(f"The column {column.title!r} was not read.")
+    if table.problems:
+        raise refusal(table.problems)
+    document = Document(table.source, {"stations": {}})
+    for index, name in enumerate(columns.pop("station")):
+        at = "stations", name
+        if at in document.lines:
+            text = f"given twice, first in row {document.lines[at]}. Keep one"
+            document.problems.append(Problem(at, text))
+        document.lines[at] = table.rows[index]
+        given = {key: cells[index] for key, cells in columns.items() if cells[index] is not None}
+        document.data["stations"][name] = given
+    return document
+
+
+def _values(table: Table, column: Column, key: str, time_unit: str) -> list[Any]:
+    if key in TIMES or key in COUNTS:
+        numbers = read_numbers(table, column)
+        factor = conversion(column.unit, time_unit) if key in TIMES else 1
+        return [number and number * factor for number in numbers]
+    if key == "station":
+        return [str(cell) for cell in column.cells]
+    empty = NOTHING - {"none"} if key == "part" else NOTHING
+    return [None if cell.casefold() in empty else cell for cell in column.cells]

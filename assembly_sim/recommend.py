@@ -1,0 +1,42 @@
+"""`python -m assembly_sim.recommend run=DIR state=FILE`: what the trained agents would do now."""
+
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from assembly_sim.cli.app import launch, run_folder, validated
+from assembly_sim.errors import InputError
+from assembly_sim.formats.results import write_results
+from assembly_sim.settings import Settings
+
+
+class RecommendSettings(Settings):
+    """The keys of conf/recommend.yaml."""
+
+    run: str | None
+    state: str | None
+    as_json: bool
+
+
+def main(cfg: DictConfig) -> None:
+    """Prints the advice, and writes it to results.json."""
+    settings, folder = validated(RecommendSettings, cfg), run_folder()
+    if settings.run is None:
+        raise InputError("name the folder of a training run: run=DIR state=FILE")
+    run = Path(settings.run)
+    if settings.state is None:
+        example = run / "example_state.yaml"
+        raise InputError(f"name a file with today's state: state=FILE. Start from {example}")
+    if (folder / "line.yaml").exists():
+        raise InputError(f"{folder}: would lose its results. Choose another hydra.run.dir")
+    from assembly_sim.advice.recommendation import recommend
+    from assembly_sim.training.trained import Trained
+
+    trained = Trained.load(run)
+    advice = recommend(trained, settings.state)
+    path = write_results(folder, {"line": trained.spec.name, **advice.to_dict()})
+    print(path.read_text("utf-8").strip() if settings.as_json else f"{advice}\nAs JSON: {path}")
+
+
+if __name__ == "__main__":
+    launch("recommend", main)

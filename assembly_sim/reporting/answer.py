@@ -1,0 +1,112 @@
+"""The top of the report: the answer, in plain words and money."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.formats.units import SECONDS, unit_of
+from assembly_sim.reporting.wording import (
+    LEARNED,
+    gain_span,
+    number,
+    percent,
+    policy_name,
+    span,
+    standing,
+)
+
+Data = Mapping[str, Any]
+
+
+def answer(results: Data, analysis: Data) -> dict[str, Any]:
+    if LEARNED not in results["policies"]:
+        return _for_rules(results)
+    return {
+        "standing": standing(results["gain"]),
+        "headline": verdict(results),
+        "points": [_money(results), _short_rule(results, analysis), *_robustness(analysis)],
+        "warnings": list(_warnings(results, analysis)),
+    }
+
+
+def compared(results: Data) -> list[str]:
+    """The policies that the page follows in detail: the agents, if any, and the best rule."""
+    rule = results.get("best_rule") or next(iter(results["policies"]))
+    return [LEARNED, rule] if LEARNED in results["policies"] else [rule]
+
+
+def title_of(results: Data, name: str) -> str:
+    title = f"the best rule, {name}" if name == results.get("best_rule") else policy_name(name)
+    return title[0].upper() + title[1:] if title != name else f"The rule {name}"
+
+
+def _for_rules(results: Data) -> dict[str, Any]:
+    (name,) = compared(results)
+    rate = results["policies"][name]["profit_rate"]
+    interval = "one replication" if rate["low"] is None else f"95% interval {span(rate)}"
+    length, period = _period(results["time_unit"])
+    title = title_of(results, name) + "," * ("best_rule" in results)
+    earned = f"{number(rate['mean'])} per {results['time_unit']}"
+    return {
+        "standing": "unclear",
+        "headline": f"{title} earns {earned} ({interval}).",
+        "points": [
+            f"That is {number(rate['mean'] * length)} in {period} of running, in the money of the "
+            "line file."
+        ],
+        "warnings": [],
+    }
+
+
+def _period(time_unit: str) -> tuple[float, str]:
+    """A stretch of running that a plant can picture, in time units and in words."""
+    if unit := unit_of(time_unit):
+        return 1000 * SECONDS["h"] / SECONDS[unit], "1,000 hours"
+    return 1000, f"1,000 time units ({time_unit})"
+
+
+def _money(results: Data) -> str:
+    agents, rule = (results["policies"][name]["profit_rate"]["mean"] for name in compared(results))
+    (length, period), gain = _period(results["time_unit"]), results["gain"]
+    interval = ""
+    if gain["low"] is not None:
+        low, high = (number(gain[end] * abs(rule) * length, 3, True) for end in ("low", "high"))
+        interval = f" (95% interval {low} to {high})"
+    return (
+        f"Profit per {results['time_unit']} is {number(agents)} with the agents and {number(rule)} "
+        f"with the rule. Over {period} of running, the agents make a difference of "
+        f"{number((agents - rule) * length, 3, True)}{interval}, in the money of the line file."
+    )
+
+
+def _short_rule(results: Data, analysis: Data) -> str:
+    short, start = analysis["short_rule"], "A short rule read off the agents' decisions"
+    lead = short["against_rule"]
+    sentence = f"{start} earns {number(short['profit_rate']['mean'])} per {results['time_unit']}"
+    if results["policies"][LEARNED]["profit_rate"]["mean"] > 0:
+        sentence += f": {percent(1 + short['against_agents']['mean'])} of their profit"
+    if lead["low"] is None:
+        return f"{sentence}."
+    against = f"{percent(lead['mean'], True)} against the best rule"
+    return f"{sentence}, and {against} (95% interval {gain_span(lead)})."
+
+
+def _robustness(analysis: Data) -> Iterator[str]:
+    standings = [standing(case["gain"]) for case in analysis["what_if"]]
+    words = {"ahead": "clearly ahead", "behind": "clearly behind", "unclear": "too close to call"}
+    counts = [f"{text} in {n}" for key, text in words.items() if (n := standings.count(key))]
+    if counts:
+        yield (
+            f"Of {len(standings)} cases in which the line's figures are wrong by 25%, the agents "
+            f"are {', and '.join(counts)}."
+        )
+
+
+def _warnings(results: Data, analysis: Data) -> Iterator[str]:
+    if not results["engines"]["agree"]:
+        yield "The two engines disagree on this line, so do not trust these figures."
+    if analysis["other_line"]:
+        yield (
+            "The agents were trained, and the rules tuned, for other figures than this line's. "
+            "Training on this line may improve both."
+        )

@@ -1,0 +1,157 @@
+"""The report's charts and tables of the analysis: the agents' habits, and the what-ifs."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, pairwise
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from assembly_sim.line.spec import Line
+from assembly_sim.reporting.drawing import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PALE,
+    PINK,
+    RED,
+    SKY,
+    row_chart,
+    share_chart,
+    whiskers,
+)
+from assembly_sim.reporting.page import new_chart
+from assembly_sim.reporting.wording import (
+    gain_span,
+    is_aged,
+    number,
+    percent,
+    standing,
+    wear_reading,
+)
+
+Data = Mapping[str, Any]
+FEWEST_CHANCES = 5
+"""A cell of a map with fewer stays blank."""
+SITUATIONS = {"up": "While it is up", "planned": "During a service", "failed": "After a failure"}
+SIDES = {"before": "parts before it", "after": "parts after it", "alone": "no buffer"}
+CASES = {
+    "lives": ("Lives", "shorter", "longer"),
+    "times": ("Repairs and services", "shorter", "longer"),
+    "costs": ("Job and move costs", "lower", "higher"),
+}
+STANDINGS = {
+    "ahead": ("agents ahead", BLUE, "circle"),
+    "unclear": ("too close to call", GREY, "circle-open"),
+    "behind": ("rule ahead", RED, "x"),
+}
+
+
+def service_map(spec: Line, habit: Data) -> go.Figure:
+    """A panel for each buffer beside a station: how often it was serviced, by wear and parts."""
+    station, maps = spec.stations[habit["station"]], habit["maps"]
+    seen = np.flatnonzero(np.sum(next(iter(maps.values()))["chances"], axis=1) >= FEWEST_CHANCES)
+    edges = habit["levels"][: min(len(habit["levels"]), seen.max(initial=0) + 3)]
+    rows = [wear_reading(station, e) for e in edges[:-1]] if is_aged(station) else _runs(edges)
+    y_title = f"age from ({spec.time_unit})" if is_aged(station) else "wear level"
+    chart = new_chart("", y_title, 120 + 16 * max(6, len(rows)))
+    for place, (side, counts) in enumerate(maps.items()):
+        axis, columns = str(place + 1) if place else "", _runs(counts["parts"])
+        chances, jobs = (np.array(counts[key])[: len(rows)] for key in ("chances", "jobs"))
+        shares = np.rint(100 * jobs / np.maximum(chances, 1)).astype(int).astype(object)
+        shares[chances < FEWEST_CHANCES] = None
+        chart.add_heatmap(
+            z=shares.tolist(),
+            xaxis=f"x{axis}",
+            customdata=chances.tolist(),
+            hovertemplate="serviced at %{z}% of %{customdata} decisions<extra></extra>",
+            texttemplate="%{z}",
+            textfont={"size": 11},
+            hoverongaps=False,
+            xgap=1,
+            ygap=1,
+            coloraxis="coloraxis",
+        )
+        domain = [0.53 * place, 0.47 + 0.53 * place] if len(maps) > 1 else [0, 0.47]
+        title = {"domain": domain, "anchor": "y", "title": {"text": SIDES[side]}}
+        chart.layout[f"xaxis{axis}"] = _cells(columns) | title
+    scale = {"colorscale": ["#eef3f7", BLUE], "cmin": 0, "cmax": 100, "showscale": False}
+    return chart.update_layout(yaxis=_cells(rows), coloraxis=scale, margin={"t": 22})
+
+
+def plan_chart(spec: Line, plans: Data) -> go.Figure:
+    panels = {
+        SITUATIONS[situation]: shares
+        for situation, shares in plans["shares"].items()
+        if any(map(any, shares.values()))
+    }
+    unchanged, *others = plans["shares"]["up"]
+    colours = {unchanged: PALE} | dict(zip(others, cycle((BLUE, SKY, ORANGE, GREEN, PINK))))
+    return share_chart([station.name for station in spec.stations], panels, colours)
+
+
+def balance_rows(spec: Line, plans: Data) -> list[dict[str, str]]:
+    return [
+        {
+            "Mix of models": ", ".join(map("{} {:.0%}".format, spec.models, one["mix"])),
+            "Time on the best balance": percent(one["share"]),
+            "Time on the home plan": percent(1 - one["share"]),
+        }
+        for one in plans["balanced"]
+    ]
+
+
+def what_if_rows(results: Data, cases: Sequence[Data]) -> list[dict[str, str]]:
+    return [
+        {
+            "Case": name,
+            "The agents": number(case["learned"]["mean"]),
+            "The rule": number(case["rule"]["mean"]),
+            "Gain": percent(case["gain"]["mean"], signed=True),
+            "95% interval": gain_span(case["gain"]),
+            "Verdict": STANDINGS[standing(case["gain"])][0],
+        }
+        for name, case in _named(results, cases).items()
+    ]
+
+
+def what_if_chart(results: Data, cases: Sequence[Data]) -> go.Figure:
+    gains = {name: case["gain"] for name, case in _named(results, cases).items()}
+    chart = row_chart(list(gains), "the agents' profit against the rule's")
+    for key, (name, colour, symbol) in STANDINGS.items():
+        if rows := {row: gain for row, gain in enumerate(gains.values()) if standing(gain) == key}:
+            chart.add_scatter(
+                x=[gain["mean"] for gain in rows.values()],
+                y=list(rows),
+                error_x=whiskers(list(rows.values())),
+                name=name,
+                mode="markers",
+                marker={"color": colour, "symbol": symbol, "size": 11},
+            )
+    chart.update_yaxes(ticktext=[f"{name} " for name in gains])
+    chart.update_xaxes(tickformat="+.1%", rangemode="tozero", zerolinewidth=2)
+    return chart.update_layout(showlegend=True, margin={"t": 45})
+
+
+def _named(results: Data, cases: Sequence[Data]) -> dict[str, Data]:
+    learned, rule = (
+        results["policies"][n]["profit_rate"] for n in ("learned", results["best_rule"])
+    )
+    named: dict[str, Data] = {
+        "As in the line file": {"learned": learned, "rule": rule, "gain": results["gain"]}
+    }
+    for case in cases:
+        subject, less, more = CASES[case["figure"]]
+        change = case["factor"] - 1
+        named[f"{subject} {abs(change):.0%} {less if change < 0 else more}"] = case
+    return named
+
+
+def _runs(edges: Sequence[int]) -> list[str]:
+    return [str(a) if b == a + 1 else f"{a}-{b - 1}" for a, b in pairwise(edges)]
+
+
+def _cells(names: Sequence[str]) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "automargin": True}
+    return ticks | {"showgrid": False, "zeroline": False, "fixedrange": True}

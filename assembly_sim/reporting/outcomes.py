@@ -1,0 +1,156 @@
+"""The report's charts and tables of results.json: policies, profit, stations and learning."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import plotly.graph_objects as go
+
+from assembly_sim.reporting.answer import compared, title_of
+from assembly_sim.reporting.drawing import (
+    ACTIVITY_COLOURS,
+    BLUE,
+    GREY,
+    LEGEND,
+    ORANGE,
+    PALE,
+    row_chart,
+    share_chart,
+    whiskers,
+)
+from assembly_sim.reporting.page import new_chart
+from assembly_sim.reporting.wording import LEARNED, number, percent, policy_name, span
+
+Data = Mapping[str, Any]
+PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves"}
+
+
+def policy_rows(results: Data) -> list[dict[str, str]]:
+    return [
+        {
+            "Policy": policy_name(name),
+            "Profit": number(figures["profit_rate"]["mean"]),
+            "95% interval": span(figures["profit_rate"]),
+            "Good parts": number(figures["throughput"]["mean"]),
+            "Failures": number(figures["failure_rate"]["mean"], 2),
+            "Services": number(figures["service_rate"]["mean"], 2),
+            "OEE": percent(figures["oee"]["oee"]["mean"]),
+            "Crews busy": percent(figures["crew_utilisation"]["mean"]),
+        }
+        for name, figures in _ranked(results).items()
+    ]
+
+
+def policy_chart(results: Data) -> go.Figure:
+    ranked = _ranked(results)
+    rates = [figures["profit_rate"] for figures in ranked.values()]
+    chart = row_chart(list(map(policy_name, ranked)), f"profit per {results['time_unit']}")
+    shown = [_colour(name) if name in compared(results) else PALE for name in ranked]
+    chart.add_bar(
+        x=[rate["mean"] for rate in rates],
+        orientation="h",
+        error_x=whiskers(rates),
+        marker={"color": shown},
+        text=[number(rate["mean"]) for rate in rates],
+        insidetextanchor="start",
+        hoverinfo="text+y",
+    )
+    return chart.update_layout(margin={"t": 25}, height=chart.layout.height - 40)
+
+
+def profit_rows(results: Data) -> list[dict[str, str]]:
+    rows = []
+    for item, rates in _profit_items(results).items():
+        titles = (title_of(results, name) for name in compared(results))
+        row = {"Item": item} | dict(zip(titles, map(number, rates), strict=True))
+        if len(rates) == 2:
+            row["Difference"] = number(rates[0] - rates[1], 2, signed=True)
+        rows.append(row)
+    return rows
+
+
+def profit_chart(results: Data) -> go.Figure:
+    """How the items add up to the agents' lead, or to a lone rule's profit."""
+    items, paired = _profit_items(results), LEARNED in results["policies"]
+    steps = [rates[0] - sum(rates[1:]) for rates in items.values()]
+    measure = "the agents less the best rule, " if paired else ""
+    chart = row_chart(list(items), f"{measure}money per {results['time_unit']}")
+    chart.add_waterfall(
+        x=steps,
+        y=list(range(len(steps))),
+        orientation="h",
+        measure=["relative"] * (len(steps) - 1) + ["total"],
+        text=[number(step, 2 if paired else 4, signed=True) for step in steps],
+        textposition="auto",
+        hoverinfo="text+y",
+        increasing={"marker": {"color": BLUE}},
+        decreasing={"marker": {"color": ORANGE}},
+        totals={"marker": {"color": "#444"}},
+        connector={"line": {"color": GREY, "width": 1}},
+    )
+    return chart.update_layout(margin={"t": 25, "r": 60}, height=chart.layout.height - 40)
+
+
+def time_chart(results: Data) -> go.Figure:
+    panels = {}
+    for name in compared(results):
+        stations = results["policies"][name]["stations"]
+        panels[title_of(results, name)] = {
+            activity: [station["time"][activity]["mean"] for station in stations.values()]
+            for activity in ACTIVITY_COLOURS
+        }
+    return share_chart(list(stations), panels, ACTIVITY_COLOURS)
+
+
+def oee_rows(results: Data) -> list[dict[str, str]]:
+    """The first policy's OEE and its factors, and the other's OEE."""
+    first, *others = (results["policies"][name]["stations"] for name in compared(results))
+    factors = ("availability", "performance", "quality")
+    return [
+        {"Station": name}
+        | {factor.capitalize(): percent(station["oee"][factor]["mean"]) for factor in factors}
+        | {"OEE": percent(station["oee"]["oee"]["mean"])}
+        | ({"OEE with the rule": percent(others[0][name]["oee"]["oee"]["mean"])} if others else {})
+        for name, station in first.items()
+    ]
+
+
+def learning_chart(results: Data) -> go.Figure:
+    validation = results["validation"]
+    decisions = [point["decisions"] for point in validation["curve"]]
+    rates = [point["profit_rate"] for point in validation["curve"]]
+    chart = new_chart("decisions trained on", f"profit per {results['time_unit']}", 340)
+    means = [rate["mean"] for rate in rates]
+    chart.add_scatter(
+        x=decisions, y=means, error_y=whiskers(rates), name="the agents", mode="lines+markers"
+    )
+    chart.add_scatter(
+        x=[0, decisions[-1]],
+        y=[validation["best_rule_profit_rate"]] * 2,
+        name="the best rule",
+        mode="lines",
+        line={"dash": "dash"},
+    )
+    chart.add_scatter(
+        x=[validation["kept_decisions"]],
+        y=[validation["profit_rate"]],
+        name="the agents that were kept",
+        mode="markers",
+        marker={"symbol": "circle-open", "size": 16, "color": "#000"},
+    )
+    return chart.update_layout(legend=LEGEND, margin={"t": 45})
+
+
+def _ranked(results: Data) -> dict[str, Any]:
+    return dict(sorted(results["policies"].items(), key=lambda p: -p[1]["profit_rate"]["mean"]))
+
+
+def _colour(name: str) -> str:
+    return BLUE if name == LEARNED else ORANGE
+
+
+def _profit_items(results: Data) -> dict[str, list[float]]:
+    """Revenue, each cost that occurs, and the profit, for each policy compared."""
+    policies = [results["policies"][name] for name in compared(results)]
+    items = {key: [one["profit"][key]["mean"] for one in policies] for key in policies[0]["profit"]}
+    shown = {PROFIT_WORDS.get(k, k): v for k, v in items.items() if k == "revenue" or any(v)}
+    return shown | {"profit": [one["profit_rate"]["mean"] for one in policies]}

@@ -1,0 +1,94 @@
+"""report.html, from what a run has stored."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.formats.yaml_file import yaml_text
+from assembly_sim.line.spec import Job, Line, Station
+from assembly_sim.reporting import explanation, outcomes
+from assembly_sim.reporting.answer import answer, compared, title_of
+from assembly_sim.reporting.gantt import gantt_chart
+from assembly_sim.reporting.page import write_page
+from assembly_sim.reporting.wording import (
+    LEARNED,
+    NOTHING,
+    RULE_WORDS,
+    is_aged,
+    number,
+    rule_rows,
+    rule_sentences,
+)
+
+Data = Mapping[str, Any]
+LONGEST_LISTING = 200_000
+"""Characters of the line file that the page repeats."""
+
+
+def write_run_page(folder: Path, spec: Line, results: Data, analysis: Data) -> None:
+    rule = compared(results)[-1]
+    used = {word for name in results["policies"] for word in name.split("+")}
+    listing = yaml_text(spec.model_dump(mode="json", exclude_defaults=True))
+    write_page(
+        folder / "report.html",
+        "run.html",
+        f"Line report: {spec.name}",
+        spec=spec,
+        results=results,
+        number=number,
+        answer=answer(results, analysis),
+        policy_chart=outcomes.policy_chart(results),
+        policy_rows=outcomes.policy_rows(results),
+        rule_words={word: text for word, text in RULE_WORDS.items() if word in used},
+        rule=_rule(spec, results["rules"][rule]) | {"title": title_of(results, rule)},
+        profit_chart=outcomes.profit_chart(results),
+        profit_rows=outcomes.profit_rows(results),
+        time_chart=outcomes.time_chart(results),
+        oee_rows=outcomes.oee_rows(results),
+        timeline=analysis["timeline"],
+        gantt=gantt_chart(spec, results, analysis["timeline"]),
+        agents=_agents(spec, results, analysis) if LEARNED in results["policies"] else None,
+        learning=outcomes.learning_chart(results) if "validation" in results else None,
+        station_rows=[_station_row(spec, station) for station in spec.stations],
+        listing=listing if len(listing) <= LONGEST_LISTING else "See line.yaml beside this page.",
+    )
+
+
+def _agents(spec: Line, results: Data, analysis: Data) -> dict[str, Any]:
+    plans, cases = analysis["plans"], analysis["what_if"]
+    return {
+        **analysis,
+        "maps": [
+            (spec.stations[habit["station"]].name, explanation.service_map(spec, habit))
+            for habit in analysis["services"]
+        ],
+        "plan_chart": plans and explanation.plan_chart(spec, plans),
+        "balance_rows": plans and explanation.balance_rows(spec, plans),
+        "rule": _rule(spec, analysis["short_rule"]["rule"]),
+        "what_if_chart": explanation.what_if_chart(results, cases),
+        "what_if_rows": explanation.what_if_rows(results, cases),
+        "ages": any(map(is_aged, spec.stations)),
+        "settings": yaml_text(analysis["trained_with"]),
+    }
+
+
+def _rule(spec: Line, fields: Data) -> dict[str, Any]:
+    rule = Rule.from_dict(fields)
+    return {"rows": rule_rows(spec, rule), "sentences": list(rule_sentences(spec, rule))}
+
+
+def _station_row(spec: Line, station: Station) -> dict[str, str]:
+    row = {
+        "Station": station.name,
+        "Places after it": NOTHING if station is spec.stations[-1] else str(station.buffer),
+        "Mean life": number(station.wear.mean_life if station.wear else None, 3),
+        "Service": _job(station.preventive),
+        "Repair": _job(station.corrective),
+    }
+    overhauled = any(other.overhaul for other in spec.stations)
+    return row | {"Overhaul": _job(station.overhaul)} if overhauled else row
+
+
+def _job(job: Job | None) -> str:
+    return f"takes {job.time.expected:,.6g}, costs {job.cost:,.10g}" if job else NOTHING
