@@ -1,1 +1,45 @@
-"""Learn when to service an assembly line's stations, and where their tasks go meanwhile."""
+"""Learn when to service an assembly line's stations, and where their tasks go meanwhile.
+
+The names in `__all__` are the Python API. They load on first use, so importing this is quick.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from assembly_sim.api import (
+        Batched,
+        InputError,
+        Line,
+        LineView,
+        StationView,
+        TrainedPolicy,
+        evaluate_policy,
+        load_line,
+        load_policy,
+        train_policy,
+    )
+
+__all__ = [
+    "Batched",
+    "InputError",
+    "Line",
+    "LineView",
+    "StationView",
+    "TrainedPolicy",
+    "evaluate_policy",
+    "load_line",
+    "load_policy",
+    "train_policy",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from assembly_sim import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -4,6 +4,9 @@ defaults:
   - override /hydra/job_logging: none
 
 hydra:
+  callbacks:
+    sweep:
+      _target_: assembly_sim.cli.sweep.SweepStart
   job:
     name: ${hydra.job.config_name}
     chdir: false

@@ -2,6 +2,7 @@
 defaults:
   - change
   - _self_
+  - study: null
 
 # What `train` and `evaluate` share.
 line_file: null   # your own line, in place of `line`

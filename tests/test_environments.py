@@ -82,20 +82,19 @@ def test_rewards_and_times_add_up_to_the_ledger_of_the_same_decisions():
     assert steps[-2][2]["time"] < 500 <= end == engine.totals().time[0]
 
 
-def test_an_illegal_action_is_flagged_and_does_the_least_allowed():
+def test_an_illegal_action_is_flagged_and_does_no_more_than_run_to_failure():
     environment = gymnasium.make(MAINTENANCE, line="markov3", horizon=300)
     masks = []
 
     def illegal(info):
         masks.append(info["action_mask"])
-        return masks[-1].argmin() if not masks[-1].all() else 0
+        return masks[-1].argmin()
 
-    wrong = episode(environment, illegal)
-    right = episode(environment, lambda info: info["action_mask"].argmax())
-    assert rewards(wrong) == rewards(right)
-    assert [info["illegal_action"] for *_, info in wrong] == [not mask.all() for mask in masks]
-    assert not any(info["illegal_action"] for *_, info in right)
-    assert any(not mask[0] for mask in masks), "waiting was never illegal"
+    steps = episode(environment, illegal)
+    assert [info["illegal_action"] for *_, info in steps] == [not mask.all() for mask in masks]
+    assert rewards(steps) == rewards(episode(environment, lambda _: 0))
+    ledgers = environment.unwrapped._lines.episodes.engine.snapshot().stations["ledger"]
+    assert ledgers["repairs"].sum() > 0 == ledgers["services"].sum()
     for action in (-1, 4, 1.5, [0, 1]):
         assert "from 0 to 3" in refused(environment.step, action)
 

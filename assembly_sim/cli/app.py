@@ -7,17 +7,19 @@ import re
 import secrets
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from assembly_sim.cli.arguments import for_hydra
+from assembly_sim.cli.overrides import sweeping
+from assembly_sim.cli.sweep import run_job, summarised
 from assembly_sim.cli.usage import CONFIGS, usage
 from assembly_sim.errors import InputError
 
@@ -25,50 +27,62 @@ if TYPE_CHECKING:
     from assembly_sim.line.spec import Line
     from assembly_sim.settings import Checked
 
+Task = Callable[[DictConfig], float | None]
+PLUGIN_EXTRAS = {"optuna": "search", "submitit": "slurm"}
 
-def launch(name: str, task: Callable[[DictConfig], float | None]) -> None:
+
+def launch(name: str, task: Task) -> None:
     """Runs `task` on conf/NAME.yaml and the command line.
 
     Bad input ends in a short message and exit status 2. In a sweep the other jobs run first.
     """
-    if {"-h", "--help"} & set(sys.argv):
-        print(usage(name))
-        return
-    os.environ["ASSEMBLY_SIM_RUN_SUFFIX"] = secrets.token_hex(3)
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands its errors on instead of printing them
-    sys.argv[1:] = for_hydra(sys.argv[1:])
     if hasattr(sys.stdout, "reconfigure"):  # a name that the console cannot show is no failure
         sys.stdout.reconfigure(errors="backslashreplace")
-    refused: list[InputError] = []
-
-    def job(cfg: DictConfig) -> float | None:
-        try:
-            return task(cfg)
-        except InputError as error:
-            if HydraConfig.get().mode == RunMode.MULTIRUN:
-                raise
-            refused.append(error)  # raising it would make Hydra print a line of its own
-        return None
-
     try:
-        hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
+        if {"-h", "--help"} & set(sys.argv):
+            print(usage(name), flush=True)
+        else:
+            _run(name, task)
     except InputError as error:
-        refused.append(error)
+        _refuse(str(error))
     except (HydraException, OmegaConfBaseException) as error:
-        refused.append(InputError(_in_plain_words(error, name)))
+        _refuse(_in_plain_words(error, name))
     except BrokenPipeError:  # whoever read the output, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
         if error.filename is None:
             raise
-        refused.append(InputError(f"{error.filename}: {error.strerror}"))
+        _refuse(f"{error.filename}: {error.strerror}")
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+
+
+def _refuse(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
+def _run(name: str, task: Task) -> None:
+    os.environ["ASSEMBLY_SIM_RUN_SUFFIX"] = secrets.token_hex(3)
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands its errors on instead of printing them
+    sys.argv[1:] = for_hydra(sys.argv[1:])
+    refused: list[InputError] = []
+
+    def job(cfg: DictConfig) -> float | None:
+        if sweeping():
+            return run_job(task, cfg)
+        try:
+            return task(cfg)
+        except InputError as error:
+            refused.append(error)  # raising it would make Hydra print a line of its own
+        return None
+
+    with summarised():
+        hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
     if refused:
-        print(f"Error: {refused[0]}", file=sys.stderr)
-        sys.exit(2)
+        raise refused[0]
 
 
 def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Checked:
@@ -130,6 +144,9 @@ def _in_plain_words(error: Exception, name: str) -> str:
     message = str(error).strip() or str(error.__cause__)
     if isinstance(error, OverrideParseException):
         return f"cannot read {error.override!r}. Write KEY=VALUE, with no spaces around the ="
+    for plugin, extra in PLUGIN_EXTRAS.items():
+        if plugin in str(getattr(error, "missing_cfg_file", "")) and not find_spec(plugin):
+            return f'this needs {plugin}. In your clone, run: pip install ".[{extra}]"'
     if isinstance(error, MissingConfigException) and error.options:
         group, _, option = str(error.missing_cfg_file).partition("/")
         remedy = " For a file of your own, use line_file=PATH" if group == "line" else ""

@@ -15,7 +15,17 @@ FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")  # these keep Hydra's ${...}
 def for_hydra(arguments: Sequence[str]) -> list[str]:
     """The command line with literal values quoted and escaped."""
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
+    sweeping |= any(argument.startswith("study=") for argument in arguments)
     return [_rewritten(argument, sweeping) for argument in arguments]
+
+
+def in_place(arguments: Sequence[str]) -> list[str]:
+    """The arguments that make a resumed run's folder Hydra's too, unless another is named."""
+    given = dict(argument.partition("=")[::2] for argument in arguments)
+    folder = os.path.expanduser(_unquoted(given.get("resume", "")))
+    if "hydra.run.dir" in given or not os.path.isdir(folder):
+        return []
+    return [f"hydra.run.dir={_uninterpolated(folder)}", "hydra.output_subdir=null"]
 
 
 def _rewritten(argument: str, sweeping: bool) -> str:
@@ -49,7 +59,11 @@ def _unquoted(value: str) -> str:
 
 
 def _literal(text: str) -> str:
-    return _quoted(re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+    return _quoted(_uninterpolated(text))
+
+
+def _uninterpolated(text: str) -> str:
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
 def _quoted(text: str) -> str:

@@ -4,14 +4,19 @@ from typing import Any, Literal
 
 import numpy as np
 
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.views import JobView, PlanView, View
 from assembly_sim.errors import InputError
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.plans import VARIANTS
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
+from assembly_sim.rules.plans import KEEP
 
 Role = Literal["maintenance", "reassignment"]
+ROLES: tuple[Role, ...] = ("maintenance", "reassignment")
 
 
 def view_of(role: Role, line: LineArrays) -> View:
@@ -29,19 +34,35 @@ def action_names(role: Role, spec: Line) -> tuple[str, ...]:
     return (*shared, *(f"{verb} {station.name}" for verb in verbs for station in spec.stations))
 
 
-def made_legal(actions: Any, legal: Table) -> tuple[Table, Table]:
-    """The actions to carry out, and which of those given were illegal.
+class Fallback:
+    """The least that is allowed: keep the plan; wait, or else repair the oldest failure."""
 
-    An illegal action does the least that is allowed: it keeps the plan, or waits, or, where a
-    free crew may not wait, repairs the first failed station. That is the first legal action.
-    """
-    count, choices = legal.shape
-    given = np.asarray(actions).reshape(-1)
-    whole = len(given) == count and given.dtype.kind in "iu"
-    if not whole or given.min() < 0 or given.max() >= choices:
+    def __init__(self, line: LineArrays) -> None:
+        self.run_to_failure = RulePolicy(line, Rule())
+
+    def actions(self, role: Role, engine: Engine) -> Table:
+        if role == "maintenance":
+            return self.run_to_failure.jobs(engine)
+        return np.full(engine.count, KEEP)
+
+    def made_legal(
+        self, role: Role, engine: Engine, given: Any, legal: Table
+    ) -> tuple[Table, Table]:
+        """The actions to carry out, and which of those given were illegal."""
+        actions = checked_actions(given, *legal.shape)
+        illegal = ~legal[np.arange(len(legal)), actions]
+        if illegal.any():
+            actions = np.where(illegal, self.actions(role, engine), actions)
+        return actions, illegal
+
+
+def checked_actions(given: Any, count: int, choices: int) -> Table:
+    """Raises InputError for what lies outside the action space, since the engines trust it."""
+    actions = np.asarray(given).reshape(-1)
+    whole = len(actions) == count and actions.dtype.kind in "iu"
+    if not whole or actions.min() < 0 or actions.max() >= choices:
         raise InputError(
             f"action: give {count} whole number{'s' * (count > 1)} from 0 to {choices - 1} "
-            f"(found {actions!r:.60})"
+            f"(found {given!r:.60})"
         )
-    allowed = legal[np.arange(count), given]
-    return np.where(allowed, given.astype(np.int64), legal.argmax(axis=1)), ~allowed
+    return actions.astype(np.int64)

@@ -7,12 +7,10 @@ from gymnasium import spaces
 from gymnasium.utils.seeding import np_random
 from pettingzoo import AECEnv
 
-from assembly_sim.envs.actions import Role, action_names, made_legal
+from assembly_sim.envs.actions import ROLES, Role, action_names
 from assembly_sim.envs.episodes import Episodes
 from assembly_sim.formats.line_source import LineSource
 from assembly_sim.line.records import Table
-
-ROLES: tuple[Role, ...] = ("maintenance", "reassignment")
 
 
 class BothRolesEnv(AECEnv):
@@ -66,7 +64,7 @@ class BothRolesEnv(AECEnv):
         if self.truncations[role]:
             self._was_dead_step(action)
             return
-        actions, illegal = made_legal(action, self._episodes.look(role)[1])
+        actions, illegal = self._episodes.made_legal(role, action, self._episodes.look(role)[1])
         self.infos[role] = self.infos[role] | {"illegal_action": illegal.item()}
         self._cumulative_rewards[role] = 0.0
         if role == "maintenance":

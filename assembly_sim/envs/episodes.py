@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from assembly_sim.engines import EngineName, make_engine
-from assembly_sim.envs.actions import Role, view_of
+from assembly_sim.envs.actions import ROLES, Fallback, Role, view_of
 from assembly_sim.envs.sight import BOUND, look
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
@@ -45,8 +45,8 @@ class Episodes:
         self.horizon = self.options.horizon or cycles * cycle_time(self.line)
         self.engine = make_engine(self.options.engine, self.line, count)
         self.time, self.profit = np.zeros(count), np.zeros(count)
-        roles: tuple[Role, ...] = ("maintenance", "reassignment")
-        self.views = {role: view_of(role, self.line) for role in roles}
+        self.fallback = Fallback(self.line)
+        self.views = {role: view_of(role, self.line) for role in ROLES}
 
     def spaces(self, role: Role) -> tuple[spaces.Box, spaces.Discrete]:
         """Of observations and of actions. No change of figures alters them."""
@@ -78,6 +78,10 @@ class Episodes:
     def look(self, role: Role) -> tuple[Table, Table]:
         """Observations and masks."""
         return look(self.views[role], self.engine)
+
+    def made_legal(self, role: Role, actions: Any, legal: Table) -> tuple[Table, Table]:
+        """The actions to carry out, and which of those given were illegal."""
+        return self.fallback.made_legal(role, self.engine, actions, legal)
 
     def advance(self, plans: Table) -> Outcome:
         self.engine.advance(plans)

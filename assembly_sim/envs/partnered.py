@@ -10,7 +10,7 @@ from pydantic import Field
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.rule import Rule
 from assembly_sim.baselines.tuning import tune_rules
-from assembly_sim.envs.actions import Role, action_names, made_legal
+from assembly_sim.envs.actions import Role, action_names
 from assembly_sim.envs.episodes import Episodes, Outcome
 from assembly_sim.formats.line_source import LineSource
 from assembly_sim.line.arrays import can_reassign
@@ -69,7 +69,8 @@ class Partnered:
 
     def step(self, actions: Any) -> tuple[Table, Outcome, Table]:
         """Returns the next observations, the outcome, and which actions were illegal."""
-        engine, (actions, illegal) = self.episodes.engine, made_legal(actions, self.legal)
+        engine = self.episodes.engine
+        actions, illegal = self.episodes.made_legal(self.role, actions, self.legal)
         if self.role == "maintenance":
             engine.maintain(actions)
             outcome = self.episodes.advance(self.partner.plans(engine))

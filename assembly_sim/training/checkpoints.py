@@ -29,8 +29,9 @@ def load(path: Path, kind: str, remedy: str) -> dict[str, Any]:
     try:
         with warnings.catch_warnings(action="ignore"):
             envelope = torch.load(path, map_location="cpu", weights_only=True)
-        found, version, content = envelope["kind"], envelope["format"], envelope["content"]
-        whole = envelope["sha256"] == _checksum(content)
+        if (version := int(envelope["format"])) == FORMAT:
+            found, content = envelope["kind"], envelope["content"]
+            whole = envelope["sha256"] == _checksum(content)
     except Exception:  # a damaged archive can fail in nearly any way
         raise InputError(f"{path}: damaged, or not a {kind} file. {remedy}") from None
     if version != FORMAT:

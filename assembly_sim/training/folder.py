@@ -12,19 +12,22 @@ from assembly_sim.settings import validated
 from assembly_sim.training.settings import TrainSettings
 
 LINE_FILE, SETTINGS_FILE, RESUME_FILE = "line.yaml", "config.yaml", "resume.pt"
+RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+SETTINGS_HEADER = "# The settings of this run of assembly-sim. `resume` reads them.\n"
 
 
 def open_run(folder: Path, spec: Line, settings: TrainSettings) -> None:
     """Start a new run in `folder`. It replaces a finished one, but never one that can go on."""
-    if (folder / RESUME_FILE).exists():
+    if (folder / RESUME_FILE).exists() and not is_finished(folder):
         raise InputError(
             f"{folder}: holds an unfinished run. Go on with resume={folder}, or use another folder"
         )
-    (folder / "results.json").unlink(missing_ok=True)
+    _spare_other_files(folder)
+    for name in (RESUME_FILE, RESULTS_FILE):
+        (folder / name).unlink(missing_ok=True)
+    text = yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False)
+    write_text(folder / SETTINGS_FILE, SETTINGS_HEADER + text)
     save_line(spec, folder / LINE_FILE)
-    write_text(
-        folder / SETTINGS_FILE, yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False)
-    )
 
 
 def reopen_run(folder: Path) -> tuple[Line, TrainSettings]:
@@ -34,5 +37,35 @@ def reopen_run(folder: Path) -> tuple[Line, TrainSettings]:
     try:
         settings = validated(TrainSettings, dict(yaml.safe_load(path.read_bytes())))
     except (yaml.YAMLError, ValueError, TypeError) as error:
-        raise InputError(f"{path}: damaged ({error}). Restore it, or train again") from None
+        reason = " ".join(str(error).split())[:200]
+        raise InputError(f"{path}: damaged ({reason}). Restore it, or train again") from None
     return load_line(folder / LINE_FILE), settings
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / RESULTS_FILE).exists()
+
+
+def holds_run(folder: Path, spec: Line, settings: TrainSettings) -> bool:
+    """Whether `folder` holds this very run, finished or not."""
+    try:
+        stored_spec, stored = reopen_run(folder)
+    except InputError:
+        return False
+    return stored_spec == spec and same_settings(stored, settings)
+
+
+def same_settings(one: TrainSettings, other: TrainSettings) -> bool:
+    """The device aside, since a run may go on on another machine."""
+    return one.model_copy(update={"device": other.device}) == other
+
+
+def _spare_other_files(folder: Path) -> None:
+    """A config.yaml or line.yaml that neither train nor evaluate wrote is the user's own work."""
+    settings, line = folder / SETTINGS_FILE, folder / LINE_FILE
+    begun = settings.is_file() and settings.read_bytes().startswith(SETTINGS_HEADER.encode())
+    if begun or (folder / "replications.csv").exists():
+        return
+    for path in (settings, line):
+        if path.exists():
+            raise InputError(f"{path}: training would overwrite it. Use another run folder")

@@ -3,29 +3,39 @@
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from assembly_sim.line.spec import Line
 from assembly_sim.training.loop import Trainer
+from assembly_sim.training.settings import TrainSettings
 
 
 class Monitor:
-    def __init__(self, folder: Path, decisions: int) -> None:
-        """Figures after `decisions`, left by a run that was stopped, are dropped."""
+    def __init__(self, folder: Path, decisions: int, latest: Mapping[str, float]) -> None:
+        """Figures after `decisions`, left by a run that was stopped, are dropped.
+
+        `latest`, that run's `figures` at its save, stands in until the agents' next update.
+        """
         _outlast_events_in(folder)
         self.writer = SummaryWriter(str(folder), purge_step=decisions + 1)
-        self.mark = time.perf_counter(), decisions
+        self.mark, self.latest = (time.perf_counter(), decisions), latest
+
+    def figures(self, trainer: Trainer) -> dict[str, float]:
+        figures = dict(self.latest)
+        for role, agent in trainer.agents.items():
+            figures |= {f"{role}/{name}": float(value) for name, value in agent.figures.items()}
+            norms = agent.gradient_norms()
+            figures |= {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
+        return figures
 
     def learning(self, trainer: Trainer) -> None:
         (then, before), now, decisions = self.mark, time.perf_counter(), trainer.decisions
         self.mark = now, decisions
-        figures = {"speed/decisions_per_second": (decisions - before) / (now - then)}
-        for role, agent in trainer.agents.items():
-            figures |= {f"{role}/{name}": value for name, value in agent.figures.items()}
-            norms = agent.gradient_norms()
-            figures |= {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
-        for tag, value in figures.items():
+        speed = {"speed/decisions_per_second": (decisions - before) / (now - then)}
+        for tag, value in (speed | self.figures(trainer)).items():
             self.writer.add_scalar(tag, value, decisions)
 
     def evaluation(self, decisions: int, learned: float, best_rule: float) -> None:
@@ -37,9 +47,12 @@ class Monitor:
         lines = ["Multiline", ["evaluation/learned", "evaluation/best_rule"]]
         self.writer.add_custom_scalars({"evaluation": {"profit rate": lines}})
 
-    def outcome(self, settings: Mapping[str, Any], figures: Mapping[str, float], step: int) -> None:
+    def outcome(
+        self, spec: Line, settings: TrainSettings, figures: Mapping[str, float], step: int
+    ) -> None:
         """A row of the HParams tab."""
-        self.writer.add_hparams(_flat(settings), dict(figures), run_name=".", global_step=step)
+        row = _flat({"line": _outline(spec)} | settings.model_dump(mode="json"))
+        self.writer.add_hparams(row, dict(figures), run_name=".", global_step=step)
 
     def flush(self) -> None:
         self.writer.flush()
@@ -52,6 +65,23 @@ def _outlast_events_in(folder: Path) -> None:
     """TensorBoard reads event files in the order of their names, which begin with the second."""
     if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
         time.sleep(1)
+
+
+def _outline(spec: Line) -> dict[str, Any]:
+    """Enough of a line to tell the runs of a what-if apart. Job figures are means over stations."""
+    stations = spec.stations
+    outline = {
+        "name": spec.name,
+        "crews": spec.crews,
+        "buffer_places": sum(station.buffer for station in stations[:-1]),
+        "life": fmean([one.wear.mean_life for one in stations if one.wear] or [0]),
+    }
+    services = [one.preventive for one in stations if one.preventive]
+    repairs = [one.corrective for one in stations if one.corrective]
+    for name, jobs in (("service", services), ("repair", repairs)):
+        outline[f"{name}_time"] = fmean([job.time.expected for job in jobs] or [0])
+        outline[f"{name}_cost"] = fmean([job.cost for job in jobs] or [0])
+    return outline
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -19,13 +21,13 @@ from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
 from assembly_sim.training import checkpoints
-from assembly_sim.training.folder import RESUME_FILE
+from assembly_sim.training.folder import REPORT_FILE, RESUME_FILE, is_finished, same_settings
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.stopping import stop_requests
-from assembly_sim.training.trained import Trained
+from assembly_sim.training.trained import POLICY_FILE, Trained
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +39,22 @@ def complete_run(
     folder: Path, spec: Line, settings: TrainSettings, progress: Progress
 ) -> dict[str, Any]:
     """Carry the run in `folder` on from wherever it is to its end, and return its results."""
-    if not (folder / "results.json").exists():
-        torch.set_num_threads(settings.train.torch_threads)
-        _Run(folder, spec, settings, progress).complete()
+    if not is_finished(folder):
+        with torch_threads(settings.train.torch_threads):
+            _Run(folder, spec, settings, progress).complete()
     for leftover in (folder / RESUME_FILE, *folder.glob(".*.draft")):
         leftover.unlink(missing_ok=True)
     return read_results(folder)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def chosen_device(name: str) -> str:
@@ -67,9 +79,11 @@ class _Run:
         self.selection = Selection(self.bench, rule)
         self.trainer = Trainer(line, settings, rule, self.device)
         if saved:
-            self.trainer.load_state_dict(saved["trainer"])
-            self.selection.points = saved["points"]
-        self.monitor = Monitor(folder / "tensorboard", self.trainer.decisions)
+            self.restore(saved)
+        else:
+            self.clear_earlier_run()
+        latest = saved.get("figures", {}) if saved else {}
+        self.monitor = Monitor(folder / "tensorboard", self.trainer.decisions, latest)
 
     def prepare(self, spec: Line) -> Trained:
         self.progress.begin("Finding plans")
@@ -80,12 +94,27 @@ class _Run:
 
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
         trained = Trained.from_content(saved["run"])
-        if trained.spec != spec or trained.settings != self.settings:
+        if trained.spec != spec or not same_settings(trained.settings, self.settings):
             raise InputError(
                 f"{self.folder / RESUME_FILE}: belongs to another line or other settings than "
                 f"those in this folder. {START_AFRESH}"
             )
         return trained
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        try:
+            self.trainer.load_state_dict(saved["trainer"])
+        except (KeyError, RuntimeError, TypeError, ValueError):
+            raise InputError(
+                f"{self.folder / RESUME_FILE}: does not fit this version of assembly-sim. "
+                f"{START_AFRESH}"
+            ) from None
+        self.selection.points = saved["points"]
+
+    def clear_earlier_run(self) -> None:
+        events = (self.folder / "tensorboard").glob("events.out.tfevents.*")
+        for path in (self.folder / POLICY_FILE, self.folder / REPORT_FILE, *events):
+            path.unlink(missing_ok=True)
 
     def complete(self) -> None:
         try:
@@ -127,8 +156,8 @@ class _Run:
     def save(self) -> None:
         self.monitor.flush()
         content = {"run": self.trained.content(), "trainer": self.trainer.state_dict()}
-        points = {"points": self.selection.points}
-        checkpoints.save(self.folder / RESUME_FILE, "resume", content | points)
+        curves = {"points": self.selection.points, "figures": self.monitor.figures(self.trainer)}
+        checkpoints.save(self.folder / RESUME_FILE, "resume", content | curves)
 
     def test(self) -> None:
         trained = replace(self.trained, weights=self.selection.kept()["weights"])
@@ -146,8 +175,7 @@ class _Run:
             "result/test_profit_rate": results["policies"][LEARNED]["profit_rate"]["mean"],
             "result/gain": results["gain"]["mean"] or 0.0,
         }
-        described = {"line": trained.spec.name} | self.settings.model_dump(mode="json")
-        self.monitor.outcome(described, figures, self.trainer.decisions + 1)
+        self.monitor.outcome(trained.spec, self.settings, figures, self.trainer.decisions + 1)
         self.monitor.flush()
         write_results(self.folder, results)
 

@@ -2,29 +2,40 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """An event that the first signal sets. A second signal has its usual effect."""
+    """An event that the first signal sets. A second Ctrl-C interrupts at once."""
     requested = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    usual = {number: signal.getsignal(number) for number in numbers}
 
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-    def request(*_: object) -> None:
+    def request(number: int, _: object) -> None:
+        if requested.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
         requested.set()
-        restore()
 
-    for number in numbers:
-        signal.signal(number, request)
-    try:
+    with _handled(signal.SIGINT, request), _handled(signal.SIGTERM, request):
         yield requested
+
+
+@contextmanager
+def terminable() -> Iterator[None]:
+    """SIGTERM raises KeyboardInterrupt, as Ctrl-C does."""
+    with _handled(signal.SIGTERM, signal.default_int_handler):
+        yield
+
+
+@contextmanager
+def _handled(number: int, handler: Callable[[int, Any], Any]) -> Iterator[None]:
+    """Python gives signals to the main thread only."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(number, handler)
+    try:
+        yield
     finally:
-        restore()
+        signal.signal(number, usual)

@@ -1,0 +1,84 @@
+"""A sweep as the commands see it: each job records its fate, and the end is a summary."""
+
+import shlex
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig
+
+from assembly_sim.cli.overrides import typed_settings
+from assembly_sim.errors import InputError
+
+
+class JobFailedError(Exception):
+    """Stands in for a job's error, which is on record, on its way through the launcher."""
+
+
+class SweepStart(Callback):
+    """Notes the sweep's folder. Hydra calls nothing at the end of a sweep in which a job failed."""
+
+    folder: ClassVar[Path | None] = None
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        SweepStart.folder = Path(config.hydra.sweep.dir)
+
+
+def run_job(task: Callable[[DictConfig], float | None], cfg: DictConfig) -> float | None:
+    from assembly_sim.sweeps.jobs import UNFINISHED, record_job
+
+    folder, settings = Path(HydraConfig.get().runtime.output_dir), typed_settings()
+    record_job(folder, settings, UNFINISHED)
+    try:
+        score = task(cfg)
+    except Exception as error:
+        problem = str(error)
+        if not isinstance(error, InputError):
+            traceback.print_exc()
+            problem = f"{type(error).__name__}: {error}"
+        record_job(folder, settings, problem)
+        raise JobFailedError(problem) from None
+    record_job(folder, settings, "")
+    return score
+
+
+@contextmanager
+def summarised() -> Iterator[None]:
+    """If a sweep runs in the block, summarise it however it ends, and name the jobs that failed."""
+    SweepStart.folder, stop = None, None
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        stop = error
+    problems = None if SweepStart.folder is None else _summarise(SweepStart.folder)
+    if problems is None and stop:
+        raise stop
+    if stop and not isinstance(stop, JobFailedError):
+        again = f"hydra.sweep.dir={shlex.quote(str(SweepStart.folder))}"
+        print(f"The sweep was cut short. To go on, repeat it with {again}", file=sys.stderr)
+        if isinstance(stop, KeyboardInterrupt | HydraException):
+            raise stop
+        problems = [*(problems or ()), f"{type(stop).__name__}: {stop}".splitlines()[0]]
+    if problems:
+        from assembly_sim.settings import refusal
+
+        raise refusal(problems)
+
+
+def _summarise(folder: Path) -> list[str] | None:
+    """Returns what went wrong in the jobs, or None if no job began."""
+    from assembly_sim.sweeps.jobs import read_jobs
+    from assembly_sim.sweeps.summary import PAGE, write_summary
+
+    if not (jobs := read_jobs(folder)):
+        return None
+    write_summary(folder, jobs)
+    problems = [f"job {job.name}: {job.problem}" for job in jobs if job.problem]
+    print(f"{len(jobs) - len(problems)} of {len(jobs)} jobs finished. Summary: {folder / PAGE}")
+    return problems

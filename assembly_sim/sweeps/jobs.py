@@ -1,0 +1,70 @@
+"""The record that each job of a sweep keeps of itself, and the figures that it produced."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.intervals import Interval
+from assembly_sim.formats.output import write_text
+from assembly_sim.formats.results import read_results
+
+JOB_FILE = "job.json"
+UNFINISHED = "did not finish"
+VALIDATION = "validation_profit_rate"
+PLAIN_FIGURES = ("optimum", "cycle_time", "shape", "scale")
+"""Of the commands that score no policy."""
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    settings: dict[str, str]
+    """Those typed or swept."""
+    problem: str = ""
+    figures: dict[str, Interval] = field(default_factory=dict)
+    """Intervals are over the job's own replications."""
+
+
+def record_job(folder: Path, settings: Mapping[str, str], problem: str) -> None:
+    """An empty `problem` means that the job has finished."""
+    write_text(folder / JOB_FILE, json.dumps({"settings": settings, "problem": problem}, indent=2))
+
+
+def read_jobs(sweep: Path) -> list[Job]:
+    """In the order of their numbers."""
+    folders = [path.parent for path in sweep.rglob(JOB_FILE)]
+    folders.sort(key=lambda folder: (len(str(folder)), folder))
+    return [_read_job(folder.relative_to(sweep).as_posix(), folder) for folder in folders]
+
+
+def _read_job(name: str, folder: Path) -> Job:
+    try:
+        record = json.loads((folder / JOB_FILE).read_bytes())
+        settings, problem = record["settings"], record["problem"]
+    except (ValueError, KeyError, TypeError):
+        return Job(name, {}, f"{JOB_FILE} is damaged")
+    try:
+        return Job(name, settings, problem, {} if problem else _figures(read_results(folder)))
+    except InputError as error:
+        return Job(name, settings, str(error))
+
+
+def _figures(results: Mapping[str, Any]) -> dict[str, Interval]:
+    """The first policy in the results is the one that was asked for."""
+    figures = {name: _exact(results[name]) for name in PLAIN_FIGURES if name in results}
+    if policies := results.get("policies"):
+        first = next(iter(policies.values()))
+        figures |= {name: first[name] for name in ("profit_rate", "throughput")}
+    if "gain" in results:
+        figures["best_rule_profit_rate"] = results["policies"][results["best_rule"]]["profit_rate"]
+        figures["gain"] = results["gain"]
+    if "validation" in results:
+        figures[VALIDATION] = _exact(results["validation"]["profit_rate"])
+    return {name: figure for name, figure in figures.items() if figure["mean"] is not None}
+
+
+def _exact(value: float | None) -> Interval:
+    return Interval(mean=value, low=None, high=None)

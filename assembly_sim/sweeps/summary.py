@@ -1,0 +1,125 @@
+"""A sweep's summary.csv, jobs.csv and summary.html."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+
+from assembly_sim.evaluation.intervals import Interval
+from assembly_sim.formats.tables import write_csv
+from assembly_sim.reporting.page import chart_text, new_chart, write_page
+from assembly_sim.sweeps.groups import Group, grouped
+from assembly_sim.sweeps.jobs import VALIDATION, Job
+
+PAGE = "summary.html"
+CHARTED = ("profit_rate", "gain", VALIDATION, "optimum", "cycle_time")
+
+
+def write_summary(sweep: Path, jobs: Sequence[Job]) -> None:
+    groups = grouped(jobs)
+    names = list(dict.fromkeys(name for job in jobs for name in job.figures))
+    write_csv(sweep / "summary.csv", (_group_row(group) for group in groups))
+    write_csv(sweep / "jobs.csv", (_job_row(job) for job in jobs))
+    validated = [group for group in groups if VALIDATION in group.figures]
+    write_page(
+        sweep / PAGE,
+        "sweep.html",
+        f"Sweep {sweep.resolve().name}",
+        count=len(jobs),
+        shared=[pair for pair in jobs[0].settings.items() if _is_shared(pair, jobs)],
+        rows=[_shown_row(group, names) for group in groups],
+        choice=_label(max(validated, key=_validation)) if len(validated) > 1 else None,
+        charts=[(_title(name), _chart(groups, name)) for name in CHARTED if name in names],
+        failures=[{"job": j.name, **j.settings, "problem": j.problem} for j in jobs if j.problem],
+    )
+
+
+def _is_shared(setting: tuple[str, str], jobs: Sequence[Job]) -> bool:
+    return all(setting in job.settings.items() for job in jobs)
+
+
+def _validation(group: Group) -> float:
+    return group.figures[VALIDATION]["mean"] or 0.0
+
+
+def _counts(group: Group) -> dict[str, int]:
+    return {"seeds": len(group.finished), "failed": sum(bool(job.problem) for job in group.jobs)}
+
+
+def _group_row(group: Group) -> dict[str, Any]:
+    return _cells(group.settings) | _counts(group) | _columns(group.figures)
+
+
+def _job_row(job: Job) -> dict[str, Any]:
+    return {"job": job.name, **_cells(job.settings), "problem": job.problem} | _columns(job.figures)
+
+
+def _cells(settings: Mapping[str, str]) -> dict[str, Any]:
+    """Negative numbers stay numbers: as text they would be guarded like formulas."""
+    cells: dict[str, Any] = dict(settings)
+    for key, text in settings.items():
+        with suppress(ValueError):
+            if -math.inf < float(text) < 0:
+                cells[key] = float(text)
+    return cells
+
+
+def _columns(figures: Mapping[str, Interval]) -> dict[str, Any]:
+    return {
+        name if part == "mean" else f"{name}_{part}": value
+        for name, interval in figures.items()
+        for part, value in interval.items()
+    }
+
+
+def _shown_row(group: Group, names: Sequence[str]) -> dict[str, Any]:
+    figures = group.figures
+    shown = {_title(name): _shown(name, figures[name]) if name in figures else "" for name in names}
+    return {**group.settings, **_counts(group), **shown}
+
+
+def _shown(name: str, interval: Any) -> str:
+    margin = None if interval["high"] is None else interval["high"] - interval["mean"]
+    if name == "gain":
+        return f"{interval['mean']:+.2%}" + ("" if margin is None else f" ± {margin:.2%}")
+    return f"{interval['mean']:.4g}" + ("" if margin is None else f" ± {margin:.2g}")
+
+
+def _title(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _label(group: Group) -> str:
+    return " ".join(f"{key}={value}" for key, value in group.settings.items()) or "all jobs"
+
+
+def _chart(groups: Sequence[Group], name: str) -> go.Figure:
+    """A row for each setting: its mean and interval, and a faint mark for each seed."""
+    groups = [group for group in groups if name in group.figures]
+    intervals: list[Any] = [group.figures[name] for group in groups]
+    margins = [0 if one["high"] is None else one["high"] - one["mean"] for one in intervals]
+    seeds = [(row, job) for row, group in enumerate(groups) for job in group.finished]
+    chart = new_chart(_title(name), "", height=130 + 28 * len(groups))
+    chart.add_scatter(
+        x=[one["mean"] for one in intervals],
+        y=list(range(len(groups))),
+        error_x={"array": margins},
+        mode="markers",
+        marker={"size": 10},
+        name="mean, 95% interval",
+    )
+    chart.add_scatter(
+        x=[job.figures[name]["mean"] if name in job.figures else None for _, job in seeds],
+        y=[row for row, _ in seeds],
+        mode="markers",
+        opacity=0.6,
+        name="one seed",
+    )
+    labels = [chart_text(_label(group)) for group in groups]
+    chart.update_yaxes(tickvals=list(range(len(groups))), ticktext=labels, zeroline=False)
+    chart.update_yaxes(range=[len(groups) - 0.5, -0.5])
+    chart.update_xaxes(tickformat=".1%" if name == "gain" else None)
+    return chart

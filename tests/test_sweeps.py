@@ -1,0 +1,126 @@
+"""Sweeps under each launcher and sweeper, the ready studies, and the summary."""
+
+import csv
+import html
+from datetime import datetime
+from unittest import mock
+
+import pytest
+import yaml
+from conftest import TINY_RUN
+from hydra import compose, initialize_config_module
+from inputs import python, written
+from runs import QUICK_ARGUMENTS, assert_same_run, command, signal_at, skip_reports
+from scipy import stats
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams import metadata
+
+from assembly_sim.formats.line_file import builtin_line, load_line, save_line
+from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.sweeps.jobs import read_jobs, record_job
+from assembly_sim.sweeps.summary import write_summary
+
+IN_TURN = "hydra/launcher=basic"
+QUICK_RULE = ["policy=run_to_failure", "eval.replications=3", "eval.horizon=200"]
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_a_job_gives_the_same_result_as_alone_and_outlives_a_failed_one(
+    launcher, trained_run, tmp_path
+):
+    workers = ["hydra.launcher.n_jobs=2"] if launcher == "joblib" else []
+    arguments = ["study=seeds", "seed=-1,0", f"hydra/launcher={launcher}", *workers, *TINY_RUN]
+    done = python(tmp_path, "-m", "assembly_sim.train", *arguments)
+    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
+    assert "Error: job 0: seed: must be at least 0" in done.stderr
+    (sweep,) = tmp_path.glob("outputs/*")
+    assert_same_run(sweep / "1", trained_run)
+    (row,) = rows(sweep / "summary.csv")
+    assert (row["seeds"], row["failed"]) == ("1", "1")
+    assert float(row["gain"]) == read_results(trained_run)["gain"]["mean"]
+
+
+def test_the_search_maximises_the_validation_score_and_outlives_a_failed_trial(
+    tmp_path, monkeypatch
+):
+    skip_reports(monkeypatch)
+    arguments = ["study=search", IN_TURN, "hydra.sweeper.n_trials=3", "hydra.sweeper.n_jobs=1"]
+    (tmp_path / "0").mkdir()
+    written(tmp_path / "0", "line.yaml", "# makes trial 0 fail")
+    assert command("train", *arguments, *QUICK_ARGUMENTS, f"hydra.sweep.dir={tmp_path}") == 2
+    scores = [read_results(tmp_path / job)["validation"]["profit_rate"] for job in "12"]
+    found = yaml.safe_load((tmp_path / "optimization_results.yaml").read_bytes())
+    assert found["best_value"] == max(scores)
+    page = (tmp_path / "summary.html").read_text(encoding="utf-8").partition("<body>")[2]
+    assert (
+        "2 of 3 jobs" in page and f"<code>learner.lr={found['best_params']['learner.lr']}" in page
+    )
+
+
+def test_a_what_if_changes_a_line_file(tmp_path):
+    path = tmp_path / "my line, 2.yaml"
+    save_line(builtin_line("markov3"), path)
+    arguments = ["study=what_if", IN_TURN, f"line_file={path}", "change.failure_cost_factor=1"]
+    assert command("evaluate", *arguments, *QUICK_RULE, f"hydra.sweep.dir={tmp_path}") == 0
+    table = {(r["change.crews"], r["change.buffer"]): r for r in rows(tmp_path / "summary.csv")}
+    assert len(table) == 6 and "line_file" not in table["1", "1"]
+    assert float(table["2", "8"]["profit_rate"]) > float(table["1", "1"]["profit_rate"])
+    last = load_line(tmp_path / "5" / "line.yaml")
+    assert (last.crews, last.stations[0].buffer) == (2, 8)
+
+
+def test_a_repeated_sweep_goes_on_where_it_was_cut_short(tmp_path, monkeypatch, capsys):
+    arguments = ["-m", "seed=0", *QUICK_ARGUMENTS, f"hydra.sweep.dir={tmp_path}"]
+    skip_reports(monkeypatch)
+    signal_at(monkeypatch, 12)
+    assert command("train", *arguments) == 130
+    assert f"repeat it with hydra.sweep.dir={tmp_path}" in capsys.readouterr().err
+    assert rows(tmp_path / "jobs.csv")[0]["problem"] == "did not finish"
+    assert command("train", *arguments) == 0  # from the start, the signal would come again
+    assert rows(tmp_path / "jobs.csv")[0]["problem"] == ""
+
+
+def test_runs_started_in_the_same_second_get_separate_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with mock.patch("hydra.core.utils.datetime", now=lambda: datetime(2030, 1, 1)):
+        statuses = [command("evaluate", "line=markov3", *QUICK_RULE) for _ in range(2)]
+    assert statuses == [0, 0] and len(list(tmp_path.glob("outputs/2030-01-01_00-00-00*"))) == 2
+
+
+def test_the_slurm_launcher_replaces_a_studys_own():
+    with initialize_config_module("assembly_sim.conf", version_base="1.3"):
+        config = compose("train", ["study=seeds", "hydra/launcher=slurm"], return_hydra_config=True)
+    launcher = config.hydra.launcher
+    assert launcher._target_.endswith("SlurmLauncher") and launcher.max_num_timeout > 0
+
+
+def test_the_summary_takes_each_setting_over_its_seeds_and_keeps_text_as_text(tmp_path):
+    name, values = "=</script><b>", [4.0, 5.0, 9.0]
+    jobs = [(name, seed, value) for seed, value in enumerate(values)]
+    for number, (line, seed, value) in enumerate([*jobs, jobs[0], ("other", 0, 1.0)]):
+        record_job(tmp_path / str(number), {"line": line, "seed": str(seed), "engine": "fast"}, "")
+        write_results(tmp_path / str(number), {"optimum": value})
+    record_job(tmp_path / "10", {"line": "other", "seed": "1", "engine": "fast"}, "")
+    write_summary(tmp_path, read_jobs(tmp_path))
+    first, second = rows(tmp_path / "summary.csv")
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert (first["line"], first["seeds"], "engine" in first) == (f"'{name}", "3", False)
+    found = [float(first[f"optimum{part}"]) for part in ("", "_low", "_high")]
+    assert found == pytest.approx([6, low, high])
+    assert (second["seeds"], second["failed"], second["optimum_low"]) == ("1", "1", "")
+    body = (tmp_path / "summary.html").read_text(encoding="utf-8").partition("<body>")[2]
+    assert "</script><b>" not in body and html.escape(name) in body
+
+
+def test_a_run_is_a_row_of_the_hparams_tab(trained_run):
+    events = EventAccumulator(str(trained_run / "tensorboard")).Reload()
+    content = events.PluginTagToContent("hparams")[metadata.SESSION_START_INFO_TAG]
+    row = metadata.parse_session_start_info_plugin_data(content).hparams
+    assert (row["line.name"].string_value, row["line.crews"].number_value) == ("pumps", 2)
+    assert row["train.steps"].number_value == 6000
+    assert len(events.Tensors("result/validation_profit_rate")) == 1
