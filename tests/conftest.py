@@ -1,8 +1,11 @@
+import os
 import subprocess
 import sys
 
 import pytest
 from filelock import FileLock
+
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when tests run side by side
 
 TINY_RUN = [
     "line=pumps",
