@@ -22,6 +22,7 @@ from assembly_sim.cli.overrides import sweeping
 from assembly_sim.cli.sweep import run_job, summarised
 from assembly_sim.cli.usage import CONFIGS, usage
 from assembly_sim.errors import InputError
+from assembly_sim.training.stopping import terminable
 
 if TYPE_CHECKING:
     from assembly_sim.line.spec import Line
@@ -79,7 +80,7 @@ def _run(name: str, task: Task) -> None:
             refused.append(error)  # raising it would make Hydra print a line of its own
         return None
 
-    with summarised():
+    with terminable(), summarised():
         hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
     if refused:
         raise refused[0]
