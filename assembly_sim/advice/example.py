@@ -29,4 +29,7 @@ def write_examples(folder: Path, trained: Trained, engine: Engine) -> None:
         engine.advance(policy.plans(engine))
     state = describe(trained, engine.line, engine.snapshot(), int(np.argmax(jobs > 0)), digits=4)
     write_state(folder / "example_state.yaml", state, COMMENT)
+    for station in state["stations"].values():
+        if station["status"] == "bypassed" and "plan" not in station:
+            station["status"] = "starved"  # a table cannot list the single moves that emptied it
     write_state_table(folder / "example_state.csv", state)

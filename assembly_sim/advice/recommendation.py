@@ -18,7 +18,8 @@ from assembly_sim.line.arrays import can_reassign
 from assembly_sim.rules.decisions import close_decision
 from assembly_sim.rules.plans import change_plan
 from assembly_sim.training.rewards import money_scale
-from assembly_sim.training.roles import Role
+from assembly_sim.training.roles import LearnedPolicy, Role
+from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained
 
 NEXT_BEST = 3
@@ -67,19 +68,21 @@ def recommend(
     trained: Trained, state: str | os.PathLike[str] | Mapping[str, Any]
 ) -> Recommendation:
     """For a state file, or a mapping laid out like one. Raises InputError if it is impossible."""
-    file = read_state(state, trained.spec.time_unit)
+    file = read_state(state, trained.spec)
     engine = staged(trained, file)
-    decisions = []
-    while engine.asking()[0]:
-        decisions.append(_decide(trained, engine))
+    policy, decisions = trained.policy(engine.line), []
+    with torch_threads(trained.settings.train.torch_threads):
+        while engine.asking()[0]:
+            decisions.append(_decide(trained, policy, engine))
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
     return Recommendation(tuple(decisions), (*notes, *_about_choices(trained, decisions)))
 
 
-def _decide(trained: Trained, engine: SimPyEngine) -> Decision:
+def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Decision:
     """Makes one decision and carries it out, without letting time pass."""
     spec, line, state = trained.spec, engine.shops[0].line, engine.shops[0].state
-    job, jobs = _ranked(trained, engine, "maintenance", partial(job_choice, spec, state))
+    ranked = partial(_ranked, policy, engine, trained.settings.learner.method == "dqn")
+    job, jobs = ranked("maintenance", partial(job_choice, spec, state))
     engine.maintain(np.array([job]))
 
     def tried(action: int) -> Choice:
@@ -87,17 +90,20 @@ def _decide(trained: Trained, engine: SimPyEngine) -> Decision:
         change_plan(line, after, action)
         return plan_choice(spec, line, state, after, action)
 
-    plan, plans = _ranked(trained, engine, "reassignment", tried)
+    plan, plans = ranked("reassignment", tried)
     change_plan(line, state, plan)
     close_decision(line, state)
     return Decision(jobs, plans if can_reassign(engine.line) else ())
 
 
 def _ranked(
-    trained: Trained, engine: SimPyEngine, role: Role, named: Callable[[int], Choice]
+    policy: LearnedPolicy,
+    engine: SimPyEngine,
+    priced: bool,
+    role: Role,
+    named: Callable[[int], Choice],
 ) -> tuple[int, tuple[Choice, ...]]:
-    """The role's action, and its best choices. Only Q-values put a price on the others."""
-    policy = trained.policy(engine.line)
+    """The role's action, and its best choices. They are `priced` if the scores are Q-values."""
     action = int((policy.jobs if role == "maintenance" else policy.plans)(engine)[0])
     if role not in policy.players:
         return action, (named(action),)
@@ -105,8 +111,7 @@ def _ranked(
     sight = player.view.look(engine)
     values = score(player.network, sight.rows, sight.legal)[0].numpy()
     best = np.argsort(-values, kind="stable")[: min(1 + NEXT_BEST, sight.legal.sum())]
-    costs = (values.max() - values) * money_scale(trained.arrays())
-    priced = trained.settings.learner.method == "dqn"
+    costs = (values.max() - values) * money_scale(engine.line)
     return action, tuple(
         replace(named(int(sight.meanings[0, c])), cost=float(costs[c]) if priced else None)
         for c in best

@@ -81,8 +81,8 @@ def _affordable(line: LineArrays, test: Protocol, results: Mapping[str, Any]) ->
     """The test's protocol, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
     decision_rate = results["policies"][LEARNED]["decision_rate"]["mean"]
     decision_rate = max(decision_rate, 1 / (line.figures.review_interval * line.figures.quantum))
-    warmup = min(test.warmup, default_warmup(line))
-    horizon = min(test.horizon, max(2 * warmup, LONGEST / decision_rate - warmup))
+    warmup = min(test.warmup, default_warmup(line), test.horizon)
+    horizon = min(test.horizon, max(warmup, LONGEST / decision_rate - warmup))
     effort = len(line.stations) * (decision_rate + OPERATION_EFFORT / cycle_time(line))
     count = max(FEWEST, int(EFFORT / (effort * (warmup + horizon))))
     return Protocol(warmup, horizon, min(count, test.replications))

@@ -19,7 +19,7 @@ from assembly_sim.line.records import Table
 from assembly_sim.rules.state import ACTIVITIES, WAITING, WORKING
 from assembly_sim.rules.trace import Event
 
-FEWEST_CYCLES, MOST_OPERATIONS = 100, 20_000
+FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
 MOST_READINGS, MOST_CELLS = 300, 15_000
 """Of levels and buffers: for one station, and for all together."""
 
@@ -33,7 +33,7 @@ def timelines(
     policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
     count, test = len(line.stations), results["eval"]
     cycles = min(max(FEWEST_CYCLES, life_in_cycles(line)), MOST_OPERATIONS / count)
-    until = min(cycles * cycle_time(line), test["warmup"] + test["horizon"])
+    until = min(cycles * cycle_time(line), test["horizon"])
     readings = min(MOST_READINGS, MOST_CELLS // count)
     keys = keys_for(results["seed"], Use.TEST, range(1))
     charts = {

@@ -14,7 +14,7 @@ from assembly_sim.formats.sheet import NOTHING, Column, Table, read_table, title
 from assembly_sim.formats.tables import write_csv
 from assembly_sim.formats.units import conversion
 from assembly_sim.formats.yaml_file import Document, inline_yaml, read_yaml
-from assembly_sim.line.spec import Amount, Amounts, Name
+from assembly_sim.line.spec import Amount, Amounts, Line, Name
 from assembly_sim.settings import Location, Problem, Settings, explain, refusal, suggestion
 
 VERSION = 1
@@ -58,6 +58,11 @@ class StationNow(Settings):
     since_job: Amount | None = None
     waited: Amount | None = None
 
+    @field_validator("plan")
+    @classmethod
+    def _unless_usual(cls, plan: str | None) -> str | None:
+        return None if plan in ("home", "normal", "none", "no change") else plan
+
 
 class LineNow(Settings):
     version: int = VERSION
@@ -81,7 +86,7 @@ class StateFile(NamedTuple):
     notes: list[str]
 
 
-def read_state(source: str | os.PathLike[str] | Mapping[str, Any], time_unit: str) -> StateFile:
+def read_state(source: str | os.PathLike[str] | Mapping[str, Any], spec: Line) -> StateFile:
     """A state from a file or from a mapping laid out like the YAML. Raises InputError."""
     notes: list[str] = []
     counted = "line"
@@ -90,7 +95,7 @@ def read_state(source: str | os.PathLike[str] | Mapping[str, Any], time_unit: st
     elif (path := Path(source).expanduser()).suffix.lower() in (".yaml", ".yml", ".json"):
         document = read_yaml(path)
     else:
-        document, counted = _from_table(path, time_unit, notes), "row"
+        document, counted = _from_table(path, spec, notes), "row"
 
     def refuse(problems: Sequence[Problem]) -> InputError:
         return refusal(f"{_place(document, at, counted)}: {text}" for at, text in problems)
@@ -111,7 +116,8 @@ def write_state(path: Path, state: Mapping[str, Any], comment: str) -> None:
     lines = [f"# {line}" for line in comment.splitlines()] + [f"version: {VERSION}"]
     for key, value in state.items():
         if key in ("stations", "moved"):
-            lines += [f"{key}:", *(f"  {inline_yaml({k: v})[1:-1]}" for k, v in value.items())]
+            lines.append(f"{key}:")
+            lines += [f"  {inline_yaml(name)}: {inline_yaml(one)}" for name, one in value.items()]
         else:
             lines.append(f"{key}: {inline_yaml(value)}")
     write_text(path, "\n".join(lines) + "\n")
@@ -145,7 +151,7 @@ def _key(title: str) -> str:
     return OTHER_TITLES.get(title_key(title), title_key(title)).replace(" ", "_")
 
 
-def _from_table(path: Path, time_unit: str, notes: list[str]) -> Document:
+def _from_table(path: Path, spec: Line, notes: list[str]) -> Document:
     known = {"station", *StationNow.model_fields}
 
     def score(row: Sequence[str]) -> int:
@@ -158,7 +164,7 @@ def _from_table(path: Path, time_unit: str, notes: list[str]) -> Document:
         if (key := _key(column.title)) in columns:
             raise InputError(f"{table.source}: has two columns for {key}. Keep one")
         if key in known:
-            columns[key] = _values(table, column, key, time_unit)
+            columns[key] = _values(table, column, key, spec)
         else:
             notes.append(f"The column {column.title!r} was not read.")
     if table.problems:
@@ -175,12 +181,21 @@ def _from_table(path: Path, time_unit: str, notes: list[str]) -> Document:
     return document
 
 
-def _values(table: Table, column: Column, key: str, time_unit: str) -> list[Any]:
+def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
     if key in TIMES or key in COUNTS:
         numbers = read_numbers(table, column)
-        factor = conversion(column.unit, time_unit) if key in TIMES else 1
+        factor = conversion(column.unit, spec.time_unit) if key in TIMES else 1
         return [number and number * factor for number in numbers]
     if key == "station":
-        return [str(cell) for cell in column.cells]
+        for index in (index for index, cell in enumerate(column.cells) if not cell):
+            table.complain(index, column, "Name the station, or remove the row")
+        names = [station.name for station in spec.stations]
+        loose = {_loosely(name): name for name in names}
+        return [str(c if c in names else loose.get(_loosely(c), c)) for c in column.cells]
     empty = NOTHING - {"none"} if key == "part" else NOTHING
     return [None if cell.casefold() in empty else cell for cell in column.cells]
+
+
+def _loosely(name: str) -> str:
+    """A table's cells lose their extra spaces, and a spreadsheet capitalises what is typed."""
+    return " ".join(name.casefold().split())

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from assembly_sim.evaluation.verdict import verdict
-from assembly_sim.formats.units import SECONDS, unit_of
 from assembly_sim.reporting.wording import (
     LEARNED,
     gain_span,
     number,
     percent,
+    period,
     policy_name,
+    roughly,
     span,
     standing,
 )
@@ -44,38 +45,31 @@ def _for_rules(results: Data) -> dict[str, Any]:
     (name,) = compared(results)
     rate = results["policies"][name]["profit_rate"]
     interval = "one replication" if rate["low"] is None else f"95% interval {span(rate)}"
-    length, period = _period(results["time_unit"])
+    length, stretch = period(results["time_unit"])
     title = title_of(results, name) + "," * ("best_rule" in results)
     earned = f"{number(rate['mean'])} per {results['time_unit']}"
     return {
         "standing": "unclear",
         "headline": f"{title} earns {earned} ({interval}).",
         "points": [
-            f"That is {number(rate['mean'] * length)} in {period} of running, in the money of the "
+            f"That is {number(rate['mean'] * length)} in {stretch} of running, in the money of the "
             "line file."
         ],
         "warnings": [],
     }
 
 
-def _period(time_unit: str) -> tuple[float, str]:
-    """A stretch of running that a plant can picture, in time units and in words."""
-    if unit := unit_of(time_unit):
-        return 1000 * SECONDS["h"] / SECONDS[unit], "1,000 hours"
-    return 1000, f"1,000 time units ({time_unit})"
-
-
 def _money(results: Data) -> str:
     agents, rule = (results["policies"][name]["profit_rate"]["mean"] for name in compared(results))
-    (length, period), gain = _period(results["time_unit"]), results["gain"]
+    (length, stretch), gain = period(results["time_unit"]), results["gain"]
     interval = ""
     if gain["low"] is not None:
-        low, high = (number(gain[end] * abs(rule) * length, 3, True) for end in ("low", "high"))
+        low, high = (roughly(gain[end] * abs(rule) * length) for end in ("low", "high"))
         interval = f" (95% interval {low} to {high})"
     return (
         f"Profit per {results['time_unit']} is {number(agents)} with the agents and {number(rule)} "
-        f"with the rule. Over {period} of running, the agents make a difference of "
-        f"{number((agents - rule) * length, 3, True)}{interval}, in the money of the line file."
+        f"with the rule. Over {stretch} of running, the agents make a difference of "
+        f"{roughly((agents - rule) * length)}{interval}, in the money of the line file."
     )
 
 
@@ -93,13 +87,15 @@ def _short_rule(results: Data, analysis: Data) -> str:
 
 def _robustness(analysis: Data) -> Iterator[str]:
     standings = [standing(case["gain"]) for case in analysis["what_if"]]
-    words = {"ahead": "clearly ahead", "behind": "clearly behind", "unclear": "too close to call"}
+    words = {
+        "ahead": "the agents are clearly ahead",
+        "behind": "the rule is clearly ahead",
+        "unclear": "it is too close to call",
+    }
     counts = [f"{text} in {n}" for key, text in words.items() if (n := standings.count(key))]
     if counts:
-        yield (
-            f"Of {len(standings)} cases in which the line's figures are wrong by 25%, the agents "
-            f"are {', and '.join(counts)}."
-        )
+        cases = f"{len(standings)} cases in which lives, job times or costs are off by 25%"
+        yield f"Of {cases}, {' and '.join(counts)}."
 
 
 def _warnings(results: Data, analysis: Data) -> Iterator[str]:

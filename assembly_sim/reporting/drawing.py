@@ -22,7 +22,14 @@ ACTIVITY_COLOURS = {
     "waiting_for_crew": BLACK,
 }
 LONGEST_LABEL = 28
-LEGEND = {"orientation": "h", "x": 0, "yref": "container", "y": 1, "traceorder": "normal"}
+LEGEND = {
+    "orientation": "h",
+    "x": 0,
+    "yref": "container",
+    "y": 1,
+    "yanchor": "top",
+    "traceorder": "normal",
+}
 
 
 def label(name: str) -> str:

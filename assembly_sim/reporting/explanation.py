@@ -35,7 +35,7 @@ Data = Mapping[str, Any]
 FEWEST_CHANCES = 5
 """A cell of a map with fewer stays blank."""
 SITUATIONS = {"up": "While it is up", "planned": "During a service", "failed": "After a failure"}
-SIDES = {"before": "parts before it", "after": "parts after it", "alone": "no buffer"}
+SIDES = {"before": "parts before it", "after": "parts after it", "alone": ""}
 CASES = {
     "lives": ("Lives", "shorter", "longer"),
     "times": ("Repairs and services", "shorter", "longer"),
@@ -75,7 +75,7 @@ def service_map(spec: Line, habit: Data) -> go.Figure:
         )
         domain = [0.53 * place, 0.47 + 0.53 * place] if len(maps) > 1 else [0, 0.47]
         title = {"domain": domain, "anchor": "y", "title": {"text": SIDES[side]}}
-        chart.layout[f"xaxis{axis}"] = _cells(columns) | title
+        chart.layout[f"xaxis{axis}"] = _cells(columns if SIDES[side] else [""]) | title
     scale = {"colorscale": ["#eef3f7", BLUE], "cmin": 0, "cmax": 100, "showscale": False}
     return chart.update_layout(yaxis=_cells(rows), coloraxis=scale, margin={"t": 22})
 
@@ -130,7 +130,7 @@ def what_if_chart(results: Data, cases: Sequence[Data]) -> go.Figure:
                 marker={"color": colour, "symbol": symbol, "size": 11},
             )
     chart.update_yaxes(ticktext=[f"{name} " for name in gains])
-    chart.update_xaxes(tickformat="+.1%", rangemode="tozero", zerolinewidth=2)
+    chart.update_xaxes(tickformat="+.2~%", rangemode="tozero", zerolinewidth=2)
     return chart.update_layout(showlegend=True, margin={"t": 45})
 
 

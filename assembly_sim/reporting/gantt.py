@@ -61,7 +61,7 @@ def _strips(spec: Line, one: Data, step: float) -> Iterator[dict[str, Any]]:
     levels = [station.wear.levels if station.wear else 1 for station in stations]
     places = [max(1, station.buffer) for station in stations[:-1]]
     strips = (
-        ("wear", one["levels"], levels, edges, ["#f2f2f2", "#555"], "worn"),
+        ("wear", one["levels"], levels, edges, ["#f2f2f2", "#7a7a7a"], "worn"),
         ("parts in the buffer", one["buffers"], places, edges[1:-1], ["#fff", GREEN], "full"),
     )
     for name, readings, tops, y, colours, word in strips:

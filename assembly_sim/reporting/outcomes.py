@@ -1,6 +1,7 @@
 """The report's charts and tables of results.json: policies, profit, stations and learning."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 import plotly.graph_objects as go
@@ -18,21 +19,22 @@ from assembly_sim.reporting.drawing import (
     whiskers,
 )
 from assembly_sim.reporting.page import new_chart
-from assembly_sim.reporting.wording import LEARNED, number, percent, policy_name, span
+from assembly_sim.reporting.wording import LEARNED, number, percent, period, policy_name, span
 
 Data = Mapping[str, Any]
 PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves"}
 
 
 def policy_rows(results: Data) -> list[dict[str, str]]:
+    length, _ = period(results["time_unit"])
     return [
         {
             "Policy": policy_name(name),
-            "Profit": number(figures["profit_rate"]["mean"]),
+            f"Profit per {results['time_unit']}": number(figures["profit_rate"]["mean"]),
             "95% interval": span(figures["profit_rate"]),
-            "Good parts": number(figures["throughput"]["mean"]),
-            "Failures": number(figures["failure_rate"]["mean"], 2),
-            "Services": number(figures["service_rate"]["mean"], 2),
+            "Good parts": number(figures["throughput"]["mean"] * length),
+            "Failures": number(figures["failure_rate"]["mean"] * length, 2),
+            "Services": number(figures["service_rate"]["mean"] * length, 2),
             "OEE": percent(figures["oee"]["oee"]["mean"]),
             "Crews busy": percent(figures["crew_utilisation"]["mean"]),
         }
@@ -58,28 +60,29 @@ def policy_chart(results: Data) -> go.Figure:
 
 
 def profit_rows(results: Data) -> list[dict[str, str]]:
-    rows = []
-    for item, rates in _profit_items(results).items():
+    rows, (length, _) = [], period(results["time_unit"])
+    for item, rates in _profit_items(results, length).items():
         titles = (title_of(results, name) for name in compared(results))
-        row = {"Item": item} | dict(zip(titles, map(number, rates), strict=True))
+        row = {"Item": item} | {title: number(r, 3) for title, r in zip(titles, rates, strict=True)}
         if len(rates) == 2:
-            row["Difference"] = number(rates[0] - rates[1], 2, signed=True)
+            row["Difference"] = number(rates[0] - rates[1], 3, signed=True)
         rows.append(row)
     return rows
 
 
 def profit_chart(results: Data) -> go.Figure:
     """How the items add up to the agents' lead, or to a lone rule's profit."""
-    items, paired = _profit_items(results), LEARNED in results["policies"]
+    length, stretch = period(results["time_unit"])
+    items, paired = _profit_items(results, length), LEARNED in results["policies"]
     steps = [rates[0] - sum(rates[1:]) for rates in items.values()]
     measure = "the agents less the best rule, " if paired else ""
-    chart = row_chart(list(items), f"{measure}money per {results['time_unit']}")
+    chart = row_chart(list(items), f"{measure}money per {stretch}")
     chart.add_waterfall(
         x=steps,
         y=list(range(len(steps))),
         orientation="h",
         measure=["relative"] * (len(steps) - 1) + ["total"],
-        text=[number(step, 2 if paired else 4, signed=True) for step in steps],
+        text=[number(step, 3, signed=True) for step in steps],
         textposition="auto",
         hoverinfo="text+y",
         increasing={"marker": {"color": BLUE}},
@@ -87,7 +90,10 @@ def profit_chart(results: Data) -> go.Figure:
         totals={"marker": {"color": "#444"}},
         connector={"line": {"color": GREY, "width": 1}},
     )
-    return chart.update_layout(margin={"t": 25, "r": 60}, height=chart.layout.height - 40)
+    ends = [0, *accumulate(steps[:-1])]
+    room = 0.12 * (max(ends) - min(ends)) or 1  # for the figures beside short bars
+    chart.update_xaxes(range=[min(ends) - room, max(ends) + room])
+    return chart.update_layout(margin={"t": 25}, height=chart.layout.height - 40)
 
 
 def time_chart(results: Data) -> go.Figure:
@@ -148,9 +154,10 @@ def _colour(name: str) -> str:
     return BLUE if name == LEARNED else ORANGE
 
 
-def _profit_items(results: Data) -> dict[str, list[float]]:
-    """Revenue, each cost that occurs, and the profit, for each policy compared."""
+def _profit_items(results: Data, length: float) -> dict[str, list[float]]:
+    """Revenue, each cost that occurs, and the profit in so long a time, for each policy."""
     policies = [results["policies"][name] for name in compared(results)]
     items = {key: [one["profit"][key]["mean"] for one in policies] for key in policies[0]["profit"]}
     shown = {PROFIT_WORDS.get(k, k): v for k, v in items.items() if k == "revenue" or any(v)}
-    return shown | {"profit": [one["profit_rate"]["mean"] for one in policies]}
+    shown["profit"] = [one["profit_rate"]["mean"] for one in policies]
+    return {item: [rate * length for rate in rates] for item, rates in shown.items()}

@@ -17,6 +17,7 @@ from assembly_sim.reporting.wording import (
     RULE_WORDS,
     is_aged,
     number,
+    period,
     rule_rows,
     rule_sentences,
 )
@@ -37,6 +38,7 @@ def write_run_page(folder: Path, spec: Line, results: Data, analysis: Data) -> N
         spec=spec,
         results=results,
         number=number,
+        period=period(spec.time_unit)[1],
         answer=answer(results, analysis),
         policy_chart=outcomes.policy_chart(results),
         policy_rows=outcomes.policy_rows(results),

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 from assembly_sim.baselines.rule import Rule
+from assembly_sim.formats.units import SECONDS, unit_of
 from assembly_sim.line.spec import Line, Station
 
 Interval = Mapping[str, Any]
 
 LEARNED = "learned"
 NOTHING = "\N{EN DASH}"
+MOST_ALONE = 12
 RULE_WORDS = {
     "run_to_failure": "only repairs, and never services",
     "threshold": "services a station at a set wear level",
-    "opportunistic": "as threshold, but earlier when the buffers make a stop cheap",
+    "opportunistic": "does so earlier when the buffers make a stop cheap",
     "age": "services a station after a set running time",
     "interval": "services a station at a set calendar interval",
     "balance": "runs on the best balance of tasks",
@@ -36,6 +39,11 @@ def number(value: float | None, digits: int = 4, signed: bool = False) -> str:
         return NOTHING if value is None else "0"
     places = min(12, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
     return f"{value:{'+' if signed else ''},.{places}f}"
+
+
+def roughly(value: float) -> str:
+    """A signed sum of money, to three significant digits."""
+    return number(float(f"{value:.3g}"), 3, signed=True)
 
 
 def percent(share: float | None, signed: bool = False) -> str:
@@ -65,12 +73,15 @@ def policy_name(name: str) -> str:
     return "the agents" if name == LEARNED else name
 
 
-def wear_mark(station: Station, level: float) -> str:
-    """A level as it is read on the floor: for a station without a sensor, as an age."""
-    return f"{'age' if is_aged(station) else 'level'} {wear_reading(station, level)}"
+def period(time_unit: str) -> tuple[float, str]:
+    """A stretch of running that a plant can picture, in time units and in words."""
+    if unit := unit_of(time_unit):
+        return 1000 * SECONDS["h"] / SECONDS[unit], "1,000 hours"
+    return 1000, f"1,000 time units ({time_unit})"
 
 
 def wear_reading(station: Station, level: float) -> str:
+    """A level as it is read on the floor: for a station without a sensor, as an age."""
     wear = station.wear
     if not (wear and wear.scale and wear.shape):
         return f"{level:g}"
@@ -82,8 +93,16 @@ def is_aged(station: Station) -> bool:
 
 
 def rule_rows(spec: Line, rule: Rule) -> list[dict[str, str]]:
-    """A row for each station that wears."""
-    return [_rule_row(spec, rule, s) for s, station in enumerate(spec.stations) if station.wear]
+    """A row for each station that wears. On a long line, neighbours that are alike share one."""
+    rows, long = [], len(spec.stations) > MOST_ALONE
+
+    def treatment(s: int) -> tuple[int, dict[str, str] | None]:
+        return 0 if long else s, _rule_row(spec, rule, s) if spec.stations[s].wear else None
+
+    for (_, row), numbers in groupby(range(len(spec.stations)), treatment):
+        first, *rest = (spec.stations[s].name for s in numbers)
+        rows += [{"Station": " to ".join([first, *rest[-1:]])} | row] if row else []
+    return rows
 
 
 def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
@@ -100,38 +119,42 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
 
 def _rule_row(spec: Line, rule: Rule, s: int) -> dict[str, str]:
     station = spec.stations[s]
-    row = {"Station": station.name, "Service from": _due(spec, rule, s)}
+    row = {"Service from": _due(spec, rule, s)}
     if rule.early_levels:
-        early = _from_level(station, rule.early_levels[s])
+        early = _from_level(spec, s, rule.early_levels[s])
         sooner = early and rule.levels and rule.early_levels[s] < rule.levels[s]
         chances = " or ".join(_opportunities(spec, rule, s))
         row["Or already from"] = f"{early}, if {chances}" if sooner and chances else NOTHING
     if rule.overhaul_after:
         count = rule.overhaul_after[s]
         used = station.overhaul and count < 10**6
-        row["Overhaul instead"] = f"after {count} service{'s' * (count != 1)}" if used else NOTHING
+        when = f"after {count} service{'s' * (count != 1)}" if count else "always"
+        row["Overhaul instead"] = when if used else NOTHING
     covers = {"During a service": rule.cover_services, "After a failure": rule.cover_repairs}
     row |= {when: plans[s].replace("none", "no cover") for when, plans in covers.items() if plans}
     if rule.relieve_levels:
-        row["Relieve from"] = _from_level(station, rule.relieve_levels[s]) or NOTHING
+        row["Relieve from"] = _from_level(spec, s, rule.relieve_levels[s]) or NOTHING
     return row
 
 
-def _from_level(station: Station, level: int) -> str | None:
+def _from_level(spec: Line, s: int, level: int) -> str | None:
+    station = spec.stations[s]
     if station.wear is None or level >= station.wear.levels:
         return None
-    return wear_mark(station, level) + ("" if is_aged(station) else f" of {station.wear.levels}")
+    if is_aged(station):
+        return f"age {wear_reading(station, level)} {spec.time_unit}"
+    return f"level {level} of {station.wear.levels}"
 
 
 def _due(spec: Line, rule: Rule, s: int) -> str:
     station, unit = spec.stations[s], spec.time_unit
     reasons = (
-        rule.levels and _from_level(station, rule.levels[s]),
+        rule.levels and _from_level(spec, s, rule.levels[s]),
         rule.ages and f"{number(rule.ages[s], 3)} {unit} of wear since its last job",
         rule.intervals and f"{number(rule.intervals[s], 3)} {unit} since its last job",
     )
     due = " or ".join(str(reason) for reason in reasons if reason)
-    return due if due and (station.preventive or station.overhaul) else "never: run to failure"
+    return due if due and (station.preventive or station.overhaul) else "failure only"
 
 
 def _opportunities(spec: Line, rule: Rule, s: int) -> Iterator[str]:

@@ -1,0 +1,284 @@
+import json
+import re
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from inputs import AWKWARD_NAMES, python, refused
+from simulation import generated_line, keys
+from untrained import untrained
+
+from assembly_sim.advice.finish import finish_run
+from assembly_sim.advice.habits import Watcher, plan_habits, service_habits
+from assembly_sim.advice.same_shape import fitted_line
+from assembly_sim.advice.short_rule import short_rule
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines.fast import FastEngine
+from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.rollout import roll_out
+from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.formats.line_file import builtin_line, parse_line, save_line
+from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.line.arrays import arrays_of, digest_of
+from assembly_sim.line.changes import changed_line
+from assembly_sim.progress import Progress
+from assembly_sim.training.run import score_trained, torch_threads
+
+BROWSER = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+BRIEF = {"eval.replications": 3, "eval.warmup": 0, "eval.horizon": 120}
+WEARING = {
+    "time": 1,
+    "wear": {"levels": 4, "life": 40},
+    "preventive": {"time": 2, "cost": 1},
+    "corrective": {"time": 9, "cost": 5},
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if BROWSER is None:
+        pytest.skip("no Chromium or Chrome on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+def opened(browser, folder):
+    """The page, once it is known to have drawn every chart with no network and no error."""
+    page, faults = browser.new_page(offline=True), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+    page.goto((folder / "report.html").as_uri())
+    page.wait_for_function(
+        """[...document.querySelectorAll('figure')].every(
+            figure => figure.querySelector('.trace .point, .hm image'))"""
+    )
+    assert faults == []
+    return page
+
+
+def traces(page, chart):
+    return page.eval_on_selector(f"#{chart}-chart .js-plotly-plot", "plot => plot.data")
+
+
+def table(page, name):
+    cells = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    return {row[0]: row[1:] for row in page.eval_on_selector_all(f"#{name}-table tr", cells)[1:]}
+
+
+def shown(text):
+    return float(text.replace(",", "").removesuffix("%")) / (100 if "%" in text else 1)
+
+
+def analysis_of(folder):
+    return json.loads((folder / "analysis.json").read_bytes())
+
+
+def bench_for(trained, spec=None):
+    spec = spec or trained.spec
+    line = arrays_of(spec, trained.plans)
+    return Bench.set_up(spec, line, trained.settings, RulePolicy(line, Rule()))
+
+
+@torch_threads(1)
+def finished(trained, folder):
+    trained.save(folder)
+    save_line(trained.spec, folder / "line.yaml")
+    write_results(folder, score_trained(trained, bench_for(trained), folder, Progress()))
+    finish_run(folder, Progress())
+    return folder
+
+
+def text_of(folder):
+    page = (folder / "report.html").read_text("utf-8").partition("<body>")[2]
+    return re.sub(r"<(script|style|pre)\b.*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
+
+
+def test_the_page_shows_the_numbers_of_results_json(browser, trained_run):
+    page, results = opened(browser, trained_run), read_results(trained_run)
+    policies, learned = results["policies"], results["policies"]["learned"]
+    assert (trained_run / "report.html").stat().st_size < 8e6
+    assert page.locator("figure").count() == 7 + len(learned["stations"])
+    assert page.inner_text(".headline") == verdict(results)
+
+    rates = sorted((policy["profit_rate"]["mean"] for policy in policies.values()), reverse=True)
+    assert traces(page, "policies")[0]["x"] == rates
+    rows = table(page, "policies")
+    for name, policy in policies.items():
+        profit, interval, parts, *_ = rows["the agents" if name == "learned" else name]
+        figures = list(map(shown, [profit, *interval.split(" to ")]))
+        assert figures == pytest.approx(list(policy["profit_rate"].values()), rel=1e-3)
+        assert shown(parts) == pytest.approx(policy["throughput"]["mean"] * 60_000, rel=1e-3)
+
+    lead = learned["profit_rate"]["mean"] - policies[results["best_rule"]]["profit_rate"]["mean"]
+    *steps, total = traces(page, "profit")[0]["x"]
+    assert [sum(steps), total] == pytest.approx([lead * 60_000] * 2)
+    money = re.search(r"difference of (\S+)", page.inner_text("#answer"))[1]
+    assert shown(money) == pytest.approx(lead * 60_000, rel=5e-3)
+
+    stations = learned["stations"].values()
+    assert traces(page, "time")[0]["x"] == [one["time"]["working"]["mean"] for one in stations]
+    oee = [shown(row[3]) for row in table(page, "oee").values()]
+    assert oee == pytest.approx([one["oee"]["oee"]["mean"] for one in stations], abs=5e-4)
+    curve = [point["profit_rate"]["mean"] for point in results["validation"]["curve"]]
+    assert traces(page, "learning")[0]["y"] == curve
+    gains = [results["gain"], *(case["gain"] for case in analysis_of(trained_run)["what_if"])]
+    listed = [shown(row[2]) for row in table(page, "what-if").values()]
+    assert listed == pytest.approx([gain["mean"] for gain in gains], abs=5e-4)
+
+
+def test_markup_in_names_stays_text(browser, tmp_path):
+    names = [*AWKWARD_NAMES[-4:], "<img src=x onerror=f()>", "%{y} &amp; <br>"]
+    line = {"name": "<i>line</i>", "time_unit": "<b>h", "station_defaults": WEARING}
+    spec = parse_line(line | {"stations": [{"name": name} for name in names]})
+    page = opened(browser, finished(untrained(spec, **BRIEF), tmp_path))
+    assert page.inner_text("h1") == "Line report: <i>line</i>"
+    assert list(table(page, "oee")) == names
+    for chart in ("time", "gantt"):
+        ticks = page.locator(f"#{chart}-chart g.ytick").all_text_contents()
+        assert [tick.strip() for tick in ticks[: len(names)]] == names
+    assert page.locator("#gantt-chart .xtitle").text_content() == "time (<b>h)"
+    assert page.locator("img").count() == 0
+
+
+def test_a_rule_alone_gets_a_page_too(browser, tmp_path):
+    arguments = ["line=markov3", "policy=threshold", "policy.levels=2", "hydra.run.dir=out"]
+    done = python(tmp_path, "-m", "assembly_sim.evaluate", *arguments, "eval.replications=1")
+    assert "report.html" in done.stdout
+    page = opened(browser, tmp_path / "out")
+    assert re.match(
+        r"The rule threshold earns .* \(one replication\)", page.inner_text(".headline")
+    )
+    assert {row[0].split(" of ")[0] for row in table(page, "rule").values()} == {"level 2"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "sentence"),
+    [
+        (parse_line({"stations": [{"time": 1}]}), {}, "No station wears"),
+        (parse_line({"stations": [WEARING], "part_value": 0}), {}, "No task can move"),
+        (generated_line(4), {"agent": "reassignment"}, "run_to_failure decides maintenance"),
+        (generated_line(4), {"agent.actions": "moves", "eval.replications": 1}, "One replication"),
+    ],
+)
+def test_unusual_runs_get_a_sensible_page(spec, options, sentence, tmp_path):
+    text = text_of(finished(untrained(spec, **BRIEF | options), tmp_path))
+    assert sentence in text
+    assert not re.search(r"\b(None|nan|inf)\b", text)
+
+
+def test_a_rule_is_read_back_from_its_own_decisions():
+    covers = ("cover", "none", "cover", "cover", "none", "cover")
+    rule = Rule((3, 5, 4, 2, 6, 4), priority="worn", cover_services=covers)
+    spec = changed_line(builtin_line("gearmotor"), {"crews": 6})
+    trained = untrained(spec, **BRIEF | {"eval.horizon": 20_000, "eval.replications": 8})
+    bench, line = bench_for(trained), trained.arrays()
+    watcher = Watcher(RulePolicy(line, rule))
+    sample = roll_out(FastEngine(line, 8), watcher, keys(8), 0, 20_000)
+    diary = watcher.diary()
+    assert short_rule(trained, bench, diary) == rule
+    for s, habit in enumerate(service_habits(line, diary)):
+        for counts in habit["maps"].values():
+            assert counts["jobs"].sum() == sample.stations["services"][:, s].sum()
+            assert np.flatnonzero(counts["jobs"].sum(axis=1)).tolist() == [rule.levels[s]]
+    covered = plan_habits(line, diary)["shares"]["planned"]["cover"]
+    assert covered == pytest.approx([1.0 * (cover == "cover") for cover in covers], abs=0.1)
+
+
+@torch_threads(1)
+def test_what_ifs_and_the_short_rule_are_scored_as_evaluate_would(tmp_path):
+    spec = parse_line({"stations": 2, "station_defaults": WEARING})
+    trained = untrained(spec, partner=Rule(levels=(2, 2)), **BRIEF)
+    analysis = analysis_of(finished(trained, tmp_path))
+    cases = {(case["figure"], case["factor"]): case for case in analysis["what_if"]}
+    assert len(cases) == 6
+    bench = bench_for(trained, changed_line(spec, {"life_factor": 0.75}))
+    rate = bench.test(trained.policy(bench.line)).profit_rate.mean()
+    assert cases["lives", 0.75]["learned"]["mean"] == pytest.approx(rate)
+    assert cases["costs", 0.75]["rule"]["mean"] > cases["costs", 1.25]["rule"]["mean"]
+
+    bench, short = bench_for(trained), analysis["short_rule"]
+    rate = bench.test(RulePolicy(bench.line, Rule.from_dict(short["rule"]))).profit_rate.mean()
+    agents = read_results(tmp_path)["policies"]["learned"]["profit_rate"]["mean"]
+    assert short["against_agents"]["mean"] == pytest.approx((rate - agents) / abs(agents))
+
+
+def test_the_timeline_has_the_jobs_of_the_first_replication(tmp_path):
+    spec = parse_line({"stations": 2, "station_defaults": WEARING})
+    trained = untrained(spec, partner=Rule(levels=(2, 2)), **BRIEF)
+    timeline, line = analysis_of(finished(trained, tmp_path))["timeline"], trained.arrays()
+    policy = RulePolicy(line, trained.yardstick.best)
+    sample = roll_out(FastEngine(line, 1), policy, keys(1), 0, timeline["until"])
+    serviced = [stop[0] for stop in timeline["policies"]["threshold"]["stops"] if "service" in stop]
+    assert np.bincount(serviced).tolist() == sample.stations["services"][0].tolist()
+
+
+def test_report_rebuilds_the_page_without_the_policy(trained_run, tmp_path):
+    for name in ("results.json", "line.yaml", "analysis.json"):
+        shutil.copy(trained_run / name, tmp_path)
+    done = python(tmp_path, "-m", "assembly_sim.report", "run=.", "hydra.run.dir=.")
+    assert done.returncode == 0, done.stderr
+    assert text_of(tmp_path) == text_of(trained_run)
+    assert read_results(tmp_path) == read_results(trained_run)
+    (tmp_path / "analysis.json").write_text("{")
+    assert "analysis.json: damaged" in refused(finish_run, tmp_path, Progress())
+
+
+def test_an_analysis_of_other_results_is_made_again(tmp_path):
+    trained = untrained(parse_line({"stations": [WEARING]}), **BRIEF)
+    first = analysis_of(finished(trained, tmp_path))
+    reseeded = replace(trained, settings=trained.settings.model_copy(update={"seed": 1}))
+    assert analysis_of(finished(reseeded, tmp_path))["timeline"] != first["timeline"]
+    assert analysis_of(finished(trained, tmp_path)) == first
+
+
+def test_a_run_is_scored_on_another_line_of_its_shape(trained_run, tmp_path):
+    save_line(
+        changed_line(builtin_line("pumps"), {"cost_factor": 0, "buffer": 9}), tmp_path / "l.yaml"
+    )
+    arguments = [f"{key}={value}" for key, value in BRIEF.items()]
+    arguments += [f"run={trained_run}", "line_file=l.yaml", "hydra.run.dir=out"]
+    done = python(tmp_path, "-m", "assembly_sim.evaluate", *arguments)
+    assert done.returncode == 0, done.stderr
+    learned = read_results(tmp_path / "out")["policies"]["learned"]
+    assert learned["profit_rate"]["mean"] == pytest.approx(learned["profit"]["revenue"]["mean"])
+    assert "for other figures than this line" in text_of(tmp_path / "out")
+
+
+def pumps_with(edit):
+    spec = builtin_line("pumps")
+    data = spec.model_dump(mode="json", exclude_none=True)
+    edit(data)
+    return spec, arrays_of(spec).plans, parse_line(data), "other.yaml"
+
+
+def test_the_order_of_tasks_and_models_is_no_difference():
+    def reverse(data):
+        data["tasks"].reverse()
+        data["models"] = dict(reversed(data["models"].items()))
+
+    spec, plans, *other = pumps_with(reverse)
+    fitted = fitted_line(spec, plans, *other)
+    assert digest_of(arrays_of(fitted, plans)) == digest_of(arrays_of(spec))
+
+
+@pytest.mark.parametrize(
+    ("edit", "difference"),
+    [
+        (lambda line: line["stations"].append({"name": "pack"}), "it has 5 stations, not 4"),
+        (lambda line: line["tasks"].pop(), "it lacks the task 'crate'"),
+        (lambda line: line["tasks"][1].update(after=[]), "'press bearings' comes after []"),
+        (lambda line: line["tasks"][1].pop("eligible"), "'press bearings' is eligible for"),
+        (lambda line: line["tasks"][0].update(station="rotor"), "at home in 'rotor'"),
+        (lambda line: line["stations"][0]["wear"].update(levels=9), "wear in 9 levels"),
+        (lambda line: line.update(time_unit="s"), "time_unit is 's', not 'min'"),
+    ],
+)
+def test_another_shape_is_refused_by_name(edit, difference):
+    assert difference in refused(fitted_line, *pumps_with(edit))

@@ -1,0 +1,22 @@
+"""A policy file's content without the cost of training."""
+
+import torch
+
+from assembly_sim.agents.networks import make_network
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.baselines.tuning import Yardstick
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.training.roles import learning_roles, shape_of, view_for
+from assembly_sim.training.settings import train_settings
+from assembly_sim.training.trained import Trained
+
+
+def untrained(spec, agent="both", learner="dqn", partner=None, **overrides):
+    """Random networks: they take more kinds of action than trained ones."""
+    line, settings, weights = arrays_of(spec), train_settings(agent, learner, overrides), {}
+    for role in learning_roles(line, settings):
+        shape = shape_of(view_for(role, line, settings), line)
+        generator = torch.Generator().manual_seed(3)
+        weights[role] = make_network(shape, settings.learner.network, generator).state_dict()
+    rule = partner or Rule()
+    return Trained(spec, line.plans, settings, Yardstick({rule.name: rule}, rule), weights)
