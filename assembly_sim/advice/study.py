@@ -28,11 +28,11 @@ from assembly_sim.progress import Progress
 from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained
 
-EFFORT = 1.2e6
+EFFORT = 0.8e6
 """For one run of the agents, in decisions times stations."""
 OPERATION_EFFORT = 0.15
 """What simulating an operation costs beside a station's part in a decision."""
-LONGEST = 1000
+LONGEST = 750
 """Decisions in a replication, where the warm-up allows: a batch pays for each, however small."""
 FEWEST = 8
 """Replications, unless the test itself had fewer."""
