@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from inputs import EXAMPLES, ROOT, python, refused
-from runs import QUICK, QUICK_ARGUMENTS, assert_same_run, command, signal_at
+from runs import QUICK, QUICK_ARGUMENTS, assert_same_run, command, signal_at, skip_reports
 
 import assembly_sim
 from assembly_sim import Batched, evaluate_policy, load_line, load_policy, train_policy
@@ -117,6 +117,7 @@ def test_a_wrong_function_or_setting_is_named(options, cause):
 
 
 def test_training_from_python_resumes_and_equals_the_command(tmp_path, monkeypatch):
+    skip_reports(monkeypatch)
     assert command("train", *QUICK_ARGUMENTS, f"hydra.run.dir={tmp_path / 'command'}") == 0
     signal_at(monkeypatch, 12)
     with pytest.raises(KeyboardInterrupt):
@@ -124,7 +125,6 @@ def test_training_from_python_resumes_and_equals_the_command(tmp_path, monkeypat
     threads = torch.get_num_threads()
     policy = train_policy("markov3", tmp_path / "python", settings=QUICK)
     assert_same_run(tmp_path / "python", tmp_path / "command")
-    assert (tmp_path / "python" / "report.html").exists()
     assert policy.line == load_line("markov3") and torch.get_num_threads() == threads
 
 
@@ -167,3 +167,14 @@ def test_stable_baselines_trains_on_the_environments_unchanged(role, vector):
         assert not np.array_equal(before, learner.policy.parameters_to_vector())
         assert any(info.get("TimeLimit.truncated") for info in infos)
         assert any(info["illegal_action"] for info in infos) == (kind is DQN)
+
+
+def test_the_code_in_the_docs_runs(tmp_path, monkeypatch, capsys):
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    monkeypatch.chdir(tmp_path)
+    names = {"SHORT": SHORT}
+    exec(re.sub(r"settings=(\{.*?\})", r"settings=\1 | SHORT", code), names)
+    assert (tmp_path / "outputs/two-crews/report.html").exists()
+    assert "Maintenance: " in capsys.readouterr().out
+    assert names["profits"].shape == (256,) and names["both"].agents == []

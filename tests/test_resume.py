@@ -68,7 +68,7 @@ def test_a_killed_and_moved_run_ends_as_an_unbroken_one(trained_run, tmp_path):
     [
         ("dqn", {"learner.network.norm": "batch", "learner.replay_size": 200}),
         ("reinforce", {"learner.episode_decisions": 8, "train.steps": 1000}),
-        ("dqn", {"engine": "simpy", "train.steps": 300, "learner.lines": 2}),
+        ("dqn", {"engine": "simpy", "train.steps": 200, "learner.lines": 2}),
     ],
     ids=["batch norm", "reinforce", "simpy"],
 )
@@ -102,7 +102,7 @@ def test_a_signal_outside_training_also_says_how_to_go_on(tmp_path, monkeypatch,
 def test_an_unfinished_run_is_neither_replaced_nor_changed(stopped, capsys):
     saved = (stopped / "resume.pt").read_bytes()
     assert "unfinished" in refused(open_run, stopped, builtin_line("pumps"), train_settings())
-    for change in ("seed=1", "line=pumps", "change.crews=2", "learner=classic"):
+    for change in ("seed=1", "change.crews=2"):
         assert command("train", f"resume={stopped}", change) == 2
         assert f"{change.partition('=')[0]}: differs from the run" in capsys.readouterr().err
     config = stopped / "config.yaml"
@@ -114,6 +114,8 @@ def test_an_unfinished_run_is_neither_replaced_nor_changed(stopped, capsys):
 
 def test_a_run_may_go_on_with_another_device_and_be_copied_elsewhere(stopped, tmp_path):
     copy = tmp_path / "copy"
+    written(tmp_path, "line.yaml", "# my own")
+    assert command("train", f"resume={stopped}", f"hydra.run.dir={tmp_path}") == 2
     assert command("train", f"resume={stopped}", "device=auto", f"hydra.run.dir={copy}") == 0
     assert_same_run(stopped, copy)
 

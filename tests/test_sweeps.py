@@ -9,12 +9,14 @@ import pytest
 import yaml
 from conftest import TINY_RUN
 from hydra import compose, initialize_config_module
-from inputs import python, written
+from hydra.errors import MissingConfigException
+from inputs import written
 from runs import QUICK_ARGUMENTS, assert_same_run, command, signal_at, skip_reports
 from scipy import stats
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
+from assembly_sim.cli import app
 from assembly_sim.formats.line_file import builtin_line, load_line, save_line
 from assembly_sim.formats.results import read_results, write_results
 from assembly_sim.sweeps.jobs import read_jobs, record_job
@@ -24,31 +26,36 @@ IN_TURN = "hydra/launcher=basic"
 QUICK_RULE = ["policy=run_to_failure", "eval.replications=3", "eval.horizon=200"]
 
 
+@pytest.fixture(autouse=True)
+def no_reports(monkeypatch):
+    skip_reports(monkeypatch)
+
+
 def rows(path):
     with path.open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_a_job_gives_the_same_result_as_alone_and_outlives_a_failed_one(
-    launcher, trained_run, tmp_path
-):
-    workers = ["hydra.launcher.n_jobs=2"] if launcher == "joblib" else []
-    arguments = ["study=seeds", "seed=-1,0", f"hydra/launcher={launcher}", *workers, *TINY_RUN]
-    done = python(tmp_path, "-m", "assembly_sim.train", *arguments)
-    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
-    assert "Error: job 0: seed: must be at least 0" in done.stderr
-    (sweep,) = tmp_path.glob("outputs/*")
-    assert_same_run(sweep / "1", trained_run)
-    (row,) = rows(sweep / "summary.csv")
-    assert (row["seeds"], row["failed"]) == ("1", "1")
+def test_training_under_submitit_gives_the_same_result_as_alone(trained_run, tmp_path):
+    arguments = ["study=seeds", "seed=0", "hydra/launcher=submitit_local", *TINY_RUN]
+    assert command("train", *arguments, f"hydra.sweep.dir={tmp_path}") == 0
+    assert_same_run(tmp_path / "0", trained_run)
+    (row,) = rows(tmp_path / "summary.csv")
     assert float(row["gain"]) == read_results(trained_run)["gain"]["mean"]
 
 
-def test_the_search_maximises_the_validation_score_and_outlives_a_failed_trial(
-    tmp_path, monkeypatch
-):
-    skip_reports(monkeypatch)
+def test_a_job_under_joblib_outlives_a_failed_one_and_gives_the_same_result(tmp_path, capsys):
+    """.ci/wheel compares training under joblib too."""
+    sweep = ["study=seeds", "seed=-1,3", "hydra.launcher.n_jobs=2", f"hydra.sweep.dir={tmp_path}"]
+    assert command("evaluate", "line=markov3", *QUICK_RULE, *sweep) == 2
+    assert "Error: job 0: seed: must be at least 0" in capsys.readouterr().err
+    command("evaluate", "line=markov3", *QUICK_RULE, "seed=3", f"hydra.run.dir={tmp_path / 'a'}")
+    assert read_results(tmp_path / "1") == read_results(tmp_path / "a")
+    (row,) = rows(tmp_path / "summary.csv")
+    assert (row["seeds"], row["failed"]) == ("1", "1")
+
+
+def test_the_search_maximises_the_validation_score_and_outlives_a_failed_trial(tmp_path):
     arguments = ["study=search", IN_TURN, "hydra.sweeper.n_trials=3", "hydra.sweeper.n_jobs=1"]
     (tmp_path / "0").mkdir()
     written(tmp_path / "0", "line.yaml", "# makes trial 0 fail")
@@ -65,18 +72,18 @@ def test_the_search_maximises_the_validation_score_and_outlives_a_failed_trial(
 def test_a_what_if_changes_a_line_file(tmp_path):
     path = tmp_path / "my line, 2.yaml"
     save_line(builtin_line("markov3"), path)
-    arguments = ["study=what_if", IN_TURN, f"line_file={path}", "change.failure_cost_factor=1"]
+    arguments = ["study=what_if", IN_TURN, f"line_file={path}", "change.crews=2"]
+    arguments.append("change.failure_cost_factor=1")
     assert command("evaluate", *arguments, *QUICK_RULE, f"hydra.sweep.dir={tmp_path}") == 0
-    table = {(r["change.crews"], r["change.buffer"]): r for r in rows(tmp_path / "summary.csv")}
-    assert len(table) == 6 and "line_file" not in table["1", "1"]
-    assert float(table["2", "8"]["profit_rate"]) > float(table["1", "1"]["profit_rate"])
-    last = load_line(tmp_path / "5" / "line.yaml")
+    _, small, large = table = rows(tmp_path / "summary.csv")
+    assert [row["change.buffer"] for row in table] == ["null", "1", "8"]
+    assert float(large["profit_rate"]) > float(small["profit_rate"]) and "line_file" not in large
+    last = load_line(tmp_path / "2" / "line.yaml")
     assert (last.crews, last.stations[0].buffer) == (2, 8)
 
 
 def test_a_repeated_sweep_goes_on_where_it_was_cut_short(tmp_path, monkeypatch, capsys):
     arguments = ["-m", "seed=0", *QUICK_ARGUMENTS, f"hydra.sweep.dir={tmp_path}"]
-    skip_reports(monkeypatch)
     signal_at(monkeypatch, 12)
     assert command("train", *arguments) == 130
     assert f"repeat it with hydra.sweep.dir={tmp_path}" in capsys.readouterr().err
@@ -97,6 +104,12 @@ def test_the_slurm_launcher_replaces_a_studys_own():
         config = compose("train", ["study=seeds", "hydra/launcher=slurm"], return_hydra_config=True)
     launcher = config.hydra.launcher
     assert launcher._target_.endswith("SlurmLauncher") and launcher.max_num_timeout > 0
+
+
+def test_a_missing_plugin_names_its_extra(monkeypatch):
+    monkeypatch.setattr(app, "find_spec", lambda _: None)
+    error = MissingConfigException("Could not find it", "hydra/sweeper/optuna", ["basic"])
+    assert app._in_plain_words(error, "train").endswith('pip install ".[search]"')
 
 
 def test_the_summary_takes_each_setting_over_its_seeds_and_keeps_text_as_text(tmp_path):

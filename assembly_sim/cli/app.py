@@ -73,7 +73,7 @@ def _run(name: str, task: Task) -> None:
 
     def job(cfg: DictConfig) -> float | None:
         if sweeping():
-            return run_job(task, cfg)
+            return run_job(task, cfg, run_folder())
         try:
             return task(cfg)
         except InputError as error:
@@ -100,7 +100,8 @@ def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Che
 
 def run_folder() -> Path:
     """The folder of the current job, which exists."""
-    return Path(HydraConfig.get().runtime.output_dir)
+    runtime: Any = OmegaConf.to_container(HydraConfig.get().runtime)  # a ${ in it is no reference
+    return Path(runtime["output_dir"])
 
 
 def chosen_line(cfg: DictConfig) -> Line:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
@@ -30,10 +29,12 @@ class SweepStart(Callback):
         SweepStart.folder = Path(config.hydra.sweep.dir)
 
 
-def run_job(task: Callable[[DictConfig], float | None], cfg: DictConfig) -> float | None:
+def run_job(
+    task: Callable[[DictConfig], float | None], cfg: DictConfig, folder: Path
+) -> float | None:
     from assembly_sim.sweeps.jobs import UNFINISHED, record_job
 
-    folder, settings = Path(HydraConfig.get().runtime.output_dir), typed_settings()
+    settings = typed_settings()
     record_job(folder, settings, UNFINISHED)
     try:
         score = task(cfg)

@@ -14,7 +14,13 @@ from assembly_sim.cli.terminal import show_results, watching
 from assembly_sim.errors import InputError
 from assembly_sim.formats.line_file import copy_line
 from assembly_sim.line.spec import Line
-from assembly_sim.training.folder import LINE_FILE, holds_run, open_run, reopen_run
+from assembly_sim.training.folder import (
+    LINE_FILE,
+    check_replaceable,
+    holds_run,
+    open_run,
+    reopen_run,
+)
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.stopping import terminable
 
@@ -65,6 +71,8 @@ def _old_run(cfg: DictConfig, asked: TrainSettings) -> Run:
     """Settings may be repeated beside `resume`, but only the device may change."""
     folder = Path(str(cfg.resume))
     spec, settings = reopen_run(folder)
+    if not folder.samefile(run_folder()):
+        check_replaceable(run_folder())
     if "device" in overridden_keys():
         settings = settings.model_copy(update={"device": asked.device})
     given, stored = (OmegaConf.create(one.model_dump(mode="json")) for one in (asked, settings))

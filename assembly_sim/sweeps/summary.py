@@ -15,6 +15,7 @@ from assembly_sim.sweeps.groups import Group, grouped
 from assembly_sim.sweeps.jobs import VALIDATION, Job
 
 PAGE = "summary.html"
+PLUS_MINUS = "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}"
 CHARTED = ("profit_rate", "gain", VALIDATION, "optimum", "cycle_time")
 
 
@@ -24,6 +25,7 @@ def write_summary(sweep: Path, jobs: Sequence[Job]) -> None:
     write_csv(sweep / "summary.csv", (_group_row(group) for group in groups))
     write_csv(sweep / "jobs.csv", (_job_row(job) for job in jobs))
     validated = [group for group in groups if VALIDATION in group.figures]
+    tuning = any(key.startswith("learner") for key in groups[0].settings)
     write_page(
         sweep / PAGE,
         "sweep.html",
@@ -31,14 +33,19 @@ def write_summary(sweep: Path, jobs: Sequence[Job]) -> None:
         count=len(jobs),
         shared=[pair for pair in jobs[0].settings.items() if _is_shared(pair, jobs)],
         rows=[_shown_row(group, names) for group in groups],
-        choice=_label(max(validated, key=_validation)) if len(validated) > 1 else None,
+        choice=_label(max(validated, key=_validation)) if validated and tuning else None,
         charts=[(_title(name), _chart(groups, name)) for name in CHARTED if name in names],
-        failures=[{"job": j.name, **j.settings, "problem": j.problem} for j in jobs if j.problem],
+        failures=[_failure(job, jobs) for job in jobs if job.problem],
     )
 
 
 def _is_shared(setting: tuple[str, str], jobs: Sequence[Job]) -> bool:
     return all(setting in job.settings.items() for job in jobs)
+
+
+def _failure(job: Job, jobs: Sequence[Job]) -> dict[str, str]:
+    own = (pair for pair in job.settings.items() if not _is_shared(pair, jobs))
+    return {"job": job.name, "settings": " ".join(map("=".join, own)), "problem": job.problem}
 
 
 def _validation(group: Group) -> float:
@@ -84,8 +91,8 @@ def _shown_row(group: Group, names: Sequence[str]) -> dict[str, Any]:
 def _shown(name: str, interval: Any) -> str:
     margin = None if interval["high"] is None else interval["high"] - interval["mean"]
     if name == "gain":
-        return f"{interval['mean']:+.2%}" + ("" if margin is None else f" ± {margin:.2%}")
-    return f"{interval['mean']:.4g}" + ("" if margin is None else f" ± {margin:.2g}")
+        return f"{interval['mean']:+.2%}" + ("" if margin is None else f"{PLUS_MINUS}{margin:.2%}")
+    return f"{interval['mean']:.4g}" + ("" if margin is None else f"{PLUS_MINUS}{margin:.2g}")
 
 
 def _title(name: str) -> str:

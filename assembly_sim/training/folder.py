@@ -17,12 +17,8 @@ SETTINGS_HEADER = "# The settings of this run of assembly-sim. `resume` reads th
 
 
 def open_run(folder: Path, spec: Line, settings: TrainSettings) -> None:
-    """Start a new run in `folder`. It replaces a finished one, but never one that can go on."""
-    if (folder / RESUME_FILE).exists() and not is_finished(folder):
-        raise InputError(
-            f"{folder}: holds an unfinished run. Go on with resume={folder}, or use another folder"
-        )
-    _spare_other_files(folder)
+    """Start a new run in `folder`, in place of any finished one."""
+    check_replaceable(folder)
     for name in (RESUME_FILE, RESULTS_FILE):
         (folder / name).unlink(missing_ok=True)
     text = yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False)
@@ -60,8 +56,12 @@ def same_settings(one: TrainSettings, other: TrainSettings) -> bool:
     return one.model_copy(update={"device": other.device}) == other
 
 
-def _spare_other_files(folder: Path) -> None:
-    """A config.yaml or line.yaml that neither train nor evaluate wrote is the user's own work."""
+def check_replaceable(folder: Path) -> None:
+    """Refuses a run that can go on, and a config.yaml or line.yaml that is the user's own work."""
+    if (folder / RESUME_FILE).exists() and not is_finished(folder):
+        raise InputError(
+            f"{folder}: holds an unfinished run. Go on with resume={folder}, or use another folder"
+        )
     settings, line = folder / SETTINGS_FILE, folder / LINE_FILE
     begun = settings.is_file() and settings.read_bytes().startswith(SETTINGS_HEADER.encode())
     if begun or (folder / "replications.csv").exists():
