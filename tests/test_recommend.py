@@ -189,6 +189,13 @@ def test_the_documented_states_are_read(kind, tmp_path):
     assert recommend(pumps(), path) == recommend(pumps(), today())
 
 
+def test_a_table_holds_the_mix_and_the_lines_plan(tmp_path):
+    spec = builtin_line("pumps")
+    state = today(mix={"standard": 0.0, "sealed": 0.25}, plan="balance")
+    write_state_table(tmp_path / "now.csv", state)
+    assert read_state(tmp_path / "now.csv", spec).now == read_state(state, spec).now
+
+
 def test_any_station_name_survives_both_example_formats(tmp_path):
     names = [*AWKWARD_NAMES, "two  spaces", "x" * 200, "Total"]
     defaults = {"time": 1, "wear": {"levels": 3, "life": 50}, "corrective": {"time": 5}}
@@ -211,4 +218,4 @@ def test_the_command_answers_a_runs_example_in_json(trained_run, tmp_path):
     trained = Trained.load(trained_run)
     advice = recommend(trained, yaml.safe_load(example.read_bytes()))
     assert printed["decisions"][0]["maintenance"][0]["text"] == advice.maintenance.text
-    assert recommend(trained, trained_run / "example_state.csv").decisions
+    assert recommend(trained, trained_run / "example_state.csv") == advice

@@ -28,11 +28,11 @@ from assembly_sim.progress import Progress
 from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained
 
-EFFORT = 0.8e6
+EFFORT = 0.5e6
 """For one run of the agents, in decisions times stations."""
 OPERATION_EFFORT = 0.15
 """What simulating an operation costs beside a station's part in a decision."""
-LONGEST = 750
+LONGEST = 550
 """Decisions in a replication, where the warm-up allows: a batch pays for each, however small."""
 FEWEST = 8
 """Replications, unless the test itself had fewer."""
@@ -81,8 +81,8 @@ def _affordable(line: LineArrays, test: Protocol, results: Mapping[str, Any]) ->
     """The test's protocol, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
     decision_rate = results["policies"][LEARNED]["decision_rate"]["mean"]
     decision_rate = max(decision_rate, 1 / (line.figures.review_interval * line.figures.quantum))
-    warmup = min(test.warmup, default_warmup(line), test.horizon)
-    horizon = min(test.horizon, max(warmup, LONGEST / decision_rate - warmup))
+    warmup = min(test.warmup, default_warmup(line) / 2, test.horizon)
+    horizon = min(test.horizon, max(2 * warmup, LONGEST / decision_rate - warmup))
     effort = len(line.stations) * (decision_rate + OPERATION_EFFORT / cycle_time(line))
     count = max(FEWEST, int(EFFORT / (effort * (warmup + horizon))))
     return Protocol(warmup, horizon, min(count, test.replications))

@@ -124,10 +124,12 @@ def write_state(path: Path, state: Mapping[str, Any], comment: str) -> None:
 
 
 def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
-    """The stations alone, as CSV."""
+    """As CSV. The mix and the line's plan go in the first row; single moves have no place."""
     stations = state["stations"]
     keys = [key for key in StationNow.model_fields if any(key in one for one in stations.values())]
-    rows = ({"station": name} | {k: one.get(k) for k in keys} for name, one in stations.items())
+    rows = [{"station": name} | {k: one.get(k) for k in keys} for name, one in stations.items()]
+    rows[0] |= {f"mix {model}": share for model, share in state.get("mix", {}).items()}
+    rows[0] |= {"line_plan": state["plan"]} if "plan" in state else {}
     write_csv(path, rows)
 
 
@@ -159,6 +161,7 @@ def _from_table(path: Path, spec: Line, notes: list[str]) -> Document:
         return len(keys & known) if {"station", "status"} <= keys else 0
 
     table = read_table(path, score, "the columns station and status")
+    document = Document(table.source, {"stations": {}} | _pop_line_columns(table, spec))
     columns: dict[str, list[Any]] = {}
     for column in table.columns:
         if (key := _key(column.title)) in columns:
@@ -169,7 +172,6 @@ def _from_table(path: Path, spec: Line, notes: list[str]) -> Document:
             notes.append(f"The column {column.title!r} was not read.")
     if table.problems:
         raise refusal(table.problems)
-    document = Document(table.source, {"stations": {}})
     for index, name in enumerate(columns.pop("station")):
         at = "stations", name
         if at in document.lines:
@@ -179,6 +181,26 @@ def _from_table(path: Path, spec: Line, notes: list[str]) -> Document:
         given = {key: cells[index] for key, cells in columns.items() if cells[index] is not None}
         document.data["stations"][name] = given
     return document
+
+
+def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
+    """The mix and the line's plan. Each value may stand in one row, or be repeated in several."""
+    models = {_loosely(f"mix {model}"): model for model in spec.models}
+    found: dict[str, Any] = {}
+    for column in list(table.columns):
+        model = models.get(_loosely(column.title))
+        if model is None and _key(column.title) != "line_plan":
+            continue
+        table.columns.remove(column)
+        cells = read_numbers(table, column) if model else _values(table, column, "plan", spec)
+        values = set(cells) - {None}
+        if len(values) > 1:
+            raise InputError(f"{table.source}: {column.title}: differs between rows. Give it once")
+        if values and model:
+            found.setdefault("mix", {})[model] = values.pop()
+        elif values:
+            found["plan"] = values.pop()
+    return found
 
 
 def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
