@@ -2,6 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,8 @@ def best_actions(network: nn.Module, rows: Array, legal: Array) -> Array:
     actions = legal.argmax(axis=1)
     open_rows = np.flatnonzero(legal.sum(axis=1) > 1)
     if len(open_rows):
-        actions[open_rows] = (
-            score(network, rows[open_rows], legal[open_rows]).numpy().argmax(axis=1)
-        )
+        scores = score(network, rows[open_rows], legal[open_rows])
+        actions[open_rows] = scores.numpy().argmax(axis=1)
     return actions
 
 
@@ -75,6 +75,15 @@ class Agent(ABC):
     @abstractmethod
     def learn(self, progress: float) -> None:
         """Make an update, if there is enough experience for one."""
+
+    @property
+    @abstractmethod
+    def has_experience(self) -> bool:
+        """Whether there is enough for a loss."""
+
+    @abstractmethod
+    def exact_loss(self) -> Callable[[], Tensor]:
+        """Switch to float64, and give the loss on one fixed batch as a function of the weights."""
 
     def descend(self, loss: Tensor, progress: float) -> None:
         """One step of the optimiser."""

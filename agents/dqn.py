@@ -1,6 +1,7 @@
 """The DQN agent. Maintenance and reassignment are this one class, given different shapes."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -64,14 +65,26 @@ class DQN(Agent):
             values = values + (worth * batch.luck).sum(dim=(1, 2))
         return torch.nn.functional.mse_loss(values, targets)
 
-    def learn(self, progress: float) -> None:
-        if not self.replay.ready:
-            return
+    @property
+    def has_experience(self) -> bool:
+        return self.replay.ready
+
+    def next_loss(self) -> Callable[[], Tensor]:
         batch = self.sample()
         targets = self.targets(batch)
         if self.settings.network.norm == "batch":
             self.network.train()
-        self.descend(self.loss(batch, targets), progress)
+        return lambda: self.loss(batch, targets)
+
+    def exact_loss(self) -> Callable[[], Tensor]:
+        self.network.double()
+        self.target.double()
+        return self.next_loss()
+
+    def learn(self, progress: float) -> None:
+        if not self.has_experience:
+            return
+        self.descend(self.next_loss()(), progress)
         if self.network.training:
             self.network.eval()
         if self.updates % self.settings.target_update_every == 0:

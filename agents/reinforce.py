@@ -1,5 +1,6 @@
 """REINFORCE: a policy-gradient learner on the same networks."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,15 @@ class Reinforce(Agent):
         self.figures["entropy"] = entropy.item()
         gain = (chosen(log_chances, episodes.actions.flatten()) * weights).mean()
         return -gain - self.settings.entropy * entropy
+
+    @property
+    def has_experience(self) -> bool:
+        return len(self.steps) > 2
+
+    def exact_loss(self) -> Callable[[], Tensor]:
+        self.network.double()
+        episodes = self.episodes()
+        return lambda: self.loss(episodes)
 
     def learn(self, progress: float) -> None:
         if self.steps and self.steps[-1].last.all():

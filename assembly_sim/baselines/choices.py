@@ -1,7 +1,7 @@
 """How a rule decides, in the Python that both engines run."""
 
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.plans import HOME, NORMAL, RELIEVE
+from assembly_sim.line.plans import HOME, NORMAL
 from assembly_sim.line.records import Table
 from assembly_sim.rules.activity import run_now
 from assembly_sim.rules.levelling import rank_moves
@@ -36,6 +36,7 @@ class StationRule:
     cover_repairs: int
     cover_services: int
     relieve_level: int
+    relief: int
     replans: bool
     greedy: bool
     greedy_gain: float
@@ -91,7 +92,7 @@ def choose_job(line: LineArrays, state: State, rules: Table) -> int:
 
 def choose_plan(line: LineArrays, state: State, rules: Table) -> int:
     """Cover a station that is down; else relieve the most worn; else return to the base plan."""
-    base = rules[0].base
+    base, relief = rules[0].base, rules[0].relief
     offered, go_back = line.offered[base], GO_HOME if base == HOME else GO_BALANCE
     if state.floor.base != base:
         return go_back
@@ -106,13 +107,13 @@ def choose_plan(line: LineArrays, state: State, rules: Table) -> int:
             covering |= station.variant != NORMAL
             continue
         lingering += station.variant != NORMAL
-        if station.level >= rule.relieve_level and offered[RELIEVE][s]:
+        if station.level >= rule.relieve_level and offered[relief][s]:
             x = station.level / line.stations[s].levels
             if x > most:
                 worst, most = s, x
     if worst != NONE and not covering:
-        settled = state.stations[worst].variant == RELIEVE and lingering == 1
-        return KEEP if settled else variant_action(line, RELIEVE, worst)
+        settled = state.stations[worst].variant == relief and lingering == 1
+        return KEEP if settled else variant_action(line, relief, worst)
     return go_back if lingering else KEEP
 
 

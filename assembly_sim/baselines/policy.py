@@ -9,12 +9,12 @@ from assembly_sim.baselines.rule import Cover, Priority, Rule
 from assembly_sim.engines.engine import Engine
 from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.plans import COVER, NORMAL, QUICK_COVER
+from assembly_sim.line.plans import COVER, EASE, NORMAL, RELIEVE, VARIANTS
 from assembly_sim.line.records import Table, blank
 
 OFF = 10**9
 """A level or count that is never reached."""
-COVERS = {"none": NORMAL, "cover": COVER, "quick cover": QUICK_COVER}
+COVERS = {"none": NORMAL} | {v.name: number for number, v in VARIANTS.items() if v.empties}
 
 
 class RulePolicy(Policy):
@@ -54,6 +54,7 @@ def _records(line: LineArrays, rule: Rule) -> Table:
         "priority": get_args(Priority).index(rule.priority),
         "base": rule.balance and line.figures.has_balance,
         "relieve_level": rule.relieve_levels or OFF,
+        "relief": EASE if rule.relieve_by == "ease" else RELIEVE,
         "replans": rule != rule.on_home_plan(),
         "greedy": rule.greedy_gain is not None,
         "greedy_gain": rule.greedy_gain or 0,
@@ -69,6 +70,7 @@ def _records(line: LineArrays, rule: Rule) -> Table:
 
 
 def _variants(covers: tuple[Cover, ...] | None, offered: Table) -> Table:
-    """A quick cover that is the same as the full one is offered under that name only."""
-    variants = np.array([COVERS[cover] for cover in covers or ("none",)])
-    return np.where((variants == QUICK_COVER) & ~offered[QUICK_COVER], COVER, variants)
+    """A cover that is not on offer, as when it is the same as the full one, becomes the full one."""
+    stations = np.arange(offered.shape[1])
+    variants = np.array([COVERS[cover] for cover in covers or ("none",) * len(stations)])
+    return np.where((variants == NORMAL) | offered[variants, stations], variants, COVER)

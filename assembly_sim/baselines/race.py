@@ -35,7 +35,7 @@ class Race:
         self.replications = max(2, round(HEAT_REPLICATIONS * min(1, stretch)))
         self.horizon = horizon * stretch * HEAT_REPLICATIONS / self.replications
         self.warmup = min(self.warmup, self.horizon)
-        self.prices = np.zeros((len(line.stations), 2))
+        self.prices: Table = 0.0
         self.samples: dict[tuple[Rule, int], Sample] = {}
 
     def sample(self, rule: Rule, first: int, count: int, horizon: float) -> Sample:

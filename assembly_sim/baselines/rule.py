@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 Priority = Literal["oldest", "bottleneck", "worn"]
-Cover = Literal["none", "cover", "quick cover"]
+Cover = Literal["none", "cover", "quick cover", "cover upstream"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Rule:
     cover_services: tuple[Cover, ...] | None = None
     relieve_levels: tuple[int, ...] | None = None
     """Relieve the most worn station that has reached its level here."""
+    relieve_by: Literal["relieve", "ease"] = "ease"
     greedy_gain: float | None = None
     """Make the single move that evens out the loads most, if by more than this."""
     greedy_by_model: float = 0.5

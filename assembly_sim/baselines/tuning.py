@@ -88,27 +88,38 @@ class _Tuner:
         return self.climb(rule, self.priorities, self.overhauls)
 
     def tune_reassignment(self, plain: Rule) -> list[Rule]:
-        rules = []
-        if self.line.figures.has_balance:
-            rules.append(replace(plain, balance=True))
+        rules = [replace(plain, balance=True)] if self.line.figures.has_balance else []
         base = self.climb(plain, lambda _: rules)
-        repairs = _with(base, "cover_repairs", ("cover",) * self.count)
-        cover = replace(repairs, cover_services=repairs.cover_repairs)
-        cover = self.climb(
-            cover,
-            self.covers(self.everyone, "cover_services"),
-            self.shifts(self.everyone, "levels"),
-            *(self.covers(group, "cover_services") for group in self.cover_groups()),
-            *(self.covers(group, "cover_repairs") for group in self.cover_groups()[-1:]),
-            *(self.shifts(group, "levels") for group in self.groups),
-            self.priorities,
+        repairs = self.climb(
+            _with(base, "cover_repairs", ("cover",) * self.count),
+            self.covers(self.everyone, "cover_repairs"),
+            self.covers(self.cover_groups()[-1], "cover_repairs"),
         )
-        repairs = replace(repairs, cover_repairs=cover.cover_repairs)
-        relieve = replace(self.climb(base, lambda _: [cover]), relieve_levels=cover.levels)
-        relieve = self.climb(relieve, self.shifts(self.everyone, "relieve_levels"))
-        greedy = self.climb(replace(plain, greedy_gain=0.02), self.greeds)
+        cover = self.tune_covers(repairs)
+        relieve = self.climb(base, lambda _: [cover])
+        relieve = self.climb(
+            replace(relieve, relieve_levels=self.levels(np.array(cover.levels) - self.step())),
+            lambda rule: [replace(rule, relieve_by="relieve")],
+            self.shifts(self.everyone, "relieve_levels"),
+        )
+        greedy = self.climb(replace(plain, greedy_gain=0.003, greedy_heeds_wear=True), self.greeds)
         greedy = self.climb(greedy, self.shifts(self.everyone, "levels"))
         return [*rules, repairs, cover, relieve, greedy]
+
+    def tune_covers(self, repairs: Rule) -> Rule:
+        """Covers of different stations interact, so the search starts from none and from all."""
+        each = [self.covers(group, "cover_services") for group in self.cover_groups()]
+        bare, full = (
+            _with(repairs, "cover_services", (c,) * self.count) for c in ("none", "cover")
+        )
+        full = self.climb(full, self.covers(self.everyone, "cover_services"))
+        return self.climb(
+            self.race.final([self.climb(bare, *reversed(each)), self.climb(full, *each)]),
+            self.shifts(self.everyone, "levels"),
+            *(self.shifts(group, "levels") for group in self.groups),
+            self.priorities,
+            *each,
+        )
 
     def tune_clock(self, pair: Rule, field: str) -> Rule:
         """Service by age or by interval, without looking at levels."""
@@ -148,9 +159,12 @@ class _Tuner:
         return tuple(float(f"{time:.3g}") or 1.0 for time in times)
 
     def cover_groups(self) -> list[Any]:
-        """In flow order: parts wait for the last station, so it always stands alone."""
-        alone = range(self.count) if self.count <= MOST_STATIONS_ALONE else (0, self.count - 1)
-        return [np.arange(self.count) == s for s in alone]
+        """In flow order. Parts wait for the last station, so it always stands alone."""
+        places = np.arange(self.count)
+        parts = self.count - 1 if self.count <= MOST_STATIONS_ALONE else 3
+        return [
+            np.isin(places, group) for group in (*np.array_split(places[:-1], parts), places[-1])
+        ]
 
     def shifts(self, group: Any, field: str) -> Change:
         def change(rule: Rule) -> Iterator[Rule]:
@@ -188,7 +202,9 @@ class _Tuner:
         yield from (replace(rule, empty_before=empty) for empty in (-1, 0, 0.2, 0.4))
 
     def greeds(self, rule: Rule) -> Iterator[Rule]:
-        yield from (replace(rule, greedy_gain=gain) for gain in (0.001, 0.003, 0.008, 0.02, 0.06))
+        yield from (
+            replace(rule, greedy_gain=gain) for gain in (0.0003, 0.001, 0.003, 0.008, 0.02, 0.06)
+        )
         if len(self.line.models) > 1:
             yield from (replace(rule, greedy_by_model=weight) for weight in (0, 0.5, 1))
         yield replace(rule, greedy_heeds_wear=not rule.greedy_heeds_wear)

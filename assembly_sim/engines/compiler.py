@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from inspect import isfunction
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -25,7 +24,7 @@ log = logging.getLogger(__name__)
 # The rules allocate nothing, so reference counting, which would cost most of the time, is off.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-SHARED_SOURCES = ("rules/*.py", "engines/compiler.py", "line/figures.py", "line/plans.py")
+SHARED_SOURCES = ("engines/compiler.py", "line/figures.py", "rules/state.py")
 # Called seldom or from many places: inlining these costs compile time and gains nothing.
 OUT_OF_LINE = {
     "variate",
@@ -121,8 +120,14 @@ def _called_from(root: Any) -> set[Any]:
 
 
 def _digest(functions: set[Any]) -> str:
-    files = sorted({function.__code__.co_filename for function in functions})
-    names = sorted(function.__qualname__ for function in functions)
-    settings = f"{names} {source_digest(*SHARED_SOURCES)} {os.environ.get('NUMBA_BOUNDSCHECK')}"
-    sources = b"".join(Path(file).read_bytes() for file in files)
-    return hashlib.sha256(sources + settings.encode()).hexdigest()[:16]
+    """A hash of the functions' code and of the constants that they name."""
+    parts = []
+    for function in functions:
+        code = function.__code__
+        named = (function.__globals__.get(name) for name in code.co_names)
+        constants = [value for value in named if isinstance(value, int | float | tuple)]
+        parts.append(
+            repr((code.co_qualname, code.co_code, code.co_consts, code.co_names, constants))
+        )
+    parts += [source_digest(*SHARED_SOURCES), os.environ.get("NUMBA_BOUNDSCHECK", "")]
+    return hashlib.sha256("".join(sorted(parts)).encode()).hexdigest()[:16]

@@ -9,6 +9,7 @@ import numpy as np
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table, blank
 from assembly_sim.rules.ledger import Account, close_books, read_account
+from assembly_sim.rules.luck import LUCKS
 from assembly_sim.rules.maintenance import start_job
 from assembly_sim.rules.state import State
 
@@ -17,7 +18,7 @@ Step = Callable[..., None]
 
 
 class Totals(NamedTuple):
-    """Each replication's running totals; see `ledger.Account` and `wear.luck`."""
+    """Each replication's running totals; see `ledger.Account` and `luck`."""
 
     time: Table
     profit: Table
@@ -74,7 +75,7 @@ class Engine(ABC):
 
     def totals(self) -> Totals:
         accounts = blank(Account, self.count)
-        luck = np.empty((self.count, len(self.line.stations), 2))
+        luck = np.empty((self.count, len(self.line.stations), len(LUCKS)))
         self.each(read_account, accounts, luck)
         return Totals(accounts["time"], accounts["profit"], accounts["stock"], luck)
 

@@ -172,6 +172,6 @@ def _observe_textbook(line: LineArrays, state: State, i: int, rows: Table) -> No
         station = state.stations[s]
         health[s] = 1 - worn_share(line.stations[s], station, state.floor.now)
         jobs[s] = station.ledger.services + station.ledger.repairs + station.ledger.overhauls
-    fewest, most = jobs.min(), jobs.max()
+    fewest, most = min(jobs), max(jobs)
     for s in range(count):
         jobs[s] = (jobs[s] - fewest) / max(1.0, most - fewest)

@@ -22,7 +22,7 @@ from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
 
 LEARNED = "learned"
-PILOT_REPLICATIONS = 60
+PILOT_REPLICATIONS = 120
 SIMPY_REPLICATIONS = 5
 """By default. The usual number would take the SimPy engine hours."""
 BATCH = 1024

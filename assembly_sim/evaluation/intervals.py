@@ -37,7 +37,7 @@ def gain_interval(profits: Table, yardstick: Table) -> Interval:
 def luck_prices(profits: Table, luck: Table) -> Table:
     """What each kind of luck is worth, by least squares over replications."""
     columns = luck.reshape(len(luck), -1)
-    prices = np.linalg.lstsq(columns - columns.mean(axis=0), profits - profits.mean())[0]
+    prices = np.linalg.lstsq(columns - columns.mean(axis=0), profits - profits.mean(), 1e-9)[0]
     return prices.reshape(luck.shape[1:])
 
 

@@ -36,7 +36,7 @@ class Sample:
     """In the time unit of the line file."""
     profit: Table
     luck: Table
-    """[replications, S, 2]; see `wear.luck`."""
+    """[replications, S, LUCKS]"""
     line: Table
     """[replications] LineLedger"""
     stations: Table

@@ -26,10 +26,11 @@ def arrays_of(line: Line, plans: Table | None = None) -> kinds.LineArrays:
     homes = plans[HOME, NORMAL, 0]
     mixes = _mixes(line)
     mean_mix = mixes[1:].mean(axis=0) if line.campaigns else mixes[0]
-    loads = mean_mix @ [
+    model_loads = [
         np.bincount(home[: len(graph.times)], graph.times, len(line.stations))
         for graph, home in zip(graphs, homes, strict=True)
     ]
+    loads = mean_mix @ model_loads
     quantum = _quantum(line, graphs, loads.max())
 
     stations = blank(kinds.StationFigures, len(line.stations))
@@ -60,8 +61,21 @@ def arrays_of(line: Line, plans: Table | None = None) -> kinds.LineArrays:
         has_overhaul=stations["overhaul"]["offered"].any(),
     )
     last_chance = _last_chance(graphs, len(stations), tasks.shape[1])
+    yields = _relative(mixes @ models["value"] / (mixes @ model_loads).max(axis=1))
     return kinds.LineArrays(
-        figures, stations, models, mixes, tasks, links, last_chance, plans, _offered(plans)
+        figures=figures,
+        stations=stations,
+        models=models,
+        mixes=mixes,
+        mix_yields=yields,
+        tasks=tasks,
+        links=links,
+        work_by=np.array(
+            [np.bincount(row["home"], row["time"], len(stations)).cumsum() for row in tasks]
+        ),
+        last_chance=last_chance,
+        plans=plans,
+        offered=_offered(plans),
     )
 
 
@@ -96,7 +110,7 @@ def _offered(plans: Table) -> Table:
     for number, variant in VARIANTS.items():
         new = (plans[:, :number] != plans[:, number, None]).any(axis=(-1, -2)).all(axis=1)
         empties = (plans[:, number] != own).all(axis=(-1, -2))
-        offered[:, number] = new & (empties | (variant.weight < np.inf))
+        offered[:, number] = new & (empties | (not variant.empties))
     return offered
 
 
@@ -104,6 +118,12 @@ def _mixes(line: Line) -> Table:
     mixes = [line.models, *(line.campaigns.mixes if line.campaigns else ())]
     weights = np.array([[mix.get(model, 0.0) for model in line.models] for mix in mixes])
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _relative(yields: Table) -> Table:
+    """Against the mean of the campaigns' mixes, in units of the largest difference."""
+    excess = (yields - yields[1:].mean() if len(yields) > 1 else 0 * yields) / (yields.max() or 1)
+    return excess.round(9) / (abs(excess).max().round(9) or 1)
 
 
 def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:

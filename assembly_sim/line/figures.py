@@ -111,8 +111,10 @@ class LineArrays(NamedTuple):
     stations: Table  # [S] StationFigures
     models: Table  # [M] ModelFigures
     mixes: Table  # [mixes, M] shares; row 0 is the line's `models`
+    mix_yields: Table  # [mixes] how far each mix's value per time lies above the campaigns' mean
     tasks: Table  # [M, T] TaskFigures, each model's own tasks in precedence order
     links: Table
+    work_by: Table  # [M, S] the home time of the tasks whose home is this station or an earlier one
     last_chance: Table  # [M, S, W] the tasks that no later station may do
     plans: Table  # [base, variant, S, M, T] -> station
     offered: Table  # [base, variant, S]

@@ -22,17 +22,25 @@ class Variant(NamedTuple):
     """How much more the station's load counts than another's. Infinite empties it."""
     move_price: float
     """The share of the cycle time that a move must save."""
+    before: int = 5
+    """With `after`, how many stations on either side may share its work."""
+    after: int = 5
+
+    @property
+    def empties(self) -> bool:
+        return self.weight == np.inf
 
 
-NORMAL, COVER, QUICK_COVER, RELIEVE = range(4)
+NORMAL, COVER, QUICK_COVER, COVER_UPSTREAM, RELIEVE, EASE = range(6)
+"""Those before RELIEVE empty their station."""
 VARIANTS = {
     COVER: Variant("cover", np.inf, 0.004),
-    QUICK_COVER: Variant("quick cover", np.inf, 0.03),
-    RELIEVE: Variant("relieve", 1.3, 0.015),
+    QUICK_COVER: Variant("quick cover", np.inf, 0.05),
+    COVER_UPSTREAM: Variant("cover upstream", np.inf, 0.05, after=0),
+    RELIEVE: Variant("relieve", 1.35, 0.02),
+    EASE: Variant("ease", 1.08, 0.004),
 }
 HOME, BALANCE = range(2)
-REACH = 5
-"""How many stations on either side share a station's work."""
 BALANCE_MOVE_PRICE = 0.001
 WORTHWHILE = 0.01
 """The share of the cycle time that another balance must save to be offered."""
@@ -91,21 +99,21 @@ class _Planner:
 
     def lighten(self, base: Table, station: int, variant: Variant) -> Table:
         """The plan that takes work off one station and moves tasks only near it."""
-        low, high = max(0, station - REACH), min(self.stations - 1, station + REACH)
+        low = max(0, station - variant.before)
+        high = min(self.stations - 1, station + variant.after)
         near = (low <= base) & (base <= high)
         first = np.where(near, np.maximum(self.first, low), base)
         last = np.where(near, np.minimum(self.last, high), base)
+        start, here = base.copy(), base == station
+        if variant.empties:
+            if (first == last)[here].any():
+                return base
+            start[here] += np.where(first[here] < station, -1, 1)
         costs = self.costs / self.cycle(base)
         costs[:, :low] = costs[:, high + 1 :] = 0
-        start, here = base.copy(), base == station
-        if variant.weight < np.inf:
-            costs[:, station] *= variant.weight
-        elif (first == last)[here].any():
-            return base
-        else:
-            costs[:, station] = np.inf
-            start[here] += np.where(first[here] < station, -1, 1)
-        return self.search(costs, first, last, start, base, variant.move_price)
+        costs[:, station] = np.inf if variant.empties else variant.weight * costs[:, station]
+        plan = self.search(costs, first, last, start, base, variant.move_price)
+        return plan if (plan[here] != station).any() else base
 
     def search(
         self, costs: Table, first: Table, last: Table, start: Table, origin: Table, price: float

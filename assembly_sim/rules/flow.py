@@ -50,7 +50,7 @@ def take(line: LineArrays, state: State, source: int) -> int:
     if source == ENTRANCE:
         return launch(line, state)
     if state.stations[source].queue:
-        return dequeue(state, source)
+        return dequeue(line, state, source)
     return take_finished(line, state, source)
 
 

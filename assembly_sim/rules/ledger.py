@@ -3,9 +3,9 @@
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.rules.activity import settle
+from assembly_sim.rules.luck import read_luck
 from assembly_sim.rules.parts import count_parts
 from assembly_sim.rules.state import State
-from assembly_sim.rules.wear import luck
 
 
 class Account:
@@ -28,13 +28,12 @@ def profit(line: LineArrays, state: State) -> float:
 
 
 def read_account(line: LineArrays, state: State, i: int, accounts: Table, lucks: Table) -> None:
-    """Fill row i of `accounts` and of `lucks`, which has two entries a station."""
+    """Fill row i of `accounts` and of `lucks`."""
     floor, figures, account = state.floor, line.figures, accounts[i]
     account["time"] = floor.now * figures.quantum
     account["profit"] = profit(line, state)
     account["stock"] = floor.work_in_process / figures.work * figures.value
-    for s in range(len(state.stations)):
-        lucks[i, s, 0], lucks[i, s, 1] = luck(line.stations[s], state.stations[s], floor.now)
+    read_luck(line, state, lucks[i])
 
 
 def close_books(line: LineArrays, state: State, i: int) -> None:

@@ -3,7 +3,7 @@
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.rules.moves import leeway
-from assembly_sim.rules.observation import mean_load
+from assembly_sim.rules.observation import mean_load, squash
 from assembly_sim.rules.plans import KEEP, move_action, move_of
 from assembly_sim.rules.state import State
 from assembly_sim.rules.wear import worn_share
@@ -90,7 +90,3 @@ def see_move(line: LineArrays, state: State, action: int, features: Table) -> No
     features[5] = 30 * share * (time_at(task, target) - time_at(task, source)) / cycle
     features[6] = min(3.0, state.loads[m][source] / cycle) - 1
     features[7] = min(3.0, (state.loads[m][target] + time_at(task, target)) / cycle) - 1
-
-
-def squash(value: float) -> float:
-    return 2 * value / (1 + abs(value))

@@ -7,6 +7,7 @@ from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.rules.activity import become, idleness, schedule_wear, settle
 from assembly_sim.rules.draws import draw, whole
+from assembly_sim.rules.luck import book_exposure
 from assembly_sim.rules.state import (
     NEVER,
     OVERHAUL,
@@ -21,7 +22,6 @@ from assembly_sim.rules.trace import note
 from assembly_sim.rules.wear import (
     begin_life,
     begin_step,
-    book_exposure,
     is_worn,
     next_level,
     renew,
@@ -95,14 +95,18 @@ def start_job(line: LineArrays, state: State, action: int) -> None:
     settle(figures, station, floor.now)
     book_exposure(figures, station)
     if station.activity == WAITING:
-        activity, time = REPAIR, draw(figures.repair.time, station.repair_stream)
+        activity, job, stream = REPAIR, figures.repair, station.repair_stream
         station.ledger.repairs += 1
     elif action > count:
-        activity, time = OVERHAUL, draw(figures.overhaul.time, station.overhaul_stream)
+        activity, job, stream = OVERHAUL, figures.overhaul, station.overhaul_stream
         station.ledger.overhauls += 1
     else:
-        activity, time = SERVICE, draw(figures.service.time, station.service_stream)
+        activity, job, stream = SERVICE, figures.service, station.service_stream
         station.ledger.services += 1
+    time = draw(job.time, stream)
+    station.ledger.job_luck += (time - job.time.mean) / max(
+        1.0, figures.repair.time.mean, job.time.mean
+    )
     interrupt_work(line, state, s)
     become(line, state, s, activity)
     station.job_started = floor.now

@@ -4,7 +4,7 @@ A row holds `STATION_FEATURES` for each station, then the line's features.
 """
 
 from assembly_sim.line.figures import LineArrays, StationFigures
-from assembly_sim.line.plans import COVER, QUICK_COVER, RELIEVE
+from assembly_sim.line.plans import COVER, COVER_UPSTREAM, EASE, QUICK_COVER, RELIEVE
 from assembly_sim.line.records import Table
 from assembly_sim.rules.activity import run_now
 from assembly_sim.rules.state import (
@@ -22,11 +22,18 @@ from assembly_sim.rules.state import (
 from assembly_sim.rules.wear import weibull_age, worn_share
 from assembly_sim.rules.work import time_worked
 
-STATION_FEATURES = (
+WEAR_FEATURES = (
     "worn share",
     "worn share squared",
+    "past a quarter",
+    "past three eighths",
+    "past half",
+    "one level left",
+    "two levels left",
     "age",
     "services",
+)
+STATUS_FEATURES = (
     "failed",
     "in service",
     "in repair",
@@ -38,14 +45,27 @@ STATION_FEATURES = (
     "operation done",
     "buffer before",
     "buffer after",
+)
+PLAN_FEATURES = (
     "bypassed",
-    "load",
     "changeover owed",
     "covered",
     "quickly covered",
+    "covered upstream",
     "relieved",
+    "eased",
+    "backlog before",
+    "backlog after",
+    "load",
+    "pace",
 )
+SIDE_FEATURES = ("fill upstream", "slowest upstream", "fill downstream", "slowest downstream")
+STATION_FEATURES = WEAR_FEATURES + STATUS_FEATURES + PLAN_FEATURES + SIDE_FEATURES
 STATION_WIDTH = len(STATION_FEATURES)
+STATUS, PLAN, PACE, UPSTREAM, DOWNSTREAM = map(
+    STATION_FEATURES.index, ("failed", "bypassed", "pace", "fill upstream", "fill downstream")
+)
+FADING = 0.9
 LINE_FEATURES = ("free crews", "no crew free", "best balance")
 """Followed by each model's share of the current mix."""
 
@@ -86,45 +106,101 @@ def job_left(figures: StationFigures, station: StationState, now: float) -> floa
     return max(0.0, 1 - (now - station.job_started) / max(1.0, mean))
 
 
-def see_station(line: LineArrays, state: State, s: int, row: Table) -> None:
+def put(row: Table, start: int, values: tuple[float, ...]) -> None:
+    for place in range(len(values)):
+        row[start + place] = values[place]
+
+
+def see_wear(line: LineArrays, state: State, s: int, row: Table) -> None:
+    """A station that is down shows the wear that its job will leave."""
     figures, station, now = line.stations[s], state.stations[s], state.floor.now
-    cycle, activity = line.figures.cycle, station.activity
-    x = worn_share(figures, station, now) if not is_down(station) or activity == SERVICE else 0.0
-    if activity == SERVICE:
-        x *= 1 - figures.restores
-    age = 0.0
-    if figures.weibull and not is_down(station):
+    x, age, levels_left = worn_share(figures, station, now), 0.0, figures.levels - station.level
+    if is_down(station):
+        x *= 1 - figures.restores if station.activity == SERVICE else 0.0
+        levels_left = 0
+    elif figures.weibull:
         age = min(3.0, weibull_age(station, run_now(figures, station, now)) / figures.life)
     values = (
         2 * x,
         3 * x * x,
+        ramp(8 * x - 2),
+        ramp(8 * x - 3),
+        ramp(8 * x - 4),
+        2.0 * (levels_left == 1),
+        1.0 * (levels_left == 2),
         age,
         min(3.0, station.services / 4) if figures.aging > 1 else 0.0,
+    )
+    put(row, s * STATION_WIDTH, values)
+
+
+def see_status(line: LineArrays, state: State, s: int, row: Table) -> None:
+    station, now = state.stations[s], state.floor.now
+    activity = station.activity
+    values = (
         1.0 * (activity == WAITING),
         1.0 * (activity == SERVICE) + 0.5 * (activity == OVERHAUL),
         1.0 * (activity == REPAIR) + 0.5 * (activity == OVERHAUL),
-        job_left(figures, station, now),
+        job_left(line.stations[s], station, now),
         1.0 * (activity > WAITING and station.job_started == now),
         1.0 * (activity == WORKING),
         1.0 * (activity == BLOCKED),
         1.0 * (station.part != NONE),
-        min(2.0, time_worked(station, now) / cycle),
+        min(2.0, time_worked(station, now) / line.figures.cycle),
         2 * fill(line, state, s - 1) - 1,
         2 * fill(line, state, s) - 1,
+    )
+    put(row, s * STATION_WIDTH + STATUS, values)
+
+
+def see_plan(line: LineArrays, state: State, s: int, row: Table) -> None:
+    figures, station, cycle = line.stations[s], state.stations[s], line.figures.cycle
+    load, x = mean_load(line, state, s) / cycle, worn_share(figures, station, state.floor.now)
+    pace = 2.0 if is_down(station) and load else load * (1 + figures.slowdown * x * x)
+    values = (
         1.0 * (station.tasks == 0),
-        min(3.0, mean_load(line, state, s) / cycle) - 1,
         min(3.0, station.changeover_owed / cycle),
         1.0 * (station.variant == COVER),
         1.0 * (station.variant == QUICK_COVER),
+        1.0 * (station.variant == COVER_UPSTREAM),
         1.0 * (station.variant == RELIEVE),
+        1.0 * (station.variant == EASE),
+        squash(state.stations[s - 1].backlog / cycle / 4) if s else 0.0,
+        squash(station.backlog / cycle / 4),
+        min(3.0, load) - 1,
+        squash(8 * (pace - 1)),
     )
-    for feature in range(STATION_WIDTH):
-        row[s * STATION_WIDTH + feature] = values[feature]
+    put(row, s * STATION_WIDTH + PLAN, values)
+
+
+def ramp(value: float) -> float:
+    return min(1.0, max(0.0, value))
+
+
+def squash(value: float) -> float:
+    return 2 * value / (1 + abs(value))
+
+
+def see_neighbours(line: LineArrays, state: State, row: Table, feature: int, step: int) -> None:
+    """For each station, how full and how slow the line is on one side, the nearer counting more."""
+    count = len(state.stations)
+    s = 0 if step > 0 else count - 1
+    surplus, slowest = 0.0, -2.0
+    for _ in range(count):
+        row[s * STATION_WIDTH + feature] = surplus
+        row[s * STATION_WIDTH + feature + 1] = slowest
+        surplus = FADING * surplus + fill(line, state, min(s, s + step)) - 0.5
+        slowest = max(FADING * (slowest + 2) - 2, row[s * STATION_WIDTH + PACE])
+        s += step
 
 
 def observe(line: LineArrays, state: State, row: Table) -> None:
     for s in range(len(state.stations)):
-        see_station(line, state, s, row)
+        see_wear(line, state, s, row)
+        see_status(line, state, s, row)
+        see_plan(line, state, s, row)
+    see_neighbours(line, state, row, UPSTREAM, 1)
+    see_neighbours(line, state, row, DOWNSTREAM, -1)
     floor, start = state.floor, len(state.stations) * STATION_WIDTH
     row[start] = floor.free_crews / line.figures.crews
     row[start + 1] = floor.free_crews == 0

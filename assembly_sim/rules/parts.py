@@ -2,6 +2,7 @@
 
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.rules.draws import exponential, lasting, uniform
+from assembly_sim.rules.luck import mix_luck
 from assembly_sim.rules.state import NEVER, NONE, Floor, State
 from assembly_sim.rules.trace import note
 
@@ -10,7 +11,9 @@ GOOD, SPOILED, LOST = 1, 0, -1
 
 def change_campaign(line: LineArrays, floor: Floor) -> None:
     """Redraw the mix, and the time until it is next redrawn."""
+    luck = mix_luck(line, floor) - line.mix_yields[floor.mix]
     floor.mix = 1 + int(uniform(floor.campaign_stream) * (len(line.mixes) - 1))
+    floor.mix_luck, floor.mix_since = luck + line.mix_yields[floor.mix], floor.now
     floor.campaign_due = floor.now + campaign_length(line, floor)
 
 
@@ -83,6 +86,11 @@ def has_room(line: LineArrays, state: State, s: int) -> bool:
     return state.stations[s].queue < line.stations[s].buffer or s == len(state.stations) - 1
 
 
+def work_behind(line: LineArrays, state: State, s: int, p: int) -> float:
+    part = state.parts[p]
+    return line.work_by[part.model][s] - part.work_had
+
+
 def send_on(line: LineArrays, state: State, s: int, p: int) -> None:
     """Put a part in the buffer after station s, or off the end of the line."""
     station = state.stations[s]
@@ -95,13 +103,15 @@ def send_on(line: LineArrays, state: State, s: int, p: int) -> None:
         station.head = p
     station.tail = p
     station.queue += 1
+    station.backlog += work_behind(line, state, s, p)
     note(state.floor, "buffer", s, station.queue, 0)
 
 
-def dequeue(state: State, s: int) -> int:
+def dequeue(line: LineArrays, state: State, s: int) -> int:
     station = state.stations[s]
     p = station.head
     station.head = state.parts[p].behind
     station.queue -= 1
+    station.backlog -= work_behind(line, state, s, p)
     note(state.floor, "buffer", s, station.queue, 0)
     return p

@@ -40,7 +40,7 @@ def move_of(line: LineArrays, action: int) -> tuple[int, int, int]:
 
 
 def is_covered(station: StationState) -> bool:
-    return station.variant != NORMAL and station.variant != RELIEVE
+    return NORMAL < station.variant < RELIEVE
 
 
 def mark_legal_plans(line: LineArrays, state: State, legal: Table) -> None:

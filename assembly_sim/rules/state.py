@@ -56,8 +56,9 @@ class StationLedger:
     moves: int
     """Tasks gained."""
     step_luck: float
-    """Wear steps less their expected number. With `failure_luck`, see `wear.luck`."""
+    """With the other two, see `luck`."""
     failure_luck: float
+    job_luck: float
 
 
 class StationState:
@@ -75,6 +76,8 @@ class StationState:
 
     queue: int
     """Parts in the buffer after it."""
+    backlog: float
+    """The work that those parts lack, against the home plan. Negative if they are ahead."""
     head: int
     tail: int
 
@@ -135,6 +138,8 @@ class Floor:
     review_due: float
     campaign_due: float
     mix: int
+    mix_since: float
+    mix_luck: float
     base: int
     free_crews: int
     in_process: int

@@ -5,7 +5,7 @@ import math
 from assembly_sim.line.figures import StationFigures
 from assembly_sim.rules.activity import run_now
 from assembly_sim.rules.draws import branch, exponential, geometric, lasting, uniform
-from assembly_sim.rules.state import NEVER, StationState, is_down
+from assembly_sim.rules.state import NEVER, StationState
 
 FASTEST = 1000.0
 """Ageing multiplies the wear rate by no more than this, so that time always moves on."""
@@ -112,33 +112,3 @@ def next_level(figures: StationFigures, station: StationState, now: float) -> in
     if breaks and not figures.weibull:
         ledger.failure_luck += 1
     return figures.levels if breaks else level
-
-
-def exposure(figures: StationFigures, station: StationState, run: float) -> tuple[float, float]:
-    """The expected numbers of steps and of sudden failures since the present step began."""
-    if not figures.wears or is_down(station):
-        return 0.0, 0.0
-    if figures.weibull:
-        before = hazard(figures, weibull_age(station, station.step_from))
-        return 0.0, hazard(figures, weibull_age(station, run)) - before
-    span = run - station.step_from
-    ticked = span - span % figures.tick if figures.tick else span
-    shock_rate = figures.shock * (station.level / figures.levels) ** 2
-    return ticked / mean_step(figures, station), span * shock_rate
-
-
-def book_exposure(figures: StationFigures, station: StationState) -> None:
-    """Close the present step's account. The station must be settled."""
-    steps, failures = exposure(figures, station, station.run)
-    station.ledger.step_luck -= steps
-    station.ledger.failure_luck -= failures
-
-
-def luck(figures: StationFigures, station: StationState, now: float) -> tuple[float, float]:
-    """Wear steps and sudden failures so far, each less its expected number.
-
-    Both have mean zero under any policy, so they can take noise out of an estimate without
-    shifting it. They are never part of an observation or of reported profit.
-    """
-    steps, failures = exposure(figures, station, run_now(figures, station, now))
-    return station.ledger.step_luck - steps, station.ledger.failure_luck - failures

@@ -13,12 +13,11 @@ from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
+from assembly_sim.rules.luck import LUCKS
 from assembly_sim.rules.observation import STATION_WIDTH
 from assembly_sim.training.settings import TrainSettings
 
 Role = Literal["maintenance", "reassignment"]
-LUCKS = 2
-"""Of wear steps and of sudden failures."""
 
 
 def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
@@ -48,7 +47,7 @@ def shape_of(view: views.View, line: LineArrays) -> Shape:
         shared=view.shared,
         listed=view.listed,
         listed_width=views.MOVE_WIDTH,
-        lucks=LUCKS,
+        lucks=len(LUCKS),
     )
 
 

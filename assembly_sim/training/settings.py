@@ -58,6 +58,13 @@ class TrainSettings(SimulationSettings):
         return self.agent.actions or ("moves" if self.learner.state == "textbook" else "plans")
 
 
+class GradcheckSettings(Settings):
+    agent: AgentSettings
+    learner: Learner
+    seed: int = Field(ge=0, lt=2**63)
+    entries: Count
+
+
 def train_settings(
     agent: str = "both", learner: str = "dqn", overrides: Mapping[str, Any] | None = None
 ) -> TrainSettings:

@@ -21,7 +21,7 @@ max_grad_norm: 10
 
 batch_size: 256
 replay_size: 250000       # decisions
-n_steps: 8
+n_steps: 4
 double: true
 tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates

@@ -1,0 +1,47 @@
+"""Check the agents' gradients: autograd against central differences in float64, by layer."""
+
+from omegaconf import DictConfig
+
+from assembly_sim.cli.app import chosen_line, launch, run_folder, validated
+from assembly_sim.errors import InputError
+
+
+def main(cfg: DictConfig) -> float:
+    """Returns the largest relative error."""
+    from assembly_sim.formats.results import write_results
+    from assembly_sim.line.arrays import arrays_of
+    from assembly_sim.training.settings import GradcheckSettings
+
+    settings, spec = validated(GradcheckSettings, cfg), chosen_line(cfg)
+    from assembly_sim.cli.terminal import watching
+    from assembly_sim.training.gradients import TOLERANCE, check_agents
+
+    with watching():
+        checks = check_agents(arrays_of(spec), settings)
+    for role, layers in checks.items():
+        print(f"{role:<36}{'checked':>8}{'gradient norm':>15}{'relative error':>16}")
+        for name, layer in layers.items():
+            print(f"  {name:<34}{layer.checked:>8}{layer.norm:>15.2e}{layer.error:>16.1e}")
+    worst = max(layer.error for layers in checks.values() for layer in layers.values())
+    agents = {
+        role: {name: layer._asdict() for name, layer in layers.items()}
+        for role, layers in checks.items()
+    }
+    results = {
+        "line": spec.name,
+        "passed": worst <= TOLERANCE,
+        "max_error": worst,
+        "agents": agents,
+    }
+    write_results(run_folder(), results)
+    if not results["passed"]:
+        raise InputError(
+            f"autograd is off by {worst:.1e}, above {TOLERANCE:g}. Look for a detached value "
+            "between the layers with large errors and the loss"
+        )
+    print(f"The gradients are right: the largest error is {worst:.1e}.\nFiles: {run_folder()}")
+    return worst
+
+
+if __name__ == "__main__":
+    launch("gradcheck", main)

@@ -1,0 +1,60 @@
+"""The exact best maintenance policy of a small line whose times are all exponential."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from omegaconf import DictConfig
+
+from assembly_sim.cli.app import chosen_line, launch, run_folder, validated
+
+if TYPE_CHECKING:
+    from assembly_sim.baselines.exact import Solution
+    from assembly_sim.line.spec import Line
+
+MODES = ("up", "failed", "service", "repair", "overhaul")
+PARTS = ("none", "unfinished", "finished")
+
+
+def main(cfg: DictConfig) -> float:
+    from assembly_sim.baselines.exact import solve
+    from assembly_sim.formats.results import write_results
+    from assembly_sim.formats.tables import write_csv
+    from assembly_sim.settings import Settings
+
+    validated(Settings, cfg)
+    line, folder = chosen_line(cfg), run_folder()
+    best = solve(line)
+    figures = {
+        "optimum": best.optimum,
+        "run_to_failure": best.run_to_failure,
+        "states": best.states,
+    }
+    write_results(folder, {"line": line.name, "time_unit": line.time_unit} | figures)
+    if best.policy:
+        write_csv(folder / "policy.csv", _rows(line, best))
+    print(
+        f"The best maintenance policy earns {best.optimum:.6g} per {line.time_unit}; "
+        f"running to failure earns {best.run_to_failure:.6g} ({best.states:,} states)."
+    )
+    print(f"Files: {folder}")
+    return best.optimum
+
+
+def _rows(line: "Line", solution: "Solution") -> Iterator[dict[str, object]]:
+    """A row for each situation in which a planned job should start."""
+    for before, after in solution.policy.items():
+        row: dict[str, object] = {}
+        for station, cell, chosen in zip(line.stations, before, after, strict=True):
+            figures = {
+                "status": MODES[cell.mode],
+                "level": cell.level,
+                "part": PARTS[cell.part],
+                "buffer": len(cell.buffer),
+                "start": MODES[chosen.mode] if chosen.mode != cell.mode else None,
+            }
+            row |= {f"{station.name}.{name}": value for name, value in figures.items()}
+        yield row
+
+
+if __name__ == "__main__":
+    launch("solve", main)

@@ -1,0 +1,6 @@
+defaults:
+  - shared
+  - line: markov3
+  - _self_
+
+line_file: null   # your own line, in place of `line`
