@@ -1,0 +1,26 @@
+PYTHON ?= python3
+VENV := .venv
+READY := $(VENV)/.installed
+
+.PHONY: run test lint benchmarks
+
+run: $(READY)  ## train both agents on the default line; ARGS="..." passes settings on
+	$(VENV)/bin/python -m assembly_sim.train $(ARGS)
+
+test: $(READY)
+	$(VENV)/bin/python -m pytest -n 2
+
+lint: $(READY)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+benchmarks: $(READY)  ## rewrites the tables in docs/
+	$(VENV)/bin/pip install -c constraints.txt -e '.[benchmarks]'
+	$(VENV)/bin/python benchmarks/everything.py
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install -c constraints.txt -e '.[dev]'
+	touch $@

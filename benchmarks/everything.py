@@ -1,0 +1,11 @@
+"""Every benchmark, one after another. It takes about two hours on two cores."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+NAMES = ("validation", "speed", "peers", "learning", "balancing", "resume")
+
+if __name__ == "__main__":
+    scripts = [Path(__file__).with_name(f"{name}.py") for name in NAMES]
+    sys.exit(max(subprocess.run([sys.executable, script]).returncode != 0 for script in scripts))

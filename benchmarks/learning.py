@@ -1,0 +1,150 @@
+"""What the agents earn over the best tuned rule, with default settings: docs/results.md.
+
+    python benchmarks/learning.py [CASE ...]
+
+Each run is the `train` command, two at a time. Runs stay in outputs/benchmarks, and one that has
+finished is not repeated: delete the folder to measure afresh.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from pages import ROOT, SHARED, hardware, publish, table
+
+from assembly_sim.baselines.exact import solve
+from assembly_sim.formats.line_file import builtin_line, save_line
+
+FOLDER = ROOT / "outputs" / "benchmarks"
+UNBALANCED = FOLDER / "unbalanced.yaml"
+LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
+CASES: dict[str, tuple[int, list[str]]] = {
+    **{name: (5, [f"line_file={SHARED / 'lines' / name}.yaml"]) for name in LINES},
+    "maintenance": (3, ["agent=maintenance"]),
+    "reassignment": (3, ["agent=reassignment"]),
+    "classic": (3, ["agent=maintenance", "learner=classic"]),
+    "reinforce": (3, ["agent=maintenance", "learner=reinforce"]),
+    "markov3": (1, ["line=markov3", "agent=maintenance"]),
+    "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
+    "plant": (1, [f"line_file={ROOT / 'benchmarks' / 'lines' / 'plant.yaml'}"]),
+}
+"""The number of seeds, and the arguments."""
+Run = dict[str, Any]
+
+
+def write_unbalanced(path: Path) -> None:
+    """Gearmotor with five tasks a station in file order, the rest at the last, and no away cost."""
+    line = builtin_line("gearmotor")
+    homes = [line.stations[min(t // 5, 5)].name for t in range(len(line.tasks))]
+    tasks = (t.model_copy(update={"station": h}) for t, h in zip(line.tasks, homes, strict=True))
+    moving = line.reassignment.model_copy(update={"away_factor": 1.0})
+    save_line(line.model_copy(update={"tasks": tuple(tasks), "reassignment": moving}), path)
+
+
+def train(case: str, seed: int) -> None:
+    folder = FOLDER / case / str(seed)
+    if (folder / "cost.json").exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "resume.pt").unlink(missing_ok=True)
+    arguments = [*CASES[case][1], f"seed={seed}", f"hydra.run.dir={folder}"]
+    started = time.monotonic()
+    with (folder / "output.txt").open("w") as output:
+        command = [sys.executable, "-m", "assembly_sim.train", *arguments]
+        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=ROOT)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{case}, seed {seed} failed: see {folder / 'output.txt'}")
+    cost = {"wall": time.monotonic() - started, "cpu": usage.ru_utime + usage.ru_stime}
+    (folder / "cost.json").write_text(json.dumps(cost | {"gigabytes": usage.ru_maxrss / 2**20}))
+
+
+def finished(case: str) -> list[Run]:
+    costs = sorted((FOLDER / case).glob("*/cost.json"))
+    return [
+        json.loads(c.with_name("results.json").read_text()) | json.loads(c.read_text())
+        for c in costs
+    ]
+
+
+def profit(run: Run, policy: str = "learned") -> float:
+    return float(run["policies"][policy]["profit_rate"]["mean"])
+
+
+def interval(gain: dict[str, float]) -> str:
+    return f"{100 * gain['mean']:+.2f} ± {100 * (gain['high'] - gain['mean']):.2f}"
+
+
+def row(case: str, runs: list[Run]) -> list[str]:
+    middle = sorted(runs, key=lambda run: run["gain"]["mean"])[(len(runs) - 1) // 2]
+    return [
+        case,
+        f"**{interval(middle['gain'])}**",
+        ", ".join(f"{100 * run['gain']['mean']:+.2f}" for run in runs),
+        f"{profit(middle):.4g}",
+        f"{profit(middle, middle['best_rule']):.4g} ({middle['best_rule']})",
+        f"{profit(middle) / profit(middle, 'run_to_failure'):.2f}",
+        f"{statistics.median(run['cpu'] for run in runs):.0f}",
+        f"{max(run['gigabytes'] for run in runs):.1f}",
+    ]
+
+
+def gains(cases: tuple[str, ...]) -> str:
+    headings = ["case", "median gain, %", "every seed, %", "agents", "best rule"]
+    headings += ["agents / run to failure", "CPU s", "GB"]
+    return table(headings, [row(case, runs) for case in cases if (runs := finished(case))])
+
+
+def simpler_rules() -> str:
+    def over(runs: list[Run], policy: str) -> str:
+        if policy not in runs[0]["policies"]:
+            return ""
+        return f"{100 * statistics.median(profit(r) / profit(r, policy) - 1 for r in runs):+.1f}"
+
+    rules = ("threshold", "threshold+cover_repairs", "threshold+cover")
+    rows = [[case, *(over(runs, r) for r in rules)] for case in LINES if (runs := finished(case))]
+    return table(["median gain in % over", *rules], rows)
+
+
+def known_answers() -> str:
+    sentences = []
+    for run in finished("markov3"):
+        optimum, learned = solve(builtin_line("markov3")).optimum, run["policies"]["learned"]
+        margin = (learned["profit_rate"]["high"] - profit(run)) / optimum
+        sentences.append(
+            f"- **markov3.** `solve` gives {optimum:.6f}. The agent earns {profit(run):.4f}, "
+            f"{profit(run) / optimum - 1:+.2%} ± {margin:.2%} against that; the tuned thresholds "
+            f"{profit(run, 'threshold') / optimum - 1:+.2%}."
+        )
+    for run in finished("moves"):
+        bad, good, greedy = (
+            profit(run, f"threshold{more}") for more in ("", "+balance", "+greedy")
+        )
+        sentences.append(
+            f"- **moves.** Under thresholds the unbalanced line earns {bad:.3f}, and {good:.3f} on "
+            f"its best balance. The agent earns {profit(run):.3f}: it recovers "
+            f"{(profit(run) - bad) / (good - bad):.0%} of the loss, and is "
+            f"{profit(run) / greedy - 1:+.1%} against the tuned greedy-move rule."
+        )
+    return "\n".join(sentences)
+
+
+def main(cases: list[str]) -> None:
+    write_unbalanced(UNBALANCED)
+    jobs = sorted((seed, n, case) for n, case in enumerate(cases) for seed in range(CASES[case][0]))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda job: train(job[2], job[0]), jobs))
+    publish("results.md", "lines", f"{gains((*LINES, 'plant'))}\n\nHardware: {hardware()}.")
+    publish("results.md", "rules", simpler_rules())
+    publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
+    publish("results.md", "known", known_answers())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(CASES))

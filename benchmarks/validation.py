@@ -1,0 +1,86 @@
+"""The simulator against outside numbers: docs/validation.md.
+
+    python benchmarks/validation.py
+
+Exits with 1 if a figure is more than four standard errors from its reference.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pages import ROOT, SHARED, publish, table
+
+from assembly_sim.baselines.exact import solve
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.formats.line_file import builtin_line, load_line
+
+sys.path.insert(0, str(ROOT / "tests"))
+import references
+from references import exponential_line, mean_and_error, reference_rows, simulate
+
+
+class Check(NamedTuple):
+    case: str
+    reference: float
+    simulated: float
+    error: float
+    reference_error: float = 0.0
+
+    @property
+    def distance(self) -> float:
+        return (self.simulated - self.reference) / math.hypot(self.error, self.reference_error)
+
+
+def checks() -> Iterator[Check]:
+    for row in reference_rows("exponential_lines.csv"):
+        case = f"rates {row['service_rates']}; buffers {row['buffer_slots'] or 'none'}"
+        if row["failure_rates"]:
+            case += f"; failure rates {row['failure_rates']}; repair rates {row['repair_rates']}"
+        sample = simulate(exponential_line(**row), None, 100, 2000, 20_000)
+        yield Check(case, float(row["throughput"]), *mean_and_error(sample.profit_rate))
+    for row in reference_rows("peer_throughput.csv"):
+        rule = Rule(levels=tuple(map(int, row["threshold_levels"].split())))
+        spec = load_line(SHARED / "lines" / row["line"])
+        sample = simulate(spec, rule, 400, float(row["warmup"]), float(row["horizon"]))
+        case, peer = f"{spec.name}, thresholds {row['threshold_levels']}", float(row["throughput"])
+        yield Check(
+            case, peer, *mean_and_error(sample.profit_rate), float(row["ci95_half_width"]) / 2
+        )
+    for case, rule, cost in (
+        (
+            "Weibull, replaced at 493.05",
+            Rule(ages=(references.BEST_AGE,)),
+            references.BEST_AGE_COST,
+        ),
+        ("Weibull, run to failure", Rule(), references.RUN_TO_FAILURE_COST),
+    ):
+        sample = simulate(references.weibull_line(), rule, 100, 10_000, 4e6)
+        yield Check(f"{case}: cost rate", cost, *mean_and_error(-sample.profit_rate))
+    spec = builtin_line("markov3")
+    sample = simulate(spec, None, 100, 1000, 40_000)
+    exact = solve(spec).run_to_failure
+    yield Check("markov3, run to failure", exact, *mean_and_error(sample.profit_rate))
+
+
+def main() -> int:
+    if not SHARED.exists():
+        raise SystemExit(f"The reference data is not in {SHARED}.")
+    found = list(checks())
+    rows = [
+        [
+            c.case,
+            f"{c.reference:.6g}",
+            f"{c.simulated:.5g} ± {2 * c.error:.2g}",
+            f"{c.distance:+.1f}",
+        ]
+        for c in found
+    ]
+    headings = ["case", "reference", "simulated (95%)", "standard errors apart"]
+    publish("validation.md", "table", table(headings, rows))
+    return int(any(abs(check.distance) > 4 for check in found))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

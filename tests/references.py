@@ -1,0 +1,61 @@
+"""Lines with known answers. The tests and `benchmarks/validation.py` share them."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.evaluation.rollout import roll_out
+from assembly_sim.formats.line_file import parse_line
+from assembly_sim.line.arrays import arrays_of
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+BEST_AGE, BEST_AGE_COST, RUN_TO_FAILURE_COST = 493.05, 0.0034620, 0.0056353
+
+
+def reference_rows(name):
+    path = SHARED / "data" / "reference" / name
+    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+
+
+def exponential_line(service_rates, buffer_slots="", failure_rates="", repair_rates="", **_):
+    """From space-separated figures. Each station has its own crew."""
+    stations = [
+        {"name": f"M{s}", "time": 1 / float(rate), "task_time": {"dist": "exponential"}}
+        for s, rate in enumerate(service_rates.split())
+    ]
+    for station, slots in zip(stations, buffer_slots.split(), strict=False):
+        station["buffer"] = int(slots)
+    for station, fails, mends in zip(
+        stations, failure_rates.split(), repair_rates.split(), strict=False
+    ):
+        station["wear"] = {"levels": 1, "life": 1 / float(fails)}
+        station["corrective"] = {"time": {"dist": "exponential", "mean": 1 / float(mends)}}
+    return parse_line({"stations": stations, "crews": len(stations), "review_interval": 100})
+
+
+def weibull_line(cycle=100):
+    """Age replacement with no downtime. Its profit rate is minus the cost rate."""
+    station = {
+        "name": "M",
+        "time": cycle,
+        "wear": {"model": "weibull", "shape": 2.5, "scale": 1000, "levels": 1},
+        "preventive": {"time": 0, "cost": 1},
+        "corrective": {"time": 0, "cost": 5},
+    }
+    return parse_line({"stations": [station], "part_value": 0, "review_interval": BEST_AGE / 2})
+
+
+def simulate(spec, rule, count, warmup, horizon, engine="fast"):
+    line, keys = arrays_of(spec), keys_for(0, Use.TEST, range(count))
+    return roll_out(
+        make_engine(engine, line, count), RulePolicy(line, rule or Rule()), keys, warmup, horizon
+    )
+
+
+def mean_and_error(values):
+    return np.mean(values), np.std(values, ddof=1) / np.sqrt(len(values))

@@ -1,0 +1,223 @@
+"""What must hold on any line under any legal actions."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from references import mean_and_error, simulate
+from simulation import generated_line, keys, play
+
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.reference import SimPyEngine
+from assembly_sim.engines.views import JobView, MoveView, PlanView, ShortlistView, TextbookView
+from assembly_sim.evaluation.kpis import kpis, with_intervals
+from assembly_sim.formats.line_file import builtin_line, parse_line
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.line.figures import WORD
+from assembly_sim.line.graph import for_model, graph_of
+from assembly_sim.rules.state import NEVER, SERVICE
+
+SEEDS = range(100, 125)
+
+
+def played(line, decisions=300, count=4):
+    engine = make_engine("fast", line, count)
+    engine.reset(keys(count))
+    for _ in play(engine, decisions):
+        pass
+    return engine
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_parts_time_and_crews_are_conserved(seed):
+    line = arrays_of(generated_line(seed))
+    engine = played(line)
+    engine.close_books()
+    state = engine.snapshot()
+    ledger, stations = state.floor["ledger"], state.stations
+    inside = (stations["queue"] + (stations["part"] >= 0)).sum(axis=1)
+    left = ledger["good"] + ledger["spoiled"] + stations["ledger"]["lost"].sum(axis=1)
+    assert np.array_equal(ledger["launched"], left + inside) and left.all()
+    assert np.array_equal(state.floor["in_process"], inside)
+    assert (stations["queue"] <= line.stations["buffer"]).all()
+    assert (stations["ledger"]["time_in"].sum(axis=2) == state.floor["now"][:, None]).all()
+    busy = (stations["activity"] >= SERVICE).sum(axis=1)
+    assert (busy + state.floor["free_crews"] == line.figures.crews).all()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(seed):
+    spec = generated_line(seed)
+    line, names = arrays_of(spec), [station.name for station in spec.stations]
+    models = list(spec.models)
+    tasks = [graph_of(spec, model).names for model in models]
+    visits, finished = defaultdict(dict), []
+
+    def hear(event):
+        state = engine.shops[0].state if engine.shops else None
+        if event.kind == "operation":
+            done, visited = state.done[event.value], visits[event.value]
+            had = {n for t, n in enumerate(tasks[event.other]) if done[t // WORD] >> t % WORD & 1}
+            new = had - visited.keys()
+            time = sum(
+                for_model(task.time, models[event.other]) for task in spec.tasks if task.name in new
+            )
+            charged = state.stations[event.station].ideal_time * line.figures.quantum
+            assert had >= visited.keys() and charged == pytest.approx(time, abs=1e-4)
+            visited |= dict.fromkeys(new, event.station)
+        elif event.kind == "leave":
+            visited = visits.pop(event.value)
+            if event.other >= 0:
+                finished.append((models[state.parts[event.value].model], visited))
+
+    engine = SimPyEngine(line, 1, hear)
+    engine.reset(keys(1))
+    list(play(engine, 250))
+    assert finished
+    for model, where in finished:
+        assert where.keys() == {task.name for task in spec.tasks if model in task.time}
+        earliest = {}
+        for task in spec.tasks:
+            earliest[task.name] = max((earliest[name] for name in task.after), default=0)
+            if task.name in where:
+                first, last = map(names.index, task.eligible or (names[0], names[-1]))
+                assert max(first, earliest[task.name]) <= where[task.name] <= last
+                earliest[task.name] = where[task.name]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_sequence_of_plans_deadlocks_the_line(seed):
+    """Whatever plan and parts random play has left, every part in the line gets out."""
+    line = arrays_of(generated_line(seed))
+    engine, jobs = played(line, 100 + seed, count=16), JobView(line)
+    start = engine.snapshot().floor
+    for _ in range(600):
+        engine.maintain(repairs(engine, jobs))
+        engine.advance(np.zeros(engine.count, int))
+    state = engine.snapshot()
+    for i, now in enumerate(start["now"]):
+        stations = state.stations[i]
+        held = [*stations["part"][stations["part"] >= 0], *stations["head"][stations["queue"] > 0]]
+        assert (state.parts[i, held]["launched"] > now).all()
+
+
+def repairs(engine, jobs):
+    legal, stations = jobs.look(engine).legal, engine.snapshot().stations
+    failed = legal[:, 1 : 1 + stations.shape[1]] & (
+        stations["level"] == engine.line.stations["levels"]
+    )
+    waited = np.where(failed, -stations["since"], -np.inf)
+    return np.where(legal[:, 0], 0, 1 + waited.argmax(axis=1))
+
+
+@pytest.mark.parametrize("source", [101, 103, 104, "pumps"])
+def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
+    line = arrays_of(builtin_line(source) if source == "pumps" else generated_line(source))
+    engine, rng = played(line, 70, count=32), np.random.default_rng(0)
+    views = [view(line) for view in (JobView, PlanView, MoveView, ShortlistView)]
+    views.append(TextbookView(line, views[0]))
+    seen, state = [view.look(engine) for view in views], engine.snapshot()
+    stations, longer = state.stations, rng.integers(1, 10**6, state.stations.shape)
+    assert (stations["work_due"] < NEVER).any() and (stations["job_due"] < NEVER).any()
+    for drawn in (
+        "work_time",
+        "work_left",
+        "work_due",
+        "job_due",
+        "step_at",
+        "shock_at",
+        "wear_due",
+        "life",
+    ):
+        stations[drawn] += longer
+    for name in stations.dtype.names:
+        if name.endswith(("_stream", "_key")):
+            stations[name]["position"] = longer
+        elif name == "spoiling":
+            stations[name] ^= True
+    for luck in ("step_luck", "failure_luck", "job_luck"):
+        stations["ledger"][luck] += 1
+    state.floor["campaign_due"] += 12345
+    state.parts["spoiled"] ^= True
+    engine.restore(state)
+    for view, sight in zip(views, seen, strict=True):
+        again = view.look(engine)
+        assert np.array_equal(sight.rows, again.rows) and np.array_equal(sight.legal, again.legal)
+
+
+@pytest.fixture(scope="module")
+def pumps_sample():
+    covers = ("cover",) * 4
+    rule = Rule((3, 2, 3, 4), overhaul_after=(2,) * 4, cover_repairs=covers, cover_services=covers)
+    return rule, simulate(builtin_line("pumps"), rule, 200, 2000, 10_000)
+
+
+def test_luck_has_mean_zero(pumps_sample):
+    luck = pumps_sample[1].luck
+    errors = luck.std(axis=0) / np.sqrt(len(luck))
+    assert (abs(luck.mean(axis=0)) <= 4 * errors).all() and errors.any(axis=0).all()
+
+
+def test_kpis_add_up_and_obey_littles_law(pumps_sample):
+    spec = builtin_line("pumps")
+    line = with_intervals(kpis(arrays_of(spec), pumps_sample[1], [s.name for s in spec.stations]))
+
+    def mean(group):
+        return {name: figure.get("mean") for name, figure in group.items()}
+
+    figures = mean(line)
+    leaving = figures["throughput"] + figures["scrap_rate"]
+    assert figures["work_in_process"] == pytest.approx(leaving * figures["lead_time"], rel=1e-3)
+    assert sum(mean(line["profit"]).values()) == pytest.approx(figures["profit_rate"])
+    for part in (line, *line["stations"].values()):
+        oee = mean(part["oee"])
+        assert sum(mean(part["time"]).values()) == pytest.approx(1)
+        assert oee["availability"] * oee["performance"] * oee["quality"] == pytest.approx(
+            oee["oee"]
+        )
+        assert oee["oee"] + sum(v for name, v in oee.items() if "loss" in name) == pytest.approx(1)
+    assert sum(share > 0 for share in mean(line["time"]).values()) >= 8
+
+
+TIMES = {
+    "time",
+    "life",
+    "scale",
+    "tick",
+    "mean",
+    "low",
+    "high",
+    "mode",
+    "mean_length",
+    "review_interval",
+}
+
+
+def restated(value, factor, is_time=False):
+    if isinstance(value, list):
+        return [restated(item, factor) for item in value]
+    if not isinstance(value, dict):
+        return value * factor if is_time and not isinstance(value, str) else value
+    changed = {
+        key: restated(item, factor, key in TIMES or (is_time and "dist" not in value))
+        for key, item in value.items()
+        if key != "task_time"
+    }
+    return value | changed | ({"shock": value["shock"] / factor} if "shock" in value else {})
+
+
+@pytest.mark.parametrize(
+    "name, factor", [("gearmotor", 60), ("flow_uneven", 1 / 60), ("markov3", 60)]
+)
+def test_a_line_restated_in_another_unit_gives_the_same_results(name, factor):
+    spec = builtin_line(name)
+    other = parse_line(restated(spec.model_dump(mode="json", exclude_none=True), factor))
+    count = len(spec.stations)
+    rule = Rule((3,) * count, cover_repairs=("cover",) * count)
+    one, two = (
+        simulate(spec, rule, 10, 100, 5000),
+        simulate(other, rule, 10, 100 * factor, 5000 * factor),
+    )
+    assert np.array_equal(one.line["good"], two.line["good"])
+    assert mean_and_error(one.profit) == pytest.approx(mean_and_error(two.profit))

@@ -1,0 +1,184 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from conftest import TINY_RUN
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from assembly_sim.agents import dqn
+from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.engine import Totals
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.rollout import roll_out
+from assembly_sim.formats.line_file import builtin_line
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.settings import validated
+from assembly_sim.training.gradients import TOLERANCE, check_agents
+from assembly_sim.training.loop import Trainer
+from assembly_sim.training.rewards import Rewards
+from assembly_sim.training.settings import GradcheckSettings, train_settings
+from assembly_sim.training.trained import Trained
+
+SET_UPS = [("dqn", "plans"), ("dqn", "moves"), ("classic", "moves"), ("reinforce", "plans")]
+
+
+@pytest.fixture(scope="module")
+def pumps():
+    return arrays_of(builtin_line("pumps"))
+
+
+def trainer_for(line, agent="both", learner="dqn", **overrides):
+    rule = RulePolicy(line, Rule(levels=(2,) * len(line.stations)))
+    return Trainer(line, train_settings(agent, learner, overrides), rule)
+
+
+def finished(trainer):
+    while trainer.step < trainer.steps:
+        trainer.take_step()
+    return trainer
+
+
+def gradient_checks(line, learner, actions):
+    settings = train_settings("both", learner, {"agent.actions": actions, "learner.batch_size": 64})
+    given = {"agent": settings.agent.model_dump(), "learner": settings.learner.model_dump()}
+    checks = check_agents(line, validated(GradcheckSettings, given | {"seed": 0, "entries": 2}))
+    assert list(checks) == ["maintenance", "reassignment"]
+    return {(role, name): c for role, layers in checks.items() for name, c in layers.items()}
+
+
+@pytest.mark.parametrize("learner, actions", SET_UPS)
+def test_every_layer_gets_a_gradient_that_central_differences_confirm(pumps, learner, actions):
+    for (role, name), check in gradient_checks(pumps, learner, actions).items():
+        assert check.error < TOLERANCE, (role, name)
+        assert check.norm > 0 or learner == "reinforce", (role, name)  # a softmax ignores the value
+
+
+def test_the_gradient_check_catches_a_detached_q_value(pumps, monkeypatch):
+    gather = dqn.chosen
+    monkeypatch.setattr(dqn, "chosen", lambda scores, actions: gather(scores, actions).detach())
+    checks = gradient_checks(pumps, "dqn", "plans")
+    assert checks["maintenance", "shared_head.bias"].error > 0.5
+
+
+def test_every_stored_action_has_its_own_reward_and_next_state(pumps):
+    """Each line's episodes are replayed alone, with the stored actions."""
+    trainer = trainer_for(
+        pumps, **{"train.steps": 600, "learner.lines": 3, "learner.shaping": False}
+    )
+    trainer.episode_time = 400.0
+    trainer.ends[:] = [150, 275, 400]
+    steps = finished(trainer).steps
+    jobs, plans = (agent.replay.ring for agent in trainer.agents.values())
+    ends = np.argwhere(jobs.last[:steps])
+    assert len({step for step, _ in ends}) > 10 and np.array_equal(jobs.last, plans.last)
+    episode_after = {tuple(end): 3 + number for number, end in enumerate(ends)}
+    engine = make_engine("fast", pumps, 1)
+    for i in range(3):
+        engine.reset(keys_for(0, Use.TRAINING, [i]))
+        for step in range(steps):
+            before = engine.totals()
+            acts = engine.maintain, engine.advance
+            for view, ring, act in zip(trainer.views.values(), (jobs, plans), acts, strict=True):
+                sight = view.look(engine)
+                assert np.array_equal(sight.rows[0], ring.rows[step, i])
+                assert np.array_equal(sight.legal[0], ring.legal[step, i])
+                assert sight.legal[0, ring.actions[step, i]]
+                act(sight.actions(ring.actions[step, i : i + 1]))
+            after = engine.totals()
+            profit, elapsed = (after.profit - before.profit)[0], (after.time - before.time)[0]
+            for ring in (jobs, plans):
+                assert ring.rewards[step, i] == pytest.approx(profit / trainer.rewards.scale)
+                discount = np.exp(-elapsed / trainer.rewards.horizon)
+                assert ring.discounts[step, i] == pytest.approx(discount)
+            if jobs.last[step, i]:
+                engine.reset(keys_for(0, Use.TRAINING, [episode_after[step, i]]))
+
+
+def test_a_shaped_reward_equals_the_one_worked_out_on_paper(pumps):
+    rewards = Rewards(pumps, horizon=2 / np.log(2), shaping=True)
+    before = Totals(*np.array([[0.0, 0], [0, 0], [4, 0], [0, 0]]))
+    after = Totals(*np.array([[2.0, 4], [10, 2], [6, 0], [0, 0]]))
+    signal = rewards.between(before, after)  # the running rate is 12 / 6
+    assert signal.discounts == pytest.approx([0.5, 0.25])
+    assert signal.rewards * rewards.scale == pytest.approx([10 - 4 + 3 - 4, 2 - 8])
+
+
+def test_training_gives_the_same_weights_on_either_engine(pumps):
+    options = {"train.steps": 400, "learner.batch_size": 16}
+    fast, simpy = (finished(trainer_for(pumps, engine=e, **options)) for e in ("fast", "simpy"))
+    for role, agent in fast.agents.items():
+        assert agent.updates > 10
+        weights = simpy.agents[role].network.state_dict()
+        torch.testing.assert_close(agent.network.state_dict(), weights)
+
+
+def test_a_short_training_far_outdoes_running_to_failure(pumps):
+    options = {"train.steps": 100_000, "learner.lines": 64, "learner.batch_size": 128}
+    policy = finished(trainer_for(pumps, "maintenance", **options)).policy
+    learned, neglected = (
+        roll_out(make_engine("fast", pumps, 30), one, keys_for(0, Use.TEST, range(30)), 2000, 8000)
+        for one in (policy, RulePolicy(pumps, Rule()))
+    )
+    assert learned.profit.mean() > 1.15 * neglected.profit.mean()
+
+
+def test_only_maintenance_learns_where_no_task_can_move():
+    line = arrays_of(builtin_line("flow_even"))
+    assert list(trainer_for(line, "reassignment").agents) == ["maintenance"]
+
+
+@pytest.mark.parametrize(
+    "overrides, named",
+    [
+        ({"learner.lr": float("nan")}, "learner.lr"),
+        ({"train.steps": 0}, "train.steps"),
+        ({"learner.tua": 0.1}, "Did you mean 'tau'"),
+        ({"learner.state": "textbook"}, "network.kind=flat"),
+    ],
+)
+def test_a_wrong_setting_is_named(overrides, named):
+    with pytest.raises(InputError, match=named):
+        train_settings(overrides=overrides)
+
+
+def test_a_run_leaves_its_files_and_says_how_it_went(trained_run):
+    results = json.loads((trained_run / "results.json").read_text())
+    policies, said = results["policies"], trained_run.with_suffix(".out").read_text()
+    rules = {name: p["profit_rate"]["mean"] for name, p in policies.items() if name != "learned"}
+    best = rules[results["best_rule"]]
+    assert best == max(rules.values()) and "run_to_failure" in rules
+    assert results["gain"]["mean"] == pytest.approx(
+        policies["learned"]["profit_rate"]["mean"] / best - 1
+    )
+    assert results["engines"]["agree"] and results["engines"]["decisions"] > 100
+    assert f"the best tuned rule, {results['best_rule']}" in said and str(trained_run) in said
+    assert Trained.load(trained_run).spec == builtin_line("pumps")
+    assert {"config.yaml", "line.yaml", "replications.csv"} < {
+        f.name for f in trained_run.iterdir()
+    }
+
+
+def test_tensorboard_has_every_figure(trained_run):
+    tags = set(EventAccumulator(str(trained_run / "tensorboard")).Reload().Tags()["scalars"])
+    assert {"speed/decisions_per_second", "evaluation/learned", "evaluation/best_rule"} < tags
+    for role, weights in Trained.load(trained_run).weights.items():
+        assert {f"{role}/{name}" for name in ("loss", "q_value", "epsilon")} < tags
+        assert {f"{role}_gradient_norm/{layer}" for layer in weights} < tags
+
+
+def test_one_seed_repeats_in_another_process_and_another_seed_does_not(trained_run, tmp_path):
+    sweep = ["-m", *TINY_RUN, "seed=1,0", f"hydra.sweep.dir={tmp_path}"]
+    subprocess.run([sys.executable, "-m", "assembly_sim.train", *sweep], check=True)
+    other, same, first = (
+        json.loads((folder / "results.json").read_text())
+        for folder in (tmp_path / "0", tmp_path / "1", trained_run)
+    )
+    assert same == first
+    assert other["policies"]["learned"] != first["policies"]["learned"]
+    assert other["rules"] == first["rules"]
