@@ -61,6 +61,8 @@ class Agent(ABC):
         kind = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.SGD
         self.optimizer = kind(self.parameters, lr=settings.lr, fused=True)
         self.updates = self.stalled = 0
+        self.explored = np.zeros(streams, bool)
+        """The streams whose latest action was drawn at random."""
         self.figures: dict[str, float] = {}
         """What the latest update measured."""
 

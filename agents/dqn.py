@@ -15,6 +15,9 @@ from .settings import LearnerSettings
 from .targets import chosen, q_targets, soft_update
 
 MOST_REPLAY_BYTES = 300e6
+DEFAULT_SHARE = 0.4
+"""Of random actions that go to action 0, against which every advantage is measured."""
+CENTRE_MEMORY = 0.1
 
 
 class DQN(Agent):
@@ -25,6 +28,7 @@ class DQN(Agent):
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
         self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
+        self.means = [0.0, 0.0]
         self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
 
     def epsilon(self, progress: float) -> float:
@@ -34,8 +38,10 @@ class DQN(Agent):
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
         actions = best_actions(self.network, rows, legal)
         self.figures["epsilon"] = epsilon = self.epsilon(progress)
-        exploring = np.flatnonzero(self.generator.random(len(rows)) < epsilon)
+        self.explored = (self.generator.random(len(rows)) < epsilon) & (legal.sum(axis=1) > 1)
+        exploring = np.flatnonzero(self.explored)
         lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
+        lots[:, 0] += self.generator.random(len(exploring)) < DEFAULT_SHARE
         actions[exploring] = (lots * legal[exploring]).argmax(axis=1)
         return actions
 
@@ -50,7 +56,18 @@ class DQN(Agent):
     def targets(self, batch: Transitions) -> Tensor:
         valuing, _ = self.target(batch.next_rows)
         choosing = self.network(batch.next_rows)[0] if self.settings.double else valuing
-        return q_targets(batch.returns, batch.discounts, choosing, valuing, batch.next_legal)
+        targets = q_targets(batch.returns, batch.discounts, choosing, valuing, batch.next_legal)
+        return self.centred(targets, 1 - batch.discounts) if self.settings.centre else targets
+
+    def centred(self, targets: Tensor, decays: Tensor) -> Tensor:
+        """The targets for Q-values less a constant, which is chosen to keep their mean at zero.
+
+        Otherwise all values drift as the policy improves, and those of actions that are seldom
+        taken lag behind, so that they are never taken again.
+        """
+        for place, values in enumerate((targets, decays)):
+            self.means[place] += CENTRE_MEMORY * (values.mean().item() - self.means[place])
+        return targets - decays * (self.means[0] / max(self.means[1], 1e-6))
 
     def loss(self, batch: Transitions, targets: Tensor) -> Tensor:
         """The mean squared error of the chosen actions' Q-values.
@@ -95,6 +112,7 @@ class DQN(Agent):
         return super().state_dict() | {
             "target": self.target.state_dict(),
             "replay": [torch.from_numpy(array[:filled]) for array in self.replay.ring],
+            "means": self.means,
             "added": self.replay.added,
         }
 
@@ -103,4 +121,4 @@ class DQN(Agent):
         self.target.load_state_dict(state["target"])
         for array, saved in zip(self.replay.ring, state["replay"], strict=True):
             array[: len(saved)] = saved.numpy()
-        self.replay.added = state["added"]
+        self.replay.added, self.means = state["added"], list(state["means"])

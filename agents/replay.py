@@ -21,6 +21,8 @@ class Step(NamedTuple):
     luck: Array
     last: Array
     """The episode was cut off here. This row is a next state only; the rest is ignored."""
+    explored: Array
+    """An action was random here, so the returns of earlier steps stop short of it."""
 
 
 class Transitions(NamedTuple):
@@ -48,6 +50,7 @@ class Replay:
             discounts=np.zeros(size, np.float32),
             luck=np.zeros((*size, shape.units, shape.lucks), np.float32),
             last=np.zeros(size, bool),
+            explored=np.zeros(size, bool),
         )
         self.flat = Step(*(a.reshape(self.length * streams, *a.shape[2:]) for a in self.ring))
 
@@ -62,7 +65,7 @@ class Replay:
         return self.added > self.n_steps + 1
 
     def sample(self, count: int, generator: np.random.Generator) -> Transitions:
-        """Uniformly drawn transitions, each of `n_steps` or up to the end of its episode."""
+        """Uniformly drawn transitions, each of `n_steps` or up to a cut or a random action."""
         flat, size = self.flat, self.length * self.streams
         low = max(0, self.added - self.length) * self.streams
         high = (self.added - self.n_steps) * self.streams
@@ -70,7 +73,9 @@ class Replay:
         while (cut := flat.last[starts]).any():
             starts[cut] = generator.integers(low, high, cut.sum()) % size
         places = (starts + self.streams * np.arange(self.n_steps)[:, None]) % size
-        within = ~np.logical_or.accumulate(flat.last[places])
+        stops = flat.last[places] | flat.explored[places]
+        stops[0] = False
+        within = ~np.logical_or.accumulate(stops)
         discounts = np.where(within, flat.discounts[places], 1).cumprod(axis=0)
         weights = within.astype(np.float32)
         weights[1:] *= discounts[:-1]

@@ -37,6 +37,7 @@ class LearnerSettings(_Settings):
     tau: float = Field(gt=0, le=1)
     target_update_every: PositiveInt
     subtract_luck: bool
+    centre: bool
     epsilon: ExplorationSettings
 
     entropy: float = Field(ge=0)

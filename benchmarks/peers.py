@@ -121,9 +121,9 @@ def main() -> None:
     single = single_line_speed()
     headings = ["learner", "after 1 CPU minute", "after 3", "decisions a second"]
     text = (
-        f"{table(headings, rows)}\n\nOn the single environment, with its default settings, SB3's DQN "
-        f"makes {single:,.0f} decisions a second; assembly-sim makes **{speeds[0] / single:.0f} times** "
-        f"as many (target: 30).\n\nHardware: {hardware()}."
+        f"{table(headings, rows)}\n\nOn the single environment, with its default settings, "
+        f"SB3's DQN makes {single:,.0f} decisions a second; assembly-sim makes "
+        f"**{speeds[0] / single:.0f} times** as many (target: 30).\n\nHardware: {hardware()}."
     )
     publish("speed.md", "peers", text)
 

@@ -28,7 +28,7 @@ def random_step(rng, last=False):
     rows, luck = rng.normal(size=(STREAMS, 8)), rng.normal(size=(STREAMS, 3, 1))
     actions = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
     rest = rng.normal(size=STREAMS), rng.random(STREAMS), luck, np.full(STREAMS, last)
-    return Step(rows.astype(np.float32), legal, actions, *rest)
+    return Step(rows.astype(np.float32), legal, actions, *rest, rng.random(STREAMS) < 0.1)
 
 
 def experienced(agent):
@@ -110,6 +110,8 @@ def test_replay_equals_a_naive_sum_when_streams_end_at_different_times():
         assert first >= 27 and not history[first].last[stream]
         total, luck, discount, end = 0, 0, 1, first
         while end < first + n_steps and not history[end].last[stream]:
+            if end > first and history[end].explored[stream]:
+                break
             total += discount * history[end].rewards[stream]
             luck += discount * history[end].luck[stream]
             discount *= history[end].discounts[stream]
@@ -146,7 +148,7 @@ def test_learns_to_pick_the_marked_unit(kind, learner, changes):
         rows, legal = np.eye(8, dtype=np.float32)[2 * marked], np.ones((STREAMS, 4), bool)
         actions = agent.act(rows, legal, number / 500)
         rewards = 1.0 * (actions == 1 + marked)
-        agent.remember(Step(rows, legal, actions, rewards, 0 * rewards, 0 * step.luck, step.last))
+        agent.remember(Step(rows, legal, actions, rewards, 0 * rewards, 0 * step.luck, step.last, agent.explored))
         agent.learn(number / 500)
     assert np.array_equal(best_actions(agent.network, rows, legal), 1 + marked)
 

@@ -99,7 +99,7 @@ class Chain:
         return cell._replace(mode=mode, level=level_after)
 
     def choices(self, cells: Cells, first: int = 0) -> Iterator[tuple[float, Cells]]:
-        """Each legal set of jobs to start: its profit, and the line then. Earlier stations first."""
+        """Each legal set of jobs to start, earlier stations first: its profit and its result."""
         free = sum(cell.mode > FAILED for cell in cells) < self.line.crews
         if not (free and any(cell.mode == FAILED for cell in cells)):
             yield 0, cells

@@ -70,7 +70,7 @@ def _records(line: LineArrays, rule: Rule) -> Table:
 
 
 def _variants(covers: tuple[Cover, ...] | None, offered: Table) -> Table:
-    """A cover that is not on offer, as when it is the same as the full one, becomes the full one."""
+    """A cover that is not on offer, as when it equals the full one, becomes the full one."""
     stations = np.arange(offered.shape[1])
     variants = np.array([COVERS[cover] for cover in covers or ("none",) * len(stations)])
     return np.where((variants == NORMAL) | offered[variants, stations], variants, COVER)

@@ -30,7 +30,7 @@ WEAR_FEATURES = (
     "past half",
     "one level left",
     "two levels left",
-    "age",
+    "Weibull distribution function",
     "services",
 )
 STATUS_FEATURES = (
@@ -112,14 +112,18 @@ def put(row: Table, start: int, values: tuple[float, ...]) -> None:
 
 
 def see_wear(line: LineArrays, state: State, s: int, row: Table) -> None:
-    """A station that is down shows the wear that its job will leave."""
+    """A station that is down shows the wear that its job will leave.
+
+    Weibull wear is shown by age, since it is best serviced while its distribution function is low.
+    """
     figures, station, now = line.stations[s], state.stations[s], state.floor.now
-    x, age, levels_left = worn_share(figures, station, now), 0.0, figures.levels - station.level
+    x, risk, levels_left = worn_share(figures, station, now), 0.0, figures.levels - station.level
+    if figures.weibull:
+        age = weibull_age(station, run_now(figures, station, now))
+        x, risk = min(1.5, 0.8 * age / figures.life), 3 * x
     if is_down(station):
         x *= 1 - figures.restores if station.activity == SERVICE else 0.0
-        levels_left = 0
-    elif figures.weibull:
-        age = min(3.0, weibull_age(station, run_now(figures, station, now)) / figures.life)
+        risk, levels_left = 0.0, 0
     values = (
         2 * x,
         3 * x * x,
@@ -128,7 +132,7 @@ def see_wear(line: LineArrays, state: State, s: int, row: Table) -> None:
         ramp(8 * x - 4),
         2.0 * (levels_left == 1),
         1.0 * (levels_left == 2),
-        age,
+        risk,
         min(3.0, station.services / 4) if figures.aging > 1 else 0.0,
     )
     put(row, s * STATION_WIDTH, values)

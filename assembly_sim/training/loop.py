@@ -101,9 +101,10 @@ class Trainer:
         )
         before, self.totals = self.totals, engine.totals()
         signal = self.rewards.between(before, self.totals)
+        explored = np.any([agent.explored for agent in self.agents.values()], axis=0)
         self.step += 1
         for role, agent in self.agents.items():
-            agent.remember(Step(*seen[role], *signal, last))
+            agent.remember(Step(*seen[role], *signal, last, explored))
             if self.step % self.learner.update_every == 0:
                 agent.learn(progress)
         if last.any():

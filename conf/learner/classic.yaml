@@ -16,4 +16,5 @@ n_steps: 1
 double: false
 tau: 0.01
 subtract_luck: false
+centre: false
 epsilon: {start: 1, end: 0.01, share: 0.3}

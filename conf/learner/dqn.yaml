@@ -26,6 +26,7 @@ double: true
 tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates
 subtract_luck: true       # explain the noise of wear and shocks out of the targets
+centre: true              # hold the mean Q-value at zero
 epsilon: {start: 0.3, end: 0.005, share: 0.2}   # falls over this share of training
 
 entropy: 0                # reinforce only: the weight of the entropy bonus
