@@ -148,7 +148,11 @@ def test_learns_to_pick_the_marked_unit(kind, learner, changes):
         rows, legal = np.eye(8, dtype=np.float32)[2 * marked], np.ones((STREAMS, 4), bool)
         actions = agent.act(rows, legal, number / 500)
         rewards = 1.0 * (actions == 1 + marked)
-        agent.remember(Step(rows, legal, actions, rewards, 0 * rewards, 0 * step.luck, step.last, agent.explored))
+        agent.remember(
+            Step(
+                rows, legal, actions, rewards, 0 * rewards, 0 * step.luck, step.last, agent.explored
+            )
+        )
         agent.learn(number / 500)
     assert np.array_equal(best_actions(agent.network, rows, legal), 1 + marked)
 

@@ -53,6 +53,8 @@ def _station(line: LineArrays, state: State, s: int) -> tuple[dict[str, Any], di
             counts["level"] = station.level
     if s < len(state.stations) - 1:
         counts["buffer"] = station.queue
+    if station.backlog:
+        times["work_behind" if station.backlog > 0 else "work_ahead"] = abs(station.backlog)
     if station.variant:
         counts["plan"] = VARIANTS[station.variant].name
     if figures.aging > 1 or figures.overhaul.offered:

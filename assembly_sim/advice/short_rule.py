@@ -24,6 +24,7 @@ PLAN_FIELDS = (
     "cover_repairs",
     "cover_services",
     "relieve_levels",
+    "relieve_by",
     "greedy_gain",
     "greedy_by_model",
     "greedy_heeds_wear",

@@ -140,6 +140,7 @@ def _set_work(line: LineArrays, state: State, s: int, now: StationNow) -> None:
         kept = is_down(station) and station.tasks and not line.figures.scrap_interrupted
         part = "unfinished" if kept else "none"
     station.queue = now.buffer or 0
+    station.backlog = _quanta(line, now.work_behind) - _quanta(line, now.work_ahead)
     station.part, station.finished = NONE if part == "none" else 0, part == "finished"
     # The work to come is hidden from every policy, so it may as well be nothing.
     station.work_time = _quanta(line, now.time_on_part, mean_load(line, state, s) / 2)

@@ -18,7 +18,17 @@ from assembly_sim.line.spec import Amount, Amounts, Line, Name
 from assembly_sim.settings import Location, Problem, Settings, explain, refusal, suggestion
 
 VERSION = 1
-TIMES = ("age", "time_in_job", "time_on_part", "changeover_left", "run_time", "since_job", "waited")
+TIMES = (
+    "age",
+    "time_in_job",
+    "time_on_part",
+    "changeover_left",
+    "run_time",
+    "since_job",
+    "waited",
+    "work_behind",
+    "work_ahead",
+)
 COUNTS = ("level", "buffer", "services", "jobs")
 OTHER_WORDS = {"running": "working", "idle": "starved", "waiting for crew": "failed"}
 OTHER_TITLES = {"name": "station", "wear level": "level", "buffer after": "buffer"}
@@ -47,6 +57,8 @@ class StationNow(Settings):
     level: Count | None = None
     age: Amount | None = None
     buffer: Count | None = None
+    work_behind: Amount | None = None
+    work_ahead: Amount | None = None
     plan: Annotated[str, _WORD] | None = None
     time_in_job: Amount | None = None
     part: Annotated[Literal["none", "unfinished", "finished"], _WORD] | None = None

@@ -1,10 +1,11 @@
-# REINFORCE on the default network: one update after each batch of whole episodes.
+# REINFORCE on the shared network: one update after each batch of whole episodes.
 defaults:
   - dqn
   - _self_
 
 method: reinforce
-steps: 3000000
+network: {hidden: [32, 32]}
+steps: 2000000
 lines: 32
 update_every: 1
 episode_decisions: 256
