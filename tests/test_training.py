@@ -118,14 +118,14 @@ def test_training_gives_the_same_weights_on_either_engine(pumps):
         torch.testing.assert_close(agent.network.state_dict(), weights)
 
 
-def test_a_short_training_far_outdoes_running_to_failure(pumps):
-    options = {"train.steps": 100_000, "learner.lines": 64, "learner.batch_size": 128}
-    policy = finished(trainer_for(pumps, "maintenance", **options)).policy
+def test_a_short_training_far_outdoes_running_to_failure():
+    line = arrays_of(builtin_line("gearmotor"))
+    policy = finished(trainer_for(line, "maintenance", **{"train.steps": 80_000})).policy
     learned, neglected = (
-        roll_out(make_engine("fast", pumps, 30), one, keys_for(0, Use.TEST, range(30)), 2000, 8000)
-        for one in (policy, RulePolicy(pumps, Rule()))
+        roll_out(make_engine("fast", line, 30), one, keys_for(0, Use.TEST, range(30)), 2000, 8000)
+        for one in (policy, RulePolicy(line, Rule()))
     )
-    assert learned.profit.mean() > 1.15 * neglected.profit.mean()
+    assert learned.profit.mean() > 1.4 * neglected.profit.mean()
 
 
 def test_only_maintenance_learns_where_no_task_can_move():

@@ -22,7 +22,7 @@ def arrays_of(line: Line, plans: Table | None = None) -> kinds.LineArrays:
     """The line's arrays. `plans`, from a line with the same tasks, spares the search for them."""
     graphs = [graph_of(line, model) for model in line.models]
     if plans is None:
-        plans = _plans(line, graphs)
+        plans = plans_of(graphs, len(line.stations), line.reassignment.away_factor)
     homes = plans[HOME, NORMAL, 0]
     mixes = _mixes(line)
     mean_mix = mixes[1:].mean(axis=0) if line.campaigns else mixes[0]
@@ -92,15 +92,6 @@ def digest_of(line: kinds.LineArrays) -> str:
 def _fill(record: Any, **fields: Any) -> None:
     for name, value in fields.items():
         record[name] = value
-
-
-def _plans(line: Line, graphs: list[Graph]) -> Table:
-    count = len(line.stations)
-    longest = max(len(graph.times) for graph in graphs)
-    plans = np.full((2, 1 + len(VARIANTS), count, len(graphs), longest), -1, np.int16)
-    for m, graph in enumerate(graphs):
-        plans[..., m, : len(graph.times)] = plans_of(graph, count, line.reassignment.away_factor)
-    return plans
 
 
 def _offered(plans: Table) -> Table:

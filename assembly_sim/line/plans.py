@@ -4,7 +4,7 @@ They depend on the tasks and the away factor alone, so other costs or lives need
 """
 
 from dataclasses import astuple, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,8 @@ VARIANTS = {
     RELIEVE: Variant("relieve", 1.35, 0.02),
     EASE: Variant("ease", 1.08, 0.004),
 }
+TRIED = (*VARIANTS.values(), *(VARIANTS[EASE]._replace(weight=w) for w in (1.15, 1.25)))
+"""Where tasks are too coarse for the usual ease to move any, a firmer one takes its place."""
 HOME, BALANCE = range(2)
 BALANCE_MOVE_PRICE = 0.001
 WORTHWHILE = 0.01
@@ -47,15 +49,25 @@ WORTHWHILE = 0.01
 SOURCES = ("line/annealing.py", "line/balanc*.py", "line/graph.py", "line/plans.py")
 
 
-def plans_of(graph: Graph, stations: int, away_factor: float) -> Table:
-    """One model's plans, as `[base, variant, station, task] -> station`.
+def plans_of(graphs: list[Graph], stations: int, away_factor: float) -> Table:
+    """Every model's plans, as `[base, variant, station, model, task] -> station`.
 
     The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
     variant that eligibility rules out.
     """
+    longest = max(len(graph.times) for graph in graphs)
+    plans = np.full((2, 1 + len(TRIED), stations, len(graphs), longest), -1, np.int16)
+    for m, graph in enumerate(graphs):
+        plans[..., m, : len(graph.times)] = _model_plans(graph, stations, away_factor)
+    for firmer in range(EASE + 1, 1 + len(TRIED)):
+        idle = (plans[:, EASE] == plans[:, NORMAL]).all(axis=(-1, -2))
+        plans[:, EASE][idle] = plans[:, firmer][idle]
+    return plans[:, : EASE + 1].copy()
+
+
+def _model_plans(graph: Graph, stations: int, away_factor: float) -> list[Any]:
     key = [astuple(graph), stations, away_factor, source_digest(*SOURCES)]
-    found = cached("plans", key, lambda: _Planner(graph, stations, away_factor).all().tolist())
-    return np.array(found, np.int16)
+    return cached("plans", key, lambda: _Planner(graph, stations, away_factor).all().tolist())
 
 
 @dataclass
@@ -94,7 +106,7 @@ class _Planner:
         return best if self.cycle(best) < (1 - WORTHWHILE) * self.cycle(self.home) else self.home
 
     def variants(self, base: Table) -> Table:
-        rows = [[self.lighten(base, s, v) for s in range(self.stations)] for v in VARIANTS.values()]
+        rows = [[self.lighten(base, s, v) for s in range(self.stations)] for v in TRIED]
         return np.array([[base] * self.stations, *rows])
 
     def lighten(self, base: Table, station: int, variant: Variant) -> Table:

@@ -103,14 +103,12 @@ def start_job(line: LineArrays, state: State, action: int) -> None:
     else:
         activity, job, stream = SERVICE, figures.service, station.service_stream
         station.ledger.services += 1
-    time = draw(job.time, stream)
-    station.ledger.job_luck += (time - job.time.mean) / max(
-        1.0, figures.repair.time.mean, job.time.mean
-    )
+    time, longest = whole(draw(job.time, stream)), max(figures.repair.time.mean, job.time.mean)
+    station.ledger.job_luck += (time - whole(job.time.mean)) / max(1.0, longest)
     interrupt_work(line, state, s)
     become(line, state, s, activity)
     station.job_started = floor.now
-    station.job_due = floor.now + whole(time)
+    station.job_due = floor.now + time
     floor.free_crews -= 1
     floor.job_started = True
     touch(floor, s)

@@ -49,7 +49,9 @@ class Trainer:
         learner = settings.learner
         self.seed, self.learner, self.partner = settings.seed, learner, partner
         decisions = settings.train.steps or default_steps(line, settings)
-        self.lines = min(learner.lines, max(1, decisions // (learner.episode_decisions or 100)))
+        # A short run has fewer lines side by side, so that it still makes enough updates.
+        most = min(0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
+        self.lines = min(learner.lines, max(1, int(most)))
         self.steps, self.step = -(-decisions // self.lines), 0
 
         self.views = {

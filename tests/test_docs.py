@@ -1,0 +1,48 @@
+"""The manual's commands and links. The tutorial and the Python examples have tests of their own."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from inputs import EXAMPLES, ROOT
+from runs import command, skip_reports
+
+from assembly_sim.formats.results import read_results
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCORING = ["tuning.effort=0.02", "eval.replications=2", "eval.warmup=0", "eval.horizon=100"]
+QUICK = {
+    "train": [*SCORING, "train.steps=1000", "train.evaluations=1"],
+    "evaluate": SCORING,
+    "gradcheck": ["entries=1"],
+    "solve": ["line.station_defaults.buffer=0"],
+}
+
+
+def commands_in(*names):
+    texts = (page.read_text(encoding="utf-8") for page in PAGES if page.name in names)
+    return re.findall(r"(?m)^python -m assembly_sim\.(.*)$", "\n".join(texts))
+
+
+@pytest.mark.parametrize("written", commands_in("README.md", "agents.md", "evaluate.md"))
+def test_a_documented_command_runs(written, tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    skip_reports(monkeypatch)
+    name, *arguments = shlex.split(written)
+    assert command(name, *arguments, *QUICK[name]) == 0
+    (folder,) = (tmp_path / "outputs").iterdir()
+    assert read_results(folder).keys() & {"policies", "optimum", "passed"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        if anchor.startswith(":"):  # on the web
+            continue
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
