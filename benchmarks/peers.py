@@ -13,8 +13,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 import torch
-from assembly_sim.envs.functions import Batched, FunctionPolicy
-from assembly_sim.envs.sb3 import SB3VecEnv
 from pages import hardware, publish, table
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
@@ -22,6 +20,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.tuning import tune_rules
+from assembly_sim.envs.functions import Batched, FunctionPolicy
+from assembly_sim.envs.sb3 import SB3VecEnv
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.intervals import gain_interval
 from assembly_sim.evaluation.rollout import Policy

@@ -13,11 +13,13 @@ from assembly_sim.baselines.settings import PolicySettings
 from assembly_sim.baselines.tuning import tune_rules
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation import protocol
+from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.intervals import gain_interval, mean_interval, ratio_interval
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.evaluation.verdict import verdict
 from assembly_sim.formats.line_file import builtin_line, parse_line
 from assembly_sim.line.arrays import arrays_of
+from assembly_sim.training.settings import train_settings
 
 
 def test_the_interval_of_a_mean_is_students():
@@ -85,6 +87,15 @@ def test_default_replications_give_the_gain_to_about_three_in_a_thousand():
     one, other = (simulate(spec, Rule(levels=(level,) * 5), count, *times) for level in (4, 5))
     gain = gain_interval(one.profit, other.profit)
     assert 0.0015 < gain["high"] - gain["mean"] < 0.004
+
+
+def test_a_life_too_long_for_the_default_test_is_warned_of(caplog):
+    station = {"name": "A", "time": 1, "corrective": {"time": 5}}
+    settings = train_settings(overrides={"eval.replications": 2})
+    for life, warned in [(20_000, False), (1e6, True)]:
+        spec = parse_line({"stations": [station | {"wear": {"levels": 2, "life": life}}]})
+        Bench.set_up(spec, arrays_of(spec), settings, pilot=None)
+        assert ("wear counts for too little" in caplog.text) == warned
 
 
 def test_tuning_finds_the_best_threshold_and_age_where_they_are_known():

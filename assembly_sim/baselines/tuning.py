@@ -15,7 +15,7 @@ from assembly_sim.line.figures import LineArrays
 
 Change = Callable[[Rule], Iterable[Rule]]
 """The neighbours of a rule in one direction of search."""
-SOURCES = ("baselines/[crpt]*.py", "rules/*.py", "evaluation/protocol.py")
+SOURCES = ("baselines/*.py", "engines/*.py", "evaluation/*.py", "rules/*.py")
 MOST_STATIONS_ALONE = 12
 """On a longer line one station's setting is lost in the noise, so they are tuned in groups."""
 SHARES_OF_LIFE = (0.5, 0.3, 0.7, 0.2, 0.4, 0.1, 1.0)

@@ -1,5 +1,6 @@
 """The final test: policies scored on the same random numbers."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
+
+log = logging.getLogger(__name__)
 
 LEARNED = "learned"
 PILOT_REPLICATIONS = 120
@@ -54,6 +57,13 @@ class Bench:
             raise InputError(
                 f"eval.horizon: must be at least {quantum:g} on this line, and with eval.warmup "
                 f"at most {LONGEST_RUN * quantum:.3g}"
+            )
+        life = protocol.life_in_cycles(line, np.inf) * protocol.cycle_time(line)
+        if asked.horizon is None and life > warmup + horizon / 2:
+            log.warning(
+                f"A station lasts about {life:,.0f} {spec.time_unit}, and the test covers only the "
+                f"first {warmup + horizon:,.0f} of a new line, so wear counts for too little. "
+                "Describe a batch of parts as one part, or raise eval.warmup and eval.horizon."
             )
         if count is None:
             engine = make_engine("fast", line, PILOT_REPLICATIONS, settings.threads)

@@ -29,13 +29,13 @@ def cycle_time(line: LineArrays) -> float:
     return float(line.figures.cycle * line.figures.quantum)
 
 
-def life_in_cycles(line: LineArrays) -> float:
+def life_in_cycles(line: LineArrays, most: float = LONGEST_LIFE) -> float:
     """The longest mean time from new to failure and through its repair; 0 if nothing wears."""
     stations = line.stations[line.stations["wears"]]
     cycle = line.figures.cycle
     busy = np.where(stations["calendar"], 1, np.maximum(stations["home_load"] / cycle, 0.25))
     spans = stations["life"] / busy + stations["repair"]["time"]["mean"]
-    return min(LONGEST_LIFE, float(spans.max(initial=0) / cycle))
+    return min(most, float(spans.max(initial=0) / cycle))
 
 
 def default_warmup(line: LineArrays) -> float:

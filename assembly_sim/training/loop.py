@@ -30,7 +30,7 @@ from assembly_sim.training.settings import TrainSettings
 
 EPISODE_CYCLES, EPISODE_LIVES = 1500, 3
 HORIZON_LIVES = 2
-SMALL_LINE = 6
+SMALL_LINE = 10
 """Stations. A decision on a longer line costs more, so by default it gets fewer."""
 SIMPY_SLOWNESS = 50
 

@@ -10,6 +10,7 @@ lines: 64
 horizon: 100
 shaping: false
 lr: 0.001
+batch_size: 128
 replay_size: 50000
 n_steps: 1
 double: false

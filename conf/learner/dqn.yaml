@@ -3,12 +3,12 @@ method: dqn
 state: stations           # stations: features of each; textbook: the assignment matrix
 network:
   kind: shared            # shared or flat
-  hidden: [64, 64]
+  hidden: [32, 32]
   activation: relu        # relu, leaky_relu, tanh or sigmoid
   norm: none              # none, batch or layer
 
-steps: 3500000            # default of train.steps on a line of up to six stations
-lines: 192                # simulated side by side
+steps: 3500000            # default of train.steps on a line of up to ten stations
+lines: 256                # simulated side by side
 update_every: 2           # decisions of every line between two updates
 episode_decisions: null   # null: an episode lasts a time, at least 1,500 cycles
 horizon: 1000             # cycles over which a reward is discounted to 1/e; at least two lives
@@ -19,14 +19,14 @@ lr: 0.003
 lr_decay: true            # linearly to 0
 max_grad_norm: 10
 
-batch_size: 128
+batch_size: 256
 replay_size: 250000       # decisions
-n_steps: 3
+n_steps: 4
 double: true
-tau: 0.06                 # of each soft update of the target network
+tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates
 subtract_luck: true       # explain the noise of wear and shocks out of the targets
 centre: true              # hold the mean Q-value at zero
-epsilon: {start: 0.3, end: 0.03, share: 0.2}   # falls over this share of training
+epsilon: {start: 0.3, end: 0.01, share: 0.2}   # falls over this share of training
 
 entropy: 0                # reinforce only: the weight of the entropy bonus

@@ -4,7 +4,6 @@ defaults:
   - _self_
 
 method: reinforce
-network: {hidden: [32, 32]}
 steps: 2000000
 lines: 32
 update_every: 1
