@@ -16,7 +16,7 @@ from assembly_sim.engines.engine import Totals
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.rollout import roll_out
-from assembly_sim.formats.line_file import builtin_line
+from assembly_sim.formats.line_file import builtin_line, parse_line
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.settings import validated
 from assembly_sim.training.gradients import TOLERANCE, check_agents
@@ -126,6 +126,15 @@ def test_a_short_training_far_outdoes_running_to_failure():
         for one in (policy, RulePolicy(line, Rule()))
     )
     assert learned.profit.mean() > 1.4 * neglected.profit.mean()
+
+
+def test_the_learner_grows_for_a_long_line_unless_told_not_to():
+    line = arrays_of(parse_line({"stations": 8, "station_defaults": {"time": 1}}))
+    for grow, expected in [(True, (48, 10)), (False, (32, 4))]:
+        agent = trainer_for(line, **{"learner.grow": grow, "train.steps": 100}).agents[
+            "maintenance"
+        ]
+        assert (agent.network.unit_input.out_features, agent.replay.n_steps) == expected
 
 
 def test_only_maintenance_learns_where_no_task_can_move():

@@ -27,17 +27,10 @@ from assembly_sim.training.roles import (
     view_for,
 )
 from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.sizing import default_steps, sized_learner
 
 EPISODE_CYCLES, EPISODE_LIVES = 1500, 3
 HORIZON_LIVES = 2
-SMALL_LINE = 10
-"""Stations. A decision on a longer line costs more, so by default it gets fewer."""
-SIMPY_SLOWNESS = 50
-
-
-def default_steps(line: LineArrays, settings: TrainSettings) -> int:
-    steps = settings.learner.steps * min(1, SMALL_LINE / len(line.stations)) ** 0.5
-    return round(steps / (SIMPY_SLOWNESS if settings.engine == "simpy" else 1))
 
 
 class Trainer:
@@ -46,7 +39,7 @@ class Trainer:
     def __init__(
         self, line: LineArrays, settings: TrainSettings, partner: Policy, device: str = "cpu"
     ) -> None:
-        learner = settings.learner
+        learner = sized_learner(line, settings)
         self.seed, self.learner, self.partner = settings.seed, learner, partner
         decisions = settings.train.steps or default_steps(line, settings)
         # A short run has fewer lines side by side, so that it still makes enough updates.

@@ -19,6 +19,7 @@ from assembly_sim.settings import validated
 from assembly_sim.training import checkpoints
 from assembly_sim.training.roles import LearnedPolicy, Player, Role, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.sizing import sized_learner
 
 POLICY_FILE = "policy.pt"
 
@@ -37,12 +38,10 @@ class Trained:
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
         """The policy, for the line it was trained on or another of the same shape."""
-        players = {}
+        players, layers = {}, sized_learner(line, self.settings).network
         for role, weights in self.weights.items():
             view = view_for(role, line, self.settings)
-            network = make_network(
-                shape_of(view, line), self.settings.learner.network, torch.Generator()
-            )
+            network = make_network(shape_of(view, line), layers, torch.Generator())
             network.load_state_dict(weights)
             players[role] = Player(view, network.eval())
         return LearnedPolicy(players, RulePolicy(line, self.yardstick.best))
