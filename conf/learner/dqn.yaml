@@ -13,7 +13,8 @@ update_every: 2           # decisions of every line between two updates
 episode_decisions: null   # null: an episode lasts a time, at least 1,500 cycles
 horizon: 1000             # cycles over which a reward is discounted to 1/e; at least two lives
 shaping: true             # subtract the running profit rate, add the change in work in process
-grow: true                # from 8 stations on: hidden x 1.5, n_steps x 2.5, batch_size x 0.75
+grow: true                # from 8 stations on: hidden x 1.5, n_steps x 2.5, batch_size x 0.75;
+                          # with agent.actions=moves: n_steps x 4
 
 optimizer: adam           # adam or sgd
 lr: 0.003
