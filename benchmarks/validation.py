@@ -34,11 +34,12 @@ class Check(NamedTuple):
 
 
 def checks() -> Iterator[Check]:
-    for row in reference_rows("exponential_lines.csv"):
+    # A seed for each row: on one seed, similar lines would all err the same way.
+    for seed, row in enumerate(reference_rows("exponential_lines.csv")):
         case = f"rates {row['service_rates']}; buffers {row['buffer_slots'] or 'none'}"
         if row["failure_rates"]:
             case += f"; failure rates {row['failure_rates']}; repair rates {row['repair_rates']}"
-        sample = simulate(exponential_line(**row), None, 100, 2000, 20_000)
+        sample = simulate(exponential_line(**row), None, 100, 2000, 20_000, seed=seed)
         yield Check(case, float(row["throughput"]), *mean_and_error(sample.profit_rate))
     for row in reference_rows("peer_throughput.csv"):
         rule = Rule(levels=tuple(map(int, row["threshold_levels"].split())))

@@ -50,8 +50,8 @@ def weibull_line(cycle=100):
     return parse_line({"stations": [station], "part_value": 0, "review_interval": BEST_AGE / 2})
 
 
-def simulate(spec, rule, count, warmup, horizon, engine="fast"):
-    line, keys = arrays_of(spec), keys_for(0, Use.TEST, range(count))
+def simulate(spec, rule, count, warmup, horizon, engine="fast", seed=0):
+    line, keys = arrays_of(spec), keys_for(seed, Use.TEST, range(count))
     return roll_out(
         make_engine(engine, line, count), RulePolicy(line, rule or Rule()), keys, warmup, horizon
     )
