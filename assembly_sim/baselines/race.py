@@ -1,7 +1,5 @@
 """Telling which of two rules earns more, with as little simulation as that takes."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from assembly_sim.baselines.policy import RulePolicy
@@ -25,10 +23,8 @@ TUNING_SEED = 0
 class Race:
     """Rules run heats on the same random numbers, and a challenger that trails drops out."""
 
-    def __init__(
-        self, line: LineArrays, effort: float, threads: int, on_heat: Callable[[], None]
-    ) -> None:
-        self.line, self.threads, self.on_heat = line, threads, on_heat
+    def __init__(self, line: LineArrays, effort: float, threads: int) -> None:
+        self.line, self.threads = line, threads
         self.warmup, horizon = default_warmup(line), default_horizon(line)
         operations = HEAT_REPLICATIONS * horizon / cycle_time(line) * len(line.stations)
         stretch = effort * np.clip(operations, *HEAT_OPERATIONS) / operations
@@ -41,7 +37,6 @@ class Race:
     def sample(self, rule: Rule, first: int, count: int, horizon: float) -> Sample:
         engine = make_engine("fast", self.line, count, self.threads)
         keys = keys_for(TUNING_SEED, Use.TUNING, range(first, first + count))
-        self.on_heat()
         return roll_out(engine, RulePolicy(self.line, rule), keys, self.warmup, horizon)
 
     def price_luck(self, rule: Rule) -> None:

@@ -29,14 +29,9 @@ class Yardstick:
     best: Rule
 
 
-def tune_rules(
-    line: LineArrays,
-    effort: float = 1,
-    threads: int = 1,
-    on_heat: Callable[[], None] = lambda: None,
-) -> Yardstick:
+def tune_rules(line: LineArrays, effort: float = 1, threads: int = 1) -> Yardstick:
     def tune() -> list[dict[str, Any]]:
-        return [asdict(rule) for rule in _Tuner(line, Race(line, effort, threads, on_heat)).all()]
+        return [asdict(rule) for rule in _Tuner(line, Race(line, effort, threads)).all()]
 
     found = cached("rules", [digest_of(line), float(effort), source_digest(*SOURCES)], tune)
     best, *rules = (Rule.from_dict(rule) for rule in found)
