@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from .networks import Shape, make_network
 from .replay import Array, Step
 from .settings import LearnerSettings
+from .soap import Soap
 from .targets import masked
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,15 @@ def best_actions(network: nn.Module, rows: Array, legal: Array) -> Array:
     return actions
 
 
+def make_optimizer(
+    parameters: list[nn.Parameter], settings: LearnerSettings
+) -> Soap | torch.optim.Optimizer:
+    if settings.optimizer == "soap":
+        return Soap(parameters, settings.lr)
+    kind = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.SGD
+    return kind(parameters, lr=settings.lr, fused=True)
+
+
 class Agent(ABC):
     """Acts for `streams` independent streams of experience at once, and learns from them all.
 
@@ -58,8 +68,7 @@ class Agent(ABC):
         weights = torch.Generator().manual_seed(int(self.generator.integers(2**62)))
         self.network = make_network(shape, settings.network, weights).to(device).eval()
         self.parameters = list(self.network.parameters())
-        kind = torch.optim.Adam if settings.optimizer == "adam" else torch.optim.SGD
-        self.optimizer = kind(self.parameters, lr=settings.lr, fused=True)
+        self.optimizer = make_optimizer(self.parameters, settings)
         self.updates = self.stalled = 0
         self.explored = np.zeros(streams, bool)
         """The streams whose latest action was drawn at random."""

@@ -17,6 +17,8 @@ from .targets import chosen, q_targets, soft_update
 MOST_REPLAY_BYTES = 300e6
 DEFAULT_SHARE = 0.4
 """Of random actions that go to action 0, against which every advantage is measured."""
+DAWDLING, DAWDLE_UNTIL = 0.7, 0.5
+"""The chance that a dawdler waits, and the share of training for which it does."""
 CENTRE_MEMORY = 0.1
 
 
@@ -27,7 +29,7 @@ class DQN(Agent):
         super().__init__(shape, settings, streams, seed, device)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
-        self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
+        self.replay = Replay(shape, streams, int(size // streams), settings.n_steps or 1)
         self.means = [0.0, 0.0]
         self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
 
@@ -43,7 +45,20 @@ class DQN(Agent):
         lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
         lots[:, 0] += self.generator.random(len(exploring)) < DEFAULT_SHARE
         actions[exploring] = (lots * legal[exploring]).argmax(axis=1)
+        if progress < DAWDLE_UNTIL:
+            self.dawdle(actions, legal)
         return actions
+
+    def dawdle(self, actions: Array, legal: Array) -> None:
+        """The first few streams mostly take action 0 instead of another.
+
+        What comes of waiting for long is seen only after many waits in a row, which actions that
+        are each random by a small chance never make.
+        """
+        count = round(self.settings.dawdlers * len(actions))
+        waits = (self.generator.random(count) < DAWDLING) & legal[:count, 0] & (actions[:count] > 0)
+        actions[:count][waits] = 0
+        self.explored[:count] |= waits
 
     def remember(self, step: Step) -> None:
         self.replay.add(step)

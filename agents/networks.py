@@ -8,7 +8,13 @@ from torch import Tensor, nn
 
 from .settings import NetworkSettings
 
-ACTIVATIONS = {"relu": nn.ReLU, "leaky_relu": nn.LeakyReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}
+ACTIVATIONS = {
+    "silu": nn.SiLU,
+    "relu": nn.ReLU,
+    "leaky_relu": nn.LeakyReLU,
+    "tanh": nn.Tanh,
+    "sigmoid": nn.Sigmoid,
+}
 HEAD_GAIN = 0.1
 """Output layers start small, so that no action starts far ahead."""
 

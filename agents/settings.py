@@ -12,7 +12,7 @@ class _Settings(BaseModel):
 class NetworkSettings(_Settings):
     kind: Literal["shared", "flat"]
     hidden: tuple[PositiveInt, ...] = Field(min_length=1)
-    activation: Literal["relu", "leaky_relu", "tanh", "sigmoid"]
+    activation: Literal["silu", "relu", "leaky_relu", "tanh", "sigmoid"]
     norm: Literal["none", "batch", "layer"]
 
 
@@ -25,19 +25,21 @@ class ExplorationSettings(_Settings):
 class LearnerSettings(_Settings):
     method: Literal["dqn", "reinforce"]
     network: NetworkSettings
-    optimizer: Literal["adam", "sgd"]
+    optimizer: Literal["soap", "adam", "sgd"]
     lr: PositiveFloat
     lr_decay: bool
     max_grad_norm: PositiveFloat
 
     batch_size: int = Field(ge=2)
     replay_size: PositiveInt
-    n_steps: PositiveInt
+    n_steps: PositiveInt | None
+    """None leaves it to whoever makes the agent, and else means 1."""
     double: bool
     tau: float = Field(gt=0, le=1)
     target_update_every: PositiveInt
     subtract_luck: bool
     centre: bool
     epsilon: ExplorationSettings
+    dawdlers: float = Field(ge=0, le=1)
 
     entropy: float = Field(ge=0)

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.tuning import Yardstick, tune_rules
-from assembly_sim.envs.actions import Role
+from assembly_sim.engines.views import Role
 from assembly_sim.envs.functions import Batched, Decider, FunctionPolicy
 from assembly_sim.envs.line_view import LineView as LineView
 from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.bench import LEARNED, Bench
+from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.formats.line_source import LineSource, line_from
-from assembly_sim.formats.results import read_results
+from assembly_sim.formats.results import LEARNED, read_results
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.spec import Line

@@ -91,13 +91,14 @@ def row(case: str, runs: list[Run]) -> list[str]:
         f"{profit(middle, middle['best_rule']):.4g} ({middle['best_rule']})",
         f"{profit(middle) / profit(middle, 'run_to_failure'):.2f}",
         f"{statistics.median(run['cpu'] for run in runs):.0f}",
+        f"{max(run['wall'] for run in runs):.0f}",
         f"{max(run['gigabytes'] for run in runs):.1f}",
     ]
 
 
 def gains(cases: tuple[str, ...]) -> str:
     headings = ["case", "median gain, %", "every seed, %", "agents", "best rule"]
-    headings += ["agents / run to failure", "CPU s", "GB"]
+    headings += ["agents / run to failure", "CPU s", "longest run, s", "GB"]
     return table(headings, [row(case, runs) for case in cases if (runs := finished(case))])
 
 

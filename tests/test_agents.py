@@ -96,6 +96,18 @@ def test_only_legal_actions_are_chosen_and_all_of_them_explored(kind, learner):
     assert set(agent.act(rows, legal, 0)) == {0, 2, 3}
 
 
+def test_dawdlers_mostly_wait_in_the_first_half_of_training_and_count_as_exploring():
+    never = {"start": 0, "end": 0, "share": 1}
+    agent = DQN(SHAPE, settings(epsilon=never, dawdlers=0.25), 4000, 0)
+    with torch.no_grad():
+        agent.network.unit_head.bias[0] = 100  # so that waiting is never best
+    rows, legal = np.zeros((4000, 8), np.float32), np.ones((4000, 4), bool)
+    waits = agent.act(rows, legal, 0.4) == 0
+    assert waits[:1000].mean() == pytest.approx(0.7, abs=0.05) and not waits[1000:].any()
+    assert np.array_equal(agent.explored, waits)
+    assert agent.act(rows, legal, 0.6).all()
+
+
 def test_replay_equals_a_naive_sum_when_streams_end_at_different_times():
     rng, n_steps = np.random.default_rng(2), 3
     replay, history = Replay(SHAPE, STREAMS, 20, n_steps), []
@@ -135,6 +147,7 @@ def test_weights_start_with_the_variance_of_he():
     "kind, learner, changes",
     [
         (DQN, "dqn", {"batch_size": 32, "n_steps": 1}),
+        (DQN, "dqn", {"batch_size": 32, "n_steps": 1, "double": True, "optimizer": "adam"}),
         (DQN, "classic", {"optimizer": "sgd", "lr": 0.05, "network.activation": "tanh"}),
         (DQN, "classic", {"lr": 0.01, "network.norm": "batch", "network.activation": "sigmoid"}),
         (DQN, "classic", {"lr": 0.01, "network.norm": "layer", "network.activation": "leaky_relu"}),

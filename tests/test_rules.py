@@ -16,6 +16,7 @@ from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.plans import COVER, VARIANTS
 from assembly_sim.line.records import blank, to_plain
 from assembly_sim.rules.draws import draw
+from assembly_sim.rules.observation import STATION_FEATURES, squash
 from assembly_sim.rules.plans import GO_HOME, variant_action
 from assembly_sim.rules.state import Stream
 
@@ -183,6 +184,17 @@ def test_covers_of_stations_that_are_down_combine():
     for _ in range(20):
         engine.advance(np.array([GO_HOME]))
     assert np.array_equal(engine.snapshot().plan[0].clip(0), line.tasks["home"])
+
+
+def test_loads_are_seen_against_the_best_balance_with_their_spread_over_the_models():
+    tasks = [{"name": name, "time": {"small": 1, "big": 3}, "station": "S1"} for name in "ab"]
+    line = arrays_of(parse_line({"stations": 2, "models": {"small": 1, "big": 1}, "tasks": tasks}))
+    engine = make_engine("simpy", line, 1)
+    engine.reset(keys(1))
+    seen = dict(zip(STATION_FEATURES, JobView(line).look(engine).rows[0], strict=False))
+    # S1 takes 2 or 6. Balanced, each station takes 2 on average.
+    assert seen["load"] == 4 / 2 - 1
+    assert seen["spread of the models' loads"] == pytest.approx(squash(4 * 2 / 2))
 
 
 def test_each_cover_empties_its_station_and_keeps_the_line_near_balance():

@@ -7,6 +7,7 @@ import pytest
 import torch
 from conftest import TINY_RUN
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from untrained import untrained
 
 from assembly_sim.agents import dqn
 from assembly_sim.baselines.policy import RulePolicy
@@ -19,10 +20,12 @@ from assembly_sim.evaluation.rollout import roll_out
 from assembly_sim.formats.line_file import builtin_line, parse_line
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.settings import validated
+from assembly_sim.training import checkpoints
 from assembly_sim.training.gradients import TOLERANCE, check_agents
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.settings import GradcheckSettings, train_settings
+from assembly_sim.training.sizing import default_steps
 from assembly_sim.training.trained import Trained
 
 SET_UPS = [("dqn", "plans"), ("dqn", "moves"), ("classic", "moves"), ("reinforce", "plans")]
@@ -128,13 +131,39 @@ def test_a_short_training_far_outdoes_running_to_failure():
     assert learned.profit.mean() > 1.4 * neglected.profit.mean()
 
 
-def test_the_learner_grows_for_a_long_line_unless_told_not_to():
-    line = arrays_of(parse_line({"stations": 8, "station_defaults": {"time": 1}}))
-    for grow, expected in [(True, (48, 10)), (False, (32, 4))]:
-        agent = trainer_for(line, **{"learner.grow": grow, "train.steps": 100}).agents[
-            "maintenance"
-        ]
-        assert (agent.network.unit_input.out_features, agent.replay.n_steps) == expected
+def test_a_line_four_times_as_long_gets_half_the_decisions():
+    short, usual, long = (
+        default_steps(
+            arrays_of(parse_line({"stations": count, "station_defaults": {"time": 1}})),
+            train_settings(overrides={"learner.steps": 1000}),
+        )
+        for count in (2, 6, 24)
+    )
+    assert (short, usual, long) == (1000, 1000, 500)
+
+
+@pytest.mark.parametrize(
+    "life, asked, expected", [(100, None, 4), (1960, None, 10), (1e5, None, 16), (1e5, 1, 1)]
+)
+def test_a_return_spans_a_fiftieth_of_the_decisions_in_a_life(life, asked, expected):
+    """At a life of 1,960 there are 490 reviews and 10 wear steps."""
+    station = {"time": 1, "wear": {"levels": 5, "life": life}, "corrective": {"time": 1}}
+    line = arrays_of(parse_line({"stations": 2, "station_defaults": station}))
+    trainer = trainer_for(line, **{"train.steps": 100, "learner.n_steps": asked})
+    assert trainer.agents["maintenance"].replay.n_steps == expected
+
+
+def test_only_maintenance_dawdles(pumps):
+    agents = trainer_for(pumps, **{"train.steps": 100, "learner.dawdlers": 0.5}).agents
+    assert [agent.settings.dawdlers for agent in agents.values()] == [0.5, 0]
+
+
+def test_a_policy_file_with_unknown_settings_is_refused_by_name(tmp_path):
+    content = untrained(builtin_line("pumps")).content()
+    content["settings"]["learner"]["novelty"] = 1
+    checkpoints.save(tmp_path / "policy.pt", "policy", content)
+    with pytest.raises(InputError, match=r"policy\.pt: does not fit this version"):
+        Trained.load(tmp_path)
 
 
 def test_only_maintenance_learns_where_no_task_can_move():

@@ -8,7 +8,6 @@ from assembly_sim.baselines.tuning import Yardstick
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.training.roles import learning_roles, shape_of, view_for
 from assembly_sim.training.settings import train_settings
-from assembly_sim.training.sizing import sized_learner
 from assembly_sim.training.trained import Trained
 
 
@@ -18,8 +17,6 @@ def untrained(spec, agent="both", learner="dqn", partner=None, **overrides):
     for role in learning_roles(line, settings):
         shape = shape_of(view_for(role, line, settings), line)
         generator = torch.Generator().manual_seed(3)
-        weights[role] = make_network(
-            shape, sized_learner(line, settings).network, generator
-        ).state_dict()
+        weights[role] = make_network(shape, settings.learner.network, generator).state_dict()
     rule = partner or Rule()
     return Trained(spec, line.plans, settings, Yardstick({rule.name: rule}, rule), weights)

@@ -7,7 +7,7 @@ from typing import Any
 from assembly_sim.errors import InputError
 from assembly_sim.formats.analysis import read_analysis, write_analysis
 from assembly_sim.formats.line_file import load_line
-from assembly_sim.formats.results import read_results
+from assembly_sim.formats.results import LEARNED, read_results
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
 from assembly_sim.reporting.run_page import write_run_page
@@ -32,7 +32,7 @@ def _analysed(
     folder: Path, spec: Line, results: Mapping[str, Any], progress: Progress
 ) -> dict[str, Any]:
     """The imports are late because rebuilding a page needs no simulator, and rules no torch."""
-    if "learned" in results["policies"]:
+    if LEARNED in results["policies"]:
         from assembly_sim.advice.study import study_agents
 
         return study_agents(folder, spec, results, progress)

@@ -131,7 +131,7 @@ def _variants(line: LineArrays) -> list[dict[str, Any]]:
     return [
         {
             "name": variant.name,
-            "empties": bool(np.isinf(variant.weight)),
+            "empties": variant.empties,
             "moves": (plans[n] != plans[NORMAL]).sum(axis=(1, 2))[offered[n]].mean(),
         }
         for n, variant in VARIANTS.items()

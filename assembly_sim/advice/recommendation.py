@@ -13,12 +13,13 @@ from assembly_sim.advice.choices import Choice, job_choice, plan_choice
 from assembly_sim.advice.staging import assumptions, staged
 from assembly_sim.agents.agent import score
 from assembly_sim.engines.reference import SimPyEngine
+from assembly_sim.engines.views import ROLES, Role
 from assembly_sim.formats.state_file import read_state
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.rules.decisions import close_decision
 from assembly_sim.rules.plans import change_plan
 from assembly_sim.training.rewards import money_scale
-from assembly_sim.training.roles import LearnedPolicy, Role
+from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained
 
@@ -122,7 +123,7 @@ def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]
     choices = [one for d in decisions for one in (*d.maintenance, *d.reassignment)]
     if any(choice.cost for choice in choices):
         yield "A cost is the agents' own estimate of the profit lost by making that choice once."
-    for role in ("maintenance", "reassignment"):
+    for role in ROLES:
         if role not in trained.weights and getattr(decisions[0], role):
             yield f"In this run the rule {trained.yardstick.best.name} decides {role}."
 

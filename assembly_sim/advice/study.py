@@ -16,10 +16,11 @@ from assembly_sim.advice.what_if import what_ifs
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.rule import Rule
 from assembly_sim.engines.fast import FastEngine
-from assembly_sim.evaluation.bench import LEARNED, Bench
+from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.intervals import gain_interval, mean_interval
 from assembly_sim.evaluation.protocol import Protocol, cycle_time, default_warmup
 from assembly_sim.evaluation.rollout import roll_out
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table

@@ -13,6 +13,7 @@ from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
 from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.evaluation.tracing import record_events
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.plans import VARIANTS
 from assembly_sim.line.records import Table
@@ -29,7 +30,7 @@ def timelines(
 ) -> dict[str, Any]:
     """Of the agents, if any, and the best rule, over about the longest life of a station."""
     name = results.get("best_rule") or next(iter(results["policies"]))
-    policies: dict[str, Policy] = {"learned": agents} if agents else {}
+    policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
     policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
     count, test = len(line.stations), results["eval"]
     cycles = min(max(FEWEST_CYCLES, life_in_cycles(line)), MOST_OPERATIONS / count)

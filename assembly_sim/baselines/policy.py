@@ -36,6 +36,11 @@ class RulePolicy(Policy):
         engine.follow(decide_by_rule, engine.readable(self.records), *_room(engine))
 
 
+def halfway(line: LineArrays) -> tuple[int, ...]:
+    """Thresholds that are fair on most lines without tuning."""
+    return tuple(((line.stations["levels"] + 1) // 2).tolist())
+
+
 def _room(engine: Engine) -> tuple[Table, Table]:
     return np.empty((engine.count, 1), np.int64), np.empty((engine.count, 1))
 

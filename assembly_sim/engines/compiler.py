@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
 from assembly_sim.cache import source_digest
@@ -18,6 +19,7 @@ from assembly_sim.line.figures import LineArrays
 from assembly_sim.rules.draws import wrap
 from assembly_sim.rules.state import State
 from assembly_sim.rules.trace import note
+from assembly_sim.rules.work import lowest_bit
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 SHARED_SOURCES = ("engines/compiler.py", "line/figures.py", "rules/state.py")
+OVERLOADED = (lowest_bit, note, wrap)
 # Called seldom or from many places: inlining these costs compile time and gains nothing.
 OUT_OF_LINE = {
     "variate",
@@ -43,6 +46,14 @@ def _wrap(number: Any) -> Any:
         return np.uint64(number)
 
     return cast
+
+
+@overload(lowest_bit, jit_options=INTERNAL)
+def _lowest_bit(bits: Any) -> Any:
+    def count(bits: Any) -> Any:
+        return trailing_zeros(bits)  # type: ignore[call-arg]
+
+    return count
 
 
 @overload(note, jit_options=INTERNAL)
@@ -112,7 +123,7 @@ def _called_from(root: Any) -> set[Any]:
     found, waiting = set(), [root]
     while waiting:
         function = waiting.pop()
-        if isfunction(function) and function not in found and function not in (wrap, note):
+        if isfunction(function) and function not in found and function not in OVERLOADED:
             found.add(function)
             waiting += [function.__globals__.get(name) for name in function.__code__.co_names]
             waiting += [cell.cell_contents for cell in function.__closure__ or ()]

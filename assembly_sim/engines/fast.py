@@ -18,6 +18,8 @@ from assembly_sim.rules.plans import change_plan
 from assembly_sim.rules.state import NEVER, State, blank_states, copy_states, without_unused_parts
 
 NO_DECISION = -1
+SHARES_A_THREAD = 16
+"""Small shares, taken in turn, let a core that is slowed do fewer."""
 
 
 class FastEngine(Engine):
@@ -48,7 +50,8 @@ class FastEngine(Engine):
         def share(span: tuple[int, int]) -> None:
             run(self.line, self.batch, *span, (self.agendas, arguments))
 
-        ends = [self.count * thread // self.threads for thread in range(self.threads + 1)]
+        shares = 1 if self.threads == 1 else min(self.count, SHARES_A_THREAD * self.threads)
+        ends = [self.count * number // shares for number in range(shares + 1)]
         with ThreadPoolExecutor(self.threads) as pool:
             list(pool.map(share, pairwise(ends)))
 

@@ -4,6 +4,7 @@ A choice is a column of the view's mask. Choice 0 waits, or keeps the plan.
 """
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from assembly_sim.rules.plans import (
 from assembly_sim.rules.state import State
 from assembly_sim.rules.wear import worn_share
 
+Role = Literal["maintenance", "reassignment"]
+ROLES: tuple[Role, ...] = get_args(Role)
 SHORTLIST = 12
 MOVE_WIDTH = len(MOVE_FEATURES)
 
@@ -155,7 +158,7 @@ def _legal_moves(line: LineArrays, state: State, i: int, legal: Table) -> None:
 def _shortlist(
     line: LineArrays, state: State, i: int, rows: Table, meanings: Table, gains: Table
 ) -> None:
-    rank_moves(line, state, 0.5, False, meanings[i, 1:], gains[i])
+    rank_moves(line, state, 0.5, True, meanings[i, 1:], gains[i])
     for place in range(SHORTLIST):
         if meanings[i, 1 + place] != KEEP:
             start = row_width(line) + place * MOVE_WIDTH

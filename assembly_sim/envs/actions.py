@@ -1,22 +1,19 @@
 """Each role's numbered actions: their names, and what becomes of an illegal one."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.rule import Rule
 from assembly_sim.engines.engine import Engine
-from assembly_sim.engines.views import JobView, PlanView, View
+from assembly_sim.engines.views import JobView, PlanView, Role, View
 from assembly_sim.errors import InputError
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.plans import VARIANTS
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
 from assembly_sim.rules.plans import KEEP
-
-Role = Literal["maintenance", "reassignment"]
-ROLES: tuple[Role, ...] = ("maintenance", "reassignment")
 
 
 def view_of(role: Role, line: LineArrays) -> View:

@@ -7,18 +7,17 @@ import numpy as np
 from gymnasium import spaces
 
 from assembly_sim.engines import EngineName, make_engine
-from assembly_sim.envs.actions import ROLES, Fallback, Role, view_of
+from assembly_sim.engines.views import ROLES, Role
+from assembly_sim.envs.actions import Fallback, view_of
 from assembly_sim.envs.sight import BOUND, look
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
+from assembly_sim.evaluation.protocol import episode_time
 from assembly_sim.formats.line_source import LineSource, line_from
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Positive
 from assembly_sim.settings import Settings, validated
-
-EPISODE_CYCLES, EPISODE_LIVES = 1500, 3
 
 
 class _Options(Settings):
@@ -41,8 +40,7 @@ class Episodes:
         self.options = validated(_Options, {"horizon": horizon, "engine": engine})
         self.spec = self.changed_spec = line_from(line)
         self.line = arrays_of(self.spec)
-        cycles = max(EPISODE_CYCLES, EPISODE_LIVES * life_in_cycles(self.line))
-        self.horizon = self.options.horizon or cycles * cycle_time(self.line)
+        self.horizon = self.options.horizon or episode_time(self.line)
         self.engine = make_engine(self.options.engine, self.line, count)
         self.time, self.profit = np.zeros(count), np.zeros(count)
         self.fallback = Fallback(self.line)

@@ -7,10 +7,11 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from pydantic import Field
 
-from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.policy import RulePolicy, halfway
 from assembly_sim.baselines.rule import Rule
 from assembly_sim.baselines.tuning import tune_rules
-from assembly_sim.envs.actions import Role, action_names
+from assembly_sim.engines.views import Role
+from assembly_sim.envs.actions import action_names
 from assembly_sim.envs.episodes import Episodes, Outcome
 from assembly_sim.formats.line_source import LineSource
 from assembly_sim.line.arrays import can_reassign
@@ -90,5 +91,4 @@ def _partner_rule(line: LineArrays, options: _Options) -> Rule:
     if options.partner == "tuned":
         return tune_rules(line, options.tuning_effort).best
     covers: Any = ("cover",) * len(line.stations)
-    halfway = tuple(((line.stations["levels"] + 1) // 2).tolist())
-    return Rule(levels=halfway, cover_repairs=covers, cover_services=covers)
+    return Rule(levels=halfway(line), cover_repairs=covers, cover_services=covers)

@@ -16,6 +16,7 @@ from assembly_sim.evaluation.intervals import gain_interval
 from assembly_sim.evaluation.kpis import Tree, columns, kpis, with_intervals
 from assembly_sim.evaluation.rollout import Policy, Sample, roll_out
 from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.formats.tables import write_csv
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
@@ -24,7 +25,6 @@ from assembly_sim.progress import Progress
 
 log = logging.getLogger(__name__)
 
-LEARNED = "learned"
 PILOT_REPLICATIONS = 120
 SIMPY_REPLICATIONS = 5
 """By default. The usual number would take the SimPy engine hours."""

@@ -49,6 +49,11 @@ def default_horizon(line: LineArrays) -> float:
     return 6 * default_warmup(line)
 
 
+def episode_time(line: LineArrays) -> float:
+    """For learning: long enough that little of an episode is the start of a new, empty line."""
+    return max(1500, 3 * life_in_cycles(line)) * cycle_time(line)
+
+
 def replications_for(line: LineArrays, pilot: Table, pilot_horizon: float, horizon: float) -> int:
     """Enough for `PRECISION`, given a pilot's profit rates, even if pairing gains nothing."""
     spread = pilot.std(ddof=1) / max(abs(pilot.mean()), 1e-300) if pilot.any() else 0.0

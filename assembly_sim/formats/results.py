@@ -9,6 +9,8 @@ from assembly_sim.errors import InputError
 from assembly_sim.formats.output import write_text
 
 FORMAT = 1
+LEARNED = "learned"
+"""The name of the agents among `policies`."""
 
 
 def write_results(folder: Path, results: Mapping[str, Any]) -> Path:

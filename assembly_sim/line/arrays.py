@@ -49,6 +49,9 @@ def arrays_of(line: Line, plans: Table | None = None) -> kinds.LineArrays:
         figures,
         quantum=quantum,
         cycle=stations["home_load"].max(),
+        best_cycle=min(
+            (mean_mix @ _loads(tasks, plan, len(stations))).max() for plan in plans[:, NORMAL, 0]
+        ).round(),
         work=stations["home_load"].sum(),
         value=mean_mix @ models["value"],
         review_interval=max(1, round(review_interval / quantum)),
@@ -103,6 +106,12 @@ def _offered(plans: Table) -> Table:
         empties = (plans[:, number] != own).all(axis=(-1, -2))
         offered[:, number] = new & (empties | (not variant.empties))
     return offered
+
+
+def _loads(tasks: Table, plan: Table, stations: int) -> Table:
+    """[M, S] under a plan."""
+    times = np.where(plan == tasks["home"], tasks["time"], tasks["away_time"])
+    return (times[..., None] * (plan[..., None] == np.arange(stations))).sum(axis=1)
 
 
 def _mixes(line: Line) -> Table:

@@ -35,8 +35,7 @@ class Assignment:
 def assign(line: Line, model: str, effort: float) -> Assignment:
     """The best balance found that keeps the homes and eligible stretches which the line states."""
     graph, names = graph_of(line, model), [station.name for station in line.stations]
-    first = [low if pin is None else pin for low, pin in zip(graph.first, graph.pins, strict=True)]
-    last = [high if pin is None else pin for high, pin in zip(graph.last, graph.pins, strict=True)]
+    first, last = graph.stretches_at_home()
     found = balance(graph.times, graph.arcs, len(names), first, last, effort)
     homes = {task: names[home] for task, home in zip(graph.names, found.stations, strict=True)}
     times = dict(zip(graph.names, graph.times, strict=True))

@@ -89,6 +89,8 @@ class LineFigures:
     """In the time unit of the line file."""
     cycle: float
     """The heaviest mean load at home."""
+    best_cycle: float
+    """The same on the best balance."""
     work: float
     """A part's mean work content."""
     value: float

@@ -21,6 +21,14 @@ class Graph:
     pins: tuple[int | None, ...]
     """The home station that the line file states, if it does."""
 
+    def stretches_at_home(self) -> tuple[list[int], list[int]]:
+        """`first` and `last`, narrowed to one station where a home is stated."""
+        first, last = (
+            [end if pin is None else pin for end, pin in zip(ends, self.pins, strict=True)]
+            for ends in (self.first, self.last)
+        )
+        return first, last
+
     def neighbours(self) -> list[list[int]]:
         """Each task's direct predecessors and successors."""
         linked: list[list[int]] = [[] for _ in self.times]
@@ -64,8 +72,7 @@ def graph_of(line: Line, model: str) -> Graph:
 
 def home_of(graph: Graph, stations: int) -> tuple[int, ...]:
     """Each task's home: the stated one, or else the balancer's."""
-    first = [low if pin is None else pin for low, pin in zip(graph.first, graph.pins, strict=True)]
-    last = [high if pin is None else pin for high, pin in zip(graph.last, graph.pins, strict=True)]
+    first, last = graph.stretches_at_home()
     if first == last:
         return tuple(first)
     return balance(graph.times, graph.arcs, stations, first, last).stations

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.reporting.wording import (
-    LEARNED,
     gain_span,
     number,
     percent,

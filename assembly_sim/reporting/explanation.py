@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.drawing import (
     BLUE,
@@ -135,9 +136,7 @@ def what_if_chart(results: Data, cases: Sequence[Data]) -> go.Figure:
 
 
 def _named(results: Data, cases: Sequence[Data]) -> dict[str, Data]:
-    learned, rule = (
-        results["policies"][n]["profit_rate"] for n in ("learned", results["best_rule"])
-    )
+    learned, rule = (results["policies"][n]["profit_rate"] for n in (LEARNED, results["best_rule"]))
     named: dict[str, Data] = {
         "As in the line file": {"learned": learned, "rule": rule, "gain": results["gain"]}
     }

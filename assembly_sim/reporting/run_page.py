@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from assembly_sim.baselines.rule import Rule
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.formats.yaml_file import yaml_text
 from assembly_sim.line.spec import Job, Line, Station
 from assembly_sim.reporting import explanation, outcomes
@@ -12,7 +13,6 @@ from assembly_sim.reporting.answer import answer, compared, title_of
 from assembly_sim.reporting.gantt import gantt_chart
 from assembly_sim.reporting.page import write_page
 from assembly_sim.reporting.wording import (
-    LEARNED,
     NOTHING,
     RULE_WORDS,
     is_aged,

@@ -6,12 +6,12 @@ from itertools import groupby
 from typing import Any
 
 from assembly_sim.baselines.rule import Rule
+from assembly_sim.formats.results import LEARNED
 from assembly_sim.formats.units import SECONDS, unit_of
 from assembly_sim.line.spec import Line, Station
 
 Interval = Mapping[str, Any]
 
-LEARNED = "learned"
 NOTHING = "\N{EN DASH}"
 MOST_ALONE = 12
 RULE_WORDS = {

@@ -25,7 +25,7 @@ def pace(line: LineArrays, state: State, s: int, heed_wear: bool) -> float:
     """What turns a station's load into cycle times."""
     figures = line.stations[s]
     x = worn_share(figures, state.stations[s], state.floor.now) if heed_wear else 0.0
-    return (1 + figures.slowdown * x * x) / line.figures.cycle
+    return (1 + figures.slowdown * x * x) / line.figures.best_cycle
 
 
 def relief(source: float, off: float, target: float, on: float) -> float:
@@ -81,9 +81,9 @@ def insert(actions: Table, gains: Table, action: int, gain: float) -> None:
 def see_move(line: LineArrays, state: State, action: int, features: Table) -> None:
     """Describe a move that `rank_moves` has just listed."""
     m, t, target = move_of(line, action)
-    task, source, cycle = line.tasks[m][t], state.plan[m][t], line.figures.cycle
+    task, source, cycle = line.tasks[m][t], state.plan[m][t], line.figures.best_cycle
     share = line.mixes[state.floor.mix][m]
-    mean, own = move_gains(line, state, m, t, target, False)
+    mean, own = move_gains(line, state, m, t, target, True)
     features[0], features[1] = source, target
     features[2], features[3] = squash(30 * mean), squash(30 * own)
     features[4] = 10 * share * task.time / cycle

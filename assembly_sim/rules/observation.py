@@ -3,6 +3,8 @@
 A row holds `STATION_FEATURES` for each station, then the line's features.
 """
 
+import math
+
 from assembly_sim.line.figures import LineArrays, StationFigures
 from assembly_sim.line.plans import COVER, COVER_UPSTREAM, EASE, QUICK_COVER, RELIEVE
 from assembly_sim.line.records import Table
@@ -57,6 +59,7 @@ PLAN_FEATURES = (
     "backlog before",
     "backlog after",
     "load",
+    "spread of the models' loads",
     "pace",
 )
 SIDE_FEATURES = ("fill upstream", "slowest upstream", "fill downstream", "slowest downstream")
@@ -92,6 +95,14 @@ def mean_load(line: LineArrays, state: State, s: int) -> float:
     for m in range(len(line.models)):
         total += mix[m] * state.loads[m][s]
     return total
+
+
+def load_spread(line: LineArrays, state: State, s: int, mean: float) -> float:
+    """The standard deviation of the load from part to part."""
+    total, mix = 0.0, line.mixes[state.floor.mix]
+    for m in range(len(line.models)):
+        total += mix[m] * (state.loads[m][s] - mean) ** 2
+    return math.sqrt(total)
 
 
 def job_left(figures: StationFigures, station: StationState, now: float) -> float:
@@ -158,7 +169,7 @@ def see_status(line: LineArrays, state: State, s: int, row: Table) -> None:
 
 
 def see_plan(line: LineArrays, state: State, s: int, row: Table) -> None:
-    figures, station, cycle = line.stations[s], state.stations[s], line.figures.cycle
+    figures, station, cycle = line.stations[s], state.stations[s], line.figures.best_cycle
     load, x = mean_load(line, state, s) / cycle, worn_share(figures, station, state.floor.now)
     pace = 2.0 if is_down(station) and load else load * (1 + figures.slowdown * x * x)
     values = (
@@ -172,6 +183,7 @@ def see_plan(line: LineArrays, state: State, s: int, row: Table) -> None:
         squash(state.stations[s - 1].backlog / cycle / 4) if s else 0.0,
         squash(station.backlog / cycle / 4),
         min(3.0, load) - 1,
+        squash(4 * load_spread(line, state, s, load * cycle) / cycle),
         squash(8 * (pace - 1)),
     )
     put(row, s * STATION_WIDTH + PLAN, values)

@@ -13,19 +13,22 @@ def time_at(task: TaskFigures, s: int) -> float:
     return task.time if s == task.home else task.away_time
 
 
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set. Compiled code replaces this with an instruction."""
+    return (bits & -bits).bit_length() - 1
+
+
 def catch_up(line: LineArrays, state: State, s: int, p: int) -> tuple[float, float]:
     """The time, here and at home, of all that a part lacks of the plan up to station s."""
     model = state.parts[p].model
     time = ideal = 0.0
     for word in range(len(state.done[p])):
         lacking = state.before[model][s + 1][word] & ~state.done[p][word]
-        t = word * WORD
         while lacking:
-            if lacking & 1:
-                time += time_at(line.tasks[model][t], s)
-                ideal += line.tasks[model][t].time
-            lacking >>= 1
-            t += 1
+            task = line.tasks[model][word * WORD + lowest_bit(lacking)]
+            time += time_at(task, s)
+            ideal += task.time
+            lacking &= lacking - 1
     return time, ideal
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from assembly_sim.agents.gradients import LayerCheck, check_gradients
-from assembly_sim.baselines.policy import RulePolicy
+from assembly_sim.baselines.policy import RulePolicy, halfway
 from assembly_sim.baselines.rule import Rule
+from assembly_sim.engines.views import Role
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.training.loop import Trainer
-from assembly_sim.training.roles import Role
 from assembly_sim.training.settings import GradcheckSettings, train_settings
 
 TOLERANCE = 1e-4
@@ -18,8 +18,7 @@ LINES, STEPS = 8, 400
 def check_agents(line: LineArrays, asked: GradcheckSettings) -> dict[Role, dict[str, LayerCheck]]:
     given = {"agent": asked.agent.model_dump(), "learner": asked.learner.model_dump()}
     settings = train_settings(overrides=given | {"seed": asked.seed, "learner.lines": LINES})
-    halfway = tuple(((line.stations["levels"] + 1) // 2).tolist())
-    trainer = Trainer(line, settings, RulePolicy(line, Rule(levels=halfway)))
+    trainer = Trainer(line, settings, RulePolicy(line, Rule(levels=halfway(line))))
     agents = trainer.agents
     while trainer.step < STEPS or not all(agent.has_experience for agent in agents.values()):
         trainer.take_step()

@@ -12,25 +12,16 @@ from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Step
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.seeds import Use, keys_for
-from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
+from assembly_sim.engines.views import Role
+from assembly_sim.evaluation.protocol import episode_time
 from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.rules.state import State
 from assembly_sim.training.rewards import Rewards
-from assembly_sim.training.roles import (
-    LearnedPolicy,
-    Player,
-    Role,
-    learning_roles,
-    shape_of,
-    view_for,
-)
+from assembly_sim.training.roles import LearnedPolicy, Player, learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import default_steps, sized_learner
-
-EPISODE_CYCLES, EPISODE_LIVES = 1500, 3
-HORIZON_LIVES = 2
+from assembly_sim.training.sizing import default_return, default_steps, discount_time
 
 
 class Trainer:
@@ -39,7 +30,8 @@ class Trainer:
     def __init__(
         self, line: LineArrays, settings: TrainSettings, partner: Policy, device: str = "cpu"
     ) -> None:
-        learner = sized_learner(line, settings)
+        n_steps = settings.learner.n_steps or default_return(line)
+        learner = settings.learner.model_copy(update={"n_steps": n_steps})
         self.seed, self.learner, self.partner = settings.seed, learner, partner
         decisions = settings.train.steps or default_steps(line, settings)
         # A short run has fewer lines side by side, so that it still makes enough updates.
@@ -52,15 +44,15 @@ class Trainer:
         }
         kind = DQN if learner.method == "dqn" else Reinforce
         seeds = keys_for(self.seed, Use.LEARNER, range(len(self.views))).tolist()
+        # Maintenance cannot see it when reassignment dawdles, and would learn to expect no cover.
+        own = {"maintenance": learner, "reassignment": learner.model_copy(update={"dawdlers": 0})}
         self.agents: dict[Role, Agent] = {
-            role: kind(shape_of(view, line), learner, self.lines, seed, device)
+            role: kind(shape_of(view, line), own[role], self.lines, seed, device)
             for (role, view), seed in zip(self.views.items(), seeds, strict=True)
         }
 
-        life, cycle = life_in_cycles(line), cycle_time(line)
-        horizon = max(learner.horizon, HORIZON_LIVES * life * learner.horizon / 1000)
-        self.rewards = Rewards(line, horizon * cycle, learner.shaping)
-        self.episode_time = max(EPISODE_CYCLES, EPISODE_LIVES * life) * cycle
+        self.rewards = Rewards(line, discount_time(line, learner.horizon), learner.shaping)
+        self.episode_time = episode_time(line)
         # The first episodes differ in length, so that the lines do not all start anew together.
         self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
         self.episodes = self.lines

@@ -1,7 +1,6 @@
 """The two roles: what each sees of a line, and the policy that their networks make together."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from torch import nn
 
@@ -9,6 +8,7 @@ from assembly_sim.agents.agent import best_actions
 from assembly_sim.agents.networks import Shape
 from assembly_sim.engines import views
 from assembly_sim.engines.engine import Engine
+from assembly_sim.engines.views import ROLES, Role
 from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
@@ -17,13 +17,11 @@ from assembly_sim.rules.luck import LUCKS
 from assembly_sim.rules.observation import STATION_WIDTH
 from assembly_sim.training.settings import TrainSettings
 
-Role = Literal["maintenance", "reassignment"]
-
 
 def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
     """Where no task can move, only maintenance learns."""
     learns = settings.agent.learns if can_reassign(line) else "maintenance"
-    return ("maintenance", "reassignment") if learns == "both" else (learns,)
+    return ROLES if learns == "both" else (learns,)
 
 
 def view_for(role: Role, line: LineArrays, settings: TrainSettings) -> views.View:

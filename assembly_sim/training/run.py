@@ -14,9 +14,9 @@ from assembly_sim.agents.agent import DivergedError
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.tuning import tune_rules
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.bench import LEARNED, Bench
+from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.rollout import Policy
-from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.formats.results import LEARNED, read_results, write_results
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress

@@ -1,17 +1,19 @@
-"""How the learner's defaults, which suit plans on a short line, grow for harder cases."""
+"""How long to train and how far to look ahead, worked out from the line."""
 
-from typing import Any
+import numpy as np
 
+from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.training.settings import Learner, TrainSettings
+from assembly_sim.training.settings import TrainSettings
 
-LONG_LINE = 8
-"""Stations."""
-WIDER, LONGER_RETURNS, SMALLER_BATCH = 1.5, 2.5, 0.75
-RETURNS_OF_MOVES = 4
-FULL_STEPS_UP_TO = 10
+FULL_STEPS_UP_TO = 6
 """Stations. A decision on a longer line costs more, so by default it gets fewer."""
 SIMPY_SLOWNESS = 50
+USUAL_LIFE = 500
+"""In cycles."""
+RETURNS_A_LIFE = 50
+SHORTEST_RETURN, LONGEST_RETURN = 4, 16
+"""In decisions."""
 
 
 def default_steps(line: LineArrays, settings: TrainSettings) -> int:
@@ -19,17 +21,18 @@ def default_steps(line: LineArrays, settings: TrainSettings) -> int:
     return round(steps / (SIMPY_SLOWNESS if settings.engine == "simpy" else 1))
 
 
-def sized_learner(line: LineArrays, settings: TrainSettings) -> Learner:
-    """A long line has more to tell apart, and more decisions between a job and what it earns.
+def discount_time(line: LineArrays, cycles: float) -> float:
+    """So many cycles, and more in proportion where a life is longer than usual."""
+    return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle_time(line)
 
-    A single move, too, earns little at once and goes on earning for long.
+
+def default_return(line: LineArrays) -> int:
+    """The decisions that one return spans.
+
+    Short returns have the least noise. But a value travels back one return at a time, and has to
+    cross a station's whole life well before training ends.
     """
-    learner, changes = settings.learner, dict[str, Any]()
-    if learner.grow and len(line.stations) >= LONG_LINE:
-        hidden = tuple(round(WIDER * width) for width in learner.network.hidden)
-        changes["network"] = learner.network.model_copy(update={"hidden": hidden})
-        changes["n_steps"] = round(LONGER_RETURNS * learner.n_steps)
-        changes["batch_size"] = round(SMALLER_BATCH * learner.batch_size)
-    if learner.grow and settings.actions == "moves":
-        changes["n_steps"] = RETURNS_OF_MOVES * learner.n_steps
-    return learner.model_copy(update=changes)
+    stations = line.stations[line.stations["wears"]]
+    rate = (stations["levels"] / stations["life"]).sum() + 1 / line.figures.review_interval
+    decisions = rate * stations["life"].sum() / max(1, len(stations))
+    return round(np.clip(decisions / RETURNS_A_LIFE, SHORTEST_RETURN, LONGEST_RETURN))

@@ -10,6 +10,8 @@ from assembly_sim.agents.networks import make_network
 from assembly_sim.baselines.policy import RulePolicy
 from assembly_sim.baselines.rule import Rule
 from assembly_sim.baselines.tuning import Yardstick
+from assembly_sim.engines.views import Role
+from assembly_sim.errors import InputError
 from assembly_sim.formats.line_file import parse_line
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
@@ -17,9 +19,8 @@ from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
 from assembly_sim.settings import validated
 from assembly_sim.training import checkpoints
-from assembly_sim.training.roles import LearnedPolicy, Player, Role, shape_of, view_for
+from assembly_sim.training.roles import LearnedPolicy, Player, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import sized_learner
 
 POLICY_FILE = "policy.pt"
 
@@ -38,7 +39,7 @@ class Trained:
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
         """The policy, for the line it was trained on or another of the same shape."""
-        players, layers = {}, sized_learner(line, self.settings).network
+        players, layers = {}, self.settings.learner.network
         for role, weights in self.weights.items():
             view = view_for(role, line, self.settings)
             network = make_network(shape_of(view, line), layers, torch.Generator())
@@ -75,4 +76,10 @@ class Trained:
         """From a run folder, or from its policy file."""
         path = run if run.is_file() else run / POLICY_FILE
         remedy = "Give the folder of a finished training run, or train again"
-        return cls.from_content(checkpoints.load(path, "policy", remedy))
+        content = checkpoints.load(path, "policy", remedy)
+        try:
+            return cls.from_content(content)
+        except InputError:
+            raise InputError(
+                f"{path}: does not fit this version of assembly-sim. Upgrade it, or train again"
+            ) from None

@@ -4,10 +4,12 @@ defaults:
   - _self_
 
 method: reinforce
+network: {hidden: [32, 32], activation: relu}
 steps: 2000000
 lines: 32
 update_every: 1
 episode_decisions: 256
 horizon: 150
+optimizer: adam
 lr: 0.01
 entropy: 0.002

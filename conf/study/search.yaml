@@ -16,5 +16,5 @@ hydra:
     params:
       learner.lr: tag(log, interval(0.0005, 0.01))
       learner.tau: tag(log, interval(0.005, 0.1))
-      learner.n_steps: choice(4, 8, 16)
-      learner.horizon: choice(500, 1000, 2000)
+      learner.n_steps: choice(2, 4, 8)
+      learner.horizon: choice(1000, 3000, 6000)
