@@ -1,8 +1,8 @@
 """SOAP: Adam along the principal axes of each layer's gradients (Vyas et al., arXiv 2409.11321).
 
-An action's advantage is a hundredth of the spread of the values, and rests on features that move
-together. Adam, which scales each weight alone, is slow to resolve it. The libraries' versions are
-made for large layers: on ours their step takes half as long as all the rest of an update.
+An action's advantage is tiny beside the spread of the values, and rests on features that move
+together. Adam, which scales each weight alone, is slow to resolve it. It is written out here
+because on layers this small pytorch_optimizer's step takes over twice as long.
 """
 
 from typing import Any
