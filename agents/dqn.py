@@ -29,7 +29,7 @@ class DQN(Agent):
         super().__init__(shape, settings, streams, seed, device)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
-        self.replay = Replay(shape, streams, int(size // streams), settings.n_steps or 1)
+        self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
         self.means = [0.0, 0.0]
         self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
 

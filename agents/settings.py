@@ -32,8 +32,7 @@ class LearnerSettings(_Settings):
 
     batch_size: int = Field(ge=2)
     replay_size: PositiveInt
-    n_steps: PositiveInt | None
-    """None leaves it to whoever makes the agent, and else means 1."""
+    n_steps: PositiveInt
     double: bool
     tau: float = Field(gt=0, le=1)
     target_update_every: PositiveInt

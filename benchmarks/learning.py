@@ -57,7 +57,8 @@ def train(case: str, seed: int) -> None:
     started = time.monotonic()
     with (folder / "output.txt").open("w") as output:
         command = [sys.executable, "-m", "assembly_sim.train", *arguments]
-        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=ROOT)
+        own_cache = os.environ | {"ASSEMBLY_SIM_CACHE": str(FOLDER / "cache")}
+        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=ROOT, env=own_cache)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{case}, seed {seed} failed: see {folder / 'output.txt'}")

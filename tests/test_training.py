@@ -143,14 +143,14 @@ def test_a_line_four_times_as_long_gets_half_the_decisions():
 
 
 @pytest.mark.parametrize(
-    "life, asked, expected", [(100, None, 4), (1960, None, 10), (1e5, None, 16), (1e5, 1, 1)]
+    "stations, grow, expected",
+    [(10, True, (150, 256, 4)), (40, True, (75, 128, 8)), (40, False, (150, 256, 4))],
 )
-def test_a_return_spans_a_fiftieth_of_the_decisions_in_a_life(life, asked, expected):
-    """At a life of 1,960 there are 490 reviews and 10 wear steps."""
-    station = {"time": 1, "wear": {"levels": 5, "life": life}, "corrective": {"time": 1}}
-    line = arrays_of(parse_line({"stations": 2, "station_defaults": station}))
-    trainer = trainer_for(line, **{"train.steps": 100, "learner.n_steps": asked})
-    assert trainer.agents["maintenance"].replay.n_steps == expected
+def test_a_long_line_gets_longer_returns_and_smaller_updates(stations, grow, expected):
+    line = arrays_of(parse_line({"stations": stations, "station_defaults": {"time": 1}}))
+    options = {"train.steps": 10**6, "learner.grow": grow, "learner.replay_size": 1000}
+    agent = trainer_for(line, **options).agents["maintenance"]
+    assert (agent.streams, agent.settings.batch_size, agent.replay.n_steps) == expected
 
 
 def test_only_maintenance_dawdles(pumps):

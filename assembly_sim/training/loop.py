@@ -21,7 +21,7 @@ from assembly_sim.rules.state import State
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, Player, learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import default_return, default_steps, discount_time
+from assembly_sim.training.sizing import default_steps, discount_time, sized_learner
 
 
 class Trainer:
@@ -30,13 +30,10 @@ class Trainer:
     def __init__(
         self, line: LineArrays, settings: TrainSettings, partner: Policy, device: str = "cpu"
     ) -> None:
-        n_steps = settings.learner.n_steps or default_return(line)
-        learner = settings.learner.model_copy(update={"n_steps": n_steps})
-        self.seed, self.learner, self.partner = settings.seed, learner, partner
         decisions = settings.train.steps or default_steps(line, settings)
-        # A short run has fewer lines side by side, so that it still makes enough updates.
-        most = min(0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
-        self.lines = min(learner.lines, max(1, int(most)))
+        learner = sized_learner(line, settings, decisions)
+        self.seed, self.learner, self.partner = settings.seed, learner, partner
+        self.lines = learner.lines
         self.steps, self.step = -(-decisions // self.lines), 0
 
         self.views = {

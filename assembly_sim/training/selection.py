@@ -12,7 +12,8 @@ from assembly_sim.evaluation.rollout import Policy, Sample, roll_out
 from assembly_sim.line.records import Table
 from assembly_sim.training.roles import LearnedPolicy
 
-MOST_REPLICATIONS = 64
+MOST_REPLICATIONS, MOST_STATIONS = 64, 640
+"""Side by side. A long line is less noisy, and costs more."""
 CLEARLY = 2.5
 """Standard errors by which earlier weights must lead the last ones to be kept instead."""
 
@@ -20,7 +21,8 @@ CLEARLY = 2.5
 class Selection:
     def __init__(self, bench: Bench, rule: Policy) -> None:
         self.bench = bench
-        self.count = int(np.clip(bench.protocol.replications, 2, MOST_REPLICATIONS))
+        most = min(MOST_REPLICATIONS, MOST_STATIONS // len(bench.line.stations))
+        self.count = max(2, min(bench.protocol.replications, most))
         others = self.sample(rule, self.count, 60 + 16 * len(bench.line.stations))
         self.prices = luck_prices(others.profit, others.luck)
         self.rule_level = float(self.scores(rule).mean())

@@ -28,6 +28,7 @@ class Learner(LearnerSettings):
     episode_decisions: int | None = Field(ge=4)
     horizon: float = Field(gt=0)
     shaping: bool
+    grow: bool
 
     @model_validator(mode="after")
     def _combines(self) -> Self:

@@ -1,19 +1,16 @@
 """How long to train and how far to look ahead, worked out from the line."""
 
-import numpy as np
-
 from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
 """Stations. A decision on a longer line costs more, so by default it gets fewer."""
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
-RETURNS_A_LIFE = 50
-SHORTEST_RETURN, LONGEST_RETURN = 4, 16
-"""In decisions."""
+GROWS_FROM = 10
+"""Stations."""
 
 
 def default_steps(line: LineArrays, settings: TrainSettings) -> int:
@@ -26,13 +23,20 @@ def discount_time(line: LineArrays, cycles: float) -> float:
     return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle_time(line)
 
 
-def default_return(line: LineArrays) -> int:
-    """The decisions that one return spans.
+def sized_learner(line: LineArrays, settings: TrainSettings, decisions: int) -> Learner:
+    """The learner for a run of so many decisions.
 
-    Short returns have the least noise. But a value travels back one return at a time, and has to
-    cross a station's whole life well before training ends.
+    A value travels back one return at a time. A long line has more decisions between a job and what
+    it earns, and affords fewer in all, so it gets longer returns and more updates, each smaller.
     """
-    stations = line.stations[line.stations["wears"]]
-    rate = (stations["levels"] / stations["life"]).sum() + 1 / line.figures.review_interval
-    decisions = rate * stations["life"].sum() / max(1, len(stations))
-    return round(np.clip(decisions / RETURNS_A_LIFE, SHORTEST_RETURN, LONGEST_RETURN))
+    learner = settings.learner
+    growth = max(1, len(line.stations) / GROWS_FROM) ** 0.5 if learner.grow else 1
+    # A short run has fewer lines side by side, so that it still makes enough updates.
+    lines = min(learner.lines, 0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
+    changes = {
+        "lines": max(1, int(lines / growth)),
+        "batch_size": max(2, round(learner.batch_size / growth)),
+        "lr": learner.lr / growth**0.5,
+        "n_steps": round(learner.n_steps * growth),
+    }
+    return learner.model_copy(update=changes)

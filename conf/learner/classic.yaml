@@ -9,6 +9,7 @@ steps: 1000000
 lines: 64
 horizon: 100
 shaping: false
+grow: false
 optimizer: adam
 lr: 0.001
 batch_size: 128

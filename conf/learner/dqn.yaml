@@ -13,6 +13,7 @@ update_every: 2           # decisions of every line between two updates
 episode_decisions: null   # null: an episode lasts a time, at least 1,500 cycles
 horizon: 3000             # cycles over which a reward is discounted to 1/e; more if lives are long
 shaping: true             # subtract the running profit rate, add the change in work in process
+grow: true                # above ten stations: more n_steps; fewer lines, smaller batch_size and lr
 
 optimizer: soap           # soap, adam or sgd
 lr: 0.004
@@ -21,7 +22,7 @@ max_grad_norm: 10
 
 batch_size: 256
 replay_size: 250000       # decisions
-n_steps: null             # decisions in a return; null: 4, and up to 16 where a life spans many
+n_steps: 4                # decisions in a return
 double: false             # Double DQN: one more pass of the network an update
 tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates

@@ -10,6 +10,7 @@ lines: 32
 update_every: 1
 episode_decisions: 256
 horizon: 150
+grow: false
 optimizer: adam
 lr: 0.01
 entropy: 0.002
