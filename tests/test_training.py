@@ -118,7 +118,7 @@ def test_training_gives_the_same_weights_on_either_engine(pumps):
     for role, agent in fast.agents.items():
         assert agent.updates > 10
         weights = simpy.agents[role].network.state_dict()
-        torch.testing.assert_close(agent.network.state_dict(), weights)
+        torch.testing.assert_close(agent.network.state_dict(), weights, rtol=0, atol=0)
 
 
 def test_a_short_training_far_outdoes_running_to_failure():

@@ -206,7 +206,8 @@ def see_neighbours(line: LineArrays, state: State, row: Table, feature: int, ste
         row[s * STATION_WIDTH + feature] = surplus
         row[s * STATION_WIDTH + feature + 1] = slowest
         surplus = FADING * surplus + fill(line, state, min(s, s + step)) - 0.5
-        slowest = max(FADING * (slowest + 2) - 2, row[s * STATION_WIDTH + PACE])
+        pace = float(row[s * STATION_WIDTH + PACE])  # or plain Python would go on in float32
+        slowest = max(FADING * (slowest + 2) - 2, pace)
         s += step
 
 
