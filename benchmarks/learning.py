@@ -142,7 +142,8 @@ def main(cases: list[str]) -> None:
     jobs = sorted((seed, n, case) for n, case in enumerate(cases) for seed in range(CASES[case][0]))
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: train(job[2], job[0]), jobs))
-    publish("results.md", "lines", f"{gains((*LINES, 'plant'))}\n\nHardware: {hardware()}.")
+    publish("results.md", "lines", f"{gains(LINES)}\n\nHardware: {hardware()}.")
+    publish("speed.md", "plant", f"{gains(('plant',))}\n\nHardware: {hardware()}.")
     publish("results.md", "rules", simpler_rules())
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
     publish("results.md", "known", known_answers())
