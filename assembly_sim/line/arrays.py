@@ -111,7 +111,8 @@ def _offered(plans: Table) -> Table:
 def _loads(tasks: Table, plan: Table, stations: int) -> Table:
     """[M, S] under a plan."""
     times = np.where(plan == tasks["home"], tasks["time"], tasks["away_time"])
-    return (times[..., None] * (plan[..., None] == np.arange(stations))).sum(axis=1)
+    places = plan.clip(0)  # a model with fewer tasks is padded with station -1 and no time
+    return np.array([np.bincount(*model, stations) for model in zip(places, times, strict=True)])
 
 
 def _mixes(line: Line) -> Table:
