@@ -7,28 +7,29 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.tuning import Yardstick, tune_rules
-from assembly_sim.engines.views import Role
+from assembly_sim.decisions.views import Role
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.envs.functions import Batched, Decider, FunctionPolicy
 from assembly_sim.envs.line_view import LineView as LineView
 from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.evaluation.settings import SimulationSettings
-from assembly_sim.formats.line_source import LineSource, line_from
-from assembly_sim.formats.results import LEARNED, read_results
-from assembly_sim.line.arrays import arrays_of, can_reassign
+from assembly_sim.files.lines.source import LineSource, line_from
+from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.spec import Line
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.tuning import Yardstick, tune_rules
+from assembly_sim.runs.folder import holds_run, is_finished, open_run
+from assembly_sim.runs.results import LEARNED, read_results
 from assembly_sim.settings import suggestion
-from assembly_sim.training.folder import holds_run, is_finished, open_run
 from assembly_sim.training.settings import train_settings
 
 if TYPE_CHECKING:
-    from assembly_sim.advice.recommendation import Recommendation
+    from assembly_sim.recommending.recommendation import Recommendation
     from assembly_sim.training.trained import Trained
 
 Overrides = Mapping[str, Any] | None
@@ -55,7 +56,7 @@ def train_policy(
     """What the `train` command does, into `folder`. The same call resumes an unfinished run."""
     spec, checked = line_from(line), train_settings(agent, learner, settings)
     run = Path(folder).expanduser()
-    from assembly_sim.advice.finish import finish_run
+    from assembly_sim.analysis.finish import finish_run
     from assembly_sim.training.run import chosen_device, complete_run
 
     chosen_device(checked.device)
@@ -91,7 +92,7 @@ def evaluate_policy(
     if not deciders or not all(callable(d) or isinstance(d, Batched) for d in deciders.values()):
         raise InputError("evaluate_policy: give a function as maintenance=, reassignment= or both")
     spec, checked = line_from(line), _simulation_settings(settings)
-    arrays = arrays_of(spec)
+    arrays = planned_arrays(spec)
     if maintenance is None and not can_reassign(arrays):
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
     yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads)
@@ -120,7 +121,7 @@ class TrainedPolicy:
 
     def recommend(self, state: str | os.PathLike[str] | Mapping[str, Any]) -> Recommendation:
         """What to do now, for a state file or a mapping laid out like one. `print` it for words."""
-        from assembly_sim.advice.recommendation import recommend
+        from assembly_sim.recommending.recommendation import recommend
 
         return recommend(self._trained, state)
 

@@ -7,10 +7,10 @@ from assembly_sim.cli.app import launch, run_folder
 
 def main(cfg: DictConfig) -> float:
     """Returns the profit rate of the policy asked for."""
-    from assembly_sim.advice.finish import finish_run
+    from assembly_sim.analysis.finish import finish_run
     from assembly_sim.cli.evaluation import check_folder, evaluate_rule, evaluate_run
     from assembly_sim.cli.terminal import show_results, watching
-    from assembly_sim.formats.results import write_results
+    from assembly_sim.runs.results import write_results
 
     folder = run_folder()
     check_folder(folder)

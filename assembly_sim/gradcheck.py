@@ -4,12 +4,12 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.app import chosen_line, launch, run_folder, validated
 from assembly_sim.errors import InputError
+from assembly_sim.planning.plans import planned_arrays
 
 
 def main(cfg: DictConfig) -> float:
     """Returns the largest relative error."""
-    from assembly_sim.formats.results import write_results
-    from assembly_sim.line.arrays import arrays_of
+    from assembly_sim.runs.results import write_results
     from assembly_sim.training.settings import GradcheckSettings
 
     settings, spec = validated(GradcheckSettings, cfg), chosen_line(cfg)
@@ -17,7 +17,7 @@ def main(cfg: DictConfig) -> float:
     from assembly_sim.training.gradients import TOLERANCE, check_agents
 
     with watching():
-        checks = check_agents(arrays_of(spec), settings)
+        checks = check_agents(planned_arrays(spec), settings)
     for role, layers in checks.items():
         print(f"{role:<36}{'checked':>8}{'gradient norm':>15}{'relative error':>16}")
         for name, layer in layers.items():

@@ -6,7 +6,7 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
-from assembly_sim.formats.results import write_results
+from assembly_sim.runs.results import write_results
 from assembly_sim.settings import Settings
 
 
@@ -29,7 +29,7 @@ def main(cfg: DictConfig) -> None:
         raise InputError(f"name a file with today's state: state=FILE. Start from {example}")
     if (folder / "line.yaml").exists():
         raise InputError(f"{folder}: would lose its results. Choose another hydra.run.dir")
-    from assembly_sim.advice.recommendation import recommend
+    from assembly_sim.recommending.recommendation import recommend
     from assembly_sim.training.trained import Trained
 
     trained = Trained.load(run)

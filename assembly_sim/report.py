@@ -6,7 +6,7 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
-from assembly_sim.formats.results import write_results
+from assembly_sim.runs.results import write_results
 from assembly_sim.settings import Settings
 
 
@@ -21,7 +21,7 @@ def main(cfg: DictConfig) -> None:
     settings = validated(ReportSettings, cfg)
     if settings.run is None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR")
-    from assembly_sim.advice.finish import finish_run
+    from assembly_sim.analysis.finish import finish_run
     from assembly_sim.cli.terminal import watching
 
     page = Path(settings.run) / "report.html"

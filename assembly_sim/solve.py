@@ -8,7 +8,7 @@ from omegaconf import DictConfig
 from assembly_sim.cli.app import chosen_line, launch, run_folder, validated
 
 if TYPE_CHECKING:
-    from assembly_sim.baselines.exact import Solution
+    from assembly_sim.exact.iteration import Solution
     from assembly_sim.line.spec import Line
 
 MODES = ("up", "failed", "service", "repair", "overhaul")
@@ -16,9 +16,9 @@ PARTS = ("none", "unfinished", "finished")
 
 
 def main(cfg: DictConfig) -> float:
-    from assembly_sim.baselines.exact import solve
-    from assembly_sim.formats.results import write_results
-    from assembly_sim.formats.tables import write_csv
+    from assembly_sim.exact.iteration import solve
+    from assembly_sim.files.tables.writing import write_csv
+    from assembly_sim.runs.results import write_results
     from assembly_sim.settings import Settings
 
     validated(Settings, cfg)

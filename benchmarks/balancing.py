@@ -17,8 +17,8 @@ from pathlib import Path
 
 import yaml
 
-from assembly_sim.formats.bare_line import bare_line
-from assembly_sim.line.assignment import Assignment, assign
+from assembly_sim.files.lines.from_tasks import bare_line
+from assembly_sim.planning.assignment import Assignment, assign
 
 EFFORT = yaml.safe_load((files("assembly_sim.conf") / "balance.yaml").read_text())["effort"]
 LARGE = (("scholl/SCHOLL.IN2", 50, 1), ("alb/otto_1000_1.alb", 135, EFFORT))

@@ -18,8 +18,8 @@ from typing import Any
 
 from pages import ROOT, SHARED, hardware, publish, table
 
-from assembly_sim.baselines.exact import solve
-from assembly_sim.formats.line_file import builtin_line, save_line
+from assembly_sim.exact.iteration import solve
+from assembly_sim.files.lines.line_file import builtin_line, save_line
 
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"

@@ -18,16 +18,16 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecNormalize
 
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.tuning import tune_rules
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.envs.functions import Batched, FunctionPolicy
 from assembly_sim.envs.sb3 import SB3VecEnv
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.intervals import gain_interval
-from assembly_sim.evaluation.rollout import Policy
-from assembly_sim.formats.line_file import builtin_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.files.lines.line_file import builtin_line
+from assembly_sim.intervals import gain_interval
 from assembly_sim.line.records import Table
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.tuning import tune_rules
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.settings import train_settings
 
@@ -38,7 +38,7 @@ Trained = Iterator[tuple[Policy, int]]
 """At each budget, the policy and the decisions that it has learned from."""
 
 spec = builtin_line("gearmotor")
-line = arrays_of(spec)
+line = planned_arrays(spec)
 rule = RulePolicy(line, tune_rules(line, threads=2).best)
 
 

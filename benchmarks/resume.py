@@ -19,7 +19,7 @@ from pathlib import Path
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from assembly_sim.training import checkpoints
+from assembly_sim.runs import checkpoints
 from assembly_sim.training.trained import Trained
 
 TRAIN = [sys.executable, "-m", "assembly_sim.train"]

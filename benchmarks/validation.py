@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from pages import ROOT, SHARED, publish, table
 
-from assembly_sim.baselines.exact import solve
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.formats.line_file import builtin_line, load_line
+from assembly_sim.exact.iteration import solve
+from assembly_sim.files.lines.line_file import builtin_line, load_line
+from assembly_sim.rules.rule import Rule
 
 sys.path.insert(0, str(ROOT / "tests"))
 import references

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
 from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import roll_out
 from assembly_sim.engines.seeds import Use, keys_for
-from assembly_sim.evaluation.rollout import roll_out
-from assembly_sim.formats.line_file import parse_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.files.lines.line_file import parse_line
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 BEST_AGE, BEST_AGE_COST, RUN_TO_FAILURE_COST = 493.05, 0.0034620, 0.0056353
@@ -51,7 +51,7 @@ def weibull_line(cycle=100):
 
 
 def simulate(spec, rule, count, warmup, horizon, engine="fast", seed=0):
-    line, keys = arrays_of(spec), keys_for(seed, Use.TEST, range(count))
+    line, keys = planned_arrays(spec), keys_for(seed, Use.TEST, range(count))
     return roll_out(
         make_engine(engine, line, count), RulePolicy(line, rule or Rule()), keys, warmup, horizon
     )

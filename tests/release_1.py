@@ -115,7 +115,7 @@ def public(path):
 
 def _advice_module():
     """Users reach these classes only through `recommend`, so their module may move."""
-    from assembly_sim.advice import choices, recommendation
+    from assembly_sim.recommending import choices, recommendation
 
     return type("Advice", (), vars(choices) | vars(recommendation))
 

@@ -27,7 +27,7 @@ QUICK_ARGUMENTS = ["line=markov3", *(f"{key}={value}" for key, value in QUICK.it
 
 def skip_reports(monkeypatch):
     """For tests that make many runs, and look at no report."""
-    monkeypatch.setattr("assembly_sim.advice.finish.finish_run", lambda *_: None)
+    monkeypatch.setattr("assembly_sim.analysis.finish.finish_run", lambda *_: None)
 
 
 def command(name, *arguments):

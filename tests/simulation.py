@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 
+from assembly_sim.decisions.views import JobView, MoveView, PlanView
 from assembly_sim.engines.seeds import Use, keys_for
-from assembly_sim.engines.views import JobView, MoveView, PlanView
-from assembly_sim.formats.line_file import parse_line
+from assembly_sim.files.lines.line_file import parse_line
 
 
 def keys(count, seed=0):

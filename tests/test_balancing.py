@@ -6,9 +6,9 @@ from itertools import product
 import pytest
 from inputs import SHARED, needs_shared, refused
 
-from assembly_sim.formats.bare_line import bare_line
-from assembly_sim.line.assignment import assign
-from assembly_sim.line.balancing import balance
+from assembly_sim.files.lines.from_tasks import bare_line
+from assembly_sim.planning.assignment import assign
+from assembly_sim.planning.balancing import balance
 
 
 @pytest.fixture(autouse=True)

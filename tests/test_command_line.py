@@ -15,9 +15,9 @@ from assembly_sim.cli.arguments import for_hydra
 from assembly_sim.cli.balance import BalanceSettings, run_balance
 from assembly_sim.cli.fit import FitSettings, run_fit
 from assembly_sim.cli.usage import usage
-from assembly_sim.formats.line_file import load_line, parse_line
-from assembly_sim.formats.results import read_results, write_results
-from assembly_sim.formats.tables import write_csv
+from assembly_sim.files.lines.line_file import load_line, parse_line
+from assembly_sim.files.tables.writing import write_csv
+from assembly_sim.runs.results import read_results, write_results
 from assembly_sim.settings import Settings
 
 

@@ -8,7 +8,7 @@ import pytest
 from inputs import EXAMPLES, ROOT
 from runs import command, skip_reports
 
-from assembly_sim.formats.results import read_results
+from assembly_sim.runs.results import read_results
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCORING = ["tuning.effort=0.02", "eval.replications=2", "eval.warmup=0", "eval.horizon=100"]

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from simulation import assert_same_state, generated_line, keys, play
 
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
 from assembly_sim.engines import make_engine
-from assembly_sim.evaluation.rollout import roll_out
-from assembly_sim.formats.line_file import builtin_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.engines.rollout import roll_out
+from assembly_sim.files.lines.line_file import builtin_line
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 
 
 def started(name, line, count=2):
@@ -27,7 +27,9 @@ def assert_agree_at_every_decision(fast, reference, decisions):
 
 @pytest.mark.parametrize("source", [*range(25), "gearmotor", "pumps", "flow_even"])
 def test_engines_agree_at_every_decision(source):
-    line = arrays_of(builtin_line(source) if isinstance(source, str) else generated_line(source))
+    line = planned_arrays(
+        builtin_line(source) if isinstance(source, str) else generated_line(source)
+    )
     fast, reference = started("fast", line), started("simpy", line)
     assert_agree_at_every_decision(fast, reference, 150)
     assert fast.snapshot().floor["ledger"]["launched"].min() > 0
@@ -35,7 +37,7 @@ def test_engines_agree_at_every_decision(source):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_snapshot_goes_on_in_the_other_engine(seed):
-    line = arrays_of(generated_line(seed))
+    line = planned_arrays(generated_line(seed))
     original = started("fast", line)
     list(play(original, 40))
     reference, fast = make_engine("simpy", line, 2), make_engine("fast", line, 2)
@@ -54,7 +56,7 @@ def busy_rule(line):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_batch_size_threads_and_engine_change_no_result(seed):
-    line = arrays_of(generated_line(seed))
+    line = planned_arrays(generated_line(seed))
     policy = busy_rule(line)
     whole = roll_out(make_engine("fast", line, 5, threads=2), policy, keys(5), 10, 200)
     for name, i in [("fast", 0), ("fast", 4), ("simpy", 3)]:
@@ -66,7 +68,7 @@ def test_batch_size_threads_and_engine_change_no_result(seed):
 
 @pytest.mark.parametrize("name", ["fast", "simpy"])
 def test_a_reset_replication_is_as_new_and_leaves_the_others_alone(name):
-    line = arrays_of(builtin_line("pumps"))
+    line = planned_arrays(builtin_line("pumps"))
     used, fresh = started(name, line), started(name, line)
     list(play(used, 60))
     before = used.totals().time

@@ -8,14 +8,14 @@ from inputs import python, refused
 from pettingzoo.test import api_test, seed_test
 
 import assembly_sim.envs  # noqa: F401  (registers the ids)
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
 from assembly_sim.engines import make_engine
 from assembly_sim.envs.actions import action_names, view_of
 from assembly_sim.envs.both import BothRolesEnv
-from assembly_sim.formats.line_file import builtin_line
+from assembly_sim.files.lines.line_file import builtin_line
 from assembly_sim.line import arrays
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 
 MAINTENANCE, REASSIGNMENT = IDS = "AssemblySim/Maintenance-v0", "AssemblySim/Reassignment-v0"
 PUMPS = {"line": "pumps", "partner": "simple"}
@@ -65,13 +65,13 @@ def test_pettingzoos_api_and_seed_tests_pass(capsys):
 @pytest.mark.parametrize("role", ["maintenance", "reassignment"])
 def test_every_action_has_a_name(role, line):
     spec = builtin_line(line)
-    assert len(set(action_names(role, spec))) == view_of(role, arrays_of(spec)).choices
+    assert len(set(action_names(role, spec))) == view_of(role, planned_arrays(spec)).choices
 
 
 def test_rewards_and_times_add_up_to_the_ledger_of_the_same_decisions():
     environment = gymnasium.make(MAINTENANCE, line="markov3", horizon=500)
     steps = episode(environment, lambda info: info["action_mask"].argmax(), seed=3)
-    line, end = arrays_of(builtin_line("markov3")), steps[-1][2]["time"]
+    line, end = planned_arrays(builtin_line("markov3")), steps[-1][2]["time"]
     engine, rule = make_engine("fast", line, 1), RulePolicy(line, Rule())
     engine.reset(np.random.default_rng(3).integers(2**64, size=1, dtype=np.uint64))
     for _ in steps:
@@ -151,7 +151,7 @@ def test_options_change_figures_until_the_next_options_and_find_no_new_plans(mon
 
 
 def test_the_default_partner_is_the_best_tuned_rule():
-    from assembly_sim.baselines.tuning import tune_rules
+    from assembly_sim.rules.tuning import tune_rules
 
     lines = gymnasium.make(REASSIGNMENT, line="pumps", tuning_effort=0.02).unwrapped._lines
     assert lines.partner.rule == tune_rules(lines.episodes.line, 0.02).best

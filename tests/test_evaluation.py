@@ -8,17 +8,18 @@ import pytest
 from references import simulate
 from scipy import stats
 
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.baselines.settings import PolicySettings
-from assembly_sim.baselines.tuning import tune_rules
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation import protocol
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.intervals import gain_interval, mean_interval, ratio_interval
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.evaluation.verdict import verdict
-from assembly_sim.formats.line_file import builtin_line, parse_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.intervals import gain_interval, mean_interval, ratio_interval
+from assembly_sim.line.timescales import default_horizon, default_warmup
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.settings import PolicySettings
+from assembly_sim.rules.tuning import tune_rules
 from assembly_sim.training.settings import train_settings
 
 
@@ -62,7 +63,7 @@ def test_kpis_equal_those_worked_out_on_paper():
     wear = {"levels": 2, "life": 6, "tick": 3}
     station = {"name": "A", "time": 3, "wear": wear, "corrective": {"time": 4, "cost": 5}}
     spec = parse_line({"stations": [station], "part_value": 7, "crews": 2})
-    figures = with_intervals(kpis(arrays_of(spec), simulate(spec, None, 2, 10, 100), ["A"]))
+    figures = with_intervals(kpis(planned_arrays(spec), simulate(spec, None, 2, 10, 100), ["A"]))
     expected = {
         "profit_rate": 0.9,
         "throughput": 0.2,
@@ -80,8 +81,8 @@ def test_kpis_equal_those_worked_out_on_paper():
 
 def test_default_replications_give_the_gain_to_about_three_in_a_thousand():
     spec = builtin_line("flow_even")
-    line = arrays_of(spec)
-    times = protocol.default_warmup(line), protocol.default_horizon(line)
+    line = planned_arrays(spec)
+    times = default_warmup(line), default_horizon(line)
     pilot = simulate(spec, Rule(levels=(5,) * 5), 120, *times).profit_rate
     count = protocol.replications_for(line, pilot, times[1], times[1])
     one, other = (simulate(spec, Rule(levels=(level,) * 5), count, *times) for level in (4, 5))
@@ -94,7 +95,7 @@ def test_a_life_too_long_for_the_default_test_is_warned_of(caplog):
     settings = train_settings(overrides={"eval.replications": 2})
     for life, warned in [(20_000, False), (1e6, True)]:
         spec = parse_line({"stations": [station | {"wear": {"levels": 2, "life": life}}]})
-        Bench.set_up(spec, arrays_of(spec), settings, pilot=None)
+        Bench.set_up(spec, planned_arrays(spec), settings, pilot=None)
         assert ("wear counts for too little" in caplog.text) == warned
 
 
@@ -103,7 +104,7 @@ def test_tuning_finds_the_best_threshold_and_age_where_they_are_known():
     wear = {"levels": 10, "life": 50, "tick": 5}
     station = {"name": "A", "time": 1, "wear": wear, "preventive": {"time": 5}}
     spec = parse_line({"stations": [station | {"corrective": {"time": 50}}], "review_interval": 1})
-    tuned = tune_rules(arrays_of(spec), effort=0.02)
+    tuned = tune_rules(planned_arrays(spec), effort=0.02)
     assert tuned.rules["threshold"].levels == (9,)
     assert 40 < tuned.rules["age"].ages[0] < 50
     assert tuned.rules["run_to_failure"] == Rule() != tuned.best

@@ -5,10 +5,10 @@ import pytest
 from inputs import SHARED, needs_shared, refused, written
 from scipy import stats
 
+from assembly_sim.files.logs.columns import Titles
+from assembly_sim.files.logs.lives import History, Life, Records, read_records
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.weibull import cumulative_hazard, fit_weibull
-from assembly_sim.formats.life_columns import Titles
-from assembly_sim.formats.records import History, Life, Records, read_records
 
 LOG = """\
 station,date,event,duration (h)

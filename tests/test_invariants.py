@@ -7,16 +7,16 @@ import pytest
 from references import mean_and_error, simulate
 from simulation import generated_line, keys, play
 
-from assembly_sim.baselines.rule import Rule
+from assembly_sim.decisions.views import JobView, MoveView, PlanView, ShortlistView, TextbookView
+from assembly_sim.dynamics.state import NEVER, SERVICE
 from assembly_sim.engines import make_engine
-from assembly_sim.engines.reference import SimPyEngine
-from assembly_sim.engines.views import JobView, MoveView, PlanView, ShortlistView, TextbookView
+from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.evaluation.kpis import kpis, with_intervals
-from assembly_sim.formats.line_file import builtin_line, parse_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.files.lines.line_file import builtin_line, parse_line
 from assembly_sim.line.figures import WORD
 from assembly_sim.line.graph import for_model, graph_of
-from assembly_sim.rules.state import NEVER, SERVICE
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.rule import Rule
 
 SEEDS = range(100, 125)
 
@@ -31,7 +31,7 @@ def played(line, decisions=300, count=4):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_parts_time_and_crews_are_conserved(seed):
-    line = arrays_of(generated_line(seed))
+    line = planned_arrays(generated_line(seed))
     engine = played(line)
     engine.close_books()
     state = engine.snapshot()
@@ -49,7 +49,7 @@ def test_parts_time_and_crews_are_conserved(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(seed):
     spec = generated_line(seed)
-    line, names = arrays_of(spec), [station.name for station in spec.stations]
+    line, names = planned_arrays(spec), [station.name for station in spec.stations]
     models = list(spec.models)
     tasks = [graph_of(spec, model).names for model in models]
     visits, finished = defaultdict(dict), []
@@ -89,7 +89,7 @@ def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_sequence_of_plans_deadlocks_the_line(seed):
     """Whatever plan and parts random play has left, every part in the line gets out."""
-    line = arrays_of(generated_line(seed))
+    line = planned_arrays(generated_line(seed))
     engine, jobs = played(line, 100 + seed, count=16), JobView(line)
     start = engine.snapshot().floor
     for _ in range(600):
@@ -113,7 +113,7 @@ def repairs(engine, jobs):
 
 @pytest.mark.parametrize("source", [101, 103, 104, "pumps"])
 def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
-    line = arrays_of(builtin_line(source) if source == "pumps" else generated_line(source))
+    line = planned_arrays(builtin_line(source) if source == "pumps" else generated_line(source))
     engine, rng = played(line, 70, count=32), np.random.default_rng(0)
     views = [view(line) for view in (JobView, PlanView, MoveView, ShortlistView)]
     views.append(TextbookView(line, views[0]))
@@ -161,7 +161,9 @@ def test_luck_has_mean_zero(pumps_sample):
 
 def test_kpis_add_up_and_obey_littles_law(pumps_sample):
     spec = builtin_line("pumps")
-    line = with_intervals(kpis(arrays_of(spec), pumps_sample[1], [s.name for s in spec.stations]))
+    line = with_intervals(
+        kpis(planned_arrays(spec), pumps_sample[1], [s.name for s in spec.stations])
+    )
 
     def mean(group):
         return {name: figure.get("mean") for name, figure in group.items()}

@@ -7,8 +7,14 @@ import pytest
 import yaml
 from inputs import AWKWARD_NAMES, EXAMPLES, ROOT, SHARED, needs_shared, refused, written
 
-from assembly_sim.formats.line_file import builtin_line, copy_line, load_line, parse_line, save_line
-from assembly_sim.formats.schema import schema_text
+from assembly_sim.files.lines.line_file import (
+    builtin_line,
+    copy_line,
+    load_line,
+    parse_line,
+    save_line,
+)
+from assembly_sim.files.lines.schema import schema_text
 from assembly_sim.line import limits
 from assembly_sim.line.spec import Distribution, Wear
 
@@ -215,7 +221,7 @@ def keys_in(schema):
 def test_the_published_schema_accepts_our_lines_and_catches_mistakes():
     schema = json.loads((ROOT / "docs/line.schema.json").read_text())
     current = keys_in(json.loads(schema_text()))
-    assert keys_in(schema) == current, "run python -m assembly_sim.formats.schema"
+    assert keys_in(schema) == current, "run python -m assembly_sim.files.lines.schema"
     validator = jsonschema.Draft7Validator(schema)
     for path in OWN_LINES:
         validator.validate(yaml.safe_load(path.read_text()))

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from inputs import EXAMPLES, ROOT, written
 
 from assembly_sim.errors import InputError
+from assembly_sim.files.lines.from_tasks import bare_line
+from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line, save_line
+from assembly_sim.files.logs.lives import read_records
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.snippet import snippet
-from assembly_sim.formats.bare_line import bare_line
-from assembly_sim.formats.line_file import builtin_line, load_line, parse_line, save_line
-from assembly_sim.formats.records import read_records
 from assembly_sim.line import spec
 
 EXAMPLES_EACH = int(os.environ.get("FUZZ_EXAMPLES", 60))

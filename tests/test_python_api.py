@@ -12,12 +12,12 @@ from runs import QUICK, QUICK_ARGUMENTS, assert_same_run, command, signal_at, sk
 
 import assembly_sim
 from assembly_sim import Batched, evaluate_policy, load_line, load_policy, train_policy
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
 from assembly_sim.envs.functions import FunctionPolicy
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.changes import Changes
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 from assembly_sim.training.settings import train_settings
 
 SHORT = {"tuning.effort": 0.02, "eval.replications": 3, "eval.warmup": 20, "eval.horizon": 300}
@@ -68,7 +68,7 @@ def test_a_function_that_restates_a_rule_earns_exactly_the_same(rule, is_due, en
         return next((action for action in wanted if action in view.legal), None)
 
     spec = load_line("markov3", crews=3)  # no request waits, so their order does not matter
-    line, settings = arrays_of(spec), train_settings(overrides=SHORT | {"engine": engine})
+    line, settings = planned_arrays(spec), train_settings(overrides=SHORT | {"engine": engine})
     builtin = RulePolicy(line, rule)
     bench = Bench.set_up(spec, line, settings, builtin)
     own = bench.test(FunctionPolicy(spec, line, {"maintenance": restated}, builtin))

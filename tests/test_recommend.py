@@ -9,16 +9,16 @@ from inputs import AWKWARD_NAMES, ROOT, python, refused, written
 from simulation import generated_line, keys
 from untrained import untrained
 
-from assembly_sim.advice.choices import job_choice
-from assembly_sim.advice.describing import describe
-from assembly_sim.advice.recommendation import recommend
-from assembly_sim.advice.staging import staged
 from assembly_sim.agents.agent import score
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.engines.reference import SimPyEngine
-from assembly_sim.formats.line_file import builtin_line, parse_line
-from assembly_sim.formats.state_file import read_state, write_state, write_state_table
+from assembly_sim.engines.simpy_engine import SimPyEngine
+from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.files.states.state_file import read_state, write_state, write_state_table
 from assembly_sim.line.graph import graph_of
+from assembly_sim.recommending.choices import job_choice
+from assembly_sim.recommending.from_file import staged
+from assembly_sim.recommending.recommendation import recommend
+from assembly_sim.recommending.to_file import describe
+from assembly_sim.rules.rule import Rule
 from assembly_sim.training.rewards import money_scale
 from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained

@@ -14,12 +14,13 @@ from runs import command, skip_reports
 from simulation import keys
 
 import assembly_sim
+from assembly_sim.decisions import features_v1
+from assembly_sim.dynamics import maintenance
 from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import roll_out
 from assembly_sim.envs.both import BothRolesEnv
-from assembly_sim.evaluation.rollout import roll_out
-from assembly_sim.formats.line_file import load_line
-from assembly_sim.formats.results import read_results
-from assembly_sim.rules import maintenance, observation
+from assembly_sim.files.lines.line_file import load_line
+from assembly_sim.runs.results import read_results
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.trained import Trained
 
@@ -202,7 +203,7 @@ def test_the_schema_command_lists_every_key_of_a_line_file(tmp_path):
 
 @pytest.mark.parametrize("run", ["pumps", "pumps_moves"])
 def test_a_changed_feature_is_noticed(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(observation, "FADING", 0.89)
+    monkeypatch.setattr(features_v1, "FADING", 0.89)
     with pytest.raises(AssertionError, match="observations"):
         check_episode("pumps", "Maintenance-v0", "simpy")
     with pytest.raises(AssertionError, match="values"):

@@ -9,21 +9,22 @@ from inputs import AWKWARD_NAMES, python, refused
 from simulation import generated_line, keys
 from untrained import untrained
 
-from assembly_sim.advice.finish import finish_run
-from assembly_sim.advice.habits import Watcher, plan_habits, service_habits
-from assembly_sim.advice.same_shape import fitted_line
-from assembly_sim.advice.short_rule import short_rule
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
+from assembly_sim.analysis.finish import finish_run
+from assembly_sim.analysis.habits import Watcher, plan_habits, service_habits
+from assembly_sim.analysis.short_rule import short_rule
 from assembly_sim.engines.fast import FastEngine
+from assembly_sim.engines.rollout import roll_out
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.rollout import roll_out
 from assembly_sim.evaluation.verdict import verdict
-from assembly_sim.formats.line_file import builtin_line, parse_line, save_line
-from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.files.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.line.arrays import arrays_of, digest_of
 from assembly_sim.line.changes import changed_line
+from assembly_sim.line.same_shape import fitted_line
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.runs.results import read_results, write_results
 from assembly_sim.training.run import score_trained, torch_threads
 
 BROWSER = next(
@@ -255,7 +256,7 @@ def pumps_with(edit):
     spec = builtin_line("pumps")
     data = spec.model_dump(mode="json", exclude_none=True)
     edit(data)
-    return spec, arrays_of(spec).plans, parse_line(data), "other.yaml"
+    return spec, planned_arrays(spec).plans, parse_line(data), "other.yaml"
 
 
 def test_the_order_of_tasks_and_models_is_no_difference():
@@ -265,7 +266,7 @@ def test_the_order_of_tasks_and_models_is_no_difference():
 
     spec, plans, *other = pumps_with(reverse)
     fitted = fitted_line(spec, plans, *other)
-    assert digest_of(arrays_of(fitted, plans)) == digest_of(arrays_of(spec))
+    assert digest_of(planned_arrays(fitted, plans)) == digest_of(planned_arrays(spec))
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,11 @@ from runs import (
     skip_reports,
 )
 
-from assembly_sim.formats.line_file import builtin_line, load_line
+from assembly_sim.files.lines.line_file import builtin_line, load_line
 from assembly_sim.progress import Progress
-from assembly_sim.training import checkpoints, run
-from assembly_sim.training.folder import open_run
+from assembly_sim.runs import checkpoints
+from assembly_sim.runs.folder import open_run
+from assembly_sim.training import run
 from assembly_sim.training.run import chosen_device, complete_run
 from assembly_sim.training.settings import train_settings
 
@@ -176,7 +177,7 @@ def test_a_run_keeps_the_users_file_apart_from_the_changed_line(tmp_path, monkey
     assert command("train", f"line_file={mine}", f"hydra.run.dir={mine.parent}") == 2
     assert command("train", f"hydra.run.dir={mine.parent}") == 2
     assert capsys.readouterr().err.count("training would overwrite it") == 2
-    monkeypatch.setattr(run, "arrays_of", lambda _: os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr(run, "planned_arrays", lambda _: os.kill(os.getpid(), signal.SIGTERM))
     command("train", f"line_file={mine}", "change.crews=7", f"hydra.run.dir={tmp_path}")
     assert load_line(tmp_path / "line.yaml").crews == 7
     original = (EXAMPLES / "line.yaml").read_bytes()

@@ -6,19 +6,19 @@ from references import mean_and_error, simulate
 from scipy import stats
 from simulation import keys
 
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
+from assembly_sim.decisions.features_v1 import STATION_FEATURES, squash
+from assembly_sim.decisions.views import JobView, PlanView
+from assembly_sim.dynamics.draws import draw
+from assembly_sim.dynamics.plans import GO_HOME, variant_action
+from assembly_sim.dynamics.state import Stream
 from assembly_sim.engines import make_engine
-from assembly_sim.engines.views import JobView, PlanView
 from assembly_sim.evaluation.tracing import record_events, trace_rows
-from assembly_sim.formats.line_file import builtin_line, parse_line
-from assembly_sim.line.arrays import arrays_of
-from assembly_sim.line.plans import COVER, VARIANTS
+from assembly_sim.files.lines.line_file import builtin_line, parse_line
 from assembly_sim.line.records import blank, to_plain
-from assembly_sim.rules.draws import draw
-from assembly_sim.rules.observation import STATION_FEATURES, squash
-from assembly_sim.rules.plans import GO_HOME, variant_action
-from assembly_sim.rules.state import Stream
+from assembly_sim.line.variants import COVER, VARIANTS
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 
 
 def clockwork(levels, step, **more):
@@ -28,7 +28,7 @@ def clockwork(levels, step, **more):
 
 def trace(line, until, rule=None):
     spec = parse_line(line)
-    arrays = arrays_of(spec)
+    arrays = planned_arrays(spec)
     events = record_events(arrays, RulePolicy(arrays, rule or Rule()), keys(1), until)
     return list(trace_rows(spec, arrays, events))
 
@@ -155,7 +155,7 @@ def test_moves_are_charged():
 
 def test_waiting_is_illegal_only_with_a_failure_and_a_free_crew_and_agents_are_asked_again():
     defaults = {"time": 1, "wear": clockwork(1, 2, clock="calendar"), "corrective": {"time": 5}}
-    line = arrays_of(parse_line({"stations": 3, "crews": 2, "station_defaults": defaults}))
+    line = planned_arrays(parse_line({"stations": 3, "crews": 2, "station_defaults": defaults}))
     engine, seen = make_engine("fast", line, 1), []
     engine.reset(keys(1))
     for action in (0, 2, 3, 0, 1):
@@ -168,7 +168,7 @@ def test_waiting_is_illegal_only_with_a_failure_and_a_free_crew_and_agents_are_a
 
 def test_covers_of_stations_that_are_down_combine():
     spec = builtin_line("gearmotor").model_copy(update={"crews": 3})
-    line = arrays_of(spec)
+    line = planned_arrays(spec)
     engine = make_engine("fast", line, 1)
     engine.reset(keys(1))
     state = engine.snapshot()
@@ -188,7 +188,9 @@ def test_covers_of_stations_that_are_down_combine():
 
 def test_loads_are_seen_against_the_best_balance_with_their_spread_over_the_models():
     tasks = [{"name": name, "time": {"small": 1, "big": 3}, "station": "S1"} for name in "ab"]
-    line = arrays_of(parse_line({"stations": 2, "models": {"small": 1, "big": 1}, "tasks": tasks}))
+    line = planned_arrays(
+        parse_line({"stations": 2, "models": {"small": 1, "big": 1}, "tasks": tasks})
+    )
     engine = make_engine("simpy", line, 1)
     engine.reset(keys(1))
     seen = dict(zip(STATION_FEATURES, JobView(line).look(engine).rows[0], strict=False))
@@ -198,7 +200,7 @@ def test_loads_are_seen_against_the_best_balance_with_their_spread_over_the_mode
 
 
 def test_each_cover_empties_its_station_and_keeps_the_line_near_balance():
-    line = arrays_of(builtin_line("gearmotor"))
+    line = planned_arrays(builtin_line("gearmotor"))
     for s in range(6):
         for plan, tasks in zip(line.plans[0, COVER, s], line.tasks, strict=True):
             loads = np.bincount(plan[plan >= 0], tasks["away_time"][plan >= 0], 6)
@@ -225,7 +227,7 @@ def test_each_cover_empties_its_station_and_keeps_the_line_near_balance():
     ],
 )
 def test_draws_follow_their_distribution(spec, law):
-    line = arrays_of(parse_line(one_station(1, clockwork(1, 1), corrective={"time": spec})))
+    line = planned_arrays(parse_line(one_station(1, clockwork(1, 1), corrective={"time": spec})))
     figures, stream = to_plain(line.stations[0]["repair"]["time"]), to_plain(blank(Stream, 1)[0])
     drawn = np.array([draw(figures, stream) for _ in range(20_000)]) * line.figures.quantum
     points = law.ppf([0.1, 0.3, 0.5, 0.7, 0.9]) + 1e-9

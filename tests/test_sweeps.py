@@ -17,8 +17,8 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from tensorboard.plugins.hparams import metadata
 
 from assembly_sim.cli import app
-from assembly_sim.formats.line_file import builtin_line, load_line, save_line
-from assembly_sim.formats.results import read_results, write_results
+from assembly_sim.files.lines.line_file import builtin_line, load_line, save_line
+from assembly_sim.runs.results import read_results, write_results
 from assembly_sim.sweeps.jobs import read_jobs, record_job
 from assembly_sim.sweeps.summary import write_summary
 

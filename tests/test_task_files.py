@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 from inputs import AWKWARD_NAMES, SHARED, needs_shared, refused, written
 
-from assembly_sim.formats.bare_line import bare_line
-from assembly_sim.formats.line_file import load_line
-from assembly_sim.formats.tables import write_csv
+from assembly_sim.files.lines.from_tasks import bare_line
+from assembly_sim.files.lines.line_file import load_line
+from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.line import limits
 
 CLEAN = 'task,time,after\nGröße,1.5,\nfit seal,2,Größe\npack,0.25,"Größe, fit seal"\n'

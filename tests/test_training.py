@@ -10,17 +10,17 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from untrained import untrained
 
 from assembly_sim.agents import dqn
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.engine import Totals
+from assembly_sim.engines.rollout import roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.rollout import roll_out
-from assembly_sim.formats.line_file import builtin_line, parse_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.runs import checkpoints
 from assembly_sim.settings import validated
-from assembly_sim.training import checkpoints
 from assembly_sim.training.gradients import TOLERANCE, check_agents
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.rewards import Rewards
@@ -33,7 +33,7 @@ SET_UPS = [("dqn", "plans"), ("dqn", "moves"), ("classic", "moves"), ("reinforce
 
 @pytest.fixture(scope="module")
 def pumps():
-    return arrays_of(builtin_line("pumps"))
+    return planned_arrays(builtin_line("pumps"))
 
 
 def trainer_for(line, agent="both", learner="dqn", **overrides):
@@ -122,7 +122,7 @@ def test_training_gives_the_same_weights_on_either_engine(pumps):
 
 
 def test_a_short_training_far_outdoes_running_to_failure():
-    line = arrays_of(builtin_line("gearmotor"))
+    line = planned_arrays(builtin_line("gearmotor"))
     policy = finished(trainer_for(line, "maintenance", **{"train.steps": 80_000})).policy
     learned, neglected = (
         roll_out(make_engine("fast", line, 30), one, keys_for(0, Use.TEST, range(30)), 2000, 8000)
@@ -134,7 +134,7 @@ def test_a_short_training_far_outdoes_running_to_failure():
 def test_a_line_four_times_as_long_gets_half_the_decisions():
     short, usual, long = (
         default_steps(
-            arrays_of(parse_line({"stations": count, "station_defaults": {"time": 1}})),
+            planned_arrays(parse_line({"stations": count, "station_defaults": {"time": 1}})),
             train_settings(overrides={"learner.steps": 1000}),
         )
         for count in (2, 6, 24)
@@ -147,7 +147,7 @@ def test_a_line_four_times_as_long_gets_half_the_decisions():
     [(10, True, (150, 256, 4)), (40, True, (75, 128, 8)), (40, False, (150, 256, 4))],
 )
 def test_a_long_line_gets_longer_returns_and_smaller_updates(stations, grow, expected):
-    line = arrays_of(parse_line({"stations": stations, "station_defaults": {"time": 1}}))
+    line = planned_arrays(parse_line({"stations": stations, "station_defaults": {"time": 1}}))
     options = {"train.steps": 10**6, "learner.grow": grow, "learner.replay_size": 1000}
     agent = trainer_for(line, **options).agents["maintenance"]
     assert (agent.streams, agent.settings.batch_size, agent.replay.n_steps) == expected
@@ -167,7 +167,7 @@ def test_a_policy_file_with_unknown_settings_is_refused_by_name(tmp_path):
 
 
 def test_only_maintenance_learns_where_no_task_can_move():
-    line = arrays_of(builtin_line("flow_even"))
+    line = planned_arrays(builtin_line("flow_even"))
     assert list(trainer_for(line, "reassignment").agents) == ["maintenance"]
 
 

@@ -5,10 +5,10 @@ import pytest
 import references
 from references import SHARED, exponential_line, mean_and_error, reference_rows, simulate
 
-from assembly_sim.baselines.exact import solve
-from assembly_sim.baselines.rule import Rule
 from assembly_sim.errors import InputError
-from assembly_sim.formats.line_file import builtin_line, load_line, parse_line
+from assembly_sim.exact.iteration import solve
+from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line
+from assembly_sim.rules.rule import Rule
 
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the reference data is not here")
 

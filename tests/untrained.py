@@ -3,9 +3,9 @@
 import torch
 
 from assembly_sim.agents.networks import make_network
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.baselines.tuning import Yardstick
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.tuning import Yardstick
 from assembly_sim.training.roles import learning_roles, shape_of, view_for
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.trained import Trained
@@ -13,7 +13,7 @@ from assembly_sim.training.trained import Trained
 
 def untrained(spec, agent="both", learner="dqn", partner=None, **overrides):
     """Random networks: they take more kinds of action than trained ones."""
-    line, settings, weights = arrays_of(spec), train_settings(agent, learner, overrides), {}
+    line, settings, weights = planned_arrays(spec), train_settings(agent, learner, overrides), {}
     for role in learning_roles(line, settings):
         shape = shape_of(view_for(role, line, settings), line)
         generator = torch.Generator().manual_seed(3)

@@ -117,7 +117,7 @@ def with_changes(cfg: DictConfig, line: Line) -> Line:
 
 
 def _given_line(cfg: DictConfig) -> Line:
-    from assembly_sim.formats.line_file import load_line, parse_line
+    from assembly_sim.files.lines.line_file import load_line, parse_line
 
     if cfg.get("line_file") is None:
         return parse_line(_plain(cfg).get("line"), "line")  # type: ignore[arg-type]

@@ -7,17 +7,17 @@ from typing import Any
 from pydantic import Field
 
 from assembly_sim.errors import InputError
-from assembly_sim.formats.bare_line import bare_line
-from assembly_sim.formats.output import unused_path, write_text
-from assembly_sim.formats.results import write_results
-from assembly_sim.formats.schema import schema_text
-from assembly_sim.formats.starter import starter_text
-from assembly_sim.formats.tables import write_csv
+from assembly_sim.files.lines.from_tasks import bare_line
+from assembly_sim.files.lines.schema import schema_text
+from assembly_sim.files.lines.starter import starter_text
+from assembly_sim.files.output import unused_path, write_text
+from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.line import limits
-from assembly_sim.line.assignment import Assignment, assign
 from assembly_sim.line.spec import Line
+from assembly_sim.planning.assignment import Assignment, assign
 from assembly_sim.reporting.balance_page import station_rows, verdict, write_balance_page
 from assembly_sim.reporting.console import print_table
+from assembly_sim.runs.results import write_results
 from assembly_sim.settings import Settings
 
 

@@ -7,24 +7,25 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from assembly_sim.advice.same_shape import fitted_line
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.baselines.settings import PolicySettings
-from assembly_sim.baselines.tuning import tune_rules
 from assembly_sim.cli.app import chosen_line, validated, with_changes
 from assembly_sim.cli.overrides import overridden_keys, without
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.evaluation.tracing import record_events, trace_rows
-from assembly_sim.formats.line_file import save_line
-from assembly_sim.formats.tables import write_csv
+from assembly_sim.files.lines.line_file import save_line
+from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.records import Table
+from assembly_sim.line.same_shape import fitted_line
 from assembly_sim.line.spec import Line
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.settings import PolicySettings
+from assembly_sim.rules.tuning import tune_rules
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def evaluate_rule(cfg: DictConfig, folder: Path, progress: Progress) -> dict[str
     asked = settings.policy
     rule = Rule() if asked.needs_tuning else asked.stated_rule(spec)
     progress.begin("Finding plans")
-    line = arrays_of(spec)
+    line = planned_arrays(spec)
     rules: dict[str, Rule] = {asked.name: rule}
     if asked.needs_tuning:
         progress.begin("Tuning the rules")

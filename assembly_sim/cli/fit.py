@@ -6,15 +6,15 @@ from typing import Any
 from pydantic import field_validator
 
 from assembly_sim.errors import InputError
+from assembly_sim.files.logs.columns import Titles
+from assembly_sim.files.logs.lives import Kind, read_records
+from assembly_sim.files.output import write_text
 from assembly_sim.fitting.estimates import Findings, StationFit, estimate
 from assembly_sim.fitting.snippet import snippet
-from assembly_sim.formats.life_columns import Titles
-from assembly_sim.formats.output import write_text
-from assembly_sim.formats.records import Kind, read_records
-from assembly_sim.formats.results import write_results
 from assembly_sim.line.spec import Name
 from assembly_sim.reporting.console import print_table
 from assembly_sim.reporting.fit_page import estimate_rows, write_fit_page
+from assembly_sim.runs.results import write_results
 from assembly_sim.settings import Settings
 
 

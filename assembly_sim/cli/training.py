@@ -12,9 +12,9 @@ from assembly_sim.cli.app import chosen_line, run_folder, validated
 from assembly_sim.cli.overrides import overridden_keys, sweeping, without
 from assembly_sim.cli.terminal import show_results, watching
 from assembly_sim.errors import InputError
-from assembly_sim.formats.line_file import copy_line
+from assembly_sim.files.lines.line_file import copy_line
 from assembly_sim.line.spec import Line
-from assembly_sim.training.folder import (
+from assembly_sim.runs.folder import (
     LINE_FILE,
     check_replaceable,
     holds_run,
@@ -33,7 +33,7 @@ def run_training(cfg: DictConfig) -> dict[str, Any]:
     folder, spec, settings = _new_run(cfg, asked) if cfg.resume is None else _old_run(cfg, asked)
     try:
         with terminable(), watching() as progress:
-            from assembly_sim.advice.finish import finish_run
+            from assembly_sim.analysis.finish import finish_run
             from assembly_sim.training.run import complete_run
 
             results = complete_run(folder, spec, settings, progress)

@@ -11,7 +11,7 @@ EngineName = Literal["fast", "simpy"]
 def make_engine(name: EngineName, line: LineArrays, count: int, threads: int = 1) -> Engine:
     """A batch of `count` replications, still to be reset."""
     if name == "simpy":
-        from assembly_sim.engines.reference import SimPyEngine
+        from assembly_sim.engines.simpy_engine import SimPyEngine
 
         return SimPyEngine(line, count)
     from assembly_sim.engines.fast import FastEngine

@@ -15,18 +15,18 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
 from assembly_sim.cache import source_digest
+from assembly_sim.dynamics.draws import wrap
+from assembly_sim.dynamics.state import State
+from assembly_sim.dynamics.trace import note
+from assembly_sim.dynamics.work import lowest_bit
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.rules.draws import wrap
-from assembly_sim.rules.state import State
-from assembly_sim.rules.trace import note
-from assembly_sim.rules.work import lowest_bit
 
 log = logging.getLogger(__name__)
 
 # The rules allocate nothing, so reference counting, which would cost most of the time, is off.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-SHARED_SOURCES = ("engines/compiler.py", "line/figures.py", "rules/state.py")
+SHARED_SOURCES = ("engines/compiler.py", "line/figures.py", "dynamics/state.py")
 OVERLOADED = (lowest_bit, note, wrap)
 # Called seldom or from many places: inlining these costs compile time and gains nothing.
 OUT_OF_LINE = {

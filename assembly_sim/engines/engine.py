@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from assembly_sim.dynamics.ledger import Account, close_books, read_account
+from assembly_sim.dynamics.luck import LUCKS
+from assembly_sim.dynamics.maintenance import start_job
+from assembly_sim.dynamics.state import State
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table, blank
-from assembly_sim.rules.ledger import Account, close_books, read_account
-from assembly_sim.rules.luck import LUCKS
-from assembly_sim.rules.maintenance import start_job
-from assembly_sim.rules.state import State
 
 Step = Callable[..., None]
 """`step(line, state, i, *arguments)`, in the Python that the rules are written in."""

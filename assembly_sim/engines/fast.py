@@ -8,14 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from assembly_sim.dynamics.plans import change_plan
+from assembly_sim.dynamics.start import close_decision, prepare, seed
+from assembly_sim.dynamics.state import (
+    NEVER,
+    State,
+    blank_states,
+    copy_states,
+    without_unused_parts,
+)
 from assembly_sim.engines.compiler import kernel
 from assembly_sim.engines.engine import Engine, Step
-from assembly_sim.engines.twin import reschedule, run_on
+from assembly_sim.engines.event_loop import reschedule, run_on
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
-from assembly_sim.rules.decisions import close_decision, prepare, seed
-from assembly_sim.rules.plans import change_plan
-from assembly_sim.rules.state import NEVER, State, blank_states, copy_states, without_unused_parts
 
 NO_DECISION = -1
 SHARES_A_THREAD = 16

@@ -5,8 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from assembly_sim.dynamics.draws import branch
 from assembly_sim.line.records import Table
-from assembly_sim.rules.draws import branch
 
 
 class Use(IntEnum):

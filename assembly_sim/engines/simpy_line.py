@@ -12,12 +12,12 @@ from typing import Any
 import simpy
 from simpy.events import NORMAL
 
+from assembly_sim.dynamics.flow import NOWHERE, move_at, next_staffed
+from assembly_sim.dynamics.maintenance import end_job, wear_on
+from assembly_sim.dynamics.parts import change_campaign
+from assembly_sim.dynamics.state import NEVER, State, untouch
+from assembly_sim.dynamics.work import finish_work
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.rules.flow import NOWHERE, move_at, next_staffed
-from assembly_sim.rules.maintenance import end_job, wear_on
-from assembly_sim.rules.parts import change_campaign
-from assembly_sim.rules.state import NEVER, State, untouch
-from assembly_sim.rules.work import finish_work
 
 Process = Generator[simpy.Event, Any, None]
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
+from assembly_sim.decisions.views import JobView, PlanView, Role, View
+from assembly_sim.dynamics.plans import KEEP
 from assembly_sim.engines.engine import Engine
-from assembly_sim.engines.views import JobView, PlanView, Role, View
 from assembly_sim.errors import InputError
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.plans import VARIANTS
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
-from assembly_sim.rules.plans import KEEP
+from assembly_sim.line.variants import VARIANTS
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 
 
 def view_of(role: Role, line: LineArrays) -> View:

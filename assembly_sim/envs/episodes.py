@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from assembly_sim.decisions.views import ROLES, Role
 from assembly_sim.engines import EngineName, make_engine
-from assembly_sim.engines.views import ROLES, Role
 from assembly_sim.envs.actions import Fallback, view_of
 from assembly_sim.envs.sight import BOUND, look
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.protocol import episode_time
-from assembly_sim.formats.line_source import LineSource, line_from
+from assembly_sim.files.lines.source import LineSource, line_from
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Positive
+from assembly_sim.line.timescales import episode_time
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.settings import Settings, validated
 
 
@@ -39,7 +40,7 @@ class Episodes:
     def __init__(self, line: LineSource, count: int, horizon: float | None, engine: str) -> None:
         self.options = validated(_Options, {"horizon": horizon, "engine": engine})
         self.spec = self.changed_spec = line_from(line)
-        self.line = arrays_of(self.spec)
+        self.line = planned_arrays(self.spec)
         self.horizon = self.options.horizon or episode_time(self.line)
         self.engine = make_engine(self.options.engine, self.line, count)
         self.time, self.profit = np.zeros(count), np.zeros(count)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from assembly_sim.decisions.views import Role
 from assembly_sim.engines.engine import Engine
-from assembly_sim.engines.views import Role
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.envs.actions import Fallback, action_names, checked_actions, view_of
 from assembly_sim.envs.line_view import LineView, line_views
 from assembly_sim.envs.sight import look
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line

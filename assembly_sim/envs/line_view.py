@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
 
+from assembly_sim.dynamics.activity import run_now
+from assembly_sim.dynamics.state import ACTIVITIES, WAITING, State
 from assembly_sim.engines.engine import Engine
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.plans import BALANCE, NORMAL, VARIANTS
 from assembly_sim.line.records import Table, blank
 from assembly_sim.line.spec import Line
-from assembly_sim.rules.activity import run_now
-from assembly_sim.rules.state import ACTIVITIES, WAITING, State
+from assembly_sim.line.variants import BALANCE, NORMAL, VARIANTS
 
 TREATMENTS = {NORMAL: "normal"} | {number: variant.name for number, variant in VARIANTS.items()}
 

@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from pydantic import Field
 
-from assembly_sim.baselines.policy import RulePolicy, halfway
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.baselines.tuning import tune_rules
-from assembly_sim.engines.views import Role
+from assembly_sim.decisions.views import Role
 from assembly_sim.envs.actions import action_names
 from assembly_sim.envs.episodes import Episodes, Outcome
-from assembly_sim.formats.line_source import LineSource
+from assembly_sim.files.lines.source import LineSource
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
+from assembly_sim.rules.policy import RulePolicy, halfway
+from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.tuning import tune_rules
 from assembly_sim.settings import Settings, validated
 
 

@@ -1,7 +1,7 @@
 """The arrays that an outside learner is given."""
 
+from assembly_sim.decisions.views import View
 from assembly_sim.engines.engine import Engine
-from assembly_sim.engines.views import View
 from assembly_sim.line.records import Table
 
 BOUND = 10.0

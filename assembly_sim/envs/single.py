@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from assembly_sim.engines.views import Role
+from assembly_sim.decisions.views import Role
 from assembly_sim.envs.partnered import Partnered
 from assembly_sim.line.records import Table
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from assembly_sim.engines.views import Role
+from assembly_sim.decisions.views import Role
 from assembly_sim.envs.partnered import Partnered
 from assembly_sim.line.records import Table
 

@@ -1,1 +1,1 @@
-"""Rollouts, KPIs, intervals and the results file."""
+"""The test of policies: its protocol, KPIs and verdict."""

@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import Policy, Sample, roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation import protocol
-from assembly_sim.evaluation.intervals import gain_interval
 from assembly_sim.evaluation.kpis import Tree, columns, kpis, with_intervals
-from assembly_sim.evaluation.rollout import Policy, Sample, roll_out
 from assembly_sim.evaluation.settings import SimulationSettings
-from assembly_sim.formats.results import LEARNED
-from assembly_sim.formats.tables import write_csv
+from assembly_sim.files.tables.writing import write_csv
+from assembly_sim.intervals import gain_interval
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
+from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup, life_in_cycles
 from assembly_sim.progress import Progress
+from assembly_sim.runs.results import LEARNED
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,8 @@ class Bench:
         cls, spec: Line, line: LineArrays, settings: SimulationSettings, pilot: Policy
     ) -> "Bench":
         """What the settings leave open follows from the line, and from how noisy `pilot` is."""
-        asked, usual = settings.eval, protocol.default_horizon(line)
-        warmup = protocol.default_warmup(line) if asked.warmup is None else asked.warmup
+        asked, usual = settings.eval, default_horizon(line)
+        warmup = default_warmup(line) if asked.warmup is None else asked.warmup
         horizon, count = asked.horizon or usual, asked.replications
         quantum = line.figures.quantum
         if not (quantum <= horizon and warmup + horizon <= LONGEST_RUN * quantum):
@@ -58,7 +59,7 @@ class Bench:
                 f"eval.horizon: must be at least {quantum:g} on this line, and with eval.warmup "
                 f"at most {LONGEST_RUN * quantum:.3g}"
             )
-        life = protocol.life_in_cycles(line, np.inf) * protocol.cycle_time(line)
+        life = life_in_cycles(line, np.inf) * cycle_time(line)
         if asked.horizon is None and life > warmup + horizon / 2:
             log.warning(
                 f"A station lasts about {life:,.0f} {spec.time_unit}, and the test covers only the "
@@ -68,7 +69,7 @@ class Bench:
         if count is None:
             engine = make_engine("fast", line, PILOT_REPLICATIONS, settings.threads)
             keys = keys_for(0, Use.TUNING, range(PILOT_REPLICATIONS))
-            sample = roll_out(engine, pilot, keys, protocol.default_warmup(line), usual / 3)
+            sample = roll_out(engine, pilot, keys, default_warmup(line), usual / 3)
             count = protocol.replications_for(line, sample.profit_rate, usual / 3, horizon)
             count = count if settings.engine == "fast" else SIMPY_REPLICATIONS
         return cls(spec, line, settings, protocol.Protocol(warmup, horizon, count))
@@ -101,7 +102,7 @@ class Bench:
         """Whether both engines keep the same ledger over the start of the test."""
         cycles = REPLAYED_OPERATIONS / len(self.line.stations)
         whole = self.protocol.warmup + self.protocol.horizon
-        time, keys = min(whole, cycles * protocol.cycle_time(self.line)), self.keys(2)
+        time, keys = min(whole, cycles * cycle_time(self.line)), self.keys(2)
         agree, decisions = True, 0
         for policy in policies.values():
             fast, simpy = (

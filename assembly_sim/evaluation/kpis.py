@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from assembly_sim.evaluation.intervals import ratio_interval
-from assembly_sim.evaluation.rollout import Sample
+from assembly_sim.dynamics.state import ACTIVITIES, REPAIR, SERVICE, WAITING, WORKING
+from assembly_sim.engines.rollout import Sample
+from assembly_sim.intervals import ratio_interval
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
-from assembly_sim.rules.state import ACTIVITIES, REPAIR, SERVICE, WAITING, WORKING
 
 
 class Ratio(NamedTuple):

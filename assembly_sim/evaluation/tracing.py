@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from assembly_sim.engines.reference import SimPyEngine
-from assembly_sim.evaluation.rollout import Policy
+from assembly_sim.dynamics.parts import GOOD, LOST, SPOILED
+from assembly_sim.dynamics.state import ACTIVITIES
+from assembly_sim.dynamics.trace import Event
+from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
-from assembly_sim.line.plans import VARIANTS
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
-from assembly_sim.rules.parts import GOOD, LOST, SPOILED
-from assembly_sim.rules.state import ACTIVITIES
-from assembly_sim.rules.trace import Event
+from assembly_sim.line.variants import VARIANTS
 
 FATES = {GOOD: "good", SPOILED: "spoiled", LOST: "lost"}
 

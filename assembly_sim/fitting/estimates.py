@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from assembly_sim.errors import InputError
+from assembly_sim.files.logs.lives import History, Life, Records
 from assembly_sim.fitting.weibull import Weibull, fit_weibull
-from assembly_sim.formats.records import History, Life, Records
 from assembly_sim.line import limits
 
 FEWEST_FAILURES = 3  # for a station to get a fit of its own

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from assembly_sim.files.yaml_file import inline_yaml
 from assembly_sim.fitting.estimates import Findings, JobTimes, StationFit
-from assembly_sim.formats.yaml_file import inline_yaml
 
 
 def snippet(findings: Findings) -> str:

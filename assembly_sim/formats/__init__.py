@@ -1,1 +1,1 @@
-"""Users' files, read into specs."""
+"""Holds the command `python -m assembly_sim.files.lines.schema`."""

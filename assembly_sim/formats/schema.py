@@ -1,51 +1,6 @@
-"""The JSON Schema of a line file, for editors. `python -m assembly_sim.formats.schema` prints it.
+"""`python -m assembly_sim.formats.schema` prints the JSON Schema of a line file."""
 
-It is the spec's own schema, widened by what a file may abbreviate or leave to `station_defaults`.
-"""
-
-import json
-from typing import Any
-
-from assembly_sim.line import limits
-from assembly_sim.line.spec import Line
-
-_NAME = {"type": ["string", "number"]}
-
-
-def schema_text() -> str:
-    """The schema as JSON."""
-    schema = _for_editors(Line.model_json_schema())
-    parts, keys = schema["$defs"], schema["properties"]
-    for name in ("Station", "Wear", "Job", "Service", "Distribution"):
-        del parts[name]["required"]
-    parts["Distribution"] = _either({"type": "number", "minimum": 0}, parts["Distribution"])
-    station, task = parts["Station"]["properties"], parts["Task"]["properties"]
-    station["time"]["anyOf"].append({"$ref": "#/$defs/Distribution"})
-    task["after"] = _either(task["after"], _NAME, {"type": "null"})
-    count = {"type": "integer", "minimum": 1, "maximum": limits.STATIONS}
-    listed = keys["stations"] | {"items": _either({"$ref": "#/$defs/Station"}, _NAME)}
-    keys["stations"] = _either(listed, count)
-    keys["station_defaults"] = {"$ref": "#/$defs/Station"}
-    keys["tasks"] = _either(keys["tasks"], {"type": "string", "description": "A task file."})
-    head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "assembly-sim line"}
-    return json.dumps(head | schema, indent=2) + "\n"
-
-
-def _either(*options: Any) -> dict[str, Any]:
-    return {"anyOf": list(options)}
-
-
-def _for_editors(node: Any) -> Any:
-    """Drops generated titles, lets a name be a number, and keeps to draft 7."""
-    if isinstance(node, list):
-        return [_for_editors(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if node.get("maxLength") == limits.NAME_LENGTH:
-        return _NAME
-    renamed = {"prefixItems": "items", "oneOf": "anyOf"}
-    return {renamed.get(k, k): _for_editors(value) for k, value in node.items() if k != "title"}
-
+from assembly_sim.files.lines.schema import schema_text
 
 if __name__ == "__main__":
     print(schema_text(), end="")

@@ -1,1 +1,1 @@
-"""What a line is: its validated spec, its arrays and its plans."""
+"""What a line is: its validated spec, and the arrays that the dynamics read."""

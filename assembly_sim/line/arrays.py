@@ -9,20 +9,18 @@ import numpy as np
 
 from assembly_sim.line import figures as kinds
 from assembly_sim.line.graph import Graph, for_model, graph_of
-from assembly_sim.line.plans import BALANCE, HOME, NORMAL, VARIANTS, plans_of
 from assembly_sim.line.records import Table, blank
 from assembly_sim.line.spec import Distribution, Job, Line, Station
+from assembly_sim.line.variants import BALANCE, HOME, NORMAL, VARIANTS
 
 QUANTA_PER_CYCLE = 1_000_000
 """At least; and fewer than ten times as many."""
 CYCLES_PER_REVIEW = 4
 
 
-def arrays_of(line: Line, plans: Table | None = None) -> kinds.LineArrays:
-    """The line's arrays. `plans`, from a line with the same tasks, spares the search for them."""
+def arrays_of(line: Line, plans: Table) -> kinds.LineArrays:
+    """The line's arrays, on the plans found for it or for a line with the same tasks."""
     graphs = [graph_of(line, model) for model in line.models]
-    if plans is None:
-        plans = plans_of(graphs, len(line.stations), line.reassignment.away_factor)
     homes = plans[HOME, NORMAL, 0]
     mixes = _mixes(line)
     mean_mix = mixes[1:].mean(axis=0) if line.campaigns else mixes[0]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
+from assembly_sim.line.graph import for_model
 from assembly_sim.line.spec import Line, Station, Task
 from assembly_sim.settings import MOST_SHOWN, Location, Problem, suggestion
 
@@ -25,10 +25,6 @@ def check_line(line: Line) -> list[Problem]:
     for model in line.models if any(task.station or task.eligible for task in line.tasks) else ():
         problems += _placement(line.tasks, order, stations, model)
     return problems
-
-
-def _for_model(value: Any, model: str) -> Any:
-    return value.get(model) if isinstance(value, dict) else value
 
 
 def _duplicates(key: str, names: Sequence[str]) -> Iterator[Problem]:
@@ -104,7 +100,7 @@ def _work(line: Line) -> Iterator[Problem]:
     workers: Sequence[Task | Station] = line.tasks or line.stations
     times = [one.time for one in workers]
     for model in line.models if None not in times else ():
-        if not any(_for_model(time, model) for time in times):
+        if not any(for_model(time, model) for time in times):
             yield Problem(("models", model), f"model {model!r} has no work. Give it a time above 0")
 
 
@@ -138,13 +134,13 @@ def _placement(
     for index, predecessors in order.items():
         task, key = tasks[index], "eligible"
         first, last = 0, len(stations) - 1
-        done = _for_model(task.time, model) is not None  # a skipped task only passes order on
+        done = for_model(task.time, model) is not None  # a skipped task only passes order on
         if done and task.eligible and set(task.eligible) <= position.keys():
             first, last = (position[name] for name in task.eligible)
         if first > last:
             yield Problem(("tasks", index, key), "the ends are against the flow. Swap them")
             first, last = last, first
-        if done and (home := position.get(_for_model(task.station, model))) is not None:
+        if done and (home := position.get(for_model(task.station, model))) is not None:
             key = "station"
             if not first <= home <= last:
                 text = f"home {stations[home]!r} is outside the eligible stretch. Change either"

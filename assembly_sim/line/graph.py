@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
-from assembly_sim.line.balancing import balance
 from assembly_sim.line.spec import Line
 
 
@@ -68,14 +67,6 @@ def graph_of(line: Line, model: str) -> Graph:
         last=tuple(last),
         pins=tuple(number.get(for_model(task.station, model)) for task in tasks),
     )
-
-
-def home_of(graph: Graph, stations: int) -> tuple[int, ...]:
-    """Each task's home: the stated one, or else the balancer's."""
-    first, last = graph.stretches_at_home()
-    if first == last:
-        return tuple(first)
-    return balance(graph.times, graph.arcs, stations, first, last).stations
 
 
 def for_model(value: Any, model: str) -> Any:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from assembly_sim.evaluation.verdict import verdict
-from assembly_sim.formats.results import LEARNED
 from assembly_sim.reporting.wording import (
     gain_span,
     number,
@@ -15,6 +14,7 @@ from assembly_sim.reporting.wording import (
     span,
     standing,
 )
+from assembly_sim.runs.results import LEARNED
 
 Data = Mapping[str, Any]
 

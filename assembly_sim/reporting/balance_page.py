@@ -5,8 +5,8 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
-from assembly_sim.line.assignment import Assignment
 from assembly_sim.line.spec import Line
+from assembly_sim.planning.assignment import Assignment
 from assembly_sim.reporting.page import PALETTE, chart_text, new_chart, write_page
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from assembly_sim.formats.results import LEARNED
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.drawing import (
     BLUE,
@@ -31,6 +30,7 @@ from assembly_sim.reporting.wording import (
     standing,
     wear_reading,
 )
+from assembly_sim.runs.results import LEARNED
 
 Data = Mapping[str, Any]
 FEWEST_CHANCES = 5

@@ -6,7 +6,6 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from assembly_sim.formats.results import LEARNED
 from assembly_sim.reporting.answer import compared, title_of
 from assembly_sim.reporting.drawing import (
     ACTIVITY_COLOURS,
@@ -21,6 +20,7 @@ from assembly_sim.reporting.drawing import (
 )
 from assembly_sim.reporting.page import new_chart
 from assembly_sim.reporting.wording import number, percent, period, policy_name, span
+from assembly_sim.runs.results import LEARNED
 
 Data = Mapping[str, Any]
 PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves"}

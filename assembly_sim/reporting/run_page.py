@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.formats.results import LEARNED
-from assembly_sim.formats.yaml_file import yaml_text
+from assembly_sim.files.yaml_file import yaml_text
 from assembly_sim.line.spec import Job, Line, Station
 from assembly_sim.reporting import explanation, outcomes
 from assembly_sim.reporting.answer import answer, compared, title_of
@@ -21,6 +19,8 @@ from assembly_sim.reporting.wording import (
     rule_rows,
     rule_sentences,
 )
+from assembly_sim.rules.rule import Rule
+from assembly_sim.runs.results import LEARNED
 
 Data = Mapping[str, Any]
 LONGEST_LISTING = 200_000

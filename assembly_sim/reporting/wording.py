@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.formats.results import LEARNED
-from assembly_sim.formats.units import SECONDS, unit_of
+from assembly_sim.files.units import SECONDS, unit_of
 from assembly_sim.line.spec import Line, Station
+from assembly_sim.rules.rule import Rule
+from assembly_sim.runs.results import LEARNED
 
 Interval = Mapping[str, Any]
 

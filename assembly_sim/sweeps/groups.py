@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from assembly_sim.evaluation.intervals import Interval, mean_interval
+from assembly_sim.intervals import Interval, mean_interval
 from assembly_sim.sweeps.jobs import Job
 
 

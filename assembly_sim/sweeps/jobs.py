@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.intervals import Interval
-from assembly_sim.formats.output import write_text
-from assembly_sim.formats.results import read_results
+from assembly_sim.files.output import write_text
+from assembly_sim.intervals import Interval
+from assembly_sim.runs.results import read_results
 
 JOB_FILE = "job.json"
 UNFINISHED = "did not finish"

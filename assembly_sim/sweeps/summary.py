@@ -8,8 +8,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from assembly_sim.evaluation.intervals import Interval
-from assembly_sim.formats.tables import write_csv
+from assembly_sim.files.tables.writing import write_csv
+from assembly_sim.intervals import Interval
 from assembly_sim.reporting.page import chart_text, new_chart, write_page
 from assembly_sim.sweeps.groups import Group, grouped
 from assembly_sim.sweeps.jobs import VALIDATION, Job

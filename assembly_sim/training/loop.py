@@ -10,14 +10,14 @@ from assembly_sim.agents.agent import Agent
 from assembly_sim.agents.dqn import DQN
 from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Step
+from assembly_sim.decisions.views import Role
+from assembly_sim.dynamics.state import State
 from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.seeds import Use, keys_for
-from assembly_sim.engines.views import Role
-from assembly_sim.evaluation.protocol import episode_time
-from assembly_sim.evaluation.rollout import Policy
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
-from assembly_sim.rules.state import State
+from assembly_sim.line.timescales import episode_time
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, Player, learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings

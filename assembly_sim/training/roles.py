@@ -6,15 +6,15 @@ from torch import nn
 
 from assembly_sim.agents.agent import best_actions
 from assembly_sim.agents.networks import Shape
-from assembly_sim.engines import views
+from assembly_sim.decisions import views
+from assembly_sim.decisions.features_v1 import STATION_WIDTH
+from assembly_sim.decisions.views import ROLES, Role
+from assembly_sim.dynamics.luck import LUCKS
 from assembly_sim.engines.engine import Engine
-from assembly_sim.engines.views import ROLES, Role
-from assembly_sim.evaluation.rollout import Policy
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
-from assembly_sim.rules.luck import LUCKS
-from assembly_sim.rules.observation import STATION_WIDTH
 from assembly_sim.training.settings import TrainSettings
 
 

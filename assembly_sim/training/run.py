@@ -11,17 +11,18 @@ from typing import Any
 import torch
 
 from assembly_sim.agents.agent import DivergedError
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.tuning import tune_rules
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.rollout import Policy
-from assembly_sim.formats.results import LEARNED, read_results, write_results
-from assembly_sim.line.arrays import arrays_of, can_reassign
+from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.spec import Line
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
-from assembly_sim.training import checkpoints
-from assembly_sim.training.folder import REPORT_FILE, RESUME_FILE, is_finished, same_settings
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.tuning import tune_rules
+from assembly_sim.runs import checkpoints
+from assembly_sim.runs.folder import REPORT_FILE, RESUME_FILE, is_finished, same_settings
+from assembly_sim.runs.results import LEARNED, read_results, write_results
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.selection import Selection
@@ -87,7 +88,7 @@ class _Run:
 
     def prepare(self, spec: Line) -> Trained:
         self.progress.begin("Finding plans")
-        line = arrays_of(spec)
+        line = planned_arrays(spec)
         self.progress.begin("Tuning the rules")
         yardstick = tune_rules(line, self.settings.tuning.effort, self.settings.threads)
         return Trained(spec, line.plans, self.settings, yardstick, {})

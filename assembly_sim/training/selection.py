@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import Policy, Sample, roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.intervals import luck_prices, mean_interval, without_luck
-from assembly_sim.evaluation.rollout import Policy, Sample, roll_out
+from assembly_sim.intervals import luck_prices, mean_interval, without_luck
 from assembly_sim.line.records import Table
 from assembly_sim.training.roles import LearnedPolicy
 

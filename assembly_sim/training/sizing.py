@@ -1,7 +1,7 @@
 """How long to train and how far to look ahead, worked out from the line."""
 
-from assembly_sim.evaluation.protocol import cycle_time, life_in_cycles
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.timescales import cycle_time, life_in_cycles
 from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6

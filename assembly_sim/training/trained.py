@@ -7,18 +7,18 @@ from typing import Any
 import torch
 
 from assembly_sim.agents.networks import make_network
-from assembly_sim.baselines.policy import RulePolicy
-from assembly_sim.baselines.rule import Rule
-from assembly_sim.baselines.tuning import Yardstick
-from assembly_sim.engines.views import Role
+from assembly_sim.decisions.views import Role
 from assembly_sim.errors import InputError
-from assembly_sim.formats.line_file import parse_line
+from assembly_sim.files.lines.line_file import parse_line
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Table
 from assembly_sim.line.spec import Line
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.tuning import Yardstick
+from assembly_sim.runs import checkpoints
 from assembly_sim.settings import validated
-from assembly_sim.training import checkpoints
 from assembly_sim.training.roles import LearnedPolicy, Player, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
 

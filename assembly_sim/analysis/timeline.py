@@ -1,0 +1,94 @@
+"""The start of the test's first replication, boiled down to what a Gantt chart can show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.dynamics.state import ACTIVITIES, WAITING, WORKING
+from assembly_sim.dynamics.trace import Event
+from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.evaluation.tracing import record_events
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+from assembly_sim.line.timescales import cycle_time, life_in_cycles
+from assembly_sim.line.variants import VARIANTS
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.runs.results import LEARNED
+
+FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
+MOST_READINGS, MOST_CELLS = 300, 15_000
+"""Of levels and buffers: for one station, and for all together."""
+
+
+def timelines(
+    line: LineArrays, results: Mapping[str, Any], agents: Policy | None
+) -> dict[str, Any]:
+    """Of the agents, if any, and the best rule, over about the longest life of a station."""
+    name = results.get("best_rule") or next(iter(results["policies"]))
+    policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
+    policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
+    count, test = len(line.stations), results["eval"]
+    cycles = min(max(FEWEST_CYCLES, life_in_cycles(line)), MOST_OPERATIONS / count)
+    until = min(cycles * cycle_time(line), test["horizon"])
+    readings = min(MOST_READINGS, MOST_CELLS // count)
+    keys = keys_for(results["seed"], Use.TEST, range(1))
+    charts = {
+        name: _timeline(line, record_events(line, policy, keys, until), until, readings)
+        for name, policy in policies.items()
+    }
+    return {"until": until, "step": until / readings, "policies": charts}
+
+
+def _timeline(line: LineArrays, events: list[Event], until: float, readings: int) -> dict[str, Any]:
+    quantum, stations = line.figures.quantum, range(len(line.stations))
+    end, grouped = until / quantum, defaultdict(list)
+    for event in events:
+        grouped[event.kind, event.station].append(event)
+    instants = (np.arange(readings) + 0.5) * end / readings
+    stops = [
+        [s, ACTIVITIES[activity], _short(start * quantum), _short(stop * quantum)]
+        for s in stations
+        for activity, start, stop in _spells(grouped["activity", s], end)
+        if activity >= WAITING or (activity != WORKING and stop - start >= end / readings)
+    ]
+    return {
+        "stops": sorted(stops, key=lambda stop: stop[2]),
+        "levels": [_readings(grouped["level", s], instants) for s in stations],
+        "buffers": [_readings(grouped["buffer", s], instants) for s in stations[:-1]],
+        "plans": _plan_changes(events, quantum),
+    }
+
+
+def _spells(events: list[Event], end: float) -> Iterator[tuple[int, float, float]]:
+    times = pairwise([*(event.time for event in events), end])
+    for event, (start, stop) in zip(events, times, strict=False):
+        if stop > start:
+            yield event.value, start, stop
+
+
+def _readings(events: list[Event], instants: Table) -> Table:
+    values = np.array([0, *(event.value for event in events)])
+    return values[np.searchsorted([event.time for event in events], instants, side="right")]
+
+
+def _plan_changes(events: list[Event], quantum: float) -> list[dict[str, Any]]:
+    """Each instant at which tasks moved, with the variants that began or ended there."""
+    moves = Counter(event.time for event in events if event.kind == "move")
+    variants: dict[float, dict[int, str | None]] = defaultdict(dict)
+    for event in events:
+        if event.kind == "variant":
+            variant = VARIANTS.get(event.value)
+            variants[event.time][event.station] = variant.name if variant else None
+    return [
+        {"time": _short(time * quantum), "moves": count, "variants": list(variants[time].items())}
+        for time, count in moves.items()
+    ]
+
+
+def _short(time: float) -> float:
+    return float(f"{time:.6g}")

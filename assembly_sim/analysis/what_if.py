@@ -1,0 +1,48 @@
+"""The agents and the best rule, both unchanged, on a line whose figures were wrong."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from assembly_sim.evaluation.bench import Bench
+from assembly_sim.intervals import gain_interval, mean_interval
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.line.changes import changed_line
+from assembly_sim.progress import Progress
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.training.trained import Trained
+
+FIGURES = {
+    "lives": ("life_factor",),
+    "times": ("repair_time_factor", "service_time_factor"),
+    "costs": ("cost_factor",),
+}
+"""The `change` keys that make each case."""
+FACTORS = (0.75, 1.25)
+
+
+def what_ifs(
+    trained: Trained, rule: Rule, bench: Bench, progress: Progress
+) -> list[dict[str, Any]]:
+    """A case for each factor on each kind of figure that the line has."""
+    cases = list(product(FIGURES, FACTORS))
+    progress.begin("Trying other figures", len(cases))
+    scores = []
+    for done, (figure, factor) in enumerate(cases, 1):
+        spec = changed_line(bench.spec, dict.fromkeys(FIGURES[figure], factor))
+        if spec != bench.spec:
+            other = replace(bench, spec=spec, line=arrays_of(spec, trained.plans))
+            scores.append({"figure": figure, "factor": factor} | _scores(trained, rule, other))
+        progress.reach(done)
+    return scores
+
+
+def _scores(trained: Trained, rule: Rule, bench: Bench) -> dict[str, Any]:
+    policies = trained.policy(bench.line), RulePolicy(bench.line, rule)
+    agents, ruled = (bench.test(policy).profit_rate for policy in policies)
+    return {
+        "learned": mean_interval(agents),
+        "rule": mean_interval(ruled),
+        "gain": gain_interval(agents, ruled),
+    }

@@ -1,1 +1,0 @@
-"""Rule policies, their tuning, and the exact solver."""

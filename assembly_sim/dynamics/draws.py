@@ -1,0 +1,104 @@
+"""Random numbers: SplitMix64 streams, and the line file's distributions."""
+
+import math
+
+from assembly_sim.dynamics.state import Stream
+from assembly_sim.line import figures as kinds
+from assembly_sim.line.figures import DistributionFigures
+
+GOLDEN = 0x9E3779B97F4A7C15
+LONGEST = 2.0**52
+"""In quanta: beyond any horizon, and still exact."""
+
+
+def wrap(number: int) -> int:
+    """The low 64 bits, unsigned. Compiled code replaces this with a cast."""
+    return number & 0xFFFFFFFFFFFFFFFF
+
+
+def scramble(z: int) -> int:
+    z = wrap((z ^ (z >> 30)) * wrap(0xBF58476D1CE4E5B9))
+    z = wrap((z ^ (z >> 27)) * wrap(0x94D049BB133111EB))
+    return z ^ (z >> 31)
+
+
+def branch(key: int, number: int) -> int:
+    """The key of an independent stream, one for each number."""
+    return scramble(wrap(scramble(wrap(key)) + wrap(number + 1) * wrap(GOLDEN)))
+
+
+def uniform(stream: Stream) -> float:
+    """Strictly between 0 and 1."""
+    stream.position = wrap(stream.position + wrap(GOLDEN))
+    return ((scramble(stream.position) >> 12) + 0.5) * 2.0**-52
+
+
+def exponential(stream: Stream) -> float:
+    return -math.log(uniform(stream))
+
+
+def normal(stream: Stream) -> float:
+    return math.sqrt(2 * exponential(stream)) * math.cos(2 * math.pi * uniform(stream))
+
+
+def geometric(stream: Stream, chance: float) -> float:
+    """The number of trials up to the first success."""
+    if chance >= 1:
+        return 1.0
+    return 1.0 + int(min(exponential(stream) / -math.log1p(-chance), LONGEST))
+
+
+def gamma(stream: Stream, shape: float) -> float:
+    """By Marsaglia and Tsang's method."""
+    boost = 1.0
+    if shape < 1:
+        boost = uniform(stream) ** (1 / shape)
+        shape += 1
+    d = shape - 1 / 3
+    while True:
+        z = normal(stream)
+        v = (1 + z / math.sqrt(9 * d)) ** 3
+        if v > 0 and -exponential(stream) < z * z / 2 + d - d * v + d * math.log(v):
+            return boost * d * v
+
+
+def triangular(stream: Stream, low: float, mode: float, high: float) -> float:
+    along = uniform(stream) * (high - low)
+    if along < mode - low:
+        return low + math.sqrt(along * (mode - low))
+    return high - math.sqrt((high - low - along) * (high - mode))
+
+
+def variate(figures: DistributionFigures, stream: Stream) -> float:
+    kind = figures.kind
+    if kind == kinds.EXPONENTIAL:
+        return exponential(stream)
+    if kind == kinds.LOGNORMAL:
+        return math.exp(figures.shape * normal(stream))
+    if kind == kinds.GAMMA:
+        return gamma(stream, figures.shape)
+    if kind == kinds.WEIBULL:
+        return exponential(stream) ** (1 / figures.shape)
+    if kind == kinds.UNIFORM:
+        return figures.low + uniform(stream) * (figures.high - figures.low)
+    if kind == kinds.TRIANGULAR:
+        return triangular(stream, figures.low, figures.mode, figures.high)
+    if kind == kinds.INTEGERS:
+        return figures.low + int(uniform(stream) * (figures.high - figures.low + 1))
+    return geometric(stream, figures.shape)
+
+
+def draw(figures: DistributionFigures, stream: Stream) -> float:
+    if figures.kind == kinds.CONSTANT:
+        return figures.scale
+    return figures.scale * variate(figures, stream)
+
+
+def whole(time: float) -> float:
+    """The nearest whole number of quanta."""
+    return float(int(min(time, LONGEST) + 0.5))
+
+
+def lasting(time: float) -> float:
+    """The nearest whole number of quanta, and at least one."""
+    return max(1.0, whole(time))

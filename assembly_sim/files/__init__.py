@@ -1,0 +1,1 @@
+"""Users' files, read into specs, and files written for users."""

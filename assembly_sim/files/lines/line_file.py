@@ -1,0 +1,112 @@
+"""Line files: reading, saving and copying. Every function raises InputError for bad input."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from assembly_sim.errors import InputError
+from assembly_sim.files.lines.problems import describe, validate_line
+from assembly_sim.files.lines.shorthand import expand_stations, name_stations
+from assembly_sim.files.output import write_text, writing
+from assembly_sim.files.tasks.task_file import read_tasks
+from assembly_sim.files.tasks.task_list import TaskList
+from assembly_sim.files.units import unit_of
+from assembly_sim.files.yaml_file import Document, read_yaml, yaml_text
+from assembly_sim.line.spec import Line
+from assembly_sim.settings import Problem, refusal, suggestion
+
+
+def load_line(path: str | os.PathLike[str]) -> Line:
+    """The line in a YAML file. One error lists all that is wrong with it and its task file."""
+    path = Path(os.path.expanduser(path))
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".in2", ".alb"):
+        raise InputError(
+            f"{path}: this is a task file, not a line file. Make a line file from it with "
+            "`python -m assembly_sim.balance tasks=FILE stations=N`"
+        )
+    return _resolve(read_yaml(path), path.stem, path.parent)
+
+
+def parse_line(data: Mapping[str, Any], source: str = "line", folder: Path | None = None) -> Line:
+    """The line that `data` describes. Errors name `source`; a task file is sought in `folder`."""
+    return _resolve(Document(source, data), Path(source).stem, folder or Path())
+
+
+def builtin_line(name: str) -> Line:
+    """One of the lines that come with the package."""
+    folder = Path(str(files("assembly_sim.conf"))) / "line"
+    known = sorted(file.stem for file in folder.glob("*.yaml"))
+    if name not in known:
+        raise InputError(f"unknown line {name!r}. {suggestion(name, known)}")
+    return load_line(folder / f"{name}.yaml")
+
+
+def save_line(line: Line, path: str | os.PathLike[str]) -> None:
+    """Writes a line file that needs no other file and loads back equal."""
+    write_text(Path(path), yaml_text(line.model_dump(mode="json", exclude_none=True)))
+
+
+def copy_line(source_path: str | os.PathLike[str], folder: Path) -> None:
+    """Copies a line file and its task file, byte for byte, side by side into `folder`."""
+    path = Path(os.path.expanduser(source_path))
+    data = read_yaml(path).data
+    tasks = data.get("tasks") if isinstance(data, dict) else None
+    for original in [path, _task_path(tasks, path.parent)] if isinstance(tasks, str) else [path]:
+        with writing(folder / original.name) as draft:
+            shutil.copyfile(original, draft)
+
+
+def line_with_tasks(listed: TaskList, data: Mapping[str, Any], source: str) -> Line:
+    """The line that `data` describes, with the tasks that were read from a file."""
+    return _validate(Document(source, data), {**data, "tasks": listed.tasks}, listed)
+
+
+def _task_path(written: str, folder: Path) -> Path:
+    """A line file written on Windows may separate folders by backslashes."""
+    return folder / os.path.expanduser(written.strip().replace("\\", "/"))
+
+
+def _resolve(document: Document, name: str, folder: Path) -> Line:
+    if not isinstance(document.data, Mapping):
+        raise InputError(f"{document.source}: expected a line file, with keys such as `stations:`")
+    given = {
+        key: value
+        for key, value in document.data.items()
+        if value is not None or key not in Line.model_fields
+    }
+    data, listed = {"name": name.strip() or "line", **given}, TaskList()
+    if isinstance(data.get("tasks"), str | Path):
+        listed = _task_file(_task_path(str(data["tasks"]), folder), data.get("models"))
+        data["tasks"] = listed.tasks
+    if listed.time_unit:
+        stated = unit_of(str(data.setdefault("time_unit", listed.time_unit)))
+        if stated not in (None, listed.time_unit):
+            text = f"is {stated}, but the task file's times are in {listed.time_unit}. Use one unit"
+            document.problems.append(Problem(("time_unit",), text))
+    return _validate(document, data, listed)
+
+
+def _task_file(path: Path, models: Any) -> TaskList:
+    try:
+        return read_tasks(path, [str(one) for one in models] if isinstance(models, Mapping) else ())
+    except InputError as error:  # one task stands in, so that the rest of the line is checked too
+        return TaskList([{"name": "unread", "time": 1}], [str(path)], [str(error)])
+
+
+def _validate(document: Document, data: dict[str, Any], listed: TaskList) -> Line:
+    stations, problems = expand_stations(data.get("stations"), data.pop("station_defaults", None))
+    data["stations"] = stations
+    if isinstance(data.get("tasks"), list | tuple):
+        names = [str(one["name"]).strip() if isinstance(one, Mapping) else "" for one in stations]
+        data["tasks"] = [name_stations(task, names) for task in data["tasks"]]
+    line, more = validate_line(data)
+    if not stations:  # what follows from having none would only mislead
+        more = [one for one in more if not {"station", "eligible", "models"} & {*one.location}]
+    problems += document.problems + more
+    messages = [describe(problem, data, document, listed.places) for problem in problems]
+    if line is None or messages or listed.problems:
+        raise refusal(listed.problems + messages)
+    return line

@@ -1,0 +1,73 @@
+"""A commented line file to start from, with the figures that a task table lacks marked."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from assembly_sim.files.yaml_file import inline_yaml
+from assembly_sim.line.spec import Line, Task
+from assembly_sim.planning.assignment import Assignment
+
+STARTER = """\
+# yaml-language-server: $schema=line.schema.json
+# A line file to start from. Figures marked FILL IN are placeholders, scaled to the cycle time
+# so that the file runs. Results say nothing about your line until you have replaced them.
+version: 1
+name: {name}
+time_unit: {time_unit}  # every time in this file is in this unit
+part_value: 10  # FILL IN: the margin earned on a good part
+crews: 1  # FILL IN: maintenance jobs that can run at once
+{models}
+reassignment:
+  cost: 0.1  # FILL IN: of moving one task of one model to another station
+  away_factor: 1.1  # FILL IN: a task takes this many times as long away from its home
+
+# Shared by all stations. A station's own keys replace these, one by one.
+station_defaults:
+  buffer: 3  # FILL IN: waiting places after the station
+  wear:
+    life: {life}  # FILL IN: mean operating time from new to failure
+    levels: 8  # how finely wear is observed
+    slowdown: 0  # at 0.3, a worn-out station would take 30% longer
+  preventive:
+    time: {service}  # FILL IN: how long a service takes
+    cost: 30  # FILL IN
+  corrective:
+    time: {repair}  # FILL IN: how long the repair of a failure takes
+    cost: 150  # FILL IN
+
+# In flow order. `python -m assembly_sim.fit log=FILE` writes a list to paste in place of this one.
+stations:
+{stations}
+
+# `station` is each task's home in the balance. Without it, the balancer picks one.
+tasks:
+{tasks}
+"""
+
+
+def starter_text(line: Line, assignments: Mapping[str, Assignment]) -> str:
+    """The line's tasks at their homes, with placeholders for wear and money."""
+    cycle = max(assignment.cycle_time for assignment in assignments.values())
+    life, service, repair = (f"{float(f'{cycle * times:.2g}'):.12g}" for times in (400, 10, 40))
+    models = f"models: {inline_yaml(line.models)}  # FILL IN: their shares of the parts launched\n"
+    return STARTER.format(
+        name=inline_yaml(line.name),
+        time_unit=inline_yaml(line.time_unit),
+        models="" if list(line.models) == ["part"] else models,
+        life=life,
+        service=service,
+        repair=repair,
+        stations="\n".join(f"  - {inline_yaml({'name': one.name})}" for one in line.stations),
+        tasks="\n".join(f"  - {inline_yaml(_at_home(task, assignments))}" for task in line.tasks),
+    )
+
+
+def _at_home(task: Task, assignments: Mapping[str, Assignment]) -> dict[str, Any]:
+    homes = {
+        model: one.homes[task.name] for model, one in assignments.items() if task.name in one.homes
+    }
+    written = task.model_dump(mode="json", exclude_defaults=True)
+    if homes:
+        distinct = set(homes.values())
+        written["station"] = distinct.pop() if len(distinct) == 1 else homes
+    return written

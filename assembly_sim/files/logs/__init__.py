@@ -1,0 +1,1 @@
+"""Maintenance logs and tables of lifetimes."""

@@ -1,0 +1,1 @@
+"""State files: a line as it stands now."""

@@ -1,0 +1,26 @@
+"""Tables written for a spreadsheet."""
+
+import csv
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from assembly_sim.files.output import writing
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+    """Writes rows under a header of their keys, in the UTF-8 that Excel recognises.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
+    """
+    rows = list(rows)
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    with writing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_inert, header))
+        writer.writerows([_inert(row.get(key)) for key in header] for row in rows)
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

@@ -1,0 +1,1 @@
+"""Where tasks go: the balancer, and the plans on offer."""

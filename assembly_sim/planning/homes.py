@@ -1,0 +1,12 @@
+"""The home plan."""
+
+from assembly_sim.line.graph import Graph
+from assembly_sim.planning.balancing import balance
+
+
+def home_of(graph: Graph, stations: int) -> tuple[int, ...]:
+    """Each task's home: the stated one, or else the balancer's."""
+    first, last = graph.stretches_at_home()
+    if first == last:
+        return tuple(first)
+    return balance(graph.times, graph.arcs, stations, first, last).stations

@@ -1,0 +1,127 @@
+"""The plans on offer: home, best balance, and ways to cover or relieve each station.
+
+They depend on the tasks and the away factor alone, so other costs or lives need no new search.
+"""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.cache import cached, source_digest
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.graph import Graph, graph_of
+from assembly_sim.line.records import Table
+from assembly_sim.line.spec import Line
+from assembly_sim.line.variants import EASE, NORMAL, VARIANTS, Variant
+from assembly_sim.planning.balancing import balance
+from assembly_sim.planning.homes import home_of
+
+TRIED = (*VARIANTS.values(), *(VARIANTS[EASE]._replace(weight=w) for w in (1.15, 1.25)))
+"""Where tasks are too coarse for the usual ease to move any, a firmer one takes its place."""
+BALANCE_MOVE_PRICE = 0.001
+WORTHWHILE = 0.01
+"""The share of the cycle time that another balance must save to be offered."""
+
+
+def planned_arrays(line: Line) -> LineArrays:
+    """The line's arrays, with its plans found first."""
+    graphs = [graph_of(line, model) for model in line.models]
+    return arrays_of(line, plans_of(graphs, len(line.stations), line.reassignment.away_factor))
+
+
+def plans_of(graphs: list[Graph], stations: int, away_factor: float) -> Table:
+    """Every model's plans, as `[base, variant, station, model, task] -> station`.
+
+    The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
+    variant that eligibility rules out.
+    """
+    longest = max(len(graph.times) for graph in graphs)
+    plans = np.full((2, 1 + len(TRIED), stations, len(graphs), longest), -1, np.int16)
+    for m, graph in enumerate(graphs):
+        plans[..., m, : len(graph.times)] = _model_plans(graph, stations, away_factor)
+    for firmer in range(EASE + 1, 1 + len(TRIED)):
+        idle = (plans[:, EASE] == plans[:, NORMAL]).all(axis=(-1, -2))
+        plans[:, EASE][idle] = plans[:, firmer][idle]
+    return plans[:, : EASE + 1].copy()
+
+
+def _model_plans(graph: Graph, stations: int, away_factor: float) -> list[Any]:
+    key = [
+        astuple(graph),
+        stations,
+        away_factor,
+        source_digest("planning/*.py", "line/variants.py"),
+    ]
+    return cached("plans", key, lambda: _Planner(graph, stations, away_factor).all().tolist())
+
+
+@dataclass
+class _Planner:
+    graph: Graph
+    stations: int
+    away_factor: float
+
+    def __post_init__(self) -> None:
+        self.home = np.array(home_of(self.graph, self.stations))
+        self.first, self.last = np.array(self.graph.first), np.array(self.graph.last)
+        times = np.array(self.graph.times)
+        at_home = self.home[:, None] == np.arange(self.stations)
+        cycle = np.bincount(self.home, times).max()
+        # Rounded, so that the search runs alike in any time unit.
+        self.costs = (times[:, None] / cycle * np.where(at_home, 1, self.away_factor)).round(9)
+        linked = self.graph.neighbours()
+        width = max(1, *map(len, linked))
+        self.neighbours = np.array([row + [-1] * (width - len(row)) for row in linked])
+
+    def all(self) -> Table:
+        from_home = self.variants(self.home)
+        best = self.best_balance()
+        return np.array([from_home, from_home if best is self.home else self.variants(best)])
+
+    def best_balance(self) -> Table:
+        if all(pin is None for pin in self.graph.pins) or (self.first == self.last).all():
+            return self.home
+        graph = self.graph
+        fresh = balance(graph.times, graph.arcs, self.stations, graph.first, graph.last).stations
+        found = [
+            self.search(self.costs, self.first, self.last, start, self.home, BALANCE_MOVE_PRICE)
+            for start in (self.home, np.array(fresh))
+        ]
+        best = min(found, key=self.cycle)
+        return best if self.cycle(best) < (1 - WORTHWHILE) * self.cycle(self.home) else self.home
+
+    def variants(self, base: Table) -> Table:
+        rows = [[self.lighten(base, s, v) for s in range(self.stations)] for v in TRIED]
+        return np.array([[base] * self.stations, *rows])
+
+    def lighten(self, base: Table, station: int, variant: Variant) -> Table:
+        """The plan that takes work off one station and moves tasks only near it."""
+        low = max(0, station - variant.before)
+        high = min(self.stations - 1, station + variant.after)
+        near = (low <= base) & (base <= high)
+        first = np.where(near, np.maximum(self.first, low), base)
+        last = np.where(near, np.minimum(self.last, high), base)
+        start, here = base.copy(), base == station
+        if variant.empties:
+            if (first == last)[here].any():
+                return base
+            start[here] += np.where(first[here] < station, -1, 1)
+        costs = self.costs / self.cycle(base)
+        costs[:, :low] = costs[:, high + 1 :] = 0
+        costs[:, station] = np.inf if variant.empties else variant.weight * costs[:, station]
+        plan = self.search(costs, first, last, start, base, variant.move_price)
+        return plan if (plan[here] != station).any() else base
+
+    def search(
+        self, costs: Table, first: Table, last: Table, start: Table, origin: Table, price: float
+    ) -> Table:
+        if (first == last).all():
+            return start
+        from assembly_sim.planning.annealing import anneal  # numba is slow to import
+
+        return anneal(costs, self.neighbours, first, last, start, origin, price)
+
+    def cycle(self, plan: Table) -> float:
+        return float(np.bincount(plan, self.costs[np.arange(len(plan)), plan]).max())

@@ -1,0 +1,1 @@
+"""From today's state to what a policy would do."""

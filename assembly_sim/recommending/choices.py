@@ -1,0 +1,82 @@
+"""The engines' actions in station and task names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from assembly_sim.dynamics.maintenance import WAIT
+from assembly_sim.dynamics.plans import GO_BALANCE, GO_HOME, KEEP, plan_count, variant_action
+from assembly_sim.dynamics.state import WAITING, State
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.graph import graph_of
+from assembly_sim.line.spec import Line
+from assembly_sim.line.variants import VARIANTS
+
+
+@dataclass(frozen=True)
+class Move:
+    model: str
+    task: str
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    action: str
+    """wait, service, repair or overhaul; keep, home, balance, move, or a plan such as cover."""
+    station: str | None
+    text: str
+    moves: tuple[Move, ...] = ()
+    cost: float | None = None
+    """The profit that it is expected to lose against the best choice, where that is known."""
+
+    def move_lines(self) -> Iterator[str]:
+        """A line for each task and its way, with the models that it concerns."""
+        ways: dict[tuple[str, str, str], list[str]] = {}
+        for move in self.moves:
+            ways.setdefault((move.task, move.source, move.target), []).append(move.model)
+        for (task, source, target), models in ways.items():
+            yield f"Move {task} from {source} to {target} ({', '.join(models)})"
+
+
+def job_choice(spec: Line, state: State, action: int) -> Choice:
+    if action == WAIT:
+        reason = "start no job now" if state.floor.free_crews else "no crew is free"
+        return Choice("wait", None, f"wait: {reason}")
+    overhaul, s = divmod(action - 1, len(spec.stations))
+    planned = "overhaul" if overhaul else "service"
+    job, name = (
+        "repair" if state.stations[s].activity == WAITING else planned,
+        spec.stations[s].name,
+    )
+    return Choice(job, name, f"{job} {name}")
+
+
+def plan_choice(spec: Line, line: LineArrays, before: State, after: State, action: int) -> Choice:
+    """`after` is `before` with the action carried out."""
+    if action == KEEP:
+        return Choice("keep", None, "keep the present plan")
+    moves = tuple(_moves(spec, before, after))
+    if action >= plan_count(line):
+        one = moves[0]
+        return Choice("move", one.target, f"move {one.task} of {one.model} to {one.target}", moves)
+    count = f"{len(moves)} move" + "s" * (len(moves) != 1)
+    if action == GO_HOME:
+        return Choice("home", None, f"go back to the home plan, {count}", moves)
+    if action == GO_BALANCE:
+        return Choice("balance", None, f"go to the best balance, {count}", moves)
+    name, station = next(
+        (variant.name, station.name)
+        for number, variant in VARIANTS.items()
+        for s, station in enumerate(spec.stations)
+        if variant_action(line, number, s) == action
+    )
+    return Choice(name, station, f"{name} {station}, {count}", moves)
+
+
+def _moves(spec: Line, before: State, after: State) -> Iterator[Move]:
+    for m, model in enumerate(spec.models):
+        for t, task in enumerate(graph_of(spec, model).names):
+            source, target = before.plan[m][t], after.plan[m][t]
+            if source != target:
+                yield Move(model, task, spec.stations[source].name, spec.stations[target].name)

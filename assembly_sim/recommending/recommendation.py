@@ -1,0 +1,137 @@
+"""What a trained policy would do now, in the line's own names."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.agents.agent import score
+from assembly_sim.decisions.views import ROLES, Role
+from assembly_sim.dynamics.plans import change_plan
+from assembly_sim.dynamics.start import close_decision
+from assembly_sim.engines.simpy_engine import SimPyEngine
+from assembly_sim.files.states.state_file import read_state
+from assembly_sim.line.arrays import can_reassign
+from assembly_sim.recommending.choices import Choice, job_choice, plan_choice
+from assembly_sim.recommending.from_file import assumptions, staged
+from assembly_sim.training.rewards import money_scale
+from assembly_sim.training.roles import LearnedPolicy
+from assembly_sim.training.run import torch_threads
+from assembly_sim.training.trained import Trained
+
+NEXT_BEST = 3
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Each role's choices, best first. There are none for reassignment where no task can move."""
+
+    maintenance: tuple[Choice, ...]
+    reassignment: tuple[Choice, ...]
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """`print` it for the advice in words."""
+
+    decisions: tuple[Decision, ...]
+    """One, and another for as long as a job starts and a further crew is free."""
+    notes: tuple[str, ...]
+
+    @property
+    def maintenance(self) -> Choice:
+        """What the first free crew should do."""
+        return self.decisions[0].maintenance[0]
+
+    @property
+    def reassignment(self) -> Choice | None:
+        """The change of plan that goes with it."""
+        return next(iter(self.decisions[0].reassignment), None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain data, ready for JSON."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        lines = []
+        for number, decision in enumerate(self.decisions):
+            lines += ["", "Then, since another crew is free:"] if number else []
+            lines += _in_words("Maintenance", decision.maintenance)
+            lines += _in_words("Tasks", decision.reassignment)
+        return "\n".join([*lines, *[""] * bool(self.notes), *self.notes])
+
+
+def recommend(
+    trained: Trained, state: str | os.PathLike[str] | Mapping[str, Any]
+) -> Recommendation:
+    """For a state file, or a mapping laid out like one. Raises InputError if it is impossible."""
+    file = read_state(state, trained.spec)
+    engine = staged(trained, file)
+    policy, decisions = trained.policy(engine.line), []
+    with torch_threads(trained.settings.train.torch_threads):
+        while engine.asking()[0]:
+            decisions.append(_decide(trained, policy, engine))
+    notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
+    return Recommendation(tuple(decisions), (*notes, *_about_choices(trained, decisions)))
+
+
+def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Decision:
+    """Makes one decision and carries it out, without letting time pass."""
+    spec, line, state = trained.spec, engine.shops[0].line, engine.shops[0].state
+    ranked = partial(_ranked, policy, engine, trained.settings.learner.method == "dqn")
+    job, jobs = ranked("maintenance", partial(job_choice, spec, state))
+    engine.maintain(np.array([job]))
+
+    def tried(action: int) -> Choice:
+        after = deepcopy(state)
+        change_plan(line, after, action)
+        return plan_choice(spec, line, state, after, action)
+
+    plan, plans = ranked("reassignment", tried)
+    change_plan(line, state, plan)
+    close_decision(line, state)
+    return Decision(jobs, plans if can_reassign(engine.line) else ())
+
+
+def _ranked(
+    policy: LearnedPolicy,
+    engine: SimPyEngine,
+    priced: bool,
+    role: Role,
+    named: Callable[[int], Choice],
+) -> tuple[int, tuple[Choice, ...]]:
+    """The role's action, and its best choices. They are `priced` if the scores are Q-values."""
+    action = int((policy.jobs if role == "maintenance" else policy.plans)(engine)[0])
+    if role not in policy.players:
+        return action, (named(action),)
+    player = policy.players[role]
+    sight = player.view.look(engine)
+    values = score(player.network, sight.rows, sight.legal)[0].numpy()
+    best = np.argsort(-values, kind="stable")[: min(1 + NEXT_BEST, sight.legal.sum())]
+    costs = (values.max() - values) * money_scale(engine.line)
+    return action, tuple(
+        replace(named(int(sight.meanings[0, c])), cost=float(costs[c]) if priced else None)
+        for c in best
+    )
+
+
+def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]:
+    choices = [one for d in decisions for one in (*d.maintenance, *d.reassignment)]
+    if any(choice.cost for choice in choices):
+        yield "A cost is the agents' own estimate of the profit lost by making that choice once."
+    for role in ROLES:
+        if role not in trained.weights and getattr(decisions[0], role):
+            yield f"In this run the rule {trained.yardstick.best.name} decides {role}."
+
+
+def _in_words(heading: str, choices: tuple[Choice, ...]) -> Iterator[str]:
+    for best in choices[:1]:
+        yield f"{heading}: {best.text}"
+        yield from (f"  {line}" for line in best.move_lines())
+    for other in choices[1:]:
+        cost = "" if other.cost is None else f" (costs about {float(f'{other.cost:.2g}'):,.10g})"
+        yield f"  Next best: {other.text}{cost}"

@@ -1,0 +1,70 @@
+"""Telling which of two rules earns more, with as little simulation as that takes."""
+
+import numpy as np
+
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import Sample, roll_out
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.intervals import luck_prices, without_luck
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Table
+from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+
+HEAT_REPLICATIONS = 10
+HEAT_OPERATIONS = 4e5, 2e6
+"""The least and most in one heat."""
+HEATS = 6
+TUNING_SEED = 0
+"""Tuning ignores the run's seed, so every run on a line has the same yardstick."""
+
+
+class Race:
+    """Rules run heats on the same random numbers, and a challenger that trails drops out."""
+
+    def __init__(self, line: LineArrays, effort: float, threads: int) -> None:
+        self.line, self.threads = line, threads
+        self.warmup, horizon = default_warmup(line), default_horizon(line)
+        operations = HEAT_REPLICATIONS * horizon / cycle_time(line) * len(line.stations)
+        stretch = effort * np.clip(operations, *HEAT_OPERATIONS) / operations
+        self.replications = max(2, round(HEAT_REPLICATIONS * min(1, stretch)))
+        self.horizon = horizon * stretch * HEAT_REPLICATIONS / self.replications
+        self.warmup = min(self.warmup, self.horizon)
+        self.prices: Table = 0.0
+        self.samples: dict[tuple[Rule, int], Sample] = {}
+
+    def sample(self, rule: Rule, first: int, count: int, horizon: float) -> Sample:
+        engine = make_engine("fast", self.line, count, self.threads)
+        keys = keys_for(TUNING_SEED, Use.TUNING, range(first, first + count))
+        return roll_out(engine, RulePolicy(self.line, rule), keys, self.warmup, horizon)
+
+    def price_luck(self, rule: Rule) -> None:
+        """Learn, on replications of their own, what luck is worth under rules like this one."""
+        sample = self.sample(rule, 10**6, 60 + 16 * len(self.line.stations), self.horizon / 6)
+        self.prices = luck_prices(sample.profit, sample.luck)
+
+    def scores(self, rule: Rule, heats: range) -> Table:
+        """Profit rates, less luck."""
+        count = self.replications
+        for heat in heats:
+            if (rule, heat) not in self.samples:
+                self.samples[rule, heat] = self.sample(rule, heat * count, count, self.horizon)
+        samples = [self.samples[rule, heat] for heat in heats]
+        profits = [without_luck(sample.profit, sample.luck, self.prices) for sample in samples]
+        return np.concatenate(profits) / self.horizon
+
+    def beats(self, challenger: Rule, holder: Rule) -> bool:
+        for heats in range(1, HEATS + 1):
+            lead = self.scores(challenger, range(heats)) - self.scores(holder, range(heats))
+            error = lead.std(ddof=1) / np.sqrt(len(lead))
+            if lead.mean() > 4 * error:
+                return True
+            if lead.mean() <= error * (0.5 - 0.35 * (HEATS - heats)):
+                return False
+        return True
+
+    def final(self, rules: list[Rule]) -> Rule:
+        """The best on fresh replications, where a lucky run of heats counts for nothing."""
+        fresh = range(HEATS, 3 * HEATS)
+        return max(rules, key=lambda rule: self.scores(rule, fresh).mean())

@@ -1,0 +1,1 @@
+"""Run folders, the formats in them, and their migrations."""
