@@ -132,11 +132,12 @@ class Agent(ABC):
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict(),
             "generator": self.generator.bit_generator.state,
-            "counts": [self.updates, self.stalled],
+            "updates": self.updates,
+            "stalled": self.stalled,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.generator.bit_generator.state = state["generator"]
-        self.updates, self.stalled = state["counts"]
+        self.updates, self.stalled = state["updates"], state["stalled"]

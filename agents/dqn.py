@@ -17,8 +17,8 @@ from .targets import chosen, q_targets, soft_update
 MOST_REPLAY_BYTES = 300e6
 DEFAULT_SHARE = 0.4
 """Of random actions that go to action 0, against which every advantage is measured."""
-DAWDLING, DAWDLE_UNTIL = 0.7, 0.5
-"""The chance that a dawdler waits, and the share of training for which it does."""
+PUT_OFF_CHANCE, PUT_OFF_UNTIL = 0.7, 0.5
+"""The chance that a stream which puts jobs off waits, and for what share of training."""
 CENTRE_MEMORY = 0.1
 
 
@@ -30,7 +30,7 @@ class DQN(Agent):
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
         self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
-        self.means = [0.0, 0.0]
+        self.means = {"target": 0.0, "decay": 0.0}
         self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
 
     def epsilon(self, progress: float) -> float:
@@ -45,18 +45,22 @@ class DQN(Agent):
         lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
         lots[:, 0] += self.generator.random(len(exploring)) < DEFAULT_SHARE
         actions[exploring] = (lots * legal[exploring]).argmax(axis=1)
-        if progress < DAWDLE_UNTIL:
-            self.dawdle(actions, legal)
+        if progress < PUT_OFF_UNTIL:
+            self.put_off(actions, legal)
         return actions
 
-    def dawdle(self, actions: Array, legal: Array) -> None:
-        """The first few streams mostly take action 0 instead of another.
+    def put_off(self, actions: Array, legal: Array) -> None:
+        """A share of the streams, `dawdlers`, mostly take action 0 instead of another.
 
         What comes of waiting for long is seen only after many waits in a row, which actions that
         are each random by a small chance never make.
         """
         count = round(self.settings.dawdlers * len(actions))
-        waits = (self.generator.random(count) < DAWDLING) & legal[:count, 0] & (actions[:count] > 0)
+        waits = (
+            (self.generator.random(count) < PUT_OFF_CHANCE)
+            & legal[:count, 0]
+            & (actions[:count] > 0)
+        )
         actions[:count][waits] = 0
         self.explored[:count] |= waits
 
@@ -80,9 +84,9 @@ class DQN(Agent):
         Otherwise all values drift as the policy improves, and those of actions that are seldom
         taken lag behind, so that they are never taken again.
         """
-        for place, values in enumerate((targets, decays)):
-            self.means[place] += CENTRE_MEMORY * (values.mean().item() - self.means[place])
-        return targets - decays * (self.means[0] / max(self.means[1], 1e-6))
+        for name, values in (("target", targets), ("decay", decays)):
+            self.means[name] += CENTRE_MEMORY * (values.mean().item() - self.means[name])
+        return targets - decays * (self.means["target"] / max(self.means["decay"], 1e-6))
 
     def loss(self, batch: Transitions, targets: Tensor) -> Tensor:
         """The mean squared error of the chosen actions' Q-values.
@@ -126,7 +130,10 @@ class DQN(Agent):
         filled = min(self.replay.added, self.replay.length)
         return super().state_dict() | {
             "target": self.target.state_dict(),
-            "replay": [torch.from_numpy(array[:filled]) for array in self.replay.ring],
+            "replay": {
+                name: torch.from_numpy(array[:filled])
+                for name, array in self.replay.ring._asdict().items()
+            },
             "means": self.means,
             "added": self.replay.added,
         }
@@ -134,6 +141,7 @@ class DQN(Agent):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
-        for array, saved in zip(self.replay.ring, state["replay"], strict=True):
+        for name, array in self.replay.ring._asdict().items():
+            saved = state["replay"][name]
             array[: len(saved)] = saved.numpy()
-        self.replay.added, self.means = state["added"], list(state["means"])
+        self.replay.added, self.means = state["added"], dict(state["means"])

@@ -63,9 +63,15 @@ class Reinforce(Agent):
             self.steps.clear()
 
     def state_dict(self) -> dict[str, Any]:
-        steps = [[torch.from_numpy(array) for array in step] for step in self.steps]
+        steps = [
+            {name: torch.from_numpy(array) for name, array in step._asdict().items()}
+            for step in self.steps
+        ]
         return super().state_dict() | {"steps": steps}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self.steps = [Step(*(tensor.numpy() for tensor in step)) for step in state["steps"]]
+        self.steps = [
+            Step(**{name: tensor.numpy() for name, tensor in step.items()})
+            for step in state["steps"]
+        ]

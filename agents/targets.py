@@ -1,4 +1,4 @@
-"""The mathematics of the updates, as pure functions."""
+"""The mathematics of the updates, as pure functions. B is the batch, and A the actions."""
 
 from collections.abc import Iterable
 
@@ -7,12 +7,12 @@ from torch import Tensor
 
 
 def masked(scores: Tensor, legal: Tensor) -> Tensor:
-    """Scores under which an illegal action is never best and never drawn."""
+    """Scores under which an illegal action is never best and never drawn. All are [B, A]."""
     return scores.masked_fill(~legal, -torch.inf)
 
 
 def chosen(scores: Tensor, actions: Tensor) -> Tensor:
-    """Each row's score for its own action, with the gradient intact."""
+    """[B] each row's score, of [B, A], for its own action, with the gradient intact."""
     return scores.gather(1, actions.unsqueeze(1)).squeeze(1)
 
 
@@ -22,7 +22,8 @@ def q_targets(
     """Reward plus the discounted value of the best legal next action.
 
     `choosing` picks that action and `valuing` values it: the online and the target network's
-    Q-values in Double DQN, the target network's for both in plain DQN.
+    Q-values in Double DQN, the target network's for both in plain DQN. They and `legal` are
+    [B, A]; the rest, and the result, are [B].
     """
     return rewards + discounts * chosen(valuing, masked(choosing, legal).argmax(1))
 
@@ -38,7 +39,7 @@ def soft_update(targets: Iterable[Tensor], sources: Iterable[Tensor], tau: float
 
 
 def rewards_to_go(rewards: Tensor, discounts: Tensor) -> Tensor:
-    """Along the first axis: each reward plus the discounted rewards after it."""
+    """[steps, streams] each reward plus the discounted rewards after it."""
     totals = rewards.clone()
     for step in range(len(rewards) - 2, -1, -1):
         totals[step] += discounts[step] * totals[step + 1]

@@ -7,25 +7,28 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assembly_sim.decisions.views import Role
-from assembly_sim.engines.rollout import Policy
-from assembly_sim.envs.functions import Batched, Decider, FunctionPolicy
+from assembly_sim.envs.functions import Batched as Batched
+from assembly_sim.envs.functions import Decider, FunctionPolicy, deciders_of
 from assembly_sim.envs.line_view import LineView as LineView
 from assembly_sim.envs.line_view import StationView as StationView
-from assembly_sim.errors import InputError
+from assembly_sim.envs.simulation import Simulation as Simulation
+from assembly_sim.errors import InputError, suggestion
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.files.lines.source import LineSource, line_from
+from assembly_sim.files.output import plain_json
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
-from assembly_sim.rules.tuning import Yardstick, tune_rules
-from assembly_sim.runs.folder import holds_run, is_finished, open_run
-from assembly_sim.runs.results import LEARNED, read_results
-from assembly_sim.settings import suggestion
+from assembly_sim.rules.tuning import tune_rules
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.formats import RESULTS
+from assembly_sim.runs.results import LEARNED
+from assembly_sim.training.opening import holds_run, open_run
 from assembly_sim.training.settings import train_settings
 
 if TYPE_CHECKING:
@@ -55,16 +58,20 @@ def train_policy(
 ) -> TrainedPolicy:
     """What the `train` command does, into `folder`. The same call resumes an unfinished run."""
     spec, checked = line_from(line), train_settings(agent, learner, settings)
-    run = Path(folder).expanduser()
+    run = RunFolder(folder)
     from assembly_sim.analysis.finish import finish_run
-    from assembly_sim.training.run import chosen_device, complete_run
+    from assembly_sim.training.devices import chosen_device
+    from assembly_sim.training.run import complete_run
 
     chosen_device(checked.device)
-    if is_finished(run) or not holds_run(run, spec, checked):
-        open_run(run, spec, checked)
-    complete_run(run, spec, checked, Progress())
-    finish_run(run, Progress())
-    return load_policy(run)
+    resuming = not run.is_finished and holds_run(run, spec, checked)
+    inputs = [Path(line).expanduser()] if isinstance(line, str | os.PathLike) else []
+    with run.continued("train") if resuming else run.claimed("train", inputs):
+        if not resuming:
+            open_run(run, spec, checked)
+        complete_run(run, spec, checked, Progress())
+        finish_run(run, Progress())
+    return load_policy(run.path)
 
 
 def load_policy(run: str | os.PathLike[str]) -> TrainedPolicy:
@@ -87,9 +94,7 @@ def evaluate_policy(
     A function takes a `LineView` and returns one of `view.legal` or None; see also `Batched`.
     The best tuned rule plays a role that is left out. The result is shaped like results.json.
     """
-    given: dict[Role, Decider | None] = {"maintenance": maintenance, "reassignment": reassignment}
-    deciders = {role: decide for role, decide in given.items() if decide is not None}
-    if not deciders or not all(callable(d) or isinstance(d, Batched) for d in deciders.values()):
+    if not (deciders := deciders_of(maintenance, reassignment)):
         raise InputError("evaluate_policy: give a function as maintenance=, reassignment= or both")
     spec, checked = line_from(line), _simulation_settings(settings)
     arrays = planned_arrays(spec)
@@ -98,7 +103,8 @@ def evaluate_policy(
     yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads)
     partner = RulePolicy(arrays, yardstick.best)
     bench = Bench.set_up(spec, arrays, checked, partner)
-    results = _compared(FunctionPolicy(spec, arrays, deciders, partner), yardstick, bench)
+    own = FunctionPolicy(spec, arrays, deciders, partner)
+    results = _as_stored(score_policies(bench, own, yardstick.rules, Progress()))
     policies = results["policies"]
     return results | {"policies": {OWN: policies.pop(LEARNED)} | policies}
 
@@ -117,7 +123,7 @@ class TrainedPolicy:
     @property
     def results(self) -> dict[str, Any]:
         """The run's results.json."""
-        return read_results(self._folder)
+        return RunFolder(self._folder).read_results()
 
     def recommend(self, state: str | os.PathLike[str] | Mapping[str, Any]) -> Recommendation:
         """What to do now, for a state file or a mapping laid out like one. `print` it for words."""
@@ -127,13 +133,9 @@ class TrainedPolicy:
 
     def evaluate(self, settings: Overrides = None) -> dict[str, Any]:
         """Score it beside the run's tuned rules, as `evaluate run=DIR` does."""
-        from assembly_sim.training.run import torch_threads
-
-        trained, arrays = self._trained, self._trained.arrays()
-        rule = RulePolicy(arrays, trained.yardstick.best)
-        bench = Bench.set_up(trained.spec, arrays, _simulation_settings(settings), rule)
-        with torch_threads(trained.settings.train.torch_threads):
-            return _compared(trained.policy(arrays), trained.yardstick, bench)
+        return _as_stored(
+            self._trained.scored(self.line, _simulation_settings(settings), Progress())
+        )
 
 
 def _simulation_settings(overrides: Overrides) -> SimulationSettings:
@@ -144,7 +146,5 @@ def _simulation_settings(overrides: Overrides) -> SimulationSettings:
     return train_settings(overrides=overrides)
 
 
-def _compared(policy: Policy, yardstick: Yardstick, bench: Bench) -> dict[str, Any]:
-    rules = {name: RulePolicy(bench.line, rule) for name, rule in yardstick.rules.items()}
-    policies = {LEARNED: policy, **rules}
-    return bench.results({name: bench.test(one) for name, one in policies.items()})
+def _as_stored(scored: Scored) -> dict[str, Any]:
+    return plain_json(RESULTS.stamped(scored.results))

@@ -1,5 +1,7 @@
 """`python -m assembly_sim.balance tasks=FILE stations=N`: balance tasks and start a line file."""
 
+from pathlib import Path
+
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
@@ -9,7 +11,9 @@ def main(cfg: DictConfig) -> float:
     """Returns the cycle time."""
     from assembly_sim.cli.balance import BalanceSettings, run_balance
 
-    return run_balance(validated(BalanceSettings, cfg), run_folder())
+    settings = validated(BalanceSettings, cfg)
+    with run_folder().claimed("balance", [Path(settings.tasks or "")]) as folder:
+        return run_balance(settings, folder)
 
 
 if __name__ == "__main__":

@@ -2,23 +2,14 @@
 
 from omegaconf import DictConfig
 
-from assembly_sim.cli.app import launch, run_folder
+from assembly_sim.cli.app import launch
 
 
 def main(cfg: DictConfig) -> float:
     """Returns the profit rate of the policy asked for."""
-    from assembly_sim.analysis.finish import finish_run
-    from assembly_sim.cli.evaluation import check_folder, evaluate_rule, evaluate_run
-    from assembly_sim.cli.terminal import show_results, watching
-    from assembly_sim.runs.results import write_results
+    from assembly_sim.cli.evaluation import run_evaluation
 
-    folder = run_folder()
-    check_folder(folder)
-    with watching() as progress:
-        results = (evaluate_rule if cfg.run is None else evaluate_run)(cfg, folder, progress)
-        write_results(folder, results)
-        finish_run(folder, progress)
-    show_results(results, folder)
+    results = run_evaluation(cfg)
     return next(iter(results["policies"].values()))["profit_rate"]["mean"]
 
 

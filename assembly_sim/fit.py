@@ -1,5 +1,7 @@
 """`python -m assembly_sim.fit log=FILE`: estimate lives and job times from a plant's records."""
 
+from pathlib import Path
+
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
@@ -9,7 +11,9 @@ def main(cfg: DictConfig) -> None:
     """Writes the estimates into the run folder."""
     from assembly_sim.cli.fit import FitSettings, run_fit
 
-    run_fit(validated(FitSettings, cfg), run_folder())
+    settings = validated(FitSettings, cfg)
+    with run_folder().claimed("fit", [Path(settings.log or "")]) as folder:
+        run_fit(settings, folder)
 
 
 if __name__ == "__main__":

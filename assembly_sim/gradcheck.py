@@ -2,14 +2,13 @@
 
 from omegaconf import DictConfig
 
-from assembly_sim.cli.app import chosen_line, launch, run_folder, validated
+from assembly_sim.cli.app import chosen_line, input_files, launch, run_folder, validated
 from assembly_sim.errors import InputError
 from assembly_sim.planning.plans import planned_arrays
 
 
 def main(cfg: DictConfig) -> float:
     """Returns the largest relative error."""
-    from assembly_sim.runs.results import write_results
     from assembly_sim.training.settings import GradcheckSettings
 
     settings, spec = validated(GradcheckSettings, cfg), chosen_line(cfg)
@@ -33,7 +32,8 @@ def main(cfg: DictConfig) -> float:
         "max_error": worst,
         "agents": agents,
     }
-    write_results(run_folder(), results)
+    with run_folder().claimed("gradcheck", input_files(cfg)) as folder:
+        folder.write_results(results)
     if not results["passed"]:
         raise InputError(
             f"autograd is off by {worst:.1e}, above {TOLERANCE:g}. Look for a detached value "

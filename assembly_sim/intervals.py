@@ -1,26 +1,27 @@
 """Means and ratios over replications, with 95% intervals."""
 
-from typing import TypedDict
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
+from typing_extensions import TypedDict  # which pydantic needs on Python 3.11
 
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class Interval(TypedDict):
     """None where there is nothing to estimate, or one replication only."""
 
-    mean: float | None
-    low: float | None
-    high: float | None
+    mean: float | Any  # `| Any` stands for None, which most figures never are
+    low: float | Any
+    high: float | Any
 
 
-def mean_interval(values: Table) -> Interval:
+def mean_interval(values: Array) -> Interval:
     return _around(float(np.mean(values)), np.asarray(values))
 
 
-def ratio_interval(top: Table, bottom: Table) -> Interval:
+def ratio_interval(top: Array, bottom: Array | float) -> Interval:
     """For the ratio of two means, by the delta method."""
     top, bottom = np.broadcast_arrays(top, bottom)
     if not bottom.any():
@@ -29,24 +30,24 @@ def ratio_interval(top: Table, bottom: Table) -> Interval:
     return _around(ratio, (top - ratio * bottom) / bottom.mean())
 
 
-def gain_interval(profits: Table, yardstick: Table) -> Interval:
+def gain_interval(profits: Array, yardstick: Array) -> Interval:
     """The paired difference as a share of the yardstick's size: above 0 is better, even in loss."""
     return ratio_interval(profits - yardstick, yardstick * np.sign(yardstick.mean()))
 
 
-def luck_prices(profits: Table, luck: Table) -> Table:
+def luck_prices(profits: Array, luck: Array) -> Array:
     """What each kind of luck is worth, by least squares over replications."""
     columns = luck.reshape(len(luck), -1)
     prices = np.linalg.lstsq(columns - columns.mean(axis=0), profits - profits.mean(), 1e-9)[0]
     return prices.reshape(luck.shape[1:])
 
 
-def without_luck(profits: Table, luck: Table, prices: Table) -> Table:
+def without_luck(profits: Array, luck: Array, prices: Array) -> Array:
     """Profits with the same expectation and less noise. Used to choose, never to report."""
     return profits - (luck * prices).sum(axis=(1, 2))
 
 
-def _around(mean: float, values: Table) -> Interval:
+def _around(mean: float, values: Array) -> Interval:
     count = len(values)
     if count < 2:
         return Interval(mean=mean, low=None, high=None)

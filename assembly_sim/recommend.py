@@ -6,7 +6,6 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
-from assembly_sim.runs.results import write_results
 from assembly_sim.settings import Settings
 
 
@@ -27,14 +26,14 @@ def main(cfg: DictConfig) -> None:
     if settings.state is None:
         example = run / "example_state.yaml"
         raise InputError(f"name a file with today's state: state=FILE. Start from {example}")
-    if (folder / "line.yaml").exists():
-        raise InputError(f"{folder}: would lose its results. Choose another hydra.run.dir")
     from assembly_sim.recommending.recommendation import recommend
     from assembly_sim.training.trained import Trained
 
     trained = Trained.load(run)
     advice = recommend(trained, settings.state)
-    path = write_results(folder, {"line": trained.spec.name, **advice.to_dict()})
+    with folder.claimed("recommend", [Path(settings.state)]):
+        folder.write_results({"line": trained.spec.name, **advice.to_dict()})
+    path = folder.results_file
     print(path.read_text("utf-8").strip() if settings.as_json else f"{advice}\nAs JSON: {path}")
 
 

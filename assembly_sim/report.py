@@ -1,12 +1,9 @@
 """`python -m assembly_sim.report run=DIR`: rebuild a run's report.html."""
 
-from pathlib import Path
-
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
-from assembly_sim.runs.results import write_results
 from assembly_sim.settings import Settings
 
 
@@ -23,13 +20,16 @@ def main(cfg: DictConfig) -> None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR")
     from assembly_sim.analysis.finish import finish_run
     from assembly_sim.cli.terminal import watching
+    from assembly_sim.runs.folder import RunFolder
 
-    page = Path(settings.run) / "report.html"
-    with watching() as progress:
-        finish_run(page.parent, progress)
-    if not (run_folder() / "line.yaml").exists():  # a run's own results are never replaced
-        write_results(run_folder(), {"report": str(page)})
-    print(f"Report: {page}")
+    run, own = RunFolder(settings.run), run_folder()
+    run.read_scores()  # a folder that holds no run is left untouched
+    with run.continued(run.command or "evaluate"), watching() as progress:
+        finish_run(run, progress)
+    if own.command in (None, "report"):  # a run's own results are never replaced
+        with own.claimed("report"):
+            own.write_results({"report": str(run.report_file)})
+    print(f"Report: {run.report_file}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Plain data to typed objects, with errors that name the key and the remedy."""
 
-import difflib
 import math
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from assembly_sim.errors import InputError
+from assembly_sim.errors import InputError, suggestion
 
 Location = tuple[str | int, ...]
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -86,15 +85,6 @@ def explain(error: ValidationError, schema: type[BaseModel]) -> list[Problem]:
             text = f"unknown key. {suggestion(str(location[-1]), known)}"
         problems.append(Problem(location, text))
     return problems
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `known`, or else lists them."""
-    names = {name.casefold(): name for name in known}
-    if nearest := difflib.get_close_matches(word[:100].casefold(), names, n=1):
-        return f"Did you mean {names[nearest[0]]!r}?"
-    listed = ", ".join(list(names.values())[:16]) + (", ..." if len(names) > 16 else "")
-    return f"Choose from: {listed}" if names else "Remove it"
 
 
 def dotted(location: Location) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from omegaconf import DictConfig
 
-from assembly_sim.cli.app import chosen_line, launch, run_folder, validated
+from assembly_sim.cli.app import chosen_line, input_files, launch, run_folder, validated
 
 if TYPE_CHECKING:
     from assembly_sim.exact.iteration import Solution
@@ -18,20 +18,25 @@ PARTS = ("none", "unfinished", "finished")
 def main(cfg: DictConfig) -> float:
     from assembly_sim.exact.iteration import solve
     from assembly_sim.files.tables.writing import write_csv
-    from assembly_sim.runs.results import write_results
+    from assembly_sim.runs.results import Optimum
     from assembly_sim.settings import Settings
 
     validated(Settings, cfg)
-    line, folder = chosen_line(cfg), run_folder()
-    best = solve(line)
-    figures = {
-        "optimum": best.optimum,
-        "run_to_failure": best.run_to_failure,
-        "states": best.states,
-    }
-    write_results(folder, {"line": line.name, "time_unit": line.time_unit} | figures)
-    if best.policy:
-        write_csv(folder / "policy.csv", _rows(line, best))
+    line = chosen_line(cfg)
+    with run_folder().claimed("solve", input_files(cfg)) as folder:
+        best = solve(line)
+        folder.clear()
+        folder.write_results(
+            Optimum(
+                line=line.name,
+                time_unit=line.time_unit,
+                optimum=best.optimum,
+                run_to_failure=best.run_to_failure,
+                states=best.states,
+            )
+        )
+        if best.policy:
+            write_csv(folder / "policy.csv", _rows(line, best))
     print(
         f"The best maintenance policy earns {best.optimum:.6g} per {line.time_unit}; "
         f"running to failure earns {best.run_to_failure:.6g} ({best.states:,} states)."

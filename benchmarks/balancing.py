@@ -1,9 +1,8 @@
 """The balancer against published optima, and on large instances.
 
-    python benchmarks/balancing.py [DATA_FOLDER]
+    ASSEMBLY_SIM_DATA=FOLDER python benchmarks/balancing.py
 
-The folder, by default ../shared/data, holds scholl/*.IN2, alb/otto_1000_1.alb and
-reference/balancing_optima.csv (file, stations, cycle_time). Exits with 1 if an optimum is missed,
+It needs third-party files, and skips those that it lacks. Exits with 1 if an optimum is missed,
 a plan is invalid, or a second, uncached run gives another plan.
 """
 
@@ -16,6 +15,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import yaml
+from pages import outside_file
 
 from assembly_sim.files.lines.from_tasks import bare_line
 from assembly_sim.planning.assignment import Assignment, assign
@@ -38,13 +38,14 @@ def solve(path: Path, stations: int, effort: float) -> tuple[Assignment, float]:
     return found, seconds
 
 
-def main(data: Path) -> int:
+def main() -> int:
     """Prints one row an instance, and returns the exit status."""
-    with (data / "reference/balancing_optima.csv").open() as file:
-        rows = list(csv.DictReader(file))
+    optima = outside_file("reference/balancing_optima.csv")
+    listed = csv.DictReader(optima.read_text().splitlines() if optima else ())
+    rows = [(row, path) for row in listed if (path := outside_file(f"scholl/{row['file']}"))]
     reached = proven = repeated = 0
-    for row in rows:
-        instance = (data / "scholl" / row["file"], int(row["stations"]), EFFORT)
+    for row, path in rows:
+        instance = (path, int(row["stations"]), EFFORT)
         found, seconds = solve(*instance)
         reached += found.cycle_time == float(row["cycle_time"])
         proven += found.proven
@@ -52,7 +53,9 @@ def main(data: Path) -> int:
         print(*row.values(), f"found {found.cycle_time:g}, proven {found.proven}, {seconds:.1f} s")
     print(f"Of {len(rows)} optima: {reached} reached, {proven} proven, {repeated} repeated.")
     for name, stations, effort in LARGE:
-        found, seconds = solve(data / name, stations, effort)
+        if (path := outside_file(name)) is None:
+            continue
+        found, seconds = solve(path, stations, effort)
         bound = sum(found.loads.values()) / stations
         print(
             f"{name}, {stations} stations, effort {effort}: cycle time {found.cycle_time:g} "
@@ -62,5 +65,4 @@ def main(data: Path) -> int:
 
 
 if __name__ == "__main__":
-    default = Path(__file__).resolve().parents[2] / "shared/data"
-    sys.exit(main(Path(sys.argv[1]) if len(sys.argv) > 1 else default))
+    sys.exit(main())

@@ -1,6 +1,6 @@
 """What the agents earn over the best tuned rule, with default settings: docs/results.md.
 
-    python benchmarks/learning.py [CASE ...]
+    ASSEMBLY_SIM_DATA=FOLDER python benchmarks/learning.py [CASE ...]
 
 Each run is the `train` command, two at a time. Runs stay in outputs/benchmarks, and one that has
 finished is not repeated: delete the folder to measure afresh.
@@ -16,23 +16,31 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from pages import ROOT, SHARED, hardware, publish, table
+from pages import ROOT, hardware, outside_file, publish, table
 
 from assembly_sim.exact.iteration import solve
-from assembly_sim.files.lines.line_file import builtin_line, save_line
+from assembly_sim.files.lines.line_file import builtin_line, parse_line, save_line
+from assembly_sim.files.yaml_file import read_yaml
 
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
+OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
+
+
+def line_argument(name: str) -> str:
+    return f"line_file={FOLDER / name}.yaml" if name in OWN_LINES else f"line={name}"
+
+
 CASES: dict[str, tuple[int, list[str]]] = {
-    **{name: (5, [f"line_file={SHARED / 'lines' / name}.yaml"]) for name in LINES},
+    **{name: (5, [line_argument(name)]) for name in LINES},
     "maintenance": (3, ["agent=maintenance"]),
     "reassignment": (3, ["agent=reassignment"]),
     "classic": (3, ["agent=maintenance", "learner=classic"]),
     "reinforce": (3, ["agent=maintenance", "learner=reinforce"]),
     "markov3": (1, ["line=markov3", "agent=maintenance"]),
     "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
-    "plant": (1, [f"line_file={ROOT / 'benchmarks' / 'lines' / 'plant.yaml'}"]),
+    "plant": (1, [line_argument("plant")]),
 }
 """The number of seeds, and the arguments."""
 Run = dict[str, Any]
@@ -45,6 +53,18 @@ def write_unbalanced(path: Path) -> None:
     tasks = (t.model_copy(update={"station": h}) for t, h in zip(line.tasks, homes, strict=True))
     moving = line.reassignment.model_copy(update={"away_factor": 1.0})
     save_line(line.model_copy(update={"tasks": tuple(tasks), "reassignment": moving}), path)
+
+
+def write_line(case: str) -> bool:
+    """Writes the case's own line, if it has one, with its tasks. False if those are lacking."""
+    if case in OWN_LINES:
+        data, folder = read_yaml(OWN_LINES[case]).data, None
+        if "tasks" in data:
+            if (tasks := outside_file(f"scholl/{data['tasks']}")) is None:
+                return False
+            folder = tasks.parent
+        save_line(parse_line(data, case, folder), FOLDER / f"{case}.yaml")
+    return True
 
 
 def train(case: str, seed: int) -> None:
@@ -139,6 +159,7 @@ def known_answers() -> str:
 
 def main(cases: list[str]) -> None:
     write_unbalanced(UNBALANCED)
+    cases = list(filter(write_line, cases))
     jobs = sorted((seed, n, case) for n, case in enumerate(cases) for seed in range(CASES[case][0]))
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: train(job[2], job[0]), jobs))

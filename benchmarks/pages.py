@@ -7,7 +7,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED = ROOT.parent / "shared"
+
+
+def outside_file(name: str) -> Path | None:
+    """A third-party file in the folder that ASSEMBLY_SIM_DATA names. Says so if it is not there."""
+    folder = os.environ.get("ASSEMBLY_SIM_DATA")
+    if folder and (path := Path(folder, name)).is_file():
+        return path
+    print(f"Skipped: no {name} in $ASSEMBLY_SIM_DATA. docs/validation.md says where to get it.")
+    return None
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -24,7 +24,7 @@ from assembly_sim.envs.sb3 import SB3VecEnv
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.files.lines.line_file import builtin_line
 from assembly_sim.intervals import gain_interval
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
@@ -53,7 +53,7 @@ def ours() -> Trained:
         yield trainer.policy, trainer.decisions
 
 
-def theirs(learner: Any, act: Callable[[Table, Table], Table]) -> Trained:
+def theirs(learner: Any, act: Callable[[Array, Array], Array]) -> Trained:
     for seconds in np.diff(BUDGETS, prepend=0):
         end = time.process_time() + seconds
         learner.learn(
@@ -78,7 +78,7 @@ def their_dqn() -> Trained:
         seed=0,
     )
 
-    def act(observations: Table, masks: Table) -> Table:
+    def act(observations: Array, masks: Array) -> Array:
         with torch.no_grad():
             values = learner.q_net(torch.as_tensor(observations)).numpy()
         return np.where(masks, values, -np.inf).argmax(axis=1)

@@ -19,7 +19,9 @@ from pathlib import Path
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from assembly_sim.files.output import DRAFTS
 from assembly_sim.runs import checkpoints
+from assembly_sim.runs.formats import RESUME
 from assembly_sim.training.trained import Trained
 
 TRAIN = [sys.executable, "-m", "assembly_sim.train"]
@@ -42,7 +44,7 @@ def stamp(path: Path) -> int:
 def kill(arguments: list[str], run: Path, moment: str, delay: float = 0) -> None:
     state, before = run / "resume.pt", stamp(run / "resume.pt")
     with subprocess.Popen([*TRAIN, *arguments], **QUIET) as process:
-        draft = run / f".{process.pid}.draft"
+        draft = run / DRAFTS.replace("*", str(process.pid))
 
         def wait_for(condition: Callable[[], bool]) -> None:
             while not condition():
@@ -60,7 +62,7 @@ def kill(arguments: list[str], run: Path, moment: str, delay: float = 0) -> None
         if moment == "save":
             wait_for(draft.exists)
         process.kill()
-    step = checkpoints.load(state, "resume", "")["trainer"]["counts"][0] if state.exists() else 0
+    step = checkpoints.load(state, RESUME, "")["trainer"]["step"] if state.exists() else 0
     print(f"killed in {moment:8} saved step {step:5}  half-written file: {draft.exists()}")
 
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pages import ROOT, SHARED, publish, table
+from pages import ROOT, publish, table
 
 from assembly_sim.exact.iteration import solve
 from assembly_sim.files.lines.line_file import builtin_line, load_line
@@ -43,7 +43,7 @@ def checks() -> Iterator[Check]:
         yield Check(case, float(row["throughput"]), *mean_and_error(sample.profit_rate))
     for row in reference_rows("peer_throughput.csv"):
         rule = Rule(levels=tuple(map(int, row["threshold_levels"].split())))
-        spec = load_line(SHARED / "lines" / row["line"])
+        spec = load_line(references.REFERENCE / row["line"])
         sample = simulate(spec, rule, 400, float(row["warmup"]), float(row["horizon"]))
         case, peer = f"{spec.name}, thresholds {row['threshold_levels']}", float(row["throughput"])
         yield Check(
@@ -66,8 +66,6 @@ def checks() -> Iterator[Check]:
 
 
 def main() -> int:
-    if not SHARED.exists():
-        raise SystemExit(f"The reference data is not in {SHARED}.")
     found = list(checks())
     rows = [
         [

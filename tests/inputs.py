@@ -11,11 +11,11 @@ from assembly_sim.errors import InputError
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
-SHARED = ROOT.parent / "shared"
+OUTSIDE_DATA = Path(os.environ.get("ASSEMBLY_SIM_DATA") or ROOT.parent / "shared" / "data")
 AWKWARD_NAMES = ["${x}", "=SUM(A1)", "no", "Größe", "010", "22:00", "</script><b>[red]", "a, b"]
 
-needs_shared = pytest.mark.skipif(
-    not SHARED.is_dir(), reason="the outside data in ../shared is absent"
+needs_outside_data = pytest.mark.skipif(
+    not OUTSIDE_DATA.is_dir(), reason="needs third-party files: see docs/validation.md"
 )
 
 

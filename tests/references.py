@@ -13,13 +13,12 @@ from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+REFERENCE = Path(__file__).parent / "reference"
 BEST_AGE, BEST_AGE_COST, RUN_TO_FAILURE_COST = 493.05, 0.0034620, 0.0056353
 
 
 def reference_rows(name):
-    path = SHARED / "data" / "reference" / name
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+    return list(csv.DictReader((REFERENCE / name).read_text().splitlines()))
 
 
 def exponential_line(service_rates, buffer_slots="", failure_rates="", repair_rates="", **_):

@@ -18,7 +18,7 @@ import assembly_sim
 from assembly_sim.agents.agent import score
 from assembly_sim.engines import make_engine
 from assembly_sim.envs.both import BothRolesEnv
-from assembly_sim.training.run import torch_threads
+from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.trained import Trained
 
 RELEASE = Path(__file__).parent / "released" / "1"

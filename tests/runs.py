@@ -10,6 +10,7 @@ from unittest import mock
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from assembly_sim.runs.folder import RunFolder
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.trained import Trained
 
@@ -23,6 +24,14 @@ QUICK = {
     "eval.horizon": 100,
 }
 QUICK_ARGUMENTS = ["line=markov3", *(f"{key}={value}" for key, value in QUICK.items())]
+
+
+def read_results(folder):
+    return RunFolder(folder).read_results()
+
+
+def write_results(folder, results):
+    RunFolder(folder).write_results(results)
 
 
 def skip_reports(monkeypatch):

@@ -5,8 +5,11 @@ import random
 import numpy as np
 
 from assembly_sim.decisions.views import JobView, MoveView, PlanView
+from assembly_sim.dynamics.snapshots import by_name
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.files.lines.line_file import parse_line
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.planning.plans import planned_arrays
 
 
 def keys(count, seed=0):
@@ -43,6 +46,18 @@ def generated_line(seed):
     if len(models) > 1:
         line["campaigns"] = {"mean_length": 20 * cycle, "mixes": [{m: 1} for m in models]}
     return parse_line(line)
+
+
+def generated_arrays(seed):
+    """From seed 1000 on, stations have up to three machines of up to three components."""
+    spec, rng = generated_line(seed), random.Random(seed)
+    if seed < 1000:
+        return planned_arrays(spec)
+    layout = [
+        [[station, *rng.choices(spec.stations, k=rng.randint(0, 2))]] * rng.randint(1, 3)
+        for station in spec.stations
+    ]
+    return arrays_of(spec, planned_arrays(spec).plans, layout)
 
 
 def _tasks(rng, count, models, stations, ties):
@@ -122,20 +137,9 @@ def play(engine, decisions, seed=0):
 
 
 def visible_state(engine):
-    """The whole state as plain lists, with each part in place of the number of its record."""
+    """The whole state by name, with each part in place of the number of its record."""
     batch = engine.snapshot()
-    internal = {
-        "part",
-        "head",
-        "tail",
-        "unused_part",
-        "parts_used",
-        "first_touched",
-        "last_touched",
-    }
-
-    def fields(records):
-        return records[[name for name in records.dtype.names if name not in internal]]
+    hidden = ("part", "head", "tail", "unused_part", "parts_used", "first_touched", "last_touched")
 
     def parts(i, p, count):
         for _ in range(count):
@@ -143,17 +147,19 @@ def visible_state(engine):
             p = batch.parts[i, p]["behind"]
 
     places = [
-        (list(parts(i, s["part"], int(s["part"] >= 0))), list(parts(i, s["head"], s["queue"])))
+        [list(parts(i, one["part"], int(one["part"] >= 0))) for one in batch.machines[i]]
+        + [list(parts(i, one["head"], one["parts"])) for one in batch.buffers[i]]
         for i in range(engine.count)
-        for s in batch.stations[i]
     ]
-    records = [fields(batch.floor), fields(batch.stations)]
-    return places, [*records, batch.reached, batch.plan, batch.before, batch.loads]
+    return places, {
+        name: array
+        for name, array in by_name(batch).items()
+        if name.rpartition(".")[2] not in hidden and not name.startswith(("parts", "done", "draft"))
+    }
 
 
 def assert_same_state(one, other):
     (places, arrays), (other_places, other_arrays) = visible_state(one), visible_state(other)
     assert places == other_places
-    for array, other_array in zip(arrays, other_arrays, strict=True):
-        for name in array.dtype.names or [...]:
-            assert np.array_equal(array[name], other_array[name]), name
+    for name, array in arrays.items():
+        assert np.array_equal(array, other_arrays[name]), name

@@ -4,7 +4,7 @@ import random
 from itertools import product
 
 import pytest
-from inputs import SHARED, needs_shared, refused
+from inputs import OUTSIDE_DATA, needs_outside_data, refused
 
 from assembly_sim.files.lines.from_tasks import bare_line
 from assembly_sim.planning.assignment import assign
@@ -68,12 +68,12 @@ def test_times_that_had_to_be_rounded_are_not_called_proven():
     assert found.cycle_time == pytest.approx(2**0.5 + 7**0.5) and not found.proven
 
 
-@needs_shared
+@needs_outside_data
 @pytest.mark.parametrize(
     ("name", "stations", "optimum"),
     [("BUXEY", 10, 34), ("GUNTHER", 12, 44), ("KILBRID", 9, 62), ("TONGE70", 11, 320)],
 )
 def test_published_optima_are_reached_and_proven(name, stations, optimum):
-    line, _ = bare_line(SHARED / f"data/scholl/{name}.IN2", stations)
+    line, _ = bare_line(OUTSIDE_DATA / f"scholl/{name}.IN2", stations)
     found = assign(line, "part", effort=1)
     assert (found.cycle_time, found.proven) == (optimum, True)

@@ -6,18 +6,21 @@ import json
 
 import pytest
 import yaml
+from hydra import compose, initialize_config_module
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from inputs import AWKWARD_NAMES, EXAMPLES, python, refused, written
 from omegaconf import OmegaConf
+from runs import read_results, write_results
 
 from assembly_sim.cli.app import chosen_line, validated
 from assembly_sim.cli.arguments import for_hydra
 from assembly_sim.cli.balance import BalanceSettings, run_balance
 from assembly_sim.cli.fit import FitSettings, run_fit
 from assembly_sim.cli.usage import usage
+from assembly_sim.defaults import composed
 from assembly_sim.files.lines.line_file import load_line, parse_line
 from assembly_sim.files.tables.writing import write_csv
-from assembly_sim.runs.results import read_results, write_results
+from assembly_sim.runs.folder import RunFolder
 from assembly_sim.settings import Settings
 
 
@@ -90,11 +93,28 @@ def test_help_shows_keys_with_their_comments_and_the_groups():
     assert "agent=both|maintenance|reassignment  (default: both)" in text
 
 
+@pytest.mark.parametrize(
+    "name, chosen",
+    [
+        ("train", {}),
+        ("train", {"learner": "classic", "agent": "maintenance"}),
+        ("train", {"learner": "reinforce", "line": "pumps"}),
+        ("evaluate", {"policy": "opportunistic"}),
+        ("fit", {}),
+    ],
+)
+def test_defaults_are_composed_as_hydra_composes_them(name, chosen):
+    with initialize_config_module("assembly_sim.conf", version_base="1.3"):
+        config = compose(name, [f"{group}={option}" for group, option in chosen.items()])
+    assert composed(name, chosen) == OmegaConf.to_container(config)
+
+
 def test_results_are_strict_json_with_a_format(tmp_path):
-    path = write_results(tmp_path, {"name": "Größe", "gain": [float("nan")]})
+    write_results(tmp_path, {"name": "Größe", "gain": [float("nan")]})
+    path = tmp_path / "results.json"
     assert json.loads(path.read_bytes()) == {"format": 1, "name": "Größe", "gain": [None]}
     written(tmp_path, "results.json", '{"format": 2}')
-    assert "upgrade" in refused(read_results, tmp_path)
+    assert "Upgrade" in refused(read_results, tmp_path)
     assert "finished run" in refused(read_results, tmp_path / "gone")
 
 
@@ -109,7 +129,7 @@ def test_balance_keeps_names_as_text_and_starts_a_line_at_its_balance(tmp_path, 
     rows = [{"task": name, "time a": 1, "time b": 2, "after": ""} for name in AWKWARD_NAMES]
     write_csv(tmp_path / "t.csv", rows)
     settings = BalanceSettings(tasks=str(tmp_path / "t.csv"), stations=4, effort=1)
-    assert run_balance(settings, tmp_path) == 4
+    assert run_balance(settings, RunFolder(tmp_path)) == 4
     assert_names_are_text(tmp_path / "balance.html", capsys.readouterr().out)
     with (tmp_path / "assignment.csv").open(encoding="utf-8-sig") as file:
         assert not any(row["task"].startswith("=") for row in csv.DictReader(file))
@@ -120,7 +140,10 @@ def test_balance_keeps_names_as_text_and_starts_a_line_at_its_balance(tmp_path, 
 
 def test_balance_never_overwrites_an_edited_line_file(tmp_path):
     written(tmp_path, "line.yaml", "# my own")
-    run_balance(BalanceSettings(tasks=str(EXAMPLES / "tasks.csv"), stations=2, effort=1), tmp_path)
+    run_balance(
+        BalanceSettings(tasks=str(EXAMPLES / "tasks.csv"), stations=2, effort=1),
+        RunFolder(tmp_path),
+    )
     assert (tmp_path / "line.yaml").read_text() == "# my own"
     assert len(load_line(tmp_path / "line-2.yaml").stations) == 2
 
@@ -130,7 +153,10 @@ def test_fit_keeps_names_as_text_and_its_yaml_fits_a_line(tmp_path, capsys, monk
     rows = [{"station": n, "life": t, "event": "x"} for n in AWKWARD_NAMES for t in (7, 5, 9)]
     write_csv(tmp_path / "log.csv", rows)
     log = str(tmp_path / "log.csv")
-    run_fit(FitSettings(log=log, kind=None, time_unit=None, failure="[x,y]", columns={}), tmp_path)
+    run_fit(
+        FitSettings(log=log, kind=None, time_unit=None, failure="[x,y]", columns={}),
+        RunFolder(tmp_path),
+    )
     assert_names_are_text(tmp_path / "fit.html", capsys.readouterr().out)
     pasted = yaml.safe_load((tmp_path / "stations.yaml").read_bytes())
     line = parse_line(pasted | {"station_defaults": {"time": 1, "corrective": {"time": 1}}})

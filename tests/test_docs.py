@@ -3,12 +3,11 @@
 import re
 import shlex
 import shutil
+import tomllib
 
 import pytest
 from inputs import EXAMPLES, ROOT
-from runs import command, skip_reports
-
-from assembly_sim.runs.results import read_results
+from runs import command, read_results, skip_reports
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCORING = ["tuning.effort=0.02", "eval.replications=2", "eval.warmup=0", "eval.horizon=100"]
@@ -46,3 +45,13 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_architecture_page_shows_every_package_in_its_layer():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").split("\n## ")[0]
+    shown = [re.findall(r"`(\w+)`", row) for row in re.findall(r"(?m)^\| (`.*?) \|", page)]
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    layers = settings["tool"]["importlinter"]["contracts"][0]["layers"]
+    assert shown[:-1] == [layer.split(" | ") for layer in layers]
+    present = {path.stem for path in (ROOT / "assembly_sim").iterdir()} | {"agents", "conf"}
+    assert {name for row in shown for name in row} == present - {"__init__", "__pycache__", "py"}

@@ -1,10 +1,19 @@
+import pickle
+from copy import deepcopy
+
 import numpy as np
 import pytest
-from simulation import assert_same_state, generated_line, keys, play
+from simulation import assert_same_state, generated_arrays, keys, play
 
+from assembly_sim.dynamics.activity import schedule_wear, settle, wear_clock
+from assembly_sim.dynamics.state import touch
+from assembly_sim.dynamics.wear import follow_wear
+from assembly_sim.dynamics.work import delay
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import roll_out
-from assembly_sim.files.lines.line_file import builtin_line
+from assembly_sim.evaluation.tracing import record_events
+from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.line.records import plain_row, to_batch
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -16,8 +25,9 @@ def started(name, line, count=2):
     return engine
 
 
-def assert_agree_at_every_decision(fast, reference, decisions):
-    for seen, seen_too in zip(play(fast, decisions), play(reference, decisions), strict=True):
+def assert_agree_at_every_decision(fast, reference, decisions, seed=0):
+    plays = (play(engine, decisions, seed) for engine in (fast, reference))
+    for seen, seen_too in zip(*plays, strict=True):
         for sight, sight_too in zip(seen, seen_too, strict=True):
             np.testing.assert_allclose(sight.rows, sight_too.rows, atol=1e-6)
             assert np.array_equal(sight.legal, sight_too.legal)
@@ -25,10 +35,14 @@ def assert_agree_at_every_decision(fast, reference, decisions):
         assert_same_state(fast, reference)
 
 
-@pytest.mark.parametrize("source", [*range(25), "gearmotor", "pumps", "flow_even"])
+@pytest.mark.parametrize(
+    "source", [*range(20), *range(1000, 1010), "gearmotor", "pumps", "flow_even"]
+)
 def test_engines_agree_at_every_decision(source):
-    line = planned_arrays(
-        builtin_line(source) if isinstance(source, str) else generated_line(source)
+    line = (
+        planned_arrays(builtin_line(source))
+        if isinstance(source, str)
+        else generated_arrays(source)
     )
     fast, reference = started("fast", line), started("simpy", line)
     assert_agree_at_every_decision(fast, reference, 150)
@@ -37,7 +51,7 @@ def test_engines_agree_at_every_decision(source):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_snapshot_goes_on_in_the_other_engine(seed):
-    line = planned_arrays(generated_line(seed))
+    line = generated_arrays(seed)
     original = started("fast", line)
     list(play(original, 40))
     reference, fast = make_engine("simpy", line, 2), make_engine("fast", line, 2)
@@ -54,15 +68,15 @@ def busy_rule(line):
     return RulePolicy(line, Rule((2,) * count, cover_repairs=covers, cover_services=covers))
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(7), 1001, 1002, 1004])
 def test_batch_size_threads_and_engine_change_no_result(seed):
-    line = planned_arrays(generated_line(seed))
+    line = generated_arrays(seed)
     policy = busy_rule(line)
     whole = roll_out(make_engine("fast", line, 5, threads=2), policy, keys(5), 10, 200)
     for name, i in [("fast", 0), ("fast", 4), ("simpy", 3)]:
         alone = roll_out(make_engine(name, line, 1), policy, keys(5)[i : i + 1], 10, 200)
-        assert alone.line[0] == whole.line[i]
-        assert np.array_equal(alone.stations[0], whole.stations[i])
+        for ledger, among_others in zip(alone.ledgers, whole.ledgers, strict=True):
+            assert np.array_equal(ledger[0], among_others[i])
     assert len(set(whole.line.tolist())) > 1
 
 
@@ -76,3 +90,75 @@ def test_a_reset_replication_is_as_new_and_leaves_the_others_alone(name):
     assert used.totals().time.tolist() == [0, before[1]]
     used.reset(keys(2))
     assert_agree_at_every_decision(used, fresh, 60)
+
+
+def move_due_times(line, state, i, shifts):
+    """Moves a machine's work or job, a component's next step, the review and the campaign."""
+    floor, (place, *times) = state.floor, shifts[i]
+    m, c = int(place) % len(state.machines), int(place) % len(state.components)
+    delay(line, state, m, times[0])
+    figures, component = line.components[c], state.components[c]
+    machine = state.machines[figures.machine]
+    settle(machine, floor.now)
+    component.step_at = max(wear_clock(figures, machine, floor.now), component.step_at + times[1])
+    follow_wear(line, state, figures.machine)
+    schedule_wear(machine, floor.now)
+    touch(floor, figures.station)
+    floor.review_due = max(floor.now, floor.review_due + times[2])
+    floor.campaign_due = max(floor.now, floor.campaign_due + times[3])
+
+
+def move_them_in_both(fast, reference, rng):
+    """By whole eighths of a cycle, so that they tie with other events."""
+    eighth = fast.line.figures.cycle // 8
+    shifts = rng.integers(-12, 13, (fast.count, 5)) * eighth * (rng.random((fast.count, 5)) < 0.6)
+    shifts[:, 0] = rng.integers(1000, size=fast.count)
+    reference.each(move_due_times, shifts.tolist())
+    batch = fast.snapshot()
+    states = [plain_row(batch, i) for i in range(fast.count)]
+    for i, state in enumerate(states):
+        state.floor.listener = None
+        move_due_times(reference.plain_line, state, i, shifts.tolist())
+    fast.restore(to_batch(states, batch))
+
+
+@pytest.mark.parametrize("seed", [*range(30, 40), *range(1010, 1015)])
+def test_engines_agree_when_due_times_move_at_random(seed):
+    """Both at decisions and between them."""
+    line, rng = generated_arrays(seed), np.random.default_rng(seed)
+    fast, reference = started("fast", line), started("simpy", line)
+    cycle = line.figures.cycle * line.figures.quantum
+    for stop in np.arange(1, 40) * 1.25 * cycle:
+        for engine in (fast, reference):
+            engine.stop_at(stop)
+        while fast.asking().any():
+            move_them_in_both(fast, reference, rng)
+            assert_agree_at_every_decision(fast, reference, 1, rng.integers(10**6))
+        move_them_in_both(fast, reference, rng)
+    ledgers = fast.snapshot().floor["ledger"]
+    assert ledgers["decisions"].min() >= 10 and ledgers["launched"].min() > 0
+
+
+def test_events_of_one_instant_come_by_phase_and_then_by_machine():
+    wear = {"levels": 9, "life": 18, "tick": 2, "clock": "calendar"}
+    defaults = {"time": 1, "wear": wear, "corrective": {"time": 1}}
+    line = planned_arrays(parse_line({"stations": 3, "station_defaults": defaults}))
+    events = record_events(line, RulePolicy(line, Rule()), keys(1), 4.5)
+    last = [(e.kind, e.place) for e in events if e.time == events[-1].time]
+    assert [event for event in last if event[0] in ("activity", "level", "operation")] == [
+        *(("activity", m) for m in (0, 1, 2)),
+        *(("level", c) for c in (0, 1, 2)),
+        *((kind, m) for m in (2, 1, 0) for kind in ("operation", "activity")),
+    ]
+
+
+@pytest.mark.parametrize("name", ["fast", "simpy"])
+def test_a_copy_of_an_engine_goes_on_alike_and_apart(name):
+    original = started(name, planned_arrays(builtin_line("pumps")))
+    list(play(original, 30))
+    time = original.totals().time
+    copies = deepcopy(original), pickle.loads(pickle.dumps(original))
+    assert_agree_at_every_decision(*copies, 30)
+    assert np.array_equal(original.totals().time, time)
+    list(play(original, 30))
+    assert_same_state(original, copies[0])

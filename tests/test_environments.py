@@ -12,7 +12,7 @@ from assembly_sim.engines import make_engine
 from assembly_sim.envs.actions import action_names, view_of
 from assembly_sim.envs.both import BothRolesEnv
 from assembly_sim.files.lines.line_file import builtin_line
-from assembly_sim.line import arrays
+from assembly_sim.line.activities import REPAIR
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -65,7 +65,8 @@ def test_pettingzoos_api_and_seed_tests_pass(capsys):
 @pytest.mark.parametrize("role", ["maintenance", "reassignment"])
 def test_every_action_has_a_name(role, line):
     spec = builtin_line(line)
-    assert len(set(action_names(role, spec))) == view_of(role, planned_arrays(spec)).choices
+    arrays = planned_arrays(spec)
+    assert len(set(action_names(role, spec, arrays))) == view_of(role, arrays).choices
 
 
 def test_rewards_and_times_add_up_to_the_ledger_of_the_same_decisions():
@@ -75,7 +76,8 @@ def test_rewards_and_times_add_up_to_the_ledger_of_the_same_decisions():
     engine, rule = make_engine("fast", line, 1), RulePolicy(line, Rule())
     engine.reset(np.random.default_rng(3).integers(2**64, size=1, dtype=np.uint64))
     for _ in steps:
-        engine.maintain(view_of("maintenance", line).look(engine).legal.argmax(axis=1))
+        sight = view_of("maintenance", line).look(engine)
+        engine.maintain(sight.actions(sight.legal.argmax(axis=1)))
         engine.advance(rule.plans(engine))
     assert sum(rewards(steps)) == engine.totals().profit[0] > 0
     assert sum(info["elapsed"] for *_, info in steps) == pytest.approx(end)
@@ -93,8 +95,10 @@ def test_an_illegal_action_is_flagged_and_does_no_more_than_run_to_failure():
     steps = episode(environment, illegal)
     assert [info["illegal_action"] for *_, info in steps] == [not mask.all() for mask in masks]
     assert rewards(steps) == rewards(episode(environment, lambda _: 0))
-    ledgers = environment.unwrapped._lines.episodes.engine.snapshot().stations["ledger"]
-    assert ledgers["repairs"].sum() > 0 == ledgers["services"].sum()
+    engine = environment.unwrapped._lines.episodes.engine
+    assert set(engine.line.jobs["kind"][engine.snapshot().jobs["ledger"]["started"][0] > 0]) == {
+        REPAIR
+    }
     for action in (-1, 4, 1.5, [0, 1]):
         assert "from 0 to 3" in refused(environment.step, action)
 
@@ -139,7 +143,7 @@ def test_both_roles_earn_what_one_role_does_for_the_same_actions():
 def test_options_change_figures_until_the_next_options_and_find_no_new_plans(monkeypatch):
     environment = gymnasium.make(MAINTENANCE, **PUMPS, horizon=1500)
     usual = sum(rewards(episode(environment, eager)))
-    monkeypatch.delattr(arrays, "plans_of")
+    monkeypatch.delattr("assembly_sim.planning.plans.plans_of")
     free = sum(rewards(episode(environment, eager, options={"cost_factor": 0})))
     engine = environment.unwrapped._lines.episodes.engine
     assert free > usual and sum(rewards(episode(environment, eager))) == free

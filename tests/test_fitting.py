@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from inputs import SHARED, needs_shared, refused, written
+from inputs import OUTSIDE_DATA, needs_outside_data, refused, written
 from scipy import stats
 
 from assembly_sim.files.logs.columns import Titles
@@ -147,18 +147,18 @@ def test_few_failures_and_no_wear_out_are_warned_of():
     assert "no shape" in refused(warnings_for, [Life(5, True)] * 4)
 
 
-@needs_shared
+@needs_outside_data
 @pytest.mark.parametrize(
     ("name", "shape", "scale"),
     [("relife_circuit_breaker", 3.72675, 81.147), ("automotive_krivtsov", 1.15443, 134_651)],
 )
 def test_published_fits_are_reproduced(name, shape, scale):
-    fit = estimate(read_records(SHARED / f"data/lifetimes/{name}.csv"), name).overall.life
+    fit = estimate(read_records(OUTSIDE_DATA / f"lifetimes/{name}.csv"), name).overall.life
     assert (fit.shape.value, fit.scale.value) == pytest.approx((shape, scale), rel=1e-5)
 
 
-@needs_shared
+@needs_outside_data
 def test_an_outside_log_of_running_hours_is_read_as_a_log():
-    records = read_records(SHARED / "data/lifetimes/offroad_engines.csv")
+    records = read_records(OUTSIDE_DATA / "lifetimes/offroad_engines.csv")
     assert records.stations["1"].lives == [Life(18315, False), Life(13818, True), Life(18801, True)]
     assert sum(len(history.lives) for history in records.stations.values()) == 260

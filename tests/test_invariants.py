@@ -5,20 +5,23 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from references import mean_and_error, simulate
-from simulation import generated_line, keys, play
+from simulation import generated_arrays, generated_line, keys, play
 
-from assembly_sim.decisions.views import JobView, MoveView, PlanView, ShortlistView, TextbookView
-from assembly_sim.dynamics.state import NEVER, SERVICE
+from assembly_sim.decisions.views import JobView, MoveView, PlanView, ShortlistView
+from assembly_sim.dynamics.snapshots import by_name
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.line.figures import WORD
+from assembly_sim.line.activities import REPAIR, WORKING, has_crew
+from assembly_sim.line.figures import NEVER, WORD
 from assembly_sim.line.graph import for_model, graph_of
+from assembly_sim.line.records import named_fields
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.rule import Rule
 
 SEEDS = range(100, 125)
+WITH_SEVERAL_MACHINES = (*SEEDS, *range(1020, 1030))
 
 
 def played(line, decisions=300, count=4):
@@ -29,20 +32,20 @@ def played(line, decisions=300, count=4):
     return engine
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", WITH_SEVERAL_MACHINES)
 def test_parts_time_and_crews_are_conserved(seed):
-    line = planned_arrays(generated_line(seed))
+    line = generated_arrays(seed)
     engine = played(line)
     engine.close_books()
     state = engine.snapshot()
-    ledger, stations = state.floor["ledger"], state.stations
-    inside = (stations["queue"] + (stations["part"] >= 0)).sum(axis=1)
-    left = ledger["good"] + ledger["spoiled"] + stations["ledger"]["lost"].sum(axis=1)
+    ledger, machines = state.floor["ledger"], state.machines
+    inside = state.buffers["parts"].sum(axis=1) + (machines["part"] >= 0).sum(axis=1)
+    left = ledger["good"] + ledger["spoiled"] + machines["ledger"]["lost"].sum(axis=1)
     assert np.array_equal(ledger["launched"], left + inside) and left.all()
     assert np.array_equal(state.floor["in_process"], inside)
-    assert (stations["queue"] <= line.stations["buffer"]).all()
-    assert (stations["ledger"]["time_in"].sum(axis=2) == state.floor["now"][:, None]).all()
-    busy = (stations["activity"] >= SERVICE).sum(axis=1)
+    assert (state.buffers["parts"] <= line.buffers["places"]).all()
+    assert (machines["ledger"]["time_in"].sum(axis=2) == state.floor["now"][:, None]).all()
+    busy = has_crew(machines["activity"]).sum(axis=1)
     assert (busy + state.floor["free_crews"] == line.figures.crews).all()
 
 
@@ -55,7 +58,7 @@ def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(
     visits, finished = defaultdict(dict), []
 
     def hear(event):
-        state = engine.shops[0].state if engine.shops else None
+        state = engine.replications[0].state if engine.replications else None
         if event.kind == "operation":
             done, visited = state.done[event.value], visits[event.value]
             had = {n for t, n in enumerate(tasks[event.other]) if done[t // WORD] >> t % WORD & 1}
@@ -63,9 +66,9 @@ def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(
             time = sum(
                 for_model(task.time, models[event.other]) for task in spec.tasks if task.name in new
             )
-            charged = state.stations[event.station].ideal_time * line.figures.quantum
+            charged = state.machines[event.place].ideal_time * line.figures.quantum
             assert had >= visited.keys() and charged == pytest.approx(time, abs=1e-4)
-            visited |= dict.fromkeys(new, event.station)
+            visited |= dict.fromkeys(new, event.station(line))
         elif event.kind == "leave":
             visited = visits.pop(event.value)
             if event.other >= 0:
@@ -86,29 +89,29 @@ def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(
                 earliest[task.name] = where[task.name]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", WITH_SEVERAL_MACHINES)
 def test_no_sequence_of_plans_deadlocks_the_line(seed):
     """Whatever plan and parts random play has left, every part in the line gets out."""
-    line = planned_arrays(generated_line(seed))
-    engine, jobs = played(line, 100 + seed, count=16), JobView(line)
+    line = generated_arrays(seed)
+    engine, jobs = played(line, 100 + seed % 200, count=16), JobView(line)
     start = engine.snapshot().floor
     for _ in range(600):
         engine.maintain(repairs(engine, jobs))
         engine.advance(np.zeros(engine.count, int))
     state = engine.snapshot()
     for i, now in enumerate(start["now"]):
-        stations = state.stations[i]
-        held = [*stations["part"][stations["part"] >= 0], *stations["head"][stations["queue"] > 0]]
+        inside, buffers = state.machines[i]["part"], state.buffers[i]
+        held = [*inside[inside >= 0], *buffers["head"][buffers["parts"] > 0]]
         assert (state.parts[i, held]["launched"] > now).all()
 
 
 def repairs(engine, jobs):
-    legal, stations = jobs.look(engine).legal, engine.snapshot().stations
-    failed = legal[:, 1 : 1 + stations.shape[1]] & (
-        stations["level"] == engine.line.stations["levels"]
-    )
-    waited = np.where(failed, -stations["since"], -np.inf)
-    return np.where(legal[:, 0], 0, 1 + waited.argmax(axis=1))
+    """Of the oldest failure, where a crew may not wait."""
+    sight, since = jobs.look(engine), engine.snapshot().machines["since"]
+    listed = engine.line.jobs[sight.meanings]
+    waited = -np.take_along_axis(since, listed["machine"], axis=1)
+    oldest = np.where(sight.legal & (listed["kind"] == REPAIR), waited, -np.inf).argmax(axis=1)
+    return sight.actions(oldest)
 
 
 @pytest.mark.parametrize("source", [101, 103, 104, "pumps"])
@@ -116,31 +119,23 @@ def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
     line = planned_arrays(builtin_line(source) if source == "pumps" else generated_line(source))
     engine, rng = played(line, 70, count=32), np.random.default_rng(0)
     views = [view(line) for view in (JobView, PlanView, MoveView, ShortlistView)]
-    views.append(TextbookView(line, views[0]))
+    views.append(views[0].textbook(line))
     seen, state = [view.look(engine) for view in views], engine.snapshot()
-    stations, longer = state.stations, rng.integers(1, 10**6, state.stations.shape)
-    assert (stations["work_due"] < NEVER).any() and (stations["job_due"] < NEVER).any()
-    for drawn in (
-        "work_time",
-        "work_left",
-        "work_due",
-        "job_due",
-        "step_at",
-        "shock_at",
-        "wear_due",
-        "life",
-    ):
-        stations[drawn] += longer
-    for name in stations.dtype.names:
-        if name.endswith(("_stream", "_key")):
-            stations[name]["position"] = longer
-        elif name == "spoiling":
-            stations[name] ^= True
-    for luck in ("step_luck", "failure_luck", "job_luck"):
-        stations["ledger"][luck] += 1
-    state.floor["campaign_due"] += 12345
-    state.parts["spoiled"] ^= True
+    known, fields = named_fields(engine.known()._asdict()), by_name(state)
+    longer = rng.integers(1, 10**6, state.machines.shape)
+    assert (state.machines["work_due"] < NEVER).any() and (state.machines["job_due"] < NEVER).any()
+    state.machines["work_due"] += longer * (state.machines["activity"] == WORKING)
+    for name, array in fields.items():
+        if name.endswith(
+            ("work_time", "work_left", "job_due", "_at", "wear_due", "_alarm", "life")
+        ):
+            array += longer
+        elif name.endswith((".position", "_luck", "campaign_due")):
+            array += 12345
+        elif name in ("machines.spoiling", "parts.spoiled"):
+            array ^= True
     engine.restore(state)
+    np.testing.assert_equal(named_fields(engine.known()._asdict()), known)
     for view, sight in zip(views, seen, strict=True):
         again = view.look(engine)
         assert np.array_equal(sight.rows, again.rows) and np.array_equal(sight.legal, again.legal)

@@ -5,18 +5,20 @@ import json
 import jsonschema
 import pytest
 import yaml
-from inputs import AWKWARD_NAMES, EXAMPLES, ROOT, SHARED, needs_shared, refused, written
+from inputs import AWKWARD_NAMES, EXAMPLES, OUTSIDE_DATA, ROOT, needs_outside_data, refused, written
 
 from assembly_sim.files.lines.line_file import (
     builtin_line,
-    copy_line,
+    files_of_line,
     load_line,
     parse_line,
     save_line,
 )
 from assembly_sim.files.lines.schema import schema_text
+from assembly_sim.files.yaml_file import read_yaml
 from assembly_sim.line import limits
 from assembly_sim.line.spec import Distribution, Wear
+from assembly_sim.runs.folder import RunFolder
 
 OWN_LINES = [*sorted((ROOT / "conf/line").glob("*.yaml")), EXAMPLES / "line.yaml"]
 REPAIRED = {"time": 1, "corrective": {"time": 5}}
@@ -34,11 +36,13 @@ def test_a_line_survives_saving_and_plain_data(path, tmp_path):
     assert parse_line(line.model_dump(mode="json", exclude_none=True)) == line
 
 
-@needs_shared
-def test_the_outside_lines_load():
-    lines = {path.stem: load_line(path) for path in (SHARED / "lines").rglob("*.yaml")}
+@needs_outside_data
+def test_the_benchmark_lines_load():
+    lines = {
+        path.stem: parse_line(read_yaml(path).data, path.name, OUTSIDE_DATA / "scholl")
+        for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")
+    }
     assert (len(lines["kilbridge"].tasks), len(lines["tonge"].stations)) == (45, 10)
-    assert lines["simantha1"].interrupted_part == "scrap"
 
 
 def test_defaults_merge_key_by_key():
@@ -208,9 +212,10 @@ def test_a_bad_or_oversized_file_is_refused_with_its_cause(text, cause, tmp_path
 
 
 def test_a_copy_has_the_line_and_its_task_file_byte_for_byte(tmp_path):
-    copy_line(EXAMPLES / "line.yaml", tmp_path / "inputs")
+    with RunFolder(tmp_path).claimed("train") as folder:
+        folder.keep_inputs(files_of_line(EXAMPLES / "line.yaml"))
     for name in ("line.yaml", "tasks.csv"):
-        assert (tmp_path / "inputs" / name).read_bytes() == (EXAMPLES / name).read_bytes()
+        assert (tmp_path / "input" / name).read_bytes() == (EXAMPLES / name).read_bytes()
 
 
 def keys_in(schema):

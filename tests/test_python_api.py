@@ -73,7 +73,7 @@ def test_a_function_that_restates_a_rule_earns_exactly_the_same(rule, is_due, en
     bench = Bench.set_up(spec, line, settings, builtin)
     own = bench.test(FunctionPolicy(spec, line, {"maintenance": restated}, builtin))
     assert np.array_equal(own.profit, bench.test(builtin).profit)
-    assert own.stations["services"].sum() > 0
+    assert own.jobs["started"][:, line.components["service"]].sum() > 0
 
 
 def test_both_roles_see_what_their_actions_name():

@@ -15,12 +15,11 @@ from assembly_sim.files.lines.line_file import builtin_line, parse_line
 from assembly_sim.files.states.state_file import read_state, write_state, write_state_table
 from assembly_sim.line.graph import graph_of
 from assembly_sim.recommending.choices import job_choice
-from assembly_sim.recommending.from_file import staged
-from assembly_sim.recommending.recommendation import recommend
+from assembly_sim.recommending.recommendation import engine_at, recommend
 from assembly_sim.recommending.to_file import describe
 from assembly_sim.rules.rule import Rule
+from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.rewards import money_scale
-from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained
 
 COVERS = {"cover_repairs": ("cover",) * 4, "cover_services": ("cover",) * 4}
@@ -54,20 +53,22 @@ def assert_recommends_what_it_did(trained, decisions, every):
     spec, line = trained.spec, trained.arrays()
     policy, engine = trained.policy(line), SimPyEngine(line, 1)
     engine.reset(keys(1))
-    shop, actions = engine.shops[0], set()
+    shop, actions = engine.replications[0], set()
     for number in range(decisions):
         if number % every:
             engine.maintain(policy.jobs(engine))
             engine.advance(policy.plans(engine))
             continue
-        state = describe(trained, line, engine.snapshot(), 0)
-        rebuilt = staged(trained, read_state(state, spec))
+        state = describe(trained, line, engine.known(), 0)
+        rebuilt = engine_at(trained, read_state(state, spec))
         for player in policy.players.values():
             seen, again = player.view.look(engine), player.view.look(rebuilt)
             np.testing.assert_allclose(again.rows, seen.rows, atol=1e-6)
             assert (again.legal == seen.legal).all()
         advice, jobs = recommend(trained, state), policy.jobs(engine)
-        assert replace(advice.maintenance, cost=None) == job_choice(spec, shop.state, jobs[0])
+        assert replace(advice.maintenance, cost=None) == job_choice(
+            spec, line, shop.floor.free_crews > 0, jobs[0]
+        )
         before = np.array(shop.state.plan)
         engine.maintain(jobs)
         engine.advance(policy.plans(engine))
@@ -110,7 +111,7 @@ def test_so_it_does_on_odd_lines(seed):
 @torch_threads(1)
 def test_costs_are_differences_of_q_values_in_money():
     trained = pumps()
-    engine = staged(trained, read_state(today(), trained.spec))
+    engine = engine_at(trained, read_state(today(), trained.spec))
     player = trained.policy(engine.line).players["maintenance"]
     sight = player.view.look(engine)
     values = np.sort(score(player.network, sight.rows, sight.legal)[0].numpy())[::-1][:4]

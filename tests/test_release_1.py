@@ -10,7 +10,7 @@ import release_1
 from inputs import python
 from references import mean_and_error
 from release_1 import RELEASE, recorded, unpacked
-from runs import command, skip_reports
+from runs import command, read_results, skip_reports
 from simulation import keys
 
 import assembly_sim
@@ -20,7 +20,6 @@ from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.envs.both import BothRolesEnv
 from assembly_sim.files.lines.line_file import load_line
-from assembly_sim.runs.results import read_results
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.trained import Trained
 

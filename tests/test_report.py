@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from inputs import AWKWARD_NAMES, python, refused
+from runs import read_results
 from simulation import generated_line, keys
 from untrained import untrained
 
@@ -24,8 +25,8 @@ from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.runs.results import read_results, write_results
-from assembly_sim.training.run import score_trained, torch_threads
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.training.devices import torch_threads
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -89,10 +90,12 @@ def bench_for(trained, spec=None):
 
 @torch_threads(1)
 def finished(trained, folder):
-    trained.save(folder)
-    save_line(trained.spec, folder / "line.yaml")
-    write_results(folder, score_trained(trained, bench_for(trained), folder, Progress()))
-    finish_run(folder, Progress())
+    run, scored = RunFolder(folder), trained.scored(trained.spec, trained.settings, Progress())
+    trained.save(run)
+    run.write_line(trained.spec)
+    scored.write_replications(run.replications_file)
+    run.write_results(scored.results)
+    finish_run(run, Progress())
     return folder
 
 
@@ -182,13 +185,13 @@ def test_a_rule_is_read_back_from_its_own_decisions():
     bench, line = bench_for(trained), trained.arrays()
     watcher = Watcher(RulePolicy(line, rule))
     sample = roll_out(FastEngine(line, 8), watcher, keys(8), 0, 20_000)
-    diary = watcher.diary()
-    assert short_rule(trained, bench, diary) == rule
-    for s, habit in enumerate(service_habits(line, diary)):
+    log = watcher.log()
+    assert short_rule(trained, bench, log) == rule
+    for s, habit in enumerate(service_habits(line, log)):
         for counts in habit["maps"].values():
-            assert counts["jobs"].sum() == sample.stations["services"][:, s].sum()
+            assert counts["jobs"].sum() == sample.jobs["started"][:, 1 + s].sum()
             assert np.flatnonzero(counts["jobs"].sum(axis=1)).tolist() == [rule.levels[s]]
-    covered = plan_habits(line, diary)["shares"]["planned"]["cover"]
+    covered = plan_habits(line, log)["shares"]["planned"]["cover"]
     assert covered == pytest.approx([1.0 * (cover == "cover") for cover in covers], abs=0.1)
 
 
@@ -217,7 +220,10 @@ def test_the_timeline_has_the_jobs_of_the_first_replication(tmp_path):
     policy = RulePolicy(line, trained.yardstick.best)
     sample = roll_out(FastEngine(line, 1), policy, keys(1), 0, timeline["until"])
     serviced = [stop[0] for stop in timeline["policies"]["threshold"]["stops"] if "service" in stop]
-    assert np.bincount(serviced).tolist() == sample.stations["services"][0].tolist()
+    assert (
+        np.bincount(serviced).tolist()
+        == sample.jobs["started"][0, line.components["service"]].tolist()
+    )
 
 
 def test_report_rebuilds_the_page_without_the_policy(trained_run, tmp_path):
@@ -228,7 +234,7 @@ def test_report_rebuilds_the_page_without_the_policy(trained_run, tmp_path):
     assert text_of(tmp_path) == text_of(trained_run)
     assert read_results(tmp_path) == read_results(trained_run)
     (tmp_path / "analysis.json").write_text("{")
-    assert "analysis.json: damaged" in refused(finish_run, tmp_path, Progress())
+    assert "analysis.json: damaged" in refused(finish_run, RunFolder(tmp_path), Progress())
 
 
 def test_an_analysis_of_other_results_is_made_again(tmp_path):
@@ -266,7 +272,7 @@ def test_the_order_of_tasks_and_models_is_no_difference():
 
     spec, plans, *other = pumps_with(reverse)
     fitted = fitted_line(spec, plans, *other)
-    assert digest_of(planned_arrays(fitted, plans)) == digest_of(planned_arrays(spec))
+    assert digest_of(arrays_of(fitted, plans)) == digest_of(planned_arrays(spec))
 
 
 @pytest.mark.parametrize(

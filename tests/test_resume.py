@@ -24,16 +24,19 @@ from runs import (
 from assembly_sim.files.lines.line_file import builtin_line, load_line
 from assembly_sim.progress import Progress
 from assembly_sim.runs import checkpoints
-from assembly_sim.runs.folder import open_run
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.formats import POLICY, RESUME
 from assembly_sim.training import run
-from assembly_sim.training.run import chosen_device, complete_run
+from assembly_sim.training.devices import chosen_device
+from assembly_sim.training.opening import open_run
+from assembly_sim.training.run import complete_run
 from assembly_sim.training.settings import train_settings
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 
 def complete(folder, spec, settings):
-    return complete_run(folder, spec, settings, Progress())
+    return complete_run(RunFolder(folder), spec, settings, Progress())
 
 
 @pytest.fixture
@@ -102,7 +105,9 @@ def test_a_signal_outside_training_also_says_how_to_go_on(tmp_path, monkeypatch,
 
 def test_an_unfinished_run_is_neither_replaced_nor_changed(stopped, capsys):
     saved = (stopped / "resume.pt").read_bytes()
-    assert "unfinished" in refused(open_run, stopped, builtin_line("pumps"), train_settings())
+    assert "unfinished" in refused(
+        open_run, RunFolder(stopped), builtin_line("pumps"), train_settings()
+    )
     for change in ("seed=1", "change.crews=2"):
         assert command("train", f"resume={stopped}", change) == 2
         assert f"{change.partition('=')[0]}: differs from the run" in capsys.readouterr().err
@@ -127,16 +132,16 @@ def test_a_damaged_or_mismatched_file_is_named(trained_run, tmp_path):
     flipped = bytearray(whole)
     flipped[whole.index(max(weight.values(), key=torch.numel).numpy().tobytes())] ^= 1
     for content, kind, cause in [
-        (whole[: len(whole) // 2], "policy", "damaged"),
-        (b"", "policy", "damaged"),
-        (bytes(flipped), "policy", "checksum"),
-        (whole, "resume", "a policy file, not a resume file"),
+        (whole[: len(whole) // 2], POLICY, "damaged"),
+        (b"", POLICY, "damaged"),
+        (bytes(flipped), POLICY, "checksum"),
+        (whole, RESUME, "a policy file, not a resume file"),
     ]:
         path = written(tmp_path, "x.pt", content)
         message = refused(checkpoints.load, path, kind, "Do this")
         assert message.startswith(str(path)) and cause in message and message.endswith("Do this")
-    torch.save({"format": 2, "payload": 1}, path)
-    assert "in format 2" in refused(checkpoints.load, path, "policy", "")
+    torch.save({"format": 9, "payload": 1}, path)
+    assert "in format 9" in refused(checkpoints.load, path, POLICY, "")
 
 
 def test_loading_a_file_runs_no_code(tmp_path):
@@ -145,7 +150,7 @@ def test_loading_a_file_runs_no_code(tmp_path):
             return os.mkdir, (str(tmp_path / "made"),)
 
     torch.save({"format": 1, "content": MakesAFolder()}, tmp_path / "x.pt")
-    assert "not a policy file" in refused(checkpoints.load, tmp_path / "x.pt", "policy", "")
+    assert "not a policy file" in refused(checkpoints.load, tmp_path / "x.pt", POLICY, "")
     assert not (tmp_path / "made").exists()
 
 
@@ -154,10 +159,10 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
         file.write(b"half")
         raise OSError(28, "No space left on device")
 
-    checkpoints.save(tmp_path / "x.pt", "resume", {"step": 1})
+    checkpoints.save(tmp_path / "x.pt", RESUME, {"step": 1})
     monkeypatch.setattr(torch, "save", full_disk)
-    assert "No space" in refused(checkpoints.save, tmp_path / "x.pt", "resume", {"step": 2})
-    assert checkpoints.load(tmp_path / "x.pt", "resume", "") == {"step": 1}
+    assert "No space" in refused(checkpoints.save, tmp_path / "x.pt", RESUME, {"step": 2})
+    assert checkpoints.load(tmp_path / "x.pt", RESUME, "") == {"step": 1}
 
 
 def test_cuda_without_a_gpu_is_refused_before_a_run_is_replaced(
@@ -176,7 +181,7 @@ def test_a_run_keeps_the_users_file_apart_from_the_changed_line(tmp_path, monkey
     mine = shutil.copytree(EXAMPLES, tmp_path / "mine") / "line.yaml"
     assert command("train", f"line_file={mine}", f"hydra.run.dir={mine.parent}") == 2
     assert command("train", f"hydra.run.dir={mine.parent}") == 2
-    assert capsys.readouterr().err.count("training would overwrite it") == 2
+    assert capsys.readouterr().err.count("train would overwrite it") == 2
     monkeypatch.setattr(run, "planned_arrays", lambda _: os.kill(os.getpid(), signal.SIGTERM))
     command("train", f"line_file={mine}", "change.crews=7", f"hydra.run.dir={tmp_path}")
     assert load_line(tmp_path / "line.yaml").crews == 7

@@ -11,14 +11,21 @@ from conftest import TINY_RUN
 from hydra import compose, initialize_config_module
 from hydra.errors import MissingConfigException
 from inputs import written
-from runs import QUICK_ARGUMENTS, assert_same_run, command, signal_at, skip_reports
+from runs import (
+    QUICK_ARGUMENTS,
+    assert_same_run,
+    command,
+    read_results,
+    signal_at,
+    skip_reports,
+    write_results,
+)
 from scipy import stats
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
 from assembly_sim.cli import app
 from assembly_sim.files.lines.line_file import builtin_line, load_line, save_line
-from assembly_sim.runs.results import read_results, write_results
 from assembly_sim.sweeps.jobs import read_jobs, record_job
 from assembly_sim.sweeps.summary import write_summary
 

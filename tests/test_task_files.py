@@ -5,7 +5,7 @@ import zipfile
 
 import openpyxl
 import pytest
-from inputs import AWKWARD_NAMES, SHARED, needs_shared, refused, written
+from inputs import AWKWARD_NAMES, OUTSIDE_DATA, needs_outside_data, refused, written
 
 from assembly_sim.files.lines.from_tasks import bare_line
 from assembly_sim.files.lines.line_file import load_line
@@ -201,9 +201,9 @@ def test_a_wrong_file_of_another_format_is_refused(name, content, cause, tmp_pat
     assert cause in refused(tasks_in, written(tmp_path, name, content))
 
 
-@needs_shared
+@needs_outside_data
 def test_every_outside_task_file_loads_whole():
-    data = SHARED / "data"
+    data = OUTSIDE_DATA
     paths = [*data.glob("scholl/*.IN2"), *data.glob("alb/*.alb"), *data.glob("alb/P*.txt")]
     assert len(paths) >= 32
     for path in paths:

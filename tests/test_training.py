@@ -20,6 +20,7 @@ from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs import checkpoints
+from assembly_sim.runs.formats import POLICY
 from assembly_sim.settings import validated
 from assembly_sim.training.gradients import TOLERANCE, check_agents
 from assembly_sim.training.loop import Trainer
@@ -153,7 +154,7 @@ def test_a_long_line_gets_longer_returns_and_smaller_updates(stations, grow, exp
     assert (agent.streams, agent.settings.batch_size, agent.replay.n_steps) == expected
 
 
-def test_only_maintenance_dawdles(pumps):
+def test_only_maintenance_explores_by_putting_its_actions_off(pumps):
     agents = trainer_for(pumps, **{"train.steps": 100, "learner.dawdlers": 0.5}).agents
     assert [agent.settings.dawdlers for agent in agents.values()] == [0.5, 0]
 
@@ -161,7 +162,7 @@ def test_only_maintenance_dawdles(pumps):
 def test_a_policy_file_with_unknown_settings_is_refused_by_name(tmp_path):
     content = untrained(builtin_line("pumps")).content()
     content["settings"]["learner"]["novelty"] = 1
-    checkpoints.save(tmp_path / "policy.pt", "policy", content)
+    checkpoints.save(tmp_path / "policy.pt", POLICY, content)
     with pytest.raises(InputError, match=r"policy\.pt: does not fit this version"):
         Trained.load(tmp_path)
 

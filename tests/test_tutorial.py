@@ -5,10 +5,10 @@ import shlex
 import shutil
 
 from inputs import EXAMPLES, ROOT, python, written
+from runs import read_results
 
 from assembly_sim.files.lines.line_file import load_line
 from assembly_sim.line import spec
-from assembly_sim.runs.results import read_results
 
 QUICK = "train.steps=2000 tuning.effort=0.02 eval.replications=4 eval.horizon=20000"
 

@@ -3,14 +3,18 @@
 import numpy as np
 import pytest
 import references
-from references import SHARED, exponential_line, mean_and_error, reference_rows, simulate
+from references import REFERENCE, exponential_line, mean_and_error, reference_rows, simulate
+from simulation import keys
 
+from assembly_sim.engines import make_engine
+from assembly_sim.engines.rollout import roll_out
 from assembly_sim.errors import InputError
 from assembly_sim.exact.iteration import solve
 from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-
-needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the reference data is not here")
 
 
 def assert_near(values, expected, expected_error=0.0, within=0.05):
@@ -26,7 +30,6 @@ def test_two_exponential_stations_make_what_queueing_theory_says(engine, horizon
     assert_near(sample.profit_rate, (places + 2) / (places + 3))
 
 
-@needs_shared
 @pytest.mark.parametrize(
     "row", reference_rows("exponential_lines.csv"), ids=lambda r: r["throughput"]
 )
@@ -35,13 +38,12 @@ def test_exponential_lines_match_their_markov_chains(row):
     assert_near(sample.profit_rate, float(row["throughput"]), within=0.025)
 
 
-@needs_shared
 @pytest.mark.parametrize("engine, count, share", [("fast", 100, 1), ("simpy", 6, 0.25)])
 @pytest.mark.parametrize("row", reference_rows("peer_throughput.csv"), ids=lambda r: r["line"])
 def test_throughput_matches_simantha(row, engine, count, share):
     rule = Rule(levels=tuple(map(int, row["threshold_levels"].split())))
     times = float(row["warmup"]) * share, float(row["horizon"]) * share
-    sample = simulate(load_line(SHARED / "lines" / row["line"]), rule, count, *times, engine)
+    sample = simulate(load_line(REFERENCE / row["line"]), rule, count, *times, engine)
     peer = float(row["throughput"]), float(row["ci95_half_width"]) / 2
     assert_near(sample.profit_rate, *peer, within=0.03 if engine == "fast" else 0.4)
 
@@ -106,3 +108,23 @@ def test_the_solver_refuses_with_the_reason(name, change, reason):
     stations = tuple(station.model_copy(update=change) for station in spec.stations)
     with pytest.raises(InputError, match=reason):
         solve(spec.model_copy(update={"stations": stations}))
+
+
+@pytest.mark.parametrize(
+    "machines, times, places, throughput",
+    [((2, 1), (2, 1), "0", 0.714286), ((1, 3, 2), (1, 3, 1.8), "2 1", 0.782049)],
+)
+def test_machines_side_by_side_match_their_markov_chains(machines, times, places, throughput):
+    spec = exponential_line(" ".join(str(1 / time) for time in times), places)
+    layout = [[[station]] * count for station, count in zip(spec.stations, machines, strict=True)]
+    line = arrays_of(spec, planned_arrays(spec).plans, layout)
+    sample = roll_out(make_engine("fast", line, 30), RulePolicy(line, Rule()), keys(30), 50, 20_000)
+    assert_near(sample.profit_rate, throughput, within=0.01)
+
+
+def test_components_of_one_machine_fail_each_by_its_own_clock():
+    spec = exponential_line("1 1 1", "", "0.01 0.004 0.02", "0.1 0.04 0.5")
+    machine = spec.model_copy(update={"stations": spec.stations[:1]})
+    line = arrays_of(machine, planned_arrays(machine).plans, [[spec.stations]])
+    sample = roll_out(make_engine("fast", line, 30), RulePolicy(line, Rule()), keys(30), 50, 50_000)
+    assert_near(sample.profit_rate, 1 / (1 + 0.01 / 0.1 + 0.004 / 0.04 + 0.02 / 0.5), within=0.02)

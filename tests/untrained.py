@@ -3,6 +3,7 @@
 import torch
 
 from assembly_sim.agents.networks import make_network
+from assembly_sim.decisions.features import NEWEST_FEATURES
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.tuning import Yardstick
@@ -15,7 +16,7 @@ def untrained(spec, agent="both", learner="dqn", partner=None, **overrides):
     """Random networks: they take more kinds of action than trained ones."""
     line, settings, weights = planned_arrays(spec), train_settings(agent, learner, overrides), {}
     for role in learning_roles(line, settings):
-        shape = shape_of(view_for(role, line, settings), line)
+        shape = shape_of(view_for(role, line, settings, NEWEST_FEATURES), line)
         generator = torch.Generator().manual_seed(3)
         weights[role] = make_network(shape, settings.learner.network, generator).state_dict()
     rule = partner or Rule()

@@ -1,12 +1,11 @@
 """The example state files of a run: a simulated moment at which the agents send a crew."""
 
-from pathlib import Path
-
 import numpy as np
 
 from assembly_sim.engines.engine import Engine
 from assembly_sim.files.states.state_file import write_state, write_state_table
 from assembly_sim.recommending.to_file import describe
+from assembly_sim.runs.folder import RunFolder
 from assembly_sim.training.trained import Trained
 
 PATIENCE = 50
@@ -19,17 +18,19 @@ Statuses: working, starved, blocked, bypassed, changeover, failed, service, repa
 Times are in the line's time unit."""
 
 
-def write_examples(folder: Path, trained: Trained, engine: Engine) -> None:
-    """`engine` has run for a while, and goes on from there."""
+def write_examples(folder: RunFolder, trained: Trained, engine: Engine) -> None:
+    """`engine` has run for a while, and goes on. An example that exists may be edited, so stays."""
     policy = trained.policy(engine.line)
     engine.stop_at(np.inf)
     for _ in range(PATIENCE):
         if (jobs := policy.jobs(engine)).any():
             break
         engine.advance(policy.plans(engine))
-    state = describe(trained, engine.line, engine.snapshot(), int(np.argmax(jobs > 0)), digits=4)
-    write_state(folder / "example_state.yaml", state, COMMENT)
+    state = describe(trained, engine.line, engine.known(), int(np.argmax(jobs > 0)), digits=4)
+    if not (path := folder / "example_state.yaml").exists():
+        write_state(path, state, COMMENT)
     for station in state["stations"].values():
         if station["status"] == "bypassed" and "plan" not in station:
             station["status"] = "starved"  # a table cannot list the single moves that emptied it
-    write_state_table(folder / "example_state.csv", state)
+    if not (path := folder / "example_state.csv").exists():
+        write_state_table(path, state)

@@ -4,123 +4,139 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from assembly_sim.dynamics.state import OVERHAUL, REPAIR, SERVICE, WAITING
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.fast import FastEngine
 from assembly_sim.engines.rollout import Policy
+from assembly_sim.line.activities import OVERHAUL, SERVICE, has_failed, is_down
+from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.variants import BALANCE, HOME, NORMAL, VARIANTS
 
-SITUATIONS = {"up": range(WAITING), "planned": (SERVICE, OVERHAUL), "failed": (WAITING, REPAIR)}
+SITUATIONS = {
+    "up": lambda activity: ~is_down(activity),
+    "planned": lambda activity: is_down(activity) & ~has_failed(activity),
+    "failed": has_failed,
+}
 MOST_ROWS, MOST_COLUMNS = 20, 8
 """Of a station's map. More levels or places than these are grouped."""
 
 
-class Diary(NamedTuple):
+class DecisionLog(NamedTuple):
     """A row for each decision. Fields up to `load` have a column for each station."""
 
-    level: Table
-    queue: Table
-    services: Table
-    found: Table
+    level: Array
+    queue: Array
+    services: Array
+    found: Array
     """The activity before maintenance's choice."""
-    left: Table
+    left: Array
     """The activity after it."""
-    variant: Table
-    load: Table
+    variant: Array
+    load: Array
     """The home time of the tasks that the chosen plan gives it, summed over the models."""
-    crew_free: Table
-    mix: Table
-    base: Table
-    lasted: Table
+    crew_free: Array
+    mix: Array
+    base: Array
+    lasted: Array
     """Until the next decision. Variants, and which stations are down, stay as they are so long."""
 
-    def started(self, *jobs: int) -> Table:
+    def started(self, *jobs: int) -> Array:
         return np.isin(self.left, jobs) & (self.found != self.left)
 
-    def time_in(self, situation: str) -> Table:
-        return np.isin(self.left, SITUATIONS[situation]) * self.lasted[:, None]
+    def time_in(self, situation: str) -> Array:
+        return SITUATIONS[situation](self.left) * self.lasted[:, None]
 
 
 class Watcher(Policy):
-    """Plays a policy on the fast engine, and keeps a diary."""
+    """Plays a policy on the fast engine, and logs its decisions."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.pages: list[Diary] = []
+        self.pages: list[DecisionLog] = []
 
-    def jobs(self, engine: Engine) -> Table:
+    def jobs(self, engine: Engine) -> Array:
         return self.policy.jobs(engine)
 
-    def plans(self, engine: Engine) -> Table:
+    def plans(self, engine: Engine) -> Array:
         return self.policy.plans(engine)
 
     def run(self, engine: Engine) -> None:
         assert isinstance(engine, FastEngine)
-        stations, floors = engine.batch.stations, engine.floors
+        state, floors, stations = engine.batch, engine.batch.floor, engine.line.stations
+        machines, components = stations["first_machine"], stations["first_component"]
         while (asked := engine.asking()).any():
-            seen = [stations[key][asked] for key in ("level", "queue", "services", "activity")]
-            free, mix, now = (floors[key][asked] for key in ("free_crews", "mix", "now"))
+            before = engine.known()
             engine.maintain(self.jobs(engine))
-            seen.append(stations["activity"][asked])
+            left = state.machines["activity"][asked][:, machines]
             engine.advance(self.plans(engine))
-            seen += [stations["variant"][asked], engine.batch.ideal_loads[asked].sum(axis=1)]
-            seen += [free > 0, mix, floors["base"][asked], floors["now"][asked] - now]
-            self.pages.append(Diary(*seen))
+            page = DecisionLog(
+                level=before.components["level"][asked][:, components],
+                queue=before.buffers["parts"][asked],
+                services=before.components["services"][asked][:, components],
+                found=before.machines["activity"][asked][:, machines],
+                left=left,
+                variant=state.stations["variant"][asked],
+                load=state.ideal_loads[asked].sum(axis=1),
+                crew_free=before.floor["free_crews"][asked] > 0,
+                mix=before.floor["mix"][asked],
+                base=floors["base"][asked],
+                lasted=(floors["now"] - before.floor["now"])[asked],
+            )
+            self.pages.append(page)
 
-    def diary(self) -> Diary:
-        return Diary(*map(np.concatenate, zip(*self.pages, strict=True)))
+    def log(self) -> DecisionLog:
+        return DecisionLog(*map(np.concatenate, zip(*self.pages, strict=True)))
 
 
-def service_habits(line: LineArrays, diary: Diary) -> list[dict[str, Any]]:
+def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
     """For each station that can be serviced: how often it was, by its level and each buffer."""
-    chances = (diary.found < WAITING) & diary.crew_free[:, None]
-    planned, habits = diary.started(SERVICE, OVERHAUL), []
-    for s, figures in enumerate(line.stations):
-        if not (figures["service"]["offered"] or figures["overhaul"]["offered"]):
+    chances = ~is_down(log.found) & log.crew_free[:, None]
+    planned, habits = log.started(SERVICE, OVERHAUL), []
+    for s, figures in enumerate(first_components(line)):
+        if not (line.jobs["offered"][[figures["service"], figures["overhaul"]]].any()):
             continue
         rows = _groups(figures["levels"], MOST_ROWS)
-        levels, taken = diary.level[chances[:, s], s], planned[chances[:, s], s]
+        levels, taken = log.level[chances[:, s], s], planned[chances[:, s], s]
         maps = {}
         for side, b in (("before", s - 1), ("after", s)):
             if 0 <= b < len(line.stations) - 1:
-                columns = _groups(line.stations["buffer"][b] + 1, MOST_COLUMNS)
-                maps[side] = _map(levels, diary.queue[chances[:, s], b], taken, rows, columns)
+                columns = _groups(line.buffers["places"][b] + 1, MOST_COLUMNS)
+                maps[side] = _map(levels, log.queue[chances[:, s], b], taken, rows, columns)
         maps = maps or {"alone": _map(levels, 0 * levels, taken, rows, _groups(1, 1))}
         habits.append({"station": s, "levels": rows, "maps": maps})
     return habits
 
 
-def plan_habits(line: LineArrays, diary: Diary) -> dict[str, Any]:
+def plan_habits(line: LineArrays, log: DecisionLog) -> dict[str, Any]:
     """The share of each station's time under each treatment, and of each mix's on the balance."""
-    names, treatments = _treatments(line, diary)
+    names, treatments = _treatments(line, log)
     shares = {}
     for situation in SITUATIONS:
-        time = diary.time_in(situation)
+        time = log.time_in(situation)
         spent = {name: (time * (treatments == n)).sum(axis=0) for n, name in names.items()}
         whole = np.maximum(time.sum(axis=0), 1)
         shares[situation] = {name: (part / whole).round(4) for name, part in spent.items()}
     balanced = [
-        {"mix": line.mixes[mix], "share": np.average(diary.base == BALANCE, weights=time)}
+        {"mix": line.mixes[mix], "share": np.average(log.base == BALANCE, weights=time)}
         for mix in range(len(line.mixes) if line.figures.has_balance else 0)
-        if (time := diary.lasted * (diary.mix == mix)).any()
+        if (time := log.lasted * (log.mix == mix)).any()
     ]
     return {"shares": shares, "balanced": balanced, "variants": _variants(line)}
 
 
-def _treatments(line: LineArrays, diary: Diary) -> tuple[dict[int, str], Table]:
+def _treatments(line: LineArrays, log: DecisionLog) -> tuple[dict[int, str], Array]:
     """Variants; or, for a policy that makes single moves, how the load compares with home."""
-    if diary.variant.any() or diary.base.any():
+    if log.variant.any() or log.base.any():
         names = {NORMAL: "no change"} | {n: variant.name for n, variant in VARIANTS.items()}
-        return names, diary.variant
-    tasks = line.tasks.ravel()
+        return names, log.variant
+    tasks = np.ravel(line.tasks[:])
     home = np.bincount(tasks["home"], tasks["time"], len(line.stations))
     kinds = {
-        "no change": diary.load == home,
-        "emptied": diary.load == 0,
-        "less work": diary.load < home,
-        "more work": diary.load > home,
+        "no change": log.load == home,
+        "emptied": log.load == 0,
+        "less work": log.load < home,
+        "more work": log.load > home,
     }
     return dict(enumerate(kinds)), np.argmax(list(kinds.values()), axis=0)
 
@@ -139,12 +155,12 @@ def _variants(line: LineArrays) -> list[dict[str, Any]]:
     ]
 
 
-def _groups(count: int, most: int) -> Table:
+def _groups(count: int, most: int) -> Array:
     """Edges that split 0 to `count` - 1 into at most `most` runs."""
     return np.append(np.arange(0, count, -(-count // most)), count)
 
 
-def _map(levels: Table, queues: Table, taken: Table, rows: Table, columns: Table) -> dict[str, Any]:
+def _map(levels: Array, queues: Array, taken: Array, rows: Array, columns: Array) -> dict[str, Any]:
     chances, jobs = (
         np.histogram2d(levels[which], queues[which], (rows, columns))[0].astype(int)
         for which in (slice(None), taken)

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.analysis.habits import Diary
-from assembly_sim.dynamics.state import OVERHAUL, REPAIR, SERVICE
+from assembly_sim.analysis.habits import DecisionLog
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.line.activities import OVERHAUL, REPAIR, SERVICE
+from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.variants import BALANCE
 from assembly_sim.rules.policy import COVERS, OFF, RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -31,32 +32,32 @@ PLAN_FIELDS = (
 )
 
 
-def short_rule(trained: Trained, bench: Bench, diary: Diary) -> Rule:
-    """The best of a few readings of the diary, chosen on other random numbers than the test's.
+def short_rule(trained: Trained, bench: Bench, log: DecisionLog) -> Rule:
+    """The best of a few readings of the decisions, chosen on other random numbers than the test's.
 
     The partner rule keeps any role that it played.
     """
     line, partner = bench.line, trained.yardstick.best
     planning = {field: getattr(partner, field) for field in PLAN_FIELDS}
     if "reassignment" in trained.weights:
-        planning = _planning(line, diary, trained.settings.actions == "moves")
-    readings = _thresholds(line, diary) if "maintenance" in trained.weights else [partner]
+        planning = _planning(line, log, trained.settings.actions == "moves")
+    readings = _thresholds(line, log) if "maintenance" in trained.weights else [partner]
     rules = dict.fromkeys(replace(rule.on_home_plan(), **planning) for rule in readings)
     return max(rules, key=lambda rule: _profit(bench, rule))
 
 
-def _thresholds(line: LineArrays, diary: Diary) -> Iterator[Rule]:
+def _thresholds(line: LineArrays, log: DecisionLog) -> Iterator[Rule]:
     """Plain thresholds at typical levels, then pairs that span the levels and heed the buffers."""
-    jobs = diary.started(SERVICE, OVERHAUL, REPAIR)
+    jobs = log.started(SERVICE, OVERHAUL, REPAIR)
 
     def levels(share: float) -> tuple[int, ...]:
-        found = _quantiles(diary.level, jobs, share, line.stations["levels"])
+        found = _quantiles(log.level, jobs, share, first_components(line)["levels"])
         return tuple(max(1, level) for level in found)
 
     base = Rule(priority="worn")
-    if (overhauls := diary.started(OVERHAUL)).any():
+    if (overhauls := log.started(OVERHAUL)).any():
         never = np.full(len(line.stations), OFF)
-        base = replace(base, overhaul_after=_quantiles(diary.services, overhauls, 0.5, never))
+        base = replace(base, overhaul_after=_quantiles(log.services, overhauls, 0.5, never))
     yield from (replace(base, levels=levels(share)) for share in (0.5, 0.25))
     for share in (0.5, 0.8) if len(line.stations) > 1 else ():
         if levels(share) != levels(0.15):
@@ -65,7 +66,7 @@ def _thresholds(line: LineArrays, diary: Diary) -> Iterator[Rule]:
             yield replace(spanning, full_after=0.8, empty_before=0.2)
 
 
-def _quantiles(values: Table, counted: Table, share: float, otherwise: Table) -> tuple[int, ...]:
+def _quantiles(values: Array, counted: Array, share: float, otherwise: Array) -> tuple[int, ...]:
     columns = (values[counted[:, s], s] for s in range(len(otherwise)))
     return tuple(
         int(np.quantile(column, share, method="lower") if len(column) else fallback)
@@ -73,22 +74,22 @@ def _quantiles(values: Table, counted: Table, share: float, otherwise: Table) ->
     )
 
 
-def _planning(line: LineArrays, diary: Diary, by_moves: bool) -> dict[str, Any]:
+def _planning(line: LineArrays, log: DecisionLog, by_moves: bool) -> dict[str, Any]:
     """The usual base plan and covers. The balance stands in for single moves, which are many."""
     if by_moves:
         return {"balance": bool(line.figures.has_balance)}
     return {
-        "balance": bool(np.average(diary.base == BALANCE, weights=diary.lasted) > 0.5),
-        "cover_repairs": _usual_covers(diary, "failed"),
-        "cover_services": _usual_covers(diary, "planned"),
+        "balance": bool(np.average(log.base == BALANCE, weights=log.lasted) > 0.5),
+        "cover_repairs": _usual_covers(log, "failed"),
+        "cover_services": _usual_covers(log, "planned"),
     }
 
 
-def _usual_covers(diary: Diary, situation: str) -> tuple[str, ...] | None:
+def _usual_covers(log: DecisionLog, situation: str) -> tuple[str, ...] | None:
     """For each station the cover it has longest, if it is empty for most of the time."""
-    time, names = diary.time_in(situation), [name for name in COVERS if name != "none"]
-    spent = [(time * (diary.variant == COVERS[name])).sum(axis=0) for name in names]
-    covered = 2 * (time * (diary.load == 0) * (diary.variant > 0)).sum(axis=0) > time.sum(axis=0)
+    time, names = log.time_in(situation), [name for name in COVERS if name != "none"]
+    spent = [(time * (log.variant == COVERS[name])).sum(axis=0) for name in names]
+    covered = 2 * (time * (log.load == 0) * (log.variant > 0)).sum(axis=0) > time.sum(axis=0)
     covers = np.where(covered, np.take(names, np.argmax(spent, axis=0)), "none")
     return tuple(covers.tolist()) if covered.any() else None
 

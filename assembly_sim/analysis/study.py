@@ -1,10 +1,7 @@
 """All that the report says about trained agents beyond their test, on a bounded budget."""
 
 import csv
-from collections.abc import Mapping
 from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -20,14 +17,16 @@ from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.intervals import gain_interval, mean_interval
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.line.timescales import cycle_time, default_warmup
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.runs.results import LEARNED
-from assembly_sim.training.run import torch_threads
+from assembly_sim.runs.analysis import Analysis, ShortRule
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.trained import Trained
 
 EFFORT = 0.5e6
@@ -40,18 +39,16 @@ FEWEST = 8
 """Replications, unless the test itself had fewer."""
 
 
-def study_agents(
-    folder: Path, spec: Line, results: Mapping[str, Any], progress: Progress
-) -> dict[str, Any]:
+def study_agents(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:
     """The content of analysis.json. Also writes the example state files."""
-    trained = Trained.load(folder)
+    trained = Trained.load(folder.policy_file)
     with torch_threads(trained.settings.train.torch_threads):
         return _study(trained, folder, spec, results, progress)
 
 
 def _study(
-    trained: Trained, folder: Path, spec: Line, results: Mapping[str, Any], progress: Progress
-) -> dict[str, Any]:
+    trained: Trained, folder: RunFolder, spec: Line, results: Scores, progress: Progress
+) -> Analysis:
     line = arrays_of(spec, trained.plans)
     settings = trained.settings.model_copy(update={"seed": results["seed"], "engine": "fast"})
     test = Bench(spec, line, settings, Protocol(**results["eval"]))
@@ -61,7 +58,7 @@ def _study(
     progress.begin("Watching the agents")
     watcher, engine = Watcher(policy), FastEngine(line, brief.replications)
     roll_out(engine, watcher, bench.keys(brief.replications), 0, brief.warmup + brief.horizon)
-    diary = watcher.diary()
+    log = watcher.log()
     if spec == trained.spec:
         write_examples(folder, trained, engine)
     rule = Rule.from_dict(results["rules"][results["best_rule"]])
@@ -70,16 +67,16 @@ def _study(
         "partner": trained.yardstick.best.name,
         "other_line": spec != trained.spec,
         "trained_with": trained.settings.model_dump(mode="json"),
-        "eval": asdict(brief),
+        "eval": brief.fields(),
         "timeline": timelines(line, results, policy),
-        "services": service_habits(line, diary),
-        "plans": plan_habits(line, diary) if can_reassign(line) else None,
-        "short_rule": _scored(short_rule(trained, bench, diary), test, folder, results),
+        "services": service_habits(line, log),
+        "plans": plan_habits(line, log) if can_reassign(line) else None,
+        "short_rule": _scored(short_rule(trained, bench, log), test, folder, results),
         "what_if": what_ifs(trained, rule, bench, progress),
     }
 
 
-def _affordable(line: LineArrays, test: Protocol, results: Mapping[str, Any]) -> Protocol:
+def _affordable(line: LineArrays, test: Protocol, results: Scores) -> Protocol:
     """The test's protocol, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
     decision_rate = results["policies"][LEARNED]["decision_rate"]["mean"]
     decision_rate = max(decision_rate, 1 / (line.figures.review_interval * line.figures.quantum))
@@ -90,7 +87,7 @@ def _affordable(line: LineArrays, test: Protocol, results: Mapping[str, Any]) ->
     return Protocol(warmup, horizon, min(count, test.replications))
 
 
-def _scored(rule: Rule, test: Bench, folder: Path, results: Mapping[str, Any]) -> dict[str, Any]:
+def _scored(rule: Rule, test: Bench, folder: RunFolder, results: Scores) -> ShortRule:
     """The short rule in the very test that the agents took."""
     rates = test.test(RulePolicy(test.line, rule)).profit_rate
     tested = _tested_rates(folder)
@@ -102,9 +99,9 @@ def _scored(rule: Rule, test: Bench, folder: Path, results: Mapping[str, Any]) -
     }
 
 
-def _tested_rates(folder: Path) -> dict[str, Table]:
+def _tested_rates(folder: RunFolder) -> dict[str, Array]:
     rates: dict[str, list[float]] = {}
-    with (folder / "replications.csv").open(encoding="utf-8-sig", newline="") as file:
+    with folder.replications_file.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             rates.setdefault(row["policy"], []).append(float(row["profit_rate"]))
     return {name: np.array(values) for name, values in rates.items()}

@@ -1,33 +1,32 @@
 """The start of the test's first replication, boiled down to what a Gantt chart can show."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from assembly_sim.dynamics.state import ACTIVITIES, WAITING, WORKING
 from assembly_sim.dynamics.trace import Event
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.tracing import record_events
+from assembly_sim.line.activities import ACTIVITY_NAMES, WORKING, is_down
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.timescales import cycle_time, life_in_cycles
 from assembly_sim.line.variants import VARIANTS
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.runs.results import LEARNED
+from assembly_sim.runs.analysis import Timelines
+from assembly_sim.runs.results import LEARNED, Scores
 
 FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
 MOST_READINGS, MOST_CELLS = 300, 15_000
 """Of levels and buffers: for one station, and for all together."""
 
 
-def timelines(
-    line: LineArrays, results: Mapping[str, Any], agents: Policy | None
-) -> dict[str, Any]:
+def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timelines:
     """Of the agents, if any, and the best rule, over about the longest life of a station."""
     name = results.get("best_rule") or next(iter(results["policies"]))
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
@@ -48,13 +47,13 @@ def _timeline(line: LineArrays, events: list[Event], until: float, readings: int
     quantum, stations = line.figures.quantum, range(len(line.stations))
     end, grouped = until / quantum, defaultdict(list)
     for event in events:
-        grouped[event.kind, event.station].append(event)
+        grouped[event.kind, event.station(line)].append(event)
     instants = (np.arange(readings) + 0.5) * end / readings
     stops = [
-        [s, ACTIVITIES[activity], _short(start * quantum), _short(stop * quantum)]
+        [s, ACTIVITY_NAMES[activity], _short(start * quantum), _short(stop * quantum)]
         for s in stations
         for activity, start, stop in _spells(grouped["activity", s], end)
-        if activity >= WAITING or (activity != WORKING and stop - start >= end / readings)
+        if is_down(activity) or (activity != WORKING and stop - start >= end / readings)
     ]
     return {
         "stops": sorted(stops, key=lambda stop: stop[2]),
@@ -71,7 +70,7 @@ def _spells(events: list[Event], end: float) -> Iterator[tuple[int, float, float
             yield event.value, start, stop
 
 
-def _readings(events: list[Event], instants: Table) -> Table:
+def _readings(events: list[Event], instants: Array) -> Array:
     values = np.array([0, *(event.value for event in events)])
     return values[np.searchsorted([event.time for event in events], instants, side="right")]
 
@@ -83,7 +82,7 @@ def _plan_changes(events: list[Event], quantum: float) -> list[dict[str, Any]]:
     for event in events:
         if event.kind == "variant":
             variant = VARIANTS.get(event.value)
-            variants[event.time][event.station] = variant.name if variant else None
+            variants[event.time][event.place] = variant.name if variant else None
     return [
         {"time": _short(time * quantum), "moves": count, "variants": list(variants[time].items())}
         for time, count in moves.items()

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.intervals import gain_interval, mean_interval
@@ -11,6 +10,7 @@ from assembly_sim.line.changes import changed_line
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
+from assembly_sim.runs.analysis import WhatIf
 from assembly_sim.training.trained import Trained
 
 FIGURES = {
@@ -22,9 +22,7 @@ FIGURES = {
 FACTORS = (0.75, 1.25)
 
 
-def what_ifs(
-    trained: Trained, rule: Rule, bench: Bench, progress: Progress
-) -> list[dict[str, Any]]:
+def what_ifs(trained: Trained, rule: Rule, bench: Bench, progress: Progress) -> list[WhatIf]:
     """A case for each factor on each kind of figure that the line has."""
     cases = list(product(FIGURES, FACTORS))
     progress.begin("Trying other figures", len(cases))
@@ -33,15 +31,17 @@ def what_ifs(
         spec = changed_line(bench.spec, dict.fromkeys(FIGURES[figure], factor))
         if spec != bench.spec:
             other = replace(bench, spec=spec, line=arrays_of(spec, trained.plans))
-            scores.append({"figure": figure, "factor": factor} | _scores(trained, rule, other))
+            scores.append(_case(figure, factor, trained, rule, other))
         progress.reach(done)
     return scores
 
 
-def _scores(trained: Trained, rule: Rule, bench: Bench) -> dict[str, Any]:
+def _case(figure: str, factor: float, trained: Trained, rule: Rule, bench: Bench) -> WhatIf:
     policies = trained.policy(bench.line), RulePolicy(bench.line, rule)
     agents, ruled = (bench.test(policy).profit_rate for policy in policies)
     return {
+        "figure": figure,
+        "factor": factor,
         "learned": mean_interval(agents),
         "rule": mean_interval(ruled),
         "gain": gain_interval(agents, ruled),

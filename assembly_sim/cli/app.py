@@ -26,6 +26,7 @@ from assembly_sim.training.stopping import terminable
 
 if TYPE_CHECKING:
     from assembly_sim.line.spec import Line
+    from assembly_sim.runs.folder import RunFolder
     from assembly_sim.settings import Checked
 
 Task = Callable[[DictConfig], float | None]
@@ -73,7 +74,7 @@ def _run(name: str, task: Task) -> None:
 
     def job(cfg: DictConfig) -> float | None:
         if sweeping():
-            return run_job(task, cfg, run_folder())
+            return run_job(task, cfg, run_folder().path)
         try:
             return task(cfg)
         except InputError as error:
@@ -98,15 +99,24 @@ def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Che
     return settings.validated(schema, data)
 
 
-def run_folder() -> Path:
+def run_folder() -> RunFolder:
     """The folder of the current job, which exists."""
+    from assembly_sim.runs.folder import RunFolder
+
     runtime: Any = OmegaConf.to_container(HydraConfig.get().runtime)  # a ${ in it is no reference
-    return Path(runtime["output_dir"])
+    return RunFolder(runtime["output_dir"])
 
 
 def chosen_line(cfg: DictConfig) -> Line:
     """The user's `line_file`, or else the built-in `line` with its overrides; after `change`."""
     return with_changes(cfg, _given_line(cfg))
+
+
+def input_files(cfg: DictConfig) -> list[Path]:
+    """The user's line file and its task file, if the config names one."""
+    from assembly_sim.files.lines.line_file import files_of_line
+
+    return [] if cfg.get("line_file") is None else files_of_line(str(cfg.line_file))
 
 
 def with_changes(cfg: DictConfig, line: Line) -> Line:
@@ -141,7 +151,7 @@ def _plain(cfg: DictConfig | Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _in_plain_words(error: Exception, name: str) -> str:
-    from assembly_sim.settings import suggestion
+    from assembly_sim.errors import suggestion
 
     message = str(error).strip() or str(error.__cause__)
     if isinstance(error, OverrideParseException):

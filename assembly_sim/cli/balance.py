@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
@@ -17,7 +16,8 @@ from assembly_sim.line.spec import Line
 from assembly_sim.planning.assignment import Assignment, assign
 from assembly_sim.reporting.balance_page import station_rows, verdict, write_balance_page
 from assembly_sim.reporting.console import print_table
-from assembly_sim.runs.results import write_results
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.results import LineBalance
 from assembly_sim.settings import Settings
 
 
@@ -29,14 +29,14 @@ class BalanceSettings(Settings):
     effort: float = Field(gt=0, le=1e6)
 
 
-def run_balance(settings: BalanceSettings, folder: Path) -> float:
+def run_balance(settings: BalanceSettings, folder: RunFolder) -> float:
     """Balances every model, writes the files and returns the longest cycle time."""
     if not settings.tasks:
         raise InputError("name a task file and a number of stations: tasks=FILE stations=N")
     line, notes = bare_line(Path(settings.tasks), settings.stations)
     assignments = {model: assign(line, model, settings.effort) for model in line.models}
     results = _results(line, assignments)
-    write_results(folder, results)
+    folder.write_results(results)
     write_csv(folder / "assignment.csv", _task_rows(assignments))
     write_balance_page(folder / "balance.html", line, assignments, notes)
     write_text(folder / "line.schema.json", schema_text())
@@ -51,7 +51,7 @@ def run_balance(settings: BalanceSettings, folder: Path) -> float:
     return results["cycle_time"]
 
 
-def _results(line: Line, assignments: Mapping[str, Assignment]) -> dict[str, Any]:
+def _results(line: Line, assignments: Mapping[str, Assignment]) -> LineBalance:
     return {
         "line": line.name,
         "stations": len(line.stations),

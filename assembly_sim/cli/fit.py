@@ -8,13 +8,14 @@ from pydantic import field_validator
 from assembly_sim.errors import InputError
 from assembly_sim.files.logs.columns import Titles
 from assembly_sim.files.logs.lives import Kind, read_records
-from assembly_sim.files.output import write_text
+from assembly_sim.files.output import unused_path, write_text
 from assembly_sim.fitting.estimates import Findings, StationFit, estimate
 from assembly_sim.fitting.snippet import snippet
 from assembly_sim.line.spec import Name
 from assembly_sim.reporting.console import print_table
 from assembly_sim.reporting.fit_page import estimate_rows, write_fit_page
-from assembly_sim.runs.results import write_results
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.results import Fitted, FittedFigures
 from assembly_sim.settings import Settings
 
 
@@ -35,7 +36,7 @@ class FitSettings(Settings):
         return () if value is None else value
 
 
-def run_fit(settings: FitSettings, folder: Path) -> None:
+def run_fit(settings: FitSettings, folder: RunFolder) -> None:
     """Fits the records, writes the files and prints the estimates."""
     if not settings.log:
         raise InputError("name a table of lifetimes or a maintenance log: log=FILE")
@@ -44,18 +45,19 @@ def run_fit(settings: FitSettings, folder: Path) -> None:
         path, settings.columns, settings.kind, settings.time_unit, settings.failure
     )
     findings = estimate(records, str(path))
-    write_results(folder, _results(findings))
-    write_text(folder / "stations.yaml", snippet(findings))
+    folder.write_results(_results(findings))
+    pasted = unused_path(folder / "stations.yaml", snippet(findings))
+    write_text(pasted, snippet(findings))
     write_fit_page(folder / "fit.html", path.name, findings)
     print(*records.notes)
     print_table(estimate_rows(findings))
     for warning in findings.warnings:
         print(f"Warning: {warning}")
     print(f"\n{snippet(findings)}")
-    print(f"This YAML: {folder / 'stations.yaml'}\nProbability plots: {folder / 'fit.html'}")
+    print(f"This YAML: {pasted}\nProbability plots: {folder / 'fit.html'}")
 
 
-def _results(findings: Findings) -> dict[str, Any]:
+def _results(findings: Findings) -> Fitted:
     return {
         **_figures(findings.overall),
         "kind": findings.records.kind,
@@ -65,16 +67,16 @@ def _results(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _figures(fit: StationFit) -> dict[str, Any]:
+def _figures(fit: StationFit) -> FittedFigures:
     life = fit.life
     return {
-        "shape": life and life.shape.value,
-        "scale": life and life.scale.value,
-        "shape_interval": life and life.shape[1:],
-        "scale_interval": life and life.scale[1:],
-        "mean_life": life and life.mean_life,
+        "shape": life.shape.value if life else None,
+        "scale": life.scale.value if life else None,
+        "shape_interval": life.shape[1:] if life else None,
+        "scale_interval": life.scale[1:] if life else None,
+        "mean_life": life.mean_life if life else None,
         "lives": len(fit.lives),
         "failures": fit.failures,
-        "repair": fit.repair and fit.repair._asdict(),
-        "service": fit.service and fit.service._asdict(),
+        "repair": fit.repair._asdict() if fit.repair else None,
+        "service": fit.service._asdict() if fit.service else None,
     }

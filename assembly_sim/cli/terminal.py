@@ -1,10 +1,8 @@
 """What the commands show: a progress bar, notices, a table of policies, and the verdict."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 import rich.progress as bars
 from rich.console import Console
@@ -12,7 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.intervals import Interval
 from assembly_sim.progress import Progress
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.results import Scores
 
 
 class _Bar(Progress):
@@ -61,7 +62,7 @@ def watching() -> Iterator[Progress]:
         log.propagate = True
 
 
-def show_results(results: Mapping[str, Any], folder: Path) -> None:
+def show_results(results: Scores, folder: RunFolder) -> None:
     unit, policies = results["time_unit"], results["policies"]
     table = Table(title=Text(f"{results['line']}, per {unit}"), title_justify="left", box=None)
     table.add_column("policy", no_wrap=True)
@@ -75,13 +76,13 @@ def show_results(results: Mapping[str, Any], folder: Path) -> None:
     Console(highlight=False, width=100).print(table)
     if "gain" in results:
         print(verdict(results))
-    if not results.get("engines", {"agree": True})["agree"]:
+    if "engines" in results and not results["engines"]["agree"]:
         print("Warning: the two engines disagree on this line, so do not trust these figures.")
-    if (folder / "report.html").exists():
-        print(f"Report: {folder / 'report.html'}")
+    if folder.report_file.exists():
+        print(f"Report: {folder.report_file}")
     print(f"Files: {folder}")
 
 
-def _with_margin(interval: Mapping[str, Any]) -> str:
+def _with_margin(interval: Interval) -> str:
     margin = "" if interval["high"] is None else f" ± {interval['high'] - interval['mean']:.2g}"
     return f"{interval['mean']:.4g}{margin}"

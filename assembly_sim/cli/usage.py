@@ -4,11 +4,9 @@ Hydra's own help drops the comments, and spends a second on listing its groups.
 """
 
 import re
-from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 
-import yaml
+from assembly_sim.defaults import Group, parts_of
 
 CONFIGS = "assembly_sim.conf"
 _FOR_HYDRA = re.compile(r"^(# @package.*\n|defaults:.*\n([ -].*\n)*)", re.MULTILINE)
@@ -16,25 +14,16 @@ _FOR_HYDRA = re.compile(r"^(# @package.*\n|defaults:.*\n([ -].*\n)*)", re.MULTIL
 
 def usage(name: str) -> str:
     """The keys, defaults and groups of the command whose config is conf/NAME.yaml."""
-    parts = [
+    parts = list(parts_of(name))
+    files = [part for part in reversed(parts) if isinstance(part, Path)]
+    groups = [part for part in parts if isinstance(part, Group)]
+    sections = [
         f"Usage: python -m assembly_sim.{name} [KEY=VALUE ...]",
-        *_sections(Path(str(files(CONFIGS))), name),
+        *(_FOR_HYDRA.sub("", file.read_text(encoding="utf-8")).strip() for file in files),
+        "\n".join(
+            f"{g.name}={'|'.join(g.options)}  (default: {g.default or 'none'})" for g in groups
+        ),
         "Add -m to sweep, as in `-m KEY=1,2,3`. hydra.run.dir=DIR picks the run folder.\n"
         "`--cfg job` prints every setting, those of the chosen groups included.",
     ]
-    return "\n\n".join(filter(None, parts))
-
-
-def _sections(folder: Path, name: str) -> Iterator[str]:
-    text = (folder / f"{name}.yaml").read_text(encoding="utf-8")
-    yield _FOR_HYDRA.sub("", text).strip()
-    groups = []
-    for entry in yaml.safe_load(text).get("defaults", ()):
-        if isinstance(entry, dict):
-            ((key, default),) = entry.items()
-            group = key.split()[-1]
-            options = sorted(file.stem for file in (folder / group).glob("*.yaml"))
-            groups.append(f"{group}={'|'.join(options)}  (default: {default or 'none'})")
-        elif entry not in ("shared", "_self_"):
-            yield from _sections(folder, entry)
-    yield "\n".join(groups)
+    return "\n\n".join(filter(None, sections))

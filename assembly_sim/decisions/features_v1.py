@@ -1,27 +1,28 @@
-"""What the agents see: only what a plant knows, scaled to be about 1 whatever the line.
+"""Version 1 of what the agents see, scaled to be about 1 whatever the line.
 
-A row holds `STATION_FEATURES` for each station, then the line's features.
+It is frozen: stored networks and the -v0 environments depend on every number here. It describes a
+station by its first machine and component. A row holds `STATION_FEATURES` for each station, then
+the line's features.
 """
 
 import math
 
-from assembly_sim.dynamics.activity import run_now
-from assembly_sim.dynamics.state import (
+from assembly_sim.decisions.known import NO_PART, Known, KnownMachine, fill, known_wear, slowness
+from assembly_sim.decisions.move_gains import move_gains
+from assembly_sim.line.actions import WAIT, move_of
+from assembly_sim.line.activities import (
     BLOCKED,
-    NONE,
     OVERHAUL,
     REPAIR,
     SERVICE,
     WAITING,
     WORKING,
-    State,
-    StationState,
+    has_crew,
     is_down,
 )
-from assembly_sim.dynamics.wear import weibull_age, worn_share
-from assembly_sim.dynamics.work import time_worked
-from assembly_sim.line.figures import LineArrays, StationFigures
-from assembly_sim.line.records import Table
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Array
+from assembly_sim.line.tasks import time_at
 from assembly_sim.line.variants import COVER, COVER_UPSTREAM, EASE, QUICK_COVER, RELIEVE
 
 WEAR_FEATURES = (
@@ -73,6 +74,18 @@ LINE_FEATURES = ("free crews", "no crew free", "best balance")
 """Followed by each model's share of the current mix."""
 
 
+MOVE_FEATURES = (
+    "source",
+    "target",
+    "gain on mean loads",
+    "gain on the model's loads",
+    "work moved",
+    "work added",
+    "model's load at the source",
+    "model's load at the target",
+)
+
+
 def line_width(line: LineArrays) -> int:
     return len(LINE_FEATURES) + len(line.models)
 
@@ -81,59 +94,42 @@ def row_width(line: LineArrays) -> int:
     return len(line.stations) * STATION_WIDTH + line_width(line)
 
 
-def fill(line: LineArrays, state: State, s: int) -> float:
-    """How full the buffer after station s is. One of no places is full when s is blocked."""
-    if s < 0 or s == len(state.stations) - 1:
-        return 1.0 if s < 0 else 0.0
-    station = state.stations[s]
-    return (station.queue + station.finished) / (line.stations[s].buffer + 1)
+def first_machine(line: LineArrays, known: Known, s: int) -> KnownMachine:
+    return known.machines[line.stations[s].first_machine]
 
 
-def mean_load(line: LineArrays, state: State, s: int) -> float:
-    """A station's load under the plan and the current mix."""
-    total, mix = 0.0, line.mixes[state.floor.mix]
-    for m in range(len(line.models)):
-        total += mix[m] * state.loads[m][s]
-    return total
-
-
-def load_spread(line: LineArrays, state: State, s: int, mean: float) -> float:
+def load_spread(line: LineArrays, known: Known, s: int, mean: float) -> float:
     """The standard deviation of the load from part to part."""
-    total, mix = 0.0, line.mixes[state.floor.mix]
-    for m in range(len(line.models)):
-        total += mix[m] * (state.loads[m][s] - mean) ** 2
+    total, mix = 0.0, line.mixes[known.floor.mix]
+    for model in range(len(line.models)):
+        total += mix[model] * (known.loads[model][s] - mean) ** 2
     return math.sqrt(total)
 
 
-def job_left(figures: StationFigures, station: StationState, now: float) -> float:
+def job_left(line: LineArrays, machine: KnownMachine) -> float:
     """The share of the job's mean time that has not passed yet."""
-    if station.activity <= WAITING:
+    if machine.job == WAIT:
         return 0.0
-    mean = figures.service.time.mean
-    if station.activity != SERVICE:
-        mean = (
-            figures.repair.time.mean if station.activity == REPAIR else figures.overhaul.time.mean
-        )
-    return max(0.0, 1 - (now - station.job_started) / max(1.0, mean))
+    return max(0.0, 1 - machine.time_in_job / max(1.0, line.jobs[machine.job].time.mean))
 
 
-def put(row: Table, start: int, values: tuple[float, ...]) -> None:
+def put(row: Array, start: int, values: tuple[float, ...]) -> None:
     for place in range(len(values)):
         row[start + place] = values[place]
 
 
-def see_wear(line: LineArrays, state: State, s: int, row: Table) -> None:
+def see_wear(line: LineArrays, known: Known, s: int, row: Array) -> None:
     """A station that is down shows the wear that its job will leave.
 
     Weibull wear is shown by age, since it is best serviced while its distribution function is low.
     """
-    figures, station, now = line.stations[s], state.stations[s], state.floor.now
-    x, risk, levels_left = worn_share(figures, station, now), 0.0, figures.levels - station.level
+    c, activity = line.stations[s].first_component, first_machine(line, known, s).activity
+    figures, component = line.components[c], known.components[c]
+    x, risk, levels_left = known_wear(line, known, c), 0.0, figures.levels - component.level
     if figures.weibull:
-        age = weibull_age(station, run_now(figures, station, now))
-        x, risk = min(1.5, 0.8 * age / figures.life), 3 * x
-    if is_down(station):
-        x *= 1 - figures.restores if station.activity == SERVICE else 0.0
+        x, risk = min(1.5, 0.8 * component.effective_age / figures.life), 3 * x
+    if is_down(activity):
+        x *= 1 - figures.restores if activity == SERVICE else 0.0
         risk, levels_left = 0.0, 0
     values = (
         2 * x,
@@ -144,46 +140,46 @@ def see_wear(line: LineArrays, state: State, s: int, row: Table) -> None:
         2.0 * (levels_left == 1),
         1.0 * (levels_left == 2),
         risk,
-        min(3.0, station.services / 4) if figures.aging > 1 else 0.0,
+        min(3.0, component.services / 4) if figures.aging > 1 else 0.0,
     )
     put(row, s * STATION_WIDTH, values)
 
 
-def see_status(line: LineArrays, state: State, s: int, row: Table) -> None:
-    station, now = state.stations[s], state.floor.now
-    activity = station.activity
+def see_status(line: LineArrays, known: Known, s: int, row: Array) -> None:
+    machine = first_machine(line, known, s)
+    activity = machine.activity
     values = (
         1.0 * (activity == WAITING),
         1.0 * (activity == SERVICE) + 0.5 * (activity == OVERHAUL),
         1.0 * (activity == REPAIR) + 0.5 * (activity == OVERHAUL),
-        job_left(line.stations[s], station, now),
-        1.0 * (activity > WAITING and station.job_started == now),
+        job_left(line, machine),
+        1.0 * (has_crew(activity) and machine.time_in_job == 0),
         1.0 * (activity == WORKING),
         1.0 * (activity == BLOCKED),
-        1.0 * (station.part != NONE),
-        min(2.0, time_worked(station, now) / line.figures.cycle),
-        2 * fill(line, state, s - 1) - 1,
-        2 * fill(line, state, s) - 1,
+        1.0 * (machine.content != NO_PART),
+        min(2.0, machine.time_on_part / line.figures.cycle),
+        2 * fill(line, known, s - 1) - 1,
+        2 * fill(line, known, s) - 1,
     )
     put(row, s * STATION_WIDTH + STATUS, values)
 
 
-def see_plan(line: LineArrays, state: State, s: int, row: Table) -> None:
-    figures, station, cycle = line.stations[s], state.stations[s], line.figures.best_cycle
-    load, x = mean_load(line, state, s) / cycle, worn_share(figures, station, state.floor.now)
-    pace = 2.0 if is_down(station) and load else load * (1 + figures.slowdown * x * x)
+def see_plan(line: LineArrays, known: Known, s: int, row: Array) -> None:
+    station, cycle = known.stations[s], line.figures.best_cycle
+    load = station.load / cycle
+    pace = 2.0 if station.down and load else load * slowness(line, known, s)
     values = (
         1.0 * (station.tasks == 0),
-        min(3.0, station.changeover_owed / cycle),
+        min(3.0, first_machine(line, known, s).changeover_owed / cycle),
         1.0 * (station.variant == COVER),
         1.0 * (station.variant == QUICK_COVER),
         1.0 * (station.variant == COVER_UPSTREAM),
         1.0 * (station.variant == RELIEVE),
         1.0 * (station.variant == EASE),
-        squash(state.stations[s - 1].backlog / cycle / 4) if s else 0.0,
-        squash(station.backlog / cycle / 4),
+        squash(known.buffers[s - 1].backlog / cycle / 4) if s else 0.0,
+        squash(known.buffers[s].backlog / cycle / 4),
         min(3.0, load) - 1,
-        squash(4 * load_spread(line, state, s, load * cycle) / cycle),
+        squash(4 * load_spread(line, known, s, load * cycle) / cycle),
         squash(8 * (pace - 1)),
     )
     put(row, s * STATION_WIDTH + PLAN, values)
@@ -197,30 +193,65 @@ def squash(value: float) -> float:
     return 2 * value / (1 + abs(value))
 
 
-def see_neighbours(line: LineArrays, state: State, row: Table, feature: int, step: int) -> None:
+def see_neighbours(line: LineArrays, known: Known, row: Array, feature: int, step: int) -> None:
     """For each station, how full and how slow the line is on one side, the nearer counting more."""
-    count = len(state.stations)
+    count = len(known.stations)
     s = 0 if step > 0 else count - 1
     surplus, slowest = 0.0, -2.0
     for _ in range(count):
         row[s * STATION_WIDTH + feature] = surplus
         row[s * STATION_WIDTH + feature + 1] = slowest
-        surplus = FADING * surplus + fill(line, state, min(s, s + step)) - 0.5
+        surplus = FADING * surplus + fill(line, known, min(s, s + step)) - 0.5
         pace = float(row[s * STATION_WIDTH + PACE])  # or plain Python would go on in float32
         slowest = max(FADING * (slowest + 2) - 2, pace)
         s += step
 
 
-def observe(line: LineArrays, state: State, row: Table) -> None:
-    for s in range(len(state.stations)):
-        see_wear(line, state, s, row)
-        see_status(line, state, s, row)
-        see_plan(line, state, s, row)
-    see_neighbours(line, state, row, UPSTREAM, 1)
-    see_neighbours(line, state, row, DOWNSTREAM, -1)
-    floor, start = state.floor, len(state.stations) * STATION_WIDTH
+def observe(line: LineArrays, known: Known, row: Array) -> None:
+    for s in range(len(known.stations)):
+        see_wear(line, known, s, row)
+        see_status(line, known, s, row)
+        see_plan(line, known, s, row)
+    see_neighbours(line, known, row, UPSTREAM, 1)
+    see_neighbours(line, known, row, DOWNSTREAM, -1)
+    floor, start = known.floor, len(known.stations) * STATION_WIDTH
     row[start] = floor.free_crews / line.figures.crews
     row[start + 1] = floor.free_crews == 0
     row[start + 2] = floor.base
-    for m in range(len(line.models)):
-        row[start + len(LINE_FEATURES) + m] = line.mixes[floor.mix][m]
+    for model in range(len(line.models)):
+        row[start + len(LINE_FEATURES) + model] = line.mixes[floor.mix][model]
+
+
+def textbook_width(line: LineArrays) -> int:
+    return (len(line.tasks) * len(line.tasks[0]) + 2) * len(line.stations)
+
+
+def observe_textbook(line: LineArrays, known: Known, row: Array) -> None:
+    """Into a zeroed row: each model's station-by-task assignment matrix, then each station's health
+    and its count of jobs, min-max-scaled.
+    """
+    count, tasks = len(line.stations), len(line.tasks[0])
+    for model in range(len(line.models)):
+        for t in range(line.models[model].tasks):
+            row[(model * count + known.plan[model][t]) * tasks + t] = 1
+    health, jobs = row[-2 * count : -count], row[-count:]
+    for s in range(count):
+        c = line.stations[s].first_component
+        health[s], jobs[s] = 1 - known_wear(line, known, c), known.components[c].jobs
+    fewest, most = min(jobs), max(jobs)
+    for s in range(count):
+        jobs[s] = (jobs[s] - fewest) / max(1.0, most - fewest)
+
+
+def see_move(line: LineArrays, known: Known, action: int, features: Array) -> None:
+    """Describe a move that `rank_moves` has just listed."""
+    model, t, target = move_of(line, action)
+    task, source, cycle = line.tasks[model][t], known.plan[model][t], line.figures.best_cycle
+    share = line.mixes[known.floor.mix][model]
+    mean, own = move_gains(line, known, model, t, target, True)
+    features[0], features[1] = source, target
+    features[2], features[3] = squash(30 * mean), squash(30 * own)
+    features[4] = 10 * share * task.time / cycle
+    features[5] = 30 * share * (time_at(task, target) - time_at(task, source)) / cycle
+    features[6] = min(3.0, known.loads[model][source] / cycle) - 1
+    features[7] = min(3.0, (known.loads[model][target] + time_at(task, target)) / cycle) - 1

@@ -3,26 +3,35 @@
 A choice is a column of the view's mask. Choice 0 waits, or keeps the plan.
 """
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Literal, Protocol, Self, get_args
 
 import numpy as np
 
-from assembly_sim.decisions.features_v1 import observe, row_width
-from assembly_sim.decisions.move_gains import MOVE_FEATURES, rank_moves, see_move
-from assembly_sim.dynamics.maintenance import job_count, mark_legal_jobs
-from assembly_sim.dynamics.plans import (
-    FIRST_VARIANT,
-    KEEP,
+from assembly_sim.decisions.features import FEATURES, NEWEST_FEATURES
+from assembly_sim.decisions.features_v1 import (
+    MOVE_FEATURES,
+    observe_textbook,
+    see_move,
+    textbook_width,
+)
+from assembly_sim.decisions.known import Known
+from assembly_sim.decisions.legal import (
+    can_start,
+    is_broken,
     mark_legal_moves,
     mark_legal_plans,
-    plan_count,
+    may_wait,
 )
-from assembly_sim.dynamics.state import State
-from assembly_sim.dynamics.wear import worn_share
-from assembly_sim.engines.engine import Engine
+from assembly_sim.decisions.move_gains import rank_moves
+from assembly_sim.line.actions import FIRST_VARIANT, KEEP, WAIT, move_action, plan_count
+from assembly_sim.line.activities import SERVICE
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 Role = Literal["maintenance", "reassignment"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -32,53 +41,79 @@ MOVE_WIDTH = len(MOVE_FEATURES)
 
 @dataclass(frozen=True)
 class Sight:
-    rows: Table
+    rows: Array
     """[replications, width] float32"""
-    legal: Table
+    legal: Array
     """[replications, choices]; at least one choice in each row is legal."""
-    meanings: Table
+    meanings: Array
     """[replications, choices] the engine's action for each choice."""
 
-    def actions(self, choices: Table) -> Table:
+    def actions(self, choices: Array) -> Array:
         return self.meanings[np.arange(len(choices)), choices]
 
 
-class View:
+class Readable(Protocol):
+    """An engine, as far as a view may use it."""
+
+    line: LineArrays
+    count: int
+
+    def read(self, step: Callable[..., None], *arguments: Any) -> None: ...
+
+
+class View(ABC):
     """The first `shared` choices concern the whole line. The rest come in blocks of a choice for
     each station, or else are `listed` moves, each described at the end of the row.
+
+    `features` is a key of `FEATURES`.
     """
 
-    width: int
-    choices: int
     shared = 1
     listed = 0
 
-    def look(self, engine: Engine) -> Sight:
+    def __init__(self, line: LineArrays, features: int = NEWEST_FEATURES) -> None:
+        self.features = FEATURES[features]
+        self.width = self.features.row_width(line) + self.listed * MOVE_WIDTH
+        self.observe = self.features.observe
+        self.columns = self.usual_actions(line)
+        self.choices = len(self.columns)
+
+    def textbook(self, line: LineArrays) -> Self:
+        """The same choices, with the textbook state in place of the features."""
+        view = copy.copy(self)
+        view.width, view.observe = textbook_width(line), observe_textbook
+        return view
+
+    def look(self, engine: Readable) -> Sight:
         rows = np.zeros((engine.count, self.width), np.float32)
-        legal = np.empty((engine.count, self.choices), bool)
-        return Sight(rows, legal, self.fill(engine, rows, legal))
+        sight = Sight(
+            rows,
+            np.empty((engine.count, self.choices), bool),
+            np.broadcast_to(self.columns, (engine.count, self.choices)),
+        )
+        engine.read(_by_row(self.observe), rows)
+        return self.with_choices(engine, sight)
 
-    def fill(self, engine: Engine, rows: Table, legal: Table) -> Table:
-        """Fill the rows and the mask, and return the meanings."""
-        raise NotImplementedError
+    @abstractmethod
+    def usual_actions(self, line: LineArrays) -> Array:
+        """[choices] the action of each choice, unless the moment gives it another."""
 
-    def numbered(self, engine: Engine, first: int = 1) -> Table:
-        """Meanings where choice 1 is action `first`, and so on."""
-        actions = np.arange(first - 1, first - 1 + self.choices)
-        actions[0] = KEEP
-        return np.broadcast_to(actions, (engine.count, self.choices))
+    @abstractmethod
+    def with_choices(self, engine: Readable, sight: Sight) -> Sight:
+        """The sight with its mask and its meanings filled in."""
 
 
 class JobView(View):
-    """Maintenance: wait, service or repair a station, or overhaul it."""
+    """Maintenance: wait, service a component or repair it if it has failed, or overhaul it."""
 
-    def __init__(self, line: LineArrays) -> None:
-        self.width, self.choices = row_width(line), job_count(line)
+    def usual_actions(self, line: LineArrays) -> Array:
+        kinds = ("service", "overhaul") if line.figures.has_overhaul else ("service",)
+        return np.concatenate([[WAIT], *(line.components[kind] for kind in kinds)])
 
-    def fill(self, engine: Engine, rows: Table, legal: Table) -> Table:
-        engine.each(_observe, rows)
-        engine.each(_legal_jobs, legal)
-        return self.numbered(engine)
+    def with_choices(self, engine: Readable, sight: Sight) -> Sight:
+        jobs = sight.meanings.copy()
+        engine.read(_list_jobs, jobs, sight.legal)
+        return replace(sight, meanings=jobs)
 
 
 class PlanView(View):
@@ -86,25 +121,25 @@ class PlanView(View):
 
     shared = FIRST_VARIANT
 
-    def __init__(self, line: LineArrays) -> None:
-        self.width, self.choices = row_width(line), plan_count(line)
+    def usual_actions(self, line: LineArrays) -> Array:
+        return np.arange(plan_count(line))
 
-    def fill(self, engine: Engine, rows: Table, legal: Table) -> Table:
-        engine.each(_observe, rows)
-        engine.each(_legal_plans, legal)
-        return self.numbered(engine)
+    def with_choices(self, engine: Readable, sight: Sight) -> Sight:
+        engine.read(_by_row(mark_legal_plans), sight.legal)
+        return sight
 
 
 class MoveView(View):
     """Reassignment by single moves: a choice for each (model, task, target)."""
 
-    def __init__(self, line: LineArrays) -> None:
-        self.width, self.choices = row_width(line), 1 + line.tasks.size * len(line.stations)
+    def usual_actions(self, line: LineArrays) -> Array:
+        return np.append(
+            KEEP, np.arange(plan_count(line), move_action(line, len(line.models), 0, 0))
+        )
 
-    def fill(self, engine: Engine, rows: Table, legal: Table) -> Table:
-        engine.each(_observe, rows)
-        engine.each(_legal_moves, legal)
-        return self.numbered(engine, plan_count(engine.line))
+    def with_choices(self, engine: Readable, sight: Sight) -> Sight:
+        engine.read(_by_row(mark_legal_moves), sight.legal)
+        return sight
 
 
 class ShortlistView(View):
@@ -112,69 +147,39 @@ class ShortlistView(View):
 
     listed = SHORTLIST
 
-    def __init__(self, line: LineArrays) -> None:
-        self.width, self.choices = row_width(line) + SHORTLIST * MOVE_WIDTH, 1 + SHORTLIST
+    def usual_actions(self, line: LineArrays) -> Array:
+        return np.full(1 + SHORTLIST, KEEP)
 
-    def fill(self, engine: Engine, rows: Table, legal: Table) -> Table:
-        meanings = np.zeros(legal.shape, np.int64)
-        engine.each(_observe, rows)
-        engine.each(_shortlist, rows, meanings, np.empty((engine.count, SHORTLIST)))
-        legal[:] = meanings != KEEP
-        legal[:, 0] = True
-        return meanings
-
-
-class TextbookView(View):
-    """Another view's choices, with the textbook state: each model's station-by-task assignment
-    matrix, then each station's health and maintenance count, min-max-scaled.
-    """
-
-    def __init__(self, line: LineArrays, inner: View) -> None:
-        self.inner, self.choices = inner, inner.choices
-        self.width = (line.tasks.size + 2) * len(line.stations)
-
-    def fill(self, engine: Engine, rows: Table, legal: Table) -> Table:
-        engine.each(_observe_textbook, rows)
-        unseen = np.empty((engine.count, self.inner.width), np.float32)
-        return self.inner.fill(engine, unseen, legal)
+    def with_choices(self, engine: Readable, sight: Sight) -> Sight:
+        moves = sight.meanings.copy()
+        engine.read(_list_moves, sight.rows, moves, np.empty((engine.count, SHORTLIST)))
+        sight.legal[:] = moves != KEEP
+        sight.legal[:, 0] = True
+        return replace(sight, meanings=moves)
 
 
-def _observe(line: LineArrays, state: State, i: int, rows: Table) -> None:
-    observe(line, state, rows[i])
+@cache
+def _by_row(fill_row: Callable[[LineArrays, Known, Array], None]) -> Callable[..., None]:
+    def by_row(line: LineArrays, known: Known, i: int, rows: Array) -> None:
+        fill_row(line, known, rows[i])
+
+    return by_row
 
 
-def _legal_jobs(line: LineArrays, state: State, i: int, legal: Table) -> None:
-    mark_legal_jobs(line, state, legal[i])
+def _list_jobs(line: LineArrays, known: Known, i: int, jobs: Array, legal: Array) -> None:
+    legal[i, 0] = may_wait(known)
+    for choice in range(1, len(legal[i])):
+        job = line.jobs[jobs[i, choice]]
+        if job.kind == SERVICE and is_broken(line, known, job.component):
+            jobs[i, choice] = line.components[job.component].repair
+        legal[i, choice] = known.floor.free_crews > 0 and can_start(line, known, jobs[i, choice])
 
 
-def _legal_plans(line: LineArrays, state: State, i: int, legal: Table) -> None:
-    mark_legal_plans(line, state, legal[i])
-
-
-def _legal_moves(line: LineArrays, state: State, i: int, legal: Table) -> None:
-    mark_legal_moves(line, state, legal[i])
-
-
-def _shortlist(
-    line: LineArrays, state: State, i: int, rows: Table, meanings: Table, gains: Table
+def _list_moves(
+    line: LineArrays, known: Known, i: int, rows: Array, moves: Array, gains: Array
 ) -> None:
-    rank_moves(line, state, 0.5, True, meanings[i, 1:], gains[i])
+    rank_moves(line, known, 0.5, True, moves[i, 1:], gains[i])
     for place in range(SHORTLIST):
-        if meanings[i, 1 + place] != KEEP:
-            start = row_width(line) + place * MOVE_WIDTH
-            see_move(line, state, meanings[i, 1 + place], rows[i, start : start + MOVE_WIDTH])
-
-
-def _observe_textbook(line: LineArrays, state: State, i: int, rows: Table) -> None:
-    count, tasks = len(state.stations), len(state.draft)
-    for m in range(len(line.models)):
-        for t in range(line.models[m].tasks):
-            rows[i, (m * count + state.plan[m][t]) * tasks + t] = 1
-    health, jobs = rows[i, -2 * count : -count], rows[i, -count:]
-    for s in range(count):
-        station = state.stations[s]
-        health[s] = 1 - worn_share(line.stations[s], station, state.floor.now)
-        jobs[s] = station.ledger.services + station.ledger.repairs + station.ledger.overhauls
-    fewest, most = min(jobs), max(jobs)
-    for s in range(count):
-        jobs[s] = (jobs[s] - fewest) / max(1.0, most - fewest)
+        if moves[i, 1 + place] != KEEP:
+            start = len(rows[i]) - (SHORTLIST - place) * MOVE_WIDTH
+            see_move(line, known, moves[i, 1 + place], rows[i, start : start + MOVE_WIDTH])

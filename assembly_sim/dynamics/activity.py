@@ -1,55 +1,61 @@
-"""What a station is doing, and the two clocks that follow from it: the ledger's and wear's."""
+"""What a machine is doing, and the clocks that follow from it: the ledger's and wear's."""
 
-from assembly_sim.dynamics.state import (
-    BLOCKED,
-    BYPASSED,
-    NEVER,
-    STARVED,
-    WORKING,
-    State,
-    StationState,
-    is_down,
-)
+from assembly_sim.dynamics.state import MachineState, State, StationState
 from assembly_sim.dynamics.trace import note
-from assembly_sim.line.figures import LineArrays, StationFigures
+from assembly_sim.line.activities import BLOCKED, BYPASSED, STARVED, WORKING, is_down
+from assembly_sim.line.figures import NEVER, ComponentFigures, LineArrays
 
 
-def run_now(figures: StationFigures, station: StationState, now: float) -> float:
-    """The reading of the station's wear clock."""
-    if station.activity == WORKING or (figures.calendar and not is_down(station)):
-        return station.run + (now - station.since)
-    return station.run
+def settle(machine: MachineState, now: float) -> None:
+    """Bring the machine's clocks up to now."""
+    span = now - machine.since
+    machine.since = now
+    machine.ledger.time_in[machine.activity] += span
+    if machine.activity == WORKING:
+        machine.operating_clock += span
+    if not is_down(machine.activity):
+        machine.calendar_clock += span
 
 
-def settle(figures: StationFigures, station: StationState, now: float) -> None:
-    """Bring both clocks up to now."""
-    station.run = run_now(figures, station, now)
-    station.ledger.time_in[station.activity] += now - station.since
-    station.since = now
+def wear_clock(figures: ComponentFigures, machine: MachineState, now: float) -> float:
+    """The reading of the clock that a component of this machine wears by."""
+    if figures.calendar:
+        return machine.calendar_clock + (0.0 if is_down(machine.activity) else now - machine.since)
+    return machine.operating_clock + (now - machine.since if machine.activity == WORKING else 0.0)
 
 
-def schedule_wear(figures: StationFigures, station: StationState, now: float) -> None:
-    """Set `wear_due`, if the settled wear clock gets that far before it next stops."""
-    due = now + (min(station.step_at, station.shock_at) - station.run)
-    runs_until = station.work_due if station.activity == WORKING else now
-    reached = figures.calendar or due <= runs_until
-    station.wear_due = due if reached and not is_down(station) else NEVER
+def schedule_wear(machine: MachineState, now: float) -> None:
+    """Set `wear_due`, if a settled wear clock reaches its alarm before it next stops."""
+    due = now + (machine.operating_alarm - machine.operating_clock)
+    if due > (machine.work_due if machine.activity == WORKING else now):
+        due = NEVER
+    due = min(due, now + (machine.calendar_alarm - machine.calendar_clock))
+    machine.wear_due = NEVER if is_down(machine.activity) else due
 
 
-def become(line: LineArrays, state: State, s: int, activity: int) -> None:
-    figures, station, now = line.stations[s], state.stations[s], state.floor.now
-    settle(figures, station, now)
-    station.activity = activity
-    schedule_wear(figures, station, now)
-    note(state.floor, "activity", s, activity, 0)
+def become(state: State, m: int, activity: int) -> None:
+    machine, now = state.machines[m], state.floor.now
+    settle(machine, now)
+    machine.activity = activity
+    schedule_wear(machine, now)
+    note(state.floor, "activity", m, activity, 0)
 
 
-def idleness(station: StationState) -> int:
-    """Why a station that is up is not working."""
-    if station.finished:
+def idleness(station: StationState, machine: MachineState) -> int:
+    """Why a machine that is up is not working."""
+    if machine.finished:
         return BLOCKED
     return STARVED if station.tasks else BYPASSED
 
 
-def is_idle(station: StationState) -> bool:
-    return STARVED <= station.activity <= BYPASSED
+def become_idle(state: State, s: int, m: int) -> None:
+    machine = state.machines[m]
+    machine.idle_since = state.floor.now
+    become(state, m, idleness(state.stations[s], machine))
+
+
+def is_station_down(line: LineArrays, state: State, s: int) -> bool:
+    down = True
+    for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
+        down &= is_down(state.machines[m].activity)
+    return down

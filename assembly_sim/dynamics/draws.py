@@ -9,6 +9,7 @@ from assembly_sim.line.figures import DistributionFigures
 GOLDEN = 0x9E3779B97F4A7C15
 LONGEST = 2.0**52
 """In quanta: beyond any horizon, and still exact."""
+TRIES = 1000
 
 
 def wrap(number: int) -> int:
@@ -94,9 +95,27 @@ def draw(figures: DistributionFigures, stream: Stream) -> float:
     return figures.scale * variate(figures, stream)
 
 
+def draw_rest(figures: DistributionFigures, stream: Stream, factor: float, passed: float) -> float:
+    """What is left of `factor` times a draw, given that it is more than what has `passed`.
+
+    Far beyond the usual, a time that has an upper bound ends at once and another starts afresh.
+    """
+    for _ in range(1 if figures.kind == kinds.CONSTANT else TRIES):
+        time = whole(factor * draw(figures, stream))
+        if time > passed or passed == 0:
+            return time - passed
+    bounded = figures.kind == kinds.CONSTANT or figures.high > 0
+    return 1.0 if bounded else lasting(factor * draw(figures, stream))
+
+
+def round_down(number: float) -> float:
+    """Compiled code replaces this with an instruction."""
+    return number // 1.0
+
+
 def whole(time: float) -> float:
     """The nearest whole number of quanta."""
-    return float(int(min(time, LONGEST) + 0.5))
+    return round_down(min(time, LONGEST) + 0.5)
 
 
 def lasting(time: float) -> float:

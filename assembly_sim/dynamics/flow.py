@@ -1,10 +1,11 @@
 """Which part may move where. The engines choose the order: last station first."""
 
-from assembly_sim.dynamics.activity import become, idleness, is_idle
+from assembly_sim.dynamics.activity import become_idle
 from assembly_sim.dynamics.parts import dequeue, has_room, launch, send_on
-from assembly_sim.dynamics.state import BLOCKED, NONE, State
-from assembly_sim.dynamics.work import release, resume_operation, start_changeover, start_operation
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.dynamics.state import State, StationState
+from assembly_sim.dynamics.work import resume_operation, start_changeover, start_operation, unload
+from assembly_sim.line.activities import BLOCKED, is_idle
+from assembly_sim.line.figures import NONE, LineArrays
 
 ENTRANCE = -1
 NOWHERE = -2
@@ -23,7 +24,7 @@ def source_for(state: State, s: int) -> int:
     """The station whose buffer or finished part is next in line for s, past any bypassed."""
     for source in range(s - 1, ENTRANCE, -1):
         station = state.stations[source]
-        if station.queue or station.finished:
+        if state.buffers[source].parts or station.finished:
             return source
         if station.tasks:
             return NOWHERE
@@ -34,27 +35,38 @@ def can_get_past(line: LineArrays, state: State, source: int, s: int) -> bool:
     """Whether the next part from `source` may skip every station up to s."""
     if source in (ENTRANCE, s):  # bypassed stations at the start leave no task behind
         return True
-    station = state.stations[source]
-    return may_pass(line, state, station.head if station.queue else station.part, s)
+    if state.buffers[source].parts:
+        return may_pass(line, state, state.buffers[source].head, s)
+    return may_pass(line, state, state.machines[first_finished(line, state, source)].part, s)
+
+
+def first_finished(line: LineArrays, state: State, s: int) -> int:
+    """Of the machines of s that hold a finished part, the one that has held it longest."""
+    first = line.stations[s].first_machine
+    for m in range(first + 1, line.stations[s].end_machine):
+        machine, earliest = state.machines[m], state.machines[first]
+        if machine.finished and (not earliest.finished or machine.idle_since < earliest.idle_since):
+            first = m
+    return first
 
 
 def take_finished(line: LineArrays, state: State, s: int) -> int:
-    station = state.stations[s]
-    p = release(station)
-    if station.activity == BLOCKED:
-        become(line, state, s, idleness(station))
+    m = first_finished(line, state, s)
+    p = unload(state, s, m)
+    if state.machines[m].activity == BLOCKED:
+        become_idle(state, s, m)
     return p
 
 
 def take(line: LineArrays, state: State, source: int) -> int:
     if source == ENTRANCE:
         return launch(line, state)
-    if state.stations[source].queue:
+    if state.buffers[source].parts:
         return dequeue(line, state, source)
     return take_finished(line, state, source)
 
 
-def next_staffed(state: State, s: int) -> int:
+def next_with_tasks(state: State, s: int) -> int:
     """The furthest station that a part leaving s can reach at once."""
     last = len(state.stations) - 1
     s = min(s + 1, last)
@@ -72,25 +84,39 @@ def move_at(line: LineArrays, state: State, s: int) -> int:
     if station.finished and has_room(line, state, s):
         send_on(line, state, s, take_finished(line, state, s))
         return s
-    ready = is_idle(station) and not station.finished
-    if ready and station.part != NONE:
-        resume_operation(line, state, s)
-        return s
-    if ready and station.changeover_owed:
-        start_changeover(line, state, s)
-        return s
-    bypassed = station.tasks == 0
-    if not (ready or bypassed):
-        return NOWHERE
+    free = NONE  # the machine that has been free longest
+    for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
+        machine = state.machines[m]
+        if machine.finished or not is_idle(machine.activity):
+            continue
+        if machine.part != NONE:
+            resume_operation(state, m)
+            return s
+        if machine.changeover_owed:
+            start_changeover(state, m)
+            return s
+        if free == NONE or machine.idle_since < state.machines[free].idle_since:
+            free = m
+    return NOWHERE if free == NONE and station.tasks else pull_part(line, state, s, free)
+
+
+def waits_for_room(station: StationState) -> bool:
+    """Whether a place in the buffer after it could let a part move."""
+    return station.finished > 0 or station.tasks == 0
+
+
+def pull_part(line: LineArrays, state: State, s: int, free: int) -> int:
+    """Bring the next part past station s if that is bypassed, or else into its `free` machine."""
     source = source_for(state, s)
     if source == NOWHERE or not can_get_past(line, state, source, s - 1):
         return NOWHERE
-    passes = bypassed and can_get_past(line, state, source, s)
-    if not (has_room(line, state, s) if passes else ready):
+    passes = state.stations[s].tasks == 0 and can_get_past(line, state, source, s)
+    if not (has_room(line, state, s) if passes else free != NONE):
         return NOWHERE
+    frees_nothing = source == s - 1 >= 0 and not waits_for_room(state.stations[source])
     p = take(line, state, source)
     if passes:
         send_on(line, state, s, p)
     else:
-        start_operation(line, state, s, p)
-    return source
+        start_operation(line, state, s, free, p)
+    return s if frees_nothing else source

@@ -1,11 +1,11 @@
-"""Reading the ledger, which the other rules write. Rewards and KPIs both come from here."""
+"""Reading the ledger, which the other dynamics write. Rewards and KPIs both come from here."""
 
 from assembly_sim.dynamics.activity import settle
 from assembly_sim.dynamics.luck import read_luck
 from assembly_sim.dynamics.parts import count_parts
 from assembly_sim.dynamics.state import State
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class Account:
@@ -18,16 +18,26 @@ class Account:
     """The value of the work that has gone into the parts now on the line."""
 
 
-def profit(line: LineArrays, state: State) -> float:
-    total = state.floor.ledger.revenue
-    for s in range(len(state.stations)):
-        figures, ledger = line.stations[s], state.stations[s].ledger
-        total -= ledger.failures * figures.repair.cost + ledger.services * figures.service.cost
-        total -= ledger.overhauls * figures.overhaul.cost + ledger.moves * line.figures.move_cost
+def upkeep(line: LineArrays, state: State, c: int) -> float:
+    """What a component's failures and planned jobs have cost."""
+    figures = line.components[c]
+    total = state.components[c].ledger.failures * line.jobs[figures.repair].cost
+    for j in (figures.service, figures.overhaul):
+        total += state.jobs[j].ledger.started * line.jobs[j].cost
     return total
 
 
-def read_account(line: LineArrays, state: State, i: int, accounts: Table, lucks: Table) -> None:
+def profit(line: LineArrays, state: State) -> float:
+    total = state.floor.ledger.revenue
+    for s in range(len(state.stations)):
+        last = line.machines[line.stations[s].end_machine - 1]
+        for c in range(line.stations[s].first_component, last.end_component):
+            total -= upkeep(line, state, c)
+        total -= state.stations[s].ledger.moves * line.figures.move_cost
+    return total
+
+
+def read_account(line: LineArrays, state: State, i: int, accounts: Array, lucks: Array) -> None:
     """Fill row i of `accounts` and of `lucks`."""
     floor, figures, account = state.floor, line.figures, accounts[i]
     account["time"] = floor.now * figures.quantum
@@ -39,5 +49,5 @@ def read_account(line: LineArrays, state: State, i: int, accounts: Table, lucks:
 def close_books(line: LineArrays, state: State, i: int) -> None:
     """Bring every total that accrues with time up to now."""
     count_parts(state.floor, 0)
-    for s in range(len(state.stations)):
-        settle(line.stations[s], state.stations[s], state.floor.now)
+    for m in range(len(state.machines)):
+        settle(state.machines[m], state.floor.now)

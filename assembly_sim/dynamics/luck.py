@@ -4,34 +4,38 @@ Each has mean zero under any policy, so it can take noise out of an estimate wit
 Luck is never part of an observation or of reported profit.
 """
 
-from assembly_sim.dynamics.activity import run_now
-from assembly_sim.dynamics.state import Floor, State, StationState, is_down
-from assembly_sim.dynamics.wear import hazard, mean_step, weibull_age
-from assembly_sim.line.figures import LineArrays, StationFigures
-from assembly_sim.line.records import Table
+from assembly_sim.dynamics.activity import wear_clock
+from assembly_sim.dynamics.state import ComponentState, Floor, State
+from assembly_sim.dynamics.wear import age_at, mean_step
+from assembly_sim.line.figures import ComponentFigures, LineArrays
+from assembly_sim.line.records import Array
+from assembly_sim.line.wear_laws import hazard
 
 LUCKS = ("wear steps", "sudden failures", "job times", "mix")
-"""Of each station. The stations share the luck of the mix equally."""
+"""Of each station, summed over its components. The stations share the luck of the mix equally."""
 
 
-def exposure(figures: StationFigures, station: StationState, run: float) -> tuple[float, float]:
-    """The expected numbers of steps and of sudden failures since the present step began."""
-    if not figures.wears or is_down(station):
+def exposure(
+    figures: ComponentFigures, component: ComponentState, run: float
+) -> tuple[float, float]:
+    """The expected numbers of steps and of sudden failures that are not booked yet."""
+    if not figures.wears:
         return 0.0, 0.0
     if figures.weibull:
-        before = hazard(figures, weibull_age(station, station.step_from))
-        return 0.0, hazard(figures, weibull_age(station, run)) - before
-    span = run - station.step_from
+        before = hazard(figures, age_at(component, component.step_from))
+        return 0.0, hazard(figures, age_at(component, run)) - before
+    span = run - component.step_from
     ticked = span - span % figures.tick if figures.tick else span
-    shock_rate = figures.shock * (station.level / figures.levels) ** 2
-    return ticked / mean_step(figures, station), span * shock_rate
+    shock_rate = figures.shock * (component.level / figures.levels) ** 2
+    return ticked / mean_step(figures, component), span * shock_rate
 
 
-def book_exposure(figures: StationFigures, station: StationState) -> None:
-    """Close the present step's account. The station must be settled."""
-    steps, failures = exposure(figures, station, station.run)
-    station.ledger.step_luck -= steps
-    station.ledger.failure_luck -= failures
+def book_exposure(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """Close the present step's account."""
+    steps, failures = exposure(figures, component, run)
+    component.ledger.step_luck -= steps
+    component.ledger.failure_luck -= failures
+    component.step_from = run
 
 
 def mix_luck(line: LineArrays, floor: Floor) -> float:
@@ -42,13 +46,15 @@ def mix_luck(line: LineArrays, floor: Floor) -> float:
     return floor.mix_luck + line.mix_yields[floor.mix] * campaigns
 
 
-def read_luck(line: LineArrays, state: State, lucks: Table) -> None:
+def read_luck(line: LineArrays, state: State, lucks: Array) -> None:
     """Fill a row of `LUCKS` for each station."""
     shared = mix_luck(line, state.floor) / len(state.stations)
     for s in range(len(state.stations)):
-        figures, station = line.stations[s], state.stations[s]
-        steps, failures = exposure(figures, station, run_now(figures, station, state.floor.now))
-        lucks[s, 0] = station.ledger.step_luck - steps
-        lucks[s, 1] = station.ledger.failure_luck - failures
-        lucks[s, 2] = station.ledger.job_luck
-        lucks[s, 3] = shared
+        lucks[s, 0], lucks[s, 1], lucks[s, 2], lucks[s, 3] = 0.0, 0.0, 0.0, shared
+    for c in range(len(state.components)):
+        figures, component = line.components[c], state.components[c]
+        run = wear_clock(figures, state.machines[figures.machine], state.floor.now)
+        steps, failures = exposure(figures, component, run)
+        lucks[figures.station, 0] += component.ledger.step_luck - steps
+        lucks[figures.station, 1] += component.ledger.failure_luck - failures
+        lucks[figures.station, 2] += component.ledger.job_luck

@@ -1,128 +1,106 @@
-"""Failures, and the jobs that crews do.
+"""Failures, and the jobs that crews do."""
 
-Action 0 waits, 1 + s services or repairs station s, and 1 + S + s overhauls it.
-"""
-
-from assembly_sim.dynamics.activity import become, idleness, schedule_wear, settle
+from assembly_sim.dynamics.activity import become_idle, schedule_wear, settle, wear_clock
 from assembly_sim.dynamics.draws import draw, whole
 from assembly_sim.dynamics.luck import book_exposure
-from assembly_sim.dynamics.state import (
-    NEVER,
-    OVERHAUL,
-    REPAIR,
-    SERVICE,
-    WAITING,
-    State,
-    is_down,
-    touch,
-)
+from assembly_sim.dynamics.state import State, touch
 from assembly_sim.dynamics.trace import note
 from assembly_sim.dynamics.wear import (
-    begin_life,
     begin_step,
-    is_worn,
+    draw_life,
+    follow_wear,
     next_level,
     renew,
     restore,
 )
-from assembly_sim.dynamics.work import interrupt_work
-from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
-
-WAIT = 0
-
-
-def job_count(line: LineArrays) -> int:
-    """The number of maintenance actions."""
-    return 1 + len(line.stations) * (2 if line.figures.has_overhaul else 1)
+from assembly_sim.dynamics.work import go_down
+from assembly_sim.line.actions import WAIT
+from assembly_sim.line.activities import SERVICE, WAITING
+from assembly_sim.line.figures import NEVER, LineArrays
 
 
-def mark_levels(state: State, s: int, first: int) -> None:
-    """Record that the station reached its levels from `first` on at this instant."""
-    level = state.stations[s].level
+def mark_levels(state: State, c: int, first: int) -> None:
+    """Record that the component reached its levels from `first` on at this instant."""
+    level = state.components[c].level
     for reached in range(first, level + 1):
-        state.reached[s][reached] = state.floor.now
-    note(state.floor, "level", s, level, 0)
+        state.reached[c][reached] = state.floor.now
+    note(state.floor, "level", c, level, 0)
 
 
-def wear_on(line: LineArrays, state: State, s: int) -> None:
-    """Take the wear step or shock that is due."""
-    figures, station, floor = line.stations[s], state.stations[s], state.floor
-    settle(figures, station, floor.now)
-    old, new = station.level, next_level(figures, station, floor.now)
+def due_component(line: LineArrays, state: State, m: int) -> int:
+    """The first of the machine's components whose step or shock has come."""
+    last = line.machines[m].end_component - 1
+    for c in range(line.machines[m].first_component, last):
+        run = wear_clock(line.components[c], state.machines[m], state.floor.now)
+        if min(state.components[c].step_at, state.components[c].shock_at) <= run:
+            return c
+    return last
+
+
+def wear_on(line: LineArrays, state: State, m: int) -> None:
+    """Take the wear step or shock that is due on a machine."""
+    machine, floor, c = state.machines[m], state.floor, due_component(line, state, m)
+    figures, component = line.components[c], state.components[c]
+    settle(machine, floor.now)
+    run = wear_clock(figures, machine, floor.now)
+    old, new = component.level, next_level(figures, component, run)
     if new != old:
-        book_exposure(figures, station)
-        station.level = new
-        mark_levels(state, s, old + 1)
+        book_exposure(figures, component, run)
+        component.level = new
+        mark_levels(state, c, old + 1)
         if new == figures.levels:
-            station.ledger.failures += 1
-            interrupt_work(line, state, s)
-            become(line, state, s, WAITING)
+            component.ledger.failures += 1
+            go_down(line, state, m, WAITING)
         else:
-            begin_step(figures, station)
+            begin_step(figures, component, run)
         if new == figures.levels or floor.free_crews:
             floor.asking = True
-    schedule_wear(figures, station, floor.now)
+    follow_wear(line, state, m)
+    schedule_wear(machine, floor.now)
 
 
-def can_take_job(line: LineArrays, state: State, s: int, overhaul: bool) -> bool:
-    """Whether a free crew may go to station s."""
-    figures, station = line.stations[s], state.stations[s]
-    if is_down(station):
-        return station.activity == WAITING and not overhaul
-    offered = figures.overhaul.offered if overhaul else figures.service.offered
-    return offered and is_worn(figures, station, state.floor.now)
-
-
-def mark_legal_jobs(line: LineArrays, state: State, legal: Table) -> None:
-    count, free = len(state.stations), state.floor.free_crews > 0
-    legal[WAIT] = True
-    for s in range(count):
-        legal[1 + s] = free and can_take_job(line, state, s, False)
-        if line.figures.has_overhaul:
-            legal[1 + count + s] = free and can_take_job(line, state, s, True)
-        if free and state.stations[s].activity == WAITING:
-            legal[WAIT] = False
-
-
-def start_job(line: LineArrays, state: State, action: int) -> None:
+def start_job(line: LineArrays, state: State, j: int) -> None:
     """Carry out a legal maintenance action."""
-    if action == WAIT:
+    if j == WAIT:
         return
-    count = len(state.stations)
-    s = (action - 1) % count
-    figures, station, floor = line.stations[s], state.stations[s], state.floor
-    settle(figures, station, floor.now)
-    book_exposure(figures, station)
-    if station.activity == WAITING:
-        activity, job, stream = REPAIR, figures.repair, station.repair_stream
-        station.ledger.repairs += 1
-    elif action > count:
-        activity, job, stream = OVERHAUL, figures.overhaul, station.overhaul_stream
-        station.ledger.overhauls += 1
-    else:
-        activity, job, stream = SERVICE, figures.service, station.service_stream
-        station.ledger.services += 1
-    time, longest = whole(draw(job.time, stream)), max(figures.repair.time.mean, job.time.mean)
-    station.ledger.job_luck += (time - whole(job.time.mean)) / max(1.0, longest)
-    interrupt_work(line, state, s)
-    become(line, state, s, activity)
-    station.job_started = floor.now
-    station.job_due = floor.now + time
+    job, floor = line.jobs[j], state.floor
+    figures, component = line.components[job.component], state.components[job.component]
+    machine = state.machines[job.machine]
+    book_exposure(figures, component, wear_clock(figures, machine, floor.now))
+    state.jobs[j].ledger.started += 1
+    component.jobs += 1
+    time = whole(draw(job.time, state.jobs[j].time_stream))
+    longest = max(1.0, line.jobs[figures.repair].time.mean, job.time.mean)
+    component.ledger.job_luck += (time - whole(job.time.mean)) / longest
+    go_down(line, state, job.machine, job.kind)
+    machine.job, machine.job_started, machine.job_due = j, floor.now, floor.now + time
     floor.free_crews -= 1
-    floor.job_started = True
-    touch(floor, s)
+    floor.crew_sent = True
+    touch(floor, figures.station)
 
 
-def end_job(line: LineArrays, state: State, s: int) -> None:
-    figures, station = line.stations[s], state.stations[s]
-    if station.activity == SERVICE:
-        restore(figures, station)
+def end_job(line: LineArrays, state: State, m: int) -> None:
+    machine = state.machines[m]
+    c = line.jobs[machine.job].component
+    figures, component = line.components[c], state.components[c]
+    run = wear_clock(figures, machine, state.floor.now)
+    if line.jobs[machine.job].kind == SERVICE:
+        restore(figures, component, run)
     else:
-        renew(station)
-    begin_life(figures, station)
-    mark_levels(state, s, 0)
-    station.job_due = NEVER
-    become(line, state, s, idleness(station))
+        renew(component, run)
+    draw_life(figures, component, run)
+    mark_levels(state, c, 0)
+    follow_wear(line, state, m)
+    machine.job, machine.job_due = WAIT, NEVER
+    become_idle(state, figures.station, m)
     state.floor.free_crews += 1
     state.floor.asking = True
+
+
+def close_decision(line: LineArrays, state: State) -> None:
+    """The agents are asked again at once if a job has started and another crew is free."""
+    floor = state.floor
+    floor.ledger.decisions += 1
+    floor.asking = floor.crew_sent and floor.free_crews > 0
+    floor.crew_sent = False
+    floor.review_due = floor.now + line.figures.review_interval

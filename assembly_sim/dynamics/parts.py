@@ -2,9 +2,9 @@
 
 from assembly_sim.dynamics.draws import exponential, lasting, uniform
 from assembly_sim.dynamics.luck import mix_luck
-from assembly_sim.dynamics.state import NEVER, NONE, Floor, State
+from assembly_sim.dynamics.state import Floor, State
 from assembly_sim.dynamics.trace import note
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.figures import NEVER, NONE, LineArrays
 
 GOOD, SPOILED, LOST = 1, 0, -1
 
@@ -81,37 +81,37 @@ def deliver(line: LineArrays, state: State, s: int, p: int) -> None:
     remove(state, s, p, SPOILED if part.spoiled else GOOD)
 
 
-def has_room(line: LineArrays, state: State, s: int) -> bool:
-    """Whether a part can go on from station s. The last is never blocked."""
-    return state.stations[s].queue < line.stations[s].buffer or s == len(state.stations) - 1
+def has_room(line: LineArrays, state: State, b: int) -> bool:
+    """Whether a part can go into buffer b. The last is the line's exit, and always has room."""
+    return state.buffers[b].parts < line.buffers[b].places or b == len(state.buffers) - 1
 
 
-def work_behind(line: LineArrays, state: State, s: int, p: int) -> float:
+def work_behind(line: LineArrays, state: State, b: int, p: int) -> float:
     part = state.parts[p]
-    return line.work_by[part.model][s] - part.work_had
+    return line.work_by[part.model][b] - part.work_had
 
 
-def send_on(line: LineArrays, state: State, s: int, p: int) -> None:
-    """Put a part in the buffer after station s, or off the end of the line."""
-    station = state.stations[s]
-    if s == len(state.stations) - 1:
-        deliver(line, state, s, p)
+def send_on(line: LineArrays, state: State, b: int, p: int) -> None:
+    """Put a part in buffer b, or off the end of the line."""
+    buffer = state.buffers[b]
+    if b == len(state.buffers) - 1:
+        deliver(line, state, b, p)
         return
-    if station.queue:
-        state.parts[station.tail].behind = p
+    if buffer.parts:
+        state.parts[buffer.tail].behind = p
     else:
-        station.head = p
-    station.tail = p
-    station.queue += 1
-    station.backlog += work_behind(line, state, s, p)
-    note(state.floor, "buffer", s, station.queue, 0)
+        buffer.head = p
+    buffer.tail = p
+    buffer.parts += 1
+    buffer.backlog += work_behind(line, state, b, p)
+    note(state.floor, "buffer", b, buffer.parts, 0)
 
 
-def dequeue(line: LineArrays, state: State, s: int) -> int:
-    station = state.stations[s]
-    p = station.head
-    station.head = state.parts[p].behind
-    station.queue -= 1
-    station.backlog -= work_behind(line, state, s, p)
-    note(state.floor, "buffer", s, station.queue, 0)
+def dequeue(line: LineArrays, state: State, b: int) -> int:
+    buffer = state.buffers[b]
+    p = buffer.head
+    buffer.head = state.parts[p].behind
+    buffer.parts -= 1
+    buffer.backlog -= work_behind(line, state, b, p)
+    note(state.floor, "buffer", b, buffer.parts, 0)
     return p

@@ -1,62 +1,84 @@
-"""The start of a replication, and the close of each decision."""
+"""The start of a replication: its random streams, and a new, empty line."""
 
-from assembly_sim.dynamics.activity import become, idleness
-from assembly_sim.dynamics.draws import branch
+from assembly_sim.dynamics.activity import become_idle
+from assembly_sim.dynamics.draws import branch, wrap
 from assembly_sim.dynamics.moves import book_task
 from assembly_sim.dynamics.parts import campaign_length
-from assembly_sim.dynamics.state import NEVER, NONE, STARVED, State, StationState
-from assembly_sim.dynamics.wear import await_shock, begin_life, renew
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.dynamics.state import State
+from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, renew
+from assembly_sim.line.activities import BYPASSED
+from assembly_sim.line.figures import NEVER, NONE, LineArrays
 
-
-def seed_station(station: StationState, key: int) -> None:
-    station.wear_key.position = branch(key, 0)
-    station.shock_stream.position = branch(key, 1)
-    station.time_stream.position = branch(key, 2)
-    station.scrap_stream.position = branch(key, 3)
-    station.service_stream.position = branch(key, 4)
-    station.repair_stream.position = branch(key, 5)
-    station.overhaul_stream.position = branch(key, 6)
+(
+    WEAR_STREAM,
+    SHOCK_STREAM,
+    TIME_STREAM,
+    SCRAP_STREAM,
+    SERVICE_STREAM,
+    REPAIR_STREAM,
+    OVERHAUL_STREAM,
+) = range(7)
+"""Branches of a station's key. With the numbers below they fix what a seed means: only add."""
+FURTHER_MACHINES, FURTHER_COMPONENTS = 1000, 1001
+MODEL_STREAM, CAMPAIGN_STREAM, FIRST_STATION = range(3)
 
 
 def prepare(line: LineArrays, state: State) -> None:
-    """Turn a zeroed state into an empty line of new stations on the home plan, at a decision."""
+    """Turn a zeroed state into an empty line of new machines on the home plan, at a decision."""
     floor = state.floor
     floor.stop = NEVER
     floor.asking, floor.review_due = True, NEVER
     floor.free_crews = line.figures.crews
     floor.unused_part = NONE
-    for station in state.stations:
-        station.activity = STARVED
-        station.part = NONE
-        station.work_due = station.job_due = station.step_at = station.shock_at = NEVER
-        renew(station)
-    for m in range(len(line.models)):
-        for t in range(line.models[m].tasks):
-            state.plan[m][t] = line.tasks[m][t].home
-            book_task(line, state, m, t, state.plan[m][t], 1)
+    for machine in state.machines:
+        machine.activity = BYPASSED
+        machine.part = NONE
+        machine.work_due = machine.job_due = NEVER
+    for component in state.components:
+        component.step_at = component.shock_at = NEVER
+        renew(component, 0.0)
+    for model in range(len(line.models)):
+        for t in range(line.models[model].tasks):
+            state.plan[model][t] = line.tasks[model][t].home
+            book_task(line, state, model, t, state.plan[model][t], 1)
 
 
-def seed(line: LineArrays, state: State, key: int) -> None:
-    """Give a prepared state its random streams, and draw its first lives."""
-    floor = state.floor
-    floor.model_stream.position = branch(key, 0)
-    floor.campaign_stream.position = branch(key, 1)
-    floor.campaign_due = campaign_length(line, floor)
-    for s in range(len(state.stations)):
-        figures, station = line.stations[s], state.stations[s]
-        seed_station(station, branch(key, 2 + s))
-        if figures.wears:
-            begin_life(figures, station)
-            await_shock(figures, station)
-        become(line, state, s, idleness(station))
-    floor.first_touched, floor.last_touched = 0, len(state.stations) - 1
+def member_key(key: int, further: int, number: int) -> int:
+    """The first machine or component takes its owner's key, so adding others leaves it alone."""
+    return branch(branch(key, further), number) if number else wrap(key)
 
 
-def close_decision(line: LineArrays, state: State) -> None:
-    """The agents are asked again at once if a job has started and another crew is free."""
-    floor = state.floor
-    floor.ledger.decisions += 1
-    floor.asking = floor.job_started and floor.free_crews > 0
-    floor.job_started = False
-    floor.review_due = floor.now + line.figures.review_interval
+def seed_streams(line: LineArrays, state: State, key: int) -> None:
+    state.floor.model_stream.position = branch(key, MODEL_STREAM)
+    state.floor.campaign_stream.position = branch(key, CAMPAIGN_STREAM)
+    for m in range(len(state.machines)):
+        s, first = line.machines[m].station, line.machines[m].first_component
+        number = m - line.stations[s].first_machine
+        own = member_key(branch(key, FIRST_STATION + s), FURTHER_MACHINES, number)
+        state.machines[m].time_stream.position = branch(own, TIME_STREAM)
+        state.machines[m].scrap_stream.position = branch(own, SCRAP_STREAM)
+        for c in range(first, line.machines[m].end_component):
+            seed_component(line, state, c, member_key(own, FURTHER_COMPONENTS, c - first))
+
+
+def seed_component(line: LineArrays, state: State, c: int, key: int) -> None:
+    figures = line.components[c]
+    state.components[c].wear_key.position = branch(key, WEAR_STREAM)
+    state.components[c].shock_stream.position = branch(key, SHOCK_STREAM)
+    state.jobs[figures.service].time_stream.position = branch(key, SERVICE_STREAM)
+    state.jobs[figures.repair].time_stream.position = branch(key, REPAIR_STREAM)
+    state.jobs[figures.overhaul].time_stream.position = branch(key, OVERHAUL_STREAM)
+
+
+def start_new(line: LineArrays, state: State, key: int) -> None:
+    """Give a prepared state the random streams of `key`, and draw its first lives."""
+    seed_streams(line, state, key)
+    state.floor.campaign_due = campaign_length(line, state.floor)
+    for c in range(len(state.components)):
+        if line.components[c].wears:
+            draw_life(line.components[c], state.components[c], 0.0)
+            await_shock(line.components[c], state.components[c], 0.0)
+    for m in range(len(state.machines)):
+        follow_wear(line, state, m)
+        become_idle(state, line.machines[m].station, m)
+    state.floor.first_touched, state.floor.last_touched = 0, len(state.stations) - 1

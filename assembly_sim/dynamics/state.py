@@ -1,28 +1,15 @@
-"""Everything that changes on a line, the ledger included. Times are in quanta."""
+"""What is true of a line, the drawn future and the ledger included. Times are in quanta.
 
-import math
-from typing import Annotated, Any, NamedTuple
+Stored states go by these fields' names: to add or rename one, see `runs/migrations.py`.
+"""
+
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table, blank
-
-ACTIVITIES = (
-    "working",
-    "starved",
-    "blocked",
-    "bypassed",
-    "changeover",
-    "waiting_for_crew",
-    "service",
-    "repair",
-    "overhaul",
-)
-WORKING, STARVED, BLOCKED, BYPASSED, CHANGEOVER, WAITING, SERVICE, REPAIR, OVERHAUL = range(9)
-"""A station is down from WAITING on."""
-NEVER = math.inf
-NONE = -1
+from assembly_sim.line.activities import ACTIVITIES
+from assembly_sim.line.figures import NONE, LineArrays
+from assembly_sim.line.records import Batch, Rows, blank
 
 
 class Stream:
@@ -42,29 +29,43 @@ class Part:
 
 
 class StationLedger:
+    moves: int
+    """Tasks gained."""
+
+
+class StationState:
+    tasks: int
+    variant: int
+    """How the plan treats it: a key of `VARIANTS`, or NORMAL."""
+    finished: int
+    """Its machines that hold a finished part."""
+    ledger: StationLedger
+
+
+class BufferState:
+    parts: int
+    backlog: float
+    """The work that they lack, against the home plan. Negative if they are ahead."""
+    head: int
+    tail: int
+
+
+class MachineLedger:
     time_in: Annotated[list[float], (np.float64, len(ACTIVITIES))]
     operations: int
     spoiled: int
     ideal_time: float
     """The home time of its finished operations."""
-    failures: int
-    services: int
-    repairs: int
-    overhauls: int
     lost: int
     """Parts scrapped because it stopped."""
-    moves: int
-    """Tasks gained."""
-    step_luck: float
-    """With the other two, see `luck`."""
-    failure_luck: float
-    job_luck: float
 
 
-class StationState:
+class MachineState:
     activity: int
     since: float
-    """When `ledger.time_in` and `run` were last brought up to date."""
+    """When `ledger.time_in` and the two wear clocks were last brought up to date."""
+    idle_since: float
+    """When it last finished a part, handed one on or came up."""
     part: int
     finished: bool
     spoiling: bool
@@ -74,44 +75,67 @@ class StationState:
     work_due: float
     changeover_owed: float
 
-    queue: int
-    """Parts in the buffer after it."""
-    backlog: float
-    """The work that those parts lack, against the home plan. Negative if they are ahead."""
-    head: int
-    tail: int
+    operating_clock: float
+    """With `calendar_clock`, which runs whenever it is up, what its components wear by."""
+    calendar_clock: float
+    operating_alarm: float
+    """With `calendar_alarm`, that clock's reading at the next step or shock of any component."""
+    calendar_alarm: float
+    wear_due: float
+    slowness: float
+    """With `spoil_chance`, its `wear_effects`; 0 once wear has changed."""
+    spoil_chance: float
+
+    job: int
+    """The job under way, or WAIT."""
+    job_started: float
+    job_due: float
+
+    time_stream: Stream
+    scrap_stream: Stream
+    ledger: MachineLedger
+
+
+class ComponentLedger:
+    failures: int
+    step_luck: float
+    """With the other two, see `luck`."""
+    failure_luck: float
+    job_luck: float
+
+
+class ComponentState:
+    """`*_at` and `*_from` are readings of its wear clock, which never goes back."""
 
     level: int
-    run: float
-    """Time on its wear clock, which never goes back. `*_at` and `*_from` are readings of it."""
     age_from: float
     step_from: float
     step_at: float
     shock_at: float
-    wear_due: float
     wear_rate: float
     services: int
     """Since it was last as new."""
+    jobs: int
+    """All that it has had."""
     base_age: float
-    """Weibull only: the age that the last job left."""
+    """The age that the last job left."""
     life: float
     """Weibull only: the age at which it will fail."""
-    job_started: float
-    job_due: float
-
-    tasks: int
-    variant: int
-    """How the plan treats it: a key of `plans.VARIANTS`, or NORMAL."""
-
     wear_key: Stream
     wear_stream: Stream
     shock_stream: Stream
+    ledger: ComponentLedger
+
+
+class JobLedger:
+    started: int
+
+
+class JobState:
+    """Of a row in the table of jobs."""
+
     time_stream: Stream
-    scrap_stream: Stream
-    service_stream: Stream
-    repair_stream: Stream
-    overhaul_stream: Stream
-    ledger: StationLedger
+    ledger: JobLedger
 
 
 class LineLedger:
@@ -134,7 +158,8 @@ class Floor:
     """An engine simulates the instants before this one."""
     asking: bool
     """The agents are to decide at this instant."""
-    job_started: bool
+    crew_sent: bool
+    """In the decision under way."""
     review_due: float
     campaign_due: float
     mix: int
@@ -156,32 +181,40 @@ class Floor:
 
 
 class State(NamedTuple):
-    """One replication. A batch has the same fields, each with a leading axis."""
+    """One replication."""
 
     floor: Floor
-    stations: Table  # [S] StationState
-    reached: Table  # [S, levels + 1] when the station reached each level up to its own
-    parts: Table  # [P] Part
-    done: Table  # [P, W] the tasks that each part has had
-    plan: Table  # [M, T] -> station
-    before: Table  # [M, S + 1, W] the tasks that the plan puts before each station
-    loads: Table  # [M, S] under the plan
-    ideal_loads: Table  # [M, S] the same, had every task its home time
-    draft: Table  # [T] room to work out a plan
-    draft_loads: Table  # [S]
+    stations: Rows[StationState]
+    buffers: Rows[BufferState]
+    machines: Rows[MachineState]
+    components: Rows[ComponentState]
+    jobs: Rows[JobState]
+    parts: Rows[Part]
+    done: Rows[Rows[int]]  # [parts, W] the tasks that each part has had
+    reached: Rows[Rows[float]]  # [C, levels + 1] when each reached each level up to its own
+    plan: Rows[Rows[int]]  # [M, T] -> station
+    before: Rows[Rows[Rows[int]]]  # [M, S + 1, W] the tasks that the plan puts before each station
+    loads: Rows[Rows[float]]  # [M, S] under the plan
+    ideal_loads: Rows[Rows[float]]  # [M, S] the same, had every task its home time
+    draft: Rows[int]  # [T] room to work out a plan
+    draft_loads: Rows[float]  # [S]
 
 
-def blank_states(line: LineArrays, count: int) -> State:
+def blank_states(line: LineArrays, count: int) -> Batch:
     """Room for a batch of replications, still to be reset."""
     models, stations, words = line.last_chance.shape
     tasks = line.tasks.shape[1]
-    places = int(line.stations["buffer"].sum()) + stations + 1
+    places = int(line.buffers["places"].sum()) + len(line.machines) + 1
     return State(
         floor=blank(Floor, count),
         stations=blank(StationState, count, stations),
-        reached=blank(float, count, stations, line.stations["levels"].max() + 1),
+        buffers=blank(BufferState, count, len(line.buffers)),
+        machines=blank(MachineState, count, len(line.machines)),
+        components=blank(ComponentState, count, len(line.components)),
+        jobs=blank(JobState, count, len(line.jobs)),
         parts=blank(Part, count, places),
         done=blank(int, count, places, words),
+        reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
         plan=blank(int, count, models, tasks),
         before=blank(int, count, models, stations + 1, words),
         loads=blank(float, count, models, stations),
@@ -191,20 +224,24 @@ def blank_states(line: LineArrays, count: int) -> State:
     )
 
 
-def without_unused_parts(batch: Any) -> State:
-    """A view of a batch that leaves out the room for parts that no replication has needed."""
-    used = batch.floor["parts_used"].max()
-    return batch._replace(parts=batch.parts[:, :used], done=batch.done[:, :used])
-
-
-def copy_states(source: Any, target: Any) -> None:
-    """Copy a batch, which may lack its unused parts, into a whole one."""
-    for saved, array in zip(source, target, strict=True):
-        array[tuple(map(slice, saved.shape))] = saved
-
-
-def is_down(station: StationState) -> bool:
-    return station.activity >= WAITING
+def state_at(batch: Batch, i: int) -> State:
+    return State(
+        batch.floor[i],
+        batch.stations[i],
+        batch.buffers[i],
+        batch.machines[i],
+        batch.components[i],
+        batch.jobs[i],
+        batch.parts[i],
+        batch.done[i],
+        batch.reached[i],
+        batch.plan[i],
+        batch.before[i],
+        batch.loads[i],
+        batch.ideal_loads[i],
+        batch.draft[i],
+        batch.draft_loads[i],
+    )
 
 
 def touch(floor: Floor, s: int) -> None:
@@ -213,6 +250,6 @@ def touch(floor: Floor, s: int) -> None:
     floor.last_touched = max(floor.last_touched, s)
 
 
-def untouch(state: State) -> None:
+def clear_touched(state: State) -> None:
     state.floor.first_touched = len(state.stations)
     state.floor.last_touched = NONE

@@ -2,27 +2,34 @@
 
 from typing import Any, NamedTuple
 
+from assembly_sim.line.figures import LineArrays
+
 
 class Event(NamedTuple):
-    """Something that happened at a station, at a time in quanta.
+    """Something that happened, at a time in quanta.
 
-    kind       value                other
-    activity   the new activity
-    level      the new level
-    buffer     parts now waiting
-    operation  the part's record    its model
-    leave      the part's record    1 if good, 0 if spoiled, -1 if lost
-    move       model * T + task     the source station
-    variant    the new variant      the base plan
+    kind       place      value                other
+    activity   machine    the new activity
+    operation  machine    the part's record    its model
+    level      component  the new level
+    buffer     buffer     parts now waiting
+    leave      station    the part's record    1 if good, 0 if spoiled, -1 if lost
+    move       station    model * T + task     the source station
+    variant    station    the new variant      the base plan
     """
 
     time: float
     kind: str
-    station: int
+    place: int
     value: int
     other: int
 
+    def station(self, line: LineArrays) -> int:
+        if self.kind in ("activity", "operation"):
+            return int(line.machines["station"][self.place])
+        return int(line.components["station"][self.place]) if self.kind == "level" else self.place
 
-def note(floor: Any, kind: str, station: int, value: int, other: int) -> None:
+
+def note(floor: Any, kind: str, place: int, value: int, other: int) -> None:
     if floor.listener is not None:
-        floor.listener(Event(floor.now, kind, station, value, other))
+        floor.listener(Event(floor.now, kind, place, value, other))

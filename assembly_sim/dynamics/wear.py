@@ -1,114 +1,121 @@
-"""How a station wears: steps through levels, or ages towards a hidden Weibull life; and shocks."""
+"""How a component wears: steps through levels, or ages towards a hidden Weibull life; and shocks.
+
+`run` is the reading of its wear clock.
+"""
 
 import math
 
-from assembly_sim.dynamics.activity import run_now
+from assembly_sim.dynamics.activity import wear_clock
 from assembly_sim.dynamics.draws import branch, exponential, geometric, lasting, uniform
-from assembly_sim.dynamics.state import NEVER, StationState
-from assembly_sim.line.figures import StationFigures
-
-FASTEST = 1000.0
-"""Ageing multiplies the wear rate by no more than this, so that time always moves on."""
+from assembly_sim.dynamics.state import ComponentState, State
+from assembly_sim.line.figures import NEVER, ComponentFigures, LineArrays
+from assembly_sim.line.wear_laws import FASTEST, hazard, level_at_age, worn_share
 
 
-def weibull_age(station: StationState, run: float) -> float:
-    return station.base_age + station.wear_rate * (run - station.age_from)
+def age_at(component: ComponentState, run: float) -> float:
+    return component.base_age + component.wear_rate * (run - component.age_from)
 
 
-def hazard(figures: StationFigures, age: float) -> float:
-    """The Weibull cumulative hazard."""
-    return (age / figures.scale) ** figures.shape
-
-
-def worn_share(figures: StationFigures, station: StationState, now: float) -> float:
-    """x: 0 when new, 1 when failed."""
-    if figures.weibull and station.level < figures.levels:
-        return -math.expm1(-hazard(figures, weibull_age(station, run_now(figures, station, now))))
-    return station.level / figures.levels
-
-
-def is_worn(figures: StationFigures, station: StationState, now: float) -> bool:
-    if figures.weibull:
-        return weibull_age(station, run_now(figures, station, now)) > 0
-    return station.level > 0
-
-
-def next_level_age(figures: StationFigures, station: StationState) -> float:
-    """The age at which a Weibull station's x reaches the next level short of failure."""
-    if station.level + 1 >= figures.levels:
+def next_level_age(figures: ComponentFigures, component: ComponentState) -> float:
+    """The age at which a Weibull component's x reaches the next level short of failure."""
+    if component.level + 1 >= figures.levels:
         return NEVER
-    share = (station.level + 1) / figures.levels
+    share = (component.level + 1) / figures.levels
     return figures.scale * (-math.log1p(-share)) ** (1 / figures.shape)
 
 
-def mean_step(figures: StationFigures, station: StationState) -> float:
-    return max(figures.tick, figures.life / figures.levels / station.wear_rate)
+def mean_step(figures: ComponentFigures, component: ComponentState) -> float:
+    return max(figures.tick, figures.life / figures.levels / component.wear_rate)
 
 
-def begin_step(figures: StationFigures, station: StationState) -> None:
-    """Draw how far the settled wear clock has to run to the next level, or to failure."""
+def begin_step(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """Draw how far the wear clock has to run to the next level, or to failure."""
     if figures.weibull:
-        end = min(station.life, next_level_age(figures, station))
-        length = (end - weibull_age(station, station.run)) / station.wear_rate
+        end = min(component.life, next_level_age(figures, component))
+        length = (end - age_at(component, run)) / component.wear_rate
     elif figures.tick:
-        chance = figures.tick / mean_step(figures, station)
-        length = figures.tick * geometric(station.wear_stream, chance)
+        chance = figures.tick / mean_step(figures, component)
+        length = figures.tick * geometric(component.wear_stream, chance)
     else:
-        length = mean_step(figures, station) * exponential(station.wear_stream)
-    station.step_from = station.run
-    station.step_at = station.run + lasting(length)
+        length = mean_step(figures, component) * exponential(component.wear_stream)
+    component.step_from = run
+    component.step_at = run + lasting(length)
 
 
-def begin_life(figures: StationFigures, station: StationState) -> None:
-    """Start wearing from the level or age that a job has left."""
-    ledger = station.ledger
+def draw_life(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """Draw what is left of a life, given that the component has come this far."""
     # A stream for each life keeps two policies on common numbers when their jobs differ in time.
-    lives = ledger.services + ledger.repairs + ledger.overhauls
-    station.wear_stream.position = branch(station.wear_key.position, lives)
-    station.age_from = station.run
+    component.wear_stream.position = branch(component.wear_key.position, component.jobs)
     if figures.weibull:
-        endured = hazard(figures, station.base_age)
-        station.level = min(figures.levels - 1, int(-math.expm1(-endured) * figures.levels))
-        total = endured + exponential(station.wear_stream)
-        station.life = figures.scale * total ** (1 / figures.shape)
-    begin_step(figures, station)
+        total = hazard(figures, age_at(component, run)) + exponential(component.wear_stream)
+        component.life = figures.scale * total ** (1 / figures.shape)
+    begin_step(figures, component, run)
 
 
-def await_shock(figures: StationFigures, station: StationState) -> None:
-    """Shocks come at the full rate, and each breaks the station with chance x²."""
-    station.shock_at = NEVER
+def await_shock(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """Shocks come at the full rate, and each breaks the component with chance x²."""
+    component.shock_at = NEVER
     if figures.shock:
-        station.shock_at = station.run + lasting(exponential(station.shock_stream) / figures.shock)
+        component.shock_at = run + lasting(exponential(component.shock_stream) / figures.shock)
 
 
-def restore(figures: StationFigures, station: StationState) -> None:
+def restore(figures: ComponentFigures, component: ComponentState, run: float) -> None:
     """What a service does."""
     kept = 1 - figures.restores
-    station.level = int(station.level * kept + 1e-9)
-    station.base_age = float(int(weibull_age(station, station.run) * kept))
-    station.wear_rate = min(FASTEST, station.wear_rate * figures.aging)
-    station.services += 1
+    component.base_age = float(int(age_at(component, run) * kept))
+    component.age_from = run
+    component.level = int(component.level * kept + 1e-9)
+    if figures.weibull:
+        component.level = level_at_age(figures, component.base_age)
+    component.wear_rate = min(FASTEST, component.wear_rate * figures.aging)
+    component.services += 1
 
 
-def renew(station: StationState) -> None:
+def renew(component: ComponentState, run: float) -> None:
     """What a repair or an overhaul does."""
-    station.level = station.services = 0
-    station.base_age = 0.0
-    station.wear_rate = 1.0
+    component.level = component.services = 0
+    component.base_age, component.age_from = 0.0, run
+    component.wear_rate = 1.0
 
 
-def next_level(figures: StationFigures, station: StationState, now: float) -> int:
+def next_level(figures: ComponentFigures, component: ComponentState, run: float) -> int:
     """The level after the step or shock that is due, with the luck of it booked."""
-    level, ledger = station.level, station.ledger
-    if station.step_at <= station.run:
+    level, ledger = component.level, component.ledger
+    if component.step_at <= run:
         if not figures.weibull:
             ledger.step_luck += 1
-        elif station.life <= next_level_age(figures, station):
+        elif component.life <= next_level_age(figures, component):
             ledger.failure_luck += 1
             return figures.levels
         return level + 1
-    breaks = uniform(station.shock_stream) < worn_share(figures, station, now) ** 2
-    await_shock(figures, station)
+    x = worn_share(figures, level, age_at(component, run))
+    breaks = uniform(component.shock_stream) < x**2
+    await_shock(figures, component, run)
     if breaks and not figures.weibull:
         ledger.failure_luck += 1
     return figures.levels if breaks else level
+
+
+def follow_wear(line: LineArrays, state: State, m: int) -> None:
+    """Bring a machine in line with a change in the wear of its components."""
+    machine = state.machines[m]
+    machine.operating_alarm = machine.calendar_alarm = NEVER
+    machine.slowness = 0.0
+    for c in range(line.machines[m].first_component, line.machines[m].end_component):
+        alarm = min(state.components[c].step_at, state.components[c].shock_at)
+        if line.components[c].calendar:
+            machine.calendar_alarm = min(machine.calendar_alarm, alarm)
+        else:
+            machine.operating_alarm = min(machine.operating_alarm, alarm)
+
+
+def wear_effects(line: LineArrays, state: State, m: int) -> tuple[float, float]:
+    """What wear now multiplies a machine's times by, and the chance that it spoils a part."""
+    factor, chance = 1.0, 0.0
+    for c in range(line.machines[m].first_component, line.machines[m].end_component):
+        figures, component = line.components[c], state.components[c]
+        run = wear_clock(figures, state.machines[m], state.floor.now) if figures.weibull else 0.0
+        x = worn_share(figures, component.level, age_at(component, run))
+        factor *= 1 + figures.slowdown * x * x
+        chance += (1 - chance) * figures.scrap * x * x
+    return factor, chance

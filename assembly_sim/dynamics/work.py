@@ -1,16 +1,14 @@
-"""Operations and changeovers: how they start, finish and are interrupted."""
+"""Operations and changeovers: how they start, finish, and are interrupted or delayed."""
 
-from assembly_sim.dynamics.activity import become, idleness
+from assembly_sim.dynamics.activity import become, become_idle, schedule_wear, settle
 from assembly_sim.dynamics.draws import draw, lasting, uniform
 from assembly_sim.dynamics.parts import LOST, has_room, remove, send_on
-from assembly_sim.dynamics.state import CHANGEOVER, NEVER, NONE, WORKING, State, StationState
+from assembly_sim.dynamics.state import MachineState, State, touch
 from assembly_sim.dynamics.trace import note
-from assembly_sim.dynamics.wear import worn_share
-from assembly_sim.line.figures import WORD, LineArrays, TaskFigures
-
-
-def time_at(task: TaskFigures, s: int) -> float:
-    return task.time if s == task.home else task.away_time
+from assembly_sim.dynamics.wear import wear_effects
+from assembly_sim.line.activities import CHANGEOVER, WORKING
+from assembly_sim.line.figures import NEVER, NONE, WORD, LineArrays
+from assembly_sim.line.tasks import time_at
 
 
 def lowest_bit(bits: int) -> int:
@@ -18,12 +16,13 @@ def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
-def catch_up(line: LineArrays, state: State, s: int, p: int) -> tuple[float, float]:
-    """The time, here and at home, of all that a part lacks of the plan up to station s."""
+def catch_up(line: LineArrays, state: State, s: int, p: int, first: int) -> tuple[float, float]:
+    """`claim_tasks` for a part that is out of step with the plan, from the word `first` on."""
     model = state.parts[p].model
-    time = ideal = 0.0
-    for word in range(len(state.done[p])):
-        lacking = state.before[model][s + 1][word] & ~state.done[p][word]
+    done, before, time, ideal = state.done[p], state.before[model], 0.0, 0.0
+    for word in range(len(done)):
+        lacking = before[s + 1][word] & ~(before[s][word] if word < first else done[word])
+        done[word] |= lacking
         while lacking:
             task = line.tasks[model][word * WORD + lowest_bit(lacking)]
             time += time_at(task, s)
@@ -39,89 +38,113 @@ def claim_tasks(line: LineArrays, state: State, s: int, p: int) -> tuple[float, 
     time, ideal = state.loads[model][s], state.ideal_loads[model][s]
     for word in range(len(done)):
         if done[word] != before[s][word]:
-            time, ideal = catch_up(line, state, s, p)
-            break
-    for word in range(len(done)):
-        done[word] |= before[s + 1][word]
+            return catch_up(line, state, s, p, word)
+        done[word] = before[s + 1][word]
     return time, ideal
 
 
-def start_operation(line: LineArrays, state: State, s: int, p: int) -> None:
-    """Take a part in. One that needs nothing here is finished at once."""
-    figures, station = line.stations[s], state.stations[s]
-    station.part = p
-    time, station.ideal_time = claim_tasks(line, state, s, p)
-    note(state.floor, "operation", s, p, state.parts[p].model)
+def start_operation(line: LineArrays, state: State, s: int, m: int, p: int) -> None:
+    """Take a part into machine m. One that needs nothing here is finished at once."""
+    figures, machine = line.machines[m], state.machines[m]
+    machine.part = p
+    time, machine.ideal_time = claim_tasks(line, state, s, p)
+    note(state.floor, "operation", m, p, state.parts[p].model)
     if time == 0:
-        station.finished = True
-        become(line, state, s, idleness(station))
+        mark_finished(state, s, m)
+        become_idle(state, s, m)
         return
-    if figures.slowdown or figures.scrap:
-        x = worn_share(figures, station, state.floor.now)
-        time *= 1 + figures.slowdown * x * x
-        if figures.scrap:
-            station.spoiling = uniform(station.scrap_stream) < figures.scrap * x * x
-    station.work_time = lasting(time * draw(figures.task_time, station.time_stream))
-    station.work_left = station.work_time
-    resume_operation(line, state, s)
+    if figures.drifts or not machine.slowness:
+        machine.slowness, machine.spoil_chance = wear_effects(line, state, m)
+    if figures.spoils:
+        machine.spoiling = uniform(machine.scrap_stream) < machine.spoil_chance
+    time *= machine.slowness
+    machine.work_time = lasting(time * draw(line.stations[s].task_time, machine.time_stream))
+    machine.work_left = machine.work_time
+    resume_operation(state, m)
 
 
-def resume_operation(line: LineArrays, state: State, s: int) -> None:
-    station = state.stations[s]
-    station.work_due = state.floor.now + station.work_left
-    become(line, state, s, WORKING)
+def resume_operation(state: State, m: int) -> None:
+    machine = state.machines[m]
+    machine.work_due = state.floor.now + machine.work_left
+    become(state, m, WORKING)
 
 
-def start_changeover(line: LineArrays, state: State, s: int) -> None:
-    station = state.stations[s]
-    station.work_due = state.floor.now + station.changeover_owed
-    station.changeover_owed = 0.0
-    become(line, state, s, CHANGEOVER)
+def start_changeover(state: State, m: int) -> None:
+    machine = state.machines[m]
+    machine.work_due = state.floor.now + machine.changeover_owed
+    machine.changeover_owed = 0.0
+    become(state, m, CHANGEOVER)
 
 
-def release(station: StationState) -> int:
-    """Take the part out of a station."""
-    p = station.part
-    station.part = NONE
-    station.finished = False
+def mark_finished(state: State, s: int, m: int) -> None:
+    state.machines[m].finished = True
+    state.stations[s].finished += 1
+
+
+def unload(state: State, s: int, m: int) -> int:
+    """Take the part out of a machine."""
+    machine = state.machines[m]
+    state.stations[s].finished -= machine.finished
+    p, machine.part, machine.finished = machine.part, NONE, False
     return p
 
 
-def finish_work(line: LineArrays, state: State, s: int) -> None:
+def finish_work(line: LineArrays, state: State, m: int) -> None:
     """End an operation or changeover. The part goes into the next buffer if there is room."""
-    station = state.stations[s]
-    station.work_due = NEVER
-    if station.activity == WORKING:
-        part, ledger = state.parts[station.part], station.ledger
+    machine, s = state.machines[m], line.machines[m].station
+    machine.work_due = NEVER
+    if machine.activity == WORKING:
+        part, ledger = state.parts[machine.part], machine.ledger
         ledger.operations += 1
-        ledger.ideal_time += station.ideal_time
-        part.work_had += station.ideal_time
-        state.floor.work_in_process += station.ideal_time
-        if station.spoiling:
+        ledger.ideal_time += machine.ideal_time
+        part.work_had += machine.ideal_time
+        state.floor.work_in_process += machine.ideal_time
+        if machine.spoiling:
             part.spoiled = True
             ledger.spoiled += 1
-        station.finished = True
         if has_room(line, state, s):
-            send_on(line, state, s, release(station))
-    become(line, state, s, idleness(station))
+            send_on(line, state, s, unload(state, s, m))
+        else:
+            mark_finished(state, s, m)
+    become_idle(state, s, m)
 
 
-def interrupt_work(line: LineArrays, state: State, s: int) -> None:
-    """Stop what a station is doing as it goes down."""
-    station, now = state.stations[s], state.floor.now
-    if station.activity == WORKING:
-        station.work_left = station.work_due - now
-    elif station.activity == CHANGEOVER:
-        station.changeover_owed += station.work_due - now
-    station.work_due = NEVER
-    if line.figures.scrap_interrupted and station.part != NONE:
-        station.ledger.lost += 1
-        remove(state, s, release(station), LOST)
+def go_down(line: LineArrays, state: State, m: int, activity: int) -> None:
+    """Interrupt what a machine is doing, for a failure or a job."""
+    machine, s, now = state.machines[m], line.machines[m].station, state.floor.now
+    if machine.activity == WORKING:
+        machine.work_left = machine.work_due - now
+    elif machine.activity == CHANGEOVER:
+        machine.changeover_owed += machine.work_due - now
+    machine.work_due = NEVER
+    if line.figures.scrap_interrupted and machine.part != NONE:
+        machine.ledger.lost += 1
+        remove(state, s, unload(state, s, m), LOST)
+    become(state, m, activity)
 
 
-def time_worked(station: StationState, now: float) -> float:
-    """How long the station has spent on the unfinished part inside."""
-    if station.part == NONE or station.finished:
+def time_worked(machine: MachineState, now: float) -> float:
+    """How long the machine has spent on the unfinished part inside."""
+    if machine.part == NONE or machine.finished:
         return 0.0
-    left = station.work_due - now if station.activity == WORKING else station.work_left
-    return station.work_time - left
+    left = machine.work_due - now if machine.activity == WORKING else machine.work_left
+    return machine.work_time - left
+
+
+def delay(line: LineArrays, state: State, m: int, time: float) -> bool:
+    """Move the end of a machine's operation, changeover or job by `time`, but not before now.
+
+    Returns whether one was under way.
+    """
+    machine, now = state.machines[m], state.floor.now
+    touch(state.floor, line.machines[m].station)
+    if machine.job_due < NEVER:
+        machine.job_due = max(now, machine.job_due + time)
+    elif machine.work_due < NEVER:
+        time = max(now - machine.work_due, time)
+        machine.work_due += time
+        if machine.activity == WORKING:
+            machine.work_time += time
+        settle(machine, now)
+        schedule_wear(machine, now)
+    return min(machine.job_due, machine.work_due) < NEVER

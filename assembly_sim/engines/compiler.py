@@ -1,4 +1,4 @@
-"""Compiles plain-Python rules with numba, from outside, and caches the machine code."""
+"""Compiles the plain-Python dynamics with numba, from outside, and caches the machine code."""
 
 import hashlib
 import logging
@@ -15,28 +15,36 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
 from assembly_sim.cache import source_digest
-from assembly_sim.dynamics.draws import wrap
-from assembly_sim.dynamics.state import State
+from assembly_sim.decisions.known import known_at
+from assembly_sim.dynamics.draws import round_down, wrap
+from assembly_sim.dynamics.state import state_at
 from assembly_sim.dynamics.trace import note
 from assembly_sim.dynamics.work import lowest_bit
+from assembly_sim.engines.unsigned_indexes import UnsignedIndexes
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Batch
 
 log = logging.getLogger(__name__)
 
-# The rules allocate nothing, so reference counting, which would cost most of the time, is off.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# The dynamics allocate nothing, so reference counting, which would cost most of the time, is off.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "pipeline_class": UnsignedIndexes}
 INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-SHARED_SOURCES = ("engines/compiler.py", "line/figures.py", "dynamics/state.py")
-OVERLOADED = (lowest_bit, note, wrap)
+SHARED_SOURCES = (
+    "engines/compiler.py",
+    "engines/unsigned_indexes.py",
+    "line/figures.py",
+    "decisions/known.py",
+    "dynamics/state.py",
+)
+OVERLOADED = (lowest_bit, note, round_down, wrap)
 # Called seldom or from many places: inlining these costs compile time and gains nothing.
 OUT_OF_LINE = {
     "variate",
-    "catch_up",
     "move_task",
     "follow_variants",
     "begin_step",
-    "wear_on",
-    "run_on",
+    "draw_rest",
+    "imagine_part",
 }
 
 
@@ -56,36 +64,33 @@ def _lowest_bit(bits: Any) -> Any:
     return count
 
 
+@overload(round_down, jit_options=INTERNAL)
+def _round_down(number: Any) -> Any:
+    def floor(number: Any) -> Any:
+        return np.floor(number)
+
+    return floor
+
+
 @overload(note, jit_options=INTERNAL)
-def _note(floor: Any, kind: Any, station: Any, value: Any, other: Any) -> Any:
-    def drop(floor: Any, kind: Any, station: Any, value: Any, other: Any) -> Any:
+def _note(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
+    def drop(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
         pass
 
     return drop
 
 
 @cache
-def kernel(step: Callable[..., None]) -> Callable[..., None]:
+def kernel(
+    step: Callable[..., None], row_at: Callable[[Batch, int], Any] = state_at
+) -> Callable[..., None]:
     """`step`, looped over the replications `begin` to `end` of a batch in compiled code."""
 
-    def loop(line: LineArrays, batch: Any, begin: int, end: int, arguments: Any) -> None:
+    def loop(line: LineArrays, batch: Batch, begin: int, end: int, arguments: Any) -> None:
         for i in range(begin, end):
-            state = State(
-                batch.floor[i],
-                batch.stations[i],
-                batch.reached[i],
-                batch.parts[i],
-                batch.done[i],
-                batch.plan[i],
-                batch.before[i],
-                batch.loads[i],
-                batch.ideal_loads[i],
-                batch.draft[i],
-                batch.draft_loads[i],
-            )
-            step(line, state, i, *arguments)
+            step(line, row_at(batch, i), i, *arguments)
 
-    functions = _called_from(step)
+    functions = _called_from(step) | _called_from(row_at)
     for function in functions:
         _register(function)
     # numba notices edits to this file only, so the cache entry is named after all the sources.
@@ -115,7 +120,10 @@ numba.core.event.register("numba:run_pass", _Announcer())
 
 @cache
 def _register(function: Any) -> None:
-    register_jitable(forceinline=function.__name__ not in OUT_OF_LINE, **INTERNAL)(function)
+    # A compiled function cannot return a tuple that holds a record, so these two are pasted in.
+    inline = "always" if function in (state_at, known_at) else "never"
+    options = INTERNAL | {"inline": inline, "forceinline": function.__name__ not in OUT_OF_LINE}
+    register_jitable(**options)(function)
 
 
 def _called_from(root: Any) -> set[Any]:

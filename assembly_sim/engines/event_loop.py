@@ -1,85 +1,99 @@
-"""The compiled twin's event loop, for one replication.
+"""The fast engine's event loop, for one replication.
 
-The agenda is a tournament tree: leaf `len(agenda) // 2 + s` is station s's next due time, and each
-node above is the earlier of its two children.
+The agenda is a tournament tree of turns: leaf `len(agenda) // 2 + m` is that of machine m's next
+event, and each node above is the earlier of its two children. A turn is a whole number that holds
+the event's time and, in its lowest bits, its phase.
 """
 
-from assembly_sim.dynamics.flow import NOWHERE, move_at, next_staffed
-from assembly_sim.dynamics.maintenance import end_job, wear_on
+import numpy as np
+
+from assembly_sim.dynamics.events import next_event, review, take_event
+from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
 from assembly_sim.dynamics.parts import change_campaign
-from assembly_sim.dynamics.state import NEVER, WORKING, State, touch, untouch
-from assembly_sim.dynamics.work import finish_work
+from assembly_sim.dynamics.state import State, clear_touched
+from assembly_sim.line.activities import WORKING
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
+
+PHASE_BITS = 2
+LATEST = 2.0**60
+"""Stands for NEVER in a turn."""
 
 
-def reschedule(state: State, agenda: Table, s: int) -> None:
-    station = state.stations[s]
-    due = min(station.work_due, station.job_due, station.wear_due)
-    node = len(agenda) // 2 + s
-    agenda[node] = due
+def blank_agendas(line: LineArrays, count: int) -> Array:
+    return np.full((count, 2 << (len(line.machines) - 1).bit_length()), int(LATEST) << PHASE_BITS)
+
+
+def reschedule(state: State, agenda: Array, m: int) -> None:
+    due, phase = next_event(state.machines[m])
+    turn, node = int(min(due, LATEST)) << PHASE_BITS | phase, len(agenda) // 2 + m
+    agenda[node] = turn
     while node > 1:
-        due = min(due, agenda[node ^ 1])
+        turn = min(turn, agenda[node ^ 1])
         node >>= 1
-        agenda[node] = due
+        agenda[node] = turn
 
 
-def earliest_station(agenda: Table) -> int:
+def reschedule_station(line: LineArrays, state: State, agenda: Array, s: int) -> bool:
+    """Returns whether all its machines are working."""
+    working = True
+    for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
+        reschedule(state, agenda, m)
+        working &= state.machines[m].activity == WORKING
+    return working
+
+
+def earliest_machine(agenda: Array) -> int:
     node, leaves = 1, len(agenda) // 2
     while node < leaves:
         node = 2 * node + (agenda[2 * node] > agenda[1])
     return node - leaves
 
 
-def next_due(state: State, agenda: Table) -> float:
-    return min(agenda[1], state.floor.review_due, state.floor.campaign_due)
+def next_due(state: State, agenda: Array) -> float:
+    return min(float(agenda[1] >> PHASE_BITS), state.floor.review_due, state.floor.campaign_due)
 
 
-def take_event(line: LineArrays, state: State, agenda: Table) -> None:
-    """Take something that is due now. Before a decision, stations do not affect each other."""
+def take_next(line: LineArrays, state: State, agenda: Array) -> None:
+    """Take the first of the events that are due now."""
     floor = state.floor
-    if agenda[1] == floor.now:
-        s = earliest_station(agenda)
-        station = state.stations[s]
-        if station.work_due == floor.now:
-            finish_work(line, state, s)
-        elif station.job_due == floor.now:
-            end_job(line, state, s)
-        else:
-            wear_on(line, state, s)
-        touch(floor, s)
-        reschedule(state, agenda, s)
+    if float(agenda[1] >> PHASE_BITS) == floor.now:
+        m = earliest_machine(agenda)
+        take_event(line, state, m, agenda[1] & (1 << PHASE_BITS) - 1)
+        reschedule(state, agenda, m)
     elif floor.campaign_due == floor.now:
         change_campaign(line, floor)
     else:
-        floor.asking, floor.review_due = True, NEVER
+        review(floor)
 
 
-def move_parts(line: LineArrays, state: State, agenda: Table) -> None:
+def move_parts(line: LineArrays, state: State, agenda: Array) -> None:
     """Move parts as far as they can go, last station first, looking only near what changed."""
     floor = state.floor
     if floor.last_touched < 0:
         return
-    lowest, s = floor.first_touched, next_staffed(state, floor.last_touched)
+    lowest, s = floor.first_touched, floor.last_touched
+    machines = line.stations[s].end_machine - line.stations[s].first_machine
+    if state.buffers[s].parts <= machines:  # or parts were waiting already, and none could go on
+        s = next_with_tasks(state, s)
     while s >= lowest:
         affected = move_at(line, state, s)
         if affected == NOWHERE:
             s -= 1
             continue
         lowest = max(0, min(lowest, affected))
-        reschedule(state, agenda, s)
-        station = state.stations[s]
-        s = s - 1 if station.activity == WORKING and station.tasks else next_staffed(state, s)
-    untouch(state)
+        full = reschedule_station(line, state, agenda, s) and state.stations[s].tasks > 0
+        s = s - 1 if full else next_with_tasks(state, s)
+    clear_touched(state)
 
 
-def run_on(line: LineArrays, state: State, agenda: Table) -> None:
+def run_on(line: LineArrays, state: State, agenda: Array) -> None:
     """Simulate to the next decision, or to the stop."""
     floor = state.floor
     if floor.now >= floor.stop:
         return
     for s in range(floor.first_touched, floor.last_touched + 1):
-        reschedule(state, agenda, s)
+        reschedule_station(line, state, agenda, s)
     while True:
         if next_due(state, agenda) > floor.now:
             if floor.asking:
@@ -88,4 +102,4 @@ def run_on(line: LineArrays, state: State, agenda: Table) -> None:
             floor.now = min(next_due(state, agenda), floor.stop)
             if floor.now == floor.stop:
                 return
-        take_event(line, state, agenda)
+        take_next(line, state, agenda)

@@ -1,5 +1,6 @@
-"""The fast engine: the compiled twin, over a batch of replications."""
+"""The fast engine: the compiled event loop, over a batch of replications."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import cache
@@ -8,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from assembly_sim.decisions.known import blank_known, known_at
+from assembly_sim.dynamics.imagining import imagine
+from assembly_sim.dynamics.knowing import know
+from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
-from assembly_sim.dynamics.start import close_decision, prepare, seed
-from assembly_sim.dynamics.state import (
-    NEVER,
-    State,
-    blank_states,
-    copy_states,
-    without_unused_parts,
-)
+from assembly_sim.dynamics.snapshots import copy_states, without_unused_parts
+from assembly_sim.dynamics.start import prepare, start_new
+from assembly_sim.dynamics.state import State, blank_states
 from assembly_sim.engines.compiler import kernel
-from assembly_sim.engines.engine import Engine, Step
-from assembly_sim.engines.event_loop import reschedule, run_on
+from assembly_sim.engines.engine import Chooser, Engine, Step, decider
+from assembly_sim.engines.event_loop import blank_agendas, reschedule, run_on
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array, Batch
 
 NO_DECISION = -1
 SHARES_A_THREAD = 16
@@ -35,26 +35,46 @@ class FastEngine(Engine):
         super().__init__(line, count)
         self.threads = min(threads, count)
         self.batch = blank_states(line, count)
-        self.floors: Table = self.batch.floor
-        self.agendas = np.full((count, 2 << (len(line.stations) - 1).bit_length()), NEVER)
+        self.knowns = blank_known(line, count, self.batch)
+        self.agendas = blank_agendas(line, count)
         self.template = blank_states(line, 1)
         kernel(_prepare)(line, self.template, 0, 1, ())
 
-    def reset(self, keys: Table, which: Table | None = None) -> None:
+    def reset(self, keys: Array, which: Array | None = None) -> None:
+        self.each(_start_new, keys, self._cleared(which))
+
+    def imagine(self, known: Batch, keys: Array, which: Array | None = None) -> None:
+        self.each(_imagine, known, keys, self._cleared(which))
+
+    def _cleared(self, which: Array | None) -> Array:
+        """Makes these replications prepared states, and returns them as a mask."""
         which = np.ones(self.count, bool) if which is None else which
-        self.each(_reset, self.template, self.floors, keys, which)
+        for name, array in self.batch._asdict().items():
+            if name not in ("parts", "done"):  # a part's record is cleared when it is launched
+                array.view(np.uint8).reshape(self.count, -1)[which] = (
+                    getattr(self.template, name).view(np.uint8).ravel()
+                )
+        return which
 
     def each(self, step: Step, *arguments: Any) -> None:
         kernel(step)(self.line, self.batch, 0, self.count, arguments)
 
-    def advance(self, plans: Table) -> None:
+    def read(self, step: Step, *arguments: Any) -> None:
+        self.each(_know, self.knowns)
+        kernel(step, known_at)(self.line, self.knowns, 0, self.count, arguments)
+
+    def known(self) -> Batch:
+        self.each(_know, self.knowns)
+        return deepcopy(self.knowns)
+
+    def advance(self, plans: Array) -> None:
         self.each(_advance, plans, self.agendas)
 
-    def follow(self, decide: Step, *arguments: Any) -> None:
-        run = kernel(_follower(decide))
+    def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
+        run = kernel(_follower(decider(choose_job, choose_plan)))
 
         def share(span: tuple[int, int]) -> None:
-            run(self.line, self.batch, *span, (self.agendas, arguments))
+            run(self.line, self.batch, *span, (self.knowns, self.agendas, arguments))
 
         shares = 1 if self.threads == 1 else min(self.count, SHARES_A_THREAD * self.threads)
         ends = [self.count * number // shares for number in range(shares + 1)]
@@ -62,16 +82,16 @@ class FastEngine(Engine):
             list(pool.map(share, pairwise(ends)))
 
     def stop_at(self, time: float) -> None:
-        self.floors["stop"] = self.quanta(time)
+        self.batch.floor["stop"] = self.quanta(time)
         self.each(_advance, np.full(self.count, NO_DECISION), self.agendas)
 
-    def asking(self) -> Table:
-        return self.floors["asking"].copy()
+    def asking(self) -> Array:
+        return self.batch.floor["asking"].copy()
 
-    def snapshot(self) -> State:
+    def snapshot(self) -> Batch:
         return deepcopy(without_unused_parts(self.batch))
 
-    def restore(self, snapshot: State) -> None:
+    def restore(self, snapshot: Batch) -> None:
         copy_states(snapshot, self.batch)
         self.each(_rebuild_agenda, self.agendas)
 
@@ -80,38 +100,28 @@ def _prepare(line: LineArrays, state: State, i: int) -> None:
     prepare(line, state)
 
 
-def _copy(target: Table, source: Table) -> None:
-    for place in range(target.size):
-        target.flat[place] = source.flat[place]
+def _start_new(line: LineArrays, state: State, i: int, keys: Array, which: Array) -> None:
+    if which[i]:
+        start_new(line, state, keys[i])
 
 
-def _reset(
-    line: LineArrays,
-    state: State,
-    i: int,
-    template: State,
-    floors: Table,
-    keys: Table,
-    which: Table,
+def _imagine(
+    line: LineArrays, state: State, i: int, knowns: Batch, keys: Array, which: Array
 ) -> None:
-    if not which[i]:
-        return
-    _copy(floors[i : i + 1], template.floor)
-    _copy(state.stations, template.stations)
-    _copy(state.reached, template.reached)
-    _copy(state.plan, template.plan)
-    _copy(state.before, template.before)
-    _copy(state.loads, template.loads)
-    _copy(state.ideal_loads, template.ideal_loads)
-    seed(line, state, keys[i])
+    if which[i]:
+        imagine(line, known_at(knowns, i), keys[i], state)
 
 
-def _rebuild_agenda(line: LineArrays, state: State, i: int, agendas: Table) -> None:
-    for s in range(len(state.stations)):
-        reschedule(state, agendas[i], s)
+def _know(line: LineArrays, state: State, i: int, knowns: Batch) -> None:
+    know(line, state, known_at(knowns, i))
 
 
-def _advance(line: LineArrays, state: State, i: int, plans: Table, agendas: Table) -> None:
+def _rebuild_agenda(line: LineArrays, state: State, i: int, agendas: Array) -> None:
+    for m in range(len(state.machines)):
+        reschedule(state, agendas[i], m)
+
+
+def _advance(line: LineArrays, state: State, i: int, plans: Array, agendas: Array) -> None:
     if state.floor.asking:
         if plans[i] == NO_DECISION:
             return
@@ -121,11 +131,13 @@ def _advance(line: LineArrays, state: State, i: int, plans: Table, agendas: Tabl
 
 
 @cache
-def _follower(decide: Step) -> Step:
-    def follow(line: LineArrays, state: State, i: int, agendas: Table, arguments: Any) -> None:
+def _follower(decide: Callable[..., None]) -> Step:
+    def follow(
+        line: LineArrays, state: State, i: int, knowns: Batch, agendas: Array, arguments: Any
+    ) -> None:
+        known, agenda = known_at(knowns, i), agendas[i]
         while state.floor.asking:
-            decide(line, state, i, *arguments)
-            close_decision(line, state)
-            run_on(line, state, agendas[i])
+            decide(line, state, known, i, arguments)
+            run_on(line, state, agenda)
 
     return follow

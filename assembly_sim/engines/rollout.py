@@ -7,18 +7,21 @@ import numpy as np
 from numpy.lib import recfunctions
 
 from assembly_sim.engines.engine import Engine
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class Policy(ABC):
     """Both decisions, as the engine's actions, for every replication of a batch."""
 
+    repeatable = True
+    """Whether the same state always gets the same actions."""
+
     @abstractmethod
-    def jobs(self, engine: Engine) -> Table:
+    def jobs(self, engine: Engine) -> Array:
         """Maintenance's actions."""
 
     @abstractmethod
-    def plans(self, engine: Engine) -> Table:
+    def plans(self, engine: Engine) -> Array:
         """Reassignment's actions, once maintenance's have been carried out."""
 
     def run(self, engine: Engine) -> None:
@@ -34,25 +37,32 @@ class Sample:
 
     horizon: float
     """In the time unit of the line file."""
-    profit: Table
-    luck: Table
+    profit: Array
+    luck: Array
     """[replications, S, LUCKS]"""
-    line: Table
+    line: Array
     """[replications] LineLedger"""
-    stations: Table
-    """[replications, S] StationLedger"""
+    stations: Array
+    """With the next three, [replications, their number] of their ledgers."""
+    machines: Array
+    components: Array
+    jobs: Array
 
     @property
-    def profit_rate(self) -> Table:
+    def profit_rate(self) -> Array:
         return self.profit / self.horizon
+
+    @property
+    def ledgers(self) -> tuple[Array, ...]:
+        return self.line, self.stations, self.machines, self.components, self.jobs
 
     @classmethod
     def joined(cls, samples: list["Sample"]) -> "Sample":
-        fields = zip(*((s.profit, s.luck, s.line, s.stations) for s in samples), strict=True)
+        fields = zip(*((s.profit, s.luck, *s.ledgers) for s in samples), strict=True)
         return cls(samples[0].horizon, *map(np.concatenate, fields))
 
 
-def roll_out(engine: Engine, policy: Policy, keys: Table, warmup: float, horizon: float) -> Sample:
+def roll_out(engine: Engine, policy: Policy, keys: Array, warmup: float, horizon: float) -> Sample:
     engine.reset(keys)
     start, end = (_books_at(engine, policy, time) for time in (warmup, warmup + horizon))
     return Sample(
@@ -60,16 +70,17 @@ def roll_out(engine: Engine, policy: Policy, keys: Table, warmup: float, horizon
     )
 
 
-def _books_at(engine: Engine, policy: Policy, time: float) -> tuple[Table, ...]:
+def _books_at(engine: Engine, policy: Policy, time: float) -> tuple[Array, ...]:
     if engine.quanta(time):
         engine.stop_at(time)
         policy.run(engine)
     engine.close_books()
     totals, state = engine.totals(), engine.snapshot()
-    return totals.profit, totals.luck, np.asarray(state.floor)["ledger"], state.stations["ledger"]
+    records = state.floor, state.stations, state.machines, state.components, state.jobs
+    return totals.profit, totals.luck, *(array["ledger"] for array in records)
 
 
-def _minus(after: Table, before: Table) -> Table:
+def _minus(after: Array, before: Array) -> Array:
     if after.dtype.names is None:
         return after - before
     flat = recfunctions.structured_to_unstructured

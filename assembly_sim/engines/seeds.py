@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from assembly_sim.dynamics.draws import branch
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class Use(IntEnum):
@@ -18,6 +18,6 @@ class Use(IntEnum):
     """First weights, exploration and the sampling of replay."""
 
 
-def keys_for(seed: int, use: Use, replications: Iterable[int]) -> Table:
+def keys_for(seed: int, use: Use, replications: Iterable[int]) -> Array:
     root = branch(branch(seed, 0), use)
     return np.array([branch(root, int(number)) for number in replications], np.uint64)

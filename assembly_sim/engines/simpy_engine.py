@@ -1,18 +1,23 @@
 """The SimPy engine: a batch of SimPy lines, run one after another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from assembly_sim.decisions.known import Known, blank_known
+from assembly_sim.dynamics.imagining import imagine
+from assembly_sim.dynamics.knowing import know
+from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
-from assembly_sim.dynamics.start import close_decision, prepare, seed
-from assembly_sim.dynamics.state import State, blank_states, copy_states, without_unused_parts
+from assembly_sim.dynamics.snapshots import copy_states, without_unused_parts
+from assembly_sim.dynamics.start import prepare, start_new
+from assembly_sim.dynamics.state import State, blank_states
 from assembly_sim.dynamics.trace import Event
-from assembly_sim.engines.engine import Engine, Step
+from assembly_sim.engines.engine import Chooser, Engine, Step, decider
 from assembly_sim.engines.simpy_line import SimPyLine
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table, to_array, to_plain
+from assembly_sim.line.records import Array, Batch, plain_row, to_batch, to_plain
 
 
 class SimPyEngine(Engine):
@@ -25,68 +30,86 @@ class SimPyEngine(Engine):
         self.listener = listener
         self.plain_line = LineArrays(*map(to_plain, line))
         self.blank = blank_states(line, 1)
-        self.shops: dict[int, SimPyLine] = {}
+        self.blank_known = blank_known(line, 1, self.blank)
+        self.replications: dict[int, SimPyLine] = {}
+        self.knowns: dict[int, Known] = {}
 
-    def reset(self, keys: Table, which: Table | None = None) -> None:
-        for i in range(self.count) if which is None else np.flatnonzero(which).tolist():
-            state = self._plain_state(self.blank, 0)
-            prepare(self.plain_line, state)
-            self._listen(state, i)
-            seed(self.plain_line, state, int(keys[i]))
-            self.shops[i] = SimPyLine(self.plain_line, state)
+    def reset(self, keys: Array, which: Array | None = None) -> None:
+        for i, state in self._prepared(which):
+            start_new(self.plain_line, state, int(keys[i]))
+            self._adopt(i, state)
+
+    def imagine(self, known: Batch, keys: Array, which: Array | None = None) -> None:
+        for i, state in self._prepared(which):
+            imagine(self.plain_line, plain_row(known, i), int(keys[i]), state)
+            self._adopt(i, state)
 
     def each(self, step: Step, *arguments: Any) -> None:
-        for i, shop in self.shops.items():
-            step(shop.line, shop.state, i, *arguments)
+        for i, one in self.replications.items():
+            step(one.line, one.state, i, *arguments)
 
-    def maintain(self, jobs: Table) -> None:
+    def read(self, step: Step, *arguments: Any) -> None:
+        for i, known in self._updated_knowns().items():
+            step(self.plain_line, known, i, *arguments)
+
+    def known(self) -> Batch:
+        return to_batch(self._updated_knowns().values(), self.blank_known)
+
+    def maintain(self, jobs: Array) -> None:
         super().maintain(jobs.tolist())
 
-    def advance(self, plans: Table) -> None:
-        for i, shop in self.shops.items():
-            if shop.floor.asking:
-                change_plan(shop.line, shop.state, int(plans[i]))
-                close_decision(shop.line, shop.state)
-                shop.run_on()
+    def advance(self, plans: Array) -> None:
+        for i, one in self.replications.items():
+            if one.floor.asking:
+                change_plan(one.line, one.state, int(plans[i]))
+                close_decision(one.line, one.state)
+                one.run_on()
 
-    def follow(self, decide: Step, *arguments: Any) -> None:
-        for i, shop in self.shops.items():
-            while shop.floor.asking:
-                decide(shop.line, shop.state, i, *arguments)
-                close_decision(shop.line, shop.state)
-                shop.run_on()
+    def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
+        decide = decider(choose_job, choose_plan)
+        for i, one in self.replications.items():
+            while one.floor.asking:
+                decide(one.line, one.state, self.knowns[i], i, arguments)
+                one.run_on()
 
-    def readable(self, records: Table) -> Any:
+    def readable(self, records: Array) -> Any:
         return to_plain(records)
 
     def stop_at(self, time: float) -> None:
-        for shop in self.shops.values():
-            shop.floor.stop = self.quanta(time)
-            if not shop.floor.asking:
-                shop.run_on()
+        for one in self.replications.values():
+            one.floor.stop = self.quanta(time)
+            if not one.floor.asking:
+                one.run_on()
 
-    def asking(self) -> Table:
-        return np.array([shop.floor.asking for shop in self.shops.values()])
+    def asking(self) -> Array:
+        return np.array([one.floor.asking for one in self.replications.values()])
 
-    def snapshot(self) -> State:
-        fields = zip(*(shop.state for shop in self.shops.values()), strict=True)
-        blanks: Any = self.blank
-        arrays = (to_array(list(f), b.dtype) for f, b in zip(fields, blanks, strict=True))
-        return without_unused_parts(State(*arrays))
+    def snapshot(self) -> Batch:
+        states = (one.state for one in self.replications.values())
+        return without_unused_parts(to_batch(states, self.blank))
 
-    def restore(self, snapshot: State) -> None:
+    def restore(self, snapshot: Batch) -> None:
         batch = blank_states(self.line, self.count)
         copy_states(snapshot, batch)
         for i in range(self.count):
-            state = self._plain_state(batch, i)
-            self._listen(state, i)
-            self.shops[i] = SimPyLine(self.plain_line, state)
+            state = plain_row(batch, i)
+            state.floor.listener = self.listener if i == 0 else None
+            self._adopt(i, state)
 
-    def _listen(self, state: Any, i: int) -> None:
-        state.floor.listener = self.listener if i == 0 else None
+    def _prepared(self, which: Array | None) -> Iterator[tuple[int, State]]:
+        for i in range(self.count) if which is None else np.flatnonzero(which).tolist():
+            state = plain_row(self.blank, 0)
+            state.floor.listener = None
+            prepare(self.plain_line, state)
+            state.floor.listener = self.listener if i == 0 else None
+            yield i, state
 
-    @staticmethod
-    def _plain_state(batch: Any, i: int) -> State:
-        state: Any = State(*(to_plain(array[i]) for array in batch))
-        state.floor.listener = None
-        return state
+    def _adopt(self, i: int, state: State) -> None:
+        self.replications[i] = SimPyLine(self.plain_line, state)
+        shared = {"reached": state.reached, "plan": state.plan, "loads": state.loads}
+        self.knowns[i] = plain_row(self.blank_known, 0)._replace(**shared)
+
+    def _updated_knowns(self) -> dict[int, Known]:
+        for i, one in self.replications.items():
+            know(one.line, one.state, self.knowns[i])
+        return self.knowns

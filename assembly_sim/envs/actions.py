@@ -4,31 +4,37 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.decisions.views import JobView, PlanView, Role, View
-from assembly_sim.dynamics.plans import KEEP
+from assembly_sim.decisions.views import JobView, PlanView, Role, Sight, View
 from assembly_sim.engines.engine import Engine
 from assembly_sim.errors import InputError
+from assembly_sim.line.actions import FIRST_VARIANT, KEEP, variant_of
+from assembly_sim.line.activities import OVERHAUL, SERVICE
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
-from assembly_sim.line.variants import VARIANTS
+from assembly_sim.line.variants import BASES, VARIANT_NAMES
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 
+ENVIRONMENT_FEATURES = 1
+"""The version that the -v0 environments and `Batched` functions see."""
+VERBS = {SERVICE: "maintain", OVERHAUL: "overhaul"}
+"""To maintain a station is to service it if it is up, and to repair it if it has failed."""
+
 
 def view_of(role: Role, line: LineArrays) -> View:
-    """In both views a choice's number is the engine's action."""
-    return JobView(line) if role == "maintenance" else PlanView(line)
+    return (JobView if role == "maintenance" else PlanView)(line, ENVIRONMENT_FEATURES)
 
 
-def action_names(role: Role, spec: Line) -> tuple[str, ...]:
-    """To maintain a station is to service it if it is up, and to repair it if it has failed."""
+def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:
+    """Of the choices of the role's view."""
+    names, actions = [station.name for station in spec.stations], view_of(role, line).columns
     if role == "maintenance":
-        overhauls = any(station.wear and station.overhaul for station in spec.stations)
-        shared, verbs = ["wait"], ["maintain", "overhaul"] if overhauls else ["maintain"]
-    else:
-        shared, verbs = ["keep", "home", "balance"], [one.name for one in VARIANTS.values()]
-    return (*shared, *(f"{verb} {station.name}" for verb in verbs for station in spec.stations))
+        jobs = line.jobs[actions[1:]]
+        pairs = zip(jobs["kind"], line.machines["station"][jobs["machine"]], strict=True)
+        return ("wait", *(f"{VERBS[kind]} {names[s]}" for kind, s in pairs))
+    variants = (variant_of(line, action) for action in actions[FIRST_VARIANT:])
+    return ("keep", *BASES, *(f"{VARIANT_NAMES[variant]} {names[s]}" for variant, s in variants))
 
 
 class Fallback:
@@ -37,23 +43,23 @@ class Fallback:
     def __init__(self, line: LineArrays) -> None:
         self.run_to_failure = RulePolicy(line, Rule())
 
-    def actions(self, role: Role, engine: Engine) -> Table:
+    def actions(self, role: Role, engine: Engine) -> Array:
         if role == "maintenance":
             return self.run_to_failure.jobs(engine)
         return np.full(engine.count, KEEP)
 
     def made_legal(
-        self, role: Role, engine: Engine, given: Any, legal: Table
-    ) -> tuple[Table, Table]:
-        """The actions to carry out, and which of those given were illegal."""
-        actions = checked_actions(given, *legal.shape)
-        illegal = ~legal[np.arange(len(legal)), actions]
+        self, role: Role, engine: Engine, given: Any, sight: Sight
+    ) -> tuple[Array, Array]:
+        """The engine's actions for the choices given, and which of those were illegal."""
+        choices = checked_actions(given, *sight.legal.shape)
+        actions, illegal = sight.actions(choices), ~sight.legal[np.arange(len(choices)), choices]
         if illegal.any():
             actions = np.where(illegal, self.actions(role, engine), actions)
         return actions, illegal
 
 
-def checked_actions(given: Any, count: int, choices: int) -> Table:
+def checked_actions(given: Any, count: int, choices: int) -> Array:
     """Raises InputError for what lies outside the action space, since the engines trust it."""
     actions = np.asarray(given).reshape(-1)
     whole = len(actions) == count and actions.dtype.kind in "iu"

@@ -8,10 +8,9 @@ from gymnasium.utils.seeding import np_random
 from pettingzoo import AECEnv
 
 from assembly_sim.decisions.views import ROLES, Role
-from assembly_sim.envs.actions import action_names
 from assembly_sim.envs.episodes import Episodes
 from assembly_sim.files.lines.source import LineSource
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class BothRolesEnv(AECEnv):
@@ -25,7 +24,7 @@ class BothRolesEnv(AECEnv):
         self._episodes = Episodes(line, 1, horizon, engine)
         self._generator, _ = np_random()
         self.possible_agents = list(ROLES)
-        self.action_names = {role: action_names(role, self._episodes.spec) for role in ROLES}
+        self.action_names = {role: self._episodes.action_names(role) for role in ROLES}
         self.observation_spaces, self.action_spaces = {}, {}
         for role in ROLES:
             rows, self.action_spaces[role] = self._episodes.spaces(role)
@@ -54,18 +53,18 @@ class BothRolesEnv(AECEnv):
             role: {"time": 0.0, "elapsed": 0.0, "illegal_action": False} for role in ROLES
         }
 
-    def observe(self, agent: Role) -> dict[str, Table]:
+    def observe(self, agent: Role) -> dict[str, Array]:
         """The mask of the agent whose turn it is not is all zeros."""
-        rows, legal = self._episodes.look(agent)
-        mask = legal[0] & (agent == self.agent_selection)
-        return {"observation": rows[0], "action_mask": mask.astype(np.int8)}
+        sight = self._episodes.look(agent)
+        mask = sight.legal[0] & (agent == self.agent_selection)
+        return {"observation": sight.rows[0], "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
         role: Any = self.agent_selection
         if self.truncations[role]:
             self._was_dead_step(action)
             return
-        actions, illegal = self._episodes.made_legal(role, action, self._episodes.look(role)[1])
+        actions, illegal = self._episodes.made_legal(role, action, self._episodes.look(role))
         self.infos[role] = self.infos[role] | {"illegal_action": illegal.item()}
         self._cumulative_rewards[role] = 0.0
         if role == "maintenance":
@@ -76,7 +75,7 @@ class BothRolesEnv(AECEnv):
         self._accumulate_rewards()
         self.agent_selection = "reassignment" if role == "maintenance" else "maintenance"
 
-    def _advance(self, plans: Table) -> None:
+    def _advance(self, plans: Array) -> None:
         outcome = self._episodes.advance(plans)
         times = {"time": self._episodes.time.item(), "elapsed": outcome.elapsed.item()}
         self.rewards = dict.fromkeys(ROLES, outcome.profit.item())

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from assembly_sim.decisions.views import ROLES, Role
+from assembly_sim.decisions.views import ROLES, Role, Sight
 from assembly_sim.engines import EngineName, make_engine
-from assembly_sim.envs.actions import Fallback, view_of
+from assembly_sim.envs.actions import Fallback, action_names, view_of
 from assembly_sim.envs.sight import BOUND, look
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.source import LineSource, line_from
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.changes import changed_line
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Positive
 from assembly_sim.line.timescales import episode_time
 from assembly_sim.planning.plans import planned_arrays
@@ -29,9 +29,9 @@ class _Options(Settings):
 class Outcome(NamedTuple):
     """What followed a decision on each line, up to the next."""
 
-    profit: Table
-    elapsed: Table
-    truncated: Table
+    profit: Array
+    elapsed: Array
+    truncated: Array
 
 
 class Episodes:
@@ -57,6 +57,9 @@ class Episodes:
         view = self.views[role]
         return spaces.Box(-BOUND, BOUND, (view.width,), np.float32), spaces.Discrete(view.choices)
 
+    def action_names(self, role: Role) -> tuple[str, ...]:
+        return action_names(role, self.spec, self.line)
+
     def change(self, changes: Mapping[str, Any]) -> bool:
         """Take the original line with `changes`, on its plans. Returns whether anything differs."""
         spec = changed_line(self.spec, changes)
@@ -66,7 +69,7 @@ class Episodes:
             self.engine = make_engine(self.options.engine, line, self.engine.count)
         return differs
 
-    def start(self, generator: np.random.Generator, which: Table | None = None) -> None:
+    def start(self, generator: np.random.Generator, which: Array | None = None) -> None:
         """New episodes on the lines `which`; by default on all."""
         which = np.ones(self.engine.count, bool) if which is None else which
         keys = np.zeros(self.engine.count, np.uint64)
@@ -74,15 +77,14 @@ class Episodes:
         self.engine.reset(keys, which)
         self.time, self.profit = np.where(which, 0, self.time), np.where(which, 0, self.profit)
 
-    def look(self, role: Role) -> tuple[Table, Table]:
-        """Observations and masks."""
+    def look(self, role: Role) -> Sight:
         return look(self.views[role], self.engine)
 
-    def made_legal(self, role: Role, actions: Any, legal: Table) -> tuple[Table, Table]:
-        """The actions to carry out, and which of those given were illegal."""
-        return self.fallback.made_legal(role, self.engine, actions, legal)
+    def made_legal(self, role: Role, choices: Any, sight: Sight) -> tuple[Array, Array]:
+        """The engine's actions for the choices, and which of those were illegal."""
+        return self.fallback.made_legal(role, self.engine, choices, sight)
 
-    def advance(self, plans: Table) -> Outcome:
+    def advance(self, plans: Array) -> Outcome:
         self.engine.advance(plans)
         totals = self.engine.totals()
         profit, elapsed = totals.profit - self.profit, totals.time - self.time

@@ -14,7 +14,7 @@ from assembly_sim.envs.line_view import LineView, line_views
 from assembly_sim.envs.sight import look
 from assembly_sim.errors import InputError
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 
 
@@ -25,34 +25,46 @@ class Batched:
     It is given a row for each of many lines. Illegal actions are treated as in the environments.
     """
 
-    function: Callable[[Table, Table], Any]
+    function: Callable[[Array, Array], Any]
 
 
 Decider = Callable[[LineView], str | None] | Batched
 
 
+def deciders_of(maintenance: Decider | None, reassignment: Decider | None) -> dict[Role, Decider]:
+    """Those that are given. Raises InputError for one that is no function."""
+    given: dict[Role, Decider | None] = {"maintenance": maintenance, "reassignment": reassignment}
+    for role, decide in given.items():
+        if not (decide is None or callable(decide) or isinstance(decide, Batched)):
+            raise InputError(f"{role}: give a function (found {decide!r:.60})")
+    return {role: decide for role, decide in given.items() if decide is not None}
+
+
 class FunctionPolicy(Policy):
     """`partner` plays a role that has no function. No function is asked where it has no choice."""
+
+    repeatable = False
 
     def __init__(
         self, spec: Line, line: LineArrays, deciders: Mapping[Role, Decider], partner: Policy
     ) -> None:
         self.spec, self.deciders, self.partner = spec, deciders, partner
-        self.names = {role: action_names(role, spec) for role in deciders}
+        self.names = {role: action_names(role, spec, line) for role in deciders}
         self.fallback = Fallback(line)
 
-    def jobs(self, engine: Engine) -> Table:
+    def jobs(self, engine: Engine) -> Array:
         if "maintenance" in self.deciders:
             return self._actions("maintenance", engine)
         return self.partner.jobs(engine)
 
-    def plans(self, engine: Engine) -> Table:
+    def plans(self, engine: Engine) -> Array:
         if "reassignment" in self.deciders:
             return self._actions("reassignment", engine)
         return self.partner.plans(engine)
 
-    def _actions(self, role: Role, engine: Engine) -> Table:
-        decide, (rows, legal) = self.deciders[role], look(view_of(role, engine.line), engine)
+    def _actions(self, role: Role, engine: Engine) -> Array:
+        decide, sight = self.deciders[role], look(view_of(role, engine.line), engine)
+        rows, legal, meanings = sight.rows, sight.legal, sight.meanings
         actions = self.fallback.actions(role, engine)
         asked = np.flatnonzero(engine.asking() & (legal.sum(axis=1) > 1))
         if not len(asked):
@@ -60,12 +72,13 @@ class FunctionPolicy(Policy):
         if isinstance(decide, Batched):
             given = decide.function(rows[asked], legal[asked])
             chosen = checked_actions(given, len(asked), legal.shape[1])
-            actions[asked] = np.where(legal[asked, chosen], chosen, actions[asked])
+            actions[asked] = np.where(legal[asked, chosen], meanings[asked, chosen], actions[asked])
             return actions
         views = line_views(self.spec, engine, asked, self.names[role], legal)
         for number, view in zip(asked.tolist(), views, strict=True):
             if (action := decide(view)) is not None:
-                actions[number] = self.names[role].index(_checked(role, action, view))
+                choice = self.names[role].index(_checked(role, action, view))
+                actions[number] = meanings[number, choice]
         return actions
 
 

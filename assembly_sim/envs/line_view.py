@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
 
-from assembly_sim.dynamics.activity import run_now
-from assembly_sim.dynamics.state import ACTIVITIES, WAITING, State
-from assembly_sim.engines.engine import Engine
-from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table, blank
-from assembly_sim.line.spec import Line
-from assembly_sim.line.variants import BALANCE, NORMAL, VARIANTS
+import numpy as np
 
-TREATMENTS = {NORMAL: "normal"} | {number: variant.name for number, variant in VARIANTS.items()}
+from assembly_sim.engines.engine import Engine
+from assembly_sim.line.activities import ACTIVITY_NAMES
+from assembly_sim.line.equipment import first_components
+from assembly_sim.line.records import Array
+from assembly_sim.line.spec import Line
+from assembly_sim.line.variants import BASES, VARIANT_NAMES
 
 
 class StationView(NamedTuple):
@@ -51,61 +50,34 @@ class LineView(NamedTuple):
     """The actions that the function may return."""
 
 
-class _LineReading:
-    time: float
-    free_crews: int
-    base: int
-    mix: int
-
-
-class _StationReading:
-    activity: int
-    variant: int
-    level: int
-    age: float
-    services: int
-    time_in_job: float
-    buffer: int
-    buffer_places: int
-    failure_level: int
-
-
 def line_views(
-    spec: Line, engine: Engine, which: Table, actions: tuple[str, ...], legal: Table
+    spec: Line, engine: Engine, which: Array, actions: tuple[str, ...], legal: Array
 ) -> Iterator[LineView]:
     """The views of the replications `which`. `legal` masks `actions`, for the whole batch."""
-    lines = blank(_LineReading, engine.count)
-    stations = blank(_StationReading, engine.count, len(spec.stations))
-    engine.each(_read, lines, stations)
-    names = [station.name for station in spec.stations]
-    readings = zip(*(array[which].tolist() for array in (lines, stations, legal)), strict=True)
-    mixes = engine.line.mixes.tolist()
-    for (time, free_crews, base, mix), rows, mask in readings:
+    line, known, quantum = engine.line, engine.known(), engine.line.figures.quantum
+    machines = known.machines[:, line.stations["first_machine"]]
+    components = known.components[:, line.stations["first_component"]]
+    columns = {
+        "name": np.array([station.name for station in spec.stations], object),
+        "status": np.array(ACTIVITY_NAMES, object)[machines["activity"]],
+        "plan": np.array(VARIANT_NAMES, object)[known.stations["variant"]],
+        "level": components["level"],
+        "age": components["run_time"] * quantum,
+        "services": components["services"],
+        "time_in_job": machines["time_in_job"] * quantum,
+        "buffer": known.buffers["parts"],
+        "buffer_places": line.buffers["places"],
+        "failure_level": first_components(line)["levels"],
+    }
+    table = np.stack(np.broadcast_arrays(*map(columns.__getitem__, StationView._fields)), axis=-1)
+    floors = known.floor[["now", "free_crews", "base", "mix"]]
+    rows = zip(*(array[which].tolist() for array in (floors, table, legal)), strict=True)
+    for (now, free_crews, base, mix), stations, mask in rows:
         yield LineView(
-            time,
+            now * float(quantum),
             free_crews,
-            "balance" if base == BALANCE else "home",
-            dict(zip(spec.models, mixes[mix], strict=True)),
-            tuple(map(_station_view, names, rows)),
+            BASES[base],
+            dict(zip(spec.models, line.mixes[mix].tolist(), strict=True)),
+            tuple(map(StationView._make, stations)),
             tuple(compress(actions, mask)),
         )
-
-
-def _station_view(name: str, reading: tuple) -> StationView:
-    activity, variant, *figures = reading
-    return StationView(name, ACTIVITIES[activity], TREATMENTS[variant], *figures)
-
-
-def _read(line: LineArrays, state: State, i: int, lines: Table, stations: Table) -> None:
-    floor, quantum, whole = state.floor, line.figures.quantum, lines[i]
-    whole["time"] = floor.now * quantum
-    whole["free_crews"], whole["base"], whole["mix"] = floor.free_crews, floor.base, floor.mix
-    for s in range(len(state.stations)):
-        figures, station, reading = line.stations[s], state.stations[s], stations[i, s]
-        reading["activity"], reading["variant"] = station.activity, station.variant
-        reading["level"], reading["failure_level"] = station.level, figures.levels
-        reading["age"] = (run_now(figures, station, floor.now) - station.age_from) * quantum
-        reading["services"] = station.services
-        if station.activity > WAITING:
-            reading["time_in_job"] = (floor.now - station.job_started) * quantum
-        reading["buffer"], reading["buffer_places"] = station.queue, figures.buffer

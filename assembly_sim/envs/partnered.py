@@ -7,13 +7,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from pydantic import Field
 
-from assembly_sim.decisions.views import Role
-from assembly_sim.envs.actions import action_names
+from assembly_sim.decisions.views import Role, Sight
 from assembly_sim.envs.episodes import Episodes, Outcome
 from assembly_sim.files.lines.source import LineSource
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.rules.policy import RulePolicy, halfway
 from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.tuning import tune_rules
@@ -45,22 +44,22 @@ class Partnered:
         options = validated(_Options, {"role": role, "num_envs": num_envs, **given})
         self.role, self.episodes = role, Episodes(line, options.num_envs, horizon, engine)
         self.observation_space, self.action_space = self.episodes.spaces(role)
-        self.action_names = action_names(role, self.episodes.spec)
+        self.action_names = self.episodes.action_names(role)
         self.partner = RulePolicy(self.episodes.line, _partner_rule(self.episodes.line, options))
-        self._legal: Table | None = None
+        self._sight: Sight | None = None
 
     @property
-    def legal(self) -> Table:
-        if self._legal is None:
+    def sight(self) -> Sight:
+        if self._sight is None:
             raise ResetNeeded("Call reset() first")
-        return self._legal
+        return self._sight
 
     def change(self, changes: Mapping[str, Any] | None) -> None:
         """None keeps the last changes. The partner keeps its rule."""
         if changes is not None and self.episodes.change(changes):
             self.partner = RulePolicy(self.episodes.engine.line, self.partner.rule)
 
-    def start(self, generator: np.random.Generator, which: Table | None = None) -> Table:
+    def start(self, generator: np.random.Generator, which: Array | None = None) -> Array:
         """New episodes on the lines `which`. Returns every line's observation.
 
         On a new line maintenance can only wait, so the partner needs no turn.
@@ -68,10 +67,10 @@ class Partnered:
         self.episodes.start(generator, which)
         return self._look()
 
-    def step(self, actions: Any) -> tuple[Table, Outcome, Table]:
+    def step(self, actions: Any) -> tuple[Array, Outcome, Array]:
         """Returns the next observations, the outcome, and which actions were illegal."""
         engine = self.episodes.engine
-        actions, illegal = self.episodes.made_legal(self.role, actions, self.legal)
+        actions, illegal = self.episodes.made_legal(self.role, actions, self.sight)
         if self.role == "maintenance":
             engine.maintain(actions)
             outcome = self.episodes.advance(self.partner.plans(engine))
@@ -80,9 +79,9 @@ class Partnered:
             engine.maintain(self.partner.jobs(engine))
         return self._look(), outcome, illegal
 
-    def _look(self) -> Table:
-        observations, self._legal = self.episodes.look(self.role)
-        return observations
+    def _look(self) -> Array:
+        self._sight = self.episodes.look(self.role)
+        return self._sight.rows
 
 
 def _partner_rule(line: LineArrays, options: _Options) -> Rule:

@@ -7,7 +7,7 @@ from gymnasium.vector import VectorEnv
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class SB3VecEnv(VecEnv):
@@ -17,13 +17,13 @@ class SB3VecEnv(VecEnv):
         self.lines = lines
         super().__init__(lines.num_envs, lines.single_observation_space, lines.single_action_space)
 
-    def reset(self) -> Table:
+    def reset(self) -> Array:
         observations, _ = self.lines.reset(seed=self._seeds[0], options=self._options[0] or None)
         self._reset_seeds()
         self._reset_options()
         return observations
 
-    def step_async(self, actions: Table) -> None:
+    def step_async(self, actions: Array) -> None:
         self.actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:

@@ -7,7 +7,7 @@ import numpy as np
 
 from assembly_sim.decisions.views import Role
 from assembly_sim.envs.partnered import Partnered
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class RoleEnv(gymnasium.Env):
@@ -23,24 +23,24 @@ class RoleEnv(gymnasium.Env):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Table, dict[str, Any]]:
+    ) -> tuple[Array, dict[str, Any]]:
         """`options` changes the original line's figures, until a reset gives other options."""
         super().reset(seed=seed)
         self._lines.change(options)
         return self._lines.start(self.np_random)[0], self._info(0.0, False)
 
-    def step(self, action: Any) -> tuple[Table, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         observations, outcome, illegal = self._lines.step(action)
         info = self._info(outcome.elapsed.item(), illegal.item())
         return observations[0], outcome.profit.item(), False, outcome.truncated.item(), info
 
-    def action_masks(self) -> Table:
+    def action_masks(self) -> Array:
         """Which actions are legal now, as sb3-contrib asks for it."""
-        return self._lines.legal[0].copy()
+        return self._lines.sight.legal[0].copy()
 
     def _info(self, elapsed: float, illegal: bool) -> dict[str, Any]:
         return {
-            "action_mask": self._lines.legal[0].astype(np.int8),
+            "action_mask": self._lines.sight.legal[0].astype(np.int8),
             "time": self._lines.episodes.time.item(),
             "elapsed": elapsed,
             "illegal_action": illegal,

@@ -8,7 +8,7 @@ from gymnasium.vector.utils import batch_space
 
 from assembly_sim.decisions.views import Role
 from assembly_sim.envs.partnered import Partnered
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class RoleVectorEnv(VectorEnv):
@@ -25,14 +25,14 @@ class RoleVectorEnv(VectorEnv):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Table, dict[str, Any]]:
+    ) -> tuple[Array, dict[str, Any]]:
         """`options` changes the figures of all the lines, until a reset gives other options."""
         super().reset(seed=seed)
         self._lines.change(options)
         observations, everyone = self._lines.start(self.np_random), np.ones(self.num_envs, bool)
         return observations, self._info(np.zeros(self.num_envs), ~everyone, everyone)
 
-    def step(self, actions: Any) -> tuple[Table, Table, Table, Table, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         observations, (profit, elapsed, truncated), illegal = self._lines.step(actions)
         final = {}
         if truncated.any():
@@ -45,13 +45,13 @@ class RoleVectorEnv(VectorEnv):
         terminated = np.zeros(self.num_envs, bool)
         return observations, profit, terminated, truncated, info | _marked(final, truncated)
 
-    def action_masks(self) -> Table:
+    def action_masks(self) -> Array:
         """Which actions are legal now, a row for each line."""
-        return self._lines.legal.copy()
+        return self._lines.sight.legal.copy()
 
-    def _info(self, elapsed: Table, illegal: Table, which: Table) -> dict[str, Any]:
+    def _info(self, elapsed: Array, illegal: Array, which: Array) -> dict[str, Any]:
         info = {
-            "action_mask": self._lines.legal.astype(np.int8),
+            "action_mask": self._lines.sight.legal.astype(np.int8),
             "time": self._lines.episodes.time.copy(),
             "elapsed": elapsed,
             "illegal_action": illegal,
@@ -59,6 +59,6 @@ class RoleVectorEnv(VectorEnv):
         return _marked(info, which)
 
 
-def _marked(info: dict[str, Any], which: Table) -> dict[str, Any]:
+def _marked(info: dict[str, Any], which: Array) -> dict[str, Any]:
     """By Gymnasium's convention `_key` tells which lines have a value for `key`."""
     return info | {f"_{key}": which.copy() for key in info}

@@ -1,10 +1,8 @@
 """The final test: policies scored on the same random numbers."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,16 +11,13 @@ from assembly_sim.engines.rollout import Policy, Sample, roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation import protocol
-from assembly_sim.evaluation.kpis import Tree, columns, kpis, with_intervals
+from assembly_sim.evaluation.kpis import Tree, kpis
 from assembly_sim.evaluation.settings import SimulationSettings
-from assembly_sim.files.tables.writing import write_csv
-from assembly_sim.intervals import gain_interval
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup, life_in_cycles
-from assembly_sim.progress import Progress
-from assembly_sim.runs.results import LEARNED
+from assembly_sim.runs.results import Agreement
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +69,7 @@ class Bench:
             count = count if settings.engine == "fast" else SIMPY_REPLICATIONS
         return cls(spec, line, settings, protocol.Protocol(warmup, horizon, count))
 
-    def keys(self, count: int) -> Table:
+    def keys(self, count: int) -> Array:
         return keys_for(self.settings.seed, Use.TEST, range(count))
 
     def test(self, policy: Policy) -> Sample:
@@ -86,19 +81,7 @@ class Bench:
             ]
         return Sample.joined(samples)
 
-    def compare(
-        self, policies: Mapping[str, Policy], folder: Path, progress: Progress
-    ) -> dict[str, Any]:
-        """Test the policies, write replications.csv, and return the results."""
-        progress.begin("Testing", len(policies))
-        samples = {}
-        for name, policy in policies.items():
-            samples[name] = self.test(policy)
-            progress.reach(len(samples))
-        self.write_replications(folder / "replications.csv", samples)
-        return self.results(samples)
-
-    def agreement(self, policies: Mapping[str, Policy]) -> dict[str, Any]:
+    def agreement(self, policies: Mapping[str, Policy]) -> Agreement:
         """Whether both engines keep the same ledger over the start of the test."""
         cycles = REPLAYED_OPERATIONS / len(self.line.stations)
         whole = self.protocol.warmup + self.protocol.horizon
@@ -109,40 +92,9 @@ class Bench:
                 roll_out(make_engine(name, self.line, len(keys)), policy, keys, 0, time)
                 for name in ("fast", "simpy")
             )
-            agree &= np.array_equal(fast.line, simpy.line)
-            agree &= np.array_equal(fast.stations, simpy.stations)
+            agree &= all(map(np.array_equal, fast.ledgers, simpy.ledgers))
             decisions += int(simpy.line["decisions"].sum())
         return {"agree": agree, "policies": list(policies), "time": time, "decisions": decisions}
 
     def kpis(self, sample: Sample) -> Tree:
         return kpis(self.line, sample, [station.name for station in self.spec.stations])
-
-    def results(self, samples: Mapping[str, Sample]) -> dict[str, Any]:
-        """What results.json holds. The best rule is the one that does best in this very test."""
-        results: dict[str, Any] = {
-            "line": self.spec.name,
-            "time_unit": self.spec.time_unit,
-            "engine": self.settings.engine,
-            "seed": self.settings.seed,
-            "eval": asdict(self.protocol),
-        }
-        rules = [name for name in samples if name != LEARNED]
-        if rules and len(samples) > 1:
-            results["best_rule"] = best = max(rules, key=lambda name: samples[name].profit.mean())
-            if LEARNED in samples:
-                results["gain"] = gain_interval(samples[LEARNED].profit, samples[best].profit)
-        policies = {name: with_intervals(self.kpis(sample)) for name, sample in samples.items()}
-        return results | {"policies": policies}
-
-    def write_replications(self, path: Path, samples: Mapping[str, Sample]) -> None:
-        """A CSV with a row for each policy and replication."""
-
-        def rows() -> Iterator[dict[str, Any]]:
-            for name, sample in samples.items():
-                table = columns(self.kpis(sample))
-                for number, values in enumerate(zip(*table.values(), strict=True)):
-                    yield {"policy": name, "replication": number} | dict(
-                        zip(table, values, strict=True)
-                    )
-
-        write_csv(path, rows())

@@ -4,30 +4,38 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from assembly_sim.dynamics.state import ACTIVITIES, REPAIR, SERVICE, WAITING, WORKING
 from assembly_sim.engines.rollout import Sample
 from assembly_sim.intervals import ratio_interval
+from assembly_sim.line.activities import (
+    ACTIVITIES,
+    ACTIVITY_NAMES,
+    WORKING,
+    has_crew,
+    has_failed,
+    is_down,
+)
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 
 class Ratio(NamedTuple):
     """Every KPI is a ratio of two totals, each with an entry a replication."""
 
-    top: Table
-    bottom: Table
+    top: Array
+    bottom: Array | float
 
 
 Tree = dict[str, Any]
 """Ratios, and groups of them."""
+_EVERY_ACTIVITY = np.arange(len(ACTIVITIES))
 
 
 def kpis(line: LineArrays, sample: Sample, station_names: list[str]) -> Tree:
     horizon, ledger, figures = sample.horizon, sample.line, line.figures
-    whole = _Stations(line, sample, slice(None))
+    whole = _Stations(line, sample, np.arange(len(line.stations)))
     lost = whole.total("lost")
     left = ledger["good"] + ledger["spoiled"] + lost
-    crew_time = whole.time_in[:, SERVICE:].sum(axis=1)
+    crew_time = whole.time_in[:, has_crew(_EVERY_ACTIVITY)].sum(axis=1)
     return {
         "profit_rate": Ratio(sample.profit, horizon),
         "throughput": Ratio(ledger["good"], horizon),
@@ -39,7 +47,7 @@ def kpis(line: LineArrays, sample: Sample, station_names: list[str]) -> Tree:
         "decision_rate": Ratio(ledger["decisions"], horizon),
         **whole.shared(),
         "stations": {
-            name: _Stations(line, sample, slice(s, s + 1)).own()
+            name: _Stations(line, sample, np.array([s])).own()
             for s, name in enumerate(station_names)
         },
     }
@@ -67,13 +75,28 @@ def columns(tree: Tree, prefix: str = "") -> dict[str, list[float | None]]:
 class _Stations:
     """The pooled ledgers of some stations."""
 
-    def __init__(self, line: LineArrays, sample: Sample, which: slice) -> None:
+    def __init__(self, line: LineArrays, sample: Sample, stations: Array) -> None:
         self.line, self.horizon = line, sample.horizon
-        self.figures, self.ledgers = line.stations[which], sample.stations[:, which]
+        self.machines = sample.machines[:, np.isin(line.machines["station"], stations)]
         self.time_in = self.total("time_in") * line.figures.quantum
+        theirs = np.isin(line.components["station"], stations)
+        jobs, started = line.components[theirs], sample.jobs["started"]
+        self.counts = {
+            "failure": sample.components["failures"][:, theirs],
+            "service": started[:, jobs["service"]],
+            "overhaul": started[:, jobs["overhaul"]],
+            "move": sample.stations["moves"][:, stations],
+        }
+        self.prices = {
+            "failure": line.jobs["cost"][jobs["repair"]],
+            "service": line.jobs["cost"][jobs["service"]],
+            "overhaul": line.jobs["cost"][jobs["overhaul"]],
+            "move": line.figures.move_cost,
+        }
 
-    def total(self, name: str) -> Table:
-        return self.ledgers[name].sum(axis=1)
+    def total(self, name: str) -> Array:
+        """Of a field in the machines' ledgers."""
+        return self.machines[name].sum(axis=1)
 
     def own(self) -> Tree:
         return {
@@ -85,29 +108,27 @@ class _Stations:
 
     def costs(self) -> Tree:
         """As negative rates, so that with the revenue they add up to the profit rate."""
-        prices = {
-            "failures": self.figures["repair"]["cost"],
-            "services": self.figures["service"]["cost"],
-            "overhauls": self.figures["overhaul"]["cost"],
-            "moves": self.line.figures.move_cost,
-        }
         return {
-            name: Ratio(0.0 - (self.ledgers[name] * price).sum(axis=1), self.horizon)
-            for name, price in prices.items()
+            f"{name}s": Ratio(0.0 - (self.counts[name] * price).sum(axis=1), self.horizon)
+            for name, price in self.prices.items()
         }
 
     def shared(self) -> Tree:
-        planned, failures = self.time_in.sum(axis=1), self.total("failures")
-        rates = ("failure", "service", "overhaul", "move")
+        planned, failures = self.time_in.sum(axis=1), self.counts["failure"].sum(axis=1)
         return {
-            **{f"{name}_rate": Ratio(self.total(f"{name}s"), self.horizon) for name in rates},
-            "mtbf": Ratio(self.time_in[:, :WAITING].sum(axis=1), failures),
-            "mttr": Ratio(self.time_in[:, WAITING] + self.time_in[:, REPAIR], failures),
-            "time": {name: Ratio(self.time_in[:, a], planned) for a, name in enumerate(ACTIVITIES)},
+            **{
+                f"{name}_rate": Ratio(counts.sum(axis=1), self.horizon)
+                for name, counts in self.counts.items()
+            },
+            "mtbf": Ratio(self.time_in[:, ~is_down(_EVERY_ACTIVITY)].sum(axis=1), failures),
+            "mttr": Ratio(self.time_in[:, has_failed(_EVERY_ACTIVITY)].sum(axis=1), failures),
+            "time": {
+                name: Ratio(self.time_in[:, a], planned) for a, name in enumerate(ACTIVITY_NAMES)
+            },
             "oee": self.oee(planned),
         }
 
-    def oee(self, planned: Table) -> Tree:
+    def oee(self, planned: Array) -> Tree:
         """After ISO 22400-2. OEE and the three losses add up to 1."""
         working, operations = self.time_in[:, WORKING], self.total("operations")
         ideal = self.total("ideal_time") * self.line.figures.quantum

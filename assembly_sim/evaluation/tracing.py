@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from assembly_sim.dynamics.parts import GOOD, LOST, SPOILED
-from assembly_sim.dynamics.state import ACTIVITIES
 from assembly_sim.dynamics.trace import Event
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.simpy_engine import SimPyEngine
+from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
-from assembly_sim.line.variants import VARIANTS
+from assembly_sim.line.variants import VARIANT_NAMES
 
 FATES = {GOOD: "good", SPOILED: "spoiled", LOST: "lost"}
 
 
-def record_events(line: LineArrays, policy: Policy, keys: Table, until: float) -> list[Event]:
+def record_events(line: LineArrays, policy: Policy, keys: Array, until: float) -> list[Event]:
     """What happens in the replication of `keys[0]`, as the SimPy engine runs it."""
     events: list[Event] = []
     engine = SimPyEngine(line, 1, events.append)
@@ -33,16 +33,17 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
     tasks = [graph_of(spec, model).names for model in models]
     numbers: dict[int, tuple[int, str]] = {}
     launched = 0
-    for time, kind, s, value, other in events:
+    for event in events:
+        time, kind, _, value, other = event
         row: dict[str, Any] = {
             "time": round(time * line.figures.quantum, 9),
-            "station": stations[s],
+            "station": stations[event.station(line)],
         }
         row |= {"event": kind, "value": value, "part": None, "model": None, "source": None}
         if kind == "activity":
-            row["value"] = ACTIVITIES[value]
+            row["value"] = ACTIVITY_NAMES[value]
         elif kind == "variant":
-            row["value"] = VARIANTS[value].name if value in VARIANTS else "normal"
+            row["value"] = VARIANT_NAMES[value]
         elif kind == "move":
             m, t = divmod(value, line.tasks.shape[1])
             row |= {"value": tasks[m][t], "model": models[m], "source": stations[other]}

@@ -1,10 +1,9 @@
 """The answer in one sentence."""
 
-from collections.abc import Mapping
-from typing import Any
+from assembly_sim.runs.results import Scores
 
 
-def verdict(results: Mapping[str, Any]) -> str:
+def verdict(results: Scores) -> str:
     """What the agents earn against the best rule, from the results of a run."""
     gain, rule = results["gain"], f"the best tuned rule, {results['best_rule']}"
     if gain["mean"] is None:

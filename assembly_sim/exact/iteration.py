@@ -7,7 +7,7 @@ from scipy import sparse
 
 from assembly_sim.errors import InputError
 from assembly_sim.exact.chain import Cells, Chain
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 
 TOLERANCE = 1e-9
@@ -75,7 +75,7 @@ class _Process:
         self.leaving = self.rates.sum(axis=1)
         self.income = np.bincount(sources, rates * profits)
 
-    def iterate(self, profits: Table) -> tuple[float, Table]:
+    def iterate(self, profits: Array) -> tuple[float, Array]:
         """The best profit rate, and the worth of every choice."""
         values, pace = np.zeros(len(self.states)), 1.05 * self.leaving.max()
         scale = np.abs(self.income).max() + pace * np.abs(self.profits).max()
@@ -91,7 +91,7 @@ class _Process:
             f"{rates.max():.6g}. The line's slowest and fastest times are too far apart"
         )
 
-    def best(self, worths: Table) -> dict[Cells, Cells]:
+    def best(self, worths: Array) -> dict[Cells, Cells]:
         policy = {}
         for situation, choices in zip(
             self.situations.order, np.split(np.arange(len(worths)), self.firsts[1:]), strict=True

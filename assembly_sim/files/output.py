@@ -1,17 +1,21 @@
 """Writing a file so that a failure leaves the old one whole."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from assembly_sim.errors import InputError
+
+DRAFTS = ".assembly-sim-*.draft"
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Gives a draft path, which replaces `path` if the block ends well. Makes missing folders."""
-    draft = path.with_name(f".{os.getpid()}.draft")
+    draft = path.with_name(DRAFTS.replace("*", str(os.getpid())))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
@@ -27,6 +31,16 @@ def write_text(path: Path, text: str) -> None:
     """Writes UTF-8 on every platform."""
     with writing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def plain_json(content: Any) -> Any:
+    """As it reads back from strict JSON, in which NaN and infinity become null."""
+    loose = json.dumps(content, default=lambda array: array.tolist())
+    return json.loads(loose, parse_constant=lambda _: None)
+
+
+def write_json(path: Path, content: Any, indent: int | None = None) -> None:
+    write_text(path, json.dumps(plain_json(content), indent=indent, ensure_ascii=False) + "\n")
 
 
 def unused_path(path: Path, text: str) -> Path:

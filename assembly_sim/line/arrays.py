@@ -1,4 +1,4 @@
-"""From a line's spec to the arrays that the rules read."""
+"""From a line's spec to the arrays that the dynamics read."""
 
 import hashlib
 import math
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.line import figures as kinds
+from assembly_sim.line.equipment import Layout, equipment_of
 from assembly_sim.line.graph import Graph, for_model, graph_of
-from assembly_sim.line.records import Table, blank
-from assembly_sim.line.spec import Distribution, Job, Line, Station
+from assembly_sim.line.records import Array, blank, set_fields
+from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import BALANCE, HOME, NORMAL, VARIANTS
 
 QUANTA_PER_CYCLE = 1_000_000
@@ -18,8 +19,11 @@ QUANTA_PER_CYCLE = 1_000_000
 CYCLES_PER_REVIEW = 4
 
 
-def arrays_of(line: Line, plans: Table) -> kinds.LineArrays:
-    """The line's arrays, on the plans found for it or for a line with the same tasks."""
+def arrays_of(line: Line, plans: Array, layout: Layout | None = None) -> kinds.LineArrays:
+    """The line's arrays, on the plans found for it or for a line with the same tasks.
+
+    By default each station is one machine with one component.
+    """
     graphs = [graph_of(line, model) for model in line.models]
     homes = plans[HOME, NORMAL, 0]
     mixes = _mixes(line)
@@ -31,11 +35,9 @@ def arrays_of(line: Line, plans: Table) -> kinds.LineArrays:
     loads = mean_mix @ model_loads
     quantum = _quantum(line, graphs, loads.max())
 
-    stations = blank(kinds.StationFigures, len(line.stations))
-    for record, station in zip(stations, line.stations, strict=True):
-        _fill_station(record, station, quantum)
+    layout = layout or [[[station]] for station in line.stations]
+    stations, buffers, machines, components, jobs = equipment_of(line, layout, quantum)
     stations["home_load"] = (loads / quantum).round()
-    stations["buffer"][-1] = 0
     models = blank(kinds.ModelFigures, len(graphs))
     models["value"] = [for_model(line.part_value, model) or 0.0 for model in line.models]
     models["tasks"] = [len(graph.times) for graph in graphs]
@@ -43,7 +45,7 @@ def arrays_of(line: Line, plans: Table) -> kinds.LineArrays:
 
     review_interval = line.review_interval or CYCLES_PER_REVIEW * loads.max()
     figures = blank(kinds.LineFigures, 1).view(np.recarray)[0]
-    _fill(
+    set_fields(
         figures,
         quantum=quantum,
         cycle=stations["home_load"].max(),
@@ -59,13 +61,17 @@ def arrays_of(line: Line, plans: Table) -> kinds.LineArrays:
         crews=line.crews,
         scrap_interrupted=line.interrupted_part == "scrap",
         has_balance=(plans[BALANCE, NORMAL, 0] != homes).any(),
-        has_overhaul=stations["overhaul"]["offered"].any(),
+        has_overhaul=jobs["offered"][components["overhaul"]].any(),
     )
     last_chance = _last_chance(graphs, len(stations), tasks.shape[1])
     yields = _relative(mixes @ models["value"] / (mixes @ model_loads).max(axis=1))
     return kinds.LineArrays(
         figures=figures,
         stations=stations,
+        buffers=buffers,
+        machines=machines,
+        components=components,
+        jobs=jobs,
         models=models,
         mixes=mixes,
         mix_yields=yields,
@@ -90,12 +96,7 @@ def digest_of(line: kinds.LineArrays) -> str:
     return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in line)).hexdigest()
 
 
-def _fill(record: Any, **fields: Any) -> None:
-    for name, value in fields.items():
-        record[name] = value
-
-
-def _offered(plans: Table) -> Table:
+def _offered(plans: Array) -> Array:
     """A variant is offered if it differs from those before it and, as a cover, does empty."""
     offered = np.zeros(plans.shape[:3], bool)
     own = np.arange(plans.shape[2])[:, None, None]
@@ -106,20 +107,20 @@ def _offered(plans: Table) -> Table:
     return offered
 
 
-def _loads(tasks: Table, plan: Table, stations: int) -> Table:
+def _loads(tasks: Array, plan: Array, stations: int) -> Array:
     """[M, S] under a plan."""
     times = np.where(plan == tasks["home"], tasks["time"], tasks["away_time"])
     places = plan.clip(0)  # a model with fewer tasks is padded with station -1 and no time
     return np.array([np.bincount(*model, stations) for model in zip(places, times, strict=True)])
 
 
-def _mixes(line: Line) -> Table:
+def _mixes(line: Line) -> Array:
     mixes = [line.models, *(line.campaigns.mixes if line.campaigns else ())]
     weights = np.array([[mix.get(model, 0.0) for model in line.models] for mix in mixes])
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _relative(yields: Table) -> Table:
+def _relative(yields: Array) -> Array:
     """Against the mean of the campaigns' mixes, in units of the largest difference."""
     excess = (yields - yields[1:].mean() if len(yields) > 1 else 0 * yields) / (yields.max() or 1)
     return excess.round(9) / (abs(excess).max().round(9) or 1)
@@ -140,75 +141,14 @@ def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:
     return grain / 10 ** math.ceil(math.log10(QUANTA_PER_CYCLE * grain / cycle) - 1e-9)
 
 
-def _fill_station(record: Any, station: Station, quantum: float) -> None:
-    _fill(record, buffer=station.buffer, levels=1, life=np.inf, restores=1, aging=1)
-    _fill_distribution(record["task_time"], station.task_time, 1.0)
-    if (wear := station.wear) is None:
-        return
-    _fill(
-        record,
-        wears=True,
-        weibull=wear.model == "weibull",
-        calendar=wear.clock == "calendar",
-        levels=wear.levels,
-        life=wear.mean_life / quantum,
-        shape=wear.shape or 0,
-        scale=(wear.scale or 0) / quantum,
-        tick=max(1, round(wear.tick / quantum)) if wear.tick else 0,
-        slowdown=wear.slowdown,
-        scrap=wear.scrap,
-        shock=wear.shock * quantum,
-    )
-    _fill_job(record["service"], station.preventive, quantum)
-    _fill_job(record["repair"], station.corrective, quantum)
-    _fill_job(record["overhaul"], station.overhaul, quantum)
-    if station.preventive:
-        _fill(record, restores=station.preventive.restores, aging=station.preventive.aging)
-
-
-def _fill_job(record: Any, job: Job | None, quantum: float) -> None:
-    if job:
-        _fill(record, offered=True, cost=job.cost)
-        _fill_distribution(record["time"], job.time, quantum)
-
-
-def _fill_distribution(record: Any, spec: Distribution, unit: float) -> None:
-    kind, mean, cv = kinds.DISTRIBUTIONS.index(spec.dist), spec.expected, spec.cv or 0.0
-    scale, shape = mean, 0.0
-    if mean == 0 or (kind in (kinds.LOGNORMAL, kinds.GAMMA, kinds.WEIBULL) and cv < 1e-6):
-        kind = kinds.CONSTANT
-    elif kind == kinds.LOGNORMAL:
-        scale, shape = mean / math.sqrt(1 + cv**2), math.sqrt(math.log1p(cv**2))
-    elif kind == kinds.GAMMA:
-        scale, shape = mean * cv**2, cv**-2
-    elif kind == kinds.WEIBULL:
-        shape = _weibull_shape(cv)
-        scale = mean / math.gamma(1 + 1 / shape)
-    elif kind == kinds.GEOMETRIC:
-        scale, shape = 1.0, 1 / mean
-    elif kind in (kinds.UNIFORM, kinds.TRIANGULAR, kinds.INTEGERS):
-        scale = 1.0
-    _fill(record, kind=kind, mean=mean / unit, scale=scale / unit, shape=shape)
-    _fill(record, low=spec.low or 0, high=spec.high or 0, mode=spec.mode or 0)
-
-
-def _weibull_shape(cv: float) -> float:
-    from scipy.optimize import brentq  # slow to import, and seldom needed
-
-    def excess(inverse: float) -> float:
-        return math.lgamma(1 + 2 * inverse) - 2 * math.lgamma(1 + inverse) - math.log1p(cv**2)
-
-    return 1 / brentq(excess, 0, 100)
-
-
 def _tasks(
-    graphs: list[Graph], homes: Table, away_factor: float, quantum: float
-) -> tuple[Table, Table]:
+    graphs: list[Graph], homes: Array, away_factor: float, quantum: float
+) -> tuple[Any, Any]:
     tasks = blank(kinds.TaskFigures, *homes.shape)
     links: list[int] = []
     for m, graph in enumerate(graphs):
         for t, (time, linked) in enumerate(zip(graph.times, graph.neighbours(), strict=True)):
-            _fill(
+            set_fields(
                 tasks[m, t],
                 time=round(time / quantum),
                 away_time=round(time * away_factor / quantum),
@@ -222,7 +162,7 @@ def _tasks(
     return tasks, np.array(links, np.int64)
 
 
-def _last_chance(graphs: list[Graph], stations: int, longest: int) -> Table:
+def _last_chance(graphs: list[Graph], stations: int, longest: int) -> Array:
     sets = np.zeros((len(graphs), stations, -(-longest // kinds.WORD)), np.int64)
     for m, graph in enumerate(graphs):
         for t, last in enumerate(graph.last):

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
 
-from assembly_sim.errors import InputError
+from assembly_sim.errors import InputError, suggestion
 from assembly_sim.line import limits
 from assembly_sim.line.spec import Amount, Line, Name, Positive
-from assembly_sim.settings import BY_MODEL, ONE, Settings, suggestion, validated
+from assembly_sim.settings import BY_MODEL, ONE, Settings, validated
 
 
 def _one_or_by_station(kind: Any) -> Any:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from assembly_sim.errors import suggestion
 from assembly_sim.line.graph import for_model
 from assembly_sim.line.spec import Line, Station, Task
-from assembly_sim.settings import MOST_SHOWN, Location, Problem, suggestion
+from assembly_sim.settings import MOST_SHOWN, Location, Problem
 
 
 def check_line(line: Line) -> list[Problem]:

@@ -1,12 +1,16 @@
-"""The records in which the rules read a line.
+"""The records in which the dynamics read a line.
+
+An index is s for a station, m for a machine, c for a component, b for a buffer, j for a job, t for
+a task and p for a part. Only a buffer's is another's too: buffer s comes after station s.
 
 Times are whole numbers of a *quantum*, about a millionth of a cycle, held in floats. Their sums
 are exact, so a tie stays a tie and the time unit of the line file changes nothing.
 """
 
+import math
 from typing import NamedTuple
 
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array, Rows
 
 DISTRIBUTIONS = (
     "constant",
@@ -22,6 +26,8 @@ DISTRIBUTIONS = (
 CONSTANT, EXPONENTIAL, LOGNORMAL, GAMMA, WEIBULL, UNIFORM, TRIANGULAR, INTEGERS, GEOMETRIC = range(
     len(DISTRIBUTIONS)
 )
+NEVER = math.inf
+NONE = -1
 WORD = 62
 """Tasks to a word in a set of tasks: few enough that no word is ever negative."""
 
@@ -38,21 +44,44 @@ class DistributionFigures:
     mode: float
 
 
-class JobFigures:
-    offered: bool
-    time: DistributionFigures
-    cost: float
-
-
 class StationFigures:
-    buffer: int
+    """A place in the flow. Its machines, and their components, run from `first_` up to `end_`."""
+
+    first_machine: int
+    end_machine: int
+    first_component: int
     task_time: DistributionFigures
+    home_load: float
+
+
+class BufferFigures:
+    places: int
+    """0 after the last station, which is never blocked."""
+
+
+class MachineFigures:
+    """What holds a part and works on it."""
+
+    station: int
+    first_component: int
+    end_component: int
+    spoils: bool
+    """Whether wear makes it spoil parts."""
+    drifts: bool
+    """Whether the effects of its wear change between two levels, as with Weibull wear."""
+
+
+class ComponentFigures:
+    """What wears and gets jobs. A machine that never wears has one all the same."""
+
+    station: int
+    machine: int
     wears: bool
     weibull: bool
     calendar: bool
     levels: int
     life: float
-    """The mean life, also of a Weibull station."""
+    """The mean life, also of a Weibull component."""
     shape: float
     scale: float
     tick: float
@@ -62,10 +91,23 @@ class StationFigures:
     shock: float
     restores: float
     aging: float
-    service: JobFigures
-    repair: JobFigures
-    overhaul: JobFigures
-    home_load: float
+    service: int
+    """With `repair` and `overhaul`, its rows in the table of jobs."""
+    repair: int
+    overhaul: int
+
+
+class JobFigures:
+    """Something that a crew can do. Maintenance's action is a job's row; row 0 is to wait."""
+
+    machine: int
+    component: int
+    kind: int
+    """The machine's activity meanwhile."""
+    offered: bool
+    time: DistributionFigures
+    cost: float
+    """Paid at the start; for a repair, at the failure."""
 
 
 class ModelFigures:
@@ -110,13 +152,17 @@ class LineArrays(NamedTuple):
     """A line of S stations and M models of up to T tasks. A set of tasks takes W words."""
 
     figures: LineFigures
-    stations: Table  # [S] StationFigures
-    models: Table  # [M] ModelFigures
-    mixes: Table  # [mixes, M] shares; row 0 is the line's `models`
-    mix_yields: Table  # [mixes] how far each mix's value per time lies above the campaigns' mean
-    tasks: Table  # [M, T] TaskFigures, each model's own tasks in precedence order
-    links: Table
-    work_by: Table  # [M, S] the home time of the tasks whose home is this station or an earlier one
-    last_chance: Table  # [M, S, W] the tasks that no later station may do
-    plans: Table  # [base, variant, S, M, T] -> station
-    offered: Table  # [base, variant, S]
+    stations: Rows[StationFigures]
+    buffers: Rows[BufferFigures]
+    machines: Rows[MachineFigures]
+    components: Rows[ComponentFigures]
+    jobs: Rows[JobFigures]
+    models: Rows[ModelFigures]
+    mixes: Array  # [mixes, M] shares; row 0 is the line's `models`
+    mix_yields: Array  # [mixes] how far each mix's value per time lies above the campaigns' mean
+    tasks: Rows[Rows[TaskFigures]]  # [M, T] each model's own tasks in precedence order
+    links: Rows[int]
+    work_by: Array  # [M, S] the home time of the tasks whose home is this station or an earlier one
+    last_chance: Array  # [M, S, W] the tasks that no later station may do
+    plans: Array  # [base, variant, S, M, T] -> station
+    offered: Array  # [base, variant, S]

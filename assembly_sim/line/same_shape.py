@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator
 
 from assembly_sim.errors import InputError
 from assembly_sim.line.graph import Graph, graph_of
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line, Station
 from assembly_sim.line.variants import HOME, NORMAL
 
 MOST_SHOWN = 8
 
 
-def fitted_line(trained: Line, plans: Table, other: Line, source: str) -> Line:
+def fitted_line(trained: Line, plans: Array, other: Line, source: str) -> Line:
     """`other`, with its models and tasks in the order of `trained`, so that `plans` apply.
 
     Raises an InputError that names each difference in shape.
@@ -75,7 +75,7 @@ def _traits(station: Station) -> tuple[str, ...]:
     )
 
 
-def _in_tasks(trained: Line, plans: Table, other: Line) -> Iterator[str]:
+def _in_tasks(trained: Line, plans: Array, other: Line) -> Iterator[str]:
     for old, new in zip(trained.tasks, other.tasks, strict=True):
         if old.after != new.after:
             yield f"task {new.name!r} comes after {list(new.after)}, not {list(old.after)}"
@@ -88,7 +88,7 @@ def _in_tasks(trained: Line, plans: Table, other: Line) -> Iterator[str]:
             yield from _in_places(other, had, has, plans[HOME, NORMAL, 0, m])
 
 
-def _in_places(line: Line, had: Graph, has: Graph, homes: Table) -> Iterator[str]:
+def _in_places(line: Line, had: Graph, has: Graph, homes: Array) -> Iterator[str]:
     names = [station.name for station in line.stations]
     for t, task in enumerate(has.names):
         if (pin := has.pins[t]) is not None and pin != homes[t]:

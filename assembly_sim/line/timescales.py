@@ -14,16 +14,16 @@ def cycle_time(line: LineArrays) -> float:
 
 def life_in_cycles(line: LineArrays, most: float = LONGEST_LIFE) -> float:
     """The longest mean time from new to failure and through its repair; 0 if nothing wears."""
-    stations = line.stations[line.stations["wears"]]
-    cycle = line.figures.cycle
-    busy = np.where(stations["calendar"], 1, np.maximum(stations["home_load"] / cycle, 0.25))
-    spans = stations["life"] / busy + stations["repair"]["time"]["mean"]
+    components, cycle = line.components[line.components["wears"]], line.figures.cycle
+    loads = line.stations["home_load"][components["station"]]
+    busy = np.where(components["calendar"], 1, np.maximum(loads / cycle, 0.25))
+    spans = components["life"] / busy + line.jobs["time"]["mean"][components["repair"]]
     return min(most, float(spans.max(initial=0) / cycle))
 
 
 def default_warmup(line: LineArrays) -> float:
     """Long enough for buffers to fill, and for stations that all start new to get out of step."""
-    places = float(line.stations["buffer"].sum()) + len(line.stations)
+    places = float(line.buffers["places"].sum()) + len(line.stations)
     cycles = max(100, 1.5 * life_in_cycles(line), min(LONGEST_LIFE, 10 * places))
     return _rounded(cycles) * cycle_time(line)
 

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 
 STEPS_PER_TASK = 1500
 ROUNDS = 4
@@ -12,14 +12,14 @@ HOT, COLD = 0.05, 0.0005
 
 
 def anneal(
-    costs: Table,
-    neighbours: Table,
-    first: Table,
-    last: Table,
-    start: Table,
-    origin: Table,
+    costs: Array,
+    neighbours: Array,
+    first: Array,
+    last: Array,
+    start: Array,
+    origin: Array,
     move_price: float,
-) -> Table:
+) -> Array:
     """Improve the valid plan `start`, and return each task's station.
 
     It minimises a smooth maximum of the loads plus `move_price` for each task away from `origin`.
@@ -41,15 +41,15 @@ def anneal(
 
 @numba.njit(cache=True)
 def _cool(
-    costs: Table,
-    neighbours: Table,
-    first: Table,
-    last: Table,
-    best: Table,
-    origin: Table,
+    costs: Array,
+    neighbours: Array,
+    first: Array,
+    last: Array,
+    best: Array,
+    origin: Array,
     move_price: float,
-    picks: Table,
-    chances: Table,
+    picks: Array,
+    chances: Array,
 ) -> float:
     """One cooling from the plan `best`, which it leaves as the best seen. Returns that's score."""
     plan = best.copy()

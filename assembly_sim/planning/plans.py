@@ -12,7 +12,7 @@ from assembly_sim.cache import cached, source_digest
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import Graph, graph_of
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import EASE, NORMAL, VARIANTS, Variant
 from assembly_sim.planning.balancing import balance
@@ -31,7 +31,7 @@ def planned_arrays(line: Line) -> LineArrays:
     return arrays_of(line, plans_of(graphs, len(line.stations), line.reassignment.away_factor))
 
 
-def plans_of(graphs: list[Graph], stations: int, away_factor: float) -> Table:
+def plans_of(graphs: list[Graph], stations: int, away_factor: float) -> Array:
     """Every model's plans, as `[base, variant, station, model, task] -> station`.
 
     The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
@@ -75,12 +75,12 @@ class _Planner:
         width = max(1, *map(len, linked))
         self.neighbours = np.array([row + [-1] * (width - len(row)) for row in linked])
 
-    def all(self) -> Table:
+    def all(self) -> Array:
         from_home = self.variants(self.home)
         best = self.best_balance()
         return np.array([from_home, from_home if best is self.home else self.variants(best)])
 
-    def best_balance(self) -> Table:
+    def best_balance(self) -> Array:
         if all(pin is None for pin in self.graph.pins) or (self.first == self.last).all():
             return self.home
         graph = self.graph
@@ -92,11 +92,11 @@ class _Planner:
         best = min(found, key=self.cycle)
         return best if self.cycle(best) < (1 - WORTHWHILE) * self.cycle(self.home) else self.home
 
-    def variants(self, base: Table) -> Table:
+    def variants(self, base: Array) -> Array:
         rows = [[self.lighten(base, s, v) for s in range(self.stations)] for v in TRIED]
         return np.array([[base] * self.stations, *rows])
 
-    def lighten(self, base: Table, station: int, variant: Variant) -> Table:
+    def lighten(self, base: Array, station: int, variant: Variant) -> Array:
         """The plan that takes work off one station and moves tasks only near it."""
         low = max(0, station - variant.before)
         high = min(self.stations - 1, station + variant.after)
@@ -115,13 +115,13 @@ class _Planner:
         return plan if (plan[here] != station).any() else base
 
     def search(
-        self, costs: Table, first: Table, last: Table, start: Table, origin: Table, price: float
-    ) -> Table:
+        self, costs: Array, first: Array, last: Array, start: Array, origin: Array, price: float
+    ) -> Array:
         if (first == last).all():
             return start
         from assembly_sim.planning.annealing import anneal  # numba is slow to import
 
         return anneal(costs, self.neighbours, first, last, start, origin, price)
 
-    def cycle(self, plan: Table) -> float:
+    def cycle(self, plan: Array) -> float:
         return float(np.bincount(plan, self.costs[np.arange(len(plan)), plan]).max())

@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from assembly_sim.dynamics.maintenance import WAIT
-from assembly_sim.dynamics.plans import GO_BALANCE, GO_HOME, KEEP, plan_count, variant_action
-from assembly_sim.dynamics.state import WAITING, State
+from assembly_sim.dynamics.state import State
+from assembly_sim.line.actions import (
+    GO_BALANCE,
+    GO_HOME,
+    KEEP,
+    WAIT,
+    plan_count,
+    variant_of,
+)
+from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
 from assembly_sim.line.spec import Line
-from assembly_sim.line.variants import VARIANTS
+from assembly_sim.line.variants import VARIANT_NAMES
 
 
 @dataclass(frozen=True)
@@ -39,17 +46,14 @@ class Choice:
             yield f"Move {task} from {source} to {target} ({', '.join(models)})"
 
 
-def job_choice(spec: Line, state: State, action: int) -> Choice:
+def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> Choice:
     if action == WAIT:
-        reason = "start no job now" if state.floor.free_crews else "no crew is free"
-        return Choice("wait", None, f"wait: {reason}")
-    overhaul, s = divmod(action - 1, len(spec.stations))
-    planned = "overhaul" if overhaul else "service"
-    job, name = (
-        "repair" if state.stations[s].activity == WAITING else planned,
-        spec.stations[s].name,
-    )
-    return Choice(job, name, f"{job} {name}")
+        return Choice(
+            "wait", None, f"wait: {'start no job now' if crew_free else 'no crew is free'}"
+        )
+    kind = ACTIVITY_NAMES[line.jobs["kind"][action]]
+    name = spec.stations[line.machines["station"][line.jobs["machine"][action]]].name
+    return Choice(kind, name, f"{kind} {name}")
 
 
 def plan_choice(spec: Line, line: LineArrays, before: State, after: State, action: int) -> Choice:
@@ -65,12 +69,8 @@ def plan_choice(spec: Line, line: LineArrays, before: State, after: State, actio
         return Choice("home", None, f"go back to the home plan, {count}", moves)
     if action == GO_BALANCE:
         return Choice("balance", None, f"go to the best balance, {count}", moves)
-    name, station = next(
-        (variant.name, station.name)
-        for number, variant in VARIANTS.items()
-        for s, station in enumerate(spec.stations)
-        if variant_action(line, number, s) == action
-    )
+    variant, s = variant_of(line, action)
+    name, station = VARIANT_NAMES[variant], spec.stations[s].name
     return Choice(name, station, f"{name} {station}, {count}", moves)
 
 

@@ -1,22 +1,23 @@
-"""From a state file to an engine that waits at that very decision. The inverse of `describing`."""
+"""From a state file to what is known. The inverse of `to_file`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from assembly_sim.decisions.features_v1 import mean_load
-from assembly_sim.dynamics.activity import idleness, is_idle
+from assembly_sim.decisions.known import CONTENTS, UNFINISHED, Known
+from assembly_sim.dynamics.draws import whole
 from assembly_sim.dynamics.moves import move_task
 from assembly_sim.dynamics.plans import follow_variants
-from assembly_sim.dynamics.state import NONE, State, is_down
-from assembly_sim.dynamics.wear import FASTEST, worn_share
+from assembly_sim.dynamics.state import State
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.states.state_file import LineNow, StateFile, StationNow
+from assembly_sim.line.activities import CHANGEOVER, is_down
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
+from assembly_sim.line.records import Batch, plain_row, to_batch
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import BALANCE, HOME
+from assembly_sim.line.wear_laws import level_at_age
 from assembly_sim.recommending.state_checks import (
     BROKEN,
     JOBS,
@@ -33,8 +34,8 @@ OLDEST = 1000
 """In Weibull scales. Any greater age looks the same, and might overflow."""
 
 
-def staged(trained: Trained, file: StateFile) -> SimPyEngine:
-    """One replication at time 0, to be asked for decisions but never run on.
+def known_from(trained: Trained, file: StateFile) -> tuple[LineArrays, Batch]:
+    """The line with today's mix, and a batch of one at time 0.
 
     Raises InputError if the state is impossible.
     """
@@ -47,14 +48,14 @@ def staged(trained: Trained, file: StateFile) -> SimPyEngine:
         raise file.refuse(problems)
     engine = SimPyEngine(line, 1)
     engine.reset(np.zeros(1, np.uint64))
-    shop = engine.shops[0]
-    _set_plan(shop.line, shop.state, spec, now)
-    if problems := list(plan_problems(spec, now, shop.state)):
+    engine.each(_set_plan, spec, now)
+    line_figures, known = engine.plain_line, plain_row(engine.known(), 0)
+    if problems := list(plan_problems(spec, now, known)):
         raise file.refuse(problems)
     for s, station in enumerate(spec.stations):
-        for fill in (_set_wear, _set_job, _set_work):
-            fill(shop.line, shop.state, s, now.stations[station.name])
-    return engine
+        for set_part in (_set_wear, _set_job, _set_work):
+            set_part(line_figures, known, s, now.stations[station.name])
+    return line, to_batch([known], engine.blank_known)
 
 
 def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
@@ -90,7 +91,7 @@ def _plans_not_offered(line: LineArrays, spec: Line, now: LineNow) -> Iterator[P
             yield Problem(("stations", station.name, "plan"), text)
 
 
-def _set_plan(line: LineArrays, state: State, spec: Line, now: LineNow) -> None:
+def _set_plan(line: LineArrays, state: State, i: int, spec: Line, now: LineNow) -> None:
     names = [station.name for station in spec.stations]
     state.floor.base = BALANCE if now.plan == "balance" else HOME
     for name, station in zip(names, state.stations, strict=True):
@@ -106,45 +107,48 @@ def _quanta(line: LineArrays, time: float | None, otherwise: float = 0.0) -> flo
     return otherwise if time is None else float(round(time / line.figures.quantum))
 
 
-def _set_wear(line: LineArrays, state: State, s: int, now: StationNow) -> None:
-    figures, station = line.stations[s], state.stations[s]
-    station.services = now.services or 0
-    station.ledger.services = now.jobs or 0
-    station.wear_rate = min(FASTEST, figures.aging ** min(station.services, 20))
-    station.run = station.step_from = _quanta(line, now.run_time, _quanta(line, now.age))
+def _set_wear(line: LineArrays, known: Known, s: int, now: StationNow) -> None:
+    c = line.stations[s].first_component
+    figures, component = line.components[c], known.components[c]
+    component.services, component.jobs = now.services or 0, now.jobs or 0
+    component.run_time = _quanta(line, now.run_time, _quanta(line, now.age))
     if now.status in BROKEN:
-        station.level = figures.levels
+        component.level = figures.levels
     elif figures.weibull:
         age = min((now.age or 0) / line.figures.quantum, OLDEST * figures.scale)
-        station.base_age = age - station.wear_rate * station.run
-        reached = worn_share(figures, station, 0) * figures.levels
-        station.level = min(figures.levels - 1, int(reached + 1e-9))
+        component.effective_age = age
+        component.level = level_at_age(
+            figures, age * (1 + 1e-9)
+        )  # as typed, it may fall just short
     else:
-        station.level = now.level or 0
-    state.reached[s][: station.level + 1] = [-_quanta(line, now.waited)] * (station.level + 1)
-    state.reached[s][0] = -_quanta(line, now.since_job)
+        component.level = now.level or 0
+    for level in range(component.level + 1):
+        known.reached[c][level] = -_quanta(line, now.waited if level else now.since_job)
 
 
-def _set_job(line: LineArrays, state: State, s: int, now: StationNow) -> None:
-    station = state.stations[s]
-    station.activity = STATUSES.index(now.status)
+def _set_job(line: LineArrays, known: Known, s: int, now: StationNow) -> None:
+    machine = known.machines[line.stations[s].first_machine]
+    machine.activity = STATUSES.index(now.status)
+    known.stations[s].down = is_down(machine.activity)
     if now.status in JOBS:
-        job: Any = getattr(line.stations[s], now.status)
-        station.job_started = -_quanta(line, now.time_in_job, job.time.mean / 2)
-        state.floor.free_crews -= 1
+        machine.job = getattr(line.components[line.stations[s].first_component], now.status)
+        machine.time_in_job = _quanta(
+            line, now.time_in_job, whole(line.jobs[machine.job].time.mean / 2)
+        )
+        known.floor.free_crews -= 1
 
 
-def _set_work(line: LineArrays, state: State, s: int, now: StationNow) -> None:
-    station, part = state.stations[s], now.part or PARTS.get(now.status)
+def _set_work(line: LineArrays, known: Known, s: int, now: StationNow) -> None:
+    station, machine = known.stations[s], known.machines[line.stations[s].first_machine]
+    part = now.part or PARTS.get(now.status)
     if part is None:
-        kept = is_down(station) and station.tasks and not line.figures.scrap_interrupted
+        kept = station.down and station.tasks and not line.figures.scrap_interrupted
         part = "unfinished" if kept else "none"
-    station.queue = now.buffer or 0
-    station.backlog = _quanta(line, now.work_behind) - _quanta(line, now.work_ahead)
-    station.part, station.finished = NONE if part == "none" else 0, part == "finished"
-    # The work to come is hidden from every policy, so it may as well be nothing.
-    station.work_time = _quanta(line, now.time_on_part, mean_load(line, state, s) / 2)
-    station.work_left = station.work_due = 0.0
-    station.changeover_owed = _quanta(line, now.changeover_left)
-    if is_idle(station):
-        station.activity = idleness(station)
+    machine.content, station.finished = CONTENTS.index(part), int(part == "finished")
+    if machine.content == UNFINISHED:
+        machine.time_on_part = _quanta(line, now.time_on_part, whole(station.load / 2))
+    if machine.activity == CHANGEOVER:
+        machine.changeover_left = whole(line.figures.changeover / 2)
+    machine.changeover_owed = _quanta(line, now.changeover_left)
+    known.buffers[s].parts = now.buffer or 0
+    known.buffers[s].backlog = _quanta(line, now.work_behind) - _quanta(line, now.work_ahead)

@@ -11,16 +11,16 @@ import numpy as np
 
 from assembly_sim.agents.agent import score
 from assembly_sim.decisions.views import ROLES, Role
+from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
-from assembly_sim.dynamics.start import close_decision
 from assembly_sim.engines.simpy_engine import SimPyEngine
-from assembly_sim.files.states.state_file import read_state
+from assembly_sim.files.states.state_file import StateFile, read_state
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.recommending.choices import Choice, job_choice, plan_choice
-from assembly_sim.recommending.from_file import assumptions, staged
+from assembly_sim.recommending.from_file import assumptions, known_from
+from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.rewards import money_scale
 from assembly_sim.training.roles import LearnedPolicy
-from assembly_sim.training.run import torch_threads
 from assembly_sim.training.trained import Trained
 
 NEXT_BEST = 3
@@ -70,7 +70,7 @@ def recommend(
 ) -> Recommendation:
     """For a state file, or a mapping laid out like one. Raises InputError if it is impossible."""
     file = read_state(state, trained.spec)
-    engine = staged(trained, file)
+    engine = engine_at(trained, file)
     policy, decisions = trained.policy(engine.line), []
     with torch_threads(trained.settings.train.torch_threads):
         while engine.asking()[0]:
@@ -79,11 +79,21 @@ def recommend(
     return Recommendation(tuple(decisions), (*notes, *_about_choices(trained, decisions)))
 
 
+def engine_at(trained: Trained, file: StateFile) -> SimPyEngine:
+    """One replication that waits at the decision which the file describes."""
+    line, known = known_from(trained, file)
+    engine = SimPyEngine(line, 1)
+    engine.imagine(known, np.zeros(1, np.uint64))
+    return engine
+
+
 def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Decision:
     """Makes one decision and carries it out, without letting time pass."""
-    spec, line, state = trained.spec, engine.shops[0].line, engine.shops[0].state
+    spec, line, state = trained.spec, engine.plain_line, engine.replications[0].state
     ranked = partial(_ranked, policy, engine, trained.settings.learner.method == "dqn")
-    job, jobs = ranked("maintenance", partial(job_choice, spec, state))
+    job, jobs = ranked(
+        "maintenance", partial(job_choice, spec, engine.line, state.floor.free_crews > 0)
+    )
     engine.maintain(np.array([job]))
 
     def tried(action: int) -> Choice:

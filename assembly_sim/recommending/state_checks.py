@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from assembly_sim.dynamics.state import State
+from assembly_sim.decisions.known import Known
+from assembly_sim.errors import suggestion
 from assembly_sim.files.states.state_file import LineNow, StationNow
+from assembly_sim.line.activities import ACTIVITY_NAMES
+from assembly_sim.line.equipment import JOB_KEYS
 from assembly_sim.line.graph import graph_of
 from assembly_sim.line.spec import Line, Station
 from assembly_sim.line.variants import VARIANTS
 from assembly_sim.rules.rule import Rule
-from assembly_sim.settings import Problem, suggestion
+from assembly_sim.settings import Problem
 
-JOBS = {"service": "preventive", "repair": "corrective", "overhaul": "overhaul"}
+JOBS = {ACTIVITY_NAMES[kind]: key for kind, key in JOB_KEYS.items()}
 BROKEN = ("failed", "repair")
 VARIANT_NUMBERS = {variant.name: number for number, variant in VARIANTS.items()}
 PARTS = {"working": "unfinished", "blocked": "finished"}
@@ -42,17 +45,17 @@ def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem
     yield from _moved_names(spec, now)
 
 
-def plan_problems(spec: Line, now: LineNow, state: State) -> Iterator[Problem]:
+def plan_problems(spec: Line, now: LineNow, known: Known) -> Iterator[Problem]:
     """What is wrong with the plan that the file adds up to."""
     names = [station.name for station in spec.stations]
-    for name, station in zip(names, state.stations, strict=True):
+    for name, station in zip(names, known.stations, strict=True):
         if now.stations[name].status == "bypassed" and station.tasks:
             text = "bypassed, but the plan gives it tasks. Add its `plan`, such as cover"
             yield Problem(("stations", name, "status"), text)
     for m, model in enumerate(spec.models):
         if model not in (now.moved or {}):
             continue
-        graph, plan = graph_of(spec, model), state.plan[m]
+        graph, plan = graph_of(spec, model), known.plan[m]
         for t, task in enumerate(graph.names):
             if not graph.first[t] <= plan[t] <= graph.last[t]:
                 text = f"can be done only from {names[graph.first[t]]} to {names[graph.last[t]]}"

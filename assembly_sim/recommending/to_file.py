@@ -1,106 +1,115 @@
-"""From a simulated state to a state file's content: all that a policy looks at, and no more."""
+"""From what is known to a state file's content: all that a policy looks at, and no more."""
 
 from typing import Any
 
-from assembly_sim.dynamics.activity import run_now
-from assembly_sim.dynamics.state import ACTIVITIES, NONE, REPAIR, WAITING, State
-from assembly_sim.dynamics.wear import weibull_age
-from assembly_sim.dynamics.work import time_worked
+from assembly_sim.decisions.known import CONTENTS, NO_PART, UNFINISHED, Known
 from assembly_sim.files.states.state_file import StationNow
+from assembly_sim.line.activities import (
+    ACTIVITY_NAMES,
+    BLOCKED,
+    WAITING,
+    WORKING,
+    has_crew,
+    has_failed,
+    is_down,
+)
+from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
-from assembly_sim.line.records import to_plain
-from assembly_sim.line.variants import BALANCE, VARIANTS
-from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.line.records import Batch, plain_row
+from assembly_sim.line.variants import BASES, VARIANT_NAMES
+from assembly_sim.rules.policy import component_rules
 from assembly_sim.training.trained import Trained
 
-STATUSES = tuple("failed" if a == WAITING else name for a, name in enumerate(ACTIVITIES))
+STATUSES = tuple("failed" if a == WAITING else name for a, name in enumerate(ACTIVITY_NAMES))
 
 
 def describe(
-    trained: Trained, line: LineArrays, batch: State, i: int, digits: int = 15
+    trained: Trained, line: LineArrays, knowns: Batch, i: int, digits: int = 15
 ) -> dict[str, Any]:
-    """Replication i of a snapshot, with times to so many significant digits."""
-    state, spec = State(*(to_plain(array[i]) for array in batch)), trained.spec  # type: ignore[index]
+    """Replication i, with times to so many significant digits."""
+    known, spec = plain_row(knowns, i), trained.spec
     described: dict[str, Any] = {"stations": {}}
     for s, station in enumerate(spec.stations):
-        counts, times = _station(line, state, s)
-        _add_history(trained, line, state, s, counts, times)
+        counts, times = _station(line, known, s)
+        _add_history(trained, line, known, s, counts, times)
         rounded = {key: float(f"{t * line.figures.quantum:.{digits}g}") for key, t in times.items()}
         given = counts | rounded
         ordered = {key: given[key] for key in StationNow.model_fields if key in given}
         described["stations"][station.name] = ordered
     if spec.campaigns:
-        shares = (float(f"{share:.{digits}g}") for share in line.mixes[state.floor.mix])
+        shares = (float(f"{share:.{digits}g}") for share in line.mixes[known.floor.mix])
         described["mix"] = dict(zip(spec.models, shares, strict=True))
     if line.figures.has_balance:
-        described["plan"] = "balance" if state.floor.base == BALANCE else "home"
-    on_home_plan = not state.floor.base and not any(one.variant for one in state.stations)
-    if on_home_plan and (moved := _moved(trained, line, state)):
+        described["plan"] = BASES[known.floor.base]
+    on_home_plan = not known.floor.base and not any(one.variant for one in known.stations)
+    if on_home_plan and (moved := _moved(trained, line, known)):
         described["moved"] = moved
     return described
 
 
-def _station(line: LineArrays, state: State, s: int) -> tuple[dict[str, Any], dict[str, float]]:
+def _station(line: LineArrays, known: Known, s: int) -> tuple[dict[str, Any], dict[str, float]]:
     """Its words and counts, and its times in quanta."""
-    figures, station, now = to_plain(line.stations[s]), state.stations[s], state.floor.now
-    counts: dict[str, Any] = {"status": STATUSES[station.activity]}
+    figures, c = first_components(line)[s], line.stations["first_component"][s]
+    machine, component = known.machines[line.stations["first_machine"][s]], known.components[c]
+    counts: dict[str, Any] = {"status": STATUSES[machine.activity]}
     times = {}
-    if figures.wears and station.activity not in (WAITING, REPAIR):
-        if figures.weibull:
-            times["age"] = weibull_age(station, run_now(figures, station, now))
+    if figures["wears"] and not has_failed(machine.activity):
+        if figures["weibull"]:
+            times["age"] = component.effective_age
         else:
-            counts["level"] = station.level
-    if s < len(state.stations) - 1:
-        counts["buffer"] = station.queue
-    if station.backlog:
-        times["work_behind" if station.backlog > 0 else "work_ahead"] = abs(station.backlog)
-    if station.variant:
-        counts["plan"] = VARIANTS[station.variant].name
-    if figures.aging > 1 or figures.overhaul.offered:
-        counts["services"] = station.services
-    if station.activity > WAITING:
-        times["time_in_job"] = now - station.job_started
-    holds = station.part != NONE
-    if station.activity >= WAITING or (holds and counts["status"] not in ("working", "blocked")):
-        counts["part"] = "finished" if station.finished else "unfinished" if holds else "none"
-    if holds and not station.finished:
-        times["time_on_part"] = time_worked(station, now)
-    if station.changeover_owed:
-        times["changeover_left"] = station.changeover_owed
+            counts["level"] = component.level
+    if s < len(known.stations) - 1:
+        counts["buffer"] = known.buffers[s].parts
+    if backlog := known.buffers[s].backlog:
+        times["work_behind" if backlog > 0 else "work_ahead"] = abs(backlog)
+    if variant := known.stations[s].variant:
+        counts["plan"] = VARIANT_NAMES[variant]
+    if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:
+        counts["services"] = component.services
+    if has_crew(machine.activity):
+        times["time_in_job"] = machine.time_in_job
+    implied = machine.content == NO_PART or machine.activity in (WORKING, BLOCKED)
+    if is_down(machine.activity) or not implied:
+        counts["part"] = CONTENTS[machine.content]
+    if machine.content == UNFINISHED:
+        times["time_on_part"] = machine.time_on_part
+    if machine.changeover_owed:
+        times["changeover_left"] = machine.changeover_owed
     return counts, times
 
 
 def _add_history(
     trained: Trained,
     line: LineArrays,
-    state: State,
+    known: Known,
     s: int,
     counts: dict[str, Any],
     times: dict[str, float],
 ) -> None:
-    """What only the textbook state, or a rule in charge of maintenance, looks at."""
-    station, now, rule = state.stations[s], state.floor.now, trained.yardstick.best
+    """What only the textbook known, or a rule in charge of maintenance, looks at."""
+    c, now, rule = line.stations["first_component"][s], known.floor.now, trained.yardstick.best
+    component, reached = known.components[c], known.reached[c]
     if trained.settings.learner.state == "textbook":
-        counts["jobs"] = station.ledger.services + station.ledger.repairs + station.ledger.overhauls
+        counts["jobs"] = component.jobs
     if "maintenance" in trained.weights:
         return
     if rule.ages:
-        times["run_time"] = run_now(to_plain(line.stations[s]), station, now) - station.age_from
+        times["run_time"] = component.run_time
     if rule.intervals:
-        times["since_job"] = now - state.reached[s][0]
-    threshold = RulePolicy(line, rule).records["level"][s]
-    if station.level >= threshold:
-        times["waited"] = now - state.reached[s][threshold]
+        times["since_job"] = now - reached[0]
+    threshold = component_rules(line, rule)["level"][c]
+    if component.level >= threshold:
+        times["waited"] = now - reached[threshold]
 
 
-def _moved(trained: Trained, line: LineArrays, state: State) -> dict[str, dict[str, str]]:
+def _moved(trained: Trained, line: LineArrays, known: Known) -> dict[str, dict[str, str]]:
     spec, moved = trained.spec, {}
     for m, model in enumerate(spec.models):
         away = {
-            task: spec.stations[state.plan[m][t]].name
+            task: spec.stations[known.plan[m][t]].name
             for t, task in enumerate(graph_of(spec, model).names)
-            if state.plan[m][t] != line.tasks[m, t]["home"]
+            if known.plan[m][t] != line.tasks["home"][m, t]
         }
         if away:
             moved[model] = away

@@ -1,6 +1,6 @@
 """The top of the report: the answer, in plain words and money."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from assembly_sim.evaluation.verdict import verdict
@@ -14,12 +14,11 @@ from assembly_sim.reporting.wording import (
     span,
     standing,
 )
-from assembly_sim.runs.results import LEARNED
+from assembly_sim.runs.analysis import Analysis
+from assembly_sim.runs.results import LEARNED, Scores
 
-Data = Mapping[str, Any]
 
-
-def answer(results: Data, analysis: Data) -> dict[str, Any]:
+def answer(results: Scores, analysis: Analysis) -> dict[str, Any]:
     if LEARNED not in results["policies"]:
         return _for_rules(results)
     return {
@@ -30,18 +29,18 @@ def answer(results: Data, analysis: Data) -> dict[str, Any]:
     }
 
 
-def compared(results: Data) -> list[str]:
+def compared(results: Scores) -> list[str]:
     """The policies that the page follows in detail: the agents, if any, and the best rule."""
     rule = results.get("best_rule") or next(iter(results["policies"]))
     return [LEARNED, rule] if LEARNED in results["policies"] else [rule]
 
 
-def title_of(results: Data, name: str) -> str:
+def title_of(results: Scores, name: str) -> str:
     title = f"the best rule, {name}" if name == results.get("best_rule") else policy_name(name)
     return title[0].upper() + title[1:] if title != name else f"The rule {name}"
 
 
-def _for_rules(results: Data) -> dict[str, Any]:
+def _for_rules(results: Scores) -> dict[str, Any]:
     (name,) = compared(results)
     rate = results["policies"][name]["profit_rate"]
     interval = "one replication" if rate["low"] is None else f"95% interval {span(rate)}"
@@ -59,7 +58,7 @@ def _for_rules(results: Data) -> dict[str, Any]:
     }
 
 
-def _money(results: Data) -> str:
+def _money(results: Scores) -> str:
     agents, rule = (results["policies"][name]["profit_rate"]["mean"] for name in compared(results))
     (length, stretch), gain = period(results["time_unit"]), results["gain"]
     interval = ""
@@ -73,7 +72,7 @@ def _money(results: Data) -> str:
     )
 
 
-def _short_rule(results: Data, analysis: Data) -> str:
+def _short_rule(results: Scores, analysis: Analysis) -> str:
     short, start = analysis["short_rule"], "A short rule read off the agents' decisions"
     lead = short["against_rule"]
     sentence = f"{start} earns {number(short['profit_rate']['mean'])} per {results['time_unit']}"
@@ -85,7 +84,7 @@ def _short_rule(results: Data, analysis: Data) -> str:
     return f"{sentence}, and {against} (95% interval {gain_span(lead)})."
 
 
-def _robustness(analysis: Data) -> Iterator[str]:
+def _robustness(analysis: Analysis) -> Iterator[str]:
     standings = [standing(case["gain"]) for case in analysis["what_if"]]
     words = {
         "ahead": "the agents are clearly ahead",
@@ -98,7 +97,7 @@ def _robustness(analysis: Data) -> Iterator[str]:
         yield f"Of {cases}, {' and '.join(counts)}."
 
 
-def _warnings(results: Data, analysis: Data) -> Iterator[str]:
+def _warnings(results: Scores, analysis: Analysis) -> Iterator[str]:
     if not results["engines"]["agree"]:
         yield "The two engines disagree on this line, so do not trust these figures."
     if analysis["other_line"]:

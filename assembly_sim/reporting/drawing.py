@@ -5,8 +5,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from assembly_sim.intervals import Interval
 from assembly_sim.reporting.page import PALETTE, chart_text, new_chart
-from assembly_sim.reporting.wording import Interval
 
 BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK, YELLOW = PALETTE
 GREY, PALE = "#8a8a8a", "#e2e2e2"

@@ -30,7 +30,8 @@ from assembly_sim.reporting.wording import (
     standing,
     wear_reading,
 )
-from assembly_sim.runs.results import LEARNED
+from assembly_sim.runs.analysis import WhatIf
+from assembly_sim.runs.results import LEARNED, Scores
 
 Data = Mapping[str, Any]
 FEWEST_CHANCES = 5
@@ -103,7 +104,7 @@ def balance_rows(spec: Line, plans: Data) -> list[dict[str, str]]:
     ]
 
 
-def what_if_rows(results: Data, cases: Sequence[Data]) -> list[dict[str, str]]:
+def what_if_rows(results: Scores, cases: Sequence[WhatIf]) -> list[dict[str, str]]:
     return [
         {
             "Case": name,
@@ -117,7 +118,7 @@ def what_if_rows(results: Data, cases: Sequence[Data]) -> list[dict[str, str]]:
     ]
 
 
-def what_if_chart(results: Data, cases: Sequence[Data]) -> go.Figure:
+def what_if_chart(results: Scores, cases: Sequence[WhatIf]) -> go.Figure:
     gains = {name: case["gain"] for name, case in _named(results, cases).items()}
     chart = row_chart(list(gains), "the agents' profit against the rule's")
     for key, (name, colour, symbol) in STANDINGS.items():
@@ -135,7 +136,7 @@ def what_if_chart(results: Data, cases: Sequence[Data]) -> go.Figure:
     return chart.update_layout(showlegend=True, margin={"t": 45})
 
 
-def _named(results: Data, cases: Sequence[Data]) -> dict[str, Data]:
+def _named(results: Scores, cases: Sequence[WhatIf]) -> dict[str, Data]:
     learned, rule = (results["policies"][n]["profit_rate"] for n in (LEARNED, results["best_rule"]))
     named: dict[str, Data] = {
         "As in the line file": {"learned": learned, "rule": rule, "gain": results["gain"]}

@@ -11,6 +11,8 @@ from assembly_sim.reporting.answer import title_of
 from assembly_sim.reporting.drawing import ACTIVITY_COLOURS, GREEN, LEGEND, add_heading, label
 from assembly_sim.reporting.page import chart_text, new_chart
 from assembly_sim.reporting.wording import number
+from assembly_sim.runs.analysis import Timelines
+from assembly_sim.runs.results import Scores
 
 Data = Mapping[str, Any]
 JOBS = ("service", "overhaul", "repair")
@@ -20,7 +22,7 @@ GAP = 40
 """Pixels between two policies."""
 
 
-def gantt_chart(spec: Line, results: Data, timeline: Data) -> go.Figure:
+def gantt_chart(spec: Line, results: Scores, timeline: Timelines) -> go.Figure:
     """The policies share the time axis, so that zooming in on one shows the same in the other."""
     policies = timeline["policies"]
     names = [label(station.name) for station in spec.stations]

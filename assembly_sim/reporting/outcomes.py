@@ -1,8 +1,6 @@
 """The report's charts and tables of results.json: policies, profit, stations and learning."""
 
-from collections.abc import Mapping
 from itertools import accumulate
-from typing import Any
 
 import plotly.graph_objects as go
 
@@ -20,13 +18,12 @@ from assembly_sim.reporting.drawing import (
 )
 from assembly_sim.reporting.page import new_chart
 from assembly_sim.reporting.wording import number, percent, period, policy_name, span
-from assembly_sim.runs.results import LEARNED
+from assembly_sim.runs.results import LEARNED, Kpis, Scores
 
-Data = Mapping[str, Any]
 PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves"}
 
 
-def policy_rows(results: Data) -> list[dict[str, str]]:
+def policy_rows(results: Scores) -> list[dict[str, str]]:
     length, _ = period(results["time_unit"])
     return [
         {
@@ -43,7 +40,7 @@ def policy_rows(results: Data) -> list[dict[str, str]]:
     ]
 
 
-def policy_chart(results: Data) -> go.Figure:
+def policy_chart(results: Scores) -> go.Figure:
     ranked = _ranked(results)
     rates = [figures["profit_rate"] for figures in ranked.values()]
     chart = row_chart(list(map(policy_name, ranked)), f"profit per {results['time_unit']}")
@@ -60,7 +57,7 @@ def policy_chart(results: Data) -> go.Figure:
     return chart.update_layout(margin={"t": 25}, height=chart.layout.height - 40)
 
 
-def profit_rows(results: Data) -> list[dict[str, str]]:
+def profit_rows(results: Scores) -> list[dict[str, str]]:
     rows, (length, _) = [], period(results["time_unit"])
     for item, rates in _profit_items(results, length).items():
         titles = (title_of(results, name) for name in compared(results))
@@ -71,7 +68,7 @@ def profit_rows(results: Data) -> list[dict[str, str]]:
     return rows
 
 
-def profit_chart(results: Data) -> go.Figure:
+def profit_chart(results: Scores) -> go.Figure:
     """How the items add up to the agents' lead, or to a lone rule's profit."""
     length, stretch = period(results["time_unit"])
     items, paired = _profit_items(results, length), LEARNED in results["policies"]
@@ -97,7 +94,7 @@ def profit_chart(results: Data) -> go.Figure:
     return chart.update_layout(margin={"t": 25}, height=chart.layout.height - 40)
 
 
-def time_chart(results: Data) -> go.Figure:
+def time_chart(results: Scores) -> go.Figure:
     panels = {}
     for name in compared(results):
         stations = results["policies"][name]["stations"]
@@ -108,7 +105,7 @@ def time_chart(results: Data) -> go.Figure:
     return share_chart(list(stations), panels, ACTIVITY_COLOURS)
 
 
-def oee_rows(results: Data) -> list[dict[str, str]]:
+def oee_rows(results: Scores) -> list[dict[str, str]]:
     """The first policy's OEE and its factors, and the other's OEE."""
     first, *others = (results["policies"][name]["stations"] for name in compared(results))
     factors = ("availability", "performance", "quality")
@@ -121,7 +118,7 @@ def oee_rows(results: Data) -> list[dict[str, str]]:
     ]
 
 
-def learning_chart(results: Data) -> go.Figure:
+def learning_chart(results: Scores) -> go.Figure:
     validation = results["validation"]
     decisions = [point["decisions"] for point in validation["curve"]]
     rates = [point["profit_rate"] for point in validation["curve"]]
@@ -147,7 +144,7 @@ def learning_chart(results: Data) -> go.Figure:
     return chart.update_layout(legend=LEGEND, margin={"t": 45})
 
 
-def _ranked(results: Data) -> dict[str, Any]:
+def _ranked(results: Scores) -> dict[str, Kpis]:
     return dict(sorted(results["policies"].items(), key=lambda p: -p[1]["profit_rate"]["mean"]))
 
 
@@ -155,7 +152,7 @@ def _colour(name: str) -> str:
     return BLUE if name == LEARNED else ORANGE
 
 
-def _profit_items(results: Data, length: float) -> dict[str, list[float]]:
+def _profit_items(results: Scores, length: float) -> dict[str, list[float]]:
     """Revenue, each cost that occurs, and the profit in so long a time, for each policy."""
     policies = [results["policies"][name] for name in compared(results)]
     items = {key: [one["profit"][key]["mean"] for one in policies] for key in policies[0]["profit"]}

@@ -1,6 +1,5 @@
 """report.html, from what a run has stored."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +19,19 @@ from assembly_sim.reporting.wording import (
     rule_sentences,
 )
 from assembly_sim.rules.rule import Rule
-from assembly_sim.runs.results import LEARNED
+from assembly_sim.runs.analysis import Analysis
+from assembly_sim.runs.results import LEARNED, RuleFields, Scores
 
-Data = Mapping[str, Any]
 LONGEST_LISTING = 200_000
 """Characters of the line file that the page repeats."""
 
 
-def write_run_page(folder: Path, spec: Line, results: Data, analysis: Data) -> None:
+def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) -> None:
     rule = compared(results)[-1]
     used = {word for name in results["policies"] for word in name.split("+")}
     listing = yaml_text(spec.model_dump(mode="json", exclude_defaults=True))
     write_page(
-        folder / "report.html",
+        path,
         "run.html",
         f"Line report: {spec.name}",
         spec=spec,
@@ -57,7 +56,7 @@ def write_run_page(folder: Path, spec: Line, results: Data, analysis: Data) -> N
     )
 
 
-def _agents(spec: Line, results: Data, analysis: Data) -> dict[str, Any]:
+def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
     plans, cases = analysis["plans"], analysis["what_if"]
     return {
         **analysis,
@@ -75,7 +74,7 @@ def _agents(spec: Line, results: Data, analysis: Data) -> dict[str, Any]:
     }
 
 
-def _rule(spec: Line, fields: Data) -> dict[str, Any]:
+def _rule(spec: Line, fields: RuleFields) -> dict[str, Any]:
     rule = Rule.from_dict(fields)
     return {"rows": rule_rows(spec, rule), "sentences": list(rule_sentences(spec, rule))}
 

@@ -1,16 +1,14 @@
 """Numbers, policies and rules in the words of the report."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from assembly_sim.files.units import SECONDS, unit_of
+from assembly_sim.intervals import Interval
 from assembly_sim.line.spec import Line, Station
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.results import LEARNED
-
-Interval = Mapping[str, Any]
 
 NOTHING = "\N{EN DASH}"
 MOST_ALONE = 12

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.rules.rule import Cover, Priority, Rule
 
@@ -21,13 +22,11 @@ class Neighbours:
     def __init__(self, line: LineArrays) -> None:
         self.line = line
         self.count = len(line.stations)
-        self.top = line.stations["levels"]
-        self.lives = np.where(line.stations["wears"], line.stations["life"], 0)
-        self.lives = self.lives * line.figures.quantum
-        wearing = np.flatnonzero(line.stations["wears"])
-        by_load = wearing[
-            np.argsort(line.stations["home_load"][wearing] / line.stations["life"][wearing])
-        ]
+        components = first_components(line)
+        self.top = components["levels"]
+        self.lives = np.where(components["wears"], components["life"], 0) * line.figures.quantum
+        wearing = np.flatnonzero(components["wears"])
+        by_load = wearing[np.argsort((line.stations["home_load"] / components["life"])[wearing])]
         parts = len(wearing) if len(wearing) <= MOST_STATIONS_ALONE else 3
         self.groups = [np.isin(range(self.count), g) for g in np.array_split(by_load, parts or 1)]
         self.everyone = np.ones(self.count, bool)

@@ -6,10 +6,18 @@ import numpy as np
 
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
+from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table, blank
-from assembly_sim.line.variants import COVER, EASE, NORMAL, RELIEVE, VARIANTS
-from assembly_sim.rules.choices import StationRule, decide_by_rule, jobs_by_rule, plans_by_rule
+from assembly_sim.line.records import Array, blank, set_fields
+from assembly_sim.line.variants import BALANCE, COVER, EASE, HOME, NORMAL, RELIEVE, VARIANTS
+from assembly_sim.rules.choices import (
+    ComponentRule,
+    LineRule,
+    RuleArrays,
+    StationRule,
+    choose_job,
+    choose_reassignment,
+)
 from assembly_sim.rules.rule import Cover, Priority, Rule
 
 OFF = 10**9
@@ -20,61 +28,82 @@ COVERS = {"none": NORMAL} | {v.name: number for number, v in VARIANTS.items() if
 class RulePolicy(Policy):
     def __init__(self, line: LineArrays, rule: Rule) -> None:
         self.rule = rule
-        self.records = _records(line, rule)
+        whole = _line_record(line, rule)
+        self.records = (
+            whole,
+            _station_records(line, rule, whole["base"]),
+            component_rules(line, rule),
+        )
 
-    def jobs(self, engine: Engine) -> Table:
-        jobs = np.empty(engine.count, np.int64)
-        engine.each(jobs_by_rule, engine.readable(self.records), jobs)
-        return jobs
+    def jobs(self, engine: Engine) -> Array:
+        return engine.choices(choose_job, self._arrays(engine))
 
-    def plans(self, engine: Engine) -> Table:
-        actions, gains = _room(engine)
-        engine.each(plans_by_rule, engine.readable(self.records), actions, gains)
-        return actions.ravel()
+    def plans(self, engine: Engine) -> Array:
+        return engine.choices(choose_reassignment, self._arrays(engine))
 
     def run(self, engine: Engine) -> None:
-        engine.follow(decide_by_rule, engine.readable(self.records), *_room(engine))
+        engine.follow(choose_job, choose_reassignment, self._arrays(engine))
+
+    def _arrays(self, engine: Engine) -> RuleArrays:
+        whole, stations, components = map(engine.readable, self.records)
+        room = np.empty((engine.count, 1), np.int64), np.empty((engine.count, 1))
+        return RuleArrays(whole, stations, components, *room)
 
 
 def halfway(line: LineArrays) -> tuple[int, ...]:
     """Thresholds that are fair on most lines without tuning."""
-    return tuple(((line.stations["levels"] + 1) // 2).tolist())
+    return tuple(((first_components(line)["levels"] + 1) // 2).tolist())
 
 
-def _room(engine: Engine) -> tuple[Table, Table]:
-    return np.empty((engine.count, 1), np.int64), np.empty((engine.count, 1))
+def component_rules(line: LineArrays, rule: Rule) -> Array:
+    """A `ComponentRule` for each component, from its station's entries."""
+    stations, quantum = line.components["station"], line.figures.quantum
 
+    def spread(entries: tuple[float, ...] | None, otherwise: float) -> Array:
+        return np.take(entries, stations) if entries else np.array(otherwise)
 
-def _records(line: LineArrays, rule: Rule) -> Table:
-    levels, quantum = line.stations["levels"], line.figures.quantum
-    records = blank(StationRule, len(levels))
-    fields: dict[str, Any] = {
-        "level": np.minimum(rule.levels or OFF, levels),
-        "age": np.rint(np.divide(rule.ages or np.inf, quantum)),
-        "interval": np.rint(np.divide(rule.intervals or np.inf, quantum)),
-        "early_level": rule.early_levels or OFF,
-        "full_after": rule.full_after,
-        "empty_before": rule.empty_before,
-        "overhaul_after": rule.overhaul_after or OFF,
-        "priority": get_args(Priority).index(rule.priority),
-        "base": rule.balance and line.figures.has_balance,
-        "relieve_level": rule.relieve_levels or OFF,
-        "relief": EASE if rule.relieve_by == "ease" else RELIEVE,
-        "replans": rule != rule.on_home_plan(),
-        "greedy": rule.greedy_gain is not None,
-        "greedy_gain": rule.greedy_gain or 0,
-        "greedy_by_model": rule.greedy_by_model,
-        "greedy_heeds_wear": rule.greedy_heeds_wear,
-    }
-    for name, value in fields.items():
-        records[name] = value
-    offered = line.offered[records["base"][0]]
-    records["cover_repairs"] = _variants(rule.cover_repairs, offered)
-    records["cover_services"] = _variants(rule.cover_services, offered)
+    records = blank(ComponentRule, len(stations))
+    set_fields(
+        records,
+        level=np.minimum(spread(rule.levels, OFF), line.components["levels"]),
+        run_time=np.rint(spread(rule.ages, np.inf) / quantum),
+        interval=np.rint(spread(rule.intervals, np.inf) / quantum),
+        early_level=spread(rule.early_levels, OFF),
+        overhaul_after=spread(rule.overhaul_after, OFF),
+    )
     return records
 
 
-def _variants(covers: tuple[Cover, ...] | None, offered: Table) -> Table:
+def _line_record(line: LineArrays, rule: Rule) -> Any:
+    record = blank(LineRule, 1).view(np.recarray)[0]
+    set_fields(
+        record,
+        full_after=rule.full_after,
+        empty_before=rule.empty_before,
+        priority=get_args(Priority).index(rule.priority),
+        replans=rule != rule.on_home_plan(),
+        base=BALANCE if rule.balance and line.figures.has_balance else HOME,
+        relief=EASE if rule.relieve_by == "ease" else RELIEVE,
+        greedy=rule.greedy_gain is not None,
+        greedy_gain=rule.greedy_gain or 0,
+        greedy_by_model=rule.greedy_by_model,
+        greedy_heeds_wear=rule.greedy_heeds_wear,
+    )
+    return record
+
+
+def _station_records(line: LineArrays, rule: Rule, base: int) -> Array:
+    records = blank(StationRule, len(line.stations))
+    set_fields(
+        records,
+        cover_repairs=_variants(rule.cover_repairs, line.offered[base]),
+        cover_services=_variants(rule.cover_services, line.offered[base]),
+        relieve_level=rule.relieve_levels or OFF,
+    )
+    return records
+
+
+def _variants(covers: tuple[Cover, ...] | None, offered: Array) -> Array:
     """A cover that is not on offer, as when it equals the full one, becomes the full one."""
     stations = np.arange(offered.shape[1])
     variants = np.array([COVERS[cover] for cover in covers or ("none",) * len(stations)])

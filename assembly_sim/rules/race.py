@@ -7,7 +7,7 @@ from assembly_sim.engines.rollout import Sample, roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.intervals import luck_prices, without_luck
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -31,7 +31,7 @@ class Race:
         self.replications = max(2, round(HEAT_REPLICATIONS * min(1, stretch)))
         self.horizon = horizon * stretch * HEAT_REPLICATIONS / self.replications
         self.warmup = min(self.warmup, self.horizon)
-        self.prices: Table = 0.0
+        self.prices = np.zeros(())
         self.samples: dict[tuple[Rule, int], Sample] = {}
 
     def sample(self, rule: Rule, first: int, count: int, horizon: float) -> Sample:
@@ -44,7 +44,7 @@ class Race:
         sample = self.sample(rule, 10**6, 60 + 16 * len(self.line.stations), self.horizon / 6)
         self.prices = luck_prices(sample.profit, sample.luck)
 
-    def scores(self, rule: Rule, heats: range) -> Table:
+    def scores(self, rule: Rule, heats: range) -> Array:
         """Profit rates, less luck."""
         count = self.replications
         for heat in heats:

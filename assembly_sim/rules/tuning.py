@@ -118,7 +118,7 @@ class _Tuner:
         times = [near.times(share * near.lives) for share in SHARES_OF_LIFE]
         rules = [with_field(replace(pair, levels=None), field, time) for time in times]
         rule = self.climb(rules[0], lambda _: rules, near.stretches(near.everyone, field))
-        if self.line.stations["weibull"].any() or self.race.beats(rule, pair):
+        if self.line.components["weibull"].any() or self.race.beats(rule, pair):
             rule = self.climb(rule, *(near.stretches(group, field) for group in near.groups))
         return rule
 

@@ -10,37 +10,43 @@ import torch
 
 from assembly_sim.errors import InputError
 from assembly_sim.files.output import writing
+from assembly_sim.runs.formats import Format
 
-FORMAT = 1
 
-
-def save(path: Path, kind: str, content: dict[str, Any]) -> None:
-    envelope = {"format": FORMAT, "kind": kind, "sha256": _checksum(content), "content": content}
+def save(path: Path, form: Format, content: dict[str, Any]) -> None:
+    envelope = {
+        "format": form.version,
+        "kind": form.name,
+        "sha256": _checksum(content),
+        "content": content,
+    }
     with writing(path) as draft, draft.open("wb") as file:
         torch.save(envelope, file)
         file.flush()
         os.fsync(file.fileno())
 
 
-def load(path: Path, kind: str, remedy: str) -> dict[str, Any]:
-    """Raises InputError, with `remedy` where it fits, unless the file is whole and of this kind."""
+def load(path: Path, form: Format, remedy: str) -> dict[str, Any]:
+    """The content in today's version.
+
+    Raises InputError, with `remedy` where it fits, unless the file is whole and of this format.
+    """
     if not path.is_file():
         raise InputError(f"{path}: no such file. {remedy}")
     try:
         with warnings.catch_warnings(action="ignore"):
             envelope = torch.load(path, map_location="cpu", weights_only=True)
-        if (version := int(envelope["format"])) == FORMAT:
+        if (version := int(envelope["format"])) <= form.version:
             found, content = envelope["kind"], envelope["content"]
             whole = envelope["sha256"] == _checksum(content)
     except Exception:  # a damaged archive can fail in nearly any way
-        raise InputError(f"{path}: damaged, or not a {kind} file. {remedy}") from None
-    if version != FORMAT:
-        raise InputError(f"{path}: in format {version}, not {FORMAT}. Upgrade assembly-sim")
-    if found != kind:
-        raise InputError(f"{path}: a {found} file, not a {kind} file. {remedy}")
+        raise InputError(f"{path}: damaged, or not a {form.name} file. {remedy}") from None
+    form.check(version, path)
+    if found != form.name:
+        raise InputError(f"{path}: a {found} file, not a {form.name} file. {remedy}")
     if not whole:
         raise InputError(f"{path}: damaged (its checksum is wrong). {remedy}")
-    return content
+    return form.upgraded(content, version, path)
 
 
 def _checksum(content: Any) -> str:

@@ -1,36 +1,134 @@
-"""The results.json that every command writes into its run folder."""
+"""What results.json holds, by command. docs/evaluate.md says what the figures mean."""
 
-import json
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NotRequired
 
-from assembly_sim.errors import InputError
-from assembly_sim.files.output import write_text
+from typing_extensions import TypedDict  # which pydantic needs on Python 3.11
 
-FORMAT = 1
+from assembly_sim.intervals import Interval
+
 LEARNED = "learned"
 """The name of the agents among `policies`."""
+RuleFields = dict[str, Any]
+"""A `Rule`, as plain data."""
 
 
-def write_results(folder: Path, results: Mapping[str, Any]) -> Path:
-    """Writes strict JSON and returns its path. NaN and infinity, which JSON lacks, become null."""
-    loose = json.dumps({"format": FORMAT, **results}, default=lambda array: array.tolist())
-    strict = json.loads(loose, parse_constant=lambda _: None)
-    path = Path(folder) / "results.json"
-    write_text(path, json.dumps(strict, indent=2, ensure_ascii=False) + "\n")
-    return path
+class StationKpis(TypedDict):
+    operation_rate: NotRequired[Interval]
+    scrap_rate: Interval
+    profit: dict[str, Interval]
+    failure_rate: Interval
+    service_rate: Interval
+    overhaul_rate: Interval
+    move_rate: Interval
+    mtbf: Interval
+    mttr: Interval
+    time: dict[str, Interval]
+    oee: dict[str, Interval]
 
 
-def read_results(folder: Path) -> dict[str, Any]:
-    """The results in a run folder. Raises InputError if there are none that can be read."""
-    path = Path(folder) / "results.json"
-    try:
-        results = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the folder of a finished run") from None
-    except ValueError as error:
-        raise InputError(f"{path}: damaged ({error}). Run the command again") from None
-    if not isinstance(results, dict) or results.get("format") != FORMAT:
-        raise InputError(f"{path}: not in format {FORMAT}. If it is newer, upgrade assembly-sim")
-    return results
+class Kpis(StationKpis):
+    profit_rate: Interval
+    throughput: Interval
+    work_in_process: Interval
+    lead_time: Interval
+    crew_utilisation: Interval
+    decision_rate: Interval
+    stations: dict[str, StationKpis]
+
+
+class ProtocolFields(TypedDict):
+    warmup: float
+    horizon: float
+    replications: int
+
+
+class Agreement(TypedDict):
+    agree: bool
+    policies: list[str]
+    time: float
+    decisions: int
+
+
+class Training(TypedDict):
+    agents: list[str]
+    decisions: int
+    device: str
+    torch_threads: int
+
+
+class CurvePoint(TypedDict):
+    decisions: int
+    profit_rate: Interval
+
+
+class Validation(TypedDict):
+    profit_rate: float
+    best_rule_profit_rate: float
+    kept_decisions: int
+    curve: list[CurvePoint]
+
+
+class Scores(TypedDict):
+    """Of `train` and `evaluate`. The first policy is the one that was asked for."""
+
+    line: str
+    time_unit: str
+    engine: str
+    seed: int
+    eval: ProtocolFields
+    best_rule: NotRequired[str]
+    gain: NotRequired[Interval]
+    policies: dict[str, Kpis]
+    engines: NotRequired[Agreement]
+    rules: dict[str, RuleFields]
+    training: NotRequired[Training]
+    validation: NotRequired[Validation]
+
+
+class Optimum(TypedDict):
+    """Of `solve`."""
+
+    line: str
+    time_unit: str
+    optimum: float
+    run_to_failure: float
+    states: int
+
+
+class ModelBalance(TypedDict):
+    cycle_time: float
+    proven: bool
+    loads: dict[str, float]
+    assignment: dict[str, str]
+
+
+class LineBalance(TypedDict):
+    """Of `balance`."""
+
+    line: str
+    stations: int
+    cycle_time: float
+    proven: bool
+    models: dict[str, ModelBalance]
+
+
+class FittedFigures(TypedDict):
+    shape: float | None
+    scale: float | None
+    shape_interval: tuple[float, ...] | None
+    scale_interval: tuple[float, ...] | None
+    mean_life: float | None
+    lives: int
+    failures: int
+    repair: dict[str, float] | None
+    service: dict[str, float] | None
+
+
+class Fitted(FittedFigures):
+    """Of `fit`."""
+
+    kind: str
+    time_unit: str | None
+    stations: dict[str, FittedFigures]
+    warnings: Sequence[str]

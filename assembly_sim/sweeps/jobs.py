@@ -9,7 +9,7 @@ from typing import Any
 from assembly_sim.errors import InputError
 from assembly_sim.files.output import write_text
 from assembly_sim.intervals import Interval
-from assembly_sim.runs.results import read_results
+from assembly_sim.runs.folder import RunFolder
 
 JOB_FILE = "job.json"
 UNFINISHED = "did not finish"
@@ -47,7 +47,9 @@ def _read_job(name: str, folder: Path) -> Job:
     except (ValueError, KeyError, TypeError):
         return Job(name, {}, f"{JOB_FILE} is damaged")
     try:
-        return Job(name, settings, problem, {} if problem else _figures(read_results(folder)))
+        return Job(
+            name, settings, problem, {} if problem else _figures(RunFolder(folder).read_results())
+        )
     except InputError as error:
         return Job(name, settings, str(error))
 

@@ -1,6 +1,5 @@
 """The training loop: one decision of every line at a time, and the updates that follow."""
 
-import io
 from typing import Any
 
 import numpy as np
@@ -11,45 +10,49 @@ from assembly_sim.agents.dqn import DQN
 from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Step
 from assembly_sim.decisions.views import Role
-from assembly_sim.dynamics.state import State
+from assembly_sim.dynamics.snapshots import by_name, from_names
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
-from assembly_sim.line.timescales import episode_time
+from assembly_sim.line.records import Array
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, Player, learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import default_steps, discount_time, sized_learner
+from assembly_sim.training.sizing import Sizes, sizes_for
 
 
 class Trainer:
-    """`partner`, a rule, plays any role that does not learn."""
+    """`partner`, a rule, plays any role that does not learn. `sizes` are a stopped run's."""
 
     def __init__(
-        self, line: LineArrays, settings: TrainSettings, partner: Policy, device: str = "cpu"
+        self,
+        line: LineArrays,
+        settings: TrainSettings,
+        partner: Policy,
+        device: str = "cpu",
+        sizes: Sizes | None = None,
     ) -> None:
-        decisions = settings.train.steps or default_steps(line, settings)
-        learner = sized_learner(line, settings, decisions)
+        self.sizes = sizes = sizes or sizes_for(line, settings)
+        learner = sizes.applied_to(settings.learner)
         self.seed, self.learner, self.partner = settings.seed, learner, partner
-        self.lines = learner.lines
-        self.steps, self.step = -(-decisions // self.lines), 0
+        self.lines, self.steps, self.step = sizes.lines, sizes.steps, 0
 
         self.views = {
-            role: view_for(role, line, settings) for role in learning_roles(line, settings)
+            role: view_for(role, line, settings, sizes.features)
+            for role in learning_roles(line, settings)
         }
         kind = DQN if learner.method == "dqn" else Reinforce
         seeds = keys_for(self.seed, Use.LEARNER, range(len(self.views))).tolist()
-        # Maintenance cannot see it when reassignment dawdles, and would learn to expect no cover.
+        # If reassignment put its changes off too, maintenance would learn to expect no cover.
         own = {"maintenance": learner, "reassignment": learner.model_copy(update={"dawdlers": 0})}
         self.agents: dict[Role, Agent] = {
             role: kind(shape_of(view, line), own[role], self.lines, seed, device)
             for (role, view), seed in zip(self.views.items(), seeds, strict=True)
         }
 
-        self.rewards = Rewards(line, discount_time(line, learner.horizon), learner.shaping)
-        self.episode_time = episode_time(line)
+        self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
+        self.episode_time = sizes.episode_time
         # The first episodes differ in length, so that the lines do not all start anew together.
         self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
         self.episodes = self.lines
@@ -68,9 +71,9 @@ class Trainer:
 
     def take_step(self) -> None:
         engine, progress = self.engine, self.step / self.steps
-        seen: dict[Role, tuple[Table, Table, Table]] = {}
+        seen: dict[Role, tuple[Array, Array, Array]] = {}
 
-        def decide(role: Role) -> Table:
+        def decide(role: Role) -> Array:
             sight = self.views[role].look(engine)
             choices = self.agents[role].act(sight.rows, sight.legal, progress)
             seen[role] = sight.rows, sight.legal, choices
@@ -94,13 +97,13 @@ class Trainer:
         if last.any():
             self.restart(last)
 
-    def cut_off(self) -> Table:
+    def cut_off(self) -> Array:
         """The lines for which this decision is the episode's last. A line never ends by itself."""
         if self.learner.episode_decisions:
             return np.full(self.lines, (self.step + 1) % self.learner.episode_decisions == 0)
         return self.totals.time >= self.ends
 
-    def restart(self, which: Table) -> None:
+    def restart(self, which: Array) -> None:
         keys = np.zeros(self.lines, np.uint64)
         started, self.episodes = self.episodes, self.episodes + int(which.sum())
         keys[which] = keys_for(self.seed, Use.TRAINING, range(started, self.episodes))
@@ -109,21 +112,26 @@ class Trainer:
         self.totals = self.engine.totals()
 
     def state_dict(self) -> dict[str, Any]:
-        lines = io.BytesIO()
-        np.savez(lines, ends=self.ends, **self.engine.snapshot()._asdict())
+        lines = by_name(self.engine.snapshot())
         return {
-            "counts": [self.step, self.episodes],
+            "sizes": self.sizes.model_dump(),
+            "step": self.step,
+            "episodes": self.episodes,
+            "ends": torch.from_numpy(self.ends),
             "running": self.rewards.running,
-            "lines": torch.frombuffer(bytearray(lines.getbuffer()), dtype=torch.uint8),
+            "lines": {name: torch.from_numpy(array.copy()) for name, array in lines.items()},
             "agents": {role: agent.state_dict() for role, agent in self.agents.items()},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.step, self.episodes = state["counts"]
-        self.rewards.running = list(state["running"])
-        lines = np.load(io.BytesIO(state["lines"].numpy().tobytes()))
-        self.ends = lines["ends"]
-        self.engine.restore(State(*(lines[name] for name in State._fields)))
+        self.step, self.episodes, self.ends = (
+            state["step"],
+            state["episodes"],
+            state["ends"].numpy(),
+        )
+        self.rewards.running = dict(state["running"])
+        lines = {name: tensor.numpy() for name, tensor in state["lines"].items()}
+        self.engine.restore(from_names(self.engine.line, lines))
         self.totals = self.engine.totals()
         for role, agent in self.agents.items():
             agent.load_state_dict(state["agents"][role])

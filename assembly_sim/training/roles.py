@@ -7,14 +7,13 @@ from torch import nn
 from assembly_sim.agents.agent import best_actions
 from assembly_sim.agents.networks import Shape
 from assembly_sim.decisions import views
-from assembly_sim.decisions.features_v1 import STATION_WIDTH
 from assembly_sim.decisions.views import ROLES, Role
 from assembly_sim.dynamics.luck import LUCKS
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.training.settings import TrainSettings
 
 
@@ -24,16 +23,16 @@ def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...
     return ROLES if learns == "both" else (learns,)
 
 
-def view_for(role: Role, line: LineArrays, settings: TrainSettings) -> views.View:
-    view: views.View
+def view_for(role: Role, line: LineArrays, settings: TrainSettings, features: int) -> views.View:
+    kind: type[views.View]
     if role == "maintenance":
-        view = views.JobView(line)
+        kind = views.JobView
     elif settings.actions == "plans":
-        view = views.PlanView(line)
+        kind = views.PlanView
     else:
-        flat = settings.learner.network.kind == "flat"
-        view = views.MoveView(line) if flat else views.ShortlistView(line)
-    return views.TextbookView(line, view) if settings.learner.state == "textbook" else view
+        kind = views.MoveView if settings.learner.network.kind == "flat" else views.ShortlistView
+    view = kind(line, features)
+    return view.textbook(line) if settings.learner.state == "textbook" else view
 
 
 def shape_of(view: views.View, line: LineArrays) -> Shape:
@@ -41,7 +40,7 @@ def shape_of(view: views.View, line: LineArrays) -> Shape:
         width=view.width,
         actions=view.choices,
         units=len(line.stations),
-        unit_width=STATION_WIDTH,
+        unit_width=len(view.features.names),
         shared=view.shared,
         listed=view.listed,
         listed_width=views.MOVE_WIDTH,
@@ -54,7 +53,7 @@ class Player:
     view: views.View
     network: nn.Module
 
-    def actions(self, engine: Engine) -> Table:
+    def actions(self, engine: Engine) -> Array:
         sight = self.view.look(engine)
         return sight.actions(best_actions(self.network, sight.rows, sight.legal))
 
@@ -66,10 +65,10 @@ class LearnedPolicy(Policy):
     players: dict[Role, Player]
     partner: Policy
 
-    def jobs(self, engine: Engine) -> Table:
+    def jobs(self, engine: Engine) -> Array:
         player = self.players.get("maintenance")
         return player.actions(engine) if player else self.partner.jobs(engine)
 
-    def plans(self, engine: Engine) -> Table:
+    def plans(self, engine: Engine) -> Array:
         player = self.players.get("reassignment")
         return player.actions(engine) if player else self.partner.plans(engine)

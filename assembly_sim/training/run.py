@@ -2,18 +2,13 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-import torch
-
 from assembly_sim.agents.agent import DivergedError
-from assembly_sim.engines.rollout import Policy
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import planned_arrays
@@ -21,14 +16,18 @@ from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
 from assembly_sim.runs import checkpoints
-from assembly_sim.runs.folder import REPORT_FILE, RESUME_FILE, is_finished, same_settings
-from assembly_sim.runs.results import LEARNED, read_results, write_results
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.formats import POLICY, RESUME
+from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.training.devices import chosen_device, torch_threads
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
+from assembly_sim.training.opening import same_settings
 from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.sizing import Sizes
 from assembly_sim.training.stopping import stop_requests
-from assembly_sim.training.trained import POLICY_FILE, Trained
+from assembly_sim.training.trained import Trained
 
 log = logging.getLogger(__name__)
 
@@ -37,40 +36,23 @@ START_AFRESH = "Delete it to train this run again from the start"
 
 
 def complete_run(
-    folder: Path, spec: Line, settings: TrainSettings, progress: Progress
-) -> dict[str, Any]:
+    folder: RunFolder, spec: Line, settings: TrainSettings, progress: Progress
+) -> Scores:
     """Carry the run in `folder` on from wherever it is to its end, and return its results."""
-    if not is_finished(folder):
+    if not folder.is_finished:
         with torch_threads(settings.train.torch_threads):
             _Run(folder, spec, settings, progress).complete()
-    for leftover in (folder / RESUME_FILE, *folder.glob(".*.draft")):
-        leftover.unlink(missing_ok=True)
-    return read_results(folder)
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    usual = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
-
-
-def chosen_device(name: str) -> str:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("device: PyTorch finds no GPU here. Use device=cpu or device=auto")
-    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+    folder.resume_file.unlink(missing_ok=True)
+    return folder.read_scores()
 
 
 class _Run:
-    def __init__(self, folder: Path, spec: Line, settings: TrainSettings, progress: Progress):
+    def __init__(self, folder: RunFolder, spec: Line, settings: TrainSettings, progress: Progress):
         self.folder, self.settings, self.progress = folder, settings, progress
         self.device = chosen_device(settings.device)
         saved = None
-        if (folder / RESUME_FILE).exists():
-            saved = checkpoints.load(folder / RESUME_FILE, "resume", START_AFRESH)
+        if folder.resume_file.exists():
+            saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
         self.trained = self.reopen(saved, spec) if saved else self.prepare(spec)
         line = self.trained.arrays()
         if settings.agent.learns != "maintenance" and not can_reassign(line):
@@ -78,13 +60,12 @@ class _Run:
         rule = RulePolicy(line, self.trained.yardstick.best)
         self.bench = Bench.set_up(spec, line, settings, rule)
         self.selection = Selection(self.bench, rule)
-        self.trainer = Trainer(line, settings, rule, self.device)
+        sizes = Sizes(**saved["trainer"]["sizes"]) if saved else None
+        self.trainer = Trainer(line, settings, rule, self.device, sizes)
         if saved:
             self.restore(saved)
-        else:
-            self.clear_earlier_run()
-        latest = saved.get("figures", {}) if saved else {}
-        self.monitor = Monitor(folder / "tensorboard", self.trainer.decisions, latest)
+        latest = saved["figures"] if saved else {}
+        self.monitor = Monitor(folder.tensorboard, self.trainer.decisions, latest)
 
     def prepare(self, spec: Line) -> Trained:
         self.progress.begin("Finding plans")
@@ -94,10 +75,11 @@ class _Run:
         return Trained(spec, line.plans, self.settings, yardstick, {})
 
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
-        trained = Trained.from_content(saved["run"])
+        path = self.folder.resume_file
+        trained = Trained.from_content(POLICY.unstamped(saved["run"], path), path)
         if trained.spec != spec or not same_settings(trained.settings, self.settings):
             raise InputError(
-                f"{self.folder / RESUME_FILE}: belongs to another line or other settings than "
+                f"{self.folder.resume_file}: belongs to another line or other settings than "
                 f"those in this folder. {START_AFRESH}"
             )
         return trained
@@ -107,15 +89,10 @@ class _Run:
             self.trainer.load_state_dict(saved["trainer"])
         except (KeyError, RuntimeError, TypeError, ValueError):
             raise InputError(
-                f"{self.folder / RESUME_FILE}: does not fit this version of assembly-sim. "
+                f"{self.folder.resume_file}: does not fit this version of assembly-sim. "
                 f"{START_AFRESH}"
             ) from None
         self.selection.points = saved["points"]
-
-    def clear_earlier_run(self) -> None:
-        events = (self.folder / "tensorboard").glob("events.out.tfevents.*")
-        for path in (self.folder / POLICY_FILE, self.folder / REPORT_FILE, *events):
-            path.unlink(missing_ok=True)
 
     def complete(self) -> None:
         try:
@@ -156,14 +133,20 @@ class _Run:
 
     def save(self) -> None:
         self.monitor.flush()
-        content = {"run": self.trained.content(), "trainer": self.trainer.state_dict()}
+        content = {
+            "run": POLICY.stamped(self.trained.content()),
+            "trainer": self.trainer.state_dict(),
+        }
         curves = {"points": self.selection.points, "figures": self.monitor.figures(self.trainer)}
-        checkpoints.save(self.folder / RESUME_FILE, "resume", content | curves)
+        checkpoints.save(self.folder.resume_file, RESUME, content | curves)
 
     def test(self) -> None:
         trained = replace(self.trained, weights=self.selection.kept()["weights"])
         trained.save(self.folder)
-        results = score_trained(trained, self.bench, self.folder, self.progress)
+        policy, rules = trained.policy(self.bench.line), trained.yardstick.rules
+        scored = score_policies(self.bench, policy, rules, self.progress)
+        scored.write_replications(self.folder.replications_file)
+        results = scored.results
         results["training"] = {
             "agents": list(self.trainer.agents),
             "decisions": self.trainer.decisions,
@@ -178,18 +161,4 @@ class _Run:
         }
         self.monitor.outcome(trained.spec, self.settings, figures, self.trainer.decisions + 1)
         self.monitor.flush()
-        write_results(self.folder, results)
-
-
-def score_trained(
-    trained: Trained, bench: Bench, folder: Path, progress: Progress
-) -> dict[str, Any]:
-    """Test the agents and every tuned rule, write the CSV, and return the results."""
-    rules = trained.yardstick.rules
-    policies: dict[str, Policy] = {LEARNED: trained.policy(bench.line)}
-    policies |= {name: RulePolicy(bench.line, rule) for name, rule in rules.items()}
-    results = bench.compare(policies, folder, progress)
-    progress.begin("Replaying on SimPy")
-    replayed = {name: policies[name] for name in (LEARNED, results["best_rule"])}
-    results["engines"] = bench.agreement(replayed)
-    return results | {"rules": {name: asdict(rule) for name, rule in rules.items()}}
+        self.folder.write_results(results)

@@ -9,7 +9,8 @@ from assembly_sim.engines.rollout import Policy, Sample, roll_out
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.intervals import luck_prices, mean_interval, without_luck
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
+from assembly_sim.runs.results import Validation
 from assembly_sim.training.roles import LearnedPolicy
 
 MOST_REPLICATIONS, MOST_STATIONS = 64, 640
@@ -34,7 +35,7 @@ class Selection:
         keys = keys_for(bench.settings.seed, Use.SELECTION, range(first, first + count))
         return roll_out(engine, policy, keys, bench.protocol.warmup, bench.protocol.horizon / 4)
 
-    def scores(self, policy: Policy) -> Table:
+    def scores(self, policy: Policy) -> Array:
         sample = self.sample(policy, 0, self.count)
         return without_luck(sample.profit, sample.luck, self.prices) / sample.horizon
 
@@ -53,14 +54,17 @@ class Selection:
         lead = np.subtract(best["scores"], last["scores"])
         return best if lead.mean() > CLEARLY * lead.std(ddof=1) / np.sqrt(len(lead)) else last
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Validation:
         kept = self.kept()
         return {
             "profit_rate": float(np.mean(kept["scores"])),
             "best_rule_profit_rate": self.rule_level,
             "kept_decisions": kept["decisions"],
             "curve": [
-                {"decisions": point["decisions"], "profit_rate": mean_interval(point["scores"])}
+                {
+                    "decisions": point["decisions"],
+                    "profit_rate": mean_interval(np.array(point["scores"])),
+                }
                 for point in self.points
             ],
         }

@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-import yaml
 from pydantic import Field, model_validator
 
 from assembly_sim.agents.settings import LearnerSettings
-from assembly_sim.cache import PACKAGE
-from assembly_sim.errors import InputError
+from assembly_sim.defaults import composed, merge
 from assembly_sim.evaluation.settings import Count, SimulationSettings
-from assembly_sim.settings import Settings, suggestion, validated
+from assembly_sim.settings import Settings, validated
 
 
 class AgentSettings(Settings):
@@ -70,28 +68,10 @@ def train_settings(
     agent: str = "both", learner: str = "dqn", overrides: Mapping[str, Any] | None = None
 ) -> TrainSettings:
     """The defaults in `conf/`, without Hydra. `overrides` has the command line's dotted keys."""
-    data = _config("simulation") | _config("train")
-    data |= {"agent": _config(agent, "agent"), "learner": _config("dqn", "learner")}
-    _merge(data["learner"], _config(learner, "learner"))
-    del data["line_file"], data["resume"]
+    data = composed("train", {"agent": agent, "learner": learner, "line": None})
+    del data["line_file"], data["change"], data["resume"]
     for key, value in (overrides or {}).items():
         for part in reversed(key.split(".")):
             value = {part: value}
-        _merge(data, value)
+        merge(data, value)
     return validated(TrainSettings, data)
-
-
-def _config(name: str, group: str = "") -> dict[str, Any]:
-    files = {file.stem: file for file in sorted((PACKAGE / "conf" / group).glob("*.yaml"))}
-    if name not in files:
-        raise InputError(f"unknown {group} {name!r}. {suggestion(name, files)}")
-    config = yaml.safe_load(files[name].read_bytes())
-    return {key: value for key, value in config.items() if key != "defaults"}
-
-
-def _merge(data: dict[str, Any], changes: Mapping[str, Any]) -> None:
-    for key, value in changes.items():
-        if isinstance(value, Mapping) and isinstance(data.get(key), dict):
-            _merge(data[key], value)
-        else:
-            data[key] = value

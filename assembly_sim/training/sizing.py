@@ -1,7 +1,9 @@
 """How long to train and how far to look ahead, worked out from the line."""
 
+from assembly_sim.decisions.features import NEWEST_FEATURES
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.timescales import cycle_time, life_in_cycles
+from assembly_sim.line.timescales import cycle_time, episode_time, life_in_cycles
+from assembly_sim.settings import Settings
 from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
@@ -11,6 +13,23 @@ USUAL_LIFE = 500
 """In cycles."""
 GROWS_FROM = 10
 """Stations."""
+
+
+class Sizes(Settings):
+    """All that a run works out before it starts. It is stored, so that the run goes on alike."""
+
+    features: int
+    steps: int
+    """Each is a decision on every line."""
+    lines: int
+    batch_size: int
+    lr: float
+    n_steps: int
+    discount_time: float
+    episode_time: float
+
+    def applied_to(self, learner: Learner) -> Learner:
+        return learner.model_copy(update=self.model_dump(include=set(Learner.model_fields)))
 
 
 def default_steps(line: LineArrays, settings: TrainSettings) -> int:
@@ -23,20 +42,24 @@ def discount_time(line: LineArrays, cycles: float) -> float:
     return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle_time(line)
 
 
-def sized_learner(line: LineArrays, settings: TrainSettings, decisions: int) -> Learner:
-    """The learner for a run of so many decisions.
+def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
+    """Of a new run.
 
     A value travels back one return at a time. A long line has more decisions between a job and what
     it earns, and affords fewer in all, so it gets longer returns and more updates, each smaller.
     """
-    learner = settings.learner
+    learner, decisions = settings.learner, settings.train.steps or default_steps(line, settings)
     growth = max(1, len(line.stations) / GROWS_FROM) ** 0.5 if learner.grow else 1
     # A short run has fewer lines side by side, so that it still makes enough updates.
     lines = min(learner.lines, 0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
-    changes = {
-        "lines": max(1, int(lines / growth)),
-        "batch_size": max(2, round(learner.batch_size / growth)),
-        "lr": learner.lr / growth**0.5,
-        "n_steps": round(learner.n_steps * growth),
-    }
-    return learner.model_copy(update=changes)
+    lines = max(1, int(lines / growth))
+    return Sizes(
+        features=NEWEST_FEATURES,
+        steps=-(-decisions // lines),
+        lines=lines,
+        batch_size=max(2, round(learner.batch_size / growth)),
+        lr=learner.lr / growth**0.5,
+        n_steps=round(learner.n_steps * growth),
+        discount_time=discount_time(line, learner.horizon),
+        episode_time=episode_time(line),
+    )

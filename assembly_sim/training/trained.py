@@ -7,32 +7,40 @@ from typing import Any
 import torch
 
 from assembly_sim.agents.networks import make_network
+from assembly_sim.decisions.features import FEATURES, NEWEST_FEATURES
 from assembly_sim.decisions.views import Role
 from assembly_sim.errors import InputError
+from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.scoring import Scored, score_policies
+from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.files.lines.line_file import parse_line
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Table
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
+from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.tuning import Yardstick
 from assembly_sim.runs import checkpoints
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.runs.formats import POLICY, SETTINGS
+from assembly_sim.runs.stored_plans import named_plans, plans_from
 from assembly_sim.settings import validated
+from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.roles import LearnedPolicy, Player, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
-
-POLICY_FILE = "policy.pt"
 
 
 @dataclass(frozen=True)
 class Trained:
     spec: Line
-    plans: Table
+    plans: Array
     """Stored, since the networks' actions mean these very plans."""
     settings: TrainSettings
     yardstick: Yardstick
     weights: dict[Role, dict[str, torch.Tensor]]
+    features: int = NEWEST_FEATURES
 
     def arrays(self) -> LineArrays:
         return arrays_of(self.spec, self.plans)
@@ -41,7 +49,7 @@ class Trained:
         """The policy, for the line it was trained on or another of the same shape."""
         players, layers = {}, self.settings.learner.network
         for role, weights in self.weights.items():
-            view = view_for(role, line, self.settings)
+            view = view_for(role, line, self.settings, self.features)
             network = make_network(shape_of(view, line), layers, torch.Generator())
             network.load_state_dict(weights)
             players[role] = Player(view, network.eval())
@@ -50,36 +58,48 @@ class Trained:
     def content(self) -> dict[str, Any]:
         return {
             "line": self.spec.model_dump(mode="json", exclude_none=True),
-            "plans": torch.from_numpy(self.plans),
-            "settings": self.settings.model_dump(mode="json"),
+            "plans": named_plans(self.spec, torch.from_numpy(self.plans)),
+            "features": self.features,
+            "settings": SETTINGS.stamped(self.settings.model_dump(mode="json")),
             "rules": {name: asdict(rule) for name, rule in self.yardstick.rules.items()},
             "best_rule": asdict(self.yardstick.best),
             "weights": self.weights,
         }
 
     @classmethod
-    def from_content(cls, content: dict[str, Any]) -> "Trained":
-        rules = {name: Rule.from_dict(rule) for name, rule in content["rules"].items()}
-        return cls(
-            spec=parse_line(content["line"]),
-            plans=content["plans"].numpy(),
-            settings=validated(TrainSettings, content["settings"]),
-            yardstick=Yardstick(rules, Rule.from_dict(content["best_rule"])),
-            weights=content["weights"],
-        )
+    def from_content(cls, content: dict[str, Any], path: Path) -> "Trained":
+        """Raises InputError, naming `path`, if this release cannot make sense of it."""
+        try:
+            spec, features = parse_line(content["line"]), content["features"]
+            rules = {name: Rule.from_dict(rule) for name, rule in content["rules"].items()}
+            if features not in FEATURES:
+                raise ValueError(features)
+            return cls(
+                spec=spec,
+                plans=plans_from(spec, content["plans"]),
+                settings=validated(TrainSettings, SETTINGS.unstamped(content["settings"], path)),
+                yardstick=Yardstick(rules, Rule.from_dict(content["best_rule"])),
+                weights=content["weights"],
+                features=features,
+            )
+        except (KeyError, TypeError, ValueError):
+            raise InputError(
+                f"{path}: does not fit this version of assembly-sim. Upgrade it, or train again"
+            ) from None
 
-    def save(self, folder: Path) -> None:
-        checkpoints.save(folder / POLICY_FILE, "policy", self.content())
+    def save(self, folder: RunFolder) -> None:
+        checkpoints.save(folder.policy_file, POLICY, self.content())
 
     @classmethod
     def load(cls, run: Path) -> "Trained":
         """From a run folder, or from its policy file."""
-        path = run if run.is_file() else run / POLICY_FILE
+        path = run if run.is_file() else RunFolder(run).policy_file
         remedy = "Give the folder of a finished training run, or train again"
-        content = checkpoints.load(path, "policy", remedy)
-        try:
-            return cls.from_content(content)
-        except InputError:
-            raise InputError(
-                f"{path}: does not fit this version of assembly-sim. Upgrade it, or train again"
-            ) from None
+        return cls.from_content(checkpoints.load(path, POLICY, remedy), path)
+
+    def scored(self, spec: Line, settings: SimulationSettings, progress: Progress) -> Scored:
+        """Tested beside the run's rules, on its own line or another of the same shape."""
+        line = arrays_of(spec, self.plans)
+        bench = Bench.set_up(spec, line, settings, RulePolicy(line, self.yardstick.best))
+        with torch_threads(self.settings.train.torch_threads):
+            return score_policies(bench, self.policy(line), self.yardstick.rules, progress)

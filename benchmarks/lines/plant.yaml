@@ -1,7 +1,7 @@
 # Scholl's 297 tasks on a plant-sized line. Wear, repairs and money are illustrative.
 name: plant
 time_unit: s
-tasks: ../../../shared/data/scholl/SCHOLL.IN2
+tasks: SCHOLL.IN2
 stations: 50
 part_value: 400
 crews: 5

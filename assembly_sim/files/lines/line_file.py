@@ -1,22 +1,21 @@
-"""Line files: reading, saving and copying. Every function raises InputError for bad input."""
+"""Line files: reading and saving. Every function raises InputError for bad input."""
 
 import os
-import shutil
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from assembly_sim.errors import InputError
+from assembly_sim.defaults import CONF, Group
+from assembly_sim.errors import InputError, suggestion
 from assembly_sim.files.lines.problems import describe, validate_line
 from assembly_sim.files.lines.shorthand import expand_stations, name_stations
-from assembly_sim.files.output import write_text, writing
+from assembly_sim.files.output import write_text
 from assembly_sim.files.tasks.task_file import read_tasks
 from assembly_sim.files.tasks.task_list import TaskList
 from assembly_sim.files.units import unit_of
 from assembly_sim.files.yaml_file import Document, read_yaml, yaml_text
 from assembly_sim.line.spec import Line
-from assembly_sim.settings import Problem, refusal, suggestion
+from assembly_sim.settings import Problem, refusal
 
 
 def load_line(path: str | os.PathLike[str]) -> Line:
@@ -37,11 +36,9 @@ def parse_line(data: Mapping[str, Any], source: str = "line", folder: Path | Non
 
 def builtin_line(name: str) -> Line:
     """One of the lines that come with the package."""
-    folder = Path(str(files("assembly_sim.conf"))) / "line"
-    known = sorted(file.stem for file in folder.glob("*.yaml"))
-    if name not in known:
+    if name not in (known := Group("line", None).options):
         raise InputError(f"unknown line {name!r}. {suggestion(name, known)}")
-    return load_line(folder / f"{name}.yaml")
+    return load_line(CONF / "line" / f"{name}.yaml")
 
 
 def save_line(line: Line, path: str | os.PathLike[str]) -> None:
@@ -49,14 +46,12 @@ def save_line(line: Line, path: str | os.PathLike[str]) -> None:
     write_text(Path(path), yaml_text(line.model_dump(mode="json", exclude_none=True)))
 
 
-def copy_line(source_path: str | os.PathLike[str], folder: Path) -> None:
-    """Copies a line file and its task file, byte for byte, side by side into `folder`."""
+def files_of_line(source_path: str | os.PathLike[str]) -> list[Path]:
+    """A line file, and its task file if it has one."""
     path = Path(os.path.expanduser(source_path))
     data = read_yaml(path).data
     tasks = data.get("tasks") if isinstance(data, dict) else None
-    for original in [path, _task_path(tasks, path.parent)] if isinstance(tasks, str) else [path]:
-        with writing(folder / original.name) as draft:
-            shutil.copyfile(original, draft)
+    return [path, _task_path(tasks, path.parent)] if isinstance(tasks, str) else [path]
 
 
 def line_with_tasks(listed: TaskList, data: Mapping[str, Any], source: str) -> Line:

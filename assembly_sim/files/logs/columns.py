@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from assembly_sim.errors import InputError
+from assembly_sim.errors import InputError, suggestion
 from assembly_sim.files.tables.cells import CLOCK, looks_like_dates
 from assembly_sim.files.tables.reading import Column, Table, listed, title_key, words
-from assembly_sim.settings import Settings, suggestion
+from assembly_sim.settings import Settings
 
 METERS = listed(
     "running hours, running, run, run hours, operating, operating hours, meter, hour meter, "

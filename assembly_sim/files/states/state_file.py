@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
-from assembly_sim.errors import InputError
+from assembly_sim.errors import InputError, suggestion
 from assembly_sim.files.output import write_text
 from assembly_sim.files.tables.cells import read_numbers
 from assembly_sim.files.tables.reading import NOTHING, Column, Table, read_table, title_key, words
@@ -15,7 +15,7 @@ from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.files.units import conversion
 from assembly_sim.files.yaml_file import Document, inline_yaml, read_yaml
 from assembly_sim.line.spec import Amount, Amounts, Line, Name
-from assembly_sim.settings import Location, Problem, Settings, explain, refusal, suggestion
+from assembly_sim.settings import Location, Problem, Settings, explain, refusal
 
 VERSION = 1
 TIMES = (

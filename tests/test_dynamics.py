@@ -9,11 +9,11 @@ from simulation import keys
 from assembly_sim.decisions.features_v1 import STATION_FEATURES, squash
 from assembly_sim.decisions.views import JobView, PlanView
 from assembly_sim.dynamics.draws import draw
-from assembly_sim.dynamics.plans import GO_HOME, variant_action
 from assembly_sim.dynamics.state import Stream
 from assembly_sim.engines import make_engine
 from assembly_sim.evaluation.tracing import record_events, trace_rows
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.line.actions import GO_HOME, variant_action
 from assembly_sim.line.records import blank, to_plain
 from assembly_sim.line.variants import COVER, VARIANTS
 from assembly_sim.planning.plans import planned_arrays
@@ -92,7 +92,7 @@ def test_each_service_multiplies_the_wear_rate():
     station = {"preventive": {"time": 0, "aging": 2}, "overhaul": {"time": 0}}
     spec = parse_line(one_station(10, {"levels": 2, "life": 140}, **station))
     sample = simulate(spec, Rule(levels=(1,), overhaul_after=(2,)), 30, 500, 50_000)
-    mean, error = mean_and_error(sample.stations["overhauls"][:, 0] / sample.horizon)
+    mean, error = mean_and_error(sample.jobs["started"][:, -1] / sample.horizon)
     assert mean == pytest.approx(1 / (70 + 35 + 17.5), abs=4 * error)
 
 
@@ -159,8 +159,9 @@ def test_waiting_is_illegal_only_with_a_failure_and_a_free_crew_and_agents_are_a
     engine, seen = make_engine("fast", line, 1), []
     engine.reset(keys(1))
     for action in (0, 2, 3, 0, 1):
-        seen.append((engine.totals().time[0], *JobView(line).look(engine).legal[0]))
-        engine.maintain(np.array([action]))
+        sight = JobView(line).look(engine)
+        seen.append((engine.totals().time[0], *sight.legal[0]))
+        engine.maintain(sight.actions(np.array([action])))
         engine.advance(np.array([0]))
     expected = [(0, 1, 0, 0, 0), (2, 0, 1, 1, 1), (2, 0, 1, 0, 1), (6, 1, 0, 0, 0), (7, 0, 1, 0, 0)]
     assert np.allclose(seen, expected)
@@ -172,7 +173,7 @@ def test_covers_of_stations_that_are_down_combine():
     engine = make_engine("fast", line, 1)
     engine.reset(keys(1))
     state = engine.snapshot()
-    state.stations["level"] = 1
+    state.components["level"] = 1
     engine.restore(state)
     for s in (1, 2, 4):
         engine.maintain(np.array([1 + s]))
@@ -228,7 +229,10 @@ def test_each_cover_empties_its_station_and_keeps_the_line_near_balance():
 )
 def test_draws_follow_their_distribution(spec, law):
     line = planned_arrays(parse_line(one_station(1, clockwork(1, 1), corrective={"time": spec})))
-    figures, stream = to_plain(line.stations[0]["repair"]["time"]), to_plain(blank(Stream, 1)[0])
+    figures, stream = (
+        to_plain(line.jobs[line.components["repair"][0]]["time"]),
+        to_plain(blank(Stream, 1)[0]),
+    )
     drawn = np.array([draw(figures, stream) for _ in range(20_000)]) * line.figures.quantum
     points = law.ppf([0.1, 0.3, 0.5, 0.7, 0.9]) + 1e-9
     assert (drawn[:, None] <= points).mean(axis=0) == pytest.approx(

@@ -1,0 +1,71 @@
+"""Which actions are legal."""
+
+from assembly_sim.decisions.known import Known
+from assembly_sim.line.actions import (
+    GO_BALANCE,
+    GO_HOME,
+    KEEP,
+    VARIANT_COUNT,
+    move_action,
+    plan_count,
+    variant_action,
+)
+from assembly_sim.line.activities import REPAIR, WAITING, is_down
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Array
+from assembly_sim.line.tasks import open_stations
+from assembly_sim.line.variants import BALANCE, HOME, NORMAL
+
+
+def is_worn(line: LineArrays, known: Known, c: int) -> bool:
+    component = known.components[c]
+    return component.effective_age > 0 if line.components[c].weibull else component.level > 0
+
+
+def is_broken(line: LineArrays, known: Known, c: int) -> bool:
+    return known.components[c].level == line.components[c].levels
+
+
+def can_start(line: LineArrays, known: Known, j: int) -> bool:
+    """Whether a free crew may start job j."""
+    job = line.jobs[j]
+    activity = known.machines[job.machine].activity
+    if job.kind == REPAIR:
+        return activity == WAITING and is_broken(line, known, job.component)
+    return job.offered and not is_down(activity) and is_worn(line, known, job.component)
+
+
+def may_wait(known: Known) -> bool:
+    """Not while a crew is free and a machine waits for one."""
+    waiting = False
+    for machine in known.machines:
+        waiting |= machine.activity == WAITING
+    return not (waiting and known.floor.free_crews > 0)
+
+
+def mark_legal_plans(line: LineArrays, known: Known, legal: Array) -> None:
+    """A plan on offer is legal unless it is the present one, which only KEEP chooses."""
+    base, ending = known.floor.base, 0
+    for station in known.stations:
+        ending += station.variant != NORMAL and not station.down
+    legal[KEEP] = True
+    legal[GO_HOME] = base != HOME or ending > 0
+    legal[GO_BALANCE] = line.figures.has_balance and (base != BALANCE or ending > 0)
+    for s in range(len(known.stations)):
+        station = known.stations[s]
+        others_end = ending > (0 if station.down else 1)
+        for variant in range(1, 1 + VARIANT_COUNT):
+            changes = station.variant != variant or others_end
+            legal[variant_action(line, variant, s)] = changes and line.offered[base][variant][s]
+
+
+def mark_legal_moves(line: LineArrays, known: Known, legal: Array) -> None:
+    """Entry 0 is KEEP; entry i > 0 is action `plan_count - 1 + i`."""
+    for entry in range(len(legal)):
+        legal[entry] = entry == KEEP
+    for model in range(len(line.models)):
+        for t in range(line.models[model].tasks):
+            low, high = open_stations(line, line.tasks[model][t], t, known.plan[model])
+            for target in range(low, high + 1):
+                entry = move_action(line, model, t, target) - plan_count(line) + 1
+                legal[entry] = target != known.plan[model][t]

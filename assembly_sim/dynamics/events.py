@@ -1,0 +1,31 @@
+"""The events of a line, and their order: by time, then by phase, then by machine."""
+
+from assembly_sim.dynamics.maintenance import end_job, wear_on
+from assembly_sim.dynamics.state import Floor, MachineState, State, touch
+from assembly_sim.dynamics.work import finish_work
+from assembly_sim.line.figures import NEVER, LineArrays
+
+FINISH, JOB_END, WEAR, CAMPAIGN, REVIEW, CLOSE = range(6)
+"""The first three are a machine's. At CLOSE the agents decide, if asked; then parts move."""
+
+
+def next_event(machine: MachineState) -> tuple[float, int]:
+    """The time and the phase of a machine's next event."""
+    due = min(machine.work_due, machine.job_due, machine.wear_due)
+    return due, FINISH if due == machine.work_due else JOB_END if due == machine.job_due else WEAR
+
+
+def take_event(line: LineArrays, state: State, m: int, phase: int) -> None:
+    """Do what is due on machine m."""
+    if phase == FINISH:
+        finish_work(line, state, m)
+    elif phase == JOB_END:
+        end_job(line, state, m)
+    else:
+        wear_on(line, state, m)
+    touch(state.floor, line.machines[m].station)
+
+
+def review(floor: Floor) -> None:
+    """Ask the agents, since nothing else has for a review interval."""
+    floor.asking, floor.review_due = True, NEVER

@@ -1,0 +1,154 @@
+"""From what the plant knows to a full state: all that is hidden, drawn afresh.
+
+Lives, job times and operation times are drawn given how long they have lasted. The plant does not
+know its parts one by one, so they get models from the present mix, are spoiled as often as the
+present wear upstream spoils them, and share their buffer's backlog equally.
+"""
+
+import math
+
+from assembly_sim.decisions.known import FINISHED, NO_PART, Known, KnownComponent, KnownMachine
+from assembly_sim.dynamics.activity import become, idleness
+from assembly_sim.dynamics.draws import draw_rest, uniform
+from assembly_sim.dynamics.moves import replan
+from assembly_sim.dynamics.parts import campaign_length, launch, send_on
+from assembly_sim.dynamics.start import seed_streams
+from assembly_sim.dynamics.state import ComponentState, State
+from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, wear_effects
+from assembly_sim.dynamics.work import claim_tasks, mark_finished
+from assembly_sim.line.actions import WAIT
+from assembly_sim.line.activities import CHANGEOVER, WORKING, is_idle
+from assembly_sim.line.figures import WORD, ComponentFigures, LineArrays
+from assembly_sim.line.wear_laws import FASTEST
+
+
+def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
+    """Turn a prepared state into one that `known` describes, on the random streams of `key`.
+
+    It waits at a decision, and its ledger starts at zero.
+    """
+    floor, seen = state.floor, known.floor
+    floor.now = floor.counted = floor.mix_since = seen.now
+    floor.free_crews, floor.base, floor.mix = seen.free_crews, seen.base, seen.mix
+    seed_streams(line, state, key)
+    floor.campaign_due = floor.now + campaign_length(line, floor)
+    for machine in state.machines:
+        machine.since = machine.idle_since = floor.now
+    for model in range(len(line.models)):
+        for t in range(line.models[model].tasks):
+            if known.plan[model][t] != state.plan[model][t]:
+                replan(line, state, model, t, known.plan[model][t])
+    for c in range(len(state.components)):
+        imagine_component(line.components[c], known.components[c], state.components[c])
+        for level in range(known.components[c].level + 1):
+            state.reached[c][level] = known.reached[c][level]
+    sound = 1.0
+    for s in range(len(state.stations)):
+        sound = imagine_station(line, known, state, s, sound)
+    floor.first_touched, floor.last_touched = 0, len(state.stations) - 1
+
+
+def imagine_component(
+    figures: ComponentFigures, seen: KnownComponent, component: ComponentState
+) -> None:
+    """Its wear clock reads 0."""
+    component.level, component.services, component.jobs = seen.level, seen.services, seen.jobs
+    component.wear_rate = math.exp(min(math.log(FASTEST), seen.services * math.log(figures.aging)))
+    component.age_from = -seen.run_time
+    component.base_age = seen.effective_age - component.wear_rate * seen.run_time
+    if not figures.wears:
+        return
+    await_shock(figures, component, 0.0)
+    if component.level < figures.levels:
+        draw_life(figures, component, -(seen.run_time % figures.tick) if figures.tick else 0.0)
+
+
+def imagine_station(line: LineArrays, known: Known, state: State, s: int, sound: float) -> float:
+    """`sound` is the chance that a part arrives unspoiled. Returns that of one that leaves."""
+    state.stations[s].variant = known.stations[s].variant
+    first, end, leaving = line.stations[s].first_machine, line.stations[s].end_machine, 0.0
+    for m in range(first, end):
+        leaving += sound * (1 - imagine_machine(line, known.machines[m], state, m, sound))
+    leaving /= end - first
+    buffer, seen = state.buffers[s], known.buffers[s]
+    for left in range(seen.parts, 0, -1):
+        p = imagine_part(line, state, s + 1, leaving)
+        behind = math.floor((seen.backlog - buffer.backlog) / left)
+        match_work(line, state, s, p, line.work_by[state.parts[p].model][s] - behind)
+        send_on(line, state, s, p)
+    buffer.backlog = seen.backlog
+    return leaving
+
+
+def imagine_machine(
+    line: LineArrays, seen: KnownMachine, state: State, m: int, sound: float
+) -> float:
+    """Returns the chance that it spoils a part."""
+    machine, s, now = state.machines[m], line.machines[m].station, state.floor.now
+    factor, chance = wear_effects(line, state, m)
+    if seen.content != NO_PART:
+        finished = seen.content == FINISHED
+        machine.part = imagine_part(line, state, s + finished, sound * (1 - finished * chance))
+        if finished:
+            mark_finished(state, s, m)
+        else:
+            machine.spoiling = uniform(machine.scrap_stream) < chance
+            imagine_operation(line, seen, state, m, factor)
+    if seen.activity == WORKING:
+        machine.work_due = now + machine.work_left
+    elif seen.activity == CHANGEOVER:
+        machine.work_due = now + seen.changeover_left
+    if seen.job != WAIT:
+        stream = state.jobs[seen.job].time_stream
+        machine.job_due = now + draw_rest(line.jobs[seen.job].time, stream, 1.0, seen.time_in_job)
+        machine.job, machine.job_started = seen.job, now - seen.time_in_job
+    machine.changeover_owed = seen.changeover_owed
+    follow_wear(line, state, m)
+    become(
+        state, m, idleness(state.stations[s], machine) if is_idle(seen.activity) else seen.activity
+    )
+    return chance
+
+
+def imagine_operation(
+    line: LineArrays, seen: KnownMachine, state: State, m: int, factor: float
+) -> None:
+    machine, s = state.machines[m], line.machines[m].station
+    time, machine.ideal_time = claim_tasks(line, state, s, machine.part)
+    time = factor * (time or line.stations[s].home_load)  # its tasks may have left since it began
+    rest = draw_rest(line.stations[s].task_time, machine.time_stream, time, seen.time_on_part)
+    machine.work_left = max(1.0, rest)
+    machine.work_time = seen.time_on_part + machine.work_left
+
+
+def imagine_part(line: LineArrays, state: State, stations: int, sound: float) -> int:
+    """A part that has had the plan's tasks at so many stations."""
+    p = launch(line, state)
+    part = state.parts[p]
+    part.spoiled = uniform(state.floor.model_stream) > sound
+    for word in range(len(state.done[p])):
+        state.done[p][word] = state.before[part.model][stations][word]
+    for s in range(stations):
+        part.work_had += state.ideal_loads[part.model][s]
+    state.floor.work_in_process += part.work_had
+    return p
+
+
+def match_work(line: LineArrays, state: State, s: int, p: int, work: float) -> None:
+    """Give or take whole tasks until a part after station s has had about so much `work`.
+
+    Taking the latest tasks, or giving the earliest, respects precedence.
+    """
+    part, done = state.parts[p], state.done[p]
+    count, excess = line.models[part.model].tasks, part.work_had - work
+    state.floor.work_in_process -= excess
+    part.work_had, giving = work, excess < 0
+    for place in range(count if excess else 0):
+        t = place if giving else count - 1 - place
+        task, bit = line.tasks[part.model][t], 1 << (t % WORD)
+        if giving == (done[t // WORD] & bit != 0):
+            continue
+        if (task.first > s if giving else task.last <= s) or task.time > 2 * abs(excess):
+            return
+        done[t // WORD] ^= bit
+        excess += task.time if giving else -task.time

@@ -1,0 +1,102 @@
+"""One line as a SimPy model, to which users add processes of their own."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import simpy
+from pydantic import Field
+
+from assembly_sim.dynamics.draws import LONGEST
+from assembly_sim.dynamics.maintenance import close_decision
+from assembly_sim.dynamics.plans import change_plan
+from assembly_sim.dynamics.work import delay
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.engines.simpy_engine import SimPyEngine
+from assembly_sim.envs.functions import Decider, FunctionPolicy, deciders_of
+from assembly_sim.envs.line_view import LineView, line_views
+from assembly_sim.errors import InputError, suggestion
+from assembly_sim.files.lines.source import LineSource, line_from
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
+from assembly_sim.settings import Settings, validated
+
+
+class _Options(Settings):
+    seed: int = Field(ge=0, lt=2**63, strict=True)
+
+
+class Simulation:
+    """A new, empty line in `environment`, a SimPy environment in the line's time unit.
+
+    The functions are as for `evaluate_policy`; a role without one does the least that is allowed.
+    A copy has the line and its future, but not the processes that you added.
+    """
+
+    def __init__(
+        self,
+        line: LineSource,
+        *,
+        maintenance: Decider | None = None,
+        reassignment: Decider | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._spec, options = line_from(line), validated(_Options, {"seed": seed})
+        deciders, arrays = deciders_of(maintenance, reassignment), planned_arrays(self._spec)
+        self._policy = FunctionPolicy(self._spec, arrays, deciders, RulePolicy(arrays, Rule()))
+        self._engine = SimPyEngine(arrays, 1)
+        self._engine.reset(keys_for(options.seed, Use.TEST, range(1)))
+        self._attach()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._attach()
+
+    @property
+    def environment(self) -> simpy.Environment:
+        return self._line.clock
+
+    @property
+    def profit(self) -> float:
+        """So far."""
+        return float(self._engine.totals().profit[0])
+
+    @property
+    def good_parts(self) -> int:
+        """So far."""
+        return self._line.floor.ledger.good
+
+    def view(self) -> LineView:
+        """What the plant knows now. No action is legal, since this is no decision."""
+        return next(line_views(self._spec, self._engine, np.array([0]), (), np.empty((1, 0), bool)))
+
+    def delay(self, station: str, time: float) -> bool:
+        """Move the end of the station's operation, changeover or job by `time`.
+
+        A negative time brings it forward, at most to now. Returns whether one was under way.
+        """
+        names, line = [one.name for one in self._spec.stations], self._line.line
+        if station not in names:
+            raise InputError(
+                f"delay: unknown station {station!r}. {suggestion(str(station), names)}"
+            )
+        if not isinstance(time, Real) or not abs(time) <= LONGEST * line.figures.quantum:
+            raise InputError(
+                f"delay: give a finite time in {self._spec.time_unit} (found {time!r})"
+            )
+        machine = line.stations[names.index(station)].first_machine
+        delayed = delay(line, self._line.state, machine, self._engine.quanta(float(time)))
+        self._line.follow_state()
+        return delayed
+
+    def _attach(self) -> None:
+        self._line = self._engine.replications[0]
+        self._line.decide = self._decide
+        self._line.follow_state()
+
+    def _decide(self) -> None:
+        engine, line, state = self._engine, self._line.line, self._line.state
+        engine.maintain(self._policy.jobs(engine))
+        change_plan(line, state, int(self._policy.plans(engine)[0]))
+        close_decision(line, state)
