@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from assembly_sim.envs.functions import Batched as Batched
 from assembly_sim.envs.functions import Decider, FunctionPolicy, deciders_of
@@ -14,6 +14,7 @@ from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.envs.simulation import Simulation as Simulation
 from assembly_sim.errors import InputError, suggestion
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.cautions import Work, cautions_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.files.lines.source import LineSource, line_from
@@ -22,7 +23,7 @@ from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import planned_arrays
-from assembly_sim.progress import Progress
+from assembly_sim.progress import SILENT
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
 from assembly_sim.runs.folder import RunFolder
@@ -69,8 +70,8 @@ def train_policy(
     with run.continued("train") if resuming else run.claimed("train", inputs):
         if not resuming:
             open_run(run, spec, checked)
-        complete_run(run, spec, checked, Progress())
-        finish_run(run, Progress())
+        complete_run(run, spec, checked, SILENT)
+        finish_run(run, SILENT)
     return load_policy(run.path)
 
 
@@ -79,7 +80,7 @@ def load_policy(run: str | os.PathLike[str]) -> TrainedPolicy:
     from assembly_sim.training.trained import Trained
 
     path = Path(run).expanduser()
-    return TrainedPolicy(Trained.load(path), path.parent if path.is_file() else path)
+    return TrainedPolicy(Trained.load(path), path)
 
 
 def evaluate_policy(
@@ -100,20 +101,23 @@ def evaluate_policy(
     arrays = planned_arrays(spec)
     if maintenance is None and not can_reassign(arrays):
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
+    warnings = cautions_before(spec, arrays, checked, Work(tunes=True))
     yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads)
     partner = RulePolicy(arrays, yardstick.best)
     bench = Bench.set_up(spec, arrays, checked, partner)
     own = FunctionPolicy(spec, arrays, deciders, partner)
-    results = _as_stored(score_policies(bench, own, yardstick.rules, Progress()))
+    results = _as_stored(score_policies(bench, own, yardstick.rules, warnings, SILENT))
     policies = results["policies"]
+    if results["recommended"] == LEARNED:
+        results["recommended"] = OWN
     return results | {"policies": {OWN: policies.pop(LEARNED)} | policies}
 
 
 class TrainedPolicy:
     """What `train_policy` and `load_policy` return."""
 
-    def __init__(self, trained: Trained, folder: Path) -> None:
-        self._trained, self._folder = trained, folder
+    def __init__(self, trained: Trained, source: Path) -> None:
+        self._trained, self._source = trained, source.absolute()
 
     @property
     def line(self) -> Line:
@@ -123,19 +127,27 @@ class TrainedPolicy:
     @property
     def results(self) -> dict[str, Any]:
         """The run's results.json."""
-        return RunFolder(self._folder).read_results()
+        return RunFolder(
+            self._source.parent if self._source.is_file() else self._source
+        ).read_results()
 
-    def recommend(self, state: str | os.PathLike[str] | Mapping[str, Any]) -> Recommendation:
-        """What to do now, for a state file or a mapping laid out like one. `print` it for words."""
+    def recommend(
+        self,
+        state: str | os.PathLike[str] | Mapping[str, Any],
+        policy: Literal["learned", "best_rule"] | None = None,
+    ) -> Recommendation:
+        """What to do now, for a state file or a mapping laid out like one. `print` it for words.
+
+        By default it follows the policy that the run recommends.
+        """
+        from assembly_sim.recommending.followed import followed
         from assembly_sim.recommending.recommendation import recommend
 
-        return recommend(self._trained, state)
+        return recommend(followed(self._source, policy), state)
 
     def evaluate(self, settings: Overrides = None) -> dict[str, Any]:
         """Score it beside the run's tuned rules, as `evaluate run=DIR` does."""
-        return _as_stored(
-            self._trained.scored(self.line, _simulation_settings(settings), Progress())
-        )
+        return _as_stored(self._trained.scored(self.line, _simulation_settings(settings), SILENT))
 
 
 def _simulation_settings(overrides: Overrides) -> SimulationSettings:

@@ -22,6 +22,10 @@ def source_digest(*patterns: str) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
 def cached(kind: str, key: object, compute: Callable[[], Any]) -> Any:
     """The JSON value stored for `key`, computed and stored first if there is none.
 
@@ -29,13 +33,15 @@ def cached(kind: str, key: object, compute: Callable[[], Any]) -> Any:
     folder that cannot be written costs time only.
     """
     folder = Path(os.environ.get("ASSEMBLY_SIM_CACHE") or user_cache_path("assembly-sim")) / kind
-    file = folder / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.json"
+    file = folder / f"{_digest(json.dumps(key))}.txt"
     with suppress(OSError, ValueError):
-        return json.loads(file.read_bytes())
+        digest, _, text = file.read_text("utf-8").partition("\n")
+        if digest == _digest(file.name + text):
+            return json.loads(text)
     text = json.dumps(compute())
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-            draft.write(text)
+            draft.write(f"{_digest(file.name + text)}\n{text}")
         os.replace(draft.name, file)
     return json.loads(text)

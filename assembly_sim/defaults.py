@@ -1,15 +1,15 @@
 """The files in `conf/`, read as Hydra composes them, for the callers that do without Hydra."""
 
 from collections.abc import Iterator, Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
-from assembly_sim.cache import PACKAGE
 from assembly_sim.errors import InputError, suggestion
 
-CONF = PACKAGE / "conf"
+CONF = Path(str(files("assembly_sim.conf")))
 FOR_HYDRA_ONLY = "shared"
 
 

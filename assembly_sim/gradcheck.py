@@ -5,6 +5,7 @@ from omegaconf import DictConfig
 from assembly_sim.cli.app import chosen_line, input_files, launch, run_folder, validated
 from assembly_sim.errors import InputError
 from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.screen import say
 
 
 def main(cfg: DictConfig) -> float:
@@ -18,9 +19,9 @@ def main(cfg: DictConfig) -> float:
     with watching():
         checks = check_agents(planned_arrays(spec), settings)
     for role, layers in checks.items():
-        print(f"{role:<36}{'checked':>8}{'gradient norm':>15}{'relative error':>16}")
+        say(f"{role:<36}{'checked':>8}{'gradient norm':>15}{'relative error':>16}")
         for name, layer in layers.items():
-            print(f"  {name:<34}{layer.checked:>8}{layer.norm:>15.2e}{layer.error:>16.1e}")
+            say(f"  {name:<34}{layer.checked:>8}{layer.norm:>15.2e}{layer.error:>16.1e}")
     worst = max(layer.error for layers in checks.values() for layer in layers.values())
     agents = {
         role: {name: layer._asdict() for name, layer in layers.items()}
@@ -39,7 +40,7 @@ def main(cfg: DictConfig) -> float:
             f"autograd is off by {worst:.1e}, above {TOLERANCE:g}. Look for a detached value "
             "between the layers with large errors and the loss"
         )
-    print(f"The gradients are right: the largest error is {worst:.1e}.\nFiles: {run_folder()}")
+    say(f"The gradients are right: the largest error is {worst:.1e}.\nFiles: {run_folder()}")
     return worst
 
 

@@ -35,6 +35,13 @@ def gain_interval(profits: Array, yardstick: Array) -> Interval:
     return ratio_interval(profits - yardstick, yardstick * np.sign(yardstick.mean()))
 
 
+def standing(gain: Interval) -> str:
+    """ahead, behind or unclear, by the whole interval."""
+    if gain["low"] is not None and gain["low"] > 0:
+        return "ahead"
+    return "behind" if gain["high"] is not None and gain["high"] < 0 else "unclear"
+
+
 def luck_prices(profits: Array, luck: Array) -> Array:
     """What each kind of luck is worth, by least squares over replications."""
     columns = luck.reshape(len(luck), -1)

@@ -9,3 +9,6 @@ class Progress:
 
     def reach(self, done: float) -> None:
         """`done` units of the stage are complete."""
+
+
+SILENT = Progress()

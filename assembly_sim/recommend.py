@@ -1,11 +1,14 @@
-"""`python -m assembly_sim.recommend run=DIR state=FILE`: what the trained agents would do now."""
+"""`python -m assembly_sim.recommend run=DIR state=FILE`: what a run's policy would do now."""
 
+import json
 from pathlib import Path
+from typing import Literal
 
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
+from assembly_sim.screen import say
 from assembly_sim.settings import Settings
 
 
@@ -14,6 +17,7 @@ class RecommendSettings(Settings):
 
     run: str | None
     state: str | None
+    policy: Literal["learned", "best_rule"] | None
     as_json: bool
 
 
@@ -21,20 +25,21 @@ def main(cfg: DictConfig) -> None:
     """Prints the advice, and writes it to results.json."""
     settings, folder = validated(RecommendSettings, cfg), run_folder()
     if settings.run is None:
-        raise InputError("name the folder of a training run: run=DIR state=FILE")
+        raise InputError("name the folder of a run of train or evaluate: run=DIR state=FILE")
     run = Path(settings.run)
     if settings.state is None:
         example = run / "example_state.yaml"
         raise InputError(f"name a file with today's state: state=FILE. Start from {example}")
+    from assembly_sim.recommending.followed import followed
     from assembly_sim.recommending.recommendation import recommend
-    from assembly_sim.training.trained import Trained
 
-    trained = Trained.load(run)
+    trained = followed(run, settings.policy)
     advice = recommend(trained, settings.state)
     with folder.claimed("recommend", [Path(settings.state)]):
         folder.write_results({"line": trained.spec.name, **advice.to_dict()})
     path = folder.results_file
-    print(path.read_text("utf-8").strip() if settings.as_json else f"{advice}\nAs JSON: {path}")
+    as_json = json.dumps(folder.read_results(), indent=2)
+    say(as_json if settings.as_json else f"{advice}\nAs JSON: {path}")
 
 
 if __name__ == "__main__":

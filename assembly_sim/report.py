@@ -4,6 +4,7 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
+from assembly_sim.screen import say
 from assembly_sim.settings import Settings
 
 
@@ -29,7 +30,7 @@ def main(cfg: DictConfig) -> None:
     if own.command in (None, "report"):  # a run's own results are never replaced
         with own.claimed("report"):
             own.write_results({"report": str(run.report_file)})
-    print(f"Report: {run.report_file}")
+    say(f"Report: {run.report_file}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import chosen_line, input_files, launch, run_folder, validated
+from assembly_sim.screen import say
 
 if TYPE_CHECKING:
     from assembly_sim.exact.iteration import Solution
@@ -37,11 +38,11 @@ def main(cfg: DictConfig) -> float:
         )
         if best.policy:
             write_csv(folder / "policy.csv", _rows(line, best))
-    print(
+    say(
         f"The best maintenance policy earns {best.optimum:.6g} per {line.time_unit}; "
         f"running to failure earns {best.run_to_failure:.6g} ({best.states:,} states)."
     )
-    print(f"Files: {folder}")
+    say(f"Files: {folder}")
     return best.optimum
 
 

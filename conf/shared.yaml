@@ -5,6 +5,8 @@ defaults:
 
 hydra:
   callbacks:
+    guard:
+      _target_: assembly_sim.cli.guard.Guard
     sweep:
       _target_: assembly_sim.cli.sweep.SweepStart
   job:

@@ -11,12 +11,13 @@ from simulation import generated_line, keys
 from untrained import untrained
 
 from assembly_sim.analysis.finish import finish_run
-from assembly_sim.analysis.habits import Watcher, plan_habits, service_habits
-from assembly_sim.analysis.short_rule import short_rule
+from assembly_sim.analysis.habits import plan_habits, service_habits
 from assembly_sim.engines.fast import FastEngine
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.short_rule import short_rule
 from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.evaluation.watching import Watcher
 from assembly_sim.files.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.line.arrays import arrays_of, digest_of
 from assembly_sim.line.changes import changed_line

@@ -1,12 +1,13 @@
-"""The example state files of a run: a simulated moment at which the agents send a crew."""
+"""The example state files of a run: a simulated moment at which its policy sends a crew."""
 
 import numpy as np
 
 from assembly_sim.engines.engine import Engine
+from assembly_sim.engines.rollout import Policy
 from assembly_sim.files.states.state_file import write_state, write_state_table
-from assembly_sim.recommending.to_file import describe
+from assembly_sim.line.spec import Line
+from assembly_sim.recommending.to_file import Readers, describe
 from assembly_sim.runs.folder import RunFolder
-from assembly_sim.training.trained import Trained
 
 PATIENCE = 50
 """Decisions. After these, any state will do."""
@@ -18,15 +19,16 @@ Statuses: working, starved, blocked, bypassed, changeover, failed, service, repa
 Times are in the line's time unit."""
 
 
-def write_examples(folder: RunFolder, trained: Trained, engine: Engine) -> None:
+def write_examples(
+    folder: RunFolder, spec: Line, policy: Policy, engine: Engine, readers: Readers
+) -> None:
     """`engine` has run for a while, and goes on. An example that exists may be edited, so stays."""
-    policy = trained.policy(engine.line)
     engine.stop_at(np.inf)
     for _ in range(PATIENCE):
         if (jobs := policy.jobs(engine)).any():
             break
         engine.advance(policy.plans(engine))
-    state = describe(trained, engine.line, engine.known(), int(np.argmax(jobs > 0)), digits=4)
+    state = describe(spec, engine.line, engine.known(), int(np.argmax(jobs > 0)), readers, digits=4)
     if not (path := folder / "example_state.yaml").exists():
         write_state(path, state, COMMENT)
     for station in state["stations"].values():

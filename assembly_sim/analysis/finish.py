@@ -1,12 +1,11 @@
 """The last stage of `train` and `evaluate`: the analysis, the example state and the report."""
 
 from assembly_sim.line.spec import Line
-from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.reporting.run_page import write_run_page
 from assembly_sim.runs.analysis import Analysis
 from assembly_sim.runs.folder import RunFolder
-from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.runs.results import Scores, has_agents
 
 
 def finish_run(folder: RunFolder, progress: Progress) -> None:
@@ -23,10 +22,10 @@ def finish_run(folder: RunFolder, progress: Progress) -> None:
 
 def _analysed(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:
     """The imports are late because rebuilding a page needs no simulator, and rules no torch."""
-    if LEARNED in results["policies"]:
+    if has_agents(results):
         from assembly_sim.analysis.study import study_agents
 
         return study_agents(folder, spec, results, progress)
-    from assembly_sim.analysis.timeline import timelines
+    from assembly_sim.analysis.rule_study import study_rule
 
-    return {"timeline": timelines(planned_arrays(spec), results, None)}
+    return study_rule(folder, spec, results)

@@ -1,92 +1,18 @@
 """What a policy does, counted over its decisions: when it services, and which plan it uses."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from assembly_sim.engines.engine import Engine
-from assembly_sim.engines.fast import FastEngine
-from assembly_sim.engines.rollout import Policy
-from assembly_sim.line.activities import OVERHAUL, SERVICE, has_failed, is_down
+from assembly_sim.evaluation.watching import SITUATIONS, DecisionLog
+from assembly_sim.line.activities import OVERHAUL, SERVICE, is_down
 from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.variants import BALANCE, HOME, NORMAL, VARIANTS
 
-SITUATIONS = {
-    "up": lambda activity: ~is_down(activity),
-    "planned": lambda activity: is_down(activity) & ~has_failed(activity),
-    "failed": has_failed,
-}
 MOST_ROWS, MOST_COLUMNS = 20, 8
 """Of a station's map. More levels or places than these are grouped."""
-
-
-class DecisionLog(NamedTuple):
-    """A row for each decision. Fields up to `load` have a column for each station."""
-
-    level: Array
-    queue: Array
-    services: Array
-    found: Array
-    """The activity before maintenance's choice."""
-    left: Array
-    """The activity after it."""
-    variant: Array
-    load: Array
-    """The home time of the tasks that the chosen plan gives it, summed over the models."""
-    crew_free: Array
-    mix: Array
-    base: Array
-    lasted: Array
-    """Until the next decision. Variants, and which stations are down, stay as they are so long."""
-
-    def started(self, *jobs: int) -> Array:
-        return np.isin(self.left, jobs) & (self.found != self.left)
-
-    def time_in(self, situation: str) -> Array:
-        return SITUATIONS[situation](self.left) * self.lasted[:, None]
-
-
-class Watcher(Policy):
-    """Plays a policy on the fast engine, and logs its decisions."""
-
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-        self.pages: list[DecisionLog] = []
-
-    def jobs(self, engine: Engine) -> Array:
-        return self.policy.jobs(engine)
-
-    def plans(self, engine: Engine) -> Array:
-        return self.policy.plans(engine)
-
-    def run(self, engine: Engine) -> None:
-        assert isinstance(engine, FastEngine)
-        state, floors, stations = engine.batch, engine.batch.floor, engine.line.stations
-        machines, components = stations["first_machine"], stations["first_component"]
-        while (asked := engine.asking()).any():
-            before = engine.known()
-            engine.maintain(self.jobs(engine))
-            left = state.machines["activity"][asked][:, machines]
-            engine.advance(self.plans(engine))
-            page = DecisionLog(
-                level=before.components["level"][asked][:, components],
-                queue=before.buffers["parts"][asked],
-                services=before.components["services"][asked][:, components],
-                found=before.machines["activity"][asked][:, machines],
-                left=left,
-                variant=state.stations["variant"][asked],
-                load=state.ideal_loads[asked].sum(axis=1),
-                crew_free=before.floor["free_crews"][asked] > 0,
-                mix=before.floor["mix"][asked],
-                base=floors["base"][asked],
-                lasted=(floors["now"] - before.floor["now"])[asked],
-            )
-            self.pages.append(page)
-
-    def log(self) -> DecisionLog:
-        return DecisionLog(*map(np.concatenate, zip(*self.pages, strict=True)))
 
 
 def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from assembly_sim.line.variants import VARIANTS
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.analysis import Timelines
-from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.runs.results import LEARNED, Scores, best_rule_of
 
 FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
 MOST_READINGS, MOST_CELLS = 300, 15_000
@@ -28,11 +28,12 @@ MOST_READINGS, MOST_CELLS = 300, 15_000
 
 def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timelines:
     """Of the agents, if any, and the best rule, over about the longest life of a station."""
-    name = results.get("best_rule") or next(iter(results["policies"]))
+    name = best_rule_of(results)
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
     policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
     count, test = len(line.stations), results["eval"]
     cycles = min(max(FEWEST_CYCLES, life_in_cycles(line)), MOST_OPERATIONS / count)
+    cycles = min(cycles, MOST_OPERATIONS * line.figures.review_interval / line.figures.cycle)
     until = min(cycles * cycle_time(line), test["horizon"])
     readings = min(MOST_READINGS, MOST_CELLS // count)
     keys = keys_for(results["seed"], Use.TEST, range(1))

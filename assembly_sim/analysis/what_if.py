@@ -1,11 +1,11 @@
 """The agents and the best rule, both unchanged, on a line whose figures were wrong."""
 
-from dataclasses import replace
+from contextlib import suppress
 from itertools import product
 
+from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.intervals import gain_interval, mean_interval
-from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.changes import changed_line
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
@@ -28,10 +28,10 @@ def what_ifs(trained: Trained, rule: Rule, bench: Bench, progress: Progress) -> 
     progress.begin("Trying other figures", len(cases))
     scores = []
     for done, (figure, factor) in enumerate(cases, 1):
-        spec = changed_line(bench.spec, dict.fromkeys(FIGURES[figure], factor))
-        if spec != bench.spec:
-            other = replace(bench, spec=spec, line=arrays_of(spec, trained.plans))
-            scores.append(_case(figure, factor, trained, rule, other))
+        with suppress(InputError):  # a figure at its limit cannot be a quarter more
+            spec = changed_line(bench.spec, dict.fromkeys(FIGURES[figure], factor))
+            if spec != bench.spec:
+                scores.append(_case(figure, factor, trained, rule, bench.changed(spec)))
         progress.reach(done)
     return scores
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import secrets
@@ -22,6 +23,7 @@ from assembly_sim.cli.overrides import sweeping
 from assembly_sim.cli.sweep import run_job, summarised
 from assembly_sim.cli.usage import CONFIGS, usage
 from assembly_sim.errors import InputError
+from assembly_sim.screen import forgiving_output, say
 from assembly_sim.training.stopping import terminable
 
 if TYPE_CHECKING:
@@ -38,31 +40,30 @@ def launch(name: str, task: Task) -> None:
 
     Bad input ends in a short message and exit status 2. In a sweep the other jobs run first.
     """
-    if hasattr(sys.stdout, "reconfigure"):  # a name that the console cannot show is no failure
-        sys.stdout.reconfigure(errors="backslashreplace")
+    with forgiving_output():
+        _launch(name, task)
+
+
+def _launch(name: str, task: Task) -> None:
     try:
         if {"-h", "--help"} & set(sys.argv):
-            print(usage(name), flush=True)
+            say(usage(name))
         else:
             _run(name, task)
     except InputError as error:
         _refuse(str(error))
     except (HydraException, OmegaConfBaseException) as error:
         _refuse(_in_plain_words(error, name))
-    except BrokenPipeError:  # whoever read the output, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except OSError as error:
-        if error.filename is None:
-            raise
-        _refuse(f"{error.filename}: {error.strerror}")
+        remedy = ". Make room, and run it again" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        _refuse(f"{error.filename or 'a file'}: {error.strerror or error}{remedy}")
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+        say("Interrupted.", error=True)
         sys.exit(130)
 
 
 def _refuse(message: str) -> None:
-    print(f"Error: {message}", file=sys.stderr)
+    say(f"Error: {message}", error=True)
     sys.exit(2)
 
 

@@ -18,6 +18,7 @@ from assembly_sim.reporting.balance_page import station_rows, verdict, write_bal
 from assembly_sim.reporting.console import print_table
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.results import LineBalance
+from assembly_sim.screen import say
 from assembly_sim.settings import Settings
 
 
@@ -45,9 +46,9 @@ def run_balance(settings: BalanceSettings, folder: RunFolder) -> float:
     write_text(starter, text)
     for model, assignment in assignments.items():
         print_table(station_rows(assignment))
-        print(verdict(line, model, assignment))
-    print(*notes, f"Load chart: {folder / 'balance.html'}", sep="\n")
-    print(f"Line file, to train on once its marked figures are filled in: {starter}")
+        say(verdict(line, model, assignment))
+    say(*notes, f"Load chart: {folder / 'balance.html'}")
+    say(f"Line file, to train on once its marked figures are filled in: {starter}")
     return results["cycle_time"]
 
 

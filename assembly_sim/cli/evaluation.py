@@ -1,6 +1,6 @@
 """The two forms of `evaluate`: of a rule, and of a training run."""
 
-import logging
+from dataclasses import replace
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -12,23 +12,27 @@ from assembly_sim.cli.terminal import show_results, watching
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.cautions import Work, cautions_before
+from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.evaluation.tracing import record_events, trace_rows
 from assembly_sim.files.tables.writing import write_csv
+from assembly_sim.line import limits
+from assembly_sim.line.arrays import arrays_of
+from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.same_shape import fitted_line
 from assembly_sim.line.spec import Line
-from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.line.timescales import cycle_time
+from assembly_sim.planning.plans import home_arrays, planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.settings import PolicySettings
-from assembly_sim.rules.tuning import tune_rules
+from assembly_sim.rules.tuning import tune_family, tune_rules
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.results import Scores
-
-log = logging.getLogger(__name__)
 
 
 class EvaluateSettings(SimulationSettings):
@@ -54,20 +58,26 @@ def _evaluate_rule(
     spec: Line, settings: EvaluateSettings, folder: RunFolder, progress: Progress
 ) -> Scores:
     asked = settings.policy
-    rule = Rule() if asked.needs_tuning else asked.stated_rule(spec)
-    progress.begin("Finding plans")
-    line = planned_arrays(spec)
-    rules: dict[str, Rule] = {asked.name: rule}
-    if asked.needs_tuning:
-        progress.begin("Tuning the rules")
-        tuned = tune_rules(line, settings.tuning.effort, settings.threads)
-        rules = {tuned.best.name: tuned.best} | tuned.rules
-        if asked.name != "best":
-            family = (rule for name, rule in tuned.rules.items() if name.startswith(asked.name))
-            rules = {asked.name: next(family).on_home_plan()}
-    rules = {name: asked.adjust(rule, spec) for name, rule in rules.items()}
+    stated = None if asked.needs_tuning else asked.stated_rule(spec)
+    progress.begin("Checking the line")
+    line, tuning = home_arrays(spec), (settings.tuning.effort, settings.threads, progress)
+    _check_trace(line, settings)
+    warnings = cautions_before(spec, line, settings, Work(tunes=asked.needs_tuning))
+    if asked.moves_tasks:
+        line = planned_arrays(spec, progress)
+    rules: dict[str, Rule]
+    if asked.name == "best":
+        tuned = tune_rules(line, *tuning)
+        fixed, rules = asked.fixed_fields(spec), {tuned.best.name: tuned.best} | tuned.rules
+        rules = {name: replace(rule, **fixed) for name, rule in rules.items()}
+    else:
+        rules = {
+            asked.name: stated or tune_family(line, asked.name, asked.fixed_fields(spec), *tuning)
+        }
     first = RulePolicy(line, next(iter(rules.values())))
-    scored = score_policies(Bench.set_up(spec, line, settings, first), None, rules, progress)
+    scored = score_policies(
+        Bench.set_up(spec, line, settings, first), None, rules, warnings, progress
+    )
     folder.clear()
     return _written(scored, first if settings.trace else None, folder, progress)
 
@@ -84,8 +94,7 @@ def _evaluate_run(
     run = Path(str(cfg.run))
     trained = Trained.load(run)
     spec = _line_for(cfg, trained.spec, trained.plans)
-    if spec != trained.spec:
-        log.info("The agents and the rules are those of the run, made for its own figures.")
+    _check_trace(arrays_of(spec, trained.plans), settings)
     inputs = [run, RunFolder(run).policy_file, *input_files(cfg)]
     with folder.claimed("evaluate", inputs), torch_threads(trained.settings.train.torch_threads):
         scored = trained.scored(spec, settings, progress)
@@ -93,6 +102,15 @@ def _evaluate_run(
         trained.save(folder)
         traced = trained.policy(scored.bench.line) if settings.trace else None
         return _written(scored, traced, folder, progress)
+
+
+def _check_trace(line: LineArrays, settings: EvaluateSettings) -> None:
+    protocol = asked_protocol(line, settings.eval)
+    longest = limits.TRACED_OPERATIONS / len(line.stations) * cycle_time(line)
+    if settings.trace and protocol.warmup + protocol.horizon > longest:
+        raise InputError(
+            f"trace: covers at most {longest:.3g} here. Lower eval.warmup and eval.horizon"
+        )
 
 
 def _line_for(cfg: DictConfig, trained: Line, plans: Array) -> Line:
@@ -113,9 +131,9 @@ def _written(
     scored.write_replications(folder.replications_file)
     if traced:
         progress.begin("Writing the trace")
-        until = bench.protocol.warmup + bench.protocol.horizon
-        events = record_events(bench.line, traced, bench.keys(1), until)
-        write_csv(folder / "trace.csv", trace_rows(bench.spec, bench.line, events))
+        warmup, horizon, start = bench.protocol.span
+        events = record_events(bench.line, traced, bench.keys(1), horizon, warmup, start)
+        write_csv(folder / "trace.csv", trace_rows(bench.spec, bench.line, events), alike=True)
     folder.write_results(scored.results)
     finish.finish_run(folder, progress)
     return scored.results

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import field_validator
 
+from assembly_sim.cli.terminal import watching
 from assembly_sim.errors import InputError
 from assembly_sim.files.logs.columns import Titles
 from assembly_sim.files.logs.lives import Kind, read_records
@@ -16,6 +17,7 @@ from assembly_sim.reporting.console import print_table
 from assembly_sim.reporting.fit_page import estimate_rows, write_fit_page
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.results import Fitted, FittedFigures
+from assembly_sim.screen import say
 from assembly_sim.settings import Settings
 
 
@@ -41,20 +43,23 @@ def run_fit(settings: FitSettings, folder: RunFolder) -> None:
     if not settings.log:
         raise InputError("name a table of lifetimes or a maintenance log: log=FILE")
     path = Path(settings.log)
-    records = read_records(
-        path, settings.columns, settings.kind, settings.time_unit, settings.failure
-    )
-    findings = estimate(records, str(path))
+    with watching() as progress:
+        progress.begin("Reading the records")
+        records = read_records(
+            path, settings.columns, settings.kind, settings.time_unit, settings.failure
+        )
+        findings = estimate(records, str(path), progress)
+        progress.begin("Drawing the plots")
+        write_fit_page(folder / "fit.html", path.name, findings)
     folder.write_results(_results(findings))
     pasted = unused_path(folder / "stations.yaml", snippet(findings))
     write_text(pasted, snippet(findings))
-    write_fit_page(folder / "fit.html", path.name, findings)
-    print(*records.notes)
+    say(" ".join(records.notes))
     print_table(estimate_rows(findings))
     for warning in findings.warnings:
-        print(f"Warning: {warning}")
-    print(f"\n{snippet(findings)}")
-    print(f"This YAML: {pasted}\nProbability plots: {folder / 'fit.html'}")
+        say(f"Warning: {warning}")
+    say(f"\n{snippet(findings)}")
+    say(f"This YAML: {pasted}\nProbability plots: {folder / 'fit.html'}")
 
 
 def _results(findings: Findings) -> Fitted:

@@ -1,10 +1,9 @@
 """A sweep as the commands see it: each job records its fate, and the end is a summary."""
 
 import shlex
-import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,19 +13,33 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.overrides import typed_settings
 from assembly_sim.errors import InputError
+from assembly_sim.screen import say
 
 
 class JobFailedError(Exception):
     """Stands in for a job's error, which is on record, on its way through the launcher."""
 
 
+class SweepRefused(BaseException):
+    """Carries an InputError out of a callback, where Hydra would make it a mere warning."""
+
+
 class SweepStart(Callback):
-    """Notes the sweep's folder. Hydra calls nothing at the end of a sweep in which a job failed."""
+    """Claims the sweep's folder. Hydra calls nothing at the end of a sweep where a job fails."""
 
     folder: ClassVar[Path | None] = None
+    claim: ClassVar[ExitStack] = ExitStack()
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        SweepStart.folder = Path(config.hydra.sweep.dir)
+        from assembly_sim.runs.folder import RunFolder
+
+        try:
+            folder = SweepStart.claim.enter_context(
+                RunFolder(config.hydra.sweep.dir).claimed("sweep")
+            )
+        except InputError as error:
+            raise SweepRefused(error) from None
+        SweepStart.folder = folder.path
 
 
 def run_job(
@@ -55,14 +68,17 @@ def summarised() -> Iterator[None]:
     SweepStart.folder, stop = None, None
     try:
         yield
+    except SweepRefused as refused:
+        raise refused.args[0] from None
     except (Exception, KeyboardInterrupt) as error:
         stop = error
-    problems = None if SweepStart.folder is None else _summarise(SweepStart.folder)
+    with SweepStart.claim:
+        problems = None if SweepStart.folder is None else _summarise(SweepStart.folder)
     if problems is None and stop:
         raise stop
     if stop and not isinstance(stop, JobFailedError):
         again = f"hydra.sweep.dir={shlex.quote(str(SweepStart.folder))}"
-        print(f"The sweep was cut short. To go on, repeat it with {again}", file=sys.stderr)
+        say(f"The sweep was cut short. To go on, repeat it with {again}", error=True)
         if isinstance(stop, KeyboardInterrupt | HydraException):
             raise stop
         problems = [*(problems or ()), f"{type(stop).__name__}: {stop}".splitlines()[0]]
@@ -81,5 +97,5 @@ def _summarise(folder: Path) -> list[str] | None:
         return None
     write_summary(folder, jobs)
     problems = [f"job {job.name}: {job.problem}" for job in jobs if job.problem]
-    print(f"{len(jobs) - len(problems)} of {len(jobs)} jobs finished. Summary: {folder / PAGE}")
+    say(f"{len(jobs) - len(problems)} of {len(jobs)} jobs finished. Summary: {folder / PAGE}")
     return problems

@@ -9,11 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.evaluation.verdict import saving_sentence, verdict
 from assembly_sim.intervals import Interval
 from assembly_sim.progress import Progress
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.results import Scores
+from assembly_sim.screen import printable, say
 
 
 class _Bar(Progress):
@@ -23,9 +24,10 @@ class _Bar(Progress):
         self.bar, self.task, self.tenths = bar, bar.add_task("Starting", total=None), 0
 
     def begin(self, stage: str, total: float | None = None) -> None:
+        repeated = self.bar.tasks[0].description == stage
         self.bar.remove_task(self.task)
         self.task, self.tenths = self.bar.add_task(stage, total=total), 0
-        if not self.bar.console.is_terminal:
+        if not (self.bar.console.is_terminal or repeated):
             self.bar.console.print(stage)
 
     def reach(self, done: float) -> None:
@@ -42,7 +44,7 @@ class _Notices(logging.Handler):
         self.console = console
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.console.print(Text(record.getMessage()), soft_wrap=True)
+        self.console.print(Text(printable(record.getMessage())), soft_wrap=True)
 
 
 @contextmanager
@@ -64,7 +66,9 @@ def watching() -> Iterator[Progress]:
 
 def show_results(results: Scores, folder: RunFolder) -> None:
     unit, policies = results["time_unit"], results["policies"]
-    table = Table(title=Text(f"{results['line']}, per {unit}"), title_justify="left", box=None)
+    table = Table(
+        title=Text(printable(f"{results['line']}, per {unit}")), title_justify="left", box=None
+    )
     table.add_column("policy", no_wrap=True)
     for heading in ("profit (95%)", "throughput", "failures", "services"):
         table.add_column(heading, justify="right", overflow="fold")
@@ -75,12 +79,14 @@ def show_results(results: Scores, folder: RunFolder) -> None:
         table.add_row(*map(Text, cells))
     Console(highlight=False, width=100).print(table)
     if "gain" in results:
-        print(verdict(results))
-    if "engines" in results and not results["engines"]["agree"]:
-        print("Warning: the two engines disagree on this line, so do not trust these figures.")
+        say(verdict(results))
+    if saving := saving_sentence(results):
+        say(saving)
+    for warning in results.get("warnings", ()):
+        say(f"Warning: {warning}")
     if folder.report_file.exists():
-        print(f"Report: {folder.report_file}")
-    print(f"Files: {folder}")
+        say(f"Report: {folder.report_file}")
+    say(f"Files: {folder}")
 
 
 def _with_margin(interval: Interval) -> str:

@@ -1,7 +1,6 @@
 """The two forms of `train`: a new run, and one that goes on. Torch loads after the checks."""
 
 import shlex
-import sys
 
 from omegaconf import DictConfig, OmegaConf
 
@@ -12,6 +11,7 @@ from assembly_sim.errors import InputError
 from assembly_sim.line.spec import Line
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.results import Scores
+from assembly_sim.screen import say
 from assembly_sim.training.opening import check_not_resumable, holds_run, open_run, reopen_run
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.stopping import terminable
@@ -32,7 +32,7 @@ def _start(cfg: DictConfig, settings: TrainSettings, folder: RunFolder) -> Score
 
         chosen_device(settings.device)
     if sweeping() and holds_run(folder, spec, settings):
-        print(f"{folder} already holds this job: going on from there.", file=sys.stderr)
+        say(f"{folder} already holds this job: going on from there.", error=True)
         with folder.continued("train"):
             return _complete(folder, spec, settings)
     with folder.claimed("train", inputs):
@@ -63,9 +63,12 @@ def _complete(folder: RunFolder, spec: Line, settings: TrainSettings) -> Scores:
 
             results = complete_run(folder, spec, settings, progress)
             finish_run(folder, progress)
+    except OSError as error:  # from a library that writes here, as on a full disk
+        error.filename = error.filename or str(folder)
+        raise
     except KeyboardInterrupt as stop:
         command = f"python -m assembly_sim.train resume={shlex.quote(str(folder))}"
-        print(f"{stop} To go on: {command}".strip(), file=sys.stderr)
+        say(f"{stop} To go on: {command}".strip(), error=True)
         raise
     show_results(results, folder)
     return results

@@ -5,8 +5,12 @@ time, a hidden life or a spoiled part. `dynamics/knowing.py` reads it off a stat
 `dynamics/imagining.py` draws a state that fits it.
 """
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
+import numpy as np
+
+from assembly_sim.line.activities import STARVED
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Batch, Rows, blank
 from assembly_sim.line.wear_laws import worn_share
@@ -91,6 +95,18 @@ def blank_known(line: LineArrays, count: int, state: Batch) -> Batch:
         plan=state.plan,
         loads=state.loads,
     )
+
+
+def known_when_new(line: LineArrays, count: int) -> Batch:
+    """A batch of empty, new lines on the home plan, with as much as `imagine` reads."""
+    shared = SimpleNamespace(
+        reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
+        plan=np.tile(line.tasks["home"], (count, 1, 1)),
+        loads=blank(float, count, len(line.models), len(line.stations)),
+    )
+    known = blank_known(line, count, shared)
+    known.floor["free_crews"], known.machines["activity"] = line.figures.crews, STARVED
+    return known
 
 
 def known_at(batch: Batch, i: int) -> Known:

@@ -14,6 +14,7 @@ from assembly_sim.dynamics.moves import replan
 from assembly_sim.dynamics.parts import campaign_length, launch, send_on
 from assembly_sim.dynamics.start import seed_streams
 from assembly_sim.dynamics.state import ComponentState, State
+from assembly_sim.dynamics.trace import note
 from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, wear_effects
 from assembly_sim.dynamics.work import claim_tasks, mark_finished
 from assembly_sim.line.actions import WAIT
@@ -42,6 +43,7 @@ def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
         imagine_component(line.components[c], known.components[c], state.components[c])
         for level in range(known.components[c].level + 1):
             state.reached[c][level] = known.reached[c][level]
+        note(floor, "level", c, known.components[c].level, 0)
     sound = 1.0
     for s in range(len(state.stations)):
         sound = imagine_station(line, known, state, s, sound)

@@ -21,6 +21,8 @@ from assembly_sim.line.figures import NEVER, NONE, LineArrays
 """Branches of a station's key. With the numbers below they fix what a seed means: only add."""
 FURTHER_MACHINES, FURTHER_COMPONENTS = 1000, 1001
 MODEL_STREAM, CAMPAIGN_STREAM, FIRST_STATION = range(3)
+WORN_START_STREAM, WARMUP_STREAM = 10**6, 10**6 + 1
+"""These five are branches of a replication's key."""
 
 
 def prepare(line: LineArrays, state: State) -> None:

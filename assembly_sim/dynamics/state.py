@@ -200,6 +200,15 @@ class State(NamedTuple):
     draft_loads: Rows[float]  # [S]
 
 
+PART_FIELDS = ("parts", "done")
+"""Those with a row for each part."""
+
+
+def state_bytes(line: LineArrays) -> int:
+    """Of one replication, when its buffers are full."""
+    return sum(array.nbytes for array in blank_states(line, 1))
+
+
 def blank_states(line: LineArrays, count: int) -> Batch:
     """Room for a batch of replications, still to be reset."""
     models, stations, words = line.last_chance.shape

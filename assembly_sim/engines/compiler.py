@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from inspect import isfunction
 from typing import Any
@@ -15,23 +14,24 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
 from assembly_sim.cache import source_digest
+from assembly_sim.compile_cache import with_cache
 from assembly_sim.decisions.known import known_at
 from assembly_sim.dynamics.draws import round_down, wrap
 from assembly_sim.dynamics.state import state_at
 from assembly_sim.dynamics.trace import note
 from assembly_sim.dynamics.work import lowest_bit
-from assembly_sim.engines.unsigned_indexes import UnsignedIndexes
+from assembly_sim.engines.pipeline import Pipeline
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Batch
 
 log = logging.getLogger(__name__)
 
 # The dynamics allocate nothing, so reference counting, which would cost most of the time, is off.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "pipeline_class": UnsignedIndexes}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "pipeline_class": Pipeline}
 INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 SHARED_SOURCES = (
     "engines/compiler.py",
-    "engines/unsigned_indexes.py",
+    "engines/pipeline.py",
     "line/figures.py",
     "decisions/known.py",
     "dynamics/state.py",
@@ -95,10 +95,7 @@ def kernel(
         _register(function)
     # numba notices edits to this file only, so the cache entry is named after all the sources.
     loop.__qualname__ = f"{step.__name__.strip('_')}_{_digest(functions)}"
-    compiled = numba.njit(loop, nogil=True, **OPTIONS)
-    with suppress(RuntimeError):  # no folder to cache in
-        compiled.enable_caching()
-    return compiled
+    return with_cache(numba.njit(loop, nogil=True, **OPTIONS))
 
 
 class _Announcer(numba.core.event.Listener):

@@ -69,8 +69,8 @@ class Engine(ABC):
         """Simulate to the stop, with every decision made by these two."""
 
     @abstractmethod
-    def stop_at(self, time: float) -> None:
-        """Move the stop to a later time, and let replications that had stopped go on."""
+    def stop_at(self, time: float | Array) -> None:
+        """Move the stop to a later time, or each to its own, and let the stopped ones go on."""
 
     @abstractmethod
     def asking(self) -> Array:
@@ -79,6 +79,16 @@ class Engine(ABC):
     @abstractmethod
     def snapshot(self) -> Batch:
         """A copy of the whole batch, as arrays."""
+
+    def ledgers(self) -> tuple[Array, ...]:
+        """A copy of those of the floor, the stations, the machines, the components and the jobs."""
+        state = self.arrays()
+        records = state.floor, state.stations, state.machines, state.components, state.jobs
+        return tuple(array["ledger"].copy() for array in records)
+
+    def arrays(self) -> Batch:
+        """A snapshot that need not be a copy."""
+        return self.snapshot()
 
     @abstractmethod
     def restore(self, snapshot: Batch) -> None:
@@ -107,8 +117,8 @@ class Engine(ABC):
     def close_books(self) -> None:
         self.each(close_books)
 
-    def quanta(self, time: float) -> float:
-        return float(np.rint(time / self.line.figures.quantum))
+    def quanta(self, time: float | Array) -> Any:
+        return np.rint(time / self.line.figures.quantum).tolist()
 
 
 def _maintain(line: LineArrays, state: State, i: int, jobs: Array) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +16,7 @@ from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
 from assembly_sim.dynamics.snapshots import copy_states, without_unused_parts
 from assembly_sim.dynamics.start import prepare, start_new
-from assembly_sim.dynamics.state import State, blank_states
+from assembly_sim.dynamics.state import PART_FIELDS, State, blank_states
 from assembly_sim.engines.compiler import kernel
 from assembly_sim.engines.engine import Chooser, Engine, Step, decider
 from assembly_sim.engines.event_loop import blank_agendas, reschedule, run_on
@@ -26,6 +26,8 @@ from assembly_sim.line.records import Array, Batch
 NO_DECISION = -1
 SHARES_A_THREAD = 16
 """Small shares, taken in turn, let a core that is slowed do fewer."""
+QUICK_OPERATIONS = 1e7
+"""So many take about a second, for which Ctrl-C can wait."""
 
 
 class FastEngine(Engine):
@@ -50,7 +52,7 @@ class FastEngine(Engine):
         """Makes these replications prepared states, and returns them as a mask."""
         which = np.ones(self.count, bool) if which is None else which
         for name, array in self.batch._asdict().items():
-            if name not in ("parts", "done"):  # a part's record is cleared when it is launched
+            if name not in PART_FIELDS:  # a part's record is cleared when it is launched
                 array.view(np.uint8).reshape(self.count, -1)[which] = (
                     getattr(self.template, name).view(np.uint8).ravel()
                 )
@@ -68,25 +70,38 @@ class FastEngine(Engine):
         return deepcopy(self.knowns)
 
     def advance(self, plans: Array) -> None:
-        self.each(_advance, plans, self.agendas)
+        figures, arguments = self.line.figures, (plans, self.agendas)
+        if figures.review_interval / figures.cycle * self.batch.machines.size < QUICK_OPERATIONS:
+            self.each(_advance, *arguments)
+        else:
+            self._in_threads(_advance, arguments)
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
-        run = kernel(_follower(decider(choose_job, choose_plan)))
+        follow = _follower(decider(choose_job, choose_plan))
+        self._in_threads(follow, (self.knowns, self.agendas, arguments))
 
-        def share(span: tuple[int, int]) -> None:
-            run(self.line, self.batch, *span, (self.knowns, self.agendas, arguments))
-
+    def _in_threads(self, step: Step, arguments: tuple[Any, ...]) -> None:
+        """Compiled code cannot be interrupted, so the main thread only waits for it."""
+        run = partial(kernel(step), self.line, self.batch)
+        run(0, 0, arguments)  # any compiling is done here
         shares = 1 if self.threads == 1 else min(self.count, SHARES_A_THREAD * self.threads)
         ends = [self.count * number // shares for number in range(shares + 1)]
         with ThreadPoolExecutor(self.threads) as pool:
-            list(pool.map(share, pairwise(ends)))
+            try:
+                list(pool.map(lambda span: run(*span, arguments), pairwise(ends)))
+            except BaseException:
+                self.batch.floor["stop"] = 0  # which every thread sees at its next event
+                raise
 
-    def stop_at(self, time: float) -> None:
+    def stop_at(self, time: float | Array) -> None:
         self.batch.floor["stop"] = self.quanta(time)
-        self.each(_advance, np.full(self.count, NO_DECISION), self.agendas)
+        self.advance(np.full(self.count, NO_DECISION))
 
     def asking(self) -> Array:
         return self.batch.floor["asking"].copy()
+
+    def arrays(self) -> Batch:
+        return self.batch
 
     def snapshot(self) -> Batch:
         return deepcopy(without_unused_parts(self.batch))

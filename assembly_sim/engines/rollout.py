@@ -2,12 +2,23 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.lib import recfunctions
 
+from assembly_sim.dynamics.start import WARMUP_STREAM
+from assembly_sim.dynamics.state import state_bytes
+from assembly_sim.engines import EngineName, make_engine
 from assembly_sim.engines.engine import Engine
+from assembly_sim.engines.seeds import uniforms
+from assembly_sim.engines.worn_start import WearLimits, WornStart
+from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
+
+Start = Literal["new", "worn"]
+BATCH, BATCH_BYTES = 1024, 250e6
+"""The most replications that `simulate` holds at once, and the most memory for their states."""
 
 
 class Policy(ABC):
@@ -23,6 +34,10 @@ class Policy(ABC):
     @abstractmethod
     def plans(self, engine: Engine) -> Array:
         """Reassignment's actions, once maintenance's have been carried out."""
+
+    @abstractmethod
+    def wear_limits(self, line: LineArrays) -> WearLimits:
+        """About how far it lets wear go."""
 
     def run(self, engine: Engine) -> None:
         """Make every decision up to the engine's stop."""
@@ -62,22 +77,50 @@ class Sample:
         return cls(samples[0].horizon, *map(np.concatenate, fields))
 
 
-def roll_out(engine: Engine, policy: Policy, keys: Array, warmup: float, horizon: float) -> Sample:
-    engine.reset(keys)
-    start, end = (_books_at(engine, policy, time) for time in (warmup, warmup + horizon))
-    return Sample(
-        horizon, *(_minus(after, before) for after, before in zip(end, start, strict=True))
+def begin(engine: Engine, policy: Policy, keys: Array, warmup: float, start: Start) -> Array:
+    """Start the replications, and return when the warm-up of each ends.
+
+    After a worn start that is between a half and one and a half of `warmup`, which scatters
+    whatever rhythm the line has.
+    """
+    if start == "new":
+        engine.reset(keys)
+        return np.full(len(keys), warmup)
+    WornStart(engine, policy.wear_limits(engine.line)).start(keys)
+    return warmup * (0.5 + uniforms(keys, WARMUP_STREAM, 1)[:, 0])
+
+
+def roll_out(
+    engine: Engine, policy: Policy, keys: Array, warmup: float, horizon: float, start: Start = "new"
+) -> Sample:
+    warmups = begin(engine, policy, keys, warmup, start)
+    first, last = (_books_at(engine, policy, times) for times in (warmups, warmups + horizon))
+    return Sample(horizon, *(_minus(a, b) for a, b in zip(last, first, strict=True)))
+
+
+def simulate(
+    line: LineArrays,
+    policy: Policy,
+    keys: Array,
+    span: tuple[float, float, Start],
+    threads: int,
+    engine: EngineName = "fast",
+) -> Sample:
+    """`roll_out` over a `span` of warm-up, horizon and start, in batches that fit in memory."""
+    size = int(np.clip(BATCH_BYTES // state_bytes(line), 2, BATCH))
+    batches = np.array_split(keys, -(-len(keys) // size))
+    return Sample.joined(
+        [roll_out(make_engine(engine, line, len(b), threads), policy, b, *span) for b in batches]
     )
 
 
-def _books_at(engine: Engine, policy: Policy, time: float) -> tuple[Array, ...]:
-    if engine.quanta(time):
-        engine.stop_at(time)
+def _books_at(engine: Engine, policy: Policy, times: Array) -> tuple[Array, ...]:
+    if any(engine.quanta(times)):
+        engine.stop_at(times)
         policy.run(engine)
     engine.close_books()
-    totals, state = engine.totals(), engine.snapshot()
-    records = state.floor, state.stations, state.machines, state.components, state.jobs
-    return totals.profit, totals.luck, *(array["ledger"] for array in records)
+    totals = engine.totals()
+    return totals.profit, totals.luck, *engine.ledgers()
 
 
 def _minus(after: Array, before: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,3 +22,10 @@ class Use(IntEnum):
 def keys_for(seed: int, use: Use, replications: Iterable[int]) -> Array:
     root = branch(branch(seed, 0), use)
     return np.array([branch(root, int(number)) for number in replications], np.uint64)
+
+
+def uniforms(keys: Array, stream: int, count: int) -> Array:
+    """[keys, count] numbers between 0 and 1 from one of each key's streams."""
+    numbers: Any = np.arange(count, dtype=np.uint64)
+    roots: Any = branch(cast(Any, keys[:, None]), stream * np.ones_like(numbers))
+    return ((np.asarray(branch(roots, numbers)) >> 12) + 0.5) * 2.0**-52

@@ -1,6 +1,9 @@
 """The SimPy engine: a batch of SimPy lines, run one after another."""
 
+import copy
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +13,9 @@ from assembly_sim.dynamics.imagining import imagine
 from assembly_sim.dynamics.knowing import know
 from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
-from assembly_sim.dynamics.snapshots import copy_states, without_unused_parts
+from assembly_sim.dynamics.snapshots import without_unused_parts
 from assembly_sim.dynamics.start import prepare, start_new
-from assembly_sim.dynamics.state import State, blank_states
+from assembly_sim.dynamics.state import PART_FIELDS, State, blank_states
 from assembly_sim.dynamics.trace import Event
 from assembly_sim.engines.engine import Chooser, Engine, Step, decider
 from assembly_sim.engines.simpy_line import SimPyLine
@@ -29,7 +32,7 @@ class SimPyEngine(Engine):
         super().__init__(line, count)
         self.listener = listener
         self.plain_line = LineArrays(*map(to_plain, line))
-        self.blank = blank_states(line, 1)
+        self.blank = without_unused_parts(blank_states(line, 1))
         self.blank_known = blank_known(line, 1, self.blank)
         self.replications: dict[int, SimPyLine] = {}
         self.knowns: dict[int, Known] = {}
@@ -75,9 +78,10 @@ class SimPyEngine(Engine):
     def readable(self, records: Array) -> Any:
         return to_plain(records)
 
-    def stop_at(self, time: float) -> None:
-        for one in self.replications.values():
-            one.floor.stop = self.quanta(time)
+    def stop_at(self, time: float | Array) -> None:
+        stops = self.quanta(np.broadcast_to(time, self.count))
+        for i, one in self.replications.items():
+            one.floor.stop = stops[i]
             if not one.floor.asking:
                 one.run_on()
 
@@ -85,24 +89,40 @@ class SimPyEngine(Engine):
         return np.array([one.floor.asking for one in self.replications.values()])
 
     def snapshot(self) -> Batch:
-        states = (one.state for one in self.replications.values())
-        return without_unused_parts(to_batch(states, self.blank))
+        states: list[Any] = [one.state for one in self.replications.values()]
+        used = range(max(1, *(state.floor.parts_used for state in states)))
+        listed = (
+            state._replace(
+                **{name: [getattr(state, name)[p] for p in used] for name in PART_FIELDS}
+            )
+            for state in states
+        )
+        return to_batch(listed, self.blank)
 
     def restore(self, snapshot: Batch) -> None:
-        batch = blank_states(self.line, self.count)
-        copy_states(snapshot, batch)
         for i in range(self.count):
-            state = plain_row(batch, i)
+            state = self._plain_state(without_unused_parts(snapshot), i)
             state.floor.listener = self.listener if i == 0 else None
             self._adopt(i, state)
 
     def _prepared(self, which: Array | None) -> Iterator[tuple[int, State]]:
         for i in range(self.count) if which is None else np.flatnonzero(which).tolist():
-            state = plain_row(self.blank, 0)
+            state = self._plain_state(self.blank, 0)
             state.floor.listener = None
             prepare(self.plain_line, state)
             state.floor.listener = self.listener if i == 0 else None
             yield i, state
+
+    def _plain_state(self, batch: Batch, i: int) -> Any:
+        """A part's record is made when it is first needed: large buffers seldom fill."""
+        state, blank = plain_row(batch, i), plain_row(self.blank, 0)
+        parts = {
+            name: defaultdict(
+                partial(copy.copy, getattr(blank, name)[0]), enumerate(getattr(state, name))
+            )
+            for name in PART_FIELDS
+        }
+        return state._replace(**parts)
 
     def _adopt(self, i: int, state: State) -> None:
         self.replications[i] = SimPyLine(self.plain_line, state)

@@ -20,6 +20,9 @@ from assembly_sim.line.timescales import episode_time
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.settings import Settings, validated
 
+LONGEST_LIFE = 20_000
+"""In cycles: in the -v0 environments a longer one does not lengthen the default episode."""
+
 
 class _Options(Settings):
     horizon: Positive | None
@@ -41,7 +44,7 @@ class Episodes:
         self.options = validated(_Options, {"horizon": horizon, "engine": engine})
         self.spec = self.changed_spec = line_from(line)
         self.line = planned_arrays(self.spec)
-        self.horizon = self.options.horizon or episode_time(self.line)
+        self.horizon = self.options.horizon or episode_time(self.line, LONGEST_LIFE)
         self.engine = make_engine(self.options.engine, self.line, count)
         self.time, self.profit = np.zeros(count), np.zeros(count)
         self.fallback = Fallback(self.line)

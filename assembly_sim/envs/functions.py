@@ -9,6 +9,7 @@ import numpy as np
 from assembly_sim.decisions.views import Role
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.worn_start import WearLimits
 from assembly_sim.envs.actions import Fallback, action_names, checked_actions, view_of
 from assembly_sim.envs.line_view import LineView, line_views
 from assembly_sim.envs.sight import look
@@ -61,6 +62,9 @@ class FunctionPolicy(Policy):
         if "reassignment" in self.deciders:
             return self._actions("reassignment", engine)
         return self.partner.plans(engine)
+
+    def wear_limits(self, line: LineArrays) -> WearLimits:
+        return self.partner.wear_limits(line)
 
     def _actions(self, role: Role, engine: Engine) -> Array:
         decide, sight = self.deciders[role], look(view_of(role, engine.line), engine)

@@ -1,11 +1,16 @@
 """The size of a test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import cast
 
+from assembly_sim.engines.rollout import Start
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.settings import EvalSettings
+from assembly_sim.line import limits
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import cycle_time
+from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup
 from assembly_sim.runs.results import ProtocolFields
 
 PRECISION = 0.003
@@ -16,16 +21,53 @@ MOST_OPERATIONS = 120e6
 """For one policy's test. On a noisy or very long line the interval is wider instead."""
 
 
+UNAFFORDABLE = 600e6
+"""Operations, in the fewest replications. Beyond it the default test covers fewer lives."""
+LONGEST_RUN = 2.0**52
+"""In quanta: times up to here are exact."""
+
+
 @dataclass(frozen=True)
 class Protocol:
     warmup: float
     horizon: float
     replications: int
+    start: Start = "new"
+
+    @property
+    def span(self) -> tuple[float, float, Start]:
+        return self.warmup, self.horizon, self.start
 
     def fields(self) -> ProtocolFields:
-        return ProtocolFields(
-            warmup=self.warmup, horizon=self.horizon, replications=self.replications
+        return cast(ProtocolFields, asdict(self))
+
+    def within(self, time: float) -> "Protocol":
+        """With warm-up and horizon shortened alike, if together they last longer than `time`."""
+        share = min(1, time / (self.warmup + self.horizon))
+        return replace(self, warmup=self.warmup * share, horizon=self.horizon * share)
+
+
+def default_protocol(line: LineArrays) -> Protocol:
+    """With the fewest replications."""
+    longest = UNAFFORDABLE / FEWEST / len(line.stations) * cycle_time(line)
+    return Protocol(default_warmup(line), default_horizon(line), FEWEST, "worn").within(longest)
+
+
+def asked_protocol(line: LineArrays, asked: EvalSettings) -> Protocol:
+    """The default, but for what is stated. Raises InputError if that is beyond a limit."""
+    protocol = default_protocol(line)
+    if asked.warmup is not None:
+        protocol = replace(protocol, warmup=asked.warmup, start="new")
+    horizon, count = asked.horizon or protocol.horizon, asked.replications or FEWEST
+    quantum, most = line.figures.quantum, limits.TESTED_STATIONS // len(line.stations)
+    if not (quantum <= horizon and protocol.warmup + horizon <= LONGEST_RUN * quantum):
+        raise InputError(
+            f"eval.horizon: must be at least {quantum:g} on this line, and with eval.warmup "
+            f"at most {LONGEST_RUN * quantum:.3g}"
         )
+    if count > most:
+        raise InputError(f"eval.replications: at most {most:,} on this line. Raise eval.horizon")
+    return replace(protocol, horizon=horizon, replications=count)
 
 
 def replications_for(line: LineArrays, pilot: Array, pilot_horizon: float, horizon: float) -> int:

@@ -1,19 +1,21 @@
 """Scoring a policy beside the rules: the one way to results, for the commands and the API alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
 from assembly_sim.engines.rollout import Policy, Sample
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.cautions import skewed_samples
 from assembly_sim.evaluation.kpis import columns, with_intervals
 from assembly_sim.files.tables.writing import write_csv
-from assembly_sim.intervals import gain_interval
+from assembly_sim.intervals import Interval, gain_interval, mean_interval, ratio_interval
+from assembly_sim.line.records import Array
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.runs.results import LEARNED, Kpis, Scores
+from assembly_sim.runs.results import DISAGREEMENT, LEARNED, Kpis, Scores, recommended_of
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,20 @@ class Scored:
                     figures = dict(zip(table, values, strict=True))
                     yield {"policy": name, "replication": number} | figures
 
-        write_csv(path, rows())
+        write_csv(path, rows(), alike=True)
 
 
 def score_policies(
-    bench: Bench, contender: Policy | None, rules: Mapping[str, Rule], progress: Progress
+    bench: Bench,
+    contender: Policy | None,
+    rules: Mapping[str, Rule],
+    warnings: Sequence[str],
+    progress: Progress,
 ) -> Scored:
-    """Test `contender`, as `learned`, and the rules. The best rule is the best in this test."""
+    """Test `contender`, as `learned`, and the rules. The best rule is the best in this test.
+
+    `warnings` are those given so far.
+    """
     policies: dict[str, Policy] = {LEARNED: contender} if contender else {}
     policies |= {name: RulePolicy(bench.line, rule) for name, rule in rules.items()}
     progress.begin("Testing", len(policies))
@@ -60,9 +69,29 @@ def score_policies(
     best = max(rules, key=lambda name: samples[name].profit.mean())
     if len(samples) > 1:
         results["best_rule"] = best
+    shown = (LEARNED, best) if contender else (best,)
+    results["warnings"] = [*warnings, *skewed_samples({name: samples[name] for name in shown})]
     if contender:
-        results["gain"] = gain_interval(samples[LEARNED].profit, samples[best].profit)
+        own, ruled = (samples[name].profit for name in shown)
+        results["gain"] = gain_interval(own, ruled)
+        results["saving"] = _saving(own - ruled, _without_wear(bench, rules[best]) - ruled)
         progress.begin("Replaying on SimPy")
-        replayed = (LEARNED, best) if contender.repeatable else (best,)
+        replayed = shown if contender.repeatable else (best,)
         results["engines"] = bench.agreement({name: policies[name] for name in replayed})
+        results["warnings"] += [] if results["engines"]["agree"] else [DISAGREEMENT]
+    results["recommended"] = recommended_of(results)
     return Scored(bench, samples, results)
+
+
+def _without_wear(bench: Bench, rule: Rule) -> Array:
+    """The rule's profits, had no station any wear."""
+    stations = tuple(one.model_copy(update={"wear": None}) for one in bench.spec.stations)
+    ideal = bench.changed(bench.spec.model_copy(update={"stations": stations}))
+    return ideal.test(RulePolicy(ideal.line, rule)).profit
+
+
+def _saving(lead: Array, cost_of_wear: Array) -> Interval:
+    """Undefined unless wear clearly costs something."""
+    cost = mean_interval(cost_of_wear)
+    is_clear = (cost["mean"] if cost["low"] is None else cost["low"]) > 0
+    return ratio_interval(lead, cost_of_wear * is_clear)

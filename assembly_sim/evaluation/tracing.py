@@ -5,7 +5,7 @@ from typing import Any
 
 from assembly_sim.dynamics.parts import GOOD, LOST, SPOILED
 from assembly_sim.dynamics.trace import Event
-from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.rollout import Policy, Start, begin
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.figures import LineArrays
@@ -17,12 +17,18 @@ from assembly_sim.line.variants import VARIANT_NAMES
 FATES = {GOOD: "good", SPOILED: "spoiled", LOST: "lost"}
 
 
-def record_events(line: LineArrays, policy: Policy, keys: Array, until: float) -> list[Event]:
-    """What happens in the replication of `keys[0]`, as the SimPy engine runs it."""
+def record_events(
+    line: LineArrays,
+    policy: Policy,
+    keys: Array,
+    until: float,
+    warmup: float = 0,
+    start: Start = "new",
+) -> list[Event]:
+    """What happens in the replication of `keys[0]`, as SimPy runs it, `until` after its warm-up."""
     events: list[Event] = []
     engine = SimPyEngine(line, 1, events.append)
-    engine.reset(keys[:1])
-    engine.stop_at(until)
+    engine.stop_at(begin(engine, policy, keys[:1], warmup, start) + until)
     policy.run(engine)
     return events
 

@@ -1,11 +1,13 @@
 """The answer in one sentence."""
 
-from assembly_sim.runs.results import Scores
+from assembly_sim.runs.results import Scores, has_agents
 
 
 def verdict(results: Scores) -> str:
     """What the agents earn against the best rule, from the results of a run."""
     gain, rule = results["gain"], f"the best tuned rule, {results['best_rule']}"
+    if not has_agents(results):
+        return f"No agent was trained, since there is nothing to decide: use {rule}."
     if gain["mean"] is None:
         return f"No gain can be given in percent, because {rule}, earns exactly nothing."
     if gain["low"] is None:
@@ -15,4 +17,15 @@ def verdict(results: Scores) -> str:
         return f"The agents earn {gain['mean']:.1%} more than {rule} ({interval})."
     if gain["high"] < 0:
         return f"The agents earn {-gain['mean']:.1%} less than {rule} ({interval}): use the rule."
-    return f"There is no clear difference between the agents and {rule} ({interval})."
+    return f"There is no clear difference between the agents and {rule} ({interval}): use the rule."
+
+
+def saving_sentence(results: Scores) -> str | None:
+    """The same lead, against what there is to win."""
+    saving = results.get("saving")
+    if saving is None or not saving["mean"]:
+        return None
+    interval = ""
+    if saving["low"] is not None:
+        interval = f" (95% interval {saving['low']:+.1%} to {saving['high']:+.1%})"
+    return f"Of what wear costs under that rule, the agents save {saving['mean']:+.1%}{interval}."

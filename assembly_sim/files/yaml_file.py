@@ -52,10 +52,25 @@ def yaml_text(data: object) -> str:
     )
 
 
+class _OneLineDumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.Node:
+        """Only double quotes can hold a line break on one line."""
+        style = None if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_OneLineDumper.add_representer(str, _OneLineDumper.represent_text)
+
+
 def inline_yaml(data: object) -> str:
     """`data` as YAML on one line, quoted where any YAML reader needs it."""
-    text = yaml.safe_dump(
-        [data], sort_keys=False, allow_unicode=True, default_flow_style=True, width=2**30
+    text = yaml.dump(
+        [data],
+        Dumper=_OneLineDumper,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=True,
+        width=2**30,
     )
     return text.strip()[1:-1]
 

@@ -9,6 +9,7 @@ from assembly_sim.errors import InputError
 from assembly_sim.files.logs.lives import History, Life, Records
 from assembly_sim.fitting.weibull import Weibull, fit_weibull
 from assembly_sim.line import limits
+from assembly_sim.progress import SILENT, Progress
 
 FEWEST_FAILURES = 3  # for a station to get a fit of its own
 ENOUGH_FAILURES = 10  # with fewer, a fit is called rough
@@ -69,7 +70,7 @@ class Findings:
         return self.records.warnings + listed
 
 
-def estimate(records: Records, source: str) -> Findings:
+def estimate(records: Records, source: str, progress: Progress = SILENT) -> Findings:
     """Fits the records. Raises InputError, naming `source`, if they allow no fit at all."""
     histories = records.stations.values()
     together = History(
@@ -77,6 +78,7 @@ def estimate(records: Records, source: str) -> Findings:
         [time for one in histories for time in one.repairs],
         [time for one in histories for time in one.services],
     )
+    progress.begin("Fitting", 1 + len(histories))
     overall = _fit(together, fewest=2)
     if overall.life is None:
         cause = "too few failures" if overall.failures < 2 else "no shape from 0.1 to 100 fits"
@@ -90,7 +92,11 @@ def estimate(records: Records, source: str) -> Findings:
         raise InputError(
             f"{source}: has {fitted:,} stations to fit; the limit is {limits.STATIONS}"
         )
-    return Findings(records, overall, {n: _fit(one, FEWEST_FAILURES) for n, one in named.items()})
+    fits: dict[str, StationFit] = {}
+    for name, history in named.items():
+        progress.reach(1 + len(fits))
+        fits[name] = _fit(history, FEWEST_FAILURES)
+    return Findings(records, overall, fits)
 
 
 def _fit(history: History, fewest: int) -> StationFit:

@@ -10,6 +10,9 @@ BUFFER = 10_000
 LEVELS = 1_000
 NAME_LENGTH = 500
 NUMBER = 1e12
+PLAN_ENTRIES = 2_000_000  # stations times models times tasks, in a line that is simulated
+TESTED_STATIONS = 600_000  # stations times replications
+TRACED_OPERATIONS = 2_000_000
 
 FILE_BYTES = 20_000_000
 UNPACKED_BYTES = 100_000_000

@@ -199,8 +199,12 @@ class Station(Settings):
     @classmethod
     def _split_random_time(cls, value: Any) -> Any:
         time = value.get("time") if isinstance(value, Mapping) else None
-        if not isinstance(time, Mapping) or str(time.get("dist")) not in PARAMETERS:
+        if not isinstance(time, Mapping) or not isinstance(time.get("dist"), str):
             return value
+        if time["dist"] not in PARAMETERS:
+            raise ValueError(
+                f"time: unknown dist {time['dist']!r:.40}. Choose from: {', '.join(PARAMETERS)}"
+            )
         try:
             random = Distribution.model_validate(time)
         except ValidationError:

@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from assembly_sim.compile_cache import with_cache
 from assembly_sim.line.records import Array
 
 STEPS_PER_TASK = 1500
@@ -39,7 +40,8 @@ def anneal(
     return best
 
 
-@numba.njit(cache=True)
+@with_cache
+@numba.njit
 def _cool(
     costs: Array,
     neighbours: Array,

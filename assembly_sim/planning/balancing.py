@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
@@ -146,7 +147,12 @@ def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tupl
     solver.parameters.num_workers = 1
     solver.parameters.linearization_level = 0
     solver.parameters.max_deterministic_time = SOLVER_TIME * effort
-    status = solver.solve(model)
+    solver.parameters.catch_sigint_signal = False  # it would pass a search cut short as its answer
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            status = pool.submit(solver.solve, model).result()
+        finally:
+            solver.stop_search()
     if status in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         plan = [solver.value(home) for home in homes]
     return plan, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)

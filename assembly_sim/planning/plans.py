@@ -4,11 +4,15 @@ They depend on the tasks and the away factor alone, so other costs or lives need
 """
 
 from dataclasses import astuple, dataclass
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from assembly_sim.cache import cached, source_digest
+from assembly_sim.errors import InputError
+from assembly_sim.line import limits
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import Graph, graph_of
@@ -17,44 +21,78 @@ from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import EASE, NORMAL, VARIANTS, Variant
 from assembly_sim.planning.balancing import balance
 from assembly_sim.planning.homes import home_of
+from assembly_sim.progress import SILENT, Progress
 
 TRIED = (*VARIANTS.values(), *(VARIANTS[EASE]._replace(weight=w) for w in (1.15, 1.25)))
 """Where tasks are too coarse for the usual ease to move any, a firmer one takes its place."""
 BALANCE_MOVE_PRICE = 0.001
 WORTHWHILE = 0.01
 """The share of the cycle time that another balance must save to be offered."""
+SOURCES = ("planning/*.py", "line/variants.py")
 
 
-def planned_arrays(line: Line) -> LineArrays:
+def planned_arrays(line: Line, progress: Progress = SILENT) -> LineArrays:
     """The line's arrays, with its plans found first."""
-    graphs = [graph_of(line, model) for model in line.models]
-    return arrays_of(line, plans_of(graphs, len(line.stations), line.reassignment.away_factor))
+    graphs, factor = _graphs(line), line.reassignment.away_factor
+    return arrays_of(line, plans_of(graphs, len(line.stations), factor, progress))
 
 
-def plans_of(graphs: list[Graph], stations: int, away_factor: float) -> Array:
+def home_arrays(line: Line) -> LineArrays:
+    """The line's arrays with no plan on offer but home, which spares the search for the others."""
+    graphs, stations = _graphs(line), len(line.stations)
+    plans = _blank_plans(graphs, stations, len(VARIANTS))
+    for model, graph in enumerate(graphs):
+        plans[..., model, : len(graph.times)] = home_of(graph, stations)
+    return arrays_of(line, plans)
+
+
+def _graphs(line: Line) -> list[Graph]:
+    size = len(line.stations) * len(line.models) * len(line.tasks or line.stations)
+    if size > limits.PLAN_ENTRIES:
+        raise InputError(
+            f"{line.name}: stations times models times tasks is {size:,}, and the limit for a "
+            f"simulation is {limits.PLAN_ENTRIES:,}. Merge tasks, or models that are alike"
+        )
+    return [graph_of(line, model) for model in line.models]
+
+
+def _blank_plans(graphs: list[Graph], stations: int, variants: int) -> Array:
+    longest = max(len(graph.times) for graph in graphs)
+    return np.full((2, 1 + variants, stations, len(graphs), longest), -1, np.int16)
+
+
+def plans_of(graphs: list[Graph], stations: int, away_factor: float, progress: Progress) -> Array:
     """Every model's plans, as `[base, variant, station, model, task] -> station`.
 
     The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
     variant that eligibility rules out.
     """
-    longest = max(len(graph.times) for graph in graphs)
-    plans = np.full((2, 1 + len(TRIED), stations, len(graphs), longest), -1, np.int16)
-    for m, graph in enumerate(graphs):
-        plans[..., m, : len(graph.times)] = _model_plans(graph, stations, away_factor)
+    plans = _blank_plans(graphs, stations, len(TRIED))
+    for model, graph in enumerate(graphs):
+        stage = "Finding plans" + f" for model {model + 1} of {len(graphs)}" * (len(graphs) > 1)
+        key = [astuple(graph), stations, away_factor, source_digest(*SOURCES)]
+        search = partial(_search, stage, graph, stations, away_factor, progress)
+        plans[..., model, : len(graph.times)] = cached("plans", key, search)
     for firmer in range(EASE + 1, 1 + len(TRIED)):
         idle = (plans[:, EASE] == plans[:, NORMAL]).all(axis=(-1, -2))
         plans[:, EASE][idle] = plans[:, firmer][idle]
     return plans[:, : EASE + 1].copy()
 
 
-def _model_plans(graph: Graph, stations: int, away_factor: float) -> list[Any]:
-    key = [
-        astuple(graph),
-        stations,
-        away_factor,
-        source_digest("planning/*.py", "line/variants.py"),
-    ]
-    return cached("plans", key, lambda: _Planner(graph, stations, away_factor).all().tolist())
+def _search(
+    stage: str, graph: Graph, stations: int, factor: float, progress: Progress
+) -> list[Any]:
+    """One model's plans, for each base that differs."""
+    progress.begin(stage)
+    planner = _Planner(graph, stations, factor)
+    best = planner.best_balance()
+    bases = [planner.home] if best is planner.home else [planner.home, best]
+    progress.begin(stage, len(bases) * stations)
+    found = np.empty((len(bases), 1 + len(TRIED), stations, len(best)), int)
+    for done, ((number, base), s) in enumerate(product(enumerate(bases), range(stations)), 1):
+        found[number, :, s] = [base, *(planner.lighten(base, s, variant) for variant in TRIED)]
+        progress.reach(done)
+    return found.tolist()
 
 
 @dataclass
@@ -75,11 +113,6 @@ class _Planner:
         width = max(1, *map(len, linked))
         self.neighbours = np.array([row + [-1] * (width - len(row)) for row in linked])
 
-    def all(self) -> Array:
-        from_home = self.variants(self.home)
-        best = self.best_balance()
-        return np.array([from_home, from_home if best is self.home else self.variants(best)])
-
     def best_balance(self) -> Array:
         if all(pin is None for pin in self.graph.pins) or (self.first == self.last).all():
             return self.home
@@ -91,10 +124,6 @@ class _Planner:
         ]
         best = min(found, key=self.cycle)
         return best if self.cycle(best) < (1 - WORTHWHILE) * self.cycle(self.home) else self.home
-
-    def variants(self, base: Array) -> Array:
-        rows = [[self.lighten(base, s, v) for s in range(self.stations)] for v in TRIED]
-        return np.array([[base] * self.stations, *rows])
 
     def lighten(self, base: Array, station: int, variant: Variant) -> Array:
         """The plan that takes work off one station and moves tasks only near it."""

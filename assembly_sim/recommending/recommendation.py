@@ -1,4 +1,4 @@
-"""What a trained policy would do now, in the line's own names."""
+"""What a run's policy would do now, in the line's own names."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -15,9 +15,12 @@ from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.states.state_file import StateFile, read_state
+from assembly_sim.line.activities import is_down
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.recommending.choices import Choice, job_choice, plan_choice
 from assembly_sim.recommending.from_file import assumptions, known_from
+from assembly_sim.recommending.to_file import STATUSES
+from assembly_sim.runs.results import LEARNED
 from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.rewards import money_scale
 from assembly_sim.training.roles import LearnedPolicy
@@ -41,6 +44,8 @@ class Recommendation:
     decisions: tuple[Decision, ...]
     """One, and another for as long as a job starts and a further crew is free."""
     notes: tuple[str, ...]
+    policy: str = LEARNED
+    """Whose advice it is: `learned`, or a rule's name."""
 
     @property
     def maintenance(self) -> Choice:
@@ -57,7 +62,8 @@ class Recommendation:
         return asdict(self)
 
     def __str__(self) -> str:
-        lines = []
+        whose = "the agents" if self.policy == LEARNED else f"the rule {self.policy}"
+        lines = [f"Following {whose}."]
         for number, decision in enumerate(self.decisions):
             lines += ["", "Then, since another crew is free:"] if number else []
             lines += _in_words("Maintenance", decision.maintenance)
@@ -76,7 +82,10 @@ def recommend(
         while engine.asking()[0]:
             decisions.append(_decide(trained, policy, engine))
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
-    return Recommendation(tuple(decisions), (*notes, *_about_choices(trained, decisions)))
+    notes += [*_about_choices(trained, decisions), *_overdue(trained, file, decisions)]
+    rules = trained.yardstick.rules.items()
+    name = next((name for name, rule in rules if rule == trained.yardstick.best), LEARNED)
+    return Recommendation(tuple(decisions), tuple(notes), LEARNED if trained.weights else name)
 
 
 def engine_at(trained: Trained, file: StateFile) -> SimPyEngine:
@@ -133,9 +142,27 @@ def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]
     choices = [one for d in decisions for one in (*d.maintenance, *d.reassignment)]
     if any(choice.cost for choice in choices):
         yield "A cost is the agents' own estimate of the profit lost by making that choice once."
-    for role in ROLES:
+    for role in ROLES if trained.weights else ():
         if role not in trained.weights and getattr(decisions[0], role):
             yield f"In this run the rule {trained.yardstick.best.name} decides {role}."
+
+
+def _overdue(trained: Trained, file: StateFile, decisions: list[Decision]) -> Iterator[str]:
+    """Networks are least sure where they have seldom been."""
+    sent = {decision.maintenance[0].station for decision in decisions}
+    for station in trained.spec.stations if "maintenance" in trained.weights else ():
+        now, scale = file.now.stations[station.name], station.wear and station.wear.scale
+        left_up = station.name not in sent and not is_down(STATUSES.index(now.status))
+        if (
+            scale
+            and (now.age or 0) > scale
+            and left_up
+            and (station.preventive or station.overhaul)
+        ):
+            yield (
+                f"{station.name} is past its Weibull scale, which the agents may seldom have met. "
+                "Compare with policy=best_rule."
+            )
 
 
 def _in_words(heading: str, choices: tuple[Choice, ...]) -> Iterator[str]:

@@ -29,13 +29,13 @@ def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem
     for name in now.stations:
         if name not in stations:
             yield Problem(("stations", name), f"unknown station. {suggestion(name, stations)}")
-    for name, station in stations.items():
+    for s, (name, station) in enumerate(stations.items()):
         if (given := now.stations.get(name)) is None:
             yield Problem(("stations", name), "is missing. List every station of the line")
             continue
         last = station is spec.stations[-1]
         findings = [*_wear(station, given), *_buffer(station, given, last), *_work(station, given)]
-        findings += _history(station, given, rule) if rule else []
+        findings += _history(station, given, rule, s) if rule else []
         yield from (Problem(("stations", name, key), text) for key, text in findings)
     busy = [name for name, station in now.stations.items() if station.status in JOBS]
     if len(busy) > spec.crews:
@@ -108,10 +108,10 @@ def _work(station: Station, now: StationNow) -> Iterator[Finding]:
         yield "plan", f"unknown plan {now.plan!r}. {suggestion(now.plan, VARIANT_NUMBERS)}"
 
 
-def _history(station: Station, now: StationNow, rule: Rule) -> Iterator[Finding]:
+def _history(station: Station, now: StationNow, rule: Rule, s: int) -> Iterator[Finding]:
     if not station.wear or now.status in (*BROKEN, *JOBS):
         return
-    if rule.ages and now.run_time is None and now.age is None:
+    if rule.ages and rule.ages[s] and now.run_time is None and now.age is None:
         yield "run_time", "is missing. This run's rule goes by the wear time since the last job"
     if rule.intervals and now.since_job is None:
         yield "since_job", "is missing. This run's rule goes by the time since the last job"

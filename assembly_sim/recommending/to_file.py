@@ -1,6 +1,7 @@
 """From what is known to a state file's content: all that a policy looks at, and no more."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from assembly_sim.decisions.known import CONTENTS, NO_PART, UNFINISHED, Known
 from assembly_sim.files.states.state_file import StationNow
@@ -17,22 +18,31 @@ from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
 from assembly_sim.line.records import Batch, plain_row
+from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import BASES, VARIANT_NAMES
 from assembly_sim.rules.policy import component_rules
-from assembly_sim.training.trained import Trained
+from assembly_sim.rules.rule import Rule
 
 STATUSES = tuple("failed" if a == WAITING else name for a, name in enumerate(ACTIVITY_NAMES))
 
 
+class Readers(NamedTuple):
+    """Who is to read a state, beyond the usual agents."""
+
+    rules: Sequence[Rule] = ()
+    """That may decide maintenance."""
+    textbook: bool = False
+
+
 def describe(
-    trained: Trained, line: LineArrays, knowns: Batch, i: int, digits: int = 15
+    spec: Line, line: LineArrays, knowns: Batch, i: int, readers: Readers, digits: int = 15
 ) -> dict[str, Any]:
     """Replication i, with times to so many significant digits."""
-    known, spec = plain_row(knowns, i), trained.spec
+    known = plain_row(knowns, i)
     described: dict[str, Any] = {"stations": {}}
     for s, station in enumerate(spec.stations):
         counts, times = _station(line, known, s)
-        _add_history(trained, line, known, s, counts, times)
+        _add_history(readers, line, known, s, counts, times)
         rounded = {key: float(f"{t * line.figures.quantum:.{digits}g}") for key, t in times.items()}
         given = counts | rounded
         ordered = {key: given[key] for key in StationNow.model_fields if key in given}
@@ -43,7 +53,7 @@ def describe(
     if line.figures.has_balance:
         described["plan"] = BASES[known.floor.base]
     on_home_plan = not known.floor.base and not any(one.variant for one in known.stations)
-    if on_home_plan and (moved := _moved(trained, line, known)):
+    if on_home_plan and (moved := _moved(spec, line, known)):
         described["moved"] = moved
     return described
 
@@ -80,7 +90,7 @@ def _station(line: LineArrays, known: Known, s: int) -> tuple[dict[str, Any], di
 
 
 def _add_history(
-    trained: Trained,
+    readers: Readers,
     line: LineArrays,
     known: Known,
     s: int,
@@ -88,23 +98,21 @@ def _add_history(
     times: dict[str, float],
 ) -> None:
     """What only the textbook known, or a rule in charge of maintenance, looks at."""
-    c, now, rule = line.stations["first_component"][s], known.floor.now, trained.yardstick.best
+    c, now = line.stations["first_component"][s], known.floor.now
     component, reached = known.components[c], known.reached[c]
-    if trained.settings.learner.state == "textbook":
+    if readers.textbook:
         counts["jobs"] = component.jobs
-    if "maintenance" in trained.weights:
-        return
-    if rule.ages:
-        times["run_time"] = component.run_time
-    if rule.intervals:
-        times["since_job"] = now - reached[0]
-    threshold = component_rules(line, rule)["level"][c]
-    if component.level >= threshold:
-        times["waited"] = now - reached[threshold]
+    for rule in readers.rules:
+        if rule.ages:
+            times["run_time"] = component.run_time
+        if rule.intervals:
+            times["since_job"] = now - reached[0]
+        if component.level >= (threshold := component_rules(line, rule)["level"][c]):
+            times["waited"] = now - reached[threshold]
 
 
-def _moved(trained: Trained, line: LineArrays, known: Known) -> dict[str, dict[str, str]]:
-    spec, moved = trained.spec, {}
+def _moved(spec: Line, line: LineArrays, known: Known) -> dict[str, dict[str, str]]:
+    moved = {}
     for m, model in enumerate(spec.models):
         away = {
             task: spec.stations[known.plan[m][t]].name

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from assembly_sim.evaluation.verdict import verdict
+from assembly_sim.evaluation.verdict import saving_sentence, verdict
+from assembly_sim.intervals import standing
 from assembly_sim.reporting.wording import (
     gain_span,
     number,
@@ -12,27 +13,35 @@ from assembly_sim.reporting.wording import (
     policy_name,
     roughly,
     span,
-    standing,
 )
 from assembly_sim.runs.analysis import Analysis
-from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.runs.results import (
+    DISAGREEMENT,
+    LEARNED,
+    OTHER_FIGURES,
+    SHORT_RULE,
+    Scores,
+    best_rule_of,
+    has_agents,
+)
 
 
 def answer(results: Scores, analysis: Analysis) -> dict[str, Any]:
-    if LEARNED not in results["policies"]:
-        return _for_rules(results)
+    warnings = list(_warnings(results, analysis))
+    if "roles" not in analysis:
+        return _for_rules(results) | {"warnings": warnings}
     return {
         "standing": standing(results["gain"]),
         "headline": verdict(results),
         "points": [_money(results), _short_rule(results, analysis), *_robustness(analysis)],
-        "warnings": list(_warnings(results, analysis)),
+        "warnings": warnings,
     }
 
 
 def compared(results: Scores) -> list[str]:
     """The policies that the page follows in detail: the agents, if any, and the best rule."""
-    rule = results.get("best_rule") or next(iter(results["policies"]))
-    return [LEARNED, rule] if LEARNED in results["policies"] else [rule]
+    rule = best_rule_of(results)
+    return [LEARNED, rule] if has_agents(results) else [rule]
 
 
 def title_of(results: Scores, name: str) -> str:
@@ -41,7 +50,7 @@ def title_of(results: Scores, name: str) -> str:
 
 
 def _for_rules(results: Scores) -> dict[str, Any]:
-    (name,) = compared(results)
+    name = best_rule_of(results)
     rate = results["policies"][name]["profit_rate"]
     interval = "one replication" if rate["low"] is None else f"95% interval {span(rate)}"
     length, stretch = period(results["time_unit"])
@@ -54,7 +63,6 @@ def _for_rules(results: Scores) -> dict[str, Any]:
             f"That is {number(rate['mean'] * length)} in {stretch} of running, in the money of the "
             "line file."
         ],
-        "warnings": [],
     }
 
 
@@ -68,8 +76,9 @@ def _money(results: Scores) -> str:
     return (
         f"Profit per {results['time_unit']} is {number(agents)} with the agents and {number(rule)} "
         f"with the rule. Over {stretch} of running, the agents make a difference of "
-        f"{roughly((agents - rule) * length)}{interval}, in the money of the line file."
-    )
+        f"{roughly((agents - rule) * length)}{interval}, in the money of the line file. "
+        f"{saving_sentence(results) or ''}"
+    ).strip()
 
 
 def _short_rule(results: Scores, analysis: Analysis) -> str:
@@ -78,6 +87,8 @@ def _short_rule(results: Scores, analysis: Analysis) -> str:
     sentence = f"{start} earns {number(short['profit_rate']['mean'])} per {results['time_unit']}"
     if results["policies"][LEARNED]["profit_rate"]["mean"] > 0:
         sentence += f": {percent(1 + short['against_agents']['mean'])} of their profit"
+    if results["best_rule"] == SHORT_RULE:
+        return f"{sentence}. It beats the tuned rules, so it is the best rule."
     if lead["low"] is None:
         return f"{sentence}."
     against = f"{percent(lead['mean'], True)} against the best rule"
@@ -98,10 +109,8 @@ def _robustness(analysis: Analysis) -> Iterator[str]:
 
 
 def _warnings(results: Scores, analysis: Analysis) -> Iterator[str]:
-    if not results["engines"]["agree"]:
-        yield "The two engines disagree on this line, so do not trust these figures."
-    if analysis["other_line"]:
-        yield (
-            "The agents were trained, and the rules tuned, for other figures than this line's. "
-            "Training on this line may improve both."
-        )
+    """Release 1 stored none, but two can be told from what it did store."""
+    yield from results.get("warnings", ())
+    if "warnings" not in results and "engines" in results:
+        yield from [DISAGREEMENT] * (not results["engines"]["agree"])
+        yield from [OTHER_FIGURES] * analysis["other_line"]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from assembly_sim.intervals import standing
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.drawing import (
     BLUE,
@@ -22,14 +23,7 @@ from assembly_sim.reporting.drawing import (
     whiskers,
 )
 from assembly_sim.reporting.page import new_chart
-from assembly_sim.reporting.wording import (
-    gain_span,
-    is_aged,
-    number,
-    percent,
-    standing,
-    wear_reading,
-)
+from assembly_sim.reporting.wording import gain_span, is_aged, number, percent, wear_reading
 from assembly_sim.runs.analysis import WhatIf
 from assembly_sim.runs.results import LEARNED, Scores
 

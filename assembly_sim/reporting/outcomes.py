@@ -18,7 +18,7 @@ from assembly_sim.reporting.drawing import (
 )
 from assembly_sim.reporting.page import new_chart
 from assembly_sim.reporting.wording import number, percent, period, policy_name, span
-from assembly_sim.runs.results import LEARNED, Kpis, Scores
+from assembly_sim.runs.results import LEARNED, Kpis, Scores, has_agents
 
 PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves"}
 
@@ -71,7 +71,7 @@ def profit_rows(results: Scores) -> list[dict[str, str]]:
 def profit_chart(results: Scores) -> go.Figure:
     """How the items add up to the agents' lead, or to a lone rule's profit."""
     length, stretch = period(results["time_unit"])
-    items, paired = _profit_items(results, length), LEARNED in results["policies"]
+    items, paired = _profit_items(results, length), has_agents(results)
     steps = [rates[0] - sum(rates[1:]) for rates in items.values()]
     measure = "the agents less the best rule, " if paired else ""
     chart = row_chart(list(items), f"{measure}money per {stretch}")

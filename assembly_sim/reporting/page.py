@@ -53,5 +53,15 @@ def write_page(path: Path, template: str, title: str, **values: Any) -> None:
 
 
 def _embedded(figure: go.Figure) -> Markup:
-    config = {"displaylogo": False, "responsive": True}
+    config = {
+        "displaylogo": False,
+        "responsive": True,
+        "showSendToCloud": False,
+        "plotlyServerURL": "",
+        "modeBarButtons": [["toImage"]],
+    }
+    # The one button stands in the right margin, clear of any legend.
+    figure.update_layout(
+        modebar={"orientation": "v"}, margin={"r": max(36, figure.layout.margin.r)}
+    )
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))

@@ -20,7 +20,7 @@ from assembly_sim.reporting.wording import (
 )
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.analysis import Analysis
-from assembly_sim.runs.results import LEARNED, RuleFields, Scores
+from assembly_sim.runs.results import RuleFields, Scores, has_agents
 
 LONGEST_LISTING = 200_000
 """Characters of the line file that the page repeats."""
@@ -49,8 +49,10 @@ def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) 
         oee_rows=outcomes.oee_rows(results),
         timeline=analysis["timeline"],
         gantt=gantt_chart(spec, results, analysis["timeline"]),
-        agents=_agents(spec, results, analysis) if LEARNED in results["policies"] else None,
-        learning=outcomes.learning_chart(results) if "validation" in results else None,
+        agents=_agents(spec, results, analysis) if has_agents(results) else None,
+        learning=outcomes.learning_chart(results)
+        if "validation" in results and has_agents(results)
+        else None,
         station_rows=[_station_row(spec, station) for station in spec.stations],
         listing=listing if len(listing) <= LONGEST_LISTING else "See line.yaml beside this page.",
     )

@@ -16,6 +16,8 @@ RULE_WORDS = {
     "run_to_failure": "only repairs, and never services",
     "threshold": "services a station at a set wear level",
     "opportunistic": "does so earlier when the buffers make a stop cheap",
+    "grouping": "does so earlier to join a stop that is under way",
+    "short_rule": "is read off the agents' decisions",
     "age": "services a station after a set running time",
     "interval": "services a station at a set calendar interval",
     "balance": "runs on the best balance of tasks",
@@ -60,13 +62,6 @@ def gain_span(gain: Interval) -> str:
     return f"{percent(gain['low'], True)} to {percent(gain['high'], True)}"
 
 
-def standing(gain: Interval) -> str:
-    """ahead, behind or unclear, by the whole interval."""
-    if gain["low"] is not None and gain["low"] > 0:
-        return "ahead"
-    return "behind" if gain["high"] is not None and gain["high"] < 0 else "unclear"
-
-
 def policy_name(name: str) -> str:
     return "the agents" if name == LEARNED else name
 
@@ -107,6 +102,12 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
     """What the rule does across the line."""
     if sum(station.wear is not None for station in spec.stations) > spec.crews:
         yield f"When several stations are due or have failed, take {PRIORITIES[rule.priority]}."
+    if rule.group_levels:
+        near = f"up to {rule.group_reach} away" if rule.group_reach else "anywhere"
+        yield (
+            f"Join a job at a station {near} if at least {rule.group_overlap:.0%} of the shorter "
+            "job is expected to fall within the other."
+        )
     if rule.balance:
         yield "Run on the best balance of tasks, not the home plan."
     if rule.cover_repairs or rule.cover_services:
@@ -123,6 +124,9 @@ def _rule_row(spec: Line, rule: Rule, s: int) -> dict[str, str]:
         sooner = early and rule.levels and rule.early_levels[s] < rule.levels[s]
         chances = " or ".join(_opportunities(spec, rule, s))
         row["Or already from"] = f"{early}, if {chances}" if sooner and chances else NOTHING
+    if rule.group_levels:
+        sooner = rule.levels and rule.group_levels[s] < rule.levels[s]
+        row["Join a stop from"] = (sooner and _from_level(spec, s, rule.group_levels[s])) or NOTHING
     if rule.overhaul_after:
         count = rule.overhaul_after[s]
         used = station.overhaul and count < 10**6
@@ -148,7 +152,9 @@ def _due(spec: Line, rule: Rule, s: int) -> str:
     station, unit = spec.stations[s], spec.time_unit
     reasons = (
         rule.levels and _from_level(spec, s, rule.levels[s]),
-        rule.ages and f"{number(rule.ages[s], 3)} {unit} of wear since its last job",
+        rule.ages
+        and rule.ages[s]
+        and f"{number(rule.ages[s], 3)} {unit} of wear since its last job",
         rule.intervals and f"{number(rule.intervals[s], 3)} {unit} since its last job",
     )
     due = " or ".join(str(reason) for reason in reasons if reason)

@@ -19,6 +19,8 @@ class LineRule:
 
     full_after: float
     empty_before: float
+    group_reach: int
+    group_overlap: float
     priority: int
     replans: bool
     base: int
@@ -40,6 +42,7 @@ class ComponentRule:
     run_time: float
     interval: float
     early_level: int
+    group_level: int
     overhaul_after: int
 
 
@@ -58,6 +61,23 @@ def has_opportunity(line: LineArrays, known: Known, c: int, rule: LineRule) -> b
     return starved or before <= rule.empty_before or fill(line, known, s) >= rule.full_after
 
 
+def can_join(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> bool:
+    """Whether a job on this component would mostly fall within one that is under way nearby."""
+    s, reach = line.components[c].station, rules.line.group_reach
+    own = line.jobs[job_for(line, known, c, rules.components[c])].time.mean
+    first, last = (
+        line.stations[max(0, s - reach)],
+        line.stations[min(len(line.stations) - 1, s + reach)],
+    )
+    for m in range(first.first_machine, last.end_machine):
+        machine = known.machines[m]
+        if machine.job != WAIT:
+            other = line.jobs[machine.job].time.mean
+            if other - machine.time_in_job >= rules.line.group_overlap * min(own, other):
+                return True
+    return False
+
+
 def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> float:
     """When a component began to ask for a crew, or NEVER."""
     rule, component = rules.components[c], known.components[c]
@@ -68,6 +88,9 @@ def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> fl
     if now >= reached[0] + rule.interval:
         since = min(since, reached[0] + rule.interval)
     if component.level >= rule.early_level and has_opportunity(line, known, c, rules.line):
+        since = min(since, now)
+    crews_busy = known.floor.free_crews < line.figures.crews
+    if component.level >= rule.group_level and crews_busy and can_join(line, known, c, rules):
         since = min(since, now)
     return since
 

@@ -8,12 +8,16 @@ import numpy as np
 
 from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Array
 from assembly_sim.rules.rule import Cover, Priority, Rule
 
 Change = Callable[[Rule], Iterable[Rule]]
 """The neighbours of a rule in one direction of search."""
 MOST_STATIONS_ALONE = 12
-"""On a longer line one station's setting is lost in the noise, so they are tuned in groups."""
+"""On a longer line one station's setting is lost in the noise of a race, so alike stations race as
+a group, and single ones are screened all at once."""
+ALIKE = 0.15
+"""The difference in the logarithm of two figures below which they count as the same."""
 
 
 class Neighbours:
@@ -23,13 +27,13 @@ class Neighbours:
         self.line = line
         self.count = len(line.stations)
         components = first_components(line)
-        self.top = components["levels"]
-        self.lives = np.where(components["wears"], components["life"], 0) * line.figures.quantum
-        wearing = np.flatnonzero(components["wears"])
-        by_load = wearing[np.argsort((line.stations["home_load"] / components["life"])[wearing])]
-        parts = len(wearing) if len(wearing) <= MOST_STATIONS_ALONE else 3
-        self.groups = [np.isin(range(self.count), g) for g in np.array_split(by_load, parts or 1)]
+        self.top, self.wears = components["levels"], components["wears"]
+        self.lives = np.where(self.wears, components["life"], 0) * line.figures.quantum
         self.everyone = np.ones(self.count, bool)
+        self.is_long = self.wears.sum() > MOST_STATIONS_ALONE
+        self.groups = (
+            alike_groups(line) if self.is_long else list(np.eye(self.count, dtype=bool)[self.wears])
+        )
 
     def step(self) -> Any:
         return np.maximum(1, self.top // 16)
@@ -37,9 +41,9 @@ class Neighbours:
     def levels(self, levels: Any) -> tuple[int, ...]:
         return tuple(np.clip(np.rint(levels), 1, self.top).astype(int).tolist())
 
-    def times(self, times: Any) -> tuple[float, ...]:
-        """Of three figures. A station that never wears gets a time that means nothing."""
-        return tuple(float(f"{time:.3g}") or 1.0 for time in times)
+    def times(self, times: Any) -> tuple[float | None, ...]:
+        """Of three figures. NaN is no time; 0, of a station that never wears, means nothing."""
+        return tuple(None if np.isnan(time) else float(f"{time:.3g}") or 1.0 for time in times)
 
     def cover_groups(self) -> list[Any]:
         """In flow order. Parts wait for the last station, so it always stands alone."""
@@ -60,7 +64,9 @@ class Neighbours:
     def stretches(self, group: Any, field: str) -> Change:
         def change(rule: Rule) -> Iterator[Rule]:
             for factor in (1 / 1.2, 1.2):
-                yield with_field(rule, field, self.times(getattr(rule, field) * factor**group))
+                yield with_field(
+                    rule, field, self.times(np.array(getattr(rule, field), float) * factor**group)
+                )
 
         return change
 
@@ -72,6 +78,18 @@ class Neighbours:
                     yield with_field(rule, field, tuple(covers))
 
         return change
+
+    def cover_or_not(self, rule: Rule) -> Iterator[Rule]:
+        """Each station without its cover, or with the commonest one."""
+        covers = rule.cover_services or ()
+        usual = max(get_args(Cover)[1:], key=covers.count)
+        flipped = tuple(usual if cover == "none" else "none" for cover in covers)
+        yield with_field(rule, "cover_services", flipped)
+
+    def joinings(self, rule: Rule) -> Iterator[Rule]:
+        yield from (replace(rule, group_overlap=share) for share in (1, 0.75, 0.5, 0.25))
+        reaches = [reach for reach in (1, 2, 4, 8) if reach < self.count - 1]
+        yield from (replace(rule, group_reach=reach) for reach in (*reaches, None))
 
     def priorities(self, rule: Rule) -> Iterator[Rule]:
         return (replace(rule, priority=priority) for priority in get_args(Priority))
@@ -91,6 +109,33 @@ class Neighbours:
         if len(self.line.models) > 1:
             yield from (replace(rule, greedy_by_model=weight) for weight in (0, 0.5, 1))
         yield replace(rule, greedy_heeds_wear=not rule.greedy_heeds_wear)
+
+
+def alike_groups(line: LineArrays) -> list[Array]:
+    """The largest groups of stations whose loads, wear, job times and costs are about the same."""
+    components = first_components(line)
+    wear = (
+        "levels",
+        "life",
+        "shape",
+        "slowdown",
+        "scrap",
+        "shock",
+        "restores",
+        "aging",
+        "calendar",
+    )
+    jobs = [line.jobs[components[kind]] for kind in ("service", "repair", "overhaul")]
+    columns = [line.stations["home_load"], *(components[name] for name in wear)]
+    columns += [figure for job in jobs for figure in (job["cost"], job["time"]["mean"])]
+    figures = np.log(np.nan_to_num(np.transpose(columns)) + 1e-300)
+    groups, left = [], components["wears"].copy()
+    while left.any():
+        groups.append(left & (abs(figures - figures[left.argmax()]) < ALIKE).all(axis=1))
+        left &= ~groups[-1]
+    return sorted((g for g in groups if g.sum() > 1), key=np.sum, reverse=True)[
+        :MOST_STATIONS_ALONE
+    ]
 
 
 def with_field(rule: Rule, field: str, value: Any) -> Rule:

@@ -1,15 +1,20 @@
 """A rule as a policy for the engines."""
 
+from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
 
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.worn_start import WearLimits
 from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array, blank, set_fields
+from assembly_sim.line.spec import Line
+from assembly_sim.line.timescales import busy_shares
 from assembly_sim.line.variants import BALANCE, COVER, EASE, HOME, NORMAL, RELIEVE, VARIANTS
+from assembly_sim.planning.plans import home_arrays, planned_arrays
 from assembly_sim.rules.choices import (
     ComponentRule,
     LineRule,
@@ -44,10 +49,25 @@ class RulePolicy(Policy):
     def run(self, engine: Engine) -> None:
         engine.follow(choose_job, choose_reassignment, self._arrays(engine))
 
+    def wear_limits(self, line: LineArrays) -> WearLimits:
+        rules, figures, offered = self.records[-1], line.components, line.jobs["offered"]
+        planned = offered[figures["service"]] | offered[figures["overhaul"]]
+        run_time = np.minimum(rules["run_time"], rules["interval"] * busy_shares(line))
+        return WearLimits(
+            np.where(planned, rules["level"], figures["levels"]),
+            np.where(planned, np.maximum(1, run_time), np.inf),
+            np.where(offered[figures["overhaul"]], rules["overhaul_after"], OFF),
+        )
+
     def _arrays(self, engine: Engine) -> RuleArrays:
         whole, stations, components = map(engine.readable, self.records)
         room = np.empty((engine.count, 1), np.int64), np.empty((engine.count, 1))
         return RuleArrays(whole, stations, components, *room)
+
+
+def arrays_for(spec: Line, rule: Rule) -> LineArrays:
+    """With the line's plans only if the rule moves tasks: they can take minutes to find."""
+    return home_arrays(spec) if rule == rule.on_home_plan() else planned_arrays(spec)
 
 
 def halfway(line: LineArrays) -> tuple[int, ...]:
@@ -59,8 +79,9 @@ def component_rules(line: LineArrays, rule: Rule) -> Array:
     """A `ComponentRule` for each component, from its station's entries."""
     stations, quantum = line.components["station"], line.figures.quantum
 
-    def spread(entries: tuple[float, ...] | None, otherwise: float) -> Array:
-        return np.take(entries, stations) if entries else np.array(otherwise)
+    def spread(entries: Sequence[float | None] | None, otherwise: float) -> Array:
+        given = [otherwise if entry is None else entry for entry in entries or ()]
+        return np.take(given, stations) if given else np.array(otherwise)
 
     records = blank(ComponentRule, len(stations))
     set_fields(
@@ -69,6 +90,7 @@ def component_rules(line: LineArrays, rule: Rule) -> Array:
         run_time=np.rint(spread(rule.ages, np.inf) / quantum),
         interval=np.rint(spread(rule.intervals, np.inf) / quantum),
         early_level=spread(rule.early_levels, OFF),
+        group_level=spread(rule.group_levels, OFF),
         overhaul_after=spread(rule.overhaul_after, OFF),
     )
     return records
@@ -80,6 +102,8 @@ def _line_record(line: LineArrays, rule: Rule) -> Any:
         record,
         full_after=rule.full_after,
         empty_before=rule.empty_before,
+        group_reach=rule.group_reach or len(line.stations),
+        group_overlap=rule.group_overlap,
         priority=get_args(Priority).index(rule.priority),
         replans=rule != rule.on_home_plan(),
         base=BALANCE if rule.balance and line.figures.has_balance else HOME,

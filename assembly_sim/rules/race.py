@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from assembly_sim.engines import make_engine
-from assembly_sim.engines.rollout import Sample, roll_out
+from assembly_sim.engines.rollout import Sample, simulate
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.intervals import luck_prices, without_luck
 from assembly_sim.line.figures import LineArrays
@@ -32,12 +31,15 @@ class Race:
         self.horizon = horizon * stretch * HEAT_REPLICATIONS / self.replications
         self.warmup = min(self.warmup, self.horizon)
         self.prices = np.zeros(())
-        self.samples: dict[tuple[Rule, int], Sample] = {}
+        self.samples: dict[tuple[Rule, int], tuple[Array, Array]] = {}
+        """The profits and the luck of each rule in each heat."""
 
     def sample(self, rule: Rule, first: int, count: int, horizon: float) -> Sample:
-        engine = make_engine("fast", self.line, count, self.threads)
         keys = keys_for(TUNING_SEED, Use.TUNING, range(first, first + count))
-        return roll_out(engine, RulePolicy(self.line, rule), keys, self.warmup, horizon)
+        policy = RulePolicy(self.line, rule)
+        return simulate(
+            self.line, policy, keys, (min(self.warmup, 2 * horizon), horizon, "worn"), self.threads
+        )
 
     def price_luck(self, rule: Rule) -> None:
         """Learn, on replications of their own, what luck is worth under rules like this one."""
@@ -49,9 +51,10 @@ class Race:
         count = self.replications
         for heat in heats:
             if (rule, heat) not in self.samples:
-                self.samples[rule, heat] = self.sample(rule, heat * count, count, self.horizon)
+                sample = self.sample(rule, heat * count, count, self.horizon)
+                self.samples[rule, heat] = sample.profit, sample.luck
         samples = [self.samples[rule, heat] for heat in heats]
-        profits = [without_luck(sample.profit, sample.luck, self.prices) for sample in samples]
+        profits = [without_luck(*sample, self.prices) for sample in samples]
         return np.concatenate(profits) / self.horizon
 
     def beats(self, challenger: Rule, holder: Rule) -> bool:

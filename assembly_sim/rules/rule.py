@@ -14,7 +14,7 @@ class Rule:
 
     levels: tuple[int, ...] | None = None
     """A station asks for a crew from this level on."""
-    ages: tuple[float, ...] | None = None
+    ages: tuple[float | None, ...] | None = None
     """... or from this time on its wear clock since its last job."""
     intervals: tuple[float, ...] | None = None
     """... or from this calendar time since its last job."""
@@ -24,6 +24,12 @@ class Rule:
     """the buffer after it is at least this full (1: the station is blocked),"""
     empty_before: float = 0.0
     """or the buffer before it is at most this full (below 0: the station is starved)."""
+    group_levels: tuple[int, ...] | None = None
+    """... or from this level on, to join a job that is under way"""
+    group_reach: int | None = None
+    """at most so many stations away,"""
+    group_overlap: float = 0.75
+    """if at least this share of the shorter job is expected to fall within the other."""
     overhaul_after: tuple[int, ...] | None = None
     """The number of services after which the next planned job is an overhaul."""
     priority: Priority = "oldest"
@@ -50,13 +56,15 @@ class Rule:
     def name(self) -> str:
         """Such as `run_to_failure`, `age` or `threshold+cover`."""
         maintenance = (
+            (self.group_levels, "grouping"),
             (self.early_levels, "opportunistic"),
             (self.levels, "threshold"),
             (self.ages, "age"),
             (self.intervals, "interval"),
             (True, "run_to_failure"),
         )
-        reassignment = (
+        further = (
+            (self.levels and self.ages, "age"),
             (self.balance, "balance"),
             (self.cover_services, "cover"),
             (self.cover_repairs and not self.cover_services, "cover_repairs"),
@@ -64,7 +72,7 @@ class Rule:
             (self.greedy_gain is not None, "greedy"),
         )
         first = next(word for used, word in maintenance if used)
-        return "+".join([first, *(word for used, word in reassignment if used)])
+        return "+".join([first, *(word for used, word in further if used)])
 
     def on_home_plan(self) -> "Rule":
         """The maintenance half alone."""

@@ -1,6 +1,5 @@
 """The rule that a user asks `evaluate` for."""
 
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -16,47 +15,56 @@ Levels = tuple[Level, ...] | Level | None
 Times = tuple[Time, ...] | Time | None
 
 
+THRESHOLDS = ("levels", "early_levels", "group_levels", "ages", "intervals")
+EARLIER = {"opportunistic": "early_levels", "grouping": "group_levels"}
+OPTIONS = {"priority", "full_after", "empty_before", "group_reach", "group_overlap"}
+
+
 class PolicySettings(Settings):
     """`conf/policy/` says what each key does."""
 
-    name: Literal["best", "run_to_failure", "threshold", "opportunistic", "age", "interval"]
+    name: Literal[
+        "best", "run_to_failure", "threshold", "opportunistic", "grouping", "age", "interval"
+    ]
     levels: Levels = None
     early_levels: Levels = None
     ages: Times = None
     intervals: Times = None
-    full_after: float = 1.0
-    empty_before: float = 0.0
+    group_levels: Levels = None
+    full_after: float | None = None
+    empty_before: float | None = None
+    group_reach: Level | None = None
+    group_overlap: Annotated[float, Field(ge=0, le=1)] | None = None
     priority: Priority | None = None
     overhaul_after: Annotated[int, Field(ge=0)] | None = None
     cover: Literal["none", "repairs", "all"] | None = None
 
     @property
     def needs_tuning(self) -> bool:
-        given = (self.levels, self.early_levels, self.ages, self.intervals)
-        return self.name != "run_to_failure" and all(value is None for value in given)
+        stated = any(getattr(self, key) is not None for key in THRESHOLDS)
+        return self.name != "run_to_failure" and not stated
+
+    @property
+    def moves_tasks(self) -> bool:
+        return self.name == "best" or self.cover in ("repairs", "all")
 
     def stated_rule(self, spec: Line) -> Rule:
         """The rule of these very figures. Raises InputError if they do not fit the line."""
-        if self.name == "opportunistic" and None in (self.levels, self.early_levels):
-            raise InputError("policy: give both policy.levels and policy.early_levels, or neither")
-        figures = {
-            key: _per_station(key, getattr(self, key), spec)
-            for key in ("levels", "early_levels", "ages", "intervals")
-        }
-        return Rule(**figures, full_after=self.full_after, empty_before=self.empty_before)
+        if (earlier := EARLIER.get(self.name)) and None in (self.levels, getattr(self, earlier)):
+            raise InputError(f"policy: give both policy.levels and policy.{earlier}, or neither")
+        figures = {key: _per_station(key, getattr(self, key), spec) for key in THRESHOLDS}
+        return Rule(**figures, **self.fixed_fields(spec))
 
-    def adjust(self, rule: Rule, spec: Line) -> Rule:
-        """Apply the options that every rule has."""
-        count = len(spec.stations)
-        if self.priority:
-            rule = replace(rule, priority=self.priority)
+    def fixed_fields(self, spec: Line) -> dict[str, Any]:
+        """The fields of `Rule` that the options settle, and that tuning leaves alone."""
+        fields, count = self.model_dump(include=OPTIONS, exclude_none=True), len(spec.stations)
         if self.overhaul_after is not None:
-            rule = replace(rule, overhaul_after=(self.overhaul_after,) * count)
+            fields["overhaul_after"] = (self.overhaul_after,) * count
         if self.cover:
-            covers: Any = ("cover",) * count
-            rule = replace(rule, cover_repairs=None if self.cover == "none" else covers)
-            rule = replace(rule, cover_services=covers if self.cover == "all" else None)
-        return rule
+            covers = ("cover",) * count
+            fields["cover_repairs"] = None if self.cover == "none" else covers
+            fields["cover_services"] = covers if self.cover == "all" else None
+        return fields
 
 
 def _per_station(key: str, value: Any, spec: Line) -> Any:

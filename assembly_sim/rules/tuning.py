@@ -1,17 +1,24 @@
-"""Tuning every family of rules for a line, by hill climbing."""
+"""Tuning every family of rules for a line, by hill climbing from each station's economics."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from itertools import product
+from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from assembly_sim.cache import cached, source_digest
 from assembly_sim.line.arrays import can_reassign, digest_of
+from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.timescales import busy_shares
+from assembly_sim.progress import SILENT, Progress
+from assembly_sim.rules.economics import Thresholds, economic_starts
 from assembly_sim.rules.neighbours import Change, Neighbours, with_field
 from assembly_sim.rules.race import Race
 from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.screening import screened
 
 SOURCES = (
     "line/*.py",
@@ -22,7 +29,7 @@ SOURCES = (
     "intervals.py",
 )
 SHARES_OF_LIFE = (0.5, 0.3, 0.7, 0.2, 0.4, 0.1, 1.0)
-CLIMBS = 6
+CLIMBS, SCREENS = 6, 4
 
 
 @dataclass(frozen=True)
@@ -32,49 +39,120 @@ class Yardstick:
     best: Rule
 
 
-def tune_rules(line: LineArrays, effort: float = 1, threads: int = 1) -> Yardstick:
-    def tune() -> list[dict[str, Any]]:
-        return [asdict(rule) for rule in _Tuner(line, Race(line, effort, threads)).all()]
-
-    found = cached("rules", [digest_of(line), float(effort), source_digest(*SOURCES)], tune)
-    best, *rules = (Rule.from_dict(rule) for rule in found)
+def tune_rules(
+    line: LineArrays, effort: float = 1, threads: int = 1, progress: Progress = SILENT
+) -> Yardstick:
+    best, *rules = _cached(_Tuner(line, Race(line, effort, threads), {}, progress), effort, "")
     return Yardstick({rule.name: rule for rule in (*rules, best)}, best)
 
 
+def tune_family(
+    line: LineArrays,
+    family: str,
+    fixed: Mapping[str, Any],
+    effort: float,
+    threads: int,
+    progress: Progress = SILENT,
+) -> Rule:
+    """The best rule of one family that has the `fixed` fields, and moves no task otherwise."""
+    (rule,) = _cached(_Tuner(line, Race(line, effort, threads), fixed, progress), effort, family)
+    return rule
+
+
+def _cached(tuner: "_Tuner", effort: float, family: str) -> list[Rule]:
+    def tune() -> list[dict[str, Any]]:
+        return [asdict(rule) for rule in ([tuner.one(family)] if family else tuner.all())]
+
+    key = [digest_of(tuner.line), float(effort), family, tuner.fixed, source_digest(*SOURCES)]
+    return [Rule.from_dict(rule) for rule in cached("rules", key, tune)]
+
+
 class _Tuner:
-    def __init__(self, line: LineArrays, race: Race) -> None:
+    def __init__(
+        self, line: LineArrays, race: Race, fixed: Mapping[str, Any], progress: Progress
+    ) -> None:
         self.line, self.race, self.near = line, race, Neighbours(line)
+        self.fixed, self.progress, self.screens = dict(fixed), progress, count()
+
+    @cached_property
+    def starts(self) -> list[Thresholds]:
+        return economic_starts(self.line)
 
     def all(self) -> list[Rule]:
         """The best rule, then each family's."""
-        near = self.near
-        start = Rule(levels=near.levels(0.5 * near.top))
-        self.race.price_luck(start)
-        rules = [self.tune_thresholds(start)]
+        self.progress.begin("Tuning the rules", 5)
+        rules = [self.tune_thresholds()]
+        self.progress.reach(1)
         if can_reassign(self.line):
             rules += self.tune_reassignment(rules[0])
         pair = self.race.final(rules)
+        self.progress.reach(2)
         self.race.price_luck(pair)
-        rules += [self.tune_clock(pair, "ages"), self.tune_clock(pair, "intervals")]
-        rules.append(self.tune_opportunities(pair))
-        return [self.race.final([Rule(), pair, *rules[-3:]]), Rule(), *rules]
+        clocks = [self.tune_clock(pair, "ages"), self.tune_clock(pair, "intervals")]
+        pair = self.race.final([pair, *(mixed := self.tune_mixed(pair, clocks[0]))])
+        self.progress.reach(3)
+        refined = [self.tune_opportunities(pair)]
+        self.progress.reach(4)
+        if self.line.figures.crews > 1 and self.near.wears.sum() > 1:
+            refined.append(self.tune_grouping(self.race.final([pair, *refined])))
+        best = self.race.final([Rule(), pair, *clocks, *refined])
+        return [best, Rule(), *rules, *clocks, *mixed, *refined]
+
+    def one(self, family: str) -> Rule:
+        self.progress.begin("Tuning the rule", 2)
+        rule = self.tune_thresholds()
+        self.progress.reach(1)
+        if family in ("age", "interval"):
+            rule = self.tune_clock(rule, f"{family}s", by_station=True)
+            return self.climb(rule, self.near.priorities, self.near.overhauls)
+        if family == "threshold":
+            return rule
+        return self.tune_grouping(rule) if family == "grouping" else self.tune_opportunities(rule)
 
     def climb(self, rule: Rule, *changes: Change) -> Rule:
         """Follow each change in turn for as long as it pays."""
+        rule = replace(rule, **self.fixed)
         for change in changes:
             for _ in range(CLIMBS):
-                better = (r for r in change(rule) if r != rule and self.race.beats(r, rule))
+                tried = (replace(other, **self.fixed) for other in change(rule))
+                better = (
+                    other for other in tried if other != rule and self.race.beats(other, rule)
+                )
                 if (found := next(better, None)) is None:
                     break
                 rule = found
         return rule
 
-    def tune_thresholds(self, rule: Rule) -> Rule:
+    def screen(self, rule: Rule, field: str, change: Change, rounds: int = SCREENS) -> Rule:
+        """On a long line, let each station follow a change for as long as that pays."""
+        for _ in range(rounds if self.near.is_long else 0):
+            found = screened(self.race, rule, field, list(change(rule)), next(self.screens))
+            if found == rule or not self.race.beats(found, rule):
+                break
+            rule = found
+        return rule
+
+    def by_station(self, rule: Rule, *fields: str, rounds: int = SCREENS) -> Rule:
+        """Tune the stations' levels or times apart."""
         near = self.near
+        steps = {field: near.shifts if "levels" in field else near.stretches for field in fields}
+        rule = self.climb(
+            rule, *(step(g, field) for g in near.groups for field, step in steps.items())
+        )
+        for field, step in steps.items():
+            rule = self.screen(rule, field, step(near.everyone, field), rounds)
+        return rule
+
+    def tune_thresholds(self) -> Rule:
+        near = self.near
+        starts = [Rule(levels=near.levels(start.levels), **self.fixed) for start in self.starts]
+        self.race.price_luck(starts[0])
+        starts.append(replace(starts[0], levels=near.levels(0.5 * near.top)))
         common = near.shifts(near.everyone, "levels")
-        rule = self.climb(rule, common, near.overhauls, near.priorities, common)
-        rule = self.climb(rule, *(near.shifts(group, "levels") for group in near.groups))
-        return self.climb(rule, near.priorities, near.overhauls)
+        rule = self.climb(
+            starts[0], lambda _: starts, common, near.overhauls, near.priorities, common
+        )
+        return self.climb(self.by_station(rule, "levels"), near.priorities, near.overhauls)
 
     def tune_reassignment(self, plain: Rule) -> list[Rule]:
         near = self.near
@@ -104,39 +182,59 @@ class _Tuner:
             with_field(repairs, "cover_services", (c,) * near.count) for c in ("none", "cover")
         )
         full = self.climb(full, near.covers(near.everyone, "cover_services"))
-        return self.climb(
-            self.race.final([self.climb(bare, *reversed(each)), self.climb(full, *each)]),
-            near.shifts(near.everyone, "levels"),
-            *(near.shifts(group, "levels") for group in near.groups),
-            near.priorities,
-            *each,
-        )
+        rule = self.race.final([self.climb(bare, *reversed(each)), self.climb(full, *each)])
+        rule = self.screen(rule, "cover_services", near.cover_or_not, rounds=2)
+        rule = self.climb(rule, near.shifts(near.everyone, "levels"))
+        return self.climb(self.by_station(rule, "levels", rounds=2), near.priorities, *each)
 
-    def tune_clock(self, pair: Rule, field: str) -> Rule:
+    def tune_clock(self, pair: Rule, field: str, by_station: bool = False) -> Rule:
         """Service by age or by interval, without looking at levels."""
-        near = self.near
-        times = [near.times(share * near.lives) for share in SHARES_OF_LIFE]
-        rules = [with_field(replace(pair, levels=None), field, time) for time in times]
+        near, blind = self.near, replace(pair, levels=None)
+        busy = busy_shares(self.line)[self.line.stations["first_component"]]
+        times = [share * near.lives for share in SHARES_OF_LIFE]
+        times += [start.ages / (busy if field == "intervals" else 1) for start in self.starts]
+        rules = [with_field(blind, field, near.times(time)) for time in times]
         rule = self.climb(rules[0], lambda _: rules, near.stretches(near.everyone, field))
-        if self.line.components["weibull"].any() or self.race.beats(rule, pair):
-            rule = self.climb(rule, *(near.stretches(group, field) for group in near.groups))
+        suits = self.line.components["weibull"].any() and (field == "ages" or not near.is_long)
+        if by_station or suits or self.race.beats(rule, pair):
+            rule = self.by_station(rule, field, rounds=2)
         return rule
+
+    def tune_mixed(self, pair: Rule, by_age: Rule) -> list[Rule]:
+        """Levels where there is a sensor and ages where there is none, if the line has both."""
+        near, blind = self.near, first_components(self.line)["weibull"]
+        if not blind.any() or (blind == near.wears).all():
+            return []
+        levels = near.levels(np.where(blind, near.top, np.array(pair.levels)))
+        ages = near.times(np.where(blind, np.array(by_age.ages), np.nan))
+        rule = replace(pair, levels=levels, ages=ages)
+        return [self.climb(rule, near.stretches(near.everyone, "ages"))]
 
     def tune_opportunities(self, pair: Rule) -> Rule:
         near = self.near
-        levels, step = np.array(pair.levels), near.step()
         starts = [
-            replace(
-                pair,
-                levels=near.levels(levels + up * step),
-                early_levels=near.levels(levels - down * step),
-                full_after=full,
-                empty_before=empty,
-            )
-            for (up, down), (full, empty) in product(
-                [(0, 1), (1, 0), (1, 1)], [(1, -1), (0.8, 0.2)]
-            )
+            replace(rule, full_after=full, empty_before=empty)
+            for rule in self.with_earlier(pair, "early_levels", [(0, 1), (1, 0), (1, 1)])
+            for full, empty in [(1, -1), (0.8, 0.2)]
         ]
         rule = self.climb(starts[0], lambda _: starts, near.opportunities)
-        each = (near.shifts(g, field) for g in near.groups for field in ("early_levels", "levels"))
-        return self.climb(rule, *each, near.opportunities, near.priorities)
+        rule = self.by_station(rule, "early_levels", "levels", rounds=2)
+        return self.climb(rule, near.opportunities, near.priorities)
+
+    def tune_grouping(self, base: Rule) -> Rule:
+        near = self.near
+        starts = [
+            replace(rule, group_reach=reach)
+            for rule in self.with_earlier(base, "group_levels", [(0, 1), (0, 2), (1, 1), (0, 4)])
+            for reach in ((None, 2) if near.count > 5 else (None,))
+        ]
+        common = [near.shifts(near.everyone, field) for field in ("group_levels", "levels")]
+        rule = self.climb(starts[0], lambda _: starts, near.joinings, *common)
+        return self.climb(self.by_station(rule, "group_levels", "levels", rounds=2), near.joinings)
+
+    def with_earlier(self, rule: Rule, field: str, steps: list[tuple[int, int]]) -> Iterator[Rule]:
+        """For each pair of steps, the rule with its levels so far up and `field` so far down."""
+        near, levels = self.near, np.array(rule.levels)
+        for up, down in steps:
+            later = replace(rule, levels=near.levels(levels + up * near.step()))
+            yield with_field(later, field, near.levels(levels - down * near.step()))

@@ -1,27 +1,30 @@
 """Files of tensors and plain values: versioned, checksummed, atomic, and safe to load."""
 
 import hashlib
+import io
 import os
 import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+import zstandard
 
 from assembly_sim.errors import InputError
 from assembly_sim.files.output import writing
 from assembly_sim.runs.formats import Format
 
+PACKED_FROM = 2**20
+"""Bytes. Larger tensors, such as the replay's rows, are compressed."""
+
 
 def save(path: Path, form: Format, content: dict[str, Any]) -> None:
-    envelope = {
-        "format": form.version,
-        "kind": form.name,
-        "sha256": _checksum(content),
-        "content": content,
-    }
+    content, archive = _packed(content), io.BytesIO()
+    envelope = {"format": form.version, "kind": form.name, "sha256": _checksum(content)}
+    torch.save(envelope | {"content": content}, archive)  # on a full disk it would hide the cause
     with writing(path) as draft, draft.open("wb") as file:
-        torch.save(envelope, file)
+        file.write(archive.getbuffer())
         file.flush()
         os.fsync(file.fileno())
 
@@ -46,7 +49,30 @@ def load(path: Path, form: Format, remedy: str) -> dict[str, Any]:
         raise InputError(f"{path}: a {found} file, not a {form.name} file. {remedy}")
     if not whole:
         raise InputError(f"{path}: damaged (its checksum is wrong). {remedy}")
-    return form.upgraded(content, version, path)
+    return form.upgraded(_unpacked(content), version, path)
+
+
+def _packed(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _packed(item) for key, item in value.items()}
+    if not isinstance(value, torch.Tensor) or value.nbytes < PACKED_FROM:
+        return value
+    array = value.cpu().contiguous().numpy()
+    data = bytearray(zstandard.compress(array.data.cast("B"), 1))
+    return {
+        "zstd": torch.frombuffer(data, dtype=torch.uint8),
+        "dtype": array.dtype.str,
+        "shape": array.shape,
+    }
+
+
+def _unpacked(value: Any) -> Any:
+    if type(value) is not dict:
+        return value
+    if value.keys() != {"zstd", "dtype", "shape"}:
+        return {key: _unpacked(item) for key, item in value.items()}
+    data = bytearray(zstandard.decompress(value["zstd"].numpy().data))
+    return torch.from_numpy(np.frombuffer(data, value["dtype"]).reshape(value["shape"]))
 
 
 def _checksum(content: Any) -> str:

@@ -89,6 +89,14 @@ class RunFolder:
         with self._locked(), self._recorded(command):
             yield self
 
+    def is_own(self, command: str) -> bool:
+        """Whether this command wrote here last, and could now replace that."""
+        with suppress(InputError):
+            if read_record(self.path).command == command:
+                with self.claimed(command):
+                    return self.is_finished or not self.resume_file.exists()
+        return False
+
     def owns(self, file: Path) -> bool:
         """Whether the folder's command wrote this file, and nobody has changed it."""
         return read_record(self.path).owns(self.path, file)

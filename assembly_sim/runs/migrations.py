@@ -65,7 +65,12 @@ def name_training_state(resume: Content) -> Content:
         "lines": {name: torch.from_numpy(a.copy()) for name, a in _state_1(line, arrays).items()},
         "agents": {role: _agent_1(agent) for role, agent in old["agents"].items()},
     }
-    return {"figures": {}} | resume | {"run": {"format": 1, **run}, "trainer": trainer}
+    return {
+        "run": {"format": 1, **run},
+        "trainer": trainer,
+        "selection": {"protocol": None, "points": resume["points"]},
+        "figures": resume.get("figures", {}),
+    }
 
 
 def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:

@@ -28,7 +28,7 @@ OUTPUTS = {
     "gradcheck": ("results.json",),
     "recommend": ("results.json",),
     "report": ("results.json",),
-    "sweep": ("summary.csv", "jobs.csv", "summary.html"),
+    "sweep": ("summary.csv", "jobs.csv", "summary.html", "multirun.yaml", "*/job.json"),
 }
 """What each command may replace. Files that are there to be edited get a new name instead."""
 RELEASE_1_KEYS = {
@@ -96,5 +96,5 @@ def _release_1_command(folder: Path) -> str | None:
         if (results := json.loads((folder / "results.json").read_bytes()))["format"] == 1:
             return next((name for key, name in RELEASE_1_KEYS.items() if key in results), None)
     return (
-        "sweep" if (folder / "summary.html").exists() and any(folder.glob("*/job.json")) else None
+        "sweep" if (folder / "multirun.yaml").exists() and any(folder.glob("*/job.json")) else None
     )

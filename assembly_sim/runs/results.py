@@ -1,16 +1,25 @@
 """What results.json holds, by command. docs/evaluate.md says what the figures mean."""
 
 from collections.abc import Sequence
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # which pydantic needs on Python 3.11
 
-from assembly_sim.intervals import Interval
+from assembly_sim.intervals import Interval, standing
 
 LEARNED = "learned"
 """The name of the agents among `policies`."""
+SHORT_RULE = "short_rule"
+"""That of the rule read off their decisions."""
 RuleFields = dict[str, Any]
 """A `Rule`, as plain data."""
+
+
+DISAGREEMENT = "The two engines disagree on this line, so do not trust these figures."
+OTHER_FIGURES = (
+    "The agents were trained, and the rules tuned, for other figures than this line's. "
+    "Training on this line may improve both."
+)
 
 
 class StationKpis(TypedDict):
@@ -41,6 +50,7 @@ class ProtocolFields(TypedDict):
     warmup: float
     horizon: float
     replications: int
+    start: NotRequired[Literal["new", "worn"]]
 
 
 class Agreement(TypedDict):
@@ -70,7 +80,10 @@ class Validation(TypedDict):
 
 
 class Scores(TypedDict):
-    """Of `train` and `evaluate`. The first policy is the one that was asked for."""
+    """Of `train` and `evaluate`. The first policy is the one that was asked for.
+
+    Release 1 wrote no `saving`, `recommended` or `warnings`.
+    """
 
     line: str
     time_unit: str
@@ -79,11 +92,31 @@ class Scores(TypedDict):
     eval: ProtocolFields
     best_rule: NotRequired[str]
     gain: NotRequired[Interval]
+    saving: NotRequired[Interval]
+    recommended: NotRequired[str]
+    warnings: NotRequired[list[str]]
     policies: dict[str, Kpis]
     engines: NotRequired[Agreement]
     rules: dict[str, RuleFields]
     training: NotRequired[Training]
     validation: NotRequired[Validation]
+
+
+def best_rule_of(results: Scores) -> str:
+    """A lone rule is the best."""
+    return results.get("best_rule") or next(iter(results["policies"]))
+
+
+def has_agents(results: Scores) -> bool:
+    """Where there was nothing to decide, `learned` is only the best rule again."""
+    untrained = "training" in results and not results["training"]["agents"]
+    return LEARNED in results["policies"] and not untrained
+
+
+def recommended_of(results: Scores) -> str:
+    """The agents if the whole interval of their gain is above zero, and else the best rule."""
+    ahead = "gain" in results and standing(results["gain"]) == "ahead"
+    return LEARNED if ahead else best_rule_of(results)
 
 
 class Optimum(TypedDict):

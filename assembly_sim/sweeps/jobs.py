@@ -62,7 +62,7 @@ def _figures(results: Mapping[str, Any]) -> dict[str, Interval]:
         figures |= {name: first[name] for name in ("profit_rate", "throughput")}
     if "gain" in results:
         figures["best_rule_profit_rate"] = results["policies"][results["best_rule"]]["profit_rate"]
-        figures["gain"] = results["gain"]
+        figures |= {name: results[name] for name in ("gain", "saving") if name in results}
     if "validation" in results:
         figures[VALIDATION] = _exact(results["validation"]["profit_rate"])
     return {name: figure for name, figure in figures.items() if figure["mean"] is not None}

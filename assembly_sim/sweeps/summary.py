@@ -90,7 +90,7 @@ def _shown_row(group: Group, names: Sequence[str]) -> dict[str, Any]:
 
 def _shown(name: str, interval: Any) -> str:
     margin = None if interval["high"] is None else interval["high"] - interval["mean"]
-    if name == "gain":
+    if name in ("gain", "saving"):
         return f"{interval['mean']:+.2%}" + ("" if margin is None else f"{PLUS_MINUS}{margin:.2%}")
     return f"{interval['mean']:.4g}" + ("" if margin is None else f"{PLUS_MINUS}{margin:.2g}")
 

@@ -14,6 +14,7 @@ from assembly_sim.dynamics.snapshots import by_name, from_names
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.engines.worn_start import WornStart
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.training.rewards import Rewards
@@ -57,7 +58,8 @@ class Trainer:
         self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
         self.episodes = self.lines
         self.engine = make_engine(settings.engine, line, self.lines)
-        self.engine.reset(keys_for(self.seed, Use.TRAINING, range(self.lines)))
+        self.starter = WornStart(self.engine, partner.wear_limits(line))
+        self.starter.start(keys_for(self.seed, Use.TRAINING, range(self.lines)))
         self.totals = self.engine.totals()
 
     @property
@@ -108,7 +110,7 @@ class Trainer:
         started, self.episodes = self.episodes, self.episodes + int(which.sum())
         keys[which] = keys_for(self.seed, Use.TRAINING, range(started, self.episodes))
         self.ends[which] = self.episode_time
-        self.engine.reset(keys, which)
+        self.starter.start(keys, which)
         self.totals = self.engine.totals()
 
     def state_dict(self) -> dict[str, Any]:

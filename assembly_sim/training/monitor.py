@@ -1,5 +1,6 @@
 """TensorBoard. The step of every figure is the number of decisions made."""
 
+import threading
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +21,7 @@ class Monitor:
         `latest`, that run's `figures` at its save, stands in until the agents' next update.
         """
         _outlast_events_in(folder)
+        threading.excepthook = _unless_os_error
         self.writer = SummaryWriter(str(folder), purge_step=decisions + 1)
         self.mark, self.latest = (time.perf_counter(), decisions), latest
 
@@ -61,6 +63,12 @@ class Monitor:
         self.writer.close()
 
 
+def _unless_os_error(failure: Any, usual: Any = threading.excepthook) -> None:
+    """TensorBoard's thread prints the error of a full disk, and raises it again in ours."""
+    if not isinstance(failure.exc_value, OSError):
+        usual(failure)
+
+
 def _outlast_events_in(folder: Path) -> None:
     """TensorBoard reads event files in the order of their names, which begin with the second."""
     if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
@@ -89,6 +97,6 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in settings.items():
         if isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.")
-        else:
+        elif value is not None:  # as text among numbers, it would stop the column from sorting
             flat[prefix + key] = value if isinstance(value, int | float | str) else str(value)
     return flat

@@ -11,6 +11,8 @@ from assembly_sim.decisions.views import ROLES, Role
 from assembly_sim.dynamics.luck import LUCKS
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.worn_start import WearLimits
+from assembly_sim.line.activities import REPAIR
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
@@ -18,9 +20,12 @@ from assembly_sim.training.settings import TrainSettings
 
 
 def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
-    """Where no task can move, only maintenance learns."""
-    learns = settings.agent.learns if can_reassign(line) else "maintenance"
-    return ROLES if learns == "both" else (learns,)
+    """Where no task can move only maintenance learns, if it has anything to decide."""
+    if can_reassign(line):
+        return ROLES if settings.agent.learns == "both" else (settings.agent.learns,)
+    plans_jobs = line.jobs["offered"][line.jobs["kind"] != REPAIR].any()
+    orders_repairs = line.components["wears"].sum() > line.figures.crews
+    return ("maintenance",) if plans_jobs or orders_repairs else ()
 
 
 def view_for(role: Role, line: LineArrays, settings: TrainSettings, features: int) -> views.View:
@@ -68,6 +73,9 @@ class LearnedPolicy(Policy):
     def jobs(self, engine: Engine) -> Array:
         player = self.players.get("maintenance")
         return player.actions(engine) if player else self.partner.jobs(engine)
+
+    def wear_limits(self, line: LineArrays) -> WearLimits:
+        return self.partner.wear_limits(line)
 
     def plans(self, engine: Engine) -> Array:
         player = self.players.get("reassignment")

@@ -1,17 +1,15 @@
 """A whole run: tune the rules, train, test, and write the folder."""
 
-import logging
 import time
 from dataclasses import replace
 from typing import Any
 
-from assembly_sim.agents.agent import DivergedError
+from assembly_sim.agents.agent import STALLED_AFTER, DivergedError
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.scoring import score_policies
-from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.spec import Line
-from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.planning.plans import home_arrays, planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
@@ -19,6 +17,7 @@ from assembly_sim.runs import checkpoints
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.formats import POLICY, RESUME
 from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.training.cautions import training_cautions
 from assembly_sim.training.devices import chosen_device, torch_threads
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
@@ -26,10 +25,8 @@ from assembly_sim.training.opening import same_settings
 from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes
-from assembly_sim.training.stopping import stop_requests
+from assembly_sim.training.stopping import StopRequested, StopRequests, stop_requests
 from assembly_sim.training.trained import Trained
-
-log = logging.getLogger(__name__)
 
 FIGURE_POINTS = 200
 START_AFRESH = "Delete it to train this run again from the start"
@@ -53,10 +50,10 @@ class _Run:
         saved = None
         if folder.resume_file.exists():
             saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
+        progress.begin("Checking the line")
+        self.warnings = training_cautions(spec, home_arrays(spec), settings)
         self.trained = self.reopen(saved, spec) if saved else self.prepare(spec)
         line = self.trained.arrays()
-        if settings.agent.learns != "maintenance" and not can_reassign(line):
-            log.warning("No task can move on this line, so only maintenance learns.")
         rule = RulePolicy(line, self.trained.yardstick.best)
         self.bench = Bench.set_up(spec, line, settings, rule)
         self.selection = Selection(self.bench, rule)
@@ -68,10 +65,8 @@ class _Run:
         self.monitor = Monitor(folder.tensorboard, self.trainer.decisions, latest)
 
     def prepare(self, spec: Line) -> Trained:
-        self.progress.begin("Finding plans")
-        line = planned_arrays(spec)
-        self.progress.begin("Tuning the rules")
-        yardstick = tune_rules(line, self.settings.tuning.effort, self.settings.threads)
+        line, settings = planned_arrays(spec, self.progress), self.settings
+        yardstick = tune_rules(line, settings.tuning.effort, settings.threads, self.progress)
         return Trained(spec, line.plans, self.settings, yardstick, {})
 
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
@@ -92,7 +87,10 @@ class _Run:
                 f"{self.folder.resume_file}: does not fit this version of assembly-sim. "
                 f"{START_AFRESH}"
             ) from None
-        self.selection.points = saved["points"]
+        self.selection.load_state_dict(
+            saved["selection"],
+            lambda weights: replace(self.trained, weights=weights).policy(self.bench.line),
+        )
 
     def complete(self) -> None:
         try:
@@ -109,27 +107,41 @@ class _Run:
         self.monitor.lay_out()
         saved_at = time.monotonic()
         with stop_requests() as stop:
-            while trainer.step < trainer.steps:
-                trainer.take_step()
-                if self.is_due(FIGURE_POINTS):
-                    self.monitor.learning(trainer)
-                    self.progress.reach(trainer.decisions)
-                if self.is_due(loop.evaluations):
-                    score = self.selection.add(trainer.decisions, trainer.policy)
-                    self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
-                overdue = time.monotonic() - saved_at >= loop.checkpoint_seconds
-                if overdue or stop.is_set() or trainer.step == trainer.steps:
-                    self.save()
-                    saved_at = time.monotonic()
-                    if stop.is_set():
-                        raise KeyboardInterrupt(
-                            f"Stopped after {trainer.decisions:,} decisions, and saved."
-                        )
+            try:
+                self.evaluate_if_due(stop)
+                while trainer.step < trainer.steps:
+                    trainer.take_step()
+                    if self.marks_passed(FIGURE_POINTS) > self.marks_passed(FIGURE_POINTS, -1):
+                        self.monitor.learning(trainer)
+                        self.progress.reach(trainer.decisions)
+                    self.evaluate_if_due(stop)
+                    overdue = time.monotonic() - saved_at >= loop.checkpoint_seconds
+                    if overdue or trainer.step == trainer.steps:
+                        self.save()
+                        saved_at = time.monotonic()
+            except StopRequested:
+                self.save()
+                message = f"Stopped after {trainer.decisions:,} decisions, and saved."
+                raise KeyboardInterrupt(message) from None
 
-    def is_due(self, times: int) -> bool:
-        """Whether this step is one of `times` evenly spread over training, the last included."""
-        step, steps = self.trainer.step, self.trainer.steps
-        return step * times // steps > (step - 1) * times // steps
+    def marks_passed(self, marks: int, shift: int = 0) -> int:
+        """Of so many spread evenly over training, the last at its end; `shift` steps from now."""
+        steps = self.trainer.steps
+        return (self.trainer.step + shift) * marks // steps if steps else marks + shift
+
+    def evaluate_if_due(self, stop: StopRequests) -> None:
+        """It can take long and changes nothing else, so a stop cuts it short, to be done again."""
+        trainer, points, marks = (
+            self.trainer,
+            self.selection.points,
+            self.settings.train.evaluations,
+        )
+        done = bool(points) and points[-1]["decisions"] == trainer.decisions
+        due = trainer.step or not trainer.steps
+        with stop.allowed():
+            if due and not done and self.marks_passed(marks) > self.marks_passed(marks, -1):
+                score = self.selection.add(trainer.decisions, trainer.policy)
+                self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
 
     def save(self) -> None:
         self.monitor.flush()
@@ -137,14 +149,21 @@ class _Run:
             "run": POLICY.stamped(self.trained.content()),
             "trainer": self.trainer.state_dict(),
         }
-        curves = {"points": self.selection.points, "figures": self.monitor.figures(self.trainer)}
+        curves = {
+            "selection": self.selection.state_dict(),
+            "figures": self.monitor.figures(self.trainer),
+        }
         checkpoints.save(self.folder.resume_file, RESUME, content | curves)
 
     def test(self) -> None:
+        self.progress.begin("Reading a rule off the agents")
         trained = replace(self.trained, weights=self.selection.kept()["weights"])
+        trained = trained.with_short_rule(self.bench)
         trained.save(self.folder)
+        if any(agent.stalled >= STALLED_AFTER for agent in self.trainer.agents.values()):
+            self.warnings.append("An agent's gradients were all zero at the end of training.")
         policy, rules = trained.policy(self.bench.line), trained.yardstick.rules
-        scored = score_policies(self.bench, policy, rules, self.progress)
+        scored = score_policies(self.bench, policy, rules, self.warnings, self.progress)
         scored.write_replications(self.folder.replications_file)
         results = scored.results
         results["training"] = {

@@ -1,20 +1,24 @@
 """The learning curve, on replications of its own, and the choice of which weights to keep."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from assembly_sim.engines import make_engine
-from assembly_sim.engines.rollout import Policy, Sample, roll_out
+from assembly_sim.engines.rollout import Policy, Sample, simulate
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.intervals import luck_prices, mean_interval, without_luck
 from assembly_sim.line.records import Array
+from assembly_sim.line.timescales import cycle_time
 from assembly_sim.runs.results import Validation
 from assembly_sim.training.roles import LearnedPolicy
 
 MOST_REPLICATIONS, MOST_STATIONS = 64, 640
 """Side by side. A long line is less noisy, and costs more."""
+MOST_CYCLES = 75_000
+"""In a replication, however long the lives."""
 CLEARLY = 2.5
 """Standard errors by which earlier weights must lead the last ones to be kept instead."""
 
@@ -24,6 +28,8 @@ class Selection:
         self.bench = bench
         most = min(MOST_REPLICATIONS, MOST_STATIONS // len(bench.line.stations))
         self.count = max(2, min(bench.protocol.replications, most))
+        brief = replace(bench.protocol, horizon=bench.protocol.horizon / 4, replications=self.count)
+        self.protocol = brief.within(MOST_CYCLES * cycle_time(bench.line))
         others = self.sample(rule, self.count, 60 + 16 * len(bench.line.stations))
         self.prices = luck_prices(others.profit, others.luck)
         self.rule_level = float(self.scores(rule).mean())
@@ -31,9 +37,8 @@ class Selection:
 
     def sample(self, policy: Policy, first: int, count: int) -> Sample:
         bench = self.bench
-        engine = make_engine("fast", bench.line, count, bench.settings.threads)
         keys = keys_for(bench.settings.seed, Use.SELECTION, range(first, first + count))
-        return roll_out(engine, policy, keys, bench.protocol.warmup, bench.protocol.horizon / 4)
+        return simulate(bench.line, policy, keys, self.protocol.span, bench.settings.threads)
 
     def scores(self, policy: Policy) -> Array:
         sample = self.sample(policy, 0, self.count)
@@ -48,6 +53,19 @@ class Selection:
         scores = self.scores(policy)
         self.points.append({"decisions": decisions, "scores": scores.tolist(), "weights": weights})
         return float(scores.mean())
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"protocol": self.protocol.fields(), "points": self.points}
+
+    def load_state_dict(
+        self, state: dict[str, Any], policy_of: Callable[[Any], LearnedPolicy]
+    ) -> None:
+        """Points that were scored in another way are scored again, from their weights."""
+        if state["protocol"] == self.protocol.fields():
+            self.points = state["points"]
+            return
+        for point in state["points"]:
+            self.add(point["decisions"], policy_of(point["weights"]))
 
     def kept(self) -> dict[str, Any]:
         last, best = self.points[-1], max(self.points, key=lambda point: np.mean(point["scores"]))

@@ -1,9 +1,11 @@
 """How long to train and how far to look ahead, worked out from the line."""
 
 from assembly_sim.decisions.features import NEWEST_FEATURES
+from assembly_sim.dynamics.state import state_bytes
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.timescales import cycle_time, episode_time, life_in_cycles
 from assembly_sim.settings import Settings
+from assembly_sim.training.roles import learning_roles
 from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
@@ -13,6 +15,8 @@ USUAL_LIFE = 500
 """In cycles."""
 GROWS_FROM = 10
 """Stations."""
+MOST_STATE_BYTES = 500e6
+"""Of the lines side by side."""
 
 
 class Sizes(Settings):
@@ -52,10 +56,10 @@ def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
     growth = max(1, len(line.stations) / GROWS_FROM) ** 0.5 if learner.grow else 1
     # A short run has fewer lines side by side, so that it still makes enough updates.
     lines = min(learner.lines, 0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
-    lines = max(1, int(lines / growth))
+    lines = max(1, int(min(lines / growth, MOST_STATE_BYTES / state_bytes(line))))
     return Sizes(
         features=NEWEST_FEATURES,
-        steps=-(-decisions // lines),
+        steps=-(-decisions // lines) if learning_roles(line, settings) else 0,
         lines=lines,
         batch_size=max(2, round(learner.batch_size / growth)),
         lr=learner.lr / growth**0.5,

@@ -7,18 +7,39 @@ from contextlib import contextmanager
 from typing import Any
 
 
-@contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """An event that the first signal sets. A second Ctrl-C interrupts at once."""
-    requested = threading.Event()
+class StopRequested(BaseException):
+    """Raised where a run can be saved."""
 
-    def request(number: int, _: object) -> None:
-        if requested.is_set() and number == signal.SIGINT:
+
+class StopRequests:
+    """The first signal waits for an `allowed` block. A second Ctrl-C interrupts at once."""
+
+    def __init__(self) -> None:
+        self.requested = self.is_allowed = False
+
+    def handle(self, number: int, _: object) -> None:
+        if self.requested and number == signal.SIGINT:
             raise KeyboardInterrupt
-        requested.set()
+        self.requested = True
+        if self.is_allowed:
+            raise StopRequested
 
-    with _handled(signal.SIGINT, request), _handled(signal.SIGTERM, request):
-        yield requested
+    @contextmanager
+    def allowed(self) -> Iterator[None]:
+        self.is_allowed = True
+        try:
+            if self.requested:
+                raise StopRequested
+            yield
+        finally:
+            self.is_allowed = False
+
+
+@contextmanager
+def stop_requests() -> Iterator[StopRequests]:
+    stop = StopRequests()
+    with _handled(signal.SIGINT, stop.handle), _handled(signal.SIGTERM, stop.handle):
+        yield stop
 
 
 @contextmanager
@@ -30,8 +51,13 @@ def terminable() -> Iterator[None]:
 
 @contextmanager
 def _handled(number: int, handler: Callable[[int, Any], Any]) -> Iterator[None]:
-    """Python gives signals to the main thread only."""
-    if threading.current_thread() is not threading.main_thread():
+    """Python gives signals to the main thread only.
+
+    Another's handler of SIGTERM stays: submitit's ignores it, and queues a preempted job again.
+    """
+    ours = (signal.SIG_DFL, signal.default_int_handler)
+    taken = number == signal.SIGTERM and signal.getsignal(number) not in ours
+    if taken or threading.current_thread() is not threading.main_thread():
         yield
         return
     usual = signal.signal(number, handler)

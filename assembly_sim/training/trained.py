@@ -1,6 +1,6 @@
 """The policy file: trained networks, with all that is needed to use them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,11 @@ from assembly_sim.decisions.features import FEATURES, NEWEST_FEATURES
 from assembly_sim.decisions.views import Role
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.cautions import Work, announced, cautions_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.evaluation.short_rule import short_rule
+from assembly_sim.evaluation.watching import DecisionLog, brief_bench, watch
 from assembly_sim.files.lines.line_file import parse_line
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
@@ -25,6 +28,7 @@ from assembly_sim.rules.tuning import Yardstick
 from assembly_sim.runs import checkpoints
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.formats import POLICY, SETTINGS
+from assembly_sim.runs.results import OTHER_FIGURES, SHORT_RULE
 from assembly_sim.runs.stored_plans import named_plans, plans_from
 from assembly_sim.settings import validated
 from assembly_sim.training.devices import torch_threads
@@ -97,9 +101,26 @@ class Trained:
         remedy = "Give the folder of a finished training run, or train again"
         return cls.from_content(checkpoints.load(path, POLICY, remedy), path)
 
+    def short_rule(self, bench: Bench, log: DecisionLog) -> Rule:
+        by_moves = self.settings.actions == "moves"
+        return short_rule(bench, log, self.yardstick.best, self.weights, by_moves)
+
+    def with_short_rule(self, test: Bench) -> "Trained":
+        """With the rule read off its decisions among its rules."""
+        if not self.weights:
+            return self
+        bench = brief_bench(test)
+        short = self.short_rule(bench, watch(bench, self.policy(bench.line))[0])
+        rules = self.yardstick.rules | {SHORT_RULE: short}
+        return replace(self, yardstick=replace(self.yardstick, rules=rules))
+
     def scored(self, spec: Line, settings: SimulationSettings, progress: Progress) -> Scored:
         """Tested beside the run's rules, on its own line or another of the same shape."""
         line = arrays_of(spec, self.plans)
+        warnings = cautions_before(spec, line, settings, Work(agents=True))
+        warnings += announced([] if spec == self.spec else [OTHER_FIGURES])
         bench = Bench.set_up(spec, line, settings, RulePolicy(line, self.yardstick.best))
         with torch_threads(self.settings.train.torch_threads):
-            return score_policies(bench, self.policy(line), self.yardstick.rules, progress)
+            return score_policies(
+                bench, self.policy(line), self.yardstick.rules, warnings, progress
+            )

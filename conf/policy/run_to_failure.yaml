@@ -1,4 +1,4 @@
 name: run_to_failure
-priority: null         # who gets the crew: oldest (the default), bottleneck or worn
+priority: null         # who gets the crew: oldest, bottleneck or worn. Tuned with the rule; else oldest
 cover: null            # cover a station that is down: none (the default), repairs or all
 overhaul_after: null   # services after which the next planned job is an overhaul

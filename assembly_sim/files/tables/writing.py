@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from pathlib import Path
 
 from assembly_sim.files.output import writing
@@ -9,13 +10,15 @@ from assembly_sim.files.output import writing
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
+def write_csv(path: Path, rows: Iterable[Mapping[str, object]], alike: bool = False) -> None:
     """Writes rows under a header of their keys, in the UTF-8 that Excel recognises.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
+    Rows that are `alike` in their keys are never all held at once.
     """
-    rows = list(rows)
-    header = list(dict.fromkeys(key for row in rows for key in row))
+    rest = iter(rows)
+    first = list(islice(rest, 1 if alike else None))
+    header, rows = list(dict.fromkeys(key for row in first for key in row)), chain(first, rest)
     with writing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_inert, header))

@@ -1,7 +1,7 @@
-"""A numba pipeline in which a computed index never counts from the end of an array.
+"""numba's pipeline, less two habits that slow an event loop.
 
-numba tests every signed index for that, which took about a quarter of the event loop's time.
-Constant indexes and slices are left as they are.
+A computed index never counts from the end of an array, so none is tested for that; constant indexes
+and slices are left as they are. And no loop is vectorised, since most of ours run once or twice.
 """
 
 from typing import Any
@@ -21,6 +21,7 @@ def _unsigned(_: Any, array: Any, index: Any) -> Any:
     result = types.uintp if whole else index
 
     def cast(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("noimplicitfloat")  # which keeps the vectoriser out
         return context.cast(builder, values[1], index, result)
 
     return result(array, index), cast
@@ -55,7 +56,7 @@ def _with_cast(statement: Any, scope: Any) -> list[Any]:
     return [found, ir.Assign(call, index, at), statement]
 
 
-class UnsignedIndexes(CompilerBase):
+class Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_CastIndexes, LiteralUnroll)

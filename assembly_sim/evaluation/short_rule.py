@@ -1,16 +1,15 @@
 """A rule that a person could follow, read off the agents' decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from assembly_sim.analysis.habits import DecisionLog
-from assembly_sim.engines import make_engine
-from assembly_sim.engines.rollout import roll_out
+from assembly_sim.engines.rollout import simulate
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.watching import DecisionLog
 from assembly_sim.line.activities import OVERHAUL, REPAIR, SERVICE
 from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
@@ -18,7 +17,6 @@ from assembly_sim.line.records import Array
 from assembly_sim.line.variants import BALANCE
 from assembly_sim.rules.policy import COVERS, OFF, RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.training.trained import Trained
 
 PLAN_FIELDS = (
     "balance",
@@ -32,22 +30,24 @@ PLAN_FIELDS = (
 )
 
 
-def short_rule(trained: Trained, bench: Bench, log: DecisionLog) -> Rule:
+def short_rule(
+    bench: Bench, log: DecisionLog, partner: Rule, roles: Collection[str], by_moves: bool
+) -> Rule:
     """The best of a few readings of the decisions, chosen on other random numbers than the test's.
 
-    The partner rule keeps any role that it played.
+    The partner keeps what is not among the agents' `roles`.
     """
-    line, partner = bench.line, trained.yardstick.best
+    line = bench.line
     planning = {field: getattr(partner, field) for field in PLAN_FIELDS}
-    if "reassignment" in trained.weights:
-        planning = _planning(line, log, trained.settings.actions == "moves")
-    readings = _thresholds(line, log) if "maintenance" in trained.weights else [partner]
+    if "reassignment" in roles:
+        planning = _planning(line, log, by_moves)
+    readings = _thresholds(line, log) if "maintenance" in roles else [partner]
     rules = dict.fromkeys(replace(rule.on_home_plan(), **planning) for rule in readings)
     return max(rules, key=lambda rule: _profit(bench, rule))
 
 
 def _thresholds(line: LineArrays, log: DecisionLog) -> Iterator[Rule]:
-    """Plain thresholds at typical levels, then pairs that span the levels and heed the buffers."""
+    """Plain thresholds at typical levels, then pairs that span the levels and heed the line."""
     jobs = log.started(SERVICE, OVERHAUL, REPAIR)
 
     def levels(share: float) -> tuple[int, ...]:
@@ -64,6 +64,8 @@ def _thresholds(line: LineArrays, log: DecisionLog) -> Iterator[Rule]:
             spanning = replace(base, levels=levels(share), early_levels=levels(0.15))
             yield replace(spanning, full_after=1.0, empty_before=-1.0)
             yield replace(spanning, full_after=0.8, empty_before=0.2)
+            if line.figures.crews > 1:
+                yield replace(base, levels=levels(share), group_levels=levels(0.15))
 
 
 def _quantiles(values: Array, counted: Array, share: float, otherwise: Array) -> tuple[int, ...]:
@@ -96,7 +98,6 @@ def _usual_covers(log: DecisionLog, situation: str) -> tuple[str, ...] | None:
 
 def _profit(bench: Bench, rule: Rule) -> float:
     protocol, settings = bench.protocol, bench.settings
-    engine = make_engine("fast", bench.line, protocol.replications, settings.threads)
     keys = keys_for(settings.seed, Use.SELECTION, range(protocol.replications))
     policy = RulePolicy(bench.line, rule)
-    return float(roll_out(engine, policy, keys, protocol.warmup, protocol.horizon).profit.mean())
+    return float(simulate(bench.line, policy, keys, protocol.span, settings.threads).profit.mean())

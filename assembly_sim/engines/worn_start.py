@@ -1,0 +1,81 @@
+"""Starting replications as a visitor would find the line: each component somewhere in its life.
+
+Components that all start new stay in step for many lives, which biases any average over a few.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammainc, gammaincinv
+
+from assembly_sim.decisions.known import known_when_new
+from assembly_sim.dynamics.draws import LONGEST
+from assembly_sim.dynamics.start import WORN_START_STREAM
+from assembly_sim.engines.engine import Engine
+from assembly_sim.engines.seeds import uniforms
+from assembly_sim.line.records import Array
+from assembly_sim.line.timescales import busy_shares
+
+MOST_SERVICES = 100
+"""Between two overhauls. A longer round is not started in its middle."""
+
+
+class WearLimits(NamedTuple):
+    """[C] at about which level, or time on its wear clock, a policy gives a component a job."""
+
+    level: Array
+    run_time: Array
+    services: Array
+    """After so many it is overhauled."""
+
+
+class WornStart:
+    """Draws each component's wear from the share of time that it would spend there, on its own."""
+
+    def __init__(self, engine: Engine, limits: WearLimits) -> None:
+        self.engine, self.limits = engine, limits
+        self.figures = figures = engine.line.components[:]
+        self.step = np.where(figures["wears"], figures["life"] / figures["levels"], 1)
+        levels = np.arange(figures["levels"].max())
+        shocks = (figures["shock"] * self.step)[:, None] * (
+            levels / figures["levels"][:, None]
+        ) ** 2
+        reach = np.minimum(limits.level, limits.run_time / self.step)[:, None]
+        stays = np.cumprod(1 / (1 + shocks), axis=1) * np.clip(reach - levels, 0, 1)
+        self.level_shares = stays.cumsum(axis=1) / np.maximum(stays.sum(axis=1), 1e-300)[:, None]
+        self.last_stay = np.clip(reach - levels, 0, 1)
+        self.known = known_when_new(engine.line, engine.count)
+
+    def start(self, keys: Array, which: Array | None = None) -> None:
+        """Of the replications `which`; by default of all. The line starts empty."""
+        rows = np.arange(len(keys)) if which is None else np.flatnonzero(which)
+        figures, known, count = self.figures, self.known, len(self.figures)
+        drawn = uniforms(keys[rows], WORN_START_STREAM, 3 * count + 1)
+        place, within, rounds, mix = np.split(drawn, [count, 2 * count, 3 * count], axis=1)
+        level, age = self._by_levels(place, within)
+        if (aged := figures["weibull"]).any():
+            level[:, aged], age[:, aged] = self._by_age(place[:, aged], aged)
+        age = np.minimum(age, LONGEST).round() * figures["wears"]
+        most = np.where(self.limits.services <= MOST_SERVICES, self.limits.services, 0)
+        known.components["level"][rows] = level * figures["wears"]
+        known.components["run_time"][rows] = known.components["effective_age"][rows] = age
+        known.components["services"][rows] = rounds * (most + 1)
+        known.reached[rows, :, 0] = -(age / busy_shares(self.engine.line)).round()
+        if campaigns := len(self.engine.line.mixes) - 1:
+            known.floor["mix"][rows] = 1 + mix[:, 0] * campaigns
+        self.engine.imagine(known, keys, which)
+
+    def _by_levels(self, place: Array, within: Array) -> tuple[Array, Array]:
+        level = (place[..., None] > self.level_shares).sum(axis=2) % self.figures["levels"]
+        stay = self.last_stay[np.arange(len(self.figures)), level]
+        return level, (level + within * stay) * self.step
+
+    def _by_age(self, place: Array, aged: Array) -> tuple[Array, Array]:
+        """In terms of the Weibull hazard, an age met at random has a gamma distribution."""
+        shape, scale, levels = (self.figures[name][aged] for name in ("shape", "scale", "levels"))
+        with np.errstate(divide="ignore", over="ignore"):
+            by_level = -np.log1p(-self.limits.level[aged] / levels)
+            most = np.minimum(by_level, (self.limits.run_time[aged] / scale) ** shape)
+        hazard = gammaincinv(1 / shape, place * gammainc(1 / shape, most))
+        level = np.minimum(-np.expm1(-hazard) * levels, levels - 1)
+        return level.astype(int), scale * hazard ** (1 / shape)

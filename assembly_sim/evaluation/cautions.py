@@ -1,0 +1,134 @@
+"""What a user should know before trusting, or waiting for, a test."""
+
+import logging
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from assembly_sim.engines.rollout import Sample
+from assembly_sim.errors import InputError
+from assembly_sim.evaluation.protocol import FEWEST, Protocol, asked_protocol
+from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.line.equipment import JOB_KEYS
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.spec import Line, Station
+from assembly_sim.line.timescales import cycle_time, life_in_cycles
+
+log = logging.getLogger(__name__)
+
+HEAVY_CV = 3
+"""A time, or a Weibull life, with this coefficient of variation or more has a heavy tail."""
+SKEW_FACTOR = 25
+"""Cochran's rule: a 95% interval needs this many replications for each squared unit of skewness."""
+SLOW, HOPELESS = 1, 1000
+"""Hours of work that are named beforehand, and that are refused."""
+OPERATION_SECONDS, EVENT_SECONDS, NETWORK_SECONDS, LEARNING_SECONDS = 1.2e-7, 3e-8, 2e-6, 1.2e-5
+"""Rough costs on a laptop: of an operation; then, for each station, of another event, of a decision
+by the agents, and of one that they learn from."""
+TUNING_OPERATIONS, TESTED_POLICIES, SIMPY_FACTOR = 4e8, 10, 250
+
+
+class Work(NamedTuple):
+    """What a command will do besides testing."""
+
+    tunes: bool = False
+    agents: bool = False
+    training_decisions: int = 0
+
+
+def cautions_before(
+    spec: Line, line: LineArrays, settings: SimulationSettings, work: Work
+) -> list[str]:
+    """Logs and returns the warnings. Raises InputError for work that would never end."""
+    protocol = asked_protocol(line, settings.eval)
+    found = [*_duration(line, settings, protocol, work), *_heavy_tails(spec)]
+    life = life_in_cycles(line) * cycle_time(line)
+    lasts = f"A station lasts about {life:,.0f} {spec.time_unit}"
+    if protocol.start == "new" and protocol.warmup < life:
+        found.append(
+            f"{lasts}, but the test starts new and warms up for {protocol.warmup:,.0f}, so wear "
+            "counts for too little. Leave eval.warmup out to start from worn states."
+        )
+    elif protocol.horizon < life:
+        found.append(
+            f"{lasts}, but a replication covers {protocol.horizon:,.0f}. It meets few failures, so "
+            "the intervals may be too narrow. Raise eval.horizon, or describe a batch as one part."
+        )
+    return announced(found)
+
+
+def announced(warnings: list[str]) -> list[str]:
+    for warning in warnings:
+        log.warning(f"Warning: {warning}")
+    return warnings
+
+
+def skewed_samples(samples: Mapping[str, Sample]) -> Iterator[str]:
+    """A warning for each of these policies whose profit hangs on a few replications."""
+    for name, sample in samples.items():
+        spread, gaps = sample.profit.std(), sample.profit - sample.profit.mean()
+        skewness = np.mean((gaps / spread) ** 3) if spread > 1e-9 * abs(sample.profit).max() else 0
+        if SKEW_FACTOR * skewness**2 > max(FEWEST, len(gaps)):
+            yield (
+                f"A few replications weigh heavily on the profit of {name}, so its intervals may "
+                "be too narrow. Raise eval.horizon or eval.replications."
+            )
+
+
+def _heavy_tails(spec: Line) -> Iterator[str]:
+    heavy = [station.name for station in spec.stations if max(_variations(station)) >= HEAVY_CV]
+    if heavy:
+        yield (
+            f"A time or a life at {heavy[0]}{' and others' * (len(heavy) > 1)} has a heavy tail: "
+            "rare, very long ones decide the mean, so the intervals may be too narrow."
+        )
+
+
+def _variations(station: Station) -> Iterator[float]:
+    yield station.task_time.cv or 0
+    if station.wear:
+        yield from (job.time.cv or 0 for key in JOB_KEYS.values() if (job := getattr(station, key)))
+        if shape := station.wear.shape:
+            yield math.sqrt(math.gamma(1 + 2 / shape) / math.gamma(1 + 1 / shape) ** 2 - 1)
+
+
+def _duration(
+    line: LineArrays, settings: SimulationSettings, protocol: Protocol, work: Work
+) -> Iterator[str]:
+    figures, stations, wearing = (
+        line.figures,
+        len(line.stations),
+        line.components[line.components["wears"]],
+    )
+    rates = {
+        "review_interval": 1 / figures.review_interval,
+        "the stations' wear": (wearing["levels"] / wearing["life"] + wearing["shock"]).sum(),
+        "campaigns.mean_length": 1 / (figures.campaign_length or math.inf),
+    }
+    events = sum(rates.values()) * figures.cycle
+    a_cycle = stations * OPERATION_SECONDS + events * (3 + stations) * EVENT_SECONDS
+    cycles = protocol.replications * (protocol.warmup + protocol.horizon) / cycle_time(line)
+    slowness = SIMPY_FACTOR if settings.engine == "simpy" else 1
+    testing = a_cycle * slowness * (TESTED_POLICIES if work.tunes else 1)
+    seconds = {
+        "eval.horizon or eval.replications": cycles
+        * (testing + work.agents * events * stations * NETWORK_SECONDS),
+        "tuning.effort": work.tunes
+        * settings.tuning.effort
+        * TUNING_OPERATIONS
+        / stations
+        * a_cycle,
+        "train.steps": work.training_decisions * stations * LEARNING_SECONDS,
+    }
+    if (hours := sum(seconds.values()) / 3600) < SLOW:
+        return
+    remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
+    if events > 10 * stations:
+        cause = max(rates, key=rates.__getitem__)
+        remedy = f"Check {cause}, which makes {rates[cause] * figures.cycle:,.0f} events a cycle"
+    text = f"This run would take some {float(f'{hours:.1g}'):,.0f} hours. {remedy}"
+    if hours > HOPELESS:
+        raise InputError(text)
+    yield f"{text}, or wait."

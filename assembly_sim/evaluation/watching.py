@@ -1,0 +1,132 @@
+"""A log of a policy's decisions, on a bounded budget of simulation."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from assembly_sim.dynamics.state import state_bytes
+from assembly_sim.engines.engine import Engine
+from assembly_sim.engines.fast import FastEngine
+from assembly_sim.engines.rollout import BATCH_BYTES, Policy, roll_out
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.engines.worn_start import WearLimits
+from assembly_sim.evaluation.bench import Bench
+from assembly_sim.line.activities import has_failed, is_down
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Array
+from assembly_sim.line.timescales import cycle_time, default_warmup
+
+SITUATIONS = {
+    "up": lambda activity: ~is_down(activity),
+    "planned": lambda activity: is_down(activity) & ~has_failed(activity),
+    "failed": has_failed,
+}
+EFFORT = 0.5e6
+"""For one run of the agents, in decisions times stations."""
+OPERATION_EFFORT = 0.15
+"""What simulating an operation costs beside a station's part in a decision."""
+LONGEST = 550
+"""Decisions in a replication, where the warm-up allows: a batch pays for each, however small."""
+MOST_DECISIONS = 10_000
+"""In a replication, however long the lives."""
+FEWEST = 8
+"""Replications, unless the test itself had fewer."""
+
+
+class DecisionLog(NamedTuple):
+    """A row for each decision. Fields up to `load` have a column for each station."""
+
+    level: Array
+    queue: Array
+    services: Array
+    found: Array
+    """The activity before maintenance's choice."""
+    left: Array
+    """The activity after it."""
+    variant: Array
+    load: Array
+    """The home time of the tasks that the chosen plan gives it, summed over the models."""
+    crew_free: Array
+    mix: Array
+    base: Array
+    lasted: Array
+    """Until the next decision. Variants, and which stations are down, stay as they are so long."""
+
+    def started(self, *jobs: int) -> Array:
+        return np.isin(self.left, jobs) & (self.found != self.left)
+
+    def time_in(self, situation: str) -> Array:
+        return SITUATIONS[situation](self.left) * self.lasted[:, None]
+
+
+class Watcher(Policy):
+    """Plays a policy on the fast engine, and logs its decisions."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.pages: list[DecisionLog] = []
+
+    def jobs(self, engine: Engine) -> Array:
+        return self.policy.jobs(engine)
+
+    def plans(self, engine: Engine) -> Array:
+        return self.policy.plans(engine)
+
+    def wear_limits(self, line: LineArrays) -> WearLimits:
+        return self.policy.wear_limits(line)
+
+    def run(self, engine: Engine) -> None:
+        assert isinstance(engine, FastEngine)
+        state, floors, stations = engine.batch, engine.batch.floor, engine.line.stations
+        machines, components = stations["first_machine"], stations["first_component"]
+        while (asked := engine.asking()).any():
+            before = engine.known()
+            engine.maintain(self.jobs(engine))
+            left = state.machines["activity"][asked][:, machines]
+            engine.advance(self.plans(engine))
+            page = DecisionLog(
+                level=before.components["level"][asked][:, components],
+                queue=before.buffers["parts"][asked],
+                services=before.components["services"][asked][:, components],
+                found=before.machines["activity"][asked][:, machines],
+                left=left,
+                variant=state.stations["variant"][asked],
+                load=state.ideal_loads[asked].sum(axis=1),
+                crew_free=before.floor["free_crews"][asked] > 0,
+                mix=before.floor["mix"][asked],
+                base=floors["base"][asked],
+                lasted=(floors["now"] - before.floor["now"])[asked],
+            )
+            self.pages.append(page)
+
+    def log(self) -> DecisionLog:
+        return DecisionLog(*map(np.concatenate, zip(*self.pages, strict=True)))
+
+
+def brief_bench(test: Bench) -> Bench:
+    """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
+    line, full, wears = test.line, test.protocol, test.line.components["wears"]
+    steps = (line.components["levels"] / line.components["life"])[wears].sum()
+    decision_rate = (1 / line.figures.review_interval + steps / 2) / line.figures.quantum
+    warmup = min(full.warmup, default_warmup(line) / 2, full.horizon)
+    horizon = min(full.horizon, max(2 * warmup, LONGEST / decision_rate - warmup))
+    brief = replace(full, warmup=warmup, horizon=horizon).within(MOST_DECISIONS / decision_rate)
+    effort = len(line.stations) * (decision_rate + OPERATION_EFFORT / cycle_time(line))
+    count = max(FEWEST, int(EFFORT / (effort * (brief.warmup + brief.horizon))))
+    settings = test.settings.model_copy(update={"engine": "fast"})
+    return Bench(
+        test.spec, line, settings, replace(brief, replications=min(count, full.replications))
+    )
+
+
+def watch(bench: Bench, policy: Policy) -> tuple[DecisionLog, Engine]:
+    """The policy's decisions on other random numbers than the test's, and the lines afterwards."""
+    brief, watcher = bench.protocol, Watcher(policy)
+    count = min(brief.replications, max(1, int(BATCH_BYTES // state_bytes(bench.line))))
+    engine, keys = (
+        FastEngine(bench.line, count),
+        keys_for(bench.settings.seed, Use.SELECTION, range(count)),
+    )
+    roll_out(engine, watcher, keys, 0, brief.warmup + brief.horizon, brief.start)
+    return watcher.log(), engine

@@ -1,0 +1,78 @@
+"""When each station is best serviced, were it alone: the starting points of the search."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from assembly_sim.line.equipment import first_components
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import Array
+
+STOP_WEIGHTS = (0.6, 0.0, 0.15, 0.3, 1.0, 2.0, 4.0)
+"""The share of the line's output that a stop is taken to lose. Buffers and covers lower it, and a
+wait for a crew raises it, so each is tried."""
+WEIBULL_SHARES = np.append(0, 1 / (1 + np.exp(-np.linspace(-7, 6, 80))))
+"""The worn shares at which a Weibull life is cut into stretches."""
+
+
+class Thresholds(NamedTuple):
+    """[S] thresholds, as levels and as times on the wear clock in the line's time unit."""
+
+    levels: Array
+    ages: Array
+
+
+def economic_starts(line: LineArrays) -> list[Thresholds]:
+    """One for each of `STOP_WEIGHTS`."""
+    starts = []
+    for weight in STOP_WEIGHTS:
+        best = [_best_threshold(line, figures, weight) for figures in first_components(line)]
+        shares, ages = np.transpose(best)
+        starts.append(
+            Thresholds(shares * first_components(line)["levels"], ages * line.figures.quantum)
+        )
+    return starts
+
+
+def _best_threshold(line: LineArrays, figures: Any, weight: float) -> tuple[float, float]:
+    """The worn share and the age with the lowest cost for each unit of wear time."""
+    if not figures["wears"]:
+        return 1.0, 0.0
+    shares, ages, fails, spans = _stretches(figures)
+    jobs = line.jobs[np.array([figures["service"], figures["overhaul"], figures["repair"]])]
+    if not jobs["offered"][:2].any():
+        return 1.0, 2 * ages[-1]
+    busy = max(0.1, line.stations["home_load"][figures["station"]] / line.figures.cycle)
+    income = line.figures.value / line.figures.cycle
+    costs = jobs["cost"] + weight * busy**2 * income * jobs["time"]["mean"]
+    planned, failed = costs[jobs["offered"].argmax()], costs[-1]
+    losing = income * (min(1, weight) * busy**2 * figures["slowdown"] + figures["scrap"] / busy)
+
+    alive = np.append(1, np.cumprod(1 - fails))
+    spent = np.append(
+        0, np.cumsum(alive[:-1] * (fails * failed + spans * losing * shares[:-1] ** 2))
+    )
+    lived = np.append(0, np.cumsum(alive[:-1] * spans))
+    ends = np.arange(1, len(ages))
+    left = np.searchsorted(ages, ages[ends] * (1 - figures["restores"]) * (1 + 1e-9), "right") - 1
+    left = np.minimum(left, ends - 1)
+    last_job = np.where(ends == ends[-1], failed, planned)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rates = (spent[ends] - spent[left] + alive[ends] * last_job) / (lived[ends] - lived[left])
+    best = ends[np.nan_to_num(rates, nan=np.inf).argmin()]
+    return shares[best], ages[best] * (2 if best == ends[-1] else 1)
+
+
+def _stretches(figures: Any) -> tuple[Array, Array, Array, Array]:
+    """A life in n stretches: the worn share and the age at their n + 1 ends; and for each, the
+    chance of a sudden failure in it and the mean time spent in it.
+    """
+    if figures["weibull"]:
+        shares = WEIBULL_SHARES
+        ages = figures["scale"] * (-np.log1p(-shares)) ** (1 / figures["shape"])
+        breaks = np.diff(shares) / (1 - shares[:-1])
+    else:
+        shares = np.linspace(0, 1, figures["levels"] + 1)
+        ages, breaks = shares * figures["life"], np.zeros(figures["levels"])
+    escapes = 1 / (1 + figures["shock"] * shares[:-1] ** 2 * np.diff(ages))
+    return shares, ages, 1 - (1 - breaks) * escapes, np.diff(ages) * escapes * (1 - breaks / 2)
