@@ -1,11 +1,12 @@
 """What the agents earn over the best tuned rule, with default settings: docs/results.md.
 
-    ASSEMBLY_SIM_DATA=FOLDER python benchmarks/learning.py [CASE ...]
+    ASSEMBLY_SIM_DATA=FOLDER python benchmarks/learning.py [--seeds N] [CASE ...]
 
 Each run is the `train` command, two at a time. Runs stay in outputs/benchmarks, and one that has
 finished is not repeated: delete the folder to measure afresh.
 """
 
+import argparse
 import json
 import os
 import statistics
@@ -108,6 +109,7 @@ def row(case: str, runs: list[Run]) -> list[str]:
         case,
         f"**{interval(middle['gain'])}**",
         ", ".join(f"{100 * run['gain']['mean']:+.2f}" for run in runs),
+        interval(middle["saving"]),
         f"{profit(middle):.4g}",
         f"{profit(middle, middle['best_rule']):.4g} ({middle['best_rule']})",
         f"{profit(middle) / profit(middle, 'run_to_failure'):.2f}",
@@ -118,7 +120,7 @@ def row(case: str, runs: list[Run]) -> list[str]:
 
 
 def gains(cases: tuple[str, ...]) -> str:
-    headings = ["case", "median gain, %", "every seed, %", "agents", "best rule"]
+    headings = ["case", "median gain, %", "every seed, %", "saving, %", "agents", "best rule"]
     headings += ["agents / run to failure", "CPU s", "longest run, s", "GB"]
     return table(headings, [row(case, runs) for case in cases if (runs := finished(case))])
 
@@ -157,10 +159,14 @@ def known_answers() -> str:
     return "\n".join(sentences)
 
 
-def main(cases: list[str]) -> None:
+def main(cases: list[str], most_seeds: int) -> None:
     write_unbalanced(UNBALANCED)
     cases = list(filter(write_line, cases))
-    jobs = sorted((seed, n, case) for n, case in enumerate(cases) for seed in range(CASES[case][0]))
+    jobs = sorted(
+        (seed, n, case)
+        for n, case in enumerate(cases)
+        for seed in range(min(most_seeds, CASES[case][0]))
+    )
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: train(job[2], job[0]), jobs))
     publish("results.md", "lines", f"{gains(LINES)}\n\nHardware: {hardware()}.")
@@ -171,4 +177,8 @@ def main(cases: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(CASES))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--seeds", type=int, default=5, help="at most, for each case")
+    asked = parser.parse_args()
+    main(asked.cases, asked.seeds)

@@ -2,8 +2,8 @@
 
     python benchmarks/tuning.py [STATIONS ...]
 
-The longer search starts from the tuned rule and screens every station's thresholds again and again,
-with four times the simulation in each screen. Both rules then take a test of their own.
+The longer search starts from the tuned rule and screens every station's thresholds once more, with
+three times the simulation in each screen. Both rules then take a test of their own.
 """
 
 import random
@@ -26,7 +26,7 @@ from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.screening import screened
 from assembly_sim.rules.tuning import tune_rules
 
-EFFORT, ROUNDS = 4, 2
+EFFORT = 3
 FIELDS = ("levels", "early_levels", "group_levels")
 
 
@@ -58,9 +58,10 @@ def unlike_line(count: int) -> LineArrays:
 
 def searched_longer(line: LineArrays, rule: Rule, race: Race) -> Rule:
     near = Neighbours(line)
-    for number, field in enumerate([f for f in FIELDS if getattr(rule, f)] * ROUNDS, 1000):
+    for number, field in enumerate([name for name in FIELDS if getattr(rule, name)], 1000):
         others = list(near.shifts(near.everyone, field)(rule))
-        rule = race.final([rule, screened(race, rule, field, others, number)])
+        found = screened(race, rule, field, others, number)
+        rule = found if race.beats(found, rule) else rule
     return rule
 
 
@@ -69,7 +70,7 @@ def row(count: int) -> list[object]:
     tuned = tune_rules(line, threads=2).best
     taken, race = time.monotonic() - started, Race(line, EFFORT, 2)
     race.price_luck(tuned)
-    keys, span = keys_for(0, Use.TEST, range(100)), (race.warmup, race.horizon, "worn")
+    keys, span = keys_for(0, Use.TEST, range(60)), (race.warmup, race.horizon, "worn")
     rules = searched_longer(line, tuned, race), tuned
     samples = [simulate(line, RulePolicy(line, rule), keys, span, 2) for rule in rules]
     gain = gain_interval(*(without_luck(one.profit, one.luck, race.prices) for one in samples))

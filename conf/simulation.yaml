@@ -17,3 +17,4 @@ eval:             # null: worked out from the line, to know the gain to about 0.
   replications: null
   warmup: null    # in the line's time unit
   horizon: null   # measured, after the warm-up
+  start: null     # worn or new; by default worn, and new with a stated warmup

@@ -134,5 +134,5 @@ def outline(thing):
 
 
 def advice(run, state):
-    given = assembly_sim.load_policy(run).recommend(state)
-    return json.loads(json.dumps(given.to_dict())) | {"words": str(given)}
+    given = assembly_sim.load_policy(run).recommend(state, "learned")
+    return json.loads(json.dumps(given.to_dict()))

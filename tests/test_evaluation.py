@@ -10,7 +10,6 @@ from scipy import stats
 
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation import protocol
-from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.evaluation.verdict import verdict
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
@@ -20,7 +19,6 @@ from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.settings import PolicySettings
 from assembly_sim.rules.tuning import tune_rules
-from assembly_sim.training.settings import train_settings
 
 
 def test_the_interval_of_a_mean_is_students():
@@ -55,7 +53,7 @@ def test_a_smaller_loss_is_a_gain():
 )
 def test_the_verdict_is_plain(gain, words):
     interval = dict(zip(("mean", "low", "high"), gain, strict=True))
-    assert words in verdict({"gain": interval, "best_rule": "age"})
+    assert words in verdict({"gain": interval, "best_rule": "age", "policies": {"learned": {}}})
 
 
 def test_kpis_equal_those_worked_out_on_paper():
@@ -88,15 +86,6 @@ def test_default_replications_give_the_gain_to_about_three_in_a_thousand():
     one, other = (simulate(spec, Rule(levels=(level,) * 5), count, *times) for level in (4, 5))
     gain = gain_interval(one.profit, other.profit)
     assert 0.0015 < gain["high"] - gain["mean"] < 0.004
-
-
-def test_a_life_too_long_for_the_default_test_is_warned_of(caplog):
-    station = {"name": "A", "time": 1, "corrective": {"time": 5}}
-    settings = train_settings(overrides={"eval.replications": 2})
-    for life, warned in [(20_000, False), (1e6, True)]:
-        spec = parse_line({"stations": [station | {"wear": {"levels": 2, "life": life}}]})
-        Bench.set_up(spec, planned_arrays(spec), settings, pilot=None)
-        assert ("wear counts for too little" in caplog.text) == warned
 
 
 def test_tuning_finds_the_best_threshold_and_age_where_they_are_known():

@@ -1,26 +1,29 @@
 import json
-from dataclasses import replace
+import shutil
+from dataclasses import asdict, replace
 from functools import cache
 
 import numpy as np
 import pytest
 import yaml
 from inputs import AWKWARD_NAMES, ROOT, python, refused, written
+from runs import command, read_results, write_results
 from simulation import generated_line, keys
 from untrained import untrained
 
+from assembly_sim import load_policy
 from assembly_sim.agents.agent import score
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
 from assembly_sim.files.states.state_file import read_state, write_state, write_state_table
 from assembly_sim.line.graph import graph_of
 from assembly_sim.recommending.choices import job_choice
+from assembly_sim.recommending.followed import followed
 from assembly_sim.recommending.recommendation import engine_at, recommend
-from assembly_sim.recommending.to_file import describe
+from assembly_sim.recommending.to_file import Readers, describe
 from assembly_sim.rules.rule import Rule
 from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.rewards import money_scale
-from assembly_sim.training.trained import Trained
 
 COVERS = {"cover_repairs": ("cover",) * 4, "cover_services": ("cover",) * 4}
 PARTNERS = {
@@ -53,13 +56,15 @@ def assert_recommends_what_it_did(trained, decisions, every):
     spec, line = trained.spec, trained.arrays()
     policy, engine = trained.policy(line), SimPyEngine(line, 1)
     engine.reset(keys(1))
+    partners = [] if "maintenance" in trained.weights else [trained.yardstick.best]
+    readers = Readers(partners, trained.settings.learner.state == "textbook")
     shop, actions = engine.replications[0], set()
     for number in range(decisions):
         if number % every:
             engine.maintain(policy.jobs(engine))
             engine.advance(policy.plans(engine))
             continue
-        state = describe(trained, line, engine.known(), 0)
+        state = describe(spec, line, engine.known(), 0, readers)
         rebuilt = engine_at(trained, read_state(state, spec))
         for player in policy.players.values():
             seen, again = player.view.look(engine), player.view.look(rebuilt)
@@ -216,7 +221,41 @@ def test_the_command_answers_a_runs_example_in_json(trained_run, tmp_path):
     done = python(tmp_path, "-m", "assembly_sim.recommend", *arguments)
     printed = json.loads(done.stdout)
     assert printed == json.loads((tmp_path / "out/results.json").read_bytes())
-    trained = Trained.load(trained_run)
+    trained = followed(trained_run, None)
     advice = recommend(trained, yaml.safe_load(example.read_bytes()))
     assert printed["decisions"][0]["maintenance"][0]["text"] == advice.maintenance.text
     assert recommend(trained, trained_run / "example_state.csv") == advice
+
+
+@pytest.mark.parametrize("low, default", [(0.01, "learned"), (-0.01, "rule")])
+def test_advice_follows_the_recommended_policy_and_says_which(low, default, trained_run, tmp_path):
+    run, results = shutil.copytree(trained_run, tmp_path / "run"), read_results(trained_run)
+    results["rules"][results["best_rule"]] = asdict(Rule(levels=(9, 1, 9, 9)))
+    write_results(run, results | {"gain": {"mean": 0.02, "low": low, "high": 0.05}})
+    policy, state = load_policy(run), today(rotor={"age": 2700})
+    advice = {
+        "learned": policy.recommend(state, "learned"),
+        "rule": policy.recommend(state, "best_rule"),
+    }
+    assert policy.recommend(state) == advice[default]
+    assert (advice["learned"].policy, advice["rule"].policy) == ("learned", results["best_rule"])
+    assert advice["rule"].maintenance.text == "service rotor"
+    assert f"follows the rule {results['best_rule']}" in str(advice["rule"])
+
+
+def test_agents_that_leave_a_very_old_station_alone_are_doubted():
+    busy = today(rotor={"age": 2700}, casing=BUSY, test=BUSY)
+    assert "rotor is past its Weibull scale" in str(recommend(pumps(), busy))
+    assert "Weibull" not in str(recommend(pumps(), today()))
+
+
+def test_an_evaluate_run_gives_advice_from_its_own_example(tmp_path, capsys):
+    rule = ["line=markov3", "policy=interval", "policy.intervals=20", "eval.replications=2"]
+    assert command("evaluate", *rule, f"hydra.run.dir={tmp_path / 'run'}") == 0
+    asked = [f"run={tmp_path / 'run'}", f"state={tmp_path / 'run' / 'example_state.csv'}"]
+    assert command("recommend", *asked, f"hydra.run.dir={tmp_path / 'advice'}") == 0
+    advice = read_results(tmp_path / "advice")
+    assert advice["policy"] == "interval"
+    assert advice["decisions"][0]["maintenance"][0]["action"] in ("service", "repair")
+    assert command("recommend", *asked, "policy=learned", f"hydra.run.dir={tmp_path}") == 2
+    assert "has no agents" in capsys.readouterr().err

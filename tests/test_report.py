@@ -15,7 +15,6 @@ from assembly_sim.analysis.habits import plan_habits, service_habits
 from assembly_sim.engines.fast import FastEngine
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.short_rule import short_rule
 from assembly_sim.evaluation.verdict import verdict
 from assembly_sim.evaluation.watching import Watcher
 from assembly_sim.files.lines.line_file import builtin_line, parse_line, save_line
@@ -105,6 +104,21 @@ def text_of(folder):
     return re.sub(r"<(script|style|pre)\b.*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL)
 
 
+def test_a_page_has_no_way_out_and_no_button_over_a_legend(browser, trained_run):
+    page = opened(browser, trained_run)
+    buttons = page.eval_on_selector_all(".modebar-btn", "all => all.map(one => one.dataset.title)")
+    assert len(set(buttons)) == 1 and "Download" in buttons[0]
+    links = page.eval_on_selector_all("[href], [src], form", "all => all.map(one => one.outerHTML)")
+    assert not [link for link in links if re.search(r'(href|src|action)="(?!#|data:|blob:)', link)]
+    assert "default-src 'none'" in page.get_attribute("meta[http-equiv]", "content")
+    gaps = page.eval_on_selector_all(
+        "figure:has(.legend)",
+        """all => all.map(one => one.querySelector('.modebar-btn').getBoundingClientRect().left
+            - one.querySelector('.legend').getBoundingClientRect().right)""",
+    )
+    assert gaps and min(gaps) > 0
+
+
 def test_the_page_shows_the_numbers_of_results_json(browser, trained_run):
     page, results = opened(browser, trained_run), read_results(trained_run)
     policies, learned = results["policies"], results["policies"]["learned"]
@@ -187,13 +201,19 @@ def test_a_rule_is_read_back_from_its_own_decisions():
     watcher = Watcher(RulePolicy(line, rule))
     sample = roll_out(FastEngine(line, 8), watcher, keys(8), 0, 20_000)
     log = watcher.log()
-    assert short_rule(trained, bench, log) == rule
+    assert trained.short_rule(bench, log) == rule
     for s, habit in enumerate(service_habits(line, log)):
         for counts in habit["maps"].values():
             assert counts["jobs"].sum() == sample.jobs["started"][:, 1 + s].sum()
             assert np.flatnonzero(counts["jobs"].sum(axis=1)).tolist() == [rule.levels[s]]
     covered = plan_habits(line, log)["shares"]["planned"]["cover"]
     assert covered == pytest.approx([1.0 * (cover == "cover") for cover in covers], abs=0.1)
+
+
+def test_a_figure_at_its_limit_spares_the_other_what_ifs(tmp_path):
+    spec = parse_line({"stations": [WEARING | {"corrective": {"time": 9, "cost": 1e12}}]})
+    cases = analysis_of(finished(untrained(spec, **BRIEF), tmp_path))["what_if"]
+    assert len(cases) == 5 and ("costs", 1.25) not in [(c["figure"], c["factor"]) for c in cases]
 
 
 @torch_threads(1)

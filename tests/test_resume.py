@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import torch
 from conftest import TINY_RUN
@@ -20,8 +21,11 @@ from runs import (
     signal_at,
     skip_reports,
 )
+from simulation import keys, play
 
+from assembly_sim.engines import make_engine
 from assembly_sim.files.lines.line_file import builtin_line, load_line
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.runs import checkpoints
 from assembly_sim.runs.folder import RunFolder
@@ -29,7 +33,9 @@ from assembly_sim.runs.formats import POLICY, RESUME
 from assembly_sim.training import run
 from assembly_sim.training.devices import chosen_device
 from assembly_sim.training.opening import open_run
+from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.run import complete_run
+from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import train_settings
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -51,7 +57,7 @@ def stopped(tmp_path, monkeypatch):
 
 def test_a_killed_and_moved_run_ends_as_an_unbroken_one(trained_run, tmp_path):
     first, moved = tmp_path / "first", tmp_path / "moved"
-    arguments = [*TINY_RUN, "train.checkpoint_seconds=0", f"hydra.run.dir={first}"]
+    arguments = [*TINY_RUN, "train.checkpoint_seconds=0.5", f"hydra.run.dir={first}"]
     with subprocess.Popen([sys.executable, "-m", "assembly_sim.train", *arguments]) as process:
         while process.poll() is None and not (first / "resume.pt").exists():
             time.sleep(0.005)
@@ -155,12 +161,11 @@ def test_loading_a_file_runs_no_code(tmp_path):
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
-    def full_disk(_, file):
-        file.write(b"half")
+    def full_disk(_):
         raise OSError(28, "No space left on device")
 
     checkpoints.save(tmp_path / "x.pt", RESUME, {"step": 1})
-    monkeypatch.setattr(torch, "save", full_disk)
+    monkeypatch.setattr(os, "fsync", full_disk)
     assert "No space" in refused(checkpoints.save, tmp_path / "x.pt", RESUME, {"step": 2})
     assert checkpoints.load(tmp_path / "x.pt", RESUME, "") == {"step": 1}
 
@@ -182,8 +187,52 @@ def test_a_run_keeps_the_users_file_apart_from_the_changed_line(tmp_path, monkey
     assert command("train", f"line_file={mine}", f"hydra.run.dir={mine.parent}") == 2
     assert command("train", f"hydra.run.dir={mine.parent}") == 2
     assert capsys.readouterr().err.count("train would overwrite it") == 2
-    monkeypatch.setattr(run, "planned_arrays", lambda _: os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr(run, "planned_arrays", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     command("train", f"line_file={mine}", "change.crews=7", f"hydra.run.dir={tmp_path}")
     assert load_line(tmp_path / "line.yaml").crews == 7
     original = (EXAMPLES / "line.yaml").read_bytes()
     assert mine.read_bytes() == (tmp_path / "input" / "line.yaml").read_bytes() == original
+
+
+def test_a_stop_cuts_a_point_of_the_learning_curve_short_and_loses_nothing(tmp_path, monkeypatch):
+    spec, settings, scores = (
+        builtin_line("markov3"),
+        train_settings(overrides=QUICK),
+        Selection.scores,
+    )
+    complete(tmp_path / "whole", spec, settings)
+
+    def interrupted(selection, policy):
+        if isinstance(policy, LearnedPolicy):
+            os.kill(os.getpid(), signal.SIGINT)
+            pytest.fail("the evaluation went on")
+        return scores(selection, policy)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="and saved"):
+        patch.setattr(Selection, "scores", interrupted)
+        complete(tmp_path / "broken", spec, settings)
+    complete(tmp_path / "broken", spec, settings)
+    assert_same_run(tmp_path / "broken", tmp_path / "whole")
+
+
+def test_a_launchers_own_handler_of_sigterm_stays(tmp_path, monkeypatch):
+    """submitit ignores the SIGTERM of a preemption, and queues the job again later."""
+    heard = []
+    usual = signal.signal(signal.SIGTERM, lambda number, _: heard.append(number))
+    skip_reports(monkeypatch)
+    signal_at(monkeypatch, 12)
+    try:
+        assert command("train", *QUICK_ARGUMENTS, f"hydra.run.dir={tmp_path}") == 0
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert heard == [signal.SIGTERM]
+
+
+def test_large_tensors_are_stored_small_and_exact(tmp_path):
+    line = planned_arrays(builtin_line("gearmotor"))
+    engine = make_engine("fast", line, 64)
+    engine.reset(keys(64))
+    rows = torch.from_numpy(np.array([first.rows for first, _ in play(engine, 60)]))
+    checkpoints.save(tmp_path / "x.pt", RESUME, {"replay": {"rows": rows}})
+    assert (tmp_path / "x.pt").stat().st_size < rows.nbytes / 3
+    assert torch.equal(checkpoints.load(tmp_path / "x.pt", RESUME, "")["replay"]["rows"], rows)

@@ -28,6 +28,7 @@ from assembly_sim.cli import app
 from assembly_sim.files.lines.line_file import builtin_line, load_line, save_line
 from assembly_sim.sweeps.jobs import read_jobs, record_job
 from assembly_sim.sweeps.summary import write_summary
+from assembly_sim.training.monitor import _flat
 
 IN_TURN = "hydra/launcher=basic"
 QUICK_RULE = ["policy=run_to_failure", "eval.replications=3", "eval.horizon=200"]
@@ -144,3 +145,7 @@ def test_a_run_is_a_row_of_the_hparams_tab(trained_run):
     assert (row["line.name"].string_value, row["line.crews"].number_value) == ("pumps", 2)
     assert row["train.steps"].number_value == 6000
     assert len(events.Tensors("result/validation_profit_rate")) == 1
+
+
+def test_a_setting_left_open_is_not_logged_as_text():
+    assert _flat({"train": {"steps": None, "evaluations": 2}}) == {"train.evaluations": 2}

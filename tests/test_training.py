@@ -14,6 +14,7 @@ from assembly_sim.engines import make_engine
 from assembly_sim.engines.engine import Totals
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.engines.worn_start import WornStart
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
 from assembly_sim.planning.plans import planned_arrays
@@ -83,8 +84,9 @@ def test_every_stored_action_has_its_own_reward_and_next_state(pumps):
     assert len({step for step, _ in ends}) > 10 and np.array_equal(jobs.last, plans.last)
     episode_after = {tuple(end): 3 + number for number, end in enumerate(ends)}
     engine = make_engine("fast", pumps, 1)
+    starter = WornStart(engine, trainer.partner.wear_limits(pumps))
     for i in range(3):
-        engine.reset(keys_for(0, Use.TRAINING, [i]))
+        starter.start(keys_for(0, Use.TRAINING, [i]))
         for step in range(steps):
             before = engine.totals()
             acts = engine.maintain, engine.advance
@@ -101,7 +103,7 @@ def test_every_stored_action_has_its_own_reward_and_next_state(pumps):
                 discount = np.exp(-elapsed / trainer.rewards.horizon)
                 assert ring.discounts[step, i] == pytest.approx(discount)
             if jobs.last[step, i]:
-                engine.reset(keys_for(0, Use.TRAINING, [episode_after[step, i]]))
+                starter.start(keys_for(0, Use.TRAINING, [episode_after[step, i]]))
 
 
 def test_a_shaped_reward_equals_the_one_worked_out_on_paper(pumps):

@@ -49,7 +49,7 @@ def cautions_before(
     if protocol.start == "new" and protocol.warmup < life:
         found.append(
             f"{lasts}, but the test starts new and warms up for {protocol.warmup:,.0f}, so wear "
-            "counts for too little. Leave eval.warmup out to start from worn states."
+            "counts for too little. Set eval.start=worn."
         )
     elif protocol.horizon < life:
         found.append(

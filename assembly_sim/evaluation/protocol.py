@@ -67,7 +67,7 @@ def asked_protocol(line: LineArrays, asked: EvalSettings) -> Protocol:
         )
     if count > most:
         raise InputError(f"eval.replications: at most {most:,} on this line. Raise eval.horizon")
-    return replace(protocol, horizon=horizon, replications=count)
+    return Protocol(protocol.warmup, horizon, count, asked.start or protocol.start)
 
 
 def replications_for(line: LineArrays, pilot: Array, pilot_horizon: float, horizon: float) -> int:

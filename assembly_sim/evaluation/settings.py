@@ -1,6 +1,6 @@
 """The settings that training and evaluation share. `conf/simulation.yaml` has their defaults."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ class EvalSettings(Settings):
     replications: Annotated[Count, Field(le=100_000)] | None
     warmup: Annotated[float, Field(ge=0)] | None
     horizon: Annotated[float, Field(gt=0)] | None
+    start: Literal["new", "worn"] | None
 
 
 class SimulationSettings(Settings):

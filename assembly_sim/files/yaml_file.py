@@ -47,26 +47,31 @@ def read_yaml(path: Path) -> Document:
 
 def yaml_text(data: object) -> str:
     """`data` as YAML, in the order given, with innermost lists and mappings on one line."""
-    return yaml.safe_dump(
-        data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    return yaml.dump(
+        data,
+        Dumper=_Dumper,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=100,
     )
 
 
-class _OneLineDumper(yaml.SafeDumper):
+class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.Node:
-        """Only double quotes can hold a line break on one line."""
+        """Only double quotes keep every kind of line break, and keep it on one line."""
         style = None if text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
-_OneLineDumper.add_representer(str, _OneLineDumper.represent_text)
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def inline_yaml(data: object) -> str:
     """`data` as YAML on one line, quoted where any YAML reader needs it."""
     text = yaml.dump(
         [data],
-        Dumper=_OneLineDumper,
+        Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
         default_flow_style=True,

@@ -63,12 +63,12 @@ class Recommendation:
 
     def __str__(self) -> str:
         whose = "the agents" if self.policy == LEARNED else f"the rule {self.policy}"
-        lines = [f"Following {whose}."]
+        lines = []
         for number, decision in enumerate(self.decisions):
             lines += ["", "Then, since another crew is free:"] if number else []
             lines += _in_words("Maintenance", decision.maintenance)
             lines += _in_words("Tasks", decision.reassignment)
-        return "\n".join([*lines, *[""] * bool(self.notes), *self.notes])
+        return "\n".join([*lines, "", f"This follows {whose}.", *self.notes])
 
 
 def recommend(

@@ -178,9 +178,9 @@ class RunFolder:
             raise InputError(f"{self}: no {path.name} here. Give the folder of a training run")
         with _damage_named(path):
             stored = dict(yaml.safe_load(path.read_bytes()))
-        stored = SETTINGS.unstamped(stored, path)
+        SETTINGS.check(stored.get("format", 1), path)
         with _damage_named(path):
-            return validated(schema, stored)
+            return validated(schema, SETTINGS.unstamped(stored, path))
 
     def write_settings(self, settings: Settings) -> None:
         text = yaml.safe_dump(SETTINGS.stamped(settings.model_dump(mode="json")), sort_keys=False)
@@ -224,7 +224,7 @@ class RunFolder:
 def _damage_named(path: Path) -> Iterator[None]:
     try:
         yield
-    except (yaml.YAMLError, ValueError, TypeError) as error:
+    except (yaml.YAMLError, ValueError, TypeError, KeyError) as error:
         reason = " ".join(str(error).split())[:200]
         raise InputError(f"{path}: damaged ({reason}). Restore it, or train again") from None
 

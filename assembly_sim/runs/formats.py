@@ -45,7 +45,7 @@ class Format(NamedTuple):
 
 POLICY = Format("policy", (migrations.name_plans_and_features,))
 RESUME = Format("resume", (migrations.name_training_state,))
-SETTINGS = Format("settings")
+SETTINGS = Format("settings", (migrations.add_start,))
 RESULTS = Format("results")
 ANALYSIS = Format("analysis")
 RECORD = Format("folder")

@@ -35,6 +35,11 @@ JOBS_1, WAITING_1 = ("service", "repair", "overhaul"), 5
 """The activities from WAITING_1 on were down, and the three after it these jobs."""
 
 
+def add_start(settings: Content) -> Content:
+    """Settings 1 to 2."""
+    return settings | {"eval": settings["eval"] | {"start": None}}
+
+
 def name_plans_and_features(policy: Content) -> Content:
     """Policy 1 to 2."""
     spec = parse_line(policy["line"])

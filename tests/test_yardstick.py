@@ -1,0 +1,134 @@
+"""The rules that the agents are measured against must be strong, and be what was asked for."""
+
+import pytest
+from inputs import ROOT
+from references import BEST_AGE, weibull_line
+from runs import QUICK_ARGUMENTS, command, read_results, skip_reports
+from simulation import keys
+
+from assembly_sim.engines.rollout import simulate
+from assembly_sim.evaluation.tracing import record_events
+from assembly_sim.files.lines.line_file import load_line, parse_line
+from assembly_sim.line.activities import SERVICE
+from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.rules.economics import economic_starts
+from assembly_sim.rules.neighbours import Neighbours, alike_groups
+from assembly_sim.rules.policy import OFF, RulePolicy
+from assembly_sim.rules.race import Race
+from assembly_sim.rules.rule import Rule
+from assembly_sim.rules.screening import screened
+from assembly_sim.rules.tuning import Yardstick, tune_family, tune_rules
+
+UNLIKE = ROOT / "benchmarks" / "lines" / "unlike13.yaml"
+GOOD_LEVELS = (8, 1) * 6 + (8,)
+"""The odd stations are best run to failure, and the even ones serviced very early."""
+
+
+def profit(line, rule):
+    return simulate(line, RulePolicy(line, rule), keys(20), (500, 2000, "worn"), 1).profit.mean()
+
+
+def test_unlike_stations_start_from_their_own_economics_and_are_grouped_apart():
+    line = planned_arrays(load_line(UNLIKE))
+    levels = economic_starts(line)[0].levels
+    assert levels[::2].min() >= 7 and levels[1::2].max() <= 2
+    assert [group.tolist() for group in alike_groups(line)] == [
+        [level == kind for level in GOOD_LEVELS] for kind in (8, 1)
+    ]
+    tuned = tune_family(line, "threshold", {}, 0.05, 1)
+    assert profit(line, tuned) > 0.99 * profit(line, Rule(levels=GOOD_LEVELS))
+
+
+def test_the_economic_age_is_that_of_renewal_theory():
+    ages = {start.ages[0] for start in economic_starts(planned_arrays(weibull_line()))}
+    assert ages.pop() == pytest.approx(BEST_AGE, rel=0.05) and not ages
+
+
+def test_a_screen_finds_the_few_stations_that_are_set_wrong():
+    line = planned_arrays(load_line(UNLIKE))
+    wrong, race = Rule(levels=(8, 4, 8, 2, 8, 2, 8, 4, 8, 2, 8, 2, 8)), Race(line, 0.2, 1)
+    race.price_luck(wrong)
+    near = Neighbours(line)
+    found = screened(race, wrong, "levels", list(near.shifts(near.everyone, "levels")(wrong)), 0)
+    assert found.levels[1::2] == (3, 2, 2, 3, 2, 2)
+
+
+@pytest.mark.parametrize(
+    "options, joins",
+    [({}, True), ({"group_reach": 1}, False), ({"group_levels": (OFF,) * 3}, False)],
+)
+def test_a_station_joins_a_stop_that_has_just_begun_within_its_reach(options, joins):
+    def station(name, step):
+        wear = {"levels": 9, "life": 9 * step, "tick": step, "clock": "calendar"}
+        return {"name": name, "wear": wear}
+
+    defaults = {"time": 1, "preventive": {"time": 10}, "corrective": {"time": 50}}
+    stations = [station("A", 5), station("B", 1000), station("C", 12)]
+    line = planned_arrays(
+        parse_line({"stations": stations, "station_defaults": defaults, "crews": 2})
+    )
+    rule = Rule(**{"levels": (3, 9, 8), "group_levels": (3, 9, 1)} | options)
+    events = record_events(line, RulePolicy(line, rule), keys(1), 26)
+    served = [
+        (e.place, round(e.time * line.figures.quantum))
+        for e in events
+        if e[1::2] == ("activity", SERVICE)
+    ]
+    assert served == [(0, 15), (2, 15)][: 1 + joins]
+
+
+def test_grouping_is_tuned_where_there_are_crews_for_it_and_pays():
+    wear = {"levels": 8, "life": 300}
+    jobs = {"preventive": {"time": 15, "cost": 1}, "corrective": {"time": 60, "cost": 5}}
+    defaults = {"time": 1, "buffer": 0, "wear": wear, **jobs}
+    line = planned_arrays(parse_line({"stations": 3, "crews": 3, "station_defaults": defaults}))
+    tuned = tune_rules(line, 0.05)
+    assert tuned.best.name == "grouping"
+    assert profit(line, tuned.best) > 1.02 * profit(line, tuned.rules["threshold"])
+
+
+@pytest.mark.parametrize(
+    "typed, fields",
+    [
+        (
+            "opportunistic policy.full_after=0.5 policy.empty_before=0.3",
+            {"full_after": 0.5, "empty_before": 0.3},
+        ),
+        ("age", {"cover_repairs": None, "levels": None}),
+        (
+            "interval policy.cover=repairs",
+            {"cover_repairs": ("cover",) * 4, "cover_services": None},
+        ),
+        (
+            "grouping policy.group_reach=1 policy.priority=worn",
+            {"group_reach": 1, "priority": "worn"},
+        ),
+    ],
+)
+def test_a_rule_is_tuned_as_it_is_scored(typed, fields, tmp_path, monkeypatch):
+    tried, sample = [], Race.sample
+    monkeypatch.setenv("ASSEMBLY_SIM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(
+        Race, "sample", lambda race, rule, *more: tried.append(rule) or sample(race, rule, *more)
+    )
+    skip_reports(monkeypatch)
+    quick = ["line=pumps", "tuning.effort=0.002", "eval.replications=2", "eval.horizon=100"]
+    assert command("evaluate", *f"policy={typed}".split(), *quick, f"hydra.run.dir={tmp_path}") == 0
+    scored = Rule.from_dict(read_results(tmp_path)["rules"][typed.split()[0]])
+    assert scored in tried
+    for rule in (scored, *tried[-3:]):
+        assert {name: getattr(rule, name) for name in fields} == fields
+
+
+def test_a_short_rule_that_beats_the_tuned_ones_is_the_yardstick(tmp_path, monkeypatch):
+    weak = Yardstick({"run_to_failure": Rule()}, Rule())
+    monkeypatch.setattr("assembly_sim.training.run.tune_rules", lambda *_: weak)
+    monkeypatch.setattr("assembly_sim.training.trained.short_rule", lambda *_: Rule((3, 3, 3)))
+    assert command("train", *QUICK_ARGUMENTS, "eval.horizon=2000", f"hydra.run.dir={tmp_path}") == 0
+    results = read_results(tmp_path)
+    learned, short = (
+        results["policies"][n]["profit_rate"]["mean"] for n in ("learned", "short_rule")
+    )
+    assert results["best_rule"] == "short_rule"
+    assert results["gain"]["mean"] == pytest.approx(learned / short - 1)
+    assert "so it is the best rule" in (tmp_path / "report.html").read_text("utf-8")
