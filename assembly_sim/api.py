@@ -14,7 +14,7 @@ from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.envs.simulation import Simulation as Simulation
 from assembly_sim.errors import InputError, suggestion
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import Work, cautions_before
+from assembly_sim.evaluation.cautions import Work, announced, cautions_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.files.lines.source import LineSource, line_from
@@ -101,7 +101,7 @@ def evaluate_policy(
     arrays = planned_arrays(spec)
     if maintenance is None and not can_reassign(arrays):
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
-    warnings = cautions_before(spec, arrays, checked, Work(tunes=True))
+    warnings = announced(cautions_before(spec, arrays, checked, Work(tunes=True)))
     yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads)
     partner = RulePolicy(arrays, yardstick.best)
     bench = Bench.set_up(spec, arrays, checked, partner)

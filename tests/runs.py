@@ -15,9 +15,10 @@ from assembly_sim.training.loop import Trainer
 from assembly_sim.training.trained import Trained
 
 QUICK = {
-    "train.steps": 2000,
+    "train.steps": 800,
     "train.evaluations": 2,
     "learner.lines": 32,
+    "learner.batch_size": 32,
     "tuning.effort": 0.02,
     "eval.replications": 2,
     "eval.warmup": 0,

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from inputs import refused, written
+from release_1 import unpacked
 from runs import QUICK, command, read_results
 from simulation import keys
 
@@ -140,6 +141,9 @@ def test_a_line_with_nothing_to_decide_is_evaluated_and_not_trained(tmp_path, ca
     assert "nothing to decide" in (tmp_path / "run" / "report.html").read_text("utf-8")
 
 
-def test_work_that_would_never_end_is_refused_at_once(tmp_path):
+def test_work_that_would_never_end_is_refused_at_once_and_costs_no_earlier_run(tmp_path):
     line = builtin_line("gearmotor").model_copy(update={"review_interval": 1e-6})
-    assert "Check review_interval" in refused(train_policy, line, tmp_path)
+    assert "Check review_interval" in refused(train_policy, line, tmp_path / "new")
+    earlier = unpacked("pumps", tmp_path)
+    assert "Check review_interval" in refused(train_policy, line, earlier)
+    assert read_results(earlier)["line"] == "pumps"

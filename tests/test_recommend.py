@@ -15,7 +15,8 @@ from assembly_sim import load_policy
 from assembly_sim.agents.agent import score
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.files.states.state_file import read_state, write_state, write_state_table
+from assembly_sim.files.states.state_file import read_state, write_state
+from assembly_sim.files.states.table import write_state_table
 from assembly_sim.line.graph import graph_of
 from assembly_sim.recommending.choices import job_choice
 from assembly_sim.recommending.followed import followed

@@ -4,7 +4,8 @@ import numpy as np
 
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
-from assembly_sim.files.states.state_file import write_state, write_state_table
+from assembly_sim.files.states.state_file import write_state
+from assembly_sim.files.states.table import write_state_table
 from assembly_sim.line.spec import Line
 from assembly_sim.recommending.to_file import Readers, describe
 from assembly_sim.runs.folder import RunFolder

@@ -12,7 +12,7 @@ from assembly_sim.cli.terminal import show_results, watching
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import Work, cautions_before
+from assembly_sim.evaluation.cautions import Work, announced, cautions_before
 from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
@@ -62,7 +62,7 @@ def _evaluate_rule(
     progress.begin("Checking the line")
     line, tuning = home_arrays(spec), (settings.tuning.effort, settings.threads, progress)
     _check_trace(line, settings)
-    warnings = cautions_before(spec, line, settings, Work(tunes=asked.needs_tuning))
+    warnings = announced(cautions_before(spec, line, settings, Work(tunes=asked.needs_tuning)))
     if asked.moves_tasks:
         line = planned_arrays(spec, progress)
     rules: dict[str, Rule]

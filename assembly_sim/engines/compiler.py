@@ -106,7 +106,7 @@ class _Announcer(numba.core.event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.announced:
             self.announced = True
-            log.info("Compiling the simulator. This happens once, and takes about a minute.")
+            log.info("Compiling the simulator. This happens once, and takes a minute or two.")
 
     def on_end(self, event: Any) -> None:
         pass

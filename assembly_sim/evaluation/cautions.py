@@ -41,7 +41,7 @@ class Work(NamedTuple):
 def cautions_before(
     spec: Line, line: LineArrays, settings: SimulationSettings, work: Work
 ) -> list[str]:
-    """Logs and returns the warnings. Raises InputError for work that would never end."""
+    """The warnings. Raises InputError for work that would never end."""
     protocol = asked_protocol(line, settings.eval)
     found = [*_duration(line, settings, protocol, work), *_heavy_tails(spec)]
     life = life_in_cycles(line) * cycle_time(line)
@@ -56,10 +56,11 @@ def cautions_before(
             f"{lasts}, but a replication covers {protocol.horizon:,.0f}. It meets few failures, so "
             "the intervals may be too narrow. Raise eval.horizon, or describe a batch as one part."
         )
-    return announced(found)
+    return found
 
 
 def announced(warnings: list[str]) -> list[str]:
+    """Logs them."""
     for warning in warnings:
         log.warning(f"Warning: {warning}")
     return warnings

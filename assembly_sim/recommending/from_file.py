@@ -10,7 +10,8 @@ from assembly_sim.dynamics.moves import move_task
 from assembly_sim.dynamics.plans import follow_variants
 from assembly_sim.dynamics.state import State
 from assembly_sim.engines.simpy_engine import SimPyEngine
-from assembly_sim.files.states.state_file import LineNow, StateFile, StationNow
+from assembly_sim.files.states.spec import LineNow, StationNow
+from assembly_sim.files.states.state_file import StateFile
 from assembly_sim.line.activities import CHANGEOVER, is_down
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of

@@ -5,7 +5,7 @@ from typing import Any
 
 from assembly_sim.decisions.known import Known
 from assembly_sim.errors import suggestion
-from assembly_sim.files.states.state_file import LineNow, StationNow
+from assembly_sim.files.states.spec import LineNow, StationNow
 from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.equipment import JOB_KEYS
 from assembly_sim.line.graph import graph_of

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from assembly_sim.decisions.known import CONTENTS, NO_PART, UNFINISHED, Known
-from assembly_sim.files.states.state_file import StationNow
+from assembly_sim.files.states.spec import StationNow
 from assembly_sim.line.activities import (
     ACTIVITY_NAMES,
     BLOCKED,

@@ -2,10 +2,10 @@
 
 from assembly_sim.agents.soap import WIDEST
 from assembly_sim.errors import InputError
-from assembly_sim.evaluation.cautions import Work, announced, cautions_before
+from assembly_sim.evaluation.cautions import Work, cautions_before
 from assembly_sim.line.arrays import can_reassign
-from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.spec import Line
+from assembly_sim.planning.plans import home_arrays
 from assembly_sim.training.roles import learning_roles, view_for
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import sizes_for
@@ -14,8 +14,9 @@ MOST_NUMBERS = 100e6
 """In an agent's batch, its rows under way and its first layer together: more need over 4 GB."""
 
 
-def training_cautions(spec: Line, line: LineArrays, settings: TrainSettings) -> list[str]:
-    """Logs and returns the warnings. Raises InputError for a run that cannot fit or end."""
+def training_cautions(spec: Line, settings: TrainSettings) -> list[str]:
+    """The warnings. Raises InputError for a run that cannot fit or end."""
+    line = home_arrays(spec)
     sizes, roles, learner = (
         sizes_for(line, settings),
         learning_roles(line, settings),
@@ -43,4 +44,4 @@ def training_cautions(spec: Line, line: LineArrays, settings: TrainSettings) -> 
     if learner.optimizer == "soap" and widest > WIDEST:
         found.append(f"SOAP trains layers of more than {WIDEST} inputs or outputs as Adam would.")
     work = Work(tunes=True, agents=bool(roles), training_decisions=sizes.steps * sizes.lines)
-    return cautions_before(spec, line, settings, work) + announced(found)
+    return cautions_before(spec, line, settings, work) + found

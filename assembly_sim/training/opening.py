@@ -1,4 +1,4 @@
-"""What a training run's folder holds from its first moment. Imports no torch."""
+"""What a training run's folder holds from its first moment. Imports torch late."""
 
 from assembly_sim.errors import InputError
 from assembly_sim.line.spec import Line
@@ -9,6 +9,10 @@ from assembly_sim.training.settings import TrainSettings
 def open_run(folder: RunFolder, spec: Line, settings: TrainSettings) -> None:
     """Start a new run in a claimed folder, in place of any finished one."""
     check_not_resumable(folder)
+    if folder.is_finished:  # a run that is refused must not have cost the last one
+        from assembly_sim.training.cautions import training_cautions
+
+        training_cautions(spec, settings)
     folder.clear()
     folder.write_settings(settings)
     folder.write_line(spec)

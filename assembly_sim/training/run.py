@@ -7,9 +7,10 @@ from typing import Any
 from assembly_sim.agents.agent import STALLED_AFTER, DivergedError
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.cautions import announced
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.line.spec import Line
-from assembly_sim.planning.plans import home_arrays, planned_arrays
+from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
@@ -51,7 +52,7 @@ class _Run:
         if folder.resume_file.exists():
             saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
         progress.begin("Checking the line")
-        self.warnings = training_cautions(spec, home_arrays(spec), settings)
+        self.warnings = announced(training_cautions(spec, settings))
         self.trained = self.reopen(saved, spec) if saved else self.prepare(spec)
         line = self.trained.arrays()
         rule = RulePolicy(line, self.trained.yardstick.best)
@@ -111,7 +112,7 @@ class _Run:
                 self.evaluate_if_due(stop)
                 while trainer.step < trainer.steps:
                     trainer.take_step()
-                    if self.marks_passed(FIGURE_POINTS) > self.marks_passed(FIGURE_POINTS, -1):
+                    if self.is_due(FIGURE_POINTS):
                         self.monitor.learning(trainer)
                         self.progress.reach(trainer.decisions)
                     self.evaluate_if_due(stop)
@@ -124,22 +125,17 @@ class _Run:
                 message = f"Stopped after {trainer.decisions:,} decisions, and saved."
                 raise KeyboardInterrupt(message) from None
 
-    def marks_passed(self, marks: int, shift: int = 0) -> int:
-        """Of so many spread evenly over training, the last at its end; `shift` steps from now."""
-        steps = self.trainer.steps
-        return (self.trainer.step + shift) * marks // steps if steps else marks + shift
+    def is_due(self, times: int) -> bool:
+        """Whether this step is one of `times` evenly spread over training, the last included."""
+        step, steps = self.trainer.step, self.trainer.steps
+        return step == steps or step * times // steps > max(0, step - 1) * times // steps
 
     def evaluate_if_due(self, stop: StopRequests) -> None:
         """It can take long and changes nothing else, so a stop cuts it short, to be done again."""
-        trainer, points, marks = (
-            self.trainer,
-            self.selection.points,
-            self.settings.train.evaluations,
-        )
+        trainer, points = self.trainer, self.selection.points
         done = bool(points) and points[-1]["decisions"] == trainer.decisions
-        due = trainer.step or not trainer.steps
         with stop.allowed():
-            if due and not done and self.marks_passed(marks) > self.marks_passed(marks, -1):
+            if not done and self.is_due(self.settings.train.evaluations):
                 score = self.selection.add(trainer.decisions, trainer.policy)
                 self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
 

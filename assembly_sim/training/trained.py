@@ -118,7 +118,7 @@ class Trained:
         """Tested beside the run's rules, on its own line or another of the same shape."""
         line = arrays_of(spec, self.plans)
         warnings = cautions_before(spec, line, settings, Work(agents=True))
-        warnings += announced([] if spec == self.spec else [OTHER_FIGURES])
+        warnings = announced(warnings + [OTHER_FIGURES] * (spec != self.spec))
         bench = Bench.set_up(spec, line, settings, RulePolicy(line, self.yardstick.best))
         with torch_threads(self.settings.train.torch_threads):
             return score_policies(

@@ -1,0 +1,113 @@
+"""A state as a table, with a row for each station."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from assembly_sim.errors import InputError
+from assembly_sim.files.states.spec import StationNow
+from assembly_sim.files.tables.cells import read_numbers
+from assembly_sim.files.tables.reading import NOTHING, Column, Table, read_table, title_key
+from assembly_sim.files.tables.writing import write_csv
+from assembly_sim.files.units import conversion
+from assembly_sim.files.yaml_file import Document
+from assembly_sim.line.spec import Line
+from assembly_sim.settings import Problem, refusal
+
+TIMES = (
+    "age",
+    "time_in_job",
+    "time_on_part",
+    "changeover_left",
+    "run_time",
+    "since_job",
+    "waited",
+    "work_behind",
+    "work_ahead",
+)
+COUNTS = ("level", "buffer", "services", "jobs")
+OTHER_TITLES = {"name": "station", "wear level": "level", "buffer after": "buffer"}
+
+
+def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
+    """As CSV. The mix and the line's plan go in the first row; single moves have no place."""
+    stations = state["stations"]
+    keys = [key for key in StationNow.model_fields if any(key in one for one in stations.values())]
+    rows = [{"station": name} | {k: one.get(k) for k in keys} for name, one in stations.items()]
+    rows[0] |= {f"mix {model}": share for model, share in state.get("mix", {}).items()}
+    rows[0] |= {"line_plan": state["plan"]} if "plan" in state else {}
+    write_csv(path, rows)
+
+
+def _key(title: str) -> str:
+    return OTHER_TITLES.get(title_key(title), title_key(title)).replace(" ", "_")
+
+
+def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
+    known = {"station", *StationNow.model_fields}
+
+    def score(row: Sequence[str]) -> int:
+        keys = set(map(_key, row))
+        return len(keys & known) if {"station", "status"} <= keys else 0
+
+    table = read_table(path, score, "the columns station and status")
+    document = Document(table.source, {"stations": {}} | _pop_line_columns(table, spec))
+    columns: dict[str, list[Any]] = {}
+    for column in table.columns:
+        if (key := _key(column.title)) in columns:
+            raise InputError(f"{table.source}: has two columns for {key}. Keep one")
+        if key in known:
+            columns[key] = _values(table, column, key, spec)
+        else:
+            notes.append(f"The column {column.title!r} was not read.")
+    if table.problems:
+        raise refusal(table.problems)
+    for index, name in enumerate(columns.pop("station")):
+        at = "stations", name
+        if at in document.lines:
+            text = f"given twice, first in row {document.lines[at]}. Keep one"
+            document.problems.append(Problem(at, text))
+        document.lines[at] = table.rows[index]
+        given = {key: cells[index] for key, cells in columns.items() if cells[index] is not None}
+        document.data["stations"][name] = given
+    return document
+
+
+def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
+    """The mix and the line's plan. Each value may stand in one row, or be repeated in several."""
+    models = {_loosely(f"mix {model}"): model for model in spec.models}
+    found: dict[str, Any] = {}
+    for column in list(table.columns):
+        model = models.get(_loosely(column.title))
+        if model is None and _key(column.title) != "line_plan":
+            continue
+        table.columns.remove(column)
+        cells = read_numbers(table, column) if model else _values(table, column, "plan", spec)
+        values = set(cells) - {None}
+        if len(values) > 1:
+            raise InputError(f"{table.source}: {column.title}: differs between rows. Give it once")
+        if values and model:
+            found.setdefault("mix", {})[model] = values.pop()
+        elif values:
+            found["plan"] = values.pop()
+    return found
+
+
+def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
+    if key in TIMES or key in COUNTS:
+        numbers = read_numbers(table, column)
+        factor = conversion(column.unit, spec.time_unit) if key in TIMES else 1
+        return [number and number * factor for number in numbers]
+    if key == "station":
+        for index in (index for index, cell in enumerate(column.cells) if not cell):
+            table.complain(index, column, "Name the station, or remove the row")
+        names = [station.name for station in spec.stations]
+        loose = {_loosely(name): name for name in names}
+        return [str(c if c in names else loose.get(_loosely(c), c)) for c in column.cells]
+    empty = NOTHING - {"none"} if key == "part" else NOTHING
+    return [None if cell.casefold() in empty else cell for cell in column.cells]
+
+
+def _loosely(name: str) -> str:
+    """A table's cells lose their extra spaces, and a spreadsheet capitalises what is typed."""
+    return " ".join(name.casefold().split())
