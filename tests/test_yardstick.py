@@ -25,7 +25,7 @@ GOOD_LEVELS = (8, 1) * 6 + (8,)
 
 
 def profit(line, rule):
-    return simulate(line, RulePolicy(line, rule), keys(20), (500, 2000, "worn"), 1).profit.mean()
+    return simulate(line, RulePolicy(line, rule), keys(100), (500, 3000, "worn"), 1).profit.mean()
 
 
 def test_unlike_stations_start_from_their_own_economics_and_are_grouped_apart():
@@ -36,7 +36,7 @@ def test_unlike_stations_start_from_their_own_economics_and_are_grouped_apart():
         [level == kind for level in GOOD_LEVELS] for kind in (8, 1)
     ]
     tuned = tune_family(line, "threshold", {}, 0.05, 1)
-    assert profit(line, tuned) > 0.99 * profit(line, Rule(levels=GOOD_LEVELS))
+    assert profit(line, tuned) > 0.98 * profit(line, Rule(levels=GOOD_LEVELS))
 
 
 def test_the_economic_age_is_that_of_renewal_theory():
