@@ -1,6 +1,8 @@
 """`python -m assembly_sim.recommend run=DIR state=FILE`: what a run's policy would do now."""
 
 import json
+import re
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +12,9 @@ from assembly_sim.cli.app import launch, run_folder, validated
 from assembly_sim.errors import InputError
 from assembly_sim.screen import say
 from assembly_sim.settings import Settings
+
+TYPED_POLICY = "typed_policy"
+"""Hydra would take `policy=` for a choice among conf/policy/, so it travels under this key."""
 
 
 class RecommendSettings(Settings):
@@ -23,7 +28,9 @@ class RecommendSettings(Settings):
 
 def main(cfg: DictConfig) -> None:
     """Prints the advice, and writes it to results.json."""
-    settings, folder = validated(RecommendSettings, cfg), run_folder()
+    given = {str(key): value for key, value in cfg.items()}
+    given["policy"] = given.pop(TYPED_POLICY, cfg.policy)
+    settings, folder = validated(RecommendSettings, given), run_folder()
     if settings.run is None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR state=FILE")
     run = Path(settings.run)
@@ -43,4 +50,5 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
+    sys.argv[1:] = [re.sub(r"^policy=", f"+{TYPED_POLICY}=", one) for one in sys.argv[1:]]
     launch("recommend", main)

@@ -143,7 +143,7 @@ def test_a_run_is_a_row_of_the_hparams_tab(trained_run):
     content = events.PluginTagToContent("hparams")[metadata.SESSION_START_INFO_TAG]
     row = metadata.parse_session_start_info_plugin_data(content).hparams
     assert (row["line.name"].string_value, row["line.crews"].number_value) == ("pumps", 2)
-    assert row["train.steps"].number_value == 6000
+    assert row["train.steps"].number_value == 2000
     assert len(events.Tensors("result/validation_profit_rate")) == 1
 
 

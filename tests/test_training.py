@@ -150,7 +150,8 @@ def test_a_line_four_times_as_long_gets_half_the_decisions():
     [(10, True, (150, 256, 4)), (40, True, (75, 128, 8)), (40, False, (150, 256, 4))],
 )
 def test_a_long_line_gets_longer_returns_and_smaller_updates(stations, grow, expected):
-    line = planned_arrays(parse_line({"stations": stations, "station_defaults": {"time": 1}}))
+    wearing = {"time": 1, "wear": {"levels": 2, "life": 50}, "corrective": {"time": 5}}
+    line = planned_arrays(parse_line({"stations": stations, "station_defaults": wearing}))
     options = {"train.steps": 10**6, "learner.grow": grow, "learner.replay_size": 1000}
     agent = trainer_for(line, **options).agents["maintenance"]
     assert (agent.streams, agent.settings.batch_size, agent.replay.n_steps) == expected
