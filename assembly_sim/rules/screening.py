@@ -21,7 +21,9 @@ CHANGED = 0.2
 FIRST_REPLICATION = 10**7
 
 
-def screened(race: Race, rule: Rule, field: str, others: Sequence[Rule], number: int) -> Rule:
+def screened(
+    race: Race, rule: Rule, field: str, others: Sequence[Rule], number: int, effort: float = 1
+) -> Rule:
     """`rule`, in which each station takes its `field` from one of `others` if that seems to pay.
 
     Screens with another `number` meet other random numbers.
@@ -31,7 +33,7 @@ def screened(race: Race, rule: Rule, field: str, others: Sequence[Rule], number:
     trials = max(FEWEST_TRIALS, TRIALS_A_STATION * len(stations))
     chances = [1 - CHANGED * len(others), *[CHANGED] * len(others)]
     picks = np.random.default_rng(number).choice(len(values), (trials, len(stations)), p=chances)
-    horizon = race.horizon * race.replications * HEATS_A_SCREEN / (2 * trials)
+    horizon = effort * race.horizon * race.replications * HEATS_A_SCREEN / (2 * trials)
 
     profits = []
     for trial, pick in enumerate(picks):

@@ -29,7 +29,9 @@ SOURCES = (
     "intervals.py",
 )
 SHARES_OF_LIFE = (0.5, 0.3, 0.7, 0.2, 0.4, 0.1, 1.0)
-CLIMBS, SCREENS = 6, 4
+CLIMBS, SCREENS = 6, 2
+POLISHED = ("levels", "early_levels", "group_levels")
+POLISH_EFFORT = 2.5
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class _Tuner:
         self.progress.reach(4)
         if self.line.figures.crews > 1 and self.near.wears.sum() > 1:
             refined.append(self.tune_grouping(self.race.final([pair, *refined])))
-        best = self.race.final([Rule(), pair, *clocks, *refined])
+        best = self.polish(self.race.final([Rule(), pair, *clocks, *refined]))
         return [best, Rule(), *rules, *clocks, *mixed, *refined]
 
     def one(self, family: str) -> Rule:
@@ -130,6 +132,18 @@ class _Tuner:
             if found == rule or not self.race.beats(found, rule):
                 break
             rule = found
+        return rule
+
+    def polish(self, rule: Rule) -> Rule:
+        """On a long line, one thorough screen of each kind of level. Every part of a rule moves
+        the best levels of the others, so most of the effort is kept for the finished rule.
+        """
+        near = self.near
+        for field in POLISHED if near.is_long else ():
+            if getattr(rule, field):
+                others = list(near.shifts(near.everyone, field)(rule))
+                found = screened(self.race, rule, field, others, next(self.screens), POLISH_EFFORT)
+                rule = found if self.race.beats(found, rule) else rule
         return rule
 
     def by_station(self, rule: Rule, *fields: str, rounds: int = SCREENS) -> Rule:
@@ -183,9 +197,9 @@ class _Tuner:
         )
         full = self.climb(full, near.covers(near.everyone, "cover_services"))
         rule = self.race.final([self.climb(bare, *reversed(each)), self.climb(full, *each)])
-        rule = self.screen(rule, "cover_services", near.cover_or_not, rounds=2)
+        rule = self.screen(rule, "cover_services", near.cover_or_not)
         rule = self.climb(rule, near.shifts(near.everyone, "levels"))
-        return self.climb(self.by_station(rule, "levels", rounds=2), near.priorities, *each)
+        return self.climb(self.by_station(rule, "levels", rounds=1), near.priorities, *each)
 
     def tune_clock(self, pair: Rule, field: str, by_station: bool = False) -> Rule:
         """Service by age or by interval, without looking at levels."""
@@ -197,7 +211,7 @@ class _Tuner:
         rule = self.climb(rules[0], lambda _: rules, near.stretches(near.everyone, field))
         suits = self.line.components["weibull"].any() and (field == "ages" or not near.is_long)
         if by_station or suits or self.race.beats(rule, pair):
-            rule = self.by_station(rule, field, rounds=2)
+            rule = self.by_station(rule, field)
         return rule
 
     def tune_mixed(self, pair: Rule, by_age: Rule) -> list[Rule]:
@@ -218,7 +232,7 @@ class _Tuner:
             for full, empty in [(1, -1), (0.8, 0.2)]
         ]
         rule = self.climb(starts[0], lambda _: starts, near.opportunities)
-        rule = self.by_station(rule, "early_levels", "levels", rounds=2)
+        rule = self.by_station(rule, "early_levels", "levels", rounds=1)
         return self.climb(rule, near.opportunities, near.priorities)
 
     def tune_grouping(self, base: Rule) -> Rule:
@@ -230,7 +244,7 @@ class _Tuner:
         ]
         common = [near.shifts(near.everyone, field) for field in ("group_levels", "levels")]
         rule = self.climb(starts[0], lambda _: starts, near.joinings, *common)
-        return self.climb(self.by_station(rule, "group_levels", "levels", rounds=2), near.joinings)
+        return self.climb(self.by_station(rule, "group_levels", "levels", rounds=1), near.joinings)
 
     def with_earlier(self, rule: Rule, field: str, steps: list[tuple[int, int]]) -> Iterator[Rule]:
         """For each pair of steps, the rule with its levels so far up and `field` so far down."""
