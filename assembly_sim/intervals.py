@@ -50,7 +50,7 @@ def luck_prices(profits: Array, luck: Array) -> Array:
 
 
 def without_luck(profits: Array, luck: Array, prices: Array) -> Array:
-    """Profits with the same expectation and less noise. Used to choose, never to report."""
+    """Profits with the same expectation and less noise."""
     return profits - (luck * prices).sum(axis=(1, 2))
 
 

@@ -18,7 +18,7 @@ MOST_SHOWN = 30
 ONE, BY_MODEL = "<one>", "<by model>"
 
 _EXPECTED = {
-    "float_parsing": "must be a number, such as 2.5, with no unit",
+    "float_parsing": "must be a number, such as 2.5",
     "float_type": "must be a number",
     "int_parsing": "must be a whole number",
     "int_from_float": "must be a whole number",
@@ -38,7 +38,9 @@ _EXPECTED = {
 class Settings(BaseModel):
     """Base of validated input: frozen, with no unknown keys and no NaN or infinity."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True
+    )
 
 
 class Problem(NamedTuple):
@@ -114,7 +116,7 @@ def _keys_at(schema: type[BaseModel], location: Location) -> list[str]:
     for part in location:
         if isinstance(part, str) and part in schema.model_fields:
             schema = next(_schemas_in(schema.model_fields[part].annotation), schema)
-    return list(schema.model_fields)
+    return [field.alias or key for key, field in schema.model_fields.items()]
 
 
 def _schemas_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -26,6 +26,7 @@ from assembly_sim.files.yaml_file import read_yaml
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
+PLANTS = ("two_shifts", "cells", "long_lives")
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 
@@ -41,6 +42,7 @@ CASES: dict[str, tuple[int, list[str]]] = {
     "reinforce": (3, ["agent=maintenance", "learner=reinforce"]),
     "markov3": (1, ["line=markov3", "agent=maintenance"]),
     "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
+    **{name: (3, [line_argument(name)]) for name in PLANTS},
     "plant": (1, [line_argument("plant")]),
 }
 """The number of seeds, and the arguments."""
@@ -125,6 +127,15 @@ def gains(cases: tuple[str, ...]) -> str:
     return table(headings, [row(case, runs) for case in cases if (runs := finished(case))])
 
 
+def over_practice() -> str:
+    return "\n".join(
+        f"Over today's practice on two_shifts, the best rule earns "
+        f"{profit(run, run['best_rule']) / profit(run, 'practice') - 1:+.1%} and the agents "
+        f"{profit(run) / profit(run, 'practice') - 1:+.1%}."
+        for run in finished("two_shifts")[:1]
+    )
+
+
 def simpler_rules() -> str:
     def over(runs: list[Run], policy: str) -> str:
         if policy not in runs[0]["policies"]:
@@ -171,6 +182,7 @@ def main(cases: list[str], most_seeds: int) -> None:
         list(pool.map(lambda job: train(job[2], job[0]), jobs))
     publish("results.md", "lines", f"{gains(LINES)}\n\nHardware: {hardware()}.")
     publish("speed.md", "plant", f"{gains(('plant',))}\n\nHardware: {hardware()}.")
+    publish("results.md", "plants", f"{gains(PLANTS)}\n\n{over_practice()}")
     publish("results.md", "rules", simpler_rules())
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
     publish("results.md", "known", known_answers())

@@ -59,6 +59,11 @@ def checks() -> Iterator[Check]:
     ):
         sample = simulate(references.weibull_line(), rule, 100, 10_000, 4e6)
         yield Check(f"{case}: cost rate", cost, *mean_and_error(-sample.profit_rate))
+    for seed, row in enumerate(references.plant_rows()):
+        for engine, share in (("fast", 20), ("simpy", 0.2)):
+            figures = references.plant_figures(row, engine, share, seed)
+            case = f"{row['line']}, {row['policy']}, {row['figure']}, {engine} engine"
+            yield Check(case, float(row["value"]), *mean_and_error(figures))
     spec = builtin_line("markov3")
     sample = simulate(spec, None, 100, 1000, 40_000)
     exact = solve(spec).run_to_failure

@@ -1,5 +1,5 @@
 # @package _global_
-change:   # of the line's figures. From buffer to failure_cost_factor, also by station: {press: 2}
+change:   # of the line's figures. From buffer to failure_cost_factor, also by name: {press: 2}
   crews: null
   buffer: null                # places after a station
   life_factor: null           # multiplies lives, and divides the rate of sudden failures

@@ -6,6 +6,15 @@ part_value: 25
 crews: 1
 tasks: tasks.csv
 
+calendar:
+  start: 2027-01-04
+  shifts: [Mon-Sat 06:00-22:00]
+  breaks: [10:00-10:30, 18:00-18:30]
+  windows:
+    - {when: Mon-Sat 22:00-24:00, crews: 1, cost_factor: 1.25}
+practice:
+  - {service: all, after: 2 d, in: window}
+
 reassignment: {cost: 0.5, away_factor: 1.1}
 
 station_defaults:

@@ -8,7 +8,8 @@ import numpy as np
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.engines.seeds import Use, keys_for
-from assembly_sim.files.lines.line_file import parse_line
+from assembly_sim.files.lines.line_file import load_line, parse_line
+from assembly_sim.line.timescales import cycle_time, whole_rounds
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -54,6 +55,22 @@ def simulate(spec, rule, count, warmup, horizon, engine="fast", seed=0):
     return roll_out(
         make_engine(engine, line, count), RulePolicy(line, rule or Rule()), keys, warmup, horizon
     )
+
+
+def plant_rows():
+    """Those that need no search for the best policy."""
+    rows = reference_rows("plant/answers.csv")
+    return [row for row in rows if row["policy"] != "best" and "spares" not in row["line"]]
+
+
+def plant_figures(row, engine="fast", share=1.0, seed=0):
+    """The row's figure in each of 20 replications, of a `share` of 20,000 cycles."""
+    spec = load_line(REFERENCE / "plant" / row["line"])
+    line, rule = planned_arrays(spec), Rule(practice=row["policy"] == "practice")
+    warmup, horizon = (whole_rounds(line, n * cycle_time(line)) for n in (100, share * 20_000))
+    count = 20 if horizon < 40_000 * share * cycle_time(line) else 6  # a week is many cycles
+    sample = simulate(spec, rule, count, warmup, horizon, engine, seed)
+    return sample.profit_rate if row["figure"] == "profit_rate" else sample.line["good"] / horizon
 
 
 def mean_and_error(values):

@@ -128,7 +128,7 @@ def outline(thing):
         found["parameters"].append([one.name, one.kind.name, default])
     if inspect.isclass(thing):
         fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
-        names = {*vars(thing), *(field.name for field in fields)}
+        names = {*dir(thing), *(field.name for field in fields)}
         found["attributes"] = sorted(name for name in names if not name.startswith("_"))
     return found
 

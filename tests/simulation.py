@@ -7,9 +7,11 @@ import numpy as np
 from assembly_sim.decisions.views import JobView, MoveView, PlanView
 from assembly_sim.dynamics.snapshots import by_name
 from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.errors import InputError
 from assembly_sim.files.lines.line_file import parse_line
-from assembly_sim.line.arrays import arrays_of
+from assembly_sim.line.station_spec import COMPONENT_KEYS
 from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.training.sizing import features_for
 
 
 def keys(count, seed=0):
@@ -17,6 +19,11 @@ def keys(count, seed=0):
 
 
 def generated_line(seed):
+    """From seed 1000 on, with a plant's keys."""
+    return plant_line(seed) if seed >= 1000 else parse_line(_textbook_line(seed))
+
+
+def _textbook_line(seed):
     """Seeds cycle through: one station, no buffers, forced ties, many tasks, and anything."""
     rng = random.Random(seed)
     kind = seed % 5
@@ -45,19 +52,64 @@ def generated_line(seed):
     }
     if len(models) > 1:
         line["campaigns"] = {"mean_length": 20 * cycle, "mixes": [{m: 1} for m in models]}
-    return parse_line(line)
+    return line
+
+
+def plant_line(seed):
+    """A generated line with a plant's keys. Its week is some hundreds of cycles."""
+    rng, ties = random.Random(-seed), seed % 5 == 2
+    line = _textbook_line(seed) | {"time_unit": "h"}
+    cycle, plain = line["review_interval"], line["stations"]
+    line["stations"] = [_plant_station(rng, one, cycle, ties) for one in plain]
+    line["reassignment"]["hold"] = rng.choice([0, 5 * cycle])
+    every = rng.choice([None, cycle, {"dist": "exponential", "mean": cycle}])
+    line["release"] = {
+        "every": every,
+        "backlog": rng.randint(0, 3),
+        "pallets": rng.choice([None, 1, 4]),
+    }
+    line["measured"] = {"good_per_hour": 1}
+    habit = rng.choice(
+        [{"every": 9 * cycle}, {"after": 3 * cycle}, {"after": "3 parts"}, {"level": 1}]
+    )
+    line["practice"] = [{"service": "all", **habit}]
+    if seed % 3:
+        line["crews"] -= rng.random() < 0.3
+        line["calendar"] = {
+            "shifts": rng.choice([["Mon-Fri 06:00-22:00"], ["Sun-Thu 22:00-6:00", "6:00-14:00"]]),
+            "breaks": rng.choice([[], ["10:00-11:00", "02:00-02:30"]]),
+            "windows": [
+                {"when": "Sat-Sun", "every": "2 weeks", "crews": 2, "cost_factor": 1.5},
+                {"when": rng.choice(["Mon-Sun 20:00-03:00", "Wed 07:00-19:00"])},
+            ],
+        }
+        line["practice"].append({"service": "all", "every": "1 week", "in": "window"})
+    try:
+        return parse_line(line)
+    except InputError:  # nothing wears, or a job fits in no window
+        return parse_line(line | {"practice": []})
+
+
+def _plant_station(rng, plain, cycle, ties):
+    fitted = [plain, *(_station(rng, "", cycle, ties) for _ in range(rng.randint(0, 2)))]
+    station = {key: value for key, value in plain.items() if key not in COMPONENT_KEYS}
+    station["components"] = [
+        {key: one[key] for key in COMPONENT_KEYS if key in one} | {"name": f"c{number}"}
+        for number, one in enumerate(fitted)
+    ]
+    stop = {"mtbf": 2 if ties else 3 * cycle, "mttr": _time(rng, cycle / 2, ties)}
+    if ties:
+        stop["mtbf"] = {"dist": "constant", "mean": 3}
+    return station | {
+        "machines": rng.randint(1, 3),
+        "access": {"time": _time(rng, cycle / 2, ties), "cost": 1},
+        "stops": [stop] * rng.randint(0, 2),
+        "yield": rng.choice([1, 0.9]),
+    }
 
 
 def generated_arrays(seed):
-    """From seed 1000 on, stations have up to three machines of up to three components."""
-    spec, rng = generated_line(seed), random.Random(seed)
-    if seed < 1000:
-        return planned_arrays(spec)
-    layout = [
-        [[station, *rng.choices(spec.stations, k=rng.randint(0, 2))]] * rng.randint(1, 3)
-        for station in spec.stations
-    ]
-    return arrays_of(spec, planned_arrays(spec).plans, layout)
+    return planned_arrays(generated_line(seed))
 
 
 def _tasks(rng, count, models, stations, ties):
@@ -127,7 +179,9 @@ def random_actions(sight, rng, idleness=0.6):
 def play(engine, decisions, seed=0):
     """Make random legal decisions, with plans and moves mixed. Yields what the roles saw."""
     rng = np.random.default_rng(seed)
-    jobs, plans, moves = (view(engine.line) for view in (JobView, PlanView, MoveView))
+    jobs, plans, moves = (
+        view(engine.line, features_for(engine.line)) for view in (JobView, PlanView, MoveView)
+    )
     for _ in range(decisions):
         first = jobs.look(engine)
         engine.maintain(random_actions(first, rng))

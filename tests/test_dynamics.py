@@ -159,7 +159,7 @@ def test_waiting_is_illegal_only_with_a_failure_and_a_free_crew_and_agents_are_a
     engine, seen = make_engine("fast", line, 1), []
     engine.reset(keys(1))
     for action in (0, 2, 3, 0, 1):
-        sight = JobView(line).look(engine)
+        sight = JobView(line, 1).look(engine)
         seen.append((engine.totals().time[0], *sight.legal[0]))
         engine.maintain(sight.actions(np.array([action])))
         engine.advance(np.array([0]))
@@ -177,7 +177,7 @@ def test_covers_of_stations_that_are_down_combine():
     engine.restore(state)
     for s in (1, 2, 4):
         engine.maintain(np.array([1 + s]))
-        assert PlanView(line).look(engine).legal[0, variant_action(line, COVER, s)]
+        assert PlanView(line, 1).look(engine).legal[0, variant_action(line, COVER, s)]
         engine.advance(np.array([variant_action(line, COVER, s)]))
     state = engine.snapshot()
     assert (state.stations["tasks"][0] == 0).tolist() == [False, True, True, False, True, False]
@@ -194,7 +194,7 @@ def test_loads_are_seen_against_the_best_balance_with_their_spread_over_the_mode
     )
     engine = make_engine("simpy", line, 1)
     engine.reset(keys(1))
-    seen = dict(zip(STATION_FEATURES, JobView(line).look(engine).rows[0], strict=False))
+    seen = dict(zip(STATION_FEATURES, JobView(line, 1).look(engine).rows[0], strict=False))
     # S1 takes 2 or 6. Balanced, each station takes 2 on average.
     assert seen["load"] == 4 / 2 - 1
     assert seen["spread of the models' loads"] == pytest.approx(squash(4 * 2 / 2))

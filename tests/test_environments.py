@@ -11,6 +11,8 @@ import assembly_sim.envs  # noqa: F401  (registers the ids)
 from assembly_sim.engines import make_engine
 from assembly_sim.envs.actions import action_names, view_of
 from assembly_sim.envs.both import BothRolesEnv
+from assembly_sim.envs.simulation import Simulation
+from assembly_sim.errors import InputError
 from assembly_sim.files.lines.line_file import builtin_line
 from assembly_sim.line.activities import REPAIR
 from assembly_sim.planning.plans import planned_arrays
@@ -44,8 +46,8 @@ def rewards(steps):
     return [reward for _, reward, _ in steps]
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.filterwarnings("error", "ignore:.*out of date")
+@pytest.mark.parametrize("name", [*IDS, *(name.replace("v0", "v1") for name in IDS)])
 def test_gymnasiums_checks_pass_without_a_warning(name):
     environment = gymnasium.make(name, **PUMPS).unwrapped
     check_env(environment)
@@ -183,3 +185,26 @@ print({{"torch", "hydra", "omegaconf"}} & set(sys.modules))
 """
     done = python(tmp_path, "-c", script)
     assert done.stdout.strip() == "set()", done.stderr
+
+
+def test_a_plant_needs_the_v1_environments_and_names_its_components_there():
+    with pytest.raises(InputError, match=r"calendar, practice, which the -v0 .* Use .*-v1"):
+        gymnasium.make("AssemblySim/Maintenance-v0", line="two_shifts")
+    environment = gymnasium.make(
+        "AssemblySim/Maintenance-v1", line="two_shifts", partner="simple", horizon=30_000
+    )
+    assert "maintain weld 2/tips" in environment.unwrapped.action_names
+    steps = episode(environment, lambda info: info["action_mask"].argmax())
+    assert all(observation in environment.observation_space for observation, _, _ in steps)
+    assert sum(rewards(steps)) > 0
+
+
+def test_a_function_sees_a_plants_machines_components_and_calendar():
+    seen = []
+    simulation = Simulation("two_shifts", maintenance=seen.append)
+    simulation.environment.run(until=6 * 1440)
+    (view,) = (view for view in seen if view.calendar.window_left)
+    assert (view.time, view.free_crews, *view.calendar) == pytest.approx((7560, 2, 0, 240, 20_160))
+    assert [one.name for one in view.machines if one.station == "weld"] == ["weld 1", "weld 2"]
+    tips = next(one for one in view.components if one.name == "weld 2/tips")
+    assert 50 * 60 < tips.age < 75 * 60 and view.stations[2].status == "closed"

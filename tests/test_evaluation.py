@@ -61,7 +61,7 @@ def test_kpis_equal_those_worked_out_on_paper():
     wear = {"levels": 2, "life": 6, "tick": 3}
     station = {"name": "A", "time": 3, "wear": wear, "corrective": {"time": 4, "cost": 5}}
     spec = parse_line({"stations": [station], "part_value": 7, "crews": 2})
-    figures = with_intervals(kpis(planned_arrays(spec), simulate(spec, None, 2, 10, 100), ["A"]))
+    figures = with_intervals(kpis(spec, planned_arrays(spec), simulate(spec, None, 2, 10, 100)))
     expected = {
         "profit_rate": 0.9,
         "throughput": 0.2,

@@ -52,9 +52,9 @@ def test_default_intervals_hold_the_true_rate_95_times_in_100():
 def test_a_life_of_115_000_cycles_is_tested_in_full():
     spec = punctual_line(615)
     line = planned_arrays(spec)
-    bench = Bench.set_up(spec, line, settings(eval_replications=10), None)
-    rates = bench.test(RulePolicy(line, Rule())).profit_rate
-    assert abs(rates.mean() - 7.6968) < 4 * rates.std(ddof=1) / 10**0.5 < 0.4
+    bench = Bench.set_up(spec, line, settings(), None)
+    rates = bench.evened(bench.test(RulePolicy(line, Rule())), Rule()).profit_rate
+    assert abs(rates.mean() - 7.6968) < 4 * rates.std(ddof=1) / len(rates) ** 0.5 < 0.15
     assert not cautions_before(spec, line, settings(), Work(tunes=True))
 
 

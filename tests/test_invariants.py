@@ -1,6 +1,7 @@
 """What must hold on any line under any legal actions."""
 
 from collections import defaultdict
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -13,15 +14,16 @@ from assembly_sim.engines import make_engine
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.line.activities import REPAIR, WORKING, has_crew
+from assembly_sim.line.activities import CLOSED, REPAIR, WORKING, has_crew, is_down
 from assembly_sim.line.figures import NEVER, WORD
 from assembly_sim.line.graph import for_model, graph_of
 from assembly_sim.line.records import named_fields
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.rule import Rule
+from assembly_sim.training.sizing import features_for
 
-SEEDS = range(100, 125)
-WITH_SEVERAL_MACHINES = (*SEEDS, *range(1020, 1030))
+SEEDS = range(100, 115)
+WITH_SEVERAL_MACHINES = (*SEEDS, *range(1020, 1040))
 
 
 def played(line, decisions=300, count=4):
@@ -33,7 +35,7 @@ def played(line, decisions=300, count=4):
 
 
 @pytest.mark.parametrize("seed", WITH_SEVERAL_MACHINES)
-def test_parts_time_and_crews_are_conserved(seed):
+def test_parts_time_crews_and_orders_are_conserved(seed):
     line = generated_arrays(seed)
     engine = played(line)
     engine.close_books()
@@ -46,7 +48,41 @@ def test_parts_time_and_crews_are_conserved(seed):
     assert (state.buffers["parts"] <= line.buffers["places"]).all()
     assert (machines["ledger"]["time_in"].sum(axis=2) == state.floor["now"][:, None]).all()
     busy = has_crew(machines["activity"]).sum(axis=1)
-    assert (busy + state.floor["free_crews"] == line.figures.crews).all()
+    assert (busy + state.floor["free_crews"] == line.spells["crews"][state.floor["spell"]]).all()
+    assert (state.floor["free_crews"] >= 0).all()
+    if line.figures.order_gap["mean"]:
+        waiting = ledger["orders"] - ledger["launched"] - ledger["lost_orders"]
+        assert np.array_equal(waiting, state.floor["orders"])
+        assert (waiting <= line.figures.backlog + 1).all()  # one may have come at this instant
+    assert (inside <= line.figures.pallets).all()
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(1030, 1042) if seed % 3])
+def test_nothing_is_made_while_closed_and_no_job_goes_on_without_a_crew(seed):
+    line, events = generated_arrays(seed), []
+    engine = SimPyEngine(line, 1, events.append)
+    engine.reset(keys(1))
+    list(play(engine, 300))
+    spell, doing, closings = 0, {}, 0
+    for _, instant in groupby(events, lambda event: event.time):
+        for event in instant:
+            spell = event.value if event.kind == "calendar" else spell
+            doing |= {event.place: event.value} if event.kind == "activity" else {}
+            assert event.kind != "operation" or line.spells["open"][spell]
+        activities = np.array(list(doing.values()))
+        assert has_crew(activities).sum() <= line.spells["crews"][spell]
+        if not line.spells["open"][spell]:
+            closings += 1
+            assert (is_down(activities) | (activities == CLOSED)).all()
+    assert closings
+
+
+def test_the_generated_lines_use_every_key_of_a_plant():
+    used = {key for seed in range(1000, 1015) for key in generated_line(seed).plant_keys}
+    assert used == {
+        *("machines", "components", "access", "stops", "yield", "reassignment.hold"),
+        *("release", "calendar", "practice", "measured"),
+    }
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -93,7 +129,7 @@ def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(
 def test_no_sequence_of_plans_deadlocks_the_line(seed):
     """Whatever plan and parts random play has left, every part in the line gets out."""
     line = generated_arrays(seed)
-    engine, jobs = played(line, 100 + seed % 200, count=16), JobView(line)
+    engine, jobs = played(line, 100 + seed % 200, count=16), JobView(line, 1)
     start = engine.snapshot().floor
     for _ in range(600):
         engine.maintain(repairs(engine, jobs))
@@ -114,11 +150,13 @@ def repairs(engine, jobs):
     return sight.actions(oldest)
 
 
-@pytest.mark.parametrize("source", [101, 103, 104, "pumps"])
+@pytest.mark.parametrize("source", [101, 103, 104, 1001, 1008, "pumps"])
 def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
     line = planned_arrays(builtin_line(source) if source == "pumps" else generated_line(source))
     engine, rng = played(line, 70, count=32), np.random.default_rng(0)
-    views = [view(line) for view in (JobView, PlanView, MoveView, ShortlistView)]
+    views = [
+        view(line, features_for(line)) for view in (JobView, PlanView, MoveView, ShortlistView)
+    ]
     views.append(views[0].textbook(line))
     seen, state = [view.look(engine) for view in views], engine.snapshot()
     known, fields = named_fields(engine.known()._asdict()), by_name(state)
@@ -126,11 +164,11 @@ def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
     assert (state.machines["work_due"] < NEVER).any() and (state.machines["job_due"] < NEVER).any()
     state.machines["work_due"] += longer * (state.machines["activity"] == WORKING)
     for name, array in fields.items():
-        if name.endswith(
-            ("work_time", "work_left", "job_due", "_at", "wear_due", "_alarm", "life")
-        ):
+        if name.endswith(("work_time", "work_left", "job_due", "job_left", "wear_due", "_alarm")):
             array += longer
-        elif name.endswith((".position", "_luck", "campaign_due")):
+        elif name.endswith(
+            (".position", "_luck", "campaign_due", "_at", ".at", "life", "order_due")
+        ):
             array += 12345
         elif name in ("machines.spoiling", "parts.spoiled"):
             array ^= True
@@ -156,9 +194,7 @@ def test_luck_has_mean_zero(pumps_sample):
 
 def test_kpis_add_up_and_obey_littles_law(pumps_sample):
     spec = builtin_line("pumps")
-    line = with_intervals(
-        kpis(planned_arrays(spec), pumps_sample[1], [s.name for s in spec.stations])
-    )
+    line = with_intervals(kpis(spec, planned_arrays(spec), pumps_sample[1]))
 
     def mean(group):
         return {name: figure.get("mean") for name, figure in group.items()}

@@ -17,7 +17,8 @@ from assembly_sim.files.lines.line_file import (
 from assembly_sim.files.lines.schema import schema_text
 from assembly_sim.files.yaml_file import read_yaml
 from assembly_sim.line import limits
-from assembly_sim.line.spec import Distribution, Wear
+from assembly_sim.line.station_spec import Wear
+from assembly_sim.line.values import Distribution
 from assembly_sim.runs.folder import RunFolder
 
 OWN_LINES = [*sorted((ROOT / "conf/line").glob("*.yaml")), EXAMPLES / "line.yaml"]
@@ -229,6 +230,6 @@ def test_the_published_schema_accepts_our_lines_and_catches_mistakes():
     assert keys_in(schema) == current, "run python -m assembly_sim.files.lines.schema"
     validator = jsonschema.Draft7Validator(schema)
     for path in OWN_LINES:
-        validator.validate(yaml.safe_load(path.read_text()))
-    for wrong in ({"crewz": 1}, {"crews": 0}, {"station_defaults": {"wear": {"life": -1}}}):
+        validator.validate(json.loads(json.dumps(yaml.safe_load(path.read_text()), default=str)))
+    for wrong in ({"crewz": 1}, {"crews": -1}, {"station_defaults": {"wear": {"life": -1}}}):
         assert not validator.is_valid({"stations": 2} | wrong)

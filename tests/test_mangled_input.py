@@ -18,6 +18,7 @@ from assembly_sim.files.logs.lives import read_records
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.snippet import snippet
 from assembly_sim.line import spec
+from assembly_sim.line.values import PARAMETERS
 
 EXAMPLES_EACH = int(os.environ.get("FUZZ_EXAMPLES", 60))
 seeded = settings(
@@ -35,9 +36,9 @@ FRAGMENTS = [
 edits = st.lists(
     st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from([b"", *FRAGMENTS])), max_size=4
 )
-SCHEMAS = [spec.Line, spec.Station, spec.Task, spec.Wear, spec.Service, spec.Distribution]
-KEYS = sorted({"station_defaults", *(key for one in SCHEMAS for key in one.model_fields)})
-words = st.sampled_from([*KEYS, *spec.PARAMETERS, "S1", "bearings", "inline", "pack", "²", ""])
+SCHEMAS = [(schema := spec.Line.model_json_schema()), *schema["$defs"].values()]
+KEYS = sorted({"station_defaults", *(key for one in SCHEMAS for key in one["properties"])})
+words = st.sampled_from([*KEYS, *PARAMETERS, "S1", "bearings", "inline", "pack", "²", ""])
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 300) | st.floats() | words,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=3),

@@ -1,5 +1,6 @@
 import json
 import shutil
+from collections import defaultdict
 from dataclasses import asdict, replace
 from functools import cache
 
@@ -14,10 +15,12 @@ from untrained import untrained
 from assembly_sim import load_policy
 from assembly_sim.agents.agent import score
 from assembly_sim.engines.simpy_engine import SimPyEngine
+from assembly_sim.errors import InputError
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
 from assembly_sim.files.states.state_file import read_state, write_state
 from assembly_sim.files.states.table import write_state_table
 from assembly_sim.line.graph import graph_of
+from assembly_sim.line.members import members_of
 from assembly_sim.recommending.choices import job_choice
 from assembly_sim.recommending.followed import followed
 from assembly_sim.recommending.recommendation import engine_at, recommend
@@ -109,7 +112,7 @@ def test_a_simulated_state_gets_the_action_taken_there(agent, learner, partner, 
     assert len(assert_recommends_what_it_did(trained, 100, 7)) > 1
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 4])
+@pytest.mark.parametrize("seed", [0, 1, 2, 4, 1000, 1001, 1004, 1006, 1007])
 def test_so_it_does_on_odd_lines(seed):
     assert assert_recommends_what_it_did(untrained(generated_line(seed)), 40, 5)
 
@@ -123,6 +126,53 @@ def test_costs_are_differences_of_q_values_in_money():
     values = np.sort(score(player.network, sight.rows, sight.legal)[0].numpy())[::-1][:4]
     costs = [choice.cost for choice in recommend(trained, today()).decisions[0].maintenance]
     assert costs == pytest.approx((values[0] - values) * money_scale(engine.line))
+
+
+@cache
+def two_shifts(rule):
+    return replace(untrained(builtin_line("two_shifts"), partner=rule), weights={})
+
+
+def plant_state(time, **changes):
+    members = members_of(builtin_line("two_shifts"))
+    stations = defaultdict(dict)
+    for one in members:
+        stations[one.station_name] |= {} if one.station_name == "test" else {"buffer": 2}
+        stations[one.machine_name] |= {"status": "working"}
+        stations[one.name] |= {"age": "9 h"} if one.spec.wear.scale else {"level": 1}
+        stations[one.name] |= {"since_service": "1 h"}
+    for name, given in changes.items():
+        stations[name] |= given
+    return {"time": time, "stations": stations}
+
+
+def test_the_advice_on_a_plant_goes_by_the_calendar():
+    overdue = {"weld 2/tips": {"since_service": "2 weeks"}}
+    advice = {
+        time: recommend(two_shifts(Rule(practice=True)), plant_state(time, **overdue)).maintenance
+        for time in ("2027-01-22 12:00", "2027-01-23 6:30", "2027-01-30 06:30")
+    }
+    assert [choice.text for choice in advice.values()] == [
+        "wait: start no job now",
+        "service weld 2/tips",
+        "wait: no crew is free",
+    ]
+
+
+@pytest.mark.parametrize(
+    "time, changes, message",
+    [
+        (None, {}, "time: is missing"),
+        ("next Friday", {}, "Write it as 2027-01-06 14:30"),
+        ("2026-12-01", {}, "before the calendar's start"),
+        (0, {"weld": {"level": 2}}, "belongs under 'weld 1/tips'"),
+        (0, {"press": {"status": "failed"}}, "Say which has failed or has the job: seals, pump"),
+        (0, {"load": {"since_service": None}}, "the time since the last planned job began"),
+    ],
+)
+def test_an_impossible_state_of_a_plant_is_refused(time, changes, message):
+    with pytest.raises(InputError, match=message):
+        recommend(two_shifts(Rule(practice=True)), plant_state(time, **changes))
 
 
 def test_reinforce_ranks_choices_without_a_price():

@@ -108,8 +108,8 @@ def test_every_stored_action_has_its_own_reward_and_next_state(pumps):
 
 def test_a_shaped_reward_equals_the_one_worked_out_on_paper(pumps):
     rewards = Rewards(pumps, horizon=2 / np.log(2), shaping=True)
-    before = Totals(*np.array([[0.0, 0], [0, 0], [4, 0], [0, 0]]))
-    after = Totals(*np.array([[2.0, 4], [10, 2], [6, 0], [0, 0]]))
+    before = Totals(*np.array([[0.0, 0], [0, 0], [0, 0], [4, 0], [0, 0]]))
+    after = Totals(*np.array([[2.0, 9], [2, 4], [10, 2], [6, 0], [0, 0]]))
     signal = rewards.between(before, after)  # the running rate is 12 / 6
     assert signal.discounts == pytest.approx([0.5, 0.25])
     assert signal.rewards * rewards.scale == pytest.approx([10 - 4 + 3 - 4, 2 - 8])

@@ -42,8 +42,12 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path):
 def test_the_reference_has_every_key_and_an_example_that_loads(tmp_path):
     (example,) = blocks("line-file.md", "yaml")
     assert load_line(written(tmp_path, "l.yaml", example)).stations[0].wear.life == 1200
-    page = (ROOT / "docs/line-file.md").read_text(encoding="utf-8")
+    page = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("line-file.md", "plant.md")
+    )
     documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
-    parts = (spec.Line, spec.Campaigns, spec.Reassignment, spec.Task, spec.Station, spec.Wear)
-    for part in (*parts, spec.Service, spec.Distribution):
-        assert set(part.model_fields) <= documented
+    parts = spec.Line.model_json_schema()["$defs"].values()
+    assert {
+        *spec.Line.model_fields,
+        *(key for one in parts for key in one["properties"]),
+    } <= documented

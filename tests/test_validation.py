@@ -4,16 +4,10 @@ import numpy as np
 import pytest
 import references
 from references import REFERENCE, exponential_line, mean_and_error, reference_rows, simulate
-from simulation import keys
 
-from assembly_sim.engines import make_engine
-from assembly_sim.engines.rollout import roll_out
 from assembly_sim.errors import InputError
 from assembly_sim.exact.iteration import solve
 from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line
-from assembly_sim.line.arrays import arrays_of
-from assembly_sim.planning.plans import planned_arrays
-from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 
 
@@ -110,21 +104,7 @@ def test_the_solver_refuses_with_the_reason(name, change, reason):
         solve(spec.model_copy(update={"stations": stations}))
 
 
-@pytest.mark.parametrize(
-    "machines, times, places, throughput",
-    [((2, 1), (2, 1), "0", 0.714286), ((1, 3, 2), (1, 3, 1.8), "2 1", 0.782049)],
-)
-def test_machines_side_by_side_match_their_markov_chains(machines, times, places, throughput):
-    spec = exponential_line(" ".join(str(1 / time) for time in times), places)
-    layout = [[[station]] * count for station, count in zip(spec.stations, machines, strict=True)]
-    line = arrays_of(spec, planned_arrays(spec).plans, layout)
-    sample = roll_out(make_engine("fast", line, 30), RulePolicy(line, Rule()), keys(30), 50, 20_000)
-    assert_near(sample.profit_rate, throughput, within=0.01)
-
-
-def test_components_of_one_machine_fail_each_by_its_own_clock():
-    spec = exponential_line("1 1 1", "", "0.01 0.004 0.02", "0.1 0.04 0.5")
-    machine = spec.model_copy(update={"stations": spec.stations[:1]})
-    line = arrays_of(machine, planned_arrays(machine).plans, [[spec.stations]])
-    sample = roll_out(make_engine("fast", line, 30), RulePolicy(line, Rule()), keys(30), 50, 50_000)
-    assert_near(sample.profit_rate, 1 / (1 + 0.01 / 0.1 + 0.004 / 0.04 + 0.02 / 0.5), within=0.02)
+@pytest.mark.parametrize("engine, share, within", [("fast", 20, 0.04), ("simpy", 0.03, 0.9)])
+@pytest.mark.parametrize("row", references.plant_rows(), ids=lambda row: row["line"])
+def test_a_plants_mechanisms_match_their_exact_answers(row, engine, share, within):
+    assert_near(references.plant_figures(row, engine, share), float(row["value"]), within=within)

@@ -3,12 +3,12 @@
 import torch
 
 from assembly_sim.agents.networks import make_network
-from assembly_sim.decisions.features import NEWEST_FEATURES
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.rule import Rule
 from assembly_sim.rules.tuning import Yardstick
 from assembly_sim.training.roles import learning_roles, shape_of, view_for
 from assembly_sim.training.settings import train_settings
+from assembly_sim.training.sizing import features_for
 from assembly_sim.training.trained import Trained
 
 
@@ -16,8 +16,10 @@ def untrained(spec, agent="both", learner="dqn", partner=None, **overrides):
     """Random networks: they take more kinds of action than trained ones."""
     line, settings, weights = planned_arrays(spec), train_settings(agent, learner, overrides), {}
     for role in learning_roles(line, settings):
-        shape = shape_of(view_for(role, line, settings, NEWEST_FEATURES), line)
+        shape = shape_of(view_for(role, line, settings, features_for(line)), line)
         generator = torch.Generator().manual_seed(3)
         weights[role] = make_network(shape, settings.learner.network, generator).state_dict()
     rule = partner or Rule()
-    return Trained(spec, line.plans, settings, Yardstick({rule.name: rule}, rule), weights)
+    return Trained(
+        spec, line.plans, settings, Yardstick({rule.name: rule}, rule), weights, features_for(line)
+    )

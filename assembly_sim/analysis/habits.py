@@ -1,12 +1,13 @@
 """What a policy does, counted over its decisions: when it services, and which plan it uses."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from assembly_sim.evaluation.watching import SITUATIONS, DecisionLog
-from assembly_sim.line.activities import OVERHAUL, SERVICE, is_down
-from assembly_sim.line.equipment import first_components
+from assembly_sim.line.activities import OVERHAUL, SERVICE
+from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.variants import BALANCE, HOME, NORMAL, VARIANTS
@@ -16,21 +17,26 @@ MOST_ROWS, MOST_COLUMNS = 20, 8
 
 
 def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
-    """For each station that can be serviced: how often it was, by its level and each buffer."""
-    chances = ~is_down(log.found) & log.crew_free[:, None]
-    planned, habits = log.started(SERVICE, OVERHAUL), []
-    for s, figures in enumerate(first_components(line)):
+    """For each type of component that can be serviced: how often it was, by its level and by each
+    buffer; or, on a line with a calendar, by the occasion.
+    """
+    chances, planned = log.was_up & log.crew_free[:, None], log.started(SERVICE, OVERHAUL)
+    spells, habits = line.spells[log.spell], []
+    occasions = np.where(spells["window"], 2, ~spells["open"])
+    for k, figures in enumerate(component_types(line)):
         if not (line.jobs["offered"][[figures["service"], figures["overhaul"]]].any()):
             continue
-        rows = _groups(figures["levels"], MOST_ROWS)
-        levels, taken = log.level[chances[:, s], s], planned[chances[:, s], s]
-        maps = {}
+        s, rows = int(figures["station"]), _groups(figures["levels"], MOST_ROWS)
+        at, c = np.nonzero(chances & (line.components["type"] == k))
+        counted, maps = partial(_map, log.level[at, c], planned[at, c], rows), {}
+        if len(line.spells) > 1:
+            maps["occasion"] = counted(occasions[at], _groups(3, 3))
         for side, b in (("before", s - 1), ("after", s)):
-            if 0 <= b < len(line.stations) - 1:
+            if 0 <= b < len(line.stations) - 1 and line.figures.lot == 1:
                 columns = _groups(line.buffers["places"][b] + 1, MOST_COLUMNS)
-                maps[side] = _map(levels, log.queue[chances[:, s], b], taken, rows, columns)
-        maps = maps or {"alone": _map(levels, 0 * levels, taken, rows, _groups(1, 1))}
-        habits.append({"station": s, "levels": rows, "maps": maps})
+                maps[side] = counted(log.queue[at, b], columns)
+        maps = maps or {"alone": counted(0 * at, _groups(1, 1))}
+        habits.append({"station": s, "type": k, "levels": rows, "maps": maps})
     return habits
 
 
@@ -86,7 +92,7 @@ def _groups(count: int, most: int) -> Array:
     return np.append(np.arange(0, count, -(-count // most)), count)
 
 
-def _map(levels: Array, queues: Array, taken: Array, rows: Array, columns: Array) -> dict[str, Any]:
+def _map(levels: Array, taken: Array, rows: Array, queues: Array, columns: Array) -> dict[str, Any]:
     chances, jobs = (
         np.histogram2d(levels[which], queues[which], (rows, columns))[0].astype(int)
         for which in (slice(None), taken)

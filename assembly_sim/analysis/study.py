@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from assembly_sim.analysis.example_state import write_examples
+from assembly_sim.analysis.example_state import running_line, write_examples
 from assembly_sim.analysis.habits import plan_habits, service_habits
 from assembly_sim.analysis.timeline import timelines
 from assembly_sim.analysis.what_if import what_ifs
@@ -13,7 +13,7 @@ from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.evaluation.watching import brief_bench, watch
 from assembly_sim.intervals import gain_interval, mean_interval
-from assembly_sim.line.arrays import arrays_of, can_reassign
+from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
@@ -37,13 +37,15 @@ def study_agents(folder: RunFolder, spec: Line, results: Scores, progress: Progr
 def _study(
     trained: Trained, folder: RunFolder, spec: Line, results: Scores, progress: Progress
 ) -> Analysis:
-    line = arrays_of(spec, trained.plans)
+    line = trained.arrays(spec)
     settings = trained.settings.model_copy(update={"seed": results["seed"], "engine": "fast"})
     test = Bench(spec, line, settings, Protocol(**results["eval"]))
-    bench, policy = brief_bench(test), trained.policy(line)
+    bench, policy = brief_bench(trained.rough(test)), trained.policy(line)
 
     progress.begin("Watching the agents")
-    log, engine = watch(bench, policy)
+    log, engine = watch(bench, trained.policy(bench.line))
+    if bench.line is not line:
+        engine = running_line(line, policy, results["seed"])
     rule = Rule.from_dict(results["rules"][results["best_rule"]])
     partners = [] if "maintenance" in trained.weights else [trained.yardstick.best]
     readers = Readers([rule, *partners], trained.settings.learner.state == "textbook")
@@ -54,10 +56,11 @@ def _study(
         "partner": trained.yardstick.best.name,
         "other_line": spec != trained.spec,
         "trained_with": trained.settings.model_dump(mode="json"),
+        "lot": int(bench.line.figures.lot),
         "eval": bench.protocol.fields(),
         "timeline": timelines(line, results, policy),
-        "services": service_habits(line, log),
-        "plans": plan_habits(line, log) if can_reassign(line) else None,
+        "services": service_habits(bench.line, log),
+        "plans": plan_habits(bench.line, log) if can_reassign(line) else None,
         "short_rule": _scored(short, test, folder, results),
         "what_if": what_ifs(trained, rule, bench, progress),
     }

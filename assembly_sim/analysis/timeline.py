@@ -2,19 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
 import numpy as np
 
 from assembly_sim.dynamics.trace import Event
-from assembly_sim.engines.rollout import Policy
+from assembly_sim.engines.rollout import Policy, Start
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.tracing import record_events
-from assembly_sim.line.activities import ACTIVITY_NAMES, WORKING, is_down
+from assembly_sim.line.activities import ACTIVITY_NAMES, CLOSED, WORKING, is_down
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import cycle_time, life_in_cycles
+from assembly_sim.line.timescales import cycle_time, has_long_lives, life_in_cycles
 from assembly_sim.line.variants import VARIANTS
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -22,6 +22,8 @@ from assembly_sim.runs.analysis import Timelines
 from assembly_sim.runs.results import LEARNED, Scores, best_rule_of
 
 FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
+PLANT_OPERATIONS = 80_000
+"""Where lives are long or there is a calendar: enough for some weeks."""
 MOST_READINGS, MOST_CELLS = 300, 15_000
 """Of levels and buffers: for one station, and for all together."""
 
@@ -32,33 +34,59 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
     policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
     count, test = len(line.stations), results["eval"]
-    cycles = min(max(FEWEST_CYCLES, life_in_cycles(line)), MOST_OPERATIONS / count)
+    period = line.figures.period / line.figures.pace if len(line.spells) > 1 else 0
+    most = PLANT_OPERATIONS if period or has_long_lives(line) else MOST_OPERATIONS
+    cycles = min(max(FEWEST_CYCLES, life_in_cycles(line), period), most / count)
+    start: Start = "worn" if has_long_lives(line) else "new"
     cycles = min(cycles, MOST_OPERATIONS * line.figures.review_interval / line.figures.cycle)
     until = min(cycles * cycle_time(line), test["horizon"])
-    readings = min(MOST_READINGS, MOST_CELLS // count)
+    readings = min(MOST_READINGS, MOST_CELLS // len(line.components))
     keys = keys_for(results["seed"], Use.TEST, range(1))
     charts = {
-        name: _timeline(line, record_events(line, policy, keys, until), until, readings)
+        name: _timeline(line, record_events(line, policy, keys, until, 0, start), until, readings)
         for name, policy in policies.items()
     }
-    return {"until": until, "step": until / readings, "policies": charts}
+    hours = {name: list(_hours(line, name, until)) for name in ("closed", "window") if period}
+    return {
+        "until": until,
+        "step": until / readings,
+        "policies": charts,
+        "start": start,
+        "hours": hours,
+    }
+
+
+def _hours(line: LineArrays, name: str, until: float) -> Iterator[tuple[float, float]]:
+    marked = (
+        line.spells["window"] if name == "window" else ~line.spells["open"] & ~line.spells["window"]
+    )
+    time = 0.0
+    for mark, length in cycle(
+        zip(marked, line.spells["length"] * line.figures.quantum, strict=True)
+    ):
+        if time >= until:
+            return
+        if mark:
+            yield _short(time), _short(min(until, time + length))
+        time += length
 
 
 def _timeline(line: LineArrays, events: list[Event], until: float, readings: int) -> dict[str, Any]:
     quantum, stations = line.figures.quantum, range(len(line.stations))
     end, grouped = until / quantum, defaultdict(list)
     for event in events:
-        grouped[event.kind, event.station(line)].append(event)
+        grouped[event.kind, event.place].append(event)
     instants = (np.arange(readings) + 0.5) * end / readings
     stops = [
-        [s, ACTIVITY_NAMES[activity], _short(start * quantum), _short(stop * quantum)]
-        for s in stations
-        for activity, start, stop in _spells(grouped["activity", s], end)
-        if is_down(activity) or (activity != WORKING and stop - start >= end / readings)
+        [m, ACTIVITY_NAMES[activity], _short(start * quantum), _short(stop * quantum)]
+        for m in range(len(line.machines))
+        for activity, start, stop in _spells(grouped["activity", m], end)
+        if is_down(activity)
+        or (activity not in (WORKING, CLOSED) and stop - start >= end / readings)
     ]
     return {
         "stops": sorted(stops, key=lambda stop: stop[2]),
-        "levels": [_readings(grouped["level", s], instants) for s in stations],
+        "levels": [_readings(grouped["level", c], instants) for c in range(len(line.components))],
         "buffers": [_readings(grouped["buffer", s], instants) for s in stations[:-1]],
         "plans": _plan_changes(events, quantum),
     }

@@ -38,7 +38,7 @@ def what_ifs(trained: Trained, rule: Rule, bench: Bench, progress: Progress) -> 
 
 def _case(figure: str, factor: float, trained: Trained, rule: Rule, bench: Bench) -> WhatIf:
     policies = trained.policy(bench.line), RulePolicy(bench.line, rule)
-    agents, ruled = (bench.test(policy).profit_rate for policy in policies)
+    agents, ruled = (bench.evened(bench.test(policy), rule).profit_rate for policy in policies)
     return {
         "figure": figure,
         "factor": factor,

@@ -19,7 +19,6 @@ from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.evaluation.tracing import record_events, trace_rows
 from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.line import limits
-from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.same_shape import fitted_line
@@ -94,7 +93,7 @@ def _evaluate_run(
     run = Path(str(cfg.run))
     trained = Trained.load(run)
     spec = _line_for(cfg, trained.spec, trained.plans)
-    _check_trace(arrays_of(spec, trained.plans), settings)
+    _check_trace(trained.arrays(spec), settings)
     inputs = [run, RunFolder(run).policy_file, *input_files(cfg)]
     with folder.claimed("evaluate", inputs), torch_threads(trained.settings.train.torch_threads):
         scored = trained.scored(spec, settings, progress)

@@ -12,7 +12,7 @@ from assembly_sim.files.logs.lives import Kind, read_records
 from assembly_sim.files.output import unused_path, write_text
 from assembly_sim.fitting.estimates import Findings, StationFit, estimate
 from assembly_sim.fitting.snippet import snippet
-from assembly_sim.line.spec import Name
+from assembly_sim.line.values import Name
 from assembly_sim.reporting.console import print_table
 from assembly_sim.reporting.fit_page import estimate_rows, write_fit_page
 from assembly_sim.runs.folder import RunFolder

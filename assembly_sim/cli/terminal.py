@@ -12,6 +12,8 @@ from rich.text import Text
 from assembly_sim.evaluation.verdict import saving_sentence, verdict
 from assembly_sim.intervals import Interval
 from assembly_sim.progress import Progress
+from assembly_sim.reporting.answer import measured_sentence, practice_sentence
+from assembly_sim.reporting.units import results_to_read
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.results import Scores
 from assembly_sim.screen import printable, say
@@ -65,6 +67,7 @@ def watching() -> Iterator[Progress]:
 
 
 def show_results(results: Scores, folder: RunFolder) -> None:
+    results = results_to_read(results)
     unit, policies = results["time_unit"], results["policies"]
     table = Table(
         title=Text(printable(f"{results['line']}, per {unit}")), title_justify="left", box=None
@@ -75,13 +78,15 @@ def show_results(results: Scores, folder: RunFolder) -> None:
     for name in sorted(policies, key=lambda name: -policies[name]["profit_rate"]["mean"]):
         figures = policies[name]
         rates = (figures[key]["mean"] for key in ("throughput", "failure_rate", "service_rate"))
-        cells = [name, _with_margin(figures["profit_rate"]), *(f"{rate:.3g}" for rate in rates)]
+        cells = [name, _with_margin(figures["profit_rate"]), *(_short(rate, 3) for rate in rates)]
         table.add_row(*map(Text, cells))
+    if lead := practice_sentence(results):
+        say(lead)
     Console(highlight=False, width=100).print(table)
     if "gain" in results:
         say(verdict(results))
-    if saving := saving_sentence(results):
-        say(saving)
+    for sentence in filter(None, (saving_sentence(results), measured_sentence(results))):
+        say(sentence)
     for warning in results.get("warnings", ()):
         say(f"Warning: {warning}")
     if folder.report_file.exists():
@@ -90,5 +95,11 @@ def show_results(results: Scores, folder: RunFolder) -> None:
 
 
 def _with_margin(interval: Interval) -> str:
-    margin = "" if interval["high"] is None else f" ± {interval['high'] - interval['mean']:.2g}"
-    return f"{interval['mean']:.4g}{margin}"
+    margin = (
+        "" if interval["high"] is None else f" ± {_short(interval['high'] - interval['mean'], 2)}"
+    )
+    return f"{_short(interval['mean'], 4)}{margin}"
+
+
+def _short(value: float, digits: int) -> str:
+    return f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e12 else f"{value:.{digits}g}"

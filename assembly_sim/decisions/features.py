@@ -3,21 +3,51 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from assembly_sim.decisions import features_v1
+from assembly_sim.decisions import features_v1, features_v2
+from assembly_sim.decisions.features_v2 import observe_components, observe_stations
 from assembly_sim.decisions.known import Known
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 
+TEXTBOOK_FEATURES, PLANT_FEATURES, COARSE_FEATURES = 1, 2, 3
+"""Version 3 is version 2 with zeros for the flow of single parts."""
+
 
 class Features(NamedTuple):
-    """`observe(line, known, row)` fills a row of `row_width(line)`, which begins with a block of
-    `names` for each station.
-    """
+    """`observe(line, known, row)` fills a row that begins with `names` for each unit."""
 
     names: tuple[str, ...]
-    row_width: Callable[[LineArrays], int]
+    by_component: bool
+    """Or else a unit is a station."""
+    line_width: Callable[[LineArrays], int]
     observe: Callable[[LineArrays, Known, Array], None]
 
+    def units(self, line: LineArrays) -> int:
+        return len(line.components if self.by_component else line.stations)
 
-FEATURES = {1: Features(features_v1.STATION_FEATURES, features_v1.row_width, features_v1.observe)}
-NEWEST_FEATURES = max(FEATURES)
+    def row_width(self, line: LineArrays) -> int:
+        return self.units(line) * len(self.names) + self.line_width(line)
+
+
+def _plant_features(flow: bool) -> dict[str, Features]:
+    def components(line: LineArrays, known: Known, row: Array) -> None:
+        observe_components(line, known, row, flow)
+
+    def stations(line: LineArrays, known: Known, row: Array) -> None:
+        observe_stations(line, known, row, flow)
+
+    width = features_v2.line_width
+    return {
+        "maintenance": Features(features_v2.COMPONENT_FEATURES, True, width, components),
+        "reassignment": Features(features_v2.STATION_FEATURES, False, width, stations),
+    }
+
+
+_TEXTBOOK = Features(
+    features_v1.STATION_FEATURES, False, features_v1.line_width, features_v1.observe
+)
+FEATURES = {
+    TEXTBOOK_FEATURES: {"maintenance": _TEXTBOOK, "reassignment": _TEXTBOOK},
+    PLANT_FEATURES: _plant_features(flow=True),
+    COARSE_FEATURES: _plant_features(flow=False),
+}

@@ -8,6 +8,7 @@ the line's features.
 import math
 
 from assembly_sim.decisions.known import NO_PART, Known, KnownMachine, fill, known_wear, slowness
+from assembly_sim.decisions.legal import is_mending
 from assembly_sim.decisions.move_gains import move_gains
 from assembly_sim.line.actions import WAIT, move_of
 from assembly_sim.line.activities import (
@@ -18,7 +19,6 @@ from assembly_sim.line.activities import (
     WAITING,
     WORKING,
     has_crew,
-    is_down,
 )
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
@@ -90,10 +90,6 @@ def line_width(line: LineArrays) -> int:
     return len(LINE_FEATURES) + len(line.models)
 
 
-def row_width(line: LineArrays) -> int:
-    return len(line.stations) * STATION_WIDTH + line_width(line)
-
-
 def first_machine(line: LineArrays, known: Known, s: int) -> KnownMachine:
     return known.machines[line.stations[s].first_machine]
 
@@ -102,7 +98,7 @@ def load_spread(line: LineArrays, known: Known, s: int, mean: float) -> float:
     """The standard deviation of the load from part to part."""
     total, mix = 0.0, line.mixes[known.floor.mix]
     for model in range(len(line.models)):
-        total += mix[model] * (known.loads[model][s] - mean) ** 2
+        total += mix[model] * (known.loads[model][s] / line.stations[s].machines - mean) ** 2
     return math.sqrt(total)
 
 
@@ -118,20 +114,19 @@ def put(row: Array, start: int, values: tuple[float, ...]) -> None:
         row[start + place] = values[place]
 
 
-def see_wear(line: LineArrays, known: Known, s: int, row: Array) -> None:
-    """A station that is down shows the wear that its job will leave.
+def wear_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
+    """A component that has failed or is in a job shows the wear that its job will leave.
 
     Weibull wear is shown by age, since it is best serviced while its distribution function is low.
     """
-    c, activity = line.stations[s].first_component, first_machine(line, known, s).activity
     figures, component = line.components[c], known.components[c]
     x, risk, levels_left = known_wear(line, known, c), 0.0, figures.levels - component.level
     if figures.weibull:
         x, risk = min(1.5, 0.8 * component.effective_age / figures.life), 3 * x
-    if is_down(activity):
-        x *= 1 - figures.restores if activity == SERVICE else 0.0
+    if is_mending(line, known, c):
+        x *= 1 - figures.restores if known.machines[figures.machine].job == figures.service else 0.0
         risk, levels_left = 0.0, 0
-    values = (
+    return (
         2 * x,
         3 * x * x,
         ramp(8 * x - 2),
@@ -142,7 +137,6 @@ def see_wear(line: LineArrays, known: Known, s: int, row: Array) -> None:
         risk,
         min(3.0, component.services / 4) if figures.aging > 1 else 0.0,
     )
-    put(row, s * STATION_WIDTH, values)
 
 
 def see_status(line: LineArrays, known: Known, s: int, row: Array) -> None:
@@ -164,11 +158,11 @@ def see_status(line: LineArrays, known: Known, s: int, row: Array) -> None:
     put(row, s * STATION_WIDTH + STATUS, values)
 
 
-def see_plan(line: LineArrays, known: Known, s: int, row: Array) -> None:
+def plan_values(line: LineArrays, known: Known, s: int) -> tuple[float, ...]:
     station, cycle = known.stations[s], line.figures.best_cycle
     load = station.load / cycle
     pace = 2.0 if station.down and load else load * slowness(line, known, s)
-    values = (
+    return (
         1.0 * (station.tasks == 0),
         min(3.0, first_machine(line, known, s).changeover_owed / cycle),
         1.0 * (station.variant == COVER),
@@ -182,7 +176,6 @@ def see_plan(line: LineArrays, known: Known, s: int, row: Array) -> None:
         squash(4 * load_spread(line, known, s, load * cycle) / cycle),
         squash(8 * (pace - 1)),
     )
-    put(row, s * STATION_WIDTH + PLAN, values)
 
 
 def ramp(value: float) -> float:
@@ -209,9 +202,9 @@ def see_neighbours(line: LineArrays, known: Known, row: Array, feature: int, ste
 
 def observe(line: LineArrays, known: Known, row: Array) -> None:
     for s in range(len(known.stations)):
-        see_wear(line, known, s, row)
+        put(row, s * STATION_WIDTH, wear_values(line, known, line.stations[s].first_component))
         see_status(line, known, s, row)
-        see_plan(line, known, s, row)
+        put(row, s * STATION_WIDTH + PLAN, plan_values(line, known, s))
     see_neighbours(line, known, row, UPSTREAM, 1)
     see_neighbours(line, known, row, DOWNSTREAM, -1)
     floor, start = known.floor, len(known.stations) * STATION_WIDTH
@@ -223,24 +216,24 @@ def observe(line: LineArrays, known: Known, row: Array) -> None:
 
 
 def textbook_width(line: LineArrays) -> int:
-    return (len(line.tasks) * len(line.tasks[0]) + 2) * len(line.stations)
+    return len(line.tasks) * len(line.tasks[0]) * len(line.stations) + 2 * len(line.components)
 
 
 def observe_textbook(line: LineArrays, known: Known, row: Array) -> None:
-    """Into a zeroed row: each model's station-by-task assignment matrix, then each station's health
-    and its count of jobs, min-max-scaled.
+    """Into a zeroed row: each model's station-by-task assignment matrix, then each component's
+    health and its count of jobs, min-max-scaled.
     """
     count, tasks = len(line.stations), len(line.tasks[0])
     for model in range(len(line.models)):
         for t in range(line.models[model].tasks):
             row[(model * count + known.plan[model][t]) * tasks + t] = 1
+    count = len(line.components)
     health, jobs = row[-2 * count : -count], row[-count:]
-    for s in range(count):
-        c = line.stations[s].first_component
-        health[s], jobs[s] = 1 - known_wear(line, known, c), known.components[c].jobs
+    for c in range(count):
+        health[c], jobs[c] = 1 - known_wear(line, known, c), known.components[c].jobs
     fewest, most = min(jobs), max(jobs)
-    for s in range(count):
-        jobs[s] = (jobs[s] - fewest) / max(1.0, most - fewest)
+    for c in range(count):
+        jobs[c] = (jobs[c] - fewest) / max(1.0, most - fewest)
 
 
 def see_move(line: LineArrays, known: Known, action: int, features: Array) -> None:
@@ -253,5 +246,8 @@ def see_move(line: LineArrays, known: Known, action: int, features: Array) -> No
     features[2], features[3] = squash(30 * mean), squash(30 * own)
     features[4] = 10 * share * task.time / cycle
     features[5] = 30 * share * (time_at(task, target) - time_at(task, source)) / cycle
-    features[6] = min(3.0, known.loads[model][source] / cycle) - 1
-    features[7] = min(3.0, (known.loads[model][target] + time_at(task, target)) / cycle) - 1
+    givers, takers = line.stations[source].machines, line.stations[target].machines
+    features[6] = min(3.0, known.loads[model][source] / givers / cycle) - 1
+    features[7] = (
+        min(3.0, (known.loads[model][target] + time_at(task, target)) / takers / cycle) - 1
+    )

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.line.activities import STARVED
-from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.records import Batch, Rows, blank
+from assembly_sim.line.activities import STARVED, is_down
+from assembly_sim.line.figures import NEVER, LineArrays
+from assembly_sim.line.records import Batch, Rows, blank, set_fields
 from assembly_sim.line.wear_laws import worn_share
 
 CONTENTS = ("none", "unfinished", "finished")
@@ -25,13 +25,18 @@ class KnownFloor:
     base: int
     """The plan that variants start from: HOME or BALANCE."""
     mix: int
+    spell: int
+    spell_left: float
+    orders: int
+    hold_left: float
+    """For how long the plan may not change."""
 
 
 class KnownStation:
     variant: int
     tasks: int
     load: float
-    """Under the plan and the current mix."""
+    """On each of its machines, under the plan and the current mix."""
     down: bool
     """All its machines are."""
     finished: int
@@ -56,6 +61,11 @@ class KnownMachine:
     job: int
     """The job under way, or WAIT."""
     time_in_job: float
+    """That crews have spent on it."""
+    job_access: float
+    """The mean time of the access that it includes."""
+    visited: bool
+    """A job has ended there at this instant, so another needs no access."""
 
 
 class KnownComponent:
@@ -68,6 +78,11 @@ class KnownComponent:
     """Since it was last as new."""
     jobs: int
     """All that it has had."""
+    parts: int
+    """Since its last job."""
+    serviced: float
+    """When its last planned job began; and with `overhauled`, its last overhaul."""
+    overhauled: float
 
 
 class Known(NamedTuple):
@@ -105,7 +120,8 @@ def known_when_new(line: LineArrays, count: int) -> Batch:
         loads=blank(float, count, len(line.models), len(line.stations)),
     )
     known = blank_known(line, count, shared)
-    known.floor["free_crews"], known.machines["activity"] = line.figures.crews, STARVED
+    known.floor["free_crews"], known.machines["activity"] = line.spells["crews"][0], STARVED
+    set_fields(known.components, serviced=-NEVER, overhauled=-NEVER)
     return known
 
 
@@ -129,12 +145,44 @@ def known_wear(line: LineArrays, known: Known, c: int) -> float:
 
 
 def slowness(line: LineArrays, known: Known, s: int) -> float:
-    """What wear multiplies the times of station s's first machine by."""
-    machine, factor = line.machines[line.stations[s].first_machine], 1.0
-    for c in range(machine.first_component, machine.end_component):
-        x = known_wear(line, known, c)
-        factor *= 1 + line.components[c].slowdown * x * x
-    return factor
+    """What wear multiplies the times of station s by, as a mean over its machines."""
+    station, total = line.stations[s], 0.0
+    for m in range(station.first_machine, station.end_machine):
+        factor = 1.0
+        for c in range(line.machines[m].first_component, line.machines[m].end_component):
+            x = known_wear(line, known, c)
+            factor *= 1 + line.components[c].slowdown * x * x
+        total += factor
+    return total / station.machines
+
+
+def machines_up(line: LineArrays, known: Known, s: int) -> int:
+    count = 0
+    for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
+        count += not is_down(known.machines[m].activity)
+    return count
+
+
+def job_length(line: LineArrays, known: Known, j: int) -> float:
+    """The mean time of a job that starts now, access included."""
+    job = line.jobs[j]
+    paid = not known.machines[job.machine].visited
+    return job.time.mean + paid * line.machines[job.machine].access.mean
+
+
+def window_left(line: LineArrays, known: Known) -> float:
+    spell = line.spells[known.floor.spell]
+    return known.floor.spell_left + spell.window_goes_on if spell.window else 0.0
+
+
+def open_time_to_window(line: LineArrays, known: Known) -> float:
+    """Until the next one begins."""
+    spell = line.spells[known.floor.spell]
+    return spell.open_to_window + (known.floor.spell_left if spell.open else 0.0)
+
+
+def time_to_window(line: LineArrays, known: Known) -> float:
+    return known.floor.spell_left + line.spells[known.floor.spell].to_window
 
 
 def fill(line: LineArrays, known: Known, b: int) -> float:
@@ -144,7 +192,7 @@ def fill(line: LineArrays, known: Known, b: int) -> float:
     """
     if b < 0 or b == len(line.buffers) - 1:
         return 1.0 if b < 0 else 0.0
-    machines = line.stations[b].end_machine - line.stations[b].first_machine
+    machines = line.stations[b].machines
     return (known.buffers[b].parts + known.stations[b].finished) / (
         line.buffers[b].places + machines
     )

@@ -6,6 +6,7 @@ from assembly_sim.line.actions import (
     GO_HOME,
     KEEP,
     VARIANT_COUNT,
+    WAIT,
     move_action,
     plan_count,
     variant_action,
@@ -26,6 +27,12 @@ def is_broken(line: LineArrays, known: Known, c: int) -> bool:
     return known.components[c].level == line.components[c].levels
 
 
+def is_mending(line: LineArrays, known: Known, c: int) -> bool:
+    """Whether it has failed, or has a job under way."""
+    j = known.machines[line.components[c].machine].job
+    return is_broken(line, known, c) or (j != WAIT and line.jobs[j].component == c)
+
+
 def can_start(line: LineArrays, known: Known, j: int) -> bool:
     """Whether a free crew may start job j."""
     job = line.jobs[j]
@@ -44,18 +51,20 @@ def may_wait(known: Known) -> bool:
 
 
 def mark_legal_plans(line: LineArrays, known: Known, legal: Array) -> None:
-    """A plan on offer is legal unless it is the present one, which only KEEP chooses."""
-    base, ending = known.floor.base, 0
+    """A plan on offer is legal unless it is the present one, which only KEEP chooses, or
+    the present one is held.
+    """
+    base, ending, free = known.floor.base, 0, not known.floor.hold_left
     for station in known.stations:
         ending += station.variant != NORMAL and not station.down
     legal[KEEP] = True
-    legal[GO_HOME] = base != HOME or ending > 0
-    legal[GO_BALANCE] = line.figures.has_balance and (base != BALANCE or ending > 0)
+    legal[GO_HOME] = free and (base != HOME or ending > 0)
+    legal[GO_BALANCE] = free and line.figures.has_balance and (base != BALANCE or ending > 0)
     for s in range(len(known.stations)):
         station = known.stations[s]
         others_end = ending > (0 if station.down else 1)
         for variant in range(1, 1 + VARIANT_COUNT):
-            changes = station.variant != variant or others_end
+            changes = free and (station.variant != variant or others_end)
             legal[variant_action(line, variant, s)] = changes and line.offered[base][variant][s]
 
 
@@ -63,7 +72,7 @@ def mark_legal_moves(line: LineArrays, known: Known, legal: Array) -> None:
     """Entry 0 is KEEP; entry i > 0 is action `plan_count - 1 + i`."""
     for entry in range(len(legal)):
         legal[entry] = entry == KEEP
-    for model in range(len(line.models)):
+    for model in range(0 if known.floor.hold_left else len(line.models)):
         for t in range(line.models[model].tasks):
             low, high = open_stations(line, line.tasks[model][t], t, known.plan[model])
             for target in range(low, high + 1):

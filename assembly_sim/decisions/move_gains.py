@@ -27,13 +27,14 @@ def move_gains(
         line.mixes[known.floor.mix][model],
     )
     here, there = pace(line, known, source, heed_wear), pace(line, known, target, heed_wear)
-    off, on = time_at(task, source) * here, time_at(task, target) * there
+    givers, takers = line.stations[source].machines, line.stations[target].machines
+    off, on = time_at(task, source) * here / givers, time_at(task, target) * there / takers
     stations, own = known.stations, known.loads[model]
     return (
         relief(
             stations[source].load * here, share * off, stations[target].load * there, share * on
         ),
-        share * relief(own[source] * here, off, own[target] * there, on),
+        share * relief(own[source] * here / givers, off, own[target] * there / takers, on),
     )
 
 
@@ -46,7 +47,7 @@ def rank_moves(
     """
     for place in range(len(actions)):
         actions[place], gains[place] = KEEP, -1e300
-    for model in range(len(line.models)):
+    for model in range(0 if known.floor.hold_left else len(line.models)):
         for t in range(line.models[model].tasks):
             low, high = open_stations(line, line.tasks[model][t], t, known.plan[model])
             for target in range(low, high + 1):

@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol, Self, get_args
 
 import numpy as np
 
-from assembly_sim.decisions.features import FEATURES, NEWEST_FEATURES
+from assembly_sim.decisions.features import FEATURES
 from assembly_sim.decisions.features_v1 import (
     MOVE_FEATURES,
     observe_textbook,
@@ -63,16 +63,17 @@ class Readable(Protocol):
 
 class View(ABC):
     """The first `shared` choices concern the whole line. The rest come in blocks of a choice for
-    each station, or else are `listed` moves, each described at the end of the row.
+    each unit, or else are `listed` moves, each described at the end of the row.
 
     `features` is a key of `FEATURES`.
     """
 
+    role: Role = "reassignment"
     shared = 1
     listed = 0
 
-    def __init__(self, line: LineArrays, features: int = NEWEST_FEATURES) -> None:
-        self.features = FEATURES[features]
+    def __init__(self, line: LineArrays, features: int) -> None:
+        self.features = FEATURES[features][self.role]
         self.width = self.features.row_width(line) + self.listed * MOVE_WIDTH
         self.observe = self.features.observe
         self.columns = self.usual_actions(line)
@@ -105,6 +106,8 @@ class View(ABC):
 
 class JobView(View):
     """Maintenance: wait, service a component or repair it if it has failed, or overhaul it."""
+
+    role = "maintenance"
 
     def usual_actions(self, line: LineArrays) -> Array:
         kinds = ("service", "overhaul") if line.figures.has_overhaul else ("service",)

@@ -1,8 +1,8 @@
 """What a machine is doing, and the clocks that follow from it: the ledger's and wear's."""
 
-from assembly_sim.dynamics.state import MachineState, State, StationState
+from assembly_sim.dynamics.state import Floor, MachineState, State, StationState
 from assembly_sim.dynamics.trace import note
-from assembly_sim.line.activities import BLOCKED, BYPASSED, STARVED, WORKING, is_down
+from assembly_sim.line.activities import BLOCKED, BYPASSED, CLOSED, STARVED, WORKING, is_down
 from assembly_sim.line.figures import NEVER, ComponentFigures, LineArrays
 
 
@@ -41,8 +41,10 @@ def become(state: State, m: int, activity: int) -> None:
     note(state.floor, "activity", m, activity, 0)
 
 
-def idleness(station: StationState, machine: MachineState) -> int:
+def idleness(floor: Floor, station: StationState, machine: MachineState) -> int:
     """Why a machine that is up is not working."""
+    if floor.closed:
+        return CLOSED
     if machine.finished:
         return BLOCKED
     return STARVED if station.tasks else BYPASSED
@@ -51,7 +53,7 @@ def idleness(station: StationState, machine: MachineState) -> int:
 def become_idle(state: State, s: int, m: int) -> None:
     machine = state.machines[m]
     machine.idle_since = state.floor.now
-    become(state, m, idleness(state.stations[s], machine))
+    become(state, m, idleness(state.floor, state.stations[s], machine))
 
 
 def is_station_down(line: LineArrays, state: State, s: int) -> bool:

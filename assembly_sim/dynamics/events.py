@@ -2,10 +2,11 @@
 
 from assembly_sim.dynamics.maintenance import end_job, wear_on
 from assembly_sim.dynamics.state import Floor, MachineState, State, touch
+from assembly_sim.dynamics.stops import take_stop
 from assembly_sim.dynamics.work import finish_work
 from assembly_sim.line.figures import NEVER, LineArrays
 
-FINISH, JOB_END, WEAR, CAMPAIGN, REVIEW, CLOSE = range(6)
+FINISH, JOB_END, WEAR, CAMPAIGN, CALENDAR, ORDER, REVIEW, CLOSE = range(8)
 """The first three are a machine's. At CLOSE the agents decide, if asked; then parts move."""
 
 
@@ -21,7 +22,7 @@ def take_event(line: LineArrays, state: State, m: int, phase: int) -> None:
         finish_work(line, state, m)
     elif phase == JOB_END:
         end_job(line, state, m)
-    else:
+    elif not take_stop(line, state, m):
         wear_on(line, state, m)
     touch(state.floor, line.machines[m].station)
 

@@ -1,6 +1,7 @@
 """Which part may move where. The engines choose the order: last station first."""
 
 from assembly_sim.dynamics.activity import become_idle
+from assembly_sim.dynamics.orders import may_launch
 from assembly_sim.dynamics.parts import dequeue, has_room, launch, send_on
 from assembly_sim.dynamics.state import State, StationState
 from assembly_sim.dynamics.work import resume_operation, start_changeover, start_operation, unload
@@ -60,6 +61,7 @@ def take_finished(line: LineArrays, state: State, s: int) -> int:
 
 def take(line: LineArrays, state: State, source: int) -> int:
     if source == ENTRANCE:
+        state.floor.orders -= state.floor.orders > 0
         return launch(line, state)
     if state.buffers[source].parts:
         return dequeue(line, state, source)
@@ -109,6 +111,8 @@ def pull_part(line: LineArrays, state: State, s: int, free: int) -> int:
     """Bring the next part past station s if that is bypassed, or else into its `free` machine."""
     source = source_for(state, s)
     if source == NOWHERE or not can_get_past(line, state, source, s - 1):
+        return NOWHERE
+    if source == ENTRANCE and not may_launch(line, state.floor):
         return NOWHERE
     passes = state.stations[s].tasks == 0 and can_get_past(line, state, source, s)
     if not (has_room(line, state, s) if passes else free != NONE):

@@ -9,17 +9,17 @@ import math
 
 from assembly_sim.decisions.known import FINISHED, NO_PART, Known, KnownComponent, KnownMachine
 from assembly_sim.dynamics.activity import become, idleness
-from assembly_sim.dynamics.draws import draw_rest, uniform
+from assembly_sim.dynamics.draws import draw, draw_rest, lasting, uniform
 from assembly_sim.dynamics.moves import replan
-from assembly_sim.dynamics.parts import campaign_length, launch, send_on
-from assembly_sim.dynamics.start import seed_streams
-from assembly_sim.dynamics.state import ComponentState, State
+from assembly_sim.dynamics.parts import launch, send_on
+from assembly_sim.dynamics.start import start_running
+from assembly_sim.dynamics.state import ComponentState, MachineState, State
 from assembly_sim.dynamics.trace import note
 from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, wear_effects
 from assembly_sim.dynamics.work import claim_tasks, mark_finished
 from assembly_sim.line.actions import WAIT
-from assembly_sim.line.activities import CHANGEOVER, WORKING, is_idle
-from assembly_sim.line.figures import WORD, ComponentFigures, LineArrays
+from assembly_sim.line.activities import CHANGEOVER, STOPPED, WORKING, has_crew, is_idle
+from assembly_sim.line.figures import NEVER, WORD, ComponentFigures, LineArrays
 from assembly_sim.line.wear_laws import FASTEST
 
 
@@ -31,8 +31,8 @@ def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
     floor, seen = state.floor, known.floor
     floor.now = floor.counted = floor.mix_since = seen.now
     floor.free_crews, floor.base, floor.mix = seen.free_crews, seen.base, seen.mix
-    seed_streams(line, state, key)
-    floor.campaign_due = floor.now + campaign_length(line, floor)
+    floor.orders, floor.held_until = seen.orders, seen.now + seen.hold_left
+    start_running(line, state, key)
     for machine in state.machines:
         machine.since = machine.idle_since = floor.now
     for model in range(len(line.models)):
@@ -56,7 +56,10 @@ def imagine_component(
     """Its wear clock reads 0."""
     component.level, component.services, component.jobs = seen.level, seen.services, seen.jobs
     component.wear_rate = math.exp(min(math.log(FASTEST), seen.services * math.log(figures.aging)))
-    component.age_from = -seen.run_time
+    component.age_from, component.parts_from = -seen.run_time, -seen.parts
+    component.serviced, component.overhauled = seen.serviced, seen.overhauled
+    due = figures.remind_after - seen.run_time
+    component.remind_at = due if due > 0 else NEVER
     component.base_age = seen.effective_age - component.wear_rate * seen.run_time
     if not figures.wears:
         return
@@ -94,22 +97,34 @@ def imagine_machine(
         if finished:
             mark_finished(state, s, m)
         else:
-            machine.spoiling = uniform(machine.scrap_stream) < chance
+            machine.spoiling = uniform(machine.scrap_stream) < chance * (line.figures.lot == 1)
             imagine_operation(line, seen, state, m, factor)
-    if seen.activity == WORKING:
+    if seen.activity == STOPPED:
+        row = line.machines[m].first_stop
+        machine.work_due = now + lasting(draw(line.stops[row].lasts, state.stops[row].stream))
+    elif seen.activity == WORKING:
         machine.work_due = now + machine.work_left
     elif seen.activity == CHANGEOVER:
         machine.work_due = now + seen.changeover_left
     if seen.job != WAIT:
-        stream = state.jobs[seen.job].time_stream
-        machine.job_due = now + draw_rest(line.jobs[seen.job].time, stream, 1.0, seen.time_in_job)
-        machine.job, machine.job_started = seen.job, now - seen.time_in_job
+        imagine_job(line, seen, state, machine)
+    machine.job_ended = now if seen.visited else -NEVER
     machine.changeover_owed = seen.changeover_owed
     follow_wear(line, state, m)
-    become(
-        state, m, idleness(state.stations[s], machine) if is_idle(seen.activity) else seen.activity
-    )
+    why = idleness(state.floor, state.stations[s], machine)
+    become(state, m, why if is_idle(seen.activity) else seen.activity)
     return chance
+
+
+def imagine_job(line: LineArrays, seen: KnownMachine, state: State, machine: MachineState) -> None:
+    """Access is taken to come first, and to last its mean time."""
+    passed, stream = seen.time_in_job - seen.job_access, state.jobs[seen.job].time_stream
+    rest = draw_rest(line.jobs[seen.job].time, stream, 1.0, max(0.0, passed))
+    machine.job, machine.job_access = seen.job, seen.job_access
+    machine.job_left, machine.job_worked = rest + max(0.0, -passed), seen.time_in_job
+    machine.job_number, machine.job_resumed = -1 - seen.time_in_job, state.floor.now
+    if has_crew(seen.activity):
+        machine.job_due = state.floor.now + machine.job_left
 
 
 def imagine_operation(

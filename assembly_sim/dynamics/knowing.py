@@ -10,12 +10,13 @@ from assembly_sim.decisions.known import (
     KnownStation,
 )
 from assembly_sim.dynamics.activity import is_station_down, wear_clock
+from assembly_sim.dynamics.crews import time_in_job
 from assembly_sim.dynamics.state import ComponentState, MachineState, State
 from assembly_sim.dynamics.wear import age_at
 from assembly_sim.dynamics.work import time_worked
 from assembly_sim.line.actions import WAIT
 from assembly_sim.line.activities import CHANGEOVER
-from assembly_sim.line.figures import NONE, LineArrays
+from assembly_sim.line.figures import NONE, ComponentFigures, LineArrays
 
 
 def know(line: LineArrays, state: State, known: Known) -> None:
@@ -23,6 +24,8 @@ def know(line: LineArrays, state: State, known: Known) -> None:
     floor, seen = state.floor, known.floor
     seen.now, seen.free_crews = floor.now, floor.free_crews
     seen.base, seen.mix = floor.base, floor.mix
+    seen.spell, seen.spell_left = floor.spell, floor.spell_due - floor.now
+    seen.orders, seen.hold_left = floor.orders, max(0.0, floor.held_until - floor.now)
     for s in range(len(state.stations)):
         know_station(line, state, s, known.stations[s])
         known.buffers[s].parts = state.buffers[s].parts
@@ -31,27 +34,34 @@ def know(line: LineArrays, state: State, known: Known) -> None:
         know_machine(state.machines[m], floor.now, known.machines[m])
     for c in range(len(state.components)):
         figures = line.components[c]
-        run = wear_clock(figures, state.machines[figures.machine], floor.now)
-        know_component(state.components[c], run, known.components[c])
+        know_component(figures, state, state.components[c], known.components[c])
 
 
 def know_station(line: LineArrays, state: State, s: int, seen: KnownStation) -> None:
     station, mix, load = state.stations[s], line.mixes[state.floor.mix], 0.0
     for model in range(len(line.models)):
         load += mix[model] * state.loads[model][s]
-    seen.variant, seen.tasks, seen.load = station.variant, station.tasks, load
+    seen.variant, seen.tasks = station.variant, station.tasks
+    seen.load = load / line.stations[s].machines
     seen.finished, seen.down = station.finished, is_station_down(line, state, s)
 
 
 def know_machine(machine: MachineState, now: float, seen: KnownMachine) -> None:
     seen.activity, seen.job = machine.activity, machine.job
-    seen.time_in_job = 0.0 if machine.job == WAIT else now - machine.job_started
+    seen.time_in_job, seen.visited = time_in_job(machine, now), machine.job_ended == now
+    seen.job_access = 0.0 if machine.job == WAIT else machine.job_access
     seen.content = FINISHED if machine.finished else NO_PART if machine.part == NONE else UNFINISHED
     seen.time_on_part = time_worked(machine, now)
     seen.changeover_left = machine.work_due - now if machine.activity == CHANGEOVER else 0.0
     seen.changeover_owed = machine.changeover_owed
 
 
-def know_component(component: ComponentState, run: float, seen: KnownComponent) -> None:
+def know_component(
+    figures: ComponentFigures, state: State, component: ComponentState, seen: KnownComponent
+) -> None:
+    machine = state.machines[figures.machine]
+    run = wear_clock(figures, machine, state.floor.now)
+    seen.parts = machine.ledger.operations - component.parts_from
+    seen.serviced, seen.overhauled = component.serviced, component.overhauled
     seen.level, seen.services, seen.jobs = component.level, component.services, component.jobs
     seen.run_time, seen.effective_age = run - component.age_from, age_at(component, run)

@@ -1,6 +1,7 @@
 """Reading the ledger, which the other dynamics write. Rewards and KPIs both come from here."""
 
 from assembly_sim.dynamics.activity import settle
+from assembly_sim.dynamics.calendar import count_hours
 from assembly_sim.dynamics.luck import read_luck
 from assembly_sim.dynamics.parts import count_parts
 from assembly_sim.dynamics.state import State
@@ -13,6 +14,7 @@ class Account:
 
     time: float
     """In the time unit of the line file."""
+    open_time: float
     profit: float
     stock: float
     """The value of the work that has gone into the parts now on the line."""
@@ -22,8 +24,9 @@ def upkeep(line: LineArrays, state: State, c: int) -> float:
     """What a component's failures and planned jobs have cost."""
     figures = line.components[c]
     total = state.components[c].ledger.failures * line.jobs[figures.repair].cost
+    total += state.jobs[figures.repair].ledger.surcharge
     for j in (figures.service, figures.overhaul):
-        total += state.jobs[j].ledger.started * line.jobs[j].cost
+        total += state.jobs[j].ledger.started * line.jobs[j].cost + state.jobs[j].ledger.surcharge
     return total
 
 
@@ -41,6 +44,8 @@ def read_account(line: LineArrays, state: State, i: int, accounts: Array, lucks:
     """Fill row i of `accounts` and of `lucks`."""
     floor, figures, account = state.floor, line.figures, accounts[i]
     account["time"] = floor.now * figures.quantum
+    uncounted = 0.0 if floor.closed else floor.now - floor.hours_counted
+    account["open_time"] = (floor.ledger.open_time + uncounted) * figures.quantum
     account["profit"] = profit(line, state)
     account["stock"] = floor.work_in_process / figures.work * figures.value
     read_luck(line, state, lucks[i])
@@ -49,5 +54,6 @@ def read_account(line: LineArrays, state: State, i: int, accounts: Array, lucks:
 def close_books(line: LineArrays, state: State, i: int) -> None:
     """Bring every total that accrues with time up to now."""
     count_parts(state.floor, 0)
+    count_hours(line, state.floor)
     for m in range(len(state.machines)):
         settle(state.machines[m], state.floor.now)

@@ -12,7 +12,7 @@ from assembly_sim.line.records import Array
 from assembly_sim.line.wear_laws import hazard
 
 LUCKS = ("wear steps", "sudden failures", "job times", "mix")
-"""Of each station, summed over its components. The stations share the luck of the mix equally."""
+"""Of each component. They share the luck of the mix equally."""
 
 
 def exposure(
@@ -47,14 +47,12 @@ def mix_luck(line: LineArrays, floor: Floor) -> float:
 
 
 def read_luck(line: LineArrays, state: State, lucks: Array) -> None:
-    """Fill a row of `LUCKS` for each station."""
-    shared = mix_luck(line, state.floor) / len(state.stations)
-    for s in range(len(state.stations)):
-        lucks[s, 0], lucks[s, 1], lucks[s, 2], lucks[s, 3] = 0.0, 0.0, 0.0, shared
+    """Fill a row of `LUCKS` for each component."""
+    shared = mix_luck(line, state.floor) / len(state.components)
     for c in range(len(state.components)):
         figures, component = line.components[c], state.components[c]
         run = wear_clock(figures, state.machines[figures.machine], state.floor.now)
         steps, failures = exposure(figures, component, run)
-        lucks[figures.station, 0] += component.ledger.step_luck - steps
-        lucks[figures.station, 1] += component.ledger.failure_luck - failures
-        lucks[figures.station, 2] += component.ledger.job_luck
+        lucks[c, 0] = component.ledger.step_luck - steps
+        lucks[c, 1] = component.ledger.failure_luck - failures
+        lucks[c, 2], lucks[c, 3] = component.ledger.job_luck, shared

@@ -18,8 +18,9 @@ def book_task(line: LineArrays, state: State, model: int, t: int, s: int, sign: 
         state.before[model][later][t // WORD] ^= 1 << (t % WORD)
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
         machine = state.machines[m]
-        if is_idle(machine.activity) and machine.activity != idleness(station, machine):
-            become(state, m, idleness(station, machine))
+        why = idleness(state.floor, station, machine)
+        if is_idle(machine.activity) and machine.activity != why:
+            become(state, m, why)
     touch(state.floor, s)
 
 
@@ -36,6 +37,7 @@ def move_task(line: LineArrays, state: State, model: int, t: int, target: int) -
     source = state.plan[model][t]
     replan(line, state, model, t, target)
     state.stations[target].ledger.moves += 1
+    state.floor.held_until = state.floor.now + line.figures.hold
     for m in range(line.stations[target].first_machine, line.stations[target].end_machine):
         state.machines[m].changeover_owed += line.figures.changeover
     note(state.floor, "move", target, model * len(state.draft) + t, source)

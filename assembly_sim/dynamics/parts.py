@@ -2,7 +2,7 @@
 
 from assembly_sim.dynamics.draws import exponential, lasting, uniform
 from assembly_sim.dynamics.luck import mix_luck
-from assembly_sim.dynamics.state import Floor, State
+from assembly_sim.dynamics.state import Floor, State, touch
 from assembly_sim.dynamics.trace import note
 from assembly_sim.line.figures import NEVER, NONE, LineArrays
 
@@ -53,7 +53,7 @@ def launch(line: LineArrays, state: State) -> int:
     part.model = draw_model(line, floor)
     part.launched = floor.now
     part.work_had = 0.0
-    part.spoiled = False
+    part.spoiled, part.loss = False, 0.0
     for word in range(len(done)):
         done[word] = 0
     floor.ledger.launched += 1
@@ -61,11 +61,13 @@ def launch(line: LineArrays, state: State) -> int:
     return p
 
 
-def remove(state: State, s: int, p: int, fate: int) -> None:
+def remove(line: LineArrays, state: State, s: int, p: int, fate: int) -> None:
     floor, part = state.floor, state.parts[p]
     note(floor, "leave", s, p, fate)
     floor.ledger.lead_time += floor.now - part.launched
     floor.work_in_process -= part.work_had
+    if floor.in_process == line.figures.pallets:
+        touch(floor, 0)
     count_parts(floor, -1)
     part.behind = floor.unused_part
     floor.unused_part = p
@@ -77,8 +79,8 @@ def deliver(line: LineArrays, state: State, s: int, p: int) -> None:
         ledger.spoiled += 1
     else:
         ledger.good += 1
-        ledger.revenue += line.models[part.model].value
-    remove(state, s, p, SPOILED if part.spoiled else GOOD)
+        ledger.revenue += line.models[part.model].value * (1 - part.loss)
+    remove(line, state, s, p, SPOILED if part.spoiled else GOOD)
 
 
 def has_room(line: LineArrays, state: State, b: int) -> bool:

@@ -5,7 +5,7 @@ from assembly_sim.dynamics.moves import move_task
 from assembly_sim.dynamics.state import State, StationState
 from assembly_sim.dynamics.trace import note
 from assembly_sim.line.actions import FIRST_VARIANT, GO_HOME, KEEP, move_of, plan_count, variant_of
-from assembly_sim.line.figures import NONE, LineArrays
+from assembly_sim.line.figures import NONE, LineArrays, TaskFigures
 from assembly_sim.line.tasks import open_stations, time_at
 from assembly_sim.line.variants import BALANCE, EMPTYING, HOME, NORMAL
 
@@ -40,7 +40,12 @@ def make_feasible(line: LineArrays, state: State, model: int) -> None:
         task = line.tasks[model][t]
         low, _ = open_stations(line, task, t, state.draft)
         state.draft[t] = min(max(state.draft[t], low), task.last)
-        state.draft_loads[state.draft[t]] += time_at(task, state.draft[t])
+        state.draft_loads[state.draft[t]] += load_at(line, task, state.draft[t])
+
+
+def load_at(line: LineArrays, task: TaskFigures, s: int) -> float:
+    """What a task adds to the load on each of a station's machines, in whole quanta."""
+    return time_at(task, s) // line.stations[s].machines
 
 
 def hand_over(line: LineArrays, state: State, model: int, t: int) -> bool:
@@ -52,13 +57,13 @@ def hand_over(line: LineArrays, state: State, model: int, t: int) -> bool:
     low, high = open_stations(line, task, t, state.draft)
     best, lightest = NONE, loads[source]
     for s in range(low, high + 1):
-        load = loads[s] + time_at(task, s)
+        load = loads[s] + load_at(line, task, s)
         better = load < lightest or (covered and best == NONE)
         if better and not is_covered(state.stations[s]):
             best, lightest = s, load
     if best != NONE:
         state.draft[t] = best
-        loads[source] -= time_at(task, source)
+        loads[source] -= load_at(line, task, source)
         loads[best] = lightest
     return best != NONE
 

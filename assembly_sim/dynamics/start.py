@@ -1,10 +1,13 @@
 """The start of a replication: its random streams, and a new, empty line."""
 
 from assembly_sim.dynamics.activity import become_idle
+from assembly_sim.dynamics.calendar import find_spell
 from assembly_sim.dynamics.draws import branch, wrap
 from assembly_sim.dynamics.moves import book_task
+from assembly_sim.dynamics.orders import await_order
 from assembly_sim.dynamics.parts import campaign_length
 from assembly_sim.dynamics.state import State
+from assembly_sim.dynamics.stops import await_stop
 from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, renew
 from assembly_sim.line.activities import BYPASSED
 from assembly_sim.line.figures import NEVER, NONE, LineArrays
@@ -17,12 +20,14 @@ from assembly_sim.line.figures import NEVER, NONE, LineArrays
     SERVICE_STREAM,
     REPAIR_STREAM,
     OVERHAUL_STREAM,
-) = range(7)
+    ACCESS_STREAM,
+    STOP_STREAMS,
+) = range(9)
 """Branches of a station's key. With the numbers below they fix what a seed means: only add."""
 FURTHER_MACHINES, FURTHER_COMPONENTS = 1000, 1001
 MODEL_STREAM, CAMPAIGN_STREAM, FIRST_STATION = range(3)
-WORN_START_STREAM, WARMUP_STREAM = 10**6, 10**6 + 1
-"""These five are branches of a replication's key."""
+WORN_START_STREAM, WARMUP_STREAM, ORDER_STREAM = range(10**6, 10**6 + 3)
+"""These six are branches of a replication's key."""
 
 
 def prepare(line: LineArrays, state: State) -> None:
@@ -30,14 +35,16 @@ def prepare(line: LineArrays, state: State) -> None:
     floor = state.floor
     floor.stop = NEVER
     floor.asking, floor.review_due = True, NEVER
-    floor.free_crews = line.figures.crews
+    floor.free_crews = line.spells[0].crews
     floor.unused_part = NONE
     for machine in state.machines:
         machine.activity = BYPASSED
         machine.part = NONE
         machine.work_due = machine.job_due = NEVER
+        machine.job_ended = -NEVER
     for component in state.components:
         component.step_at = component.shock_at = NEVER
+        component.serviced = component.overhauled = -NEVER
         renew(component, 0.0)
     for model in range(len(line.models)):
         for t in range(line.models[model].tasks):
@@ -53,12 +60,17 @@ def member_key(key: int, further: int, number: int) -> int:
 def seed_streams(line: LineArrays, state: State, key: int) -> None:
     state.floor.model_stream.position = branch(key, MODEL_STREAM)
     state.floor.campaign_stream.position = branch(key, CAMPAIGN_STREAM)
+    state.floor.order_stream.position = branch(key, ORDER_STREAM)
     for m in range(len(state.machines)):
         s, first = line.machines[m].station, line.machines[m].first_component
         number = m - line.stations[s].first_machine
         own = member_key(branch(key, FIRST_STATION + s), FURTHER_MACHINES, number)
         state.machines[m].time_stream.position = branch(own, TIME_STREAM)
         state.machines[m].scrap_stream.position = branch(own, SCRAP_STREAM)
+        state.machines[m].access_stream.position = branch(own, ACCESS_STREAM)
+        for row in range(line.machines[m].first_stop, line.machines[m].end_stop):
+            kind = row - line.machines[m].first_stop
+            state.stops[row].stream.position = branch(branch(own, STOP_STREAMS), kind)
         for c in range(first, line.machines[m].end_component):
             seed_component(line, state, c, member_key(own, FURTHER_COMPONENTS, c - first))
 
@@ -72,11 +84,22 @@ def seed_component(line: LineArrays, state: State, c: int, key: int) -> None:
     state.jobs[figures.overhaul].time_stream.position = branch(key, OVERHAUL_STREAM)
 
 
+def start_running(line: LineArrays, state: State, key: int) -> None:
+    """Seed the streams, find the place in the calendar, and draw what is to come besides wear."""
+    floor = state.floor
+    seed_streams(line, state, key)
+    find_spell(line, floor)
+    floor.campaign_due = floor.now + campaign_length(line, floor)
+    await_order(line, floor)
+    for row in range(len(line.stops)):
+        await_stop(line, state, row, 0.0)
+
+
 def start_new(line: LineArrays, state: State, key: int) -> None:
     """Give a prepared state the random streams of `key`, and draw its first lives."""
-    seed_streams(line, state, key)
-    state.floor.campaign_due = campaign_length(line, state.floor)
+    start_running(line, state, key)
     for c in range(len(state.components)):
+        state.components[c].remind_at = line.components[c].remind_after
         if line.components[c].wears:
             draw_life(line.components[c], state.components[c], 0.0)
             await_shock(line.components[c], state.components[c], 0.0)

@@ -24,6 +24,8 @@ class Part:
     work_had: float
     """The home time of the operations that it has had."""
     spoiled: bool
+    loss: float
+    """The share of a lot that is spoiled; see `coarse`."""
     behind: int
     """The next part in its buffer, or the next unused record."""
 
@@ -57,7 +59,8 @@ class MachineLedger:
     ideal_time: float
     """The home time of its finished operations."""
     lost: int
-    """Parts scrapped because it stopped."""
+    """Parts scrapped because it went down."""
+    stops: int
 
 
 class MachineState:
@@ -73,14 +76,19 @@ class MachineState:
     work_time: float
     work_left: float
     work_due: float
+    """Also when a changeover or a short stop ends."""
     changeover_owed: float
+    stop_left: float
+    """Of a short stop that the line's closing has paused."""
 
     operating_clock: float
     """With `calendar_clock`, which runs whenever it is up, what its components wear by."""
     calendar_clock: float
     operating_alarm: float
-    """With `calendar_alarm`, that clock's reading at the next step or shock of any component."""
+    """With `calendar_alarm`, that clock's reading at the next step, shock, reminder or stop."""
     calendar_alarm: float
+    remind_count: float
+    """The count of operations at the next reminder."""
     wear_due: float
     slowness: float
     """With `spoil_chance`, its `wear_effects`; 0 once wear has changed."""
@@ -88,12 +96,29 @@ class MachineState:
 
     job: int
     """The job under way, or WAIT."""
-    job_started: float
+    job_number: float
+    """Of two jobs under way, the one that began later has the higher."""
     job_due: float
+    job_access: float
+    """The mean time of the access that the job includes."""
+    job_left: float
+    """Of a job that has lost its crew."""
+    job_worked: float
+    """The time that a crew had spent on it at `job_resumed`."""
+    job_resumed: float
+    job_ended: float
+    """When its last one did."""
 
     time_stream: Stream
     scrap_stream: Stream
+    access_stream: Stream
     ledger: MachineLedger
+
+
+class StopState:
+    at: float
+    """A reading of its machine's operating clock."""
+    stream: Stream
 
 
 class ComponentLedger:
@@ -112,11 +137,17 @@ class ComponentState:
     step_from: float
     step_at: float
     shock_at: float
+    remind_at: float
     wear_rate: float
     services: int
     """Since it was last as new."""
     jobs: int
     """All that it has had."""
+    parts_from: int
+    """Its machine's count of operations at its last job."""
+    serviced: float
+    """When its last planned job began; and with `overhauled`, its last overhaul."""
+    overhauled: float
     base_age: float
     """The age that the last job left."""
     life: float
@@ -129,6 +160,8 @@ class ComponentState:
 
 class JobLedger:
     started: int
+    surcharge: float
+    """What access and windows have added to their cost."""
 
 
 class JobState:
@@ -148,6 +181,11 @@ class LineLedger:
     part_time: float
     """The integral of work in process, up to `Floor.counted`."""
     decisions: int
+    open_time: float
+    """With `duty_time`, which is summed over the crews, up to `Floor.hours_counted`."""
+    duty_time: float
+    orders: int
+    lost_orders: int
 
 
 class Floor:
@@ -162,6 +200,17 @@ class Floor:
     """In the decision under way."""
     review_due: float
     campaign_due: float
+    spell: int
+    spell_due: float
+    """When it ends."""
+    closed: bool
+    hours_counted: float
+    orders: int
+    """That wait."""
+    order_due: float
+    order_left: float
+    """The open time until the next, while the line is closed."""
+    held_until: float
     mix: int
     mix_since: float
     mix_luck: float
@@ -177,6 +226,7 @@ class Floor:
     last_touched: int
     model_stream: Stream
     campaign_stream: Stream
+    order_stream: Stream
     ledger: LineLedger
 
 
@@ -189,6 +239,7 @@ class State(NamedTuple):
     machines: Rows[MachineState]
     components: Rows[ComponentState]
     jobs: Rows[JobState]
+    stops: Rows[StopState]
     parts: Rows[Part]
     done: Rows[Rows[int]]  # [parts, W] the tasks that each part has had
     reached: Rows[Rows[float]]  # [C, levels + 1] when each reached each level up to its own
@@ -221,6 +272,7 @@ def blank_states(line: LineArrays, count: int) -> Batch:
         machines=blank(MachineState, count, len(line.machines)),
         components=blank(ComponentState, count, len(line.components)),
         jobs=blank(JobState, count, len(line.jobs)),
+        stops=blank(StopState, count, max(1, len(line.stops))),
         parts=blank(Part, count, places),
         done=blank(int, count, places, words),
         reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
@@ -241,6 +293,7 @@ def state_at(batch: Batch, i: int) -> State:
         batch.machines[i],
         batch.components[i],
         batch.jobs[i],
+        batch.stops[i],
         batch.parts[i],
         batch.done[i],
         batch.reached[i],

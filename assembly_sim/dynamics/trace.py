@@ -12,10 +12,13 @@ class Event(NamedTuple):
     activity   machine    the new activity
     operation  machine    the part's record    its model
     level      component  the new level
+    job        component  its kind, as it starts
     buffer     buffer     parts now waiting
     leave      station    the part's record    1 if good, 0 if spoiled, -1 if lost
     move       station    model * T + task     the source station
     variant    station    the new variant      the base plan
+    calendar   0          the new spell
+    lost_order 0          orders now waiting
     """
 
     time: float
@@ -27,7 +30,9 @@ class Event(NamedTuple):
     def station(self, line: LineArrays) -> int:
         if self.kind in ("activity", "operation"):
             return int(line.machines["station"][self.place])
-        return int(line.components["station"][self.place]) if self.kind == "level" else self.place
+        if self.kind in ("level", "job"):
+            return int(line.components["station"][self.place])
+        return self.place
 
 
 def note(floor: Any, kind: str, place: int, value: int, other: int) -> None:

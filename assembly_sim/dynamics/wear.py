@@ -96,22 +96,35 @@ def next_level(figures: ComponentFigures, component: ComponentState, run: float)
     return figures.levels if breaks else level
 
 
+def next_alarm(component: ComponentState) -> float:
+    return min(component.step_at, component.shock_at, component.remind_at)
+
+
+def set_alarms(line: LineArrays, state: State, m: int) -> None:
+    machine = state.machines[m]
+    machine.operating_alarm = machine.calendar_alarm = machine.remind_count = NEVER
+    for row in range(line.machines[m].first_stop, line.machines[m].end_stop):
+        machine.operating_alarm = min(machine.operating_alarm, state.stops[row].at)
+    for c in range(line.machines[m].first_component, line.machines[m].end_component):
+        figures, component = line.components[c], state.components[c]
+        if figures.calendar:
+            machine.calendar_alarm = min(machine.calendar_alarm, next_alarm(component))
+        else:
+            machine.operating_alarm = min(machine.operating_alarm, next_alarm(component))
+        count = component.parts_from + figures.remind_parts
+        if count > machine.ledger.operations:
+            machine.remind_count = min(machine.remind_count, count)
+
+
 def follow_wear(line: LineArrays, state: State, m: int) -> None:
     """Bring a machine in line with a change in the wear of its components."""
-    machine = state.machines[m]
-    machine.operating_alarm = machine.calendar_alarm = NEVER
-    machine.slowness = 0.0
-    for c in range(line.machines[m].first_component, line.machines[m].end_component):
-        alarm = min(state.components[c].step_at, state.components[c].shock_at)
-        if line.components[c].calendar:
-            machine.calendar_alarm = min(machine.calendar_alarm, alarm)
-        else:
-            machine.operating_alarm = min(machine.operating_alarm, alarm)
+    state.machines[m].slowness = 0.0
+    set_alarms(line, state, m)
 
 
 def wear_effects(line: LineArrays, state: State, m: int) -> tuple[float, float]:
     """What wear now multiplies a machine's times by, and the chance that it spoils a part."""
-    factor, chance = 1.0, 0.0
+    factor, chance = 1.0, line.machines[m].waste
     for c in range(line.machines[m].first_component, line.machines[m].end_component):
         figures, component = line.components[c], state.components[c]
         run = wear_clock(figures, state.machines[m], state.floor.now) if figures.weibull else 0.0

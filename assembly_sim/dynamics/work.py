@@ -5,8 +5,8 @@ from assembly_sim.dynamics.draws import draw, lasting, uniform
 from assembly_sim.dynamics.parts import LOST, has_room, remove, send_on
 from assembly_sim.dynamics.state import MachineState, State, touch
 from assembly_sim.dynamics.trace import note
-from assembly_sim.dynamics.wear import wear_effects
-from assembly_sim.line.activities import CHANGEOVER, WORKING
+from assembly_sim.dynamics.wear import set_alarms, wear_effects
+from assembly_sim.line.activities import CHANGEOVER, STOPPED, WORKING
 from assembly_sim.line.figures import NEVER, NONE, WORD, LineArrays
 from assembly_sim.line.tasks import time_at
 
@@ -55,7 +55,9 @@ def start_operation(line: LineArrays, state: State, s: int, m: int, p: int) -> N
         return
     if figures.drifts or not machine.slowness:
         machine.slowness, machine.spoil_chance = wear_effects(line, state, m)
-    if figures.spoils:
+    if figures.spoils and line.figures.lot > 1:
+        state.parts[p].loss += (1 - state.parts[p].loss) * machine.spoil_chance
+    elif figures.spoils:
         machine.spoiling = uniform(machine.scrap_stream) < machine.spoil_chance
     time *= machine.slowness
     machine.work_time = lasting(time * draw(line.stations[s].task_time, machine.time_stream))
@@ -90,7 +92,7 @@ def unload(state: State, s: int, m: int) -> int:
 
 
 def finish_work(line: LineArrays, state: State, m: int) -> None:
-    """End an operation or changeover. The part goes into the next buffer if there is room."""
+    """End an operation, changeover or stop. A finished part goes on if its buffer has room."""
     machine, s = state.machines[m], line.machines[m].station
     machine.work_due = NEVER
     if machine.activity == WORKING:
@@ -102,6 +104,9 @@ def finish_work(line: LineArrays, state: State, m: int) -> None:
         if machine.spoiling:
             part.spoiled = True
             ledger.spoiled += 1
+        if ledger.operations == machine.remind_count:
+            state.floor.asking = True
+            set_alarms(line, state, m)
         if has_room(line, state, s):
             send_on(line, state, s, unload(state, s, m))
         else:
@@ -109,18 +114,25 @@ def finish_work(line: LineArrays, state: State, m: int) -> None:
     become_idle(state, s, m)
 
 
-def go_down(line: LineArrays, state: State, m: int, activity: int) -> None:
-    """Interrupt what a machine is doing, for a failure or a job."""
-    machine, s, now = state.machines[m], line.machines[m].station, state.floor.now
+def interrupt(machine: MachineState, now: float) -> None:
+    """Keep what is left of an operation, changeover or stop."""
     if machine.activity == WORKING:
         machine.work_left = machine.work_due - now
     elif machine.activity == CHANGEOVER:
         machine.changeover_owed += machine.work_due - now
+    elif machine.activity == STOPPED:
+        machine.stop_left = machine.work_due - now
     machine.work_due = NEVER
+
+
+def go_down(line: LineArrays, state: State, m: int) -> None:
+    """Interrupt what a machine is doing, for a failure or a job. A short stop ends."""
+    machine, s = state.machines[m], line.machines[m].station
+    interrupt(machine, state.floor.now)
+    machine.stop_left = 0.0
     if line.figures.scrap_interrupted and machine.part != NONE:
         machine.ledger.lost += 1
-        remove(state, s, unload(state, s, m), LOST)
-    become(state, m, activity)
+        remove(line, state, s, unload(state, s, m), LOST)
 
 
 def time_worked(machine: MachineState, now: float) -> float:
@@ -132,7 +144,7 @@ def time_worked(machine: MachineState, now: float) -> float:
 
 
 def delay(line: LineArrays, state: State, m: int, time: float) -> bool:
-    """Move the end of a machine's operation, changeover or job by `time`, but not before now.
+    """Move the end of a machine's operation, changeover, stop or job by `time`, but not before now.
 
     Returns whether one was under way.
     """

@@ -45,6 +45,12 @@ OUT_OF_LINE = {
     "begin_step",
     "draw_rest",
     "imagine_part",
+    "next_spell",
+    "share_crews",
+    "plan_job",
+    "practise",
+    "job_price",
+    "failure_chance",
 }
 
 
@@ -140,7 +146,8 @@ def _digest(functions: set[Any]) -> str:
     parts = []
     for function in functions:
         code = function.__code__
-        named = (function.__globals__.get(name) for name in code.co_names)
+        named: Any = (function.__globals__.get(name) for name in code.co_names)
+        named = (*named, *(cell.cell_contents for cell in function.__closure__ or ()))
         constants = [value for value in named if isinstance(value, int | float | tuple)]
         parts.append(
             repr((code.co_qualname, code.co_code, code.co_consts, code.co_names, constants))

@@ -28,6 +28,7 @@ class Totals(NamedTuple):
     """Each replication's running totals; see `ledger.Account` and `luck`."""
 
     time: Array
+    open_time: Array
     profit: Array
     stock: Array
     luck: Array
@@ -110,9 +111,9 @@ class Engine(ABC):
 
     def totals(self) -> Totals:
         accounts = blank(Account, self.count)
-        luck = np.empty((self.count, len(self.line.stations), len(LUCKS)))
+        luck = np.empty((self.count, len(self.line.components), len(LUCKS)))
         self.each(read_account, accounts, luck)
-        return Totals(accounts["time"], accounts["profit"], accounts["stock"], luck)
+        return Totals(**{name: accounts[name] for name in accounts.dtype.names}, luck=luck)
 
     def close_books(self) -> None:
         self.each(close_books)

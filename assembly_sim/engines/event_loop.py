@@ -7,8 +7,10 @@ the event's time and, in its lowest bits, its phase.
 
 import numpy as np
 
+from assembly_sim.dynamics.calendar import next_spell
 from assembly_sim.dynamics.events import next_event, review, take_event
 from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
+from assembly_sim.dynamics.orders import take_order, turn_away
 from assembly_sim.dynamics.parts import change_campaign
 from assembly_sim.dynamics.state import State, clear_touched
 from assembly_sim.line.activities import WORKING
@@ -51,7 +53,9 @@ def earliest_machine(agenda: Array) -> int:
 
 
 def next_due(state: State, agenda: Array) -> float:
-    return min(float(agenda[1] >> PHASE_BITS), state.floor.review_due, state.floor.campaign_due)
+    floor = state.floor
+    own = min(min(floor.review_due, floor.campaign_due), min(floor.spell_due, floor.order_due))
+    return min(float(agenda[1] >> PHASE_BITS), own)
 
 
 def take_next(line: LineArrays, state: State, agenda: Array) -> None:
@@ -63,6 +67,12 @@ def take_next(line: LineArrays, state: State, agenda: Array) -> None:
         reschedule(state, agenda, m)
     elif floor.campaign_due == floor.now:
         change_campaign(line, floor)
+    elif floor.spell_due == floor.now:
+        next_spell(line, state)
+        for m in range(len(state.machines)):
+            reschedule(state, agenda, m)
+    elif floor.order_due == floor.now:
+        take_order(line, floor)
     else:
         review(floor)
 
@@ -70,10 +80,10 @@ def take_next(line: LineArrays, state: State, agenda: Array) -> None:
 def move_parts(line: LineArrays, state: State, agenda: Array) -> None:
     """Move parts as far as they can go, last station first, looking only near what changed."""
     floor = state.floor
-    if floor.last_touched < 0:
+    if floor.last_touched < 0 or floor.closed:
         return
     lowest, s = floor.first_touched, floor.last_touched
-    machines = line.stations[s].end_machine - line.stations[s].first_machine
+    machines = line.stations[s].machines
     if state.buffers[s].parts <= machines:  # or parts were waiting already, and none could go on
         s = next_with_tasks(state, s)
     while s >= lowest:
@@ -81,9 +91,10 @@ def move_parts(line: LineArrays, state: State, agenda: Array) -> None:
         if affected == NOWHERE:
             s -= 1
             continue
-        lowest = max(0, min(lowest, affected))
+        lowest = max(0, min(lowest, affected, floor.first_touched))
         full = reschedule_station(line, state, agenda, s) and state.stations[s].tasks > 0
         s = s - 1 if full else next_with_tasks(state, s)
+    turn_away(line, floor)
     clear_touched(state)
 
 

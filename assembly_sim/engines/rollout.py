@@ -13,6 +13,8 @@ from assembly_sim.engines import EngineName, make_engine
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.seeds import uniforms
 from assembly_sim.engines.worn_start import WearLimits, WornStart
+from assembly_sim.intervals import luck_prices
+from assembly_sim.line.equipment import first_of_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 
@@ -54,7 +56,7 @@ class Sample:
     """In the time unit of the line file."""
     profit: Array
     luck: Array
-    """[replications, S, LUCKS]"""
+    """[replications, C, LUCKS]"""
     line: Array
     """[replications] LineLedger"""
     stations: Array
@@ -62,6 +64,8 @@ class Sample:
     machines: Array
     components: Array
     jobs: Array
+    windfall: Array | None = None
+    """What luck added, where that has been taken out of `profit`."""
 
     @property
     def profit_rate(self) -> Array:
@@ -128,3 +132,16 @@ def _minus(after: Array, before: Array) -> Array:
         return after - before
     flat = recfunctions.structured_to_unstructured
     return recfunctions.unstructured_to_structured(flat(after) - flat(before), after.dtype)
+
+
+def pricing_count(line: LineArrays) -> int:
+    """The replications from which to learn what luck is worth."""
+    return 60 + 16 * len(first_of_types(line))
+
+
+def priced_luck(line: LineArrays, sample: Sample) -> Array:
+    """[C, LUCKS] what each is worth. Components of one type share their prices."""
+    types = line.components["type"]
+    by_type = np.zeros((len(sample.luck), types.max() + 1, sample.luck.shape[2]))
+    np.add.at(by_type.swapaxes(0, 1), types, sample.luck.swapaxes(0, 1))
+    return luck_prices(sample.profit, by_type)[types]

@@ -1,15 +1,26 @@
 """The line in SimPy, for one replication.
 
-A process for each machine finishes its work and jobs and wears it, two keep the calendar, and one
-closes each instant. What an event does is in `dynamics/`. When it is due is in the state, so the
-line can be rebuilt, or copied, from a state alone.
+A process for each machine finishes its work and jobs and wears it, one each brings campaigns,
+shifts, orders and reviews, and one closes each instant. What an event does is in `dynamics/`. When
+it is due is in the state, so the line can be rebuilt, or copied, from a state alone.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from assembly_sim.dynamics.events import CAMPAIGN, CLOSE, REVIEW, next_event, review, take_event
+from assembly_sim.dynamics.calendar import next_spell
+from assembly_sim.dynamics.events import (
+    CALENDAR,
+    CAMPAIGN,
+    CLOSE,
+    ORDER,
+    REVIEW,
+    next_event,
+    review,
+    take_event,
+)
 from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
+from assembly_sim.dynamics.orders import take_order, turn_away
 from assembly_sim.dynamics.parts import change_campaign
 from assembly_sim.dynamics.state import State, clear_touched, touch
 from assembly_sim.engines.simpy_clock import Alarm, Clock, Process
@@ -29,8 +40,10 @@ class SimPyLine:
         self.clock = clock = Clock(self.floor, line.figures.quantum)
         self.machine_alarms = [Alarm(clock) for _ in state.machines]
         self.campaign_alarm, self.review_alarm, self.closing = (Alarm(clock) for _ in range(3))
+        self.spell_alarm, self.order_alarm = Alarm(clock), Alarm(clock)
+        own = self.campaigns(), self.spells(), self.orders(), self.reviews(), self.instants()
         machines = map(self.machine, range(len(state.machines)))
-        for process in (*machines, self.campaigns(), self.reviews(), self.instants()):
+        for process in (*machines, *own):
             clock.process(process)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,6 +64,19 @@ class SimPyLine:
             yield from self.campaign_alarm.rings()
             change_campaign(self.line, self.floor)
             self.campaign_alarm.set(self.floor.campaign_due, CAMPAIGN)
+
+    def spells(self) -> Process:
+        while True:
+            yield from self.spell_alarm.rings()
+            next_spell(self.line, self.state)
+            self.follow_state()
+
+    def orders(self) -> Process:
+        while True:
+            yield from self.order_alarm.rings()
+            take_order(self.line, self.floor)
+            self.order_alarm.set(self.floor.order_due, ORDER)
+            self.closing.set(self.floor.now, CLOSE)
 
     def reviews(self) -> Process:
         while True:
@@ -73,7 +99,7 @@ class SimPyLine:
     def move_parts(self) -> None:
         """Last station first. Unlike the fast engine it looks everywhere, and so checks that."""
         line, state, s = self.line, self.state, len(self.line.stations) - 1
-        while s >= 0:
+        while s >= 0 and not self.floor.closed:
             if move_at(line, state, s) == NOWHERE:
                 s -= 1
             else:
@@ -82,6 +108,7 @@ class SimPyLine:
         for station in line.stations[self.floor.first_touched : self.floor.last_touched + 1]:
             for m in range(station.first_machine, station.end_machine):
                 self.set_alarm(m)
+        turn_away(line, self.floor)
         clear_touched(state)
 
     def set_alarm(self, m: int) -> None:
@@ -92,6 +119,8 @@ class SimPyLine:
         for m in range(len(self.machine_alarms)):
             self.set_alarm(m)
         self.campaign_alarm.set(self.floor.campaign_due, CAMPAIGN)
+        self.spell_alarm.set(self.floor.spell_due, CALENDAR)
+        self.order_alarm.set(self.floor.order_due, ORDER)
         self.review_alarm.set(self.floor.review_due, REVIEW)
         self.closing.set(self.floor.now, CLOSE)
 

@@ -59,6 +59,8 @@ class WornStart:
         most = np.where(self.limits.services <= MOST_SERVICES, self.limits.services, 0)
         known.components["level"][rows] = level * figures["wears"]
         known.components["run_time"][rows] = known.components["effective_age"][rows] = age
+        loads = self.engine.line.stations["home_load"][figures["station"]]
+        known.components["parts"][rows] = age / np.maximum(loads, 1)
         known.components["services"][rows] = rounds * (most + 1)
         known.reached[rows, :, 0] = -(age / busy_shares(self.engine.line)).round()
         if campaigns := len(self.engine.line.mixes) - 1:

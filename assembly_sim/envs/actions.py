@@ -4,26 +4,29 @@ from typing import Any
 
 import numpy as np
 
+from assembly_sim.decisions.features import PLANT_FEATURES, TEXTBOOK_FEATURES
 from assembly_sim.decisions.views import JobView, PlanView, Role, Sight, View
 from assembly_sim.engines.engine import Engine
 from assembly_sim.errors import InputError
 from assembly_sim.line.actions import FIRST_VARIANT, KEEP, variant_of
 from assembly_sim.line.activities import OVERHAUL, SERVICE
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.members import members_of
 from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import BASES, VARIANT_NAMES
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 
-ENVIRONMENT_FEATURES = 1
-"""The version that the -v0 environments and `Batched` functions see."""
 VERBS = {SERVICE: "maintain", OVERHAUL: "overhaul"}
-"""To maintain a station is to service it if it is up, and to repair it if it has failed."""
+"""To maintain a component is to service it if it is up, and to repair it if it has failed."""
 
 
-def view_of(role: Role, line: LineArrays) -> View:
-    return (JobView if role == "maintenance" else PlanView)(line, ENVIRONMENT_FEATURES)
+def view_of(role: Role, line: LineArrays, version: int | None = None) -> View:
+    """As in the environments of this version; by default in the first that takes the line."""
+    newer = line.figures.is_plant if version is None else version > 0
+    kind = JobView if role == "maintenance" else PlanView
+    return kind(line, PLANT_FEATURES if newer else TEXTBOOK_FEATURES)
 
 
 def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:
@@ -31,8 +34,8 @@ def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:
     names, actions = [station.name for station in spec.stations], view_of(role, line).columns
     if role == "maintenance":
         jobs = line.jobs[actions[1:]]
-        pairs = zip(jobs["kind"], line.machines["station"][jobs["machine"]], strict=True)
-        return ("wait", *(f"{VERBS[kind]} {names[s]}" for kind, s in pairs))
+        pairs, members = zip(jobs["kind"], jobs["component"], strict=True), members_of(spec)
+        return ("wait", *(f"{VERBS[kind]} {members[c].name}" for kind, c in pairs))
     variants = (variant_of(line, action) for action in actions[FIRST_VARIANT:])
     return ("keep", *BASES, *(f"{VARIANT_NAMES[variant]} {names[s]}" for variant, s in variants))
 

@@ -1,5 +1,6 @@
 """A batch of lines cut into episodes: what every environment is built on."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -15,8 +16,8 @@ from assembly_sim.files.lines.source import LineSource, line_from
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.records import Array
-from assembly_sim.line.spec import Positive
 from assembly_sim.line.timescales import episode_time
+from assembly_sim.line.values import Positive
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.settings import Settings, validated
 
@@ -40,22 +41,32 @@ class Outcome(NamedTuple):
 class Episodes:
     """An episode starts on a new, empty line and ends at the first decision past `horizon`."""
 
-    def __init__(self, line: LineSource, count: int, horizon: float | None, engine: str) -> None:
+    def __init__(
+        self, line: LineSource, count: int, horizon: float | None, engine: str, version: int | None
+    ) -> None:
+        """`version` is that of the environments; by default the first that takes the line."""
         self.options = validated(_Options, {"horizon": horizon, "engine": engine})
         self.spec = self.changed_spec = line_from(line)
-        self.line = planned_arrays(self.spec)
-        self.horizon = self.options.horizon or episode_time(self.line, LONGEST_LIFE)
+        self.version = int(bool(self.spec.plant_keys)) if version is None else version
+        if self.spec.plant_keys and not self.version:
+            raise InputError(
+                f"{self.spec.name}: has {', '.join(self.spec.plant_keys)}, which the -v0 "
+                "environments cannot show. Use AssemblySim/Maintenance-v1 or Reassignment-v1"
+            )
+        self.line = planned_arrays(self.spec, paced=self.version > 0)
+        longest = math.inf if self.version else LONGEST_LIFE
+        self.horizon = self.options.horizon or episode_time(self.line, longest)
         self.engine = make_engine(self.options.engine, self.line, count)
         self.time, self.profit = np.zeros(count), np.zeros(count)
         self.fallback = Fallback(self.line)
-        self.views = {role: view_of(role, self.line) for role in ROLES}
+        self.views = {role: view_of(role, self.line, self.version) for role in ROLES}
 
     def spaces(self, role: Role) -> tuple[spaces.Box, spaces.Discrete]:
         """Of observations and of actions. No change of figures alters them."""
         if role == "reassignment" and not can_reassign(self.line):
             raise InputError(
                 f"{self.spec.name}: no task can move on this line, so reassignment has nothing "
-                "to decide. Use AssemblySim/Maintenance-v0, or give the line `tasks`"
+                f"to decide. Use AssemblySim/Maintenance-v{self.version}, or give the line `tasks`"
             )
         view = self.views[role]
         return spaces.Box(-BOUND, BOUND, (view.width,), np.float32), spaces.Discrete(view.choices)
@@ -68,7 +79,7 @@ class Episodes:
         spec = changed_line(self.spec, changes)
         differs = spec != self.changed_spec
         if differs:
-            self.changed_spec, line = spec, arrays_of(spec, self.line.plans)
+            self.changed_spec, line = spec, arrays_of(spec, self.line.plans, self.version > 0)
             self.engine = make_engine(self.options.engine, line, self.engine.count)
         return differs
 

@@ -17,6 +17,7 @@ from assembly_sim.envs.functions import Decider, FunctionPolicy, deciders_of
 from assembly_sim.envs.line_view import LineView, line_views
 from assembly_sim.errors import InputError, suggestion
 from assembly_sim.files.lines.source import LineSource, line_from
+from assembly_sim.line.members import machine_names
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -43,7 +44,10 @@ class Simulation:
         seed: int = 0,
     ) -> None:
         self._spec, options = line_from(line), validated(_Options, {"seed": seed})
-        deciders, arrays = deciders_of(maintenance, reassignment), planned_arrays(self._spec)
+        deciders, arrays = (
+            deciders_of(maintenance, reassignment),
+            planned_arrays(self._spec, paced=bool(self._spec.plant_keys)),
+        )
         self._policy = FunctionPolicy(self._spec, arrays, deciders, RulePolicy(arrays, Rule()))
         self._engine = SimPyEngine(arrays, 1)
         self._engine.reset(keys_for(options.seed, Use.TEST, range(1)))
@@ -72,11 +76,12 @@ class Simulation:
         return next(line_views(self._spec, self._engine, np.array([0]), (), np.empty((1, 0), bool)))
 
     def delay(self, station: str, time: float) -> bool:
-        """Move the end of the station's operation, changeover or job by `time`.
+        """Move the end of the station's operation, changeover, stop or job by `time`.
 
+        Where it has several machines, name one, as in `weld 2`.
         A negative time brings it forward, at most to now. Returns whether one was under way.
         """
-        names, line = [one.name for one in self._spec.stations], self._line.line
+        names, line = machine_names(self._spec), self._line.line
         if station not in names:
             raise InputError(
                 f"delay: unknown station {station!r}. {suggestion(str(station), names)}"
@@ -85,7 +90,7 @@ class Simulation:
             raise InputError(
                 f"delay: give a finite time in {self._spec.time_unit} (found {time!r})"
             )
-        machine = line.stations[names.index(station)].first_machine
+        machine = names.index(station)
         delayed = delay(line, self._line.state, machine, self._engine.quanta(float(time)))
         self._line.follow_state()
         return delayed

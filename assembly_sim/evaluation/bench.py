@@ -6,21 +6,34 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from assembly_sim.engines import make_engine
-from assembly_sim.engines.rollout import Policy, Sample, roll_out, simulate
+from assembly_sim.engines.coarse import coarse
+from assembly_sim.engines.rollout import (
+    Policy,
+    Sample,
+    priced_luck,
+    pricing_count,
+    roll_out,
+    simulate,
+)
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation import protocol
 from assembly_sim.evaluation.kpis import Tree, kpis
 from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.intervals import without_luck
 from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
-from assembly_sim.line.timescales import cycle_time
+from assembly_sim.line.timescales import cycle_time, life_in_cycles, whole_rounds
+from assembly_sim.rules.policy import RulePolicy
+from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.results import Agreement
 
 PILOT_REPLICATIONS = 120
 SIMPY_REPLICATIONS = 5
 """By default. The usual number would take the SimPy engine hours."""
+PRICING_OPERATIONS = 15e6
+COARSE_REPLICATIONS = 64
 REPLAYED_OPERATIONS = 10_000
 """In each of two replications that the other engine repeats."""
 
@@ -43,11 +56,14 @@ class Bench:
         if settings.eval.replications is not None:
             return cls(spec, line, settings, asked)
         count = SIMPY_REPLICATIONS
+        if settings.engine == "fast" and asked.less_luck:
+            return cls(spec, line, settings, asked)
         if settings.engine == "fast":
             usual = protocol.default_protocol(line)
             operations = protocol.MOST_OPERATIONS / PILOT_REPLICATIONS / len(line.stations)
             brief = replace(usual, horizon=usual.horizon / 3).within(operations * cycle_time(line))
             keys = keys_for(0, Use.TUNING, range(PILOT_REPLICATIONS))
+            brief = replace(brief, horizon=whole_rounds(line, brief.horizon))
             rates = simulate(line, pilot, keys, brief.span, settings.threads).profit_rate
             count = protocol.replications_for(line, rates, brief.horizon, asked.horizon)
         return cls(spec, line, settings, replace(asked, replications=count))
@@ -61,9 +77,36 @@ class Bench:
             self.line, policy, keys, self.protocol.span, settings.threads, settings.engine
         )
 
+    def evened(self, sample: Sample, like: Rule) -> Sample:
+        """Less luck, if the protocol says so, at what that is worth under a rule `like` the
+        policy. The prices come from other replications, so the mean is not biased.
+        """
+        if not self.protocol.less_luck:
+            return sample
+        line = self.on_coarse_line().line
+        count, life = pricing_count(line), life_in_cycles(line)
+        cycles = min(life, PRICING_OPERATIONS / count / len(line.stations))
+        keys = keys_for(0, Use.TUNING, range(2 * 10**6, 2 * 10**6 + count))
+        horizon = whole_rounds(line, max(1, cycles) * cycle_time(line))
+        span = horizon / 4, horizon, self.protocol.start
+        others = simulate(line, RulePolicy(line, like), keys, span, self.settings.threads)
+        profit = without_luck(sample.profit, sample.luck, priced_luck(line, others))
+        return replace(sample, profit=profit, windfall=sample.profit - profit)
+
+    def on_coarse_line(self) -> "Bench":
+        """Itself, unless lives are so long that the line has one."""
+        if (line := coarse(self.line)) is self.line:
+            return self
+        count = self.settings.eval.replications or COARSE_REPLICATIONS
+        return replace(self, line=line, protocol=replace(self.protocol, replications=count))
+
     def changed(self, spec: Line) -> "Bench":
-        """The same test, on a line with the same tasks."""
-        return replace(self, spec=spec, line=arrays_of(spec, self.line.plans))
+        """The same test, on a line with the same tasks and as many decisions."""
+        old, line = self.line.figures, arrays_of(spec, self.line.plans)
+        line.figures.review_interval = round(
+            old.review_interval * old.quantum / line.figures.quantum
+        )
+        return replace(self, spec=spec, line=coarse(line, old.lot))
 
     def agreement(self, policies: Mapping[str, Policy]) -> Agreement:
         """Whether both engines keep the same ledger over the start of the test."""
@@ -88,4 +131,4 @@ class Bench:
         return {"agree": agree, "policies": list(policies), "time": time, "decisions": decisions}
 
     def kpis(self, sample: Sample) -> Tree:
-        return kpis(self.line, sample, [station.name for station in self.spec.stations])
+        return kpis(self.spec, self.line, sample)

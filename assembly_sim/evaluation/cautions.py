@@ -13,8 +13,11 @@ from assembly_sim.evaluation.protocol import FEWEST, Protocol, asked_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.line.equipment import JOB_KEYS
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.spec import Line, Station
+from assembly_sim.line.records import to_plain
+from assembly_sim.line.spec import Line
+from assembly_sim.line.station_spec import Station
 from assembly_sim.line.timescales import cycle_time, life_in_cycles
+from assembly_sim.runs.results import Comparison, Scores
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +25,7 @@ HEAVY_CV = 3
 """A time, or a Weibull life, with this coefficient of variation or more has a heavy tail."""
 SKEW_FACTOR = 25
 """Cochran's rule: a 95% interval needs this many replications for each squared unit of skewness."""
+VAGUE, MEASURED_GAP = 0.025, 0.05
 SLOW, HOPELESS = 1, 1000
 """Hours of work that are named beforehand, and that are refused."""
 OPERATION_SECONDS, EVENT_SECONDS, NETWORK_SECONDS, LEARNING_SECONDS = 1.2e-7, 3e-8, 2e-6, 1.2e-5
@@ -78,6 +82,27 @@ def skewed_samples(samples: Mapping[str, Sample]) -> Iterator[str]:
             )
 
 
+def vague_saving(results: Scores) -> list[str]:
+    saving = results["saving"]
+    if saving["low"] is None or (margin := saving["high"] - saving["mean"]) <= VAGUE:
+        return []
+    return [
+        f"Lives are so long that the test knows the saving only to {100 * margin:.0f} points. "
+        "For a narrower interval, raise eval.replications."
+    ]
+
+
+def unlike_the_plant(measured: Comparison) -> list[str]:
+    real, simulated = measured["good_per_hour"], measured["simulated"]["mean"]
+    if abs(simulated / real - 1) <= MEASURED_GAP:
+        return []
+    return [
+        f"Under {measured['policy']} the model makes {simulated:.4g} good parts an hour, "
+        f"{simulated / real - 1:+.0%} against the {real:.4g} measured. Check its times, stops and "
+        "yields before trusting its money."
+    ]
+
+
 def _heavy_tails(spec: Line) -> Iterator[str]:
     heavy = [station.name for station in spec.stations if max(_variations(station)) >= HEAVY_CV]
     if heavy:
@@ -89,9 +114,12 @@ def _heavy_tails(spec: Line) -> Iterator[str]:
 
 def _variations(station: Station) -> Iterator[float]:
     yield station.task_time.cv or 0
-    if station.wear:
-        yield from (job.time.cv or 0 for key in JOB_KEYS.values() if (job := getattr(station, key)))
-        if shape := station.wear.shape:
+    yield from (time.cv or 0 for stop in station.stops for time in (stop.mtbf, stop.mttr))
+    yield (station.access and station.access.time.cv) or 0
+    for one in station.fitted:
+        jobs = (getattr(one, key) for key in JOB_KEYS.values() if one.wear)
+        yield from (job.time.cv or 0 for job in jobs if job)
+        if shape := one.wear and one.wear.shape:
             yield math.sqrt(math.gamma(1 + 2 / shape) / math.gamma(1 + 1 / shape) ** 2 - 1)
 
 
@@ -107,15 +135,20 @@ def _duration(
         "review_interval": 1 / figures.review_interval,
         "the stations' wear": (wearing["levels"] / wearing["life"] + wearing["shock"]).sum(),
         "campaigns.mean_length": 1 / (figures.campaign_length or math.inf),
+        "the stops' mtbf": (2 / line.stops["between"]["mean"]).sum(),
+        "release.every": 1 / (to_plain(figures.order_gap).mean or math.inf),
+        "the calendar": len(line.spells) / figures.period,
+        "the practice": (1 / np.minimum(line.practice["every"], line.practice["after"])).sum(),
     }
-    events = sum(rates.values()) * figures.cycle
+    events = sum(rates.values()) * figures.pace
+    decisions = events - (rates["the stops' mtbf"] + rates["release.every"]) * figures.pace
     a_cycle = stations * OPERATION_SECONDS + events * (3 + stations) * EVENT_SECONDS
     cycles = protocol.replications * (protocol.warmup + protocol.horizon) / cycle_time(line)
     slowness = SIMPY_FACTOR if settings.engine == "simpy" else 1
     testing = a_cycle * slowness * (TESTED_POLICIES if work.tunes else 1)
     seconds = {
         "eval.horizon or eval.replications": cycles
-        * (testing + work.agents * events * stations * NETWORK_SECONDS),
+        * (testing + work.agents * decisions * stations * NETWORK_SECONDS),
         "tuning.effort": work.tunes
         * settings.tuning.effort
         * TUNING_OPERATIONS
@@ -128,7 +161,7 @@ def _duration(
     remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
     if events > 10 * stations:
         cause = max(rates, key=rates.__getitem__)
-        remedy = f"Check {cause}, which makes {rates[cause] * figures.cycle:,.0f} events a cycle"
+        remedy = f"Check {cause}, which makes {rates[cause] * figures.pace:,.0f} events a cycle"
     text = f"This run would take some {float(f'{hours:.1g}'):,.0f} hours. {remedy}"
     if hours > HOPELESS:
         raise InputError(text)

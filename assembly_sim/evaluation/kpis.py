@@ -1,4 +1,4 @@
-"""Key figures for the line and each station, from the ledger, in the line file's units."""
+"""Key figures for the line and its parts, from the ledger, in the line file's units."""
 
 from typing import Any, NamedTuple
 
@@ -9,13 +9,18 @@ from assembly_sim.intervals import ratio_interval
 from assembly_sim.line.activities import (
     ACTIVITIES,
     ACTIVITY_NAMES,
+    CLOSED,
+    PAUSED,
+    STOPPED,
     WORKING,
     has_crew,
     has_failed,
     is_down,
 )
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.members import machine_names, members_of
 from assembly_sim.line.records import Array
+from assembly_sim.line.spec import Line
 
 
 class Ratio(NamedTuple):
@@ -30,25 +35,43 @@ Tree = dict[str, Any]
 _EVERY_ACTIVITY = np.arange(len(ACTIVITIES))
 
 
-def kpis(line: LineArrays, sample: Sample, station_names: list[str]) -> Tree:
+def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
     horizon, ledger, figures = sample.horizon, sample.line, line.figures
-    whole = _Stations(line, sample, np.arange(len(line.stations)))
+    stations, machines = line.machines["station"], np.arange(len(line.machines))
+    whole = _Machines(line, sample, machines, np.arange(len(line.stations)))
     lost = whole.total("lost")
     left = ledger["good"] + ledger["spoiled"] + lost
     crew_time = whole.time_in[:, has_crew(_EVERY_ACTIVITY)].sum(axis=1)
-    return {
+    luck = {} if sample.windfall is None else {"luck": Ratio(-sample.windfall, horizon)}
+    tree = {
         "profit_rate": Ratio(sample.profit, horizon),
         "throughput": Ratio(ledger["good"], horizon),
-        "profit": {"revenue": Ratio(ledger["revenue"], horizon), **whole.costs()},
+        "profit": {"revenue": Ratio(ledger["revenue"], horizon), **whole.upkeep.costs(), **luck},
         "scrap_rate": Ratio(ledger["spoiled"] + lost, horizon),
         "work_in_process": Ratio(ledger["part_time"] * figures.quantum, horizon),
         "lead_time": Ratio(ledger["lead_time"] * figures.quantum, left),
-        "crew_utilisation": Ratio(crew_time, horizon * figures.crews),
+        "crew_utilisation": Ratio(crew_time, ledger["duty_time"] * figures.quantum),
         "decision_rate": Ratio(ledger["decisions"], horizon),
         **whole.shared(),
         "stations": {
-            name: _Stations(line, sample, np.array([s])).own()
-            for s, name in enumerate(station_names)
+            station.name: _Machines(line, sample, machines[stations == s], np.array([s])).own()
+            for s, station in enumerate(spec.stations)
+        },
+    }
+    if not figures.is_plant:
+        return tree
+    alone = (_Upkeep(line, sample, np.array([c])) for c in range(len(line.components)))
+    return tree | {
+        "order_rate": Ratio(ledger["orders"], horizon),
+        "lost_order_rate": Ratio(ledger["lost_orders"], horizon),
+        "machines": {
+            name: _Machines(line, sample, np.array([m])).own()
+            for m, name in enumerate(machine_names(spec))
+        },
+        "components": {
+            member.name: {"profit": own.costs(), **own.rates()}
+            for member, own in zip(members_of(spec), alone, strict=True)
+            if member.spec.wear
         },
     }
 
@@ -72,27 +95,47 @@ def columns(tree: Tree, prefix: str = "") -> dict[str, list[float | None]]:
     return flat
 
 
-class _Stations:
-    """The pooled ledgers of some stations."""
+class _Upkeep:
+    """The pooled jobs of some components, and the moves to some stations."""
 
-    def __init__(self, line: LineArrays, sample: Sample, stations: Array) -> None:
-        self.line, self.horizon = line, sample.horizon
-        self.machines = sample.machines[:, np.isin(line.machines["station"], stations)]
+    def __init__(
+        self, line: LineArrays, sample: Sample, components: Array, stations: Array | None = None
+    ) -> None:
+        self.horizon, self.counts, self.spent = sample.horizon, {}, {}
+        for name, kind in (("failure", "repair"), ("service", "service"), ("overhaul", "overhaul")):
+            rows = line.components[kind][components]
+            jobs = sample.jobs[:, rows]
+            counts = (
+                sample.components["failures"][:, components]
+                if kind == "repair"
+                else jobs["started"]
+            )
+            self.counts[name] = counts.sum(axis=1)
+            self.spent[name] = (counts * line.jobs["cost"][rows] + jobs["surcharge"]).sum(axis=1)
+        if stations is not None:
+            moves = sample.stations["moves"][:, stations]
+            self.counts["move"] = moves.sum(axis=1)
+            self.spent["move"] = (moves * line.figures.move_cost).sum(axis=1)
+
+    def costs(self) -> Tree:
+        """As negative rates, so that with the revenue they add up to the profit rate."""
+        return {f"{name}s": Ratio(0.0 - spent, self.horizon) for name, spent in self.spent.items()}
+
+    def rates(self) -> Tree:
+        return {f"{name}_rate": Ratio(counts, self.horizon) for name, counts in self.counts.items()}
+
+
+class _Machines:
+    """The pooled ledgers of some machines, which may make up whole `stations`."""
+
+    def __init__(
+        self, line: LineArrays, sample: Sample, machines: Array, stations: Array | None = None
+    ) -> None:
+        self.line, self.horizon, self.machines = line, sample.horizon, sample.machines[:, machines]
         self.time_in = self.total("time_in") * line.figures.quantum
-        theirs = np.isin(line.components["station"], stations)
-        jobs, started = line.components[theirs], sample.jobs["started"]
-        self.counts = {
-            "failure": sample.components["failures"][:, theirs],
-            "service": started[:, jobs["service"]],
-            "overhaul": started[:, jobs["overhaul"]],
-            "move": sample.stations["moves"][:, stations],
-        }
-        self.prices = {
-            "failure": line.jobs["cost"][jobs["repair"]],
-            "service": line.jobs["cost"][jobs["service"]],
-            "overhaul": line.jobs["cost"][jobs["overhaul"]],
-            "move": line.figures.move_cost,
-        }
+        self.planned = sample.line["open_time"] * len(machines) * line.figures.quantum
+        components = np.flatnonzero(np.isin(line.components["machine"], machines))
+        self.upkeep = _Upkeep(line, sample, components, stations)
 
     def total(self, name: str) -> Array:
         """Of a field in the machines' ledgers."""
@@ -102,30 +145,27 @@ class _Stations:
         return {
             "operation_rate": Ratio(self.total("operations"), self.horizon),
             "scrap_rate": Ratio(self.total("spoiled") + self.total("lost"), self.horizon),
-            "profit": self.costs(),
+            "profit": self.upkeep.costs(),
             **self.shared(),
         }
 
-    def costs(self) -> Tree:
-        """As negative rates, so that with the revenue they add up to the profit rate."""
-        return {
-            f"{name}s": Ratio(0.0 - (self.counts[name] * price).sum(axis=1), self.horizon)
-            for name, price in self.prices.items()
-        }
-
     def shared(self) -> Tree:
-        planned, failures = self.time_in.sum(axis=1), self.counts["failure"].sum(axis=1)
+        whole, failures = self.time_in.sum(axis=1), self.upkeep.counts["failure"]
+        is_plant, up = (
+            self.line.figures.is_plant,
+            ~is_down(_EVERY_ACTIVITY) & (_EVERY_ACTIVITY != CLOSED),
+        )
         return {
-            **{
-                f"{name}_rate": Ratio(counts.sum(axis=1), self.horizon)
-                for name, counts in self.counts.items()
-            },
-            "mtbf": Ratio(self.time_in[:, ~is_down(_EVERY_ACTIVITY)].sum(axis=1), failures),
+            **self.upkeep.rates(),
+            **({"stop_rate": Ratio(self.total("stops"), self.horizon)} if is_plant else {}),
+            "mtbf": Ratio(self.time_in[:, up].sum(axis=1), failures),
             "mttr": Ratio(self.time_in[:, has_failed(_EVERY_ACTIVITY)].sum(axis=1), failures),
             "time": {
-                name: Ratio(self.time_in[:, a], planned) for a, name in enumerate(ACTIVITY_NAMES)
+                name: Ratio(self.time_in[:, a], whole)
+                for a, name in enumerate(ACTIVITY_NAMES)
+                if is_plant or a not in (STOPPED, CLOSED, PAUSED)
             },
-            "oee": self.oee(planned),
+            "oee": self.oee(self.planned),
         }
 
     def oee(self, planned: Array) -> Tree:

@@ -4,13 +4,21 @@ import math
 from dataclasses import asdict, dataclass, replace
 from typing import cast
 
+import numpy as np
+
 from assembly_sim.engines.rollout import Start
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.settings import EvalSettings
 from assembly_sim.line import limits
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup
+from assembly_sim.line.timescales import (
+    cycle_time,
+    default_horizon,
+    default_warmup,
+    has_long_lives,
+    whole_rounds,
+)
 from assembly_sim.runs.results import ProtocolFields
 
 PRECISION = 0.003
@@ -23,6 +31,10 @@ MOST_OPERATIONS = 120e6
 
 UNAFFORDABLE = 600e6
 """Operations, in the fewest replications. Beyond it the default test covers fewer lives."""
+PLANT_OPERATIONS = 35e6, 90e6
+"""Where lives are long: the operations in one policy's test, and the most that long lives raise
+them to."""
+PLANT_REPLICATIONS = 16, 100
 LONGEST_RUN = 2.0**52
 """In quanta: times up to here are exact."""
 
@@ -33,13 +45,14 @@ class Protocol:
     horizon: float
     replications: int
     start: Start = "new"
+    less_luck: bool = False
 
     @property
     def span(self) -> tuple[float, float, Start]:
         return self.warmup, self.horizon, self.start
 
     def fields(self) -> ProtocolFields:
-        return cast(ProtocolFields, asdict(self))
+        return cast(ProtocolFields, {k: v for k, v in asdict(self).items() if v is not False})
 
     def within(self, time: float) -> "Protocol":
         """With warm-up and horizon shortened alike, if together they last longer than `time`."""
@@ -48,9 +61,21 @@ class Protocol:
 
 
 def default_protocol(line: LineArrays) -> Protocol:
-    """With the fewest replications."""
-    longest = UNAFFORDABLE / FEWEST / len(line.stations) * cycle_time(line)
-    return Protocol(default_warmup(line), default_horizon(line), FEWEST, "worn").within(longest)
+    """With the fewest replications, unless lives are long."""
+    a_time = len(line.stations) / cycle_time(line)
+    protocol = Protocol(default_warmup(line), default_horizon(line), FEWEST, "worn")
+    longest = UNAFFORDABLE / FEWEST / a_time
+    if has_long_lives(line):
+        usual, most = (operations / a_time for operations in PLANT_OPERATIONS)
+        affordable = usual / (protocol.warmup + protocol.horizon)
+        longer = float(np.clip(affordable // FEWEST, 1, 3))
+        count = int(np.clip(affordable / longer, *PLANT_REPLICATIONS))
+        protocol = Protocol(
+            protocol.warmup * longer, protocol.horizon * longer, count, "worn", True
+        )
+        longest = most / count
+    protocol = protocol.within(longest)
+    return replace(protocol, horizon=whole_rounds(line, protocol.horizon))
 
 
 def asked_protocol(line: LineArrays, asked: EvalSettings) -> Protocol:
@@ -58,8 +83,8 @@ def asked_protocol(line: LineArrays, asked: EvalSettings) -> Protocol:
     protocol = default_protocol(line)
     if asked.warmup is not None:
         protocol = replace(protocol, warmup=asked.warmup, start="new")
-    horizon, count = asked.horizon or protocol.horizon, asked.replications or FEWEST
-    quantum, most = line.figures.quantum, limits.TESTED_STATIONS // len(line.stations)
+    horizon, count = asked.horizon or protocol.horizon, asked.replications or protocol.replications
+    quantum, most = line.figures.quantum, limits.TESTED_STATIONS // len(line.components)
     if not (quantum <= horizon and protocol.warmup + horizon <= LONGEST_RUN * quantum):
         raise InputError(
             f"eval.horizon: must be at least {quantum:g} on this line, and with eval.warmup "
@@ -67,7 +92,8 @@ def asked_protocol(line: LineArrays, asked: EvalSettings) -> Protocol:
         )
     if count > most:
         raise InputError(f"eval.replications: at most {most:,} on this line. Raise eval.horizon")
-    return Protocol(protocol.warmup, horizon, count, asked.start or protocol.start)
+    less_luck = protocol.less_luck and asked.horizon is None
+    return Protocol(protocol.warmup, horizon, count, asked.start or protocol.start, less_luck)
 
 
 def replications_for(line: LineArrays, pilot: Array, pilot_horizon: float, horizon: float) -> int:

@@ -7,15 +7,26 @@ from typing import Any, cast
 
 from assembly_sim.engines.rollout import Policy, Sample
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import skewed_samples
+from assembly_sim.evaluation.cautions import skewed_samples, unlike_the_plant, vague_saving
 from assembly_sim.evaluation.kpis import columns, with_intervals
 from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.intervals import Interval, gain_interval, mean_interval, ratio_interval
+from assembly_sim.line.plant_spec import Measured
 from assembly_sim.line.records import Array
+from assembly_sim.line.timescales import time_share
+from assembly_sim.line.units import conversion
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.runs.results import DISAGREEMENT, LEARNED, Kpis, Scores, recommended_of
+from assembly_sim.runs.results import (
+    DISAGREEMENT,
+    LEARNED,
+    PRACTICE_RULE,
+    Comparison,
+    Kpis,
+    Scores,
+    recommended_of,
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,7 @@ def score_policies(
 
     `warnings` are those given so far.
     """
+    rules = {**rules, **({PRACTICE_RULE: Rule(practice=True)} if bench.spec.practice else {})}
     policies: dict[str, Policy] = {LEARNED: contender} if contender else {}
     policies |= {name: RulePolicy(bench.line, rule) for name, rule in rules.items()}
     progress.begin("Testing", len(policies))
@@ -55,6 +67,7 @@ def score_policies(
     for name, policy in policies.items():
         samples[name] = bench.test(policy)
         progress.reach(len(samples))
+    samples = _evened(bench, samples, rules)
     results = Scores(
         line=bench.spec.name,
         time_unit=bench.spec.time_unit,
@@ -66,7 +79,7 @@ def score_policies(
         },
         rules={name: asdict(rule) for name, rule in rules.items()},
     )
-    best = max(rules, key=lambda name: samples[name].profit.mean())
+    best = _best(samples, rules)
     if len(samples) > 1:
         results["best_rule"] = best
     shown = (LEARNED, best) if contender else (best,)
@@ -75,18 +88,51 @@ def score_policies(
         own, ruled = (samples[name].profit for name in shown)
         results["gain"] = gain_interval(own, ruled)
         results["saving"] = _saving(own - ruled, _without_wear(bench, rules[best]) - ruled)
+        results["warnings"] += vague_saving(results) if bench.protocol.less_luck else []
         progress.begin("Replaying on SimPy")
         replayed = shown if contender.repeatable else (best,)
         results["engines"] = bench.agreement({name: policies[name] for name in replayed})
         results["warnings"] += [] if results["engines"]["agree"] else [DISAGREEMENT]
     results["recommended"] = recommended_of(results)
+    if PRACTICE_RULE in samples:
+        profits = (samples[name].profit for name in (results["recommended"], PRACTICE_RULE))
+        results["gain_over_practice"] = gain_interval(*profits)
+    if bench.spec.measured:
+        name = PRACTICE_RULE if PRACTICE_RULE in samples else best
+        results["measured"] = _compared(bench, bench.spec.measured, name, samples[name])
+        results["warnings"] += unlike_the_plant(results["measured"])
     return Scored(bench, samples, results)
+
+
+def _best(samples: Mapping[str, Sample], rules: Mapping[str, Rule]) -> str:
+    return max(rules, key=lambda name: samples[name].profit.mean())
+
+
+def _evened(
+    bench: Bench, samples: dict[str, Sample], rules: Mapping[str, Rule]
+) -> dict[str, Sample]:
+    evened = {name: bench.evened(samples[name], rule) for name, rule in rules.items()}
+    like = rules[_best(evened, rules)]
+    return {name: evened.get(name) or bench.evened(one, like) for name, one in samples.items()}
+
+
+def _compared(bench: Bench, measured: Measured, name: str, sample: Sample) -> Comparison:
+    hours = sample.horizon * conversion(bench.spec.time_unit, "h")
+    simulated = ratio_interval(sample.line["good"], hours * time_share(bench.line.spells, "shift"))
+    return {"good_per_hour": measured.good_per_hour, "simulated": simulated, "policy": name}
 
 
 def _without_wear(bench: Bench, rule: Rule) -> Array:
     """The rule's profits, had no station any wear."""
-    stations = tuple(one.model_copy(update={"wear": None}) for one in bench.spec.stations)
-    ideal = bench.changed(bench.spec.model_copy(update={"stations": stations}))
+
+    def unworn(one: Any) -> Any:
+        return one.model_copy(update={"wear": None})
+
+    stations = tuple(
+        unworn(one).model_copy(update={"components": tuple(map(unworn, one.components))})
+        for one in bench.spec.stations
+    )
+    ideal = bench.changed(bench.spec.model_copy(update={"stations": stations, "practice": ()}))
     return ideal.test(RulePolicy(ideal.line, rule)).profit
 
 

@@ -11,7 +11,7 @@ from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.watching import DecisionLog
 from assembly_sim.line.activities import OVERHAUL, REPAIR, SERVICE
-from assembly_sim.line.equipment import first_components
+from assembly_sim.line.equipment import component_types, first_of_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.variants import BALANCE
@@ -41,7 +41,9 @@ def short_rule(
     planning = {field: getattr(partner, field) for field in PLAN_FIELDS}
     if "reassignment" in roles:
         planning = _planning(line, log, by_moves)
-    readings = _thresholds(line, log) if "maintenance" in roles else [partner]
+    readings = [partner]
+    if "maintenance" in roles:
+        readings = [*_thresholds(line, log), *_planners(line, log, partner)]
     rules = dict.fromkeys(replace(rule.on_home_plan(), **planning) for rule in readings)
     return max(rules, key=lambda rule: _profit(bench, rule))
 
@@ -51,25 +53,45 @@ def _thresholds(line: LineArrays, log: DecisionLog) -> Iterator[Rule]:
     jobs = log.started(SERVICE, OVERHAUL, REPAIR)
 
     def levels(share: float) -> tuple[int, ...]:
-        found = _quantiles(log.level, jobs, share, first_components(line)["levels"])
+        found = _quantiles(line, log.level, jobs, share, component_types(line)["levels"])
         return tuple(max(1, level) for level in found)
 
     base = Rule(priority="worn")
     if (overhauls := log.started(OVERHAUL)).any():
-        never = np.full(len(line.stations), OFF)
-        base = replace(base, overhaul_after=_quantiles(log.services, overhauls, 0.5, never))
+        never = np.full(len(first_of_types(line)), OFF)
+        base = replace(base, overhaul_after=_quantiles(line, log.services, overhauls, 0.5, never))
     yield from (replace(base, levels=levels(share)) for share in (0.5, 0.25))
     for share in (0.5, 0.8) if len(line.stations) > 1 else ():
         if levels(share) != levels(0.15):
             spanning = replace(base, levels=levels(share), early_levels=levels(0.15))
-            yield replace(spanning, full_after=1.0, empty_before=-1.0)
-            yield replace(spanning, full_after=0.8, empty_before=0.2)
+            for full, empty in [(1.0, -1.0), (0.8, 0.2)] if line.figures.lot == 1 else ():
+                yield replace(spanning, full_after=full, empty_before=empty)
             if line.figures.crews > 1:
                 yield replace(base, levels=levels(share), group_levels=levels(0.15))
 
 
-def _quantiles(values: Array, counted: Array, share: float, otherwise: Array) -> tuple[int, ...]:
-    columns = (values[counted[:, s], s] for s in range(len(otherwise)))
+def _planners(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
+    """The tuned planner, with the levels at which the agents service in and out of windows."""
+    figures, jobs = component_types(line), log.started(SERVICE, OVERHAUL)
+    spells = line.spells[log.spell[:, None]]
+    occasions = {"due": spells["open"], "in_window": spells["window"]}
+    occasions["in_break"] = ~spells["open"] & ~spells["window"]
+    for share in (0.25, 0.5) if partner.due else ():
+        read: dict[str, Any] = {}
+        for field, when in occasions.items():
+            if tuned := getattr(partner, field):
+                found = _quantiles(line, log.level, jobs & when, share, 0 * figures["levels"])
+                triples = zip(tuned, found, figures["weibull"], strict=True)
+                read[field] = tuple(old if aged or not new else new for old, new, aged in triples)
+        yield replace(partner, **read)
+
+
+def _quantiles(
+    line: LineArrays, values: Array, counted: Array, share: float, otherwise: Array
+) -> tuple[int, ...]:
+    """For each type of component."""
+    places, types = np.nonzero(counted), line.components["type"]
+    columns = (values[places][types[places[1]] == k] for k in range(len(otherwise)))
     return tuple(
         int(np.quantile(column, share, method="lower") if len(column) else fallback)
         for column, fallback in zip(columns, otherwise, strict=True)

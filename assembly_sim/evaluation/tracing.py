@@ -10,10 +10,12 @@ from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
+from assembly_sim.line.members import Member, machine_names, members_of
 from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import VARIANT_NAMES
 
+OF_THE_LINE = ("calendar", "lost_order")
 FATES = {GOOD: "good", SPOILED: "spoiled", LOST: "lost"}
 
 
@@ -38,16 +40,24 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
     stations, models = [station.name for station in spec.stations], list(spec.models)
     tasks = [graph_of(spec, model).names for model in models]
     numbers: dict[int, tuple[int, str]] = {}
-    launched = 0
+    launched, members, machines = 0, members_of(spec), machine_names(spec)
     for event in events:
         time, kind, _, value, other = event
         row: dict[str, Any] = {
             "time": round(time * line.figures.quantum, 9),
-            "station": stations[event.station(line)],
+            "station": None if kind in OF_THE_LINE else stations[event.station(line)],
         }
+        if not line.figures.is_plant and kind in ("job", "calendar"):
+            continue
+        if line.figures.is_plant:
+            row |= _places(event, members, machines)
         row |= {"event": kind, "value": value, "part": None, "model": None, "source": None}
-        if kind == "activity":
+        if kind in ("activity", "job"):
             row["value"] = ACTIVITY_NAMES[value]
+        elif kind == "calendar":
+            spell = line.spells[:][value]
+            hours = "window" if spell["window"] else "open" if spell["open"] else "closed"
+            row["value"] = f"{hours}, crews {spell['crews']}"
         elif kind == "variant":
             row["value"] = VARIANT_NAMES[value]
         elif kind == "move":
@@ -62,3 +72,13 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
             part, model = numbers.pop(value)
             row |= {"value": FATES[other], "part": part, "model": model}
         yield row
+
+
+def _places(event: Event, members: list[Member], machines: list[str]) -> dict[str, str | None]:
+    if event.kind in ("level", "job"):
+        return {
+            "machine": members[event.place].machine_name,
+            "component": members[event.place].name,
+        }
+    on_a_machine = event.kind in ("activity", "operation")
+    return {"machine": machines[event.place] if on_a_machine else None, "component": None}

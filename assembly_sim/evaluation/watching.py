@@ -13,15 +13,12 @@ from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.engines.worn_start import WearLimits
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.line.activities import has_failed, is_down
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.figures import NONE, LineArrays
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import cycle_time, default_warmup
+from assembly_sim.line.timescales import cycle_time, default_warmup, time_share, whole_rounds
 
-SITUATIONS = {
-    "up": lambda activity: ~is_down(activity),
-    "planned": lambda activity: is_down(activity) & ~has_failed(activity),
-    "failed": has_failed,
-}
+SITUATIONS = ("up", "planned", "failed")
+"""Of a station. It is down only if all its machines are."""
 EFFORT = 0.5e6
 """For one run of the agents, in decisions times stations."""
 OPERATION_EFFORT = 0.15
@@ -35,29 +32,34 @@ FEWEST = 8
 
 
 class DecisionLog(NamedTuple):
-    """A row for each decision. Fields up to `load` have a column for each station."""
+    """A row for each decision. The first four have a column for each component, and the next four
+    one for each station.
+    """
 
     level: Array
-    queue: Array
     services: Array
-    found: Array
-    """The activity before maintenance's choice."""
-    left: Array
-    """The activity after it."""
+    was_up: Array
+    """Its machine, before maintenance's choice."""
+    begun: Array
+    """The kind of job that it began, or NONE."""
+    queue: Array
+    situation: Array
+    """A place in `SITUATIONS`, after maintenance's choice."""
     variant: Array
     load: Array
     """The home time of the tasks that the chosen plan gives it, summed over the models."""
     crew_free: Array
     mix: Array
     base: Array
+    spell: Array
     lasted: Array
     """Until the next decision. Variants, and which stations are down, stay as they are so long."""
 
     def started(self, *jobs: int) -> Array:
-        return np.isin(self.left, jobs) & (self.found != self.left)
+        return np.isin(self.begun, jobs)
 
     def time_in(self, situation: str) -> Array:
-        return SITUATIONS[situation](self.left) * self.lasted[:, None]
+        return (self.situation == SITUATIONS.index(situation)) * self.lasted[:, None]
 
 
 class Watcher(Policy):
@@ -78,24 +80,29 @@ class Watcher(Policy):
 
     def run(self, engine: Engine) -> None:
         assert isinstance(engine, FastEngine)
-        state, floors, stations = engine.batch, engine.batch.floor, engine.line.stations
-        machines, components = stations["first_machine"], stations["first_component"]
+        state, floors, line = engine.batch, engine.batch.floor, engine.line
+        firsts, components = line.stations["first_machine"], np.arange(len(line.components))
         while (asked := engine.asking()).any():
             before = engine.known()
-            engine.maintain(self.jobs(engine))
-            left = state.machines["activity"][asked][:, machines]
+            engine.maintain(actions := self.jobs(engine))
+            jobs, left = line.jobs[actions[asked, None]], state.machines["activity"][asked]
+            down = np.logical_and.reduceat(is_down(left), firsts, axis=1)
             engine.advance(self.plans(engine))
             page = DecisionLog(
-                level=before.components["level"][asked][:, components],
+                level=before.components["level"][asked],
+                services=before.components["services"][asked],
+                was_up=~is_down(before.machines["activity"][asked][:, line.components["machine"]]),
+                begun=np.where(
+                    jobs["offered"] & (jobs["component"] == components), jobs["kind"], NONE
+                ),
                 queue=before.buffers["parts"][asked],
-                services=before.components["services"][asked][:, components],
-                found=before.machines["activity"][asked][:, machines],
-                left=left,
+                situation=down * (1 + np.logical_or.reduceat(has_failed(left), firsts, axis=1)),
                 variant=state.stations["variant"][asked],
                 load=state.ideal_loads[asked].sum(axis=1),
                 crew_free=before.floor["free_crews"][asked] > 0,
                 mix=before.floor["mix"][asked],
                 base=floors["base"][asked],
+                spell=before.floor["spell"][asked],
                 lasted=(floors["now"] - before.floor["now"])[asked],
             )
             self.pages.append(page)
@@ -108,11 +115,14 @@ def brief_bench(test: Bench) -> Bench:
     """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
     line, full, wears = test.line, test.protocol, test.line.components["wears"]
     steps = (line.components["levels"] / line.components["life"])[wears].sum()
-    decision_rate = (1 / line.figures.review_interval + steps / 2) / line.figures.quantum
+    own = (1 / line.figures.review_interval + steps / 2) * time_share(line.spells, "open")
+    decision_rate = (own + len(line.spells) / line.figures.period) / line.figures.quantum
     warmup = min(full.warmup, default_warmup(line) / 2, full.horizon)
     horizon = min(full.horizon, max(2 * warmup, LONGEST / decision_rate - warmup))
     brief = replace(full, warmup=warmup, horizon=horizon).within(MOST_DECISIONS / decision_rate)
-    effort = len(line.stations) * (decision_rate + OPERATION_EFFORT / cycle_time(line))
+    brief = replace(brief, horizon=whole_rounds(line, brief.horizon))
+    effort = len(line.components) * decision_rate
+    effort += len(line.stations) * OPERATION_EFFORT / cycle_time(line)
     count = max(FEWEST, int(EFFORT / (effort * (brief.warmup + brief.horizon))))
     settings = test.settings.model_copy(update={"engine": "fast"})
     return Bench(

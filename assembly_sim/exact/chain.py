@@ -10,11 +10,17 @@ from typing import Any, NamedTuple
 
 from assembly_sim.errors import InputError
 from assembly_sim.line.graph import for_model, graph_of
-from assembly_sim.line.spec import Line, Station
+from assembly_sim.line.spec import Line
+from assembly_sim.line.station_spec import Station
 from assembly_sim.planning.homes import home_of
 
 MOST_STATES = 500_000
 """Of the estimate in `_estimated_states`."""
+WITHOUT_EFFECT = ("practice", "measured", "reassignment.hold")
+ACCEPTED = (
+    "The solver takes one model, one machine and one component a station, Markov wear and "
+    "exponential times, with buffers, crews, costs, slowdown, scrap, shocks and overhauls"
+)
 EMPTY, BUSY, DONE = range(3)
 UP, FAILED, SERVICE, REPAIR, OVERHAUL = range(5)
 
@@ -44,7 +50,7 @@ class Chain:
         if reasons := list(_obstacles(line)):
             listed = "\n  ".join(reasons[:12])
             raise InputError(
-                f"{line.name} cannot be solved exactly. Use `train` on it.\n  {listed}"
+                f"{line.name} cannot be solved exactly. Use `train` on it.\n  {listed}\n{ACCEPTED}"
             )
         self.line = line
         self.stations: tuple[Any, ...] = line.stations
@@ -155,6 +161,8 @@ def _remembers_level(station: Station) -> bool:
 def _obstacles(line: Line) -> Iterator[str]:
     if len(line.models) > 1:
         yield "it has several models; the solver takes one"
+    if keys := [key for key in line.plant_keys if key not in WITHOUT_EFFECT]:
+        yield f"it has {', '.join(keys)}, which the solver does not take"
     for station in line.stations:
         yield from (f"not Markov: {station.name}: {why}" for why in _memories(station))
     if (states := _estimated_states(line)) > MOST_STATES:

@@ -24,11 +24,26 @@ ACTIVITIES = (
     Activity("service", down=True, crewed=True),
     Activity("repair", down=True, failed=True, crewed=True),
     Activity("overhaul", down=True, crewed=True),
+    Activity("stopped"),
+    Activity("closed"),
+    Activity("paused", down=True),
 )
-"""A new one goes at the end: stored states hold these numbers."""
-WORKING, STARVED, BLOCKED, BYPASSED, CHANGEOVER, WAITING, SERVICE, REPAIR, OVERHAUL = range(
-    len(ACTIVITIES)
-)
+"""A new one goes at the end: stored states hold these numbers. A planned job that has lost its crew
+is paused; a repair that has is waiting again."""
+(
+    WORKING,
+    STARVED,
+    BLOCKED,
+    BYPASSED,
+    CHANGEOVER,
+    WAITING,
+    SERVICE,
+    REPAIR,
+    OVERHAUL,
+    STOPPED,
+    CLOSED,
+    PAUSED,
+) = range(len(ACTIVITIES))
 ACTIVITY_NAMES = tuple(activity.name for activity in ACTIVITIES)
 
 

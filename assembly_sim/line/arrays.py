@@ -8,21 +8,28 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.line import figures as kinds
-from assembly_sim.line.equipment import Layout, equipment_of
+from assembly_sim.line.equipment import equipment_of, fill_distribution
 from assembly_sim.line.graph import Graph, for_model, graph_of
+from assembly_sim.line.plant_spec import Release
+from assembly_sim.line.practice import practice_of
 from assembly_sim.line.records import Array, blank, set_fields
 from assembly_sim.line.spec import Line
+from assembly_sim.line.spells import spells_of
+from assembly_sim.line.timescales import review_for_lives, time_share
+from assembly_sim.line.units import conversion
+from assembly_sim.line.values import NO_TIME
 from assembly_sim.line.variants import BALANCE, HOME, NORMAL, VARIANTS
 
 QUANTA_PER_CYCLE = 1_000_000
 """At least; and fewer than ten times as many."""
 CYCLES_PER_REVIEW = 4
+NO_LIMIT = 2**62
 
 
-def arrays_of(line: Line, plans: Array, layout: Layout | None = None) -> kinds.LineArrays:
+def arrays_of(line: Line, plans: Array, paced: bool = True) -> kinds.LineArrays:
     """The line's arrays, on the plans found for it or for a line with the same tasks.
 
-    By default each station is one machine with one component.
+    Unless `paced`, long lives do not lengthen the default time between two decisions.
     """
     graphs = [graph_of(line, model) for model in line.models]
     homes = plans[HOME, NORMAL, 0]
@@ -33,24 +40,25 @@ def arrays_of(line: Line, plans: Array, layout: Layout | None = None) -> kinds.L
         for graph, home in zip(graphs, homes, strict=True)
     ]
     loads = mean_mix @ model_loads
-    quantum = _quantum(line, graphs, loads.max())
+    counts = np.array([station.machines for station in line.stations])
+    quantum = _quantum(line, graphs, (loads / counts).max())
 
-    layout = layout or [[[station]] for station in line.stations]
-    stations, buffers, machines, components, jobs = equipment_of(line, layout, quantum)
+    stations, buffers, machines, components, jobs, stops = equipment_of(line, quantum)
     stations["home_load"] = (loads / quantum).round()
     models = blank(kinds.ModelFigures, len(graphs))
     models["value"] = [for_model(line.part_value, model) or 0.0 for model in line.models]
     models["tasks"] = [len(graph.times) for graph in graphs]
     tasks, links = _tasks(graphs, homes, line.reassignment.away_factor, quantum)
 
-    review_interval = line.review_interval or CYCLES_PER_REVIEW * loads.max()
+    review_interval = line.review_interval or CYCLES_PER_REVIEW * (loads / counts).max()
     figures = blank(kinds.LineFigures, 1).view(np.recarray)[0]
     set_fields(
         figures,
         quantum=quantum,
-        cycle=stations["home_load"].max(),
+        cycle=(stations["home_load"] / counts).max().round(),
         best_cycle=min(
-            (mean_mix @ _loads(tasks, plan, len(stations))).max() for plan in plans[:, NORMAL, 0]
+            (mean_mix @ _loads(tasks, plan, len(stations)) / counts).max()
+            for plan in plans[:, NORMAL, 0]
         ).round(),
         work=stations["home_load"].sum(),
         value=mean_mix @ models["value"],
@@ -58,20 +66,27 @@ def arrays_of(line: Line, plans: Array, layout: Layout | None = None) -> kinds.L
         campaign_length=line.campaigns.mean_length / quantum if line.campaigns else 0,
         move_cost=line.reassignment.cost,
         changeover=round(line.reassignment.time / quantum),
-        crews=line.crews,
+        hold=round(line.reassignment.hold / quantum),
+        lot=1,
+        is_plant=bool(line.plant_keys),
         scrap_interrupted=line.interrupted_part == "scrap",
         has_balance=(plans[BALANCE, NORMAL, 0] != homes).any(),
         has_overhaul=jobs["offered"][components["overhaul"]].any(),
     )
+    spells = spells_of(line, conversion("min", line.time_unit) / quantum)
+    _fill_running(figures, line.release or Release(), spells)
     last_chance = _last_chance(graphs, len(stations), tasks.shape[1])
-    yields = _relative(mixes @ models["value"] / (mixes @ model_loads).max(axis=1))
-    return kinds.LineArrays(
+    yields = _relative(mixes @ models["value"] / (mixes @ model_loads / counts).max(axis=1))
+    arrays = kinds.LineArrays(
         figures=figures,
         stations=stations,
         buffers=buffers,
         machines=machines,
         components=components,
         jobs=jobs,
+        stops=stops,
+        spells=spells,
+        practice=practice_of(line, components, quantum),
         models=models,
         mixes=mixes,
         mix_yields=yields,
@@ -84,6 +99,9 @@ def arrays_of(line: Line, plans: Array, layout: Layout | None = None) -> kinds.L
         plans=plans,
         offered=_offered(plans),
     )
+    if paced and not line.review_interval:
+        figures["review_interval"] = max(figures["review_interval"], review_for_lives(arrays))
+    return arrays
 
 
 def can_reassign(line: kinds.LineArrays) -> bool:
@@ -94,6 +112,19 @@ def can_reassign(line: kinds.LineArrays) -> bool:
 def digest_of(line: kinds.LineArrays) -> str:
     """A hash of everything that affects how the line runs."""
     return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in line)).hexdigest()
+
+
+def _fill_running(figures: Any, release: Release, spells: Array) -> None:
+    """The figures of the orders and the calendar."""
+    fill_distribution(figures["order_gap"], release.every or NO_TIME, figures["quantum"])
+    set_fields(
+        figures,
+        crews=spells["crews"].max(),
+        period=spells["length"].sum(),
+        backlog=release.backlog,
+        pallets=release.pallets or NO_LIMIT,
+        pace=max(figures["cycle"], figures["order_gap"]["mean"]) / time_share(spells, "open"),
+    )
 
 
 def _offered(plans: Array) -> Array:
@@ -130,11 +161,16 @@ def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:
     """A time of about a millionth of a cycle that divides the line's fixed times, if one does."""
     fixed = {time for graph in graphs for time in graph.times}
     fixed |= {line.review_interval or 0, line.reassignment.time}
+    times = [line.release.every] if line.release and line.release.every else []
     for station in line.stations:
-        fixed.add((station.wear and station.wear.tick) or 0)
-        for job in filter(None, (station.preventive, station.corrective, station.overhaul)):
-            if job.time.dist in ("constant", "integers", "geometric"):
-                fixed.add(job.time.expected if job.time.dist == "constant" else 1)
+        times += [time for stop in station.stops for time in (stop.mtbf, stop.mttr)]
+        times += [station.access.time] if station.access else []
+        for one in station.fitted:
+            fixed.add((one.wear and one.wear.tick) or 0)
+            times += [job.time for job in (one.preventive, one.corrective, one.overhaul) if job]
+    fixed |= {time.expected for time in times if time.dist == "constant"}
+    fixed |= {1 for time in times if time.dist in ("integers", "geometric")}
+    fixed |= {conversion("min", line.time_unit)} if line.calendar else set()
     longest = max(time for graph in graphs for time in graph.times)
     parts = math.lcm(*(Fraction(t / longest).limit_denominator(10**6).denominator for t in fixed))
     grain = longest / parts if parts <= QUANTA_PER_CYCLE else longest

@@ -1,13 +1,15 @@
 """What-if changes to a line's figures. None touches the tasks, so the line's plans still hold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import Discriminator, Field, Tag
 
 from assembly_sim.errors import InputError, suggestion
 from assembly_sim.line import limits
-from assembly_sim.line.spec import Amount, Line, Name, Positive
+from assembly_sim.line.members import types_of
+from assembly_sim.line.spec import Line
+from assembly_sim.line.values import Amount, Name, Positive
 from assembly_sim.settings import BY_MODEL, ONE, Settings, validated
 
 
@@ -44,10 +46,10 @@ def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
     asked = validated(_Asked, {"change": changes}).change
     if asked == Changes():
         return line
-    _check_station_names(asked, [station.name for station in line.stations])
+    _check_names(asked, line)
     data = line.model_dump(exclude_none=True)
     data["crews"] = asked.crews or line.crews
-    data["reassignment"]["cost"] *= _at(asked.cost_factor, "", 1)
+    data["reassignment"]["cost"] *= _at(asked.cost_factor, [], 1)
     for station in data["stations"]:
         _change_station(station, asked)
     try:
@@ -56,30 +58,43 @@ def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
         raise InputError(f"change: goes too far, since then {error}") from None
 
 
-def _check_station_names(changes: Changes, names: list[str]) -> None:
+def _check_names(changes: Changes, line: Line) -> None:
+    stations = [station.name for station in line.stations]
+    either = list(dict.fromkeys(stations + [one.type_name for one in types_of(line)]))
     for key, value in changes:
+        names = stations if key == "buffer" else either
         for name in value if isinstance(value, dict) else ():
             if name not in names:
                 remedy = suggestion(name, names)
                 raise InputError(f"change.{key}: unknown station {name!r}. {remedy}")
 
 
-def _at(value: Any, station: str, otherwise: float) -> Any:
-    value = value.get(station) if isinstance(value, dict) else value
+def _at(value: Any, names: Sequence[str], otherwise: float) -> Any:
+    """The value for all, or that for the first of the names that has one."""
+    if isinstance(value, dict):
+        value = next((value[name] for name in names if name in value), None)
     return otherwise if value is None else value
 
 
 def _change_station(station: dict[str, Any], changes: Changes) -> None:
     name = station["name"]
-    station["buffer"] = _at(changes.buffer, name, station["buffer"])
-    if "wear" in station:
-        _stretch_life(station["wear"], _at(changes.life_factor, name, 1))
-    for kind in station.keys() & {"preventive", "corrective", "overhaul"}:
-        job, repair = station[kind], kind == "corrective"
+    station["buffer"] = _at(changes.buffer, [name], station["buffer"])
+    if "access" in station:
+        station["access"]["cost"] *= _at(changes.cost_factor, [], 1)
+    _change_component(station, [name], changes)
+    for component in station["components"]:
+        _change_component(component, [f"{name}/{component['name']}", name], changes)
+
+
+def _change_component(component: dict[str, Any], names: list[str], changes: Changes) -> None:
+    if "wear" in component:
+        _stretch_life(component["wear"], _at(changes.life_factor, names, 1))
+    for kind in component.keys() & {"preventive", "corrective", "overhaul"}:
+        job, repair = component[kind], kind == "corrective"
         stretch = changes.repair_time_factor if repair else changes.service_time_factor
-        _stretch_time(job["time"], _at(stretch, name, 1))
-        job["cost"] *= _at(changes.cost_factor, name, 1)
-        job["cost"] *= _at(changes.failure_cost_factor, name, 1) if repair else 1
+        _stretch_time(job["time"], _at(stretch, names, 1))
+        job["cost"] *= _at(changes.cost_factor, names, 1)
+        job["cost"] *= _at(changes.failure_cost_factor, names, 1) if repair else 1
 
 
 def _stretch_life(wear: dict[str, Any], factor: float) -> None:

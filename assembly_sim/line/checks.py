@@ -5,7 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from assembly_sim.errors import suggestion
 from assembly_sim.line.graph import for_model
-from assembly_sim.line.spec import Line, Station, Task
+from assembly_sim.line.plant_checks import plant_problems
+from assembly_sim.line.spec import Line, Task
+from assembly_sim.line.station_spec import Station
 from assembly_sim.settings import MOST_SHOWN, Location, Problem
 
 
@@ -22,6 +24,7 @@ def check_line(line: Line) -> list[Problem]:
         *cycles,
         *_shares(line),
         *_work(line),
+        *plant_problems(line),
     ]
     for model in line.models if any(task.station or task.eligible for task in line.tasks) else ():
         problems += _placement(line.tasks, order, stations, model)

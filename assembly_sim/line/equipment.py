@@ -9,54 +9,77 @@ import numpy as np
 
 from assembly_sim.line import figures as kinds
 from assembly_sim.line.activities import ACTIVITY_NAMES, OVERHAUL, REPAIR, SERVICE
+from assembly_sim.line.members import members_of
 from assembly_sim.line.records import Array, blank, set_fields
-from assembly_sim.line.spec import Distribution, Line, Station
+from assembly_sim.line.spec import Line
+from assembly_sim.line.station_spec import Access, Component, Station
+from assembly_sim.line.values import Distribution
 
-Layout = Sequence[Sequence[Sequence[Station]]]
-"""[station][machine][component]: where each component's wear and jobs are specified."""
 JOB_KEYS = {SERVICE: "preventive", REPAIR: "corrective", OVERHAUL: "overhaul"}
 """The line file's key for each kind of job. A new kind goes last, so that stored rows hold."""
 
 
-def equipment_of(line: Line, layout: Layout, quantum: float) -> tuple[Any, ...]:
-    """The records of the stations, buffers, machines, components and jobs."""
-    machine_specs = [machine for station in layout for machine in station]
-    component_specs = [component for machine in machine_specs for component in machine]
-    stations = blank(kinds.StationFigures, len(layout))
-    buffers = blank(kinds.BufferFigures, len(layout))
+def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
+    """The records of the stations, buffers, machines, components, jobs and stops."""
+    machine_specs = [one for one in line.stations for _ in range(one.machines)]
+    members = members_of(line)
+    stations = blank(kinds.StationFigures, len(line.stations))
+    buffers = blank(kinds.BufferFigures, len(line.stations))
     machines = blank(kinds.MachineFigures, len(machine_specs))
-    components = blank(kinds.ComponentFigures, len(component_specs))
+    components = blank(kinds.ComponentFigures, len(members))
 
-    stations["first_machine"], stations["end_machine"], machines["station"] = _nested(layout)
-    firsts, machines["end_component"], components["machine"] = _nested(machine_specs)
+    stations["machines"] = [one.machines for one in line.stations]
+    stations["first_machine"], stations["end_machine"] = _nested(stations["machines"])
+    firsts, machines["end_component"] = _nested([len(one.fitted) for one in machine_specs])
     machines["first_component"] = firsts
+    machines["first_stop"], machines["end_stop"] = _nested([len(m.stops) for m in machine_specs])
     stations["first_component"] = firsts[stations["first_machine"]]
-    components["station"] = machines["station"][components["machine"]]
 
     for record, station in zip(stations, line.stations, strict=True):
-        _fill_distribution(record["task_time"], station.task_time, 1.0)
+        fill_distribution(record["task_time"], station.task_time, 1.0)
     buffers["places"][:-1] = [station.buffer for station in line.stations[:-1]]
-    for record, spec in zip(components, component_specs, strict=True):
-        _fill_component(record, spec, quantum)
+    for record, member in zip(components, members, strict=True):
+        set_fields(record, station=member.station, machine=member.machine, type=member.type)
+        _fill_component(record, member.spec, quantum)
+    for record, station in zip(machines, machine_specs, strict=True):
+        access = station.access or Access()
+        set_fields(record, waste=1 - station.yield_, access_cost=access.cost)
+        fill_distribution(record["access"], access.time, quantum)
+    machines["station"] = components["station"][firsts]
     effects = components["slowdown"] + components["scrap"]
     machines["drifts"] = np.add.reduceat(effects * components["weibull"], firsts) > 0
-    machines["spoils"] = np.add.reduceat(components["scrap"], firsts) > 0
-    return stations, buffers, machines, components, _jobs(components, component_specs, quantum)
+    machines["spoils"] = np.add.reduceat(components["scrap"], firsts) + machines["waste"] > 0
+    jobs = _jobs(components, [member.spec for member in members], quantum)
+    return stations, buffers, machines, components, jobs, _stops(machine_specs, quantum)
 
 
-def first_components(line: kinds.LineArrays) -> Array:
-    """[S] the figures of each station's first component, which is all that a line file gives it."""
-    return line.components[line.stations["first_component"]]
+def first_of_types(line: kinds.LineArrays) -> Array:
+    """[K] the number of the first component of each type."""
+    return np.unique(line.components["type"], return_index=True)[1]
 
 
-def _nested(groups: Sequence[Sequence[object]]) -> tuple[Array, Array, Array]:
-    """With the members numbered right through: each group's first and end, each member's group."""
-    sizes = np.array([len(group) for group in groups])
-    return sizes.cumsum() - sizes, sizes.cumsum(), np.arange(len(groups)).repeat(sizes)
+def component_types(line: kinds.LineArrays) -> Array:
+    """[K] the figures of each type of component. On a textbook line a type is a station."""
+    return line.components[first_of_types(line)]
 
 
-def _fill_component(record: Any, spec: Station, quantum: float) -> None:
-    set_fields(record, levels=1, life=np.inf, restores=1, aging=1)
+def _nested(sizes: Sequence[int] | Array) -> tuple[Array, Array]:
+    """With the members of groups numbered right through, each group's first and end."""
+    return np.cumsum(sizes) - sizes, np.cumsum(sizes)
+
+
+def _stops(machine_specs: Sequence[Station], quantum: float) -> Array:
+    specs = [stop for machine in machine_specs for stop in machine.stops]
+    stops = blank(kinds.StopFigures, len(specs))
+    for record, spec in zip(stops, specs, strict=True):
+        fill_distribution(record["between"], spec.mtbf, quantum)
+        fill_distribution(record["lasts"], spec.mttr, quantum)
+    return stops
+
+
+def _fill_component(record: Any, spec: Component, quantum: float) -> None:
+    set_fields(record, levels=1, life=np.inf, restores=1, aging=1, stretch=1)
+    set_fields(record, remind_after=np.inf, remind_parts=np.inf)
     if (wear := spec.wear) is None:
         return
     set_fields(
@@ -77,7 +100,7 @@ def _fill_component(record: Any, spec: Station, quantum: float) -> None:
         set_fields(record, restores=spec.preventive.restores, aging=spec.preventive.aging)
 
 
-def _jobs(components: Array, specs: Sequence[Station], quantum: float) -> Array:
+def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Array:
     """A row to wait, then a block for each kind with a row for each component, which it is told."""
     jobs = blank(kinds.JobFigures, 1 + len(JOB_KEYS) * len(specs))
     for j, ((kind, key), (c, spec)) in enumerate(product(JOB_KEYS.items(), enumerate(specs)), 1):
@@ -85,11 +108,11 @@ def _jobs(components: Array, specs: Sequence[Station], quantum: float) -> Array:
         set_fields(jobs[j], machine=components["machine"][c], component=c, kind=kind)
         if spec.wear and (job := getattr(spec, key)):
             set_fields(jobs[j], offered=True, cost=job.cost)
-            _fill_distribution(jobs[j]["time"], job.time, quantum)
+            fill_distribution(jobs[j]["time"], job.time, quantum)
     return jobs
 
 
-def _fill_distribution(record: Any, spec: Distribution, unit: float) -> None:
+def fill_distribution(record: Any, spec: Distribution, unit: float) -> None:
     kind, mean, cv = kinds.DISTRIBUTIONS.index(spec.dist), spec.expected, spec.cv or 0.0
     scale, shape = mean, 0.0
     if mean == 0 or (kind in (kinds.LOGNORMAL, kinds.GAMMA, kinds.WEIBULL) and cv < 1e-6):

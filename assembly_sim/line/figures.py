@@ -1,7 +1,7 @@
 """The records in which the dynamics read a line.
 
 An index is s for a station, m for a machine, c for a component, b for a buffer, j for a job, t for
-a task and p for a part. Only a buffer's is another's too: buffer s comes after station s.
+a task, k for a type of component and p for a part. Buffer s comes after station s.
 
 Times are whole numbers of a *quantum*, about a millionth of a cycle, held in floats. Their sums
 are exact, so a tie stays a tie and the time unit of the line file changes nothing.
@@ -51,7 +51,9 @@ class StationFigures:
     end_machine: int
     first_component: int
     task_time: DistributionFigures
+    machines: int
     home_load: float
+    """A part's mean time in one of its machines."""
 
 
 class BufferFigures:
@@ -65,10 +67,23 @@ class MachineFigures:
     station: int
     first_component: int
     end_component: int
+    first_stop: int
+    end_stop: int
+    access: DistributionFigures
+    access_cost: float
+    waste: float
+    """The chance that it spoils a part when new."""
     spoils: bool
-    """Whether wear makes it spoil parts."""
+    """Whether it ever does."""
     drifts: bool
     """Whether the effects of its wear change between two levels, as with Weibull wear."""
+
+
+class StopFigures:
+    """A kind of short stop, on one machine."""
+
+    between: DistributionFigures
+    lasts: DistributionFigures
 
 
 class ComponentFigures:
@@ -76,6 +91,8 @@ class ComponentFigures:
 
     station: int
     machine: int
+    type: int
+    """Shared with the same component on its station's other machines."""
     wears: bool
     weibull: bool
     calendar: bool
@@ -91,6 +108,11 @@ class ComponentFigures:
     shock: float
     restores: float
     aging: float
+    remind_after: float
+    """With `remind_parts`, how long after a job today's practice calls for a decision."""
+    remind_parts: float
+    stretch: float
+    """The time on its wear clock that stands for one unit on the real line's; see `coarse`."""
     service: int
     """With `repair` and `overhaul`, its rows in the table of jobs."""
     repair: int
@@ -108,6 +130,34 @@ class JobFigures:
     time: DistributionFigures
     cost: float
     """Paid at the start; for a repair, at the failure."""
+
+
+class PracticeFigures:
+    """A job of today's practice. It falls due at the first of `every` to `level` to be reached."""
+
+    job: int
+    every: float
+    after: float
+    parts: float
+    level: int
+    in_window: bool
+
+
+class SpellFigures:
+    """A stretch of the calendar in which nothing changes. The last four count from its end."""
+
+    length: float
+    shift: bool
+    open: bool
+    window: bool
+    crews: int
+    cost_factor: float
+    goes_on: float
+    """How long the line stays open, or closed."""
+    window_goes_on: float
+    to_window: float
+    """Until the next one begins."""
+    open_to_window: float
 
 
 class ModelFigures:
@@ -130,7 +180,9 @@ class LineFigures:
     quantum: float
     """In the time unit of the line file."""
     cycle: float
-    """The heaviest mean load at home."""
+    """The heaviest mean load on a machine, at home."""
+    pace: float
+    """The least mean time between two parts, given the orders and counting closed hours."""
     best_cycle: float
     """The same on the best balance."""
     work: float
@@ -142,7 +194,19 @@ class LineFigures:
     """0 without campaigns."""
     move_cost: float
     changeover: float
+    hold: float
     crews: int
+    """The most that are ever on duty."""
+    period: float
+    """After which the calendar repeats; NEVER without one."""
+    order_gap: DistributionFigures
+    """Of mean 0 where there is always an order."""
+    backlog: int
+    pallets: int
+    lot: int
+    """The real parts that one part stands for; see `coarse`."""
+    is_plant: bool
+    """Whether the line file has any key that a textbook line lacks."""
     scrap_interrupted: bool
     has_balance: bool
     has_overhaul: bool
@@ -157,6 +221,9 @@ class LineArrays(NamedTuple):
     machines: Rows[MachineFigures]
     components: Rows[ComponentFigures]
     jobs: Rows[JobFigures]
+    stops: Rows[StopFigures]
+    spells: Rows[SpellFigures]
+    practice: Rows[PracticeFigures]
     models: Rows[ModelFigures]
     mixes: Array  # [mixes, M] shares; row 0 is the line's `models`
     mix_yields: Array  # [mixes] how far each mix's value per time lies above the campaigns' mean

@@ -19,6 +19,8 @@ class Graph:
     last: tuple[int, ...]
     pins: tuple[int | None, ...]
     """The home station that the line file states, if it does."""
+    machines: tuple[int, ...]
+    """Of each station, which share its load."""
 
     def stretches_at_home(self) -> tuple[list[int], list[int]]:
         """`first` and `last`, narrowed to one station where a home is stated."""
@@ -66,6 +68,7 @@ def graph_of(line: Line, model: str) -> Graph:
         first=tuple(first),
         last=tuple(last),
         pins=tuple(number.get(for_model(task.station, model)) for task in tasks),
+        machines=tuple(station.machines for station in line.stations),
     )
 
 
@@ -83,4 +86,5 @@ def _fixed_graph(line: Line, model: str) -> Graph:
         first=places,
         last=places,
         pins=places,
+        machines=tuple(station.machines for station in line.stations),
     )

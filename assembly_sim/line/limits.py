@@ -1,6 +1,14 @@
 """The largest input accepted. Each limit is stated in docs/line-file.md."""
 
 STATIONS = 200
+MACHINES = 50  # of a station
+COMPONENTS = 20  # of a machine
+ALL_COMPONENTS = 1_000  # of a line, counting one for a machine that lists none
+STOPS = 20  # kinds of short stop at a station
+CALENDAR_ENTRIES = 50  # each of shifts, breaks and windows
+CALENDAR_WEEKS = 312  # until the pattern of windows repeats
+PRACTICE_ENTRIES = 200
+ORDERS = 1_000_000  # with pallets
 TASKS = 2_000
 MODELS = 50
 TABLE_LINKS = 100_000  # predecessors listed in one task table

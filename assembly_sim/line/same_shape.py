@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from assembly_sim.errors import InputError
 from assembly_sim.line.graph import Graph, graph_of
 from assembly_sim.line.records import Array
-from assembly_sim.line.spec import Line, Station
+from assembly_sim.line.spec import Line
+from assembly_sim.line.station_spec import Station
 from assembly_sim.line.variants import HOME, NORMAL
 
 MOST_SHOWN = 8
@@ -60,19 +61,21 @@ def _in_order(trained: Line, other: Line) -> Line:
 
 
 def _in_stations(trained: Line, other: Line) -> Iterator[str]:
+    if other.plant_keys and not trained.plant_keys:
+        yield f"it adds {', '.join(other.plant_keys)}"
     for old, new in zip(trained.stations, other.stations, strict=True):
-        for had, has in zip(_traits(old), _traits(new), strict=True):
+        for had, has in zip(_traits(old), _traits(new), strict=False):
             if had != has:
                 yield f"station {new.name!r} has {has}, but had {had}"
 
 
-def _traits(station: Station) -> tuple[str, ...]:
-    wear = station.wear
-    return (
-        f"{wear.model} wear in {wear.levels} levels" if wear else "no wear",
-        "a service" if station.preventive else "no service",
-        "an overhaul" if station.overhaul else "no overhaul",
-    )
+def _traits(station: Station) -> Iterator[str]:
+    yield f"{station.machines} machine{'s' * (station.machines > 1)}"
+    yield f"the components {[one.name for one in station.components]}"
+    for one in station.fitted:
+        yield f"{one.wear.model} wear in {one.wear.levels} levels" if one.wear else "no wear"
+        yield "a service" if one.preventive else "no service"
+        yield "an overhaul" if one.overhaul else "no overhaul"
 
 
 def _in_tasks(trained: Line, plans: Array, other: Line) -> Iterator[str]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from assembly_sim.errors import InputError
 from assembly_sim.planning.packing import Packer, Puzzle
 
 RESOLUTION = 1_000_000  # the longest task is at most this many whole units
+MOST_SCALE = 27_720  # which every number of machines up to 12 divides
 SEARCH_STEPS = 600_000  # of the beam search, per unit of effort
 SOLVER_TIME = 0.5  # CP-SAT's deterministic seconds, per unit of effort
 SOLVER_CHOICES = 2_000  # the most (task, station) pairs worth giving CP-SAT, per unit of effort
@@ -32,33 +34,39 @@ def balance(
     first: Sequence[int] | None = None,
     last: Sequence[int] | None = None,
     effort: float = 1.0,
+    machines: Sequence[int] | None = None,
 ) -> Balance:
     """The best plan found within `effort`, of which one unit is a few seconds at most.
 
     Tasks and stations count from 0. Arc (i, j) puts i no later than j; `first` and `last` bound
-    each task's station. The answer repeats, and does not depend on the unit of time. Raises
-    InputError if the bounds leave no plan.
+    each task's station. A station's `machines` share its load. The answer repeats, and does not
+    depend on the unit of time. Raises InputError if the bounds leave no plan.
     """
     whole, exact = _whole_times([float(time) for time in times])
+    machines = [int(count) for count in machines or [1] * stations]
+    scale = min(math.lcm(*machines), MOST_SCALE)
+    whole, exact = [time * scale for time in whole], exact and scale == math.lcm(*machines)
     puzzle = Puzzle(
         whole,
         sorted({(int(earlier), int(later)) for earlier, later in arcs}),
         int(stations),
         [0] * len(whole) if first is None else [int(station) for station in first],
         [int(stations) - 1] * len(whole) if last is None else [int(station) for station in last],
+        machines,
     )
     if any(early > late for early, late in zip(puzzle.earliest, puzzle.latest, strict=True)):
         raise InputError(
             "no plan keeps both the precedence and the stations that tasks are tied to"
         )
     code = source_digest("planning/*.py")
-    key = [code, whole, puzzle.arcs, puzzle.stations, puzzle.first, puzzle.last, float(effort)]
+    key = [code, whole, puzzle.arcs, machines, puzzle.first, puzzle.last, float(effort)]
     plan, proven = cached("balance", key, lambda: _solve(puzzle, effort))
     cycle_time = max(
         math.fsum(time for time, home in zip(times, plan, strict=True) if home == station)
+        / machines[station]
         for station in range(stations)
     )
-    forced = puzzle.earliest == puzzle.latest or cycle_time == max(times)
+    forced = puzzle.earliest == puzzle.latest or cycle_time == max(times) / max(machines)
     return Balance(tuple(plan), cycle_time, bool((proven and exact) or forced))
 
 
@@ -85,15 +93,16 @@ def _solve(puzzle: Puzzle, effort: float) -> tuple[list[int], bool]:
 
 def _lower_bound(puzzle: Puzzle) -> int:
     """No plan has a shorter cycle time."""
-    longest, count = sorted(puzzle.times, reverse=True), puzzle.stations
+    longest, count, machines = sorted(puzzle.times, reverse=True), puzzle.stations, puzzle.machines
     # Of the k * count + 1 longest tasks, some station has k + 1.
     crowded = (
-        sum(longest[k * count - k : k * count + 1]) for k in range((len(longest) - 1) // count + 1)
+        sum(longest[k * count - k : k * count + 1]) // max(machines)
+        for k in range((len(longest) - 1) // count + 1)
     )
     pinned = [0] * count
     for time, early, late in zip(puzzle.times, puzzle.earliest, puzzle.latest, strict=True):
-        pinned[early] += time * (early == late)
-    low, high = max(-(-sum(longest) // count), *crowded, *pinned), sum(longest)
+        pinned[early] += time // machines[early] * (early == late)
+    low, high = max(-(-sum(longest) // sum(machines)), *crowded, *pinned), sum(longest)
     while low < high:
         middle = (low + high) // 2
         low, high = (low, middle) if all(puzzle.windows(middle)) else (middle + 1, high)
@@ -137,11 +146,11 @@ def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tupl
         model.add(home == sum(station * chosen for station, chosen in choices.items()))
     for earlier, later in puzzle.arcs:
         model.add(homes[earlier] <= homes[later])
-    least = sum(puzzle.times) - limit * (puzzle.stations - 1)
-    for station in range(puzzle.stations):
+    spare = limit * sum(puzzle.machines) - sum(puzzle.times)
+    for station, count in enumerate(puzzle.machines):
         load = sum(t * on[station] for t, on in zip(puzzle.times, at, strict=True) if station in on)
-        model.add(load <= cycle)
-        model.add(load >= least)
+        model.add(load <= cycle * count)
+        model.add(load >= limit * count - spare)
     model.minimize(cycle)
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
@@ -177,12 +186,12 @@ def _reach(puzzle: Puzzle, plan: list[int], task: int) -> range:
 def _shift_tasks(puzzle: Puzzle, plan: list[int]) -> bool:
     loads, changed = puzzle.loads(plan), False
     for task in puzzle.order[::-1] + puzzle.order:
-        time, source = puzzle.times[task], plan[task]
-        target = min(_reach(puzzle, plan, task), key=loads.__getitem__)
-        if loads[target] + time < loads[source]:
-            plan[task], changed = target, changed or time > 0
-            loads[source] -= time
-            loads[target] += time
+        share, source = partial(puzzle.share, task), plan[task]
+        load, target = min((loads[s] + share(s), s) for s in _reach(puzzle, plan, task))
+        if load < loads[source]:
+            plan[task], changed = target, changed or share(source) > 0
+            loads[source] -= share(source)
+            loads[target] = load
     return changed
 
 
@@ -192,11 +201,11 @@ def _swap_tasks(puzzle: Puzzle, plan: list[int]) -> bool:
     loads, times, changed = puzzle.loads(plan), puzzle.times, False
     for long, short in combinations(sorted(range(len(plan)), key=lambda task: -times[task]), 2):
         source, target, gain = plan[long], plan[short], times[long] - times[short]
-        if 0 < gain < loads[source] - loads[target]:
+        if 0 < gain < (loads[source] - loads[target]) * puzzle.machines[target]:
             plan[long], plan[short] = target, source
             if target in _reach(puzzle, plan, long) and source in _reach(puzzle, plan, short):
-                loads[source] -= gain
-                loads[target] += gain
+                loads[source] -= gain // puzzle.machines[source]
+                loads[target] += gain // puzzle.machines[target]
                 changed = True
             else:
                 plan[long], plan[short] = source, target
@@ -214,10 +223,11 @@ def _fill_gap(puzzle: Puzzle, plan: list[int]) -> bool:
             if len(working) < 2:
                 continue
             between = range(source + step, gap, step)
-            moved = own[: own.index(working[0]) + 1]
-            moved += [task for task, station in enumerate(plan) if station in between]
-            if all(puzzle.earliest[i] <= plan[i] + step <= puzzle.latest[i] for i in moved):
-                for task in moved:
-                    plan[task] += step
+            moved = set(own[: own.index(working[0]) + 1])
+            moved |= {task for task, station in enumerate(plan) if station in between}
+            slid = [home + step * (task in moved) for task, home in enumerate(plan)]
+            allowed = all(puzzle.earliest[i] <= slid[i] <= puzzle.latest[i] for i in moved)
+            if allowed and max(puzzle.loads(slid)) <= max(loads):
+                plan[:] = slid
                 return True
     return False

@@ -9,4 +9,4 @@ def home_of(graph: Graph, stations: int) -> tuple[int, ...]:
     first, last = graph.stretches_at_home()
     if first == last:
         return tuple(first)
-    return balance(graph.times, graph.arcs, stations, first, last).stations
+    return balance(graph.times, graph.arcs, stations, first, last, machines=graph.machines).stations

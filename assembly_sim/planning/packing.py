@@ -4,22 +4,28 @@ It follows Hoffmann's rule (give each station the fullest load that precedence a
 several partial plans. Budgets count steps, never seconds, so the answer repeats.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
+from itertools import accumulate
 from typing import NamedTuple
 
 
 @dataclass(frozen=True)
 class Puzzle:
-    """One model's tasks with whole times. Stations count from 0; arc (i, j) puts i before j."""
+    """One model's tasks with whole times. Stations count from 0; arc (i, j) puts i before j.
+
+    A station's load is its work divided by its machines.
+    """
 
     times: Sequence[int]
     arcs: Sequence[tuple[int, int]]
     stations: int
     first: Sequence[int]
     last: Sequence[int]
+    machines: Sequence[int]
 
     @cached_property
     def before(self) -> list[list[int]]:
@@ -60,23 +66,32 @@ class Puzzle:
     def mirror(self) -> "Puzzle":
         """The same puzzle with the flow reversed."""
         arcs = [(later, earlier) for earlier, later in self.arcs]
-        return Puzzle(self.times, arcs, self.stations, self.flip(self.last), self.flip(self.first))
+        ends = self.flip(self.last), self.flip(self.first)
+        return Puzzle(self.times, arcs, self.stations, *ends, self.machines[::-1])
 
     def flip(self, plan: Sequence[int]) -> list[int]:
         """Stations counted from the other end."""
         return [self.stations - 1 - station for station in plan]
 
     def loads(self, plan: Sequence[int]) -> list[int]:
-        """The work that `plan` gives each station."""
-        loads = [0] * self.stations
+        """Of each station under `plan`, rounded up."""
+        work = [0] * self.stations
         for time, station in zip(self.times, plan, strict=True):
-            loads[station] += time
-        return loads
+            work[station] += time
+        return [-(-own // count) for own, count in zip(work, self.machines, strict=True)]
+
+    def share(self, task: int, station: int) -> int:
+        """What a task adds to a station's load."""
+        return self.times[task] // self.machines[station]
+
+    def reached(self, cycle: int) -> list[int]:
+        """For each task, the first station by which it and all before it can be done."""
+        room = [cycle * count for count in accumulate(self.machines)]
+        return [bisect_left(room, head) for head in self.heads]
 
     def windows(self, cycle: int) -> list[range]:
         """The stations that each task can have in a plan of this cycle time."""
-        early = [(head - 1) // cycle for head in self.heads]
-        late = self.flip([(tail - 1) // cycle for tail in self.mirror.heads])
+        early, late = self.reached(cycle), self.flip(self.mirror.reached(cycle))
         firsts, lasts = map(max, early, self.earliest), map(min, late, self.latest)
         return [range(first, last + 1) for first, last in zip(firsts, lasts, strict=True)]
 
@@ -119,11 +134,12 @@ class Packer:
         beam = [_Partial(0, 0.0, 0, [i for i, needs in enumerate(self._needs) if not needs], ())]
         for station in range(puzzle.stations):
             due = sum(1 << task for task, window in enumerate(windows) if window[-1] <= station)
-            least = total - cycle * (puzzle.stations - 1 - station)
+            least = total - cycle * sum(puzzle.machines[station + 1 :])
+            room = cycle * puzzle.machines[station]
             found = {
                 filled.done: filled
                 for partial in beam
-                for filled in self._fillings(partial, station, cycle, due, tries)
+                for filled in self._fillings(partial, station, room, due, tries)
                 if filled.work >= least and not due & ~filled.done
             }
             beam = sorted(found.values(), key=lambda one: one[:3], reverse=True)[:width]
@@ -133,13 +149,13 @@ class Packer:
         return [sum(not done >> task & 1 for done in history) for task in range(len(windows))]
 
     def _fillings(
-        self, start: _Partial, station: int, cycle: int, due: int, tries: int
+        self, start: _Partial, station: int, capacity: int, due: int, tries: int
     ) -> Iterator[_Partial]:
         """Loads of one station to which no further task fits, depth first."""
         times, needs, merits = self.puzzle.times, self._needs, self._merits
         after, earliest = self.puzzle.mirror.before, self.puzzle.earliest
         ready = sorted(start.ready, key=lambda task: (not due >> task & 1, -merits[task]))
-        stack = [(cycle, start.merit, start.done, ready, 0)]
+        stack = [(capacity, start.merit, start.done, ready, 0)]
         while stack and tries:
             room, merit, done, ready, position = stack.pop()
             self.steps += 1 + len(ready) // 16
@@ -158,5 +174,5 @@ class Packer:
             else:
                 tries -= 1
                 if not any(times[task] <= room and earliest[task] <= station for task in ready):
-                    work = start.work + cycle - room
+                    work = start.work + capacity - room
                     yield _Partial(work, merit, done, ready, (*start.history, done))

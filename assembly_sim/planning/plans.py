@@ -31,10 +31,10 @@ WORTHWHILE = 0.01
 SOURCES = ("planning/*.py", "line/variants.py")
 
 
-def planned_arrays(line: Line, progress: Progress = SILENT) -> LineArrays:
+def planned_arrays(line: Line, progress: Progress = SILENT, paced: bool = True) -> LineArrays:
     """The line's arrays, with its plans found first."""
     graphs, factor = _graphs(line), line.reassignment.away_factor
-    return arrays_of(line, plans_of(graphs, len(line.stations), factor, progress))
+    return arrays_of(line, plans_of(graphs, len(line.stations), factor, progress), paced)
 
 
 def home_arrays(line: Line) -> LineArrays:
@@ -106,9 +106,10 @@ class _Planner:
         self.first, self.last = np.array(self.graph.first), np.array(self.graph.last)
         times = np.array(self.graph.times)
         at_home = self.home[:, None] == np.arange(self.stations)
-        cycle = np.bincount(self.home, times).max()
+        cycle = (np.bincount(self.home, times, self.stations) / self.graph.machines).max()
         # Rounded, so that the search runs alike in any time unit.
-        self.costs = (times[:, None] / cycle * np.where(at_home, 1, self.away_factor)).round(9)
+        factors = np.where(at_home, 1, self.away_factor) / self.graph.machines
+        self.costs = (times[:, None] / cycle * factors).round(9)
         linked = self.graph.neighbours()
         width = max(1, *map(len, linked))
         self.neighbours = np.array([row + [-1] * (width - len(row)) for row in linked])
@@ -117,7 +118,10 @@ class _Planner:
         if all(pin is None for pin in self.graph.pins) or (self.first == self.last).all():
             return self.home
         graph = self.graph
-        fresh = balance(graph.times, graph.arcs, self.stations, graph.first, graph.last).stations
+        ends = graph.first, graph.last
+        fresh = balance(
+            graph.times, graph.arcs, self.stations, *ends, machines=graph.machines
+        ).stations
         found = [
             self.search(self.costs, self.first, self.last, start, self.home, BALANCE_MOVE_PRICE)
             for start in (self.home, np.array(fresh))

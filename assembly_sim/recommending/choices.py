@@ -15,6 +15,7 @@ from assembly_sim.line.actions import (
 from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
+from assembly_sim.line.members import members_of
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import VARIANT_NAMES
 
@@ -36,6 +37,8 @@ class Choice:
     moves: tuple[Move, ...] = ()
     cost: float | None = None
     """The profit that it is expected to lose against the best choice, where that is known."""
+    component: str | None = None
+    """Of a job, where that is not the whole station: `weld 2/tips`."""
 
     def move_lines(self) -> Iterator[str]:
         """A line for each task and its way, with the models that it concerns."""
@@ -52,8 +55,9 @@ def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> Ch
             "wait", None, f"wait: {'start no job now' if crew_free else 'no crew is free'}"
         )
     kind = ACTIVITY_NAMES[line.jobs["kind"][action]]
-    name = spec.stations[line.machines["station"][line.jobs["machine"][action]]].name
-    return Choice(kind, name, f"{kind} {name}")
+    one = members_of(spec)[line.jobs["component"][action]]
+    component = None if one.name == one.station_name else one.name
+    return Choice(kind, one.station_name, f"{kind} {one.name}", component=component)
 
 
 def plan_choice(spec: Line, line: LineArrays, before: State, after: State, action: int) -> Choice:

@@ -12,18 +12,22 @@ from assembly_sim.dynamics.state import State
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.states.spec import LineNow, StationNow
 from assembly_sim.files.states.state_file import StateFile
-from assembly_sim.line.activities import CHANGEOVER, is_down
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.activities import CHANGEOVER, CLOSED, STARVED, is_down
+from assembly_sim.line.figures import NEVER, LineArrays
 from assembly_sim.line.graph import graph_of
+from assembly_sim.line.members import machine_names, members_by_machine, members_of
 from assembly_sim.line.records import Batch, plain_row, to_batch
 from assembly_sim.line.spec import Line
+from assembly_sim.line.spells import spell_at
 from assembly_sim.line.variants import BALANCE, HOME
 from assembly_sim.line.wear_laws import level_at_age
+from assembly_sim.recommending.moments import time_of
 from assembly_sim.recommending.state_checks import (
     BROKEN,
     JOBS,
     PARTS,
     VARIANT_NUMBERS,
+    concerned,
     plan_problems,
     problems_of,
 )
@@ -36,7 +40,7 @@ OLDEST = 1000
 
 
 def known_from(trained: Trained, file: StateFile) -> tuple[LineArrays, Batch]:
-    """The line with today's mix, and a batch of one at time 0.
+    """The line with today's mix, and a batch of one.
 
     Raises InputError if the state is impossible.
     """
@@ -53,9 +57,20 @@ def known_from(trained: Trained, file: StateFile) -> tuple[LineArrays, Batch]:
     line_figures, known = engine.plain_line, plain_row(engine.known(), 0)
     if problems := list(plan_problems(spec, now, known)):
         raise file.refuse(problems)
+    _set_floor(line_figures, known, now, time_of(spec, now))
     for s, station in enumerate(spec.stations):
-        for set_part in (_set_wear, _set_job, _set_work):
-            set_part(line_figures, known, s, now.stations[station.name])
+        given, buffer = now.of(station.name), known.buffers[s]
+        buffer.parts = given.buffer or 0
+        buffer.backlog = _quanta(line, given.work_behind) - _quanta(line, given.work_ahead)
+    for m, members in enumerate(members_by_machine(spec)):
+        given, first = now.of(members[0].machine_name), line_figures.machines[m].first_component
+        down = first + members.index(concerned(members, given) or members[0])
+        for c, member in enumerate(members, first):
+            _set_wear(
+                line_figures, known, c, now.of(member.name), c == down and given.status in BROKEN
+            )
+        _set_job(line_figures, known, down, given)
+        _set_work(line_figures, known, m, given)
     return line, to_batch([known], engine.blank_known)
 
 
@@ -65,12 +80,18 @@ def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
         yield "No `mix` is given, so the line's usual mix of models is assumed."
     if line.figures.has_balance and now.plan is None:
         yield "No `plan` is given, so the line is taken to be on its home plan."
-    for station in spec.stations:
-        given = now.stations[station.name]
-        if given.status in JOBS and given.time_in_job is None:
-            yield f"{station.name} has no `time_in_job`, so its job is taken to be half done."
-        if given.services is None and station.preventive and station.preventive.aging > 1:
-            yield f"{station.name} has no `services`, so it is taken to have had none since new."
+    if spec.release and spec.release.every and now.orders is None:
+        yield "No `orders` are given, so none is taken to be waiting."
+    for name in machine_names(spec):
+        if now.of(name).status in JOBS and now.of(name).time_in_job is None:
+            yield f"{name} has no `time_in_job`, so its job is taken to be half done."
+    for one in members_of(spec):
+        if (
+            now.of(one.name).services is None
+            and one.spec.preventive
+            and one.spec.preventive.aging > 1
+        ):
+            yield f"{one.name} has no `services`, so it is taken to have had none since new."
 
 
 def _with_mix(line: LineArrays, spec: Line, now: LineNow) -> LineArrays:
@@ -86,7 +107,7 @@ def _plans_not_offered(line: LineArrays, spec: Line, now: LineNow) -> Iterator[P
         yield Problem(("plan",), "this line has no better balance than its home plan. Write home")
     for s, station in enumerate(spec.stations):
         offered = [name for name, n in VARIANT_NUMBERS.items() if line.offered[:, n, s].any()]
-        if (plan := now.stations[station.name].plan) and plan not in offered:
+        if (plan := now.of(station.name).plan) and plan not in offered:
             remedy = f"Choose from: {', '.join(offered)}" if offered else "Remove it"
             text = f"{plan!r} is not on offer for this station. {remedy}"
             yield Problem(("stations", station.name, "plan"), text)
@@ -96,7 +117,7 @@ def _set_plan(line: LineArrays, state: State, i: int, spec: Line, now: LineNow) 
     names = [station.name for station in spec.stations]
     state.floor.base = BALANCE if now.plan == "balance" else HOME
     for name, station in zip(names, state.stations, strict=True):
-        station.variant = VARIANT_NUMBERS.get(now.stations[name].plan or "", station.variant)
+        station.variant = VARIANT_NUMBERS.get(now.of(name).plan or "", station.variant)
     follow_variants(line, state)
     for model, tasks in (now.moved or {}).items():
         m, known = list(spec.models).index(model), graph_of(spec, model).names
@@ -108,48 +129,66 @@ def _quanta(line: LineArrays, time: float | None, otherwise: float = 0.0) -> flo
     return otherwise if time is None else float(round(time / line.figures.quantum))
 
 
-def _set_wear(line: LineArrays, known: Known, s: int, now: StationNow) -> None:
-    c = line.stations[s].first_component
-    figures, component = line.components[c], known.components[c]
-    component.services, component.jobs = now.services or 0, now.jobs or 0
+def _set_floor(line: LineArrays, known: Known, now: LineNow, time: float) -> None:
+    floor = known.floor
+    floor.now, floor.orders = _quanta(line, time), now.orders or 0
+    floor.spell, floor.spell_left = spell_at(line, floor.now)
+    floor.free_crews, floor.hold_left = line.spells[floor.spell].crews, _quanta(line, now.hold_left)
+
+
+def _set_wear(line: LineArrays, known: Known, c: int, now: StationNow, broken: bool) -> None:
+    figures, component, time = line.components[c], known.components[c], known.floor.now
+    component.services, component.jobs, component.parts = (
+        now.services or 0,
+        now.jobs or 0,
+        now.parts or 0,
+    )
     component.run_time = _quanta(line, now.run_time, _quanta(line, now.age))
-    if now.status in BROKEN:
+    component.overhauled = time - _quanta(line, now.since_overhaul, NEVER)
+    component.serviced = max(component.overhauled, time - _quanta(line, now.since_service, NEVER))
+    if broken:
         component.level = figures.levels
     elif figures.weibull:
         age = min((now.age or 0) / line.figures.quantum, OLDEST * figures.scale)
         component.effective_age = age
-        component.level = level_at_age(
-            figures, age * (1 + 1e-9)
-        )  # as typed, it may fall just short
+        component.level = level_at_age(figures, age * (1 + 1e-9))  # as typed, it may fall short
     else:
         component.level = now.level or 0
     for level in range(component.level + 1):
-        known.reached[c][level] = -_quanta(line, now.waited if level else now.since_job)
+        known.reached[c][level] = time - _quanta(line, now.waited if level else now.since_job)
 
 
-def _set_job(line: LineArrays, known: Known, s: int, now: StationNow) -> None:
-    machine = known.machines[line.stations[s].first_machine]
-    machine.activity = STATUSES.index(now.status)
-    known.stations[s].down = is_down(machine.activity)
+def _set_job(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
+    """A job takes a crew even if none is free: `share_crews` then pauses the latest."""
+    m = line.components[c].machine
+    machine = known.machines[m]
+    machine.activity, machine.visited = (
+        STATUSES.index(now.status),
+        bool(now.visited and not now.time_in_job),
+    )
+    if not line.spells[known.floor.spell].open and not is_down(machine.activity):
+        machine.activity = CLOSED
+    elif machine.activity == CLOSED:
+        machine.activity = STARVED
     if now.status in JOBS:
-        machine.job = getattr(line.components[line.stations[s].first_component], now.status)
-        machine.time_in_job = _quanta(
-            line, now.time_in_job, whole(line.jobs[machine.job].time.mean / 2)
-        )
+        machine.job = getattr(line.components[c], now.status)
+        machine.job_access = 0.0 if now.visited else whole(line.machines[m].access.mean)
+        length = line.jobs[machine.job].time.mean + machine.job_access
+        machine.time_in_job = _quanta(line, now.time_in_job, whole(length / 2))
         known.floor.free_crews -= 1
 
 
-def _set_work(line: LineArrays, known: Known, s: int, now: StationNow) -> None:
-    station, machine = known.stations[s], known.machines[line.stations[s].first_machine]
-    part = now.part or PARTS.get(now.status)
+def _set_work(line: LineArrays, known: Known, m: int, now: StationNow) -> None:
+    s = line.machines[m].station
+    station, machine = known.stations[s], known.machines[m]
+    part = now.part or PARTS.get(now.status or "")
     if part is None:
-        kept = station.down and station.tasks and not line.figures.scrap_interrupted
+        kept = is_down(machine.activity) and station.tasks and not line.figures.scrap_interrupted
         part = "unfinished" if kept else "none"
-    machine.content, station.finished = CONTENTS.index(part), int(part == "finished")
+    machine.content = CONTENTS.index(part)
     if machine.content == UNFINISHED:
-        machine.time_on_part = _quanta(line, now.time_on_part, whole(station.load / 2))
+        half = whole(station.load * line.stations[s].machines / 2)
+        machine.time_on_part = _quanta(line, now.time_on_part, half)
     if machine.activity == CHANGEOVER:
         machine.changeover_left = whole(line.figures.changeover / 2)
     machine.changeover_owed = _quanta(line, now.changeover_left)
-    known.buffers[s].parts = now.buffer or 0
-    known.buffers[s].backlog = _quanta(line, now.work_behind) - _quanta(line, now.work_ahead)

@@ -11,12 +11,14 @@ import numpy as np
 
 from assembly_sim.agents.agent import score
 from assembly_sim.decisions.views import ROLES, Role
+from assembly_sim.dynamics.crews import share_crews
 from assembly_sim.dynamics.maintenance import close_decision
 from assembly_sim.dynamics.plans import change_plan
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.states.state_file import StateFile, read_state
 from assembly_sim.line.activities import is_down
 from assembly_sim.line.arrays import can_reassign
+from assembly_sim.line.members import members_of
 from assembly_sim.recommending.choices import Choice, job_choice, plan_choice
 from assembly_sim.recommending.from_file import assumptions, known_from
 from assembly_sim.recommending.to_file import STATUSES
@@ -93,6 +95,7 @@ def engine_at(trained: Trained, file: StateFile) -> SimPyEngine:
     line, known = known_from(trained, file)
     engine = SimPyEngine(line, 1)
     engine.imagine(known, np.zeros(1, np.uint64))
+    share_crews(engine.plain_line, engine.replications[0].state)
     return engine
 
 
@@ -149,18 +152,14 @@ def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]
 
 def _overdue(trained: Trained, file: StateFile, decisions: list[Decision]) -> Iterator[str]:
     """Networks are least sure where they have seldom been."""
-    sent = {decision.maintenance[0].station for decision in decisions}
-    for station in trained.spec.stations if "maintenance" in trained.weights else ():
-        now, scale = file.now.stations[station.name], station.wear and station.wear.scale
-        left_up = station.name not in sent and not is_down(STATUSES.index(now.status))
-        if (
-            scale
-            and (now.age or 0) > scale
-            and left_up
-            and (station.preventive or station.overhaul)
-        ):
+    sent = {one.component or one.station for one in (d.maintenance[0] for d in decisions)}
+    for one in members_of(trained.spec) if "maintenance" in trained.weights else ():
+        age, scale = file.now.of(one.name).age or 0, one.spec.wear and one.spec.wear.scale
+        is_up = not is_down(STATUSES.index(file.now.of(one.machine_name).status))
+        planned = one.spec.preventive or one.spec.overhaul
+        if scale and age > scale and is_up and planned and one.name not in sent:
             yield (
-                f"{station.name} is past its Weibull scale, which the agents may seldom have met. "
+                f"{one.name} is past its Weibull scale, which the agents may seldom have met. "
                 "Compare with policy=best_rule."
             )
 

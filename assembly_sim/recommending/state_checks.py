@@ -1,23 +1,42 @@
 """Why a state file cannot describe a moment on a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from assembly_sim.decisions.known import Known
 from assembly_sim.errors import suggestion
-from assembly_sim.files.states.spec import LineNow, StationNow
+from assembly_sim.files.states.spec import (
+    MACHINE_KEYS,
+    STATION_KEYS,
+    WEAR_KEYS,
+    LineNow,
+    StationNow,
+)
 from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.equipment import JOB_KEYS
 from assembly_sim.line.graph import graph_of
-from assembly_sim.line.spec import Line, Station
+from assembly_sim.line.members import Member, members_by_machine, members_of
+from assembly_sim.line.practice import PRACTISED, practised
+from assembly_sim.line.spec import Line
+from assembly_sim.line.spells import spells_of
+from assembly_sim.line.station_spec import Station
 from assembly_sim.line.variants import VARIANTS
+from assembly_sim.recommending.moments import time_problems
 from assembly_sim.rules.rule import Rule
 from assembly_sim.settings import Problem
 
 JOBS = {ACTIVITY_NAMES[kind]: key for kind, key in JOB_KEYS.items()}
 BROKEN = ("failed", "repair")
 VARIANT_NUMBERS = {variant.name: number for number, variant in VARIANTS.items()}
-PARTS = {"working": "unfinished", "blocked": "finished"}
+PARTS = {"working": "unfinished", "stopped": "unfinished", "blocked": "finished"}
+NEEDED = {"stopped": "stops", "closed": "calendar"}
+HISTORY = {
+    "run_time": "the wear time since the last job",
+    "since_job": "the time since the last job",
+    "since_service": "the time since the last planned job began",
+    "since_overhaul": "the time since the last overhaul began",
+    "parts": "the parts made since the last job",
+}
 
 Finding = tuple[str, str]
 """A station's key, and what is wrong with it."""
@@ -25,22 +44,38 @@ Finding = tuple[str, str]
 
 def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem]:
     """What can be told without working out the plan. `rule` is in charge of maintenance, if any."""
-    stations = {station.name: station for station in spec.stations}
-    for name in now.stations:
-        if name not in stations:
-            yield Problem(("stations", name), f"unknown station. {suggestion(name, stations)}")
-    for s, (name, station) in enumerate(stations.items()):
-        if (given := now.stations.get(name)) is None:
-            yield Problem(("stations", name), "is missing. List every station of the line")
-            continue
-        last = station is spec.stations[-1]
-        findings = [*_wear(station, given), *_buffer(station, given, last), *_work(station, given)]
-        findings += _history(station, given, rule, s) if rule else []
-        yield from (Problem(("stations", name, key), text) for key, text in findings)
+    owners = _keys_by_name(spec)
+    for name, given in now.stations.items():
+        if name not in owners:
+            yield Problem(("stations", name), f"unknown station. {suggestion(name, owners)}")
+        for key in sorted(
+            given.model_dump(exclude_none=True).keys() - owners.get(name, StationNow.model_fields)
+        ):
+            yield Problem(
+                ("stations", name, key), f"belongs under {_owner(spec, name, key)!r}. Move it"
+            )
+    findings = [(name, list(found)) for name, found in _findings(spec, now, rule)]
+    for name in dict.fromkeys(
+        name for name, found in findings if found and name not in now.stations
+    ):
+        yield Problem(
+            ("stations", name),
+            "is missing. List every station of the line"
+            + ", with its machines and components" * bool(spec.plant_keys),
+        )
+    for name, found in findings:
+        yield from (
+            Problem(("stations", name, key), text) for key, text in found if name in now.stations
+        )
     busy = [name for name, station in now.stations.items() if station.status in JOBS]
-    if len(busy) > spec.crews:
-        text = f"{len(busy)} jobs are under way ({', '.join(busy)}), but `crews` is {spec.crews}"
+    if len(busy) > (crews := spells_of(spec)["crews"].max()):
+        text = f"{len(busy)} jobs are under way ({', '.join(busy)}), but `crews` is {crews}"
         yield Problem(("stations",), f"{text}. A station that waits for a crew is `failed`")
+    if (now.orders or 0) > (
+        most := spec.release.backlog if spec.release and spec.release.every else 0
+    ) + 1:
+        yield Problem(("orders",), f"is {now.orders}, but at most {most} may wait. Correct it")
+    yield from time_problems(spec, now)
     yield from _mix(spec, now)
     yield from _moved_names(spec, now)
 
@@ -48,8 +83,8 @@ def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem
 def plan_problems(spec: Line, now: LineNow, known: Known) -> Iterator[Problem]:
     """What is wrong with the plan that the file adds up to."""
     names = [station.name for station in spec.stations]
-    for name, station in zip(names, known.stations, strict=True):
-        if now.stations[name].status == "bypassed" and station.tasks:
+    for name, s in {one.machine_name: one.station for one in members_of(spec)}.items():
+        if now.of(name).status == "bypassed" and known.stations[s].tasks:
             text = "bypassed, but the plan gives it tasks. Add its `plan`, such as cover"
             yield Problem(("stations", name, "status"), text)
     for m, model in enumerate(spec.models):
@@ -66,24 +101,65 @@ def plan_problems(spec: Line, now: LineNow, known: Known) -> Iterator[Problem]:
                 yield Problem(("moved", model, graph.names[after]), text)
 
 
-def _wear(station: Station, now: StationNow) -> Iterator[Finding]:
-    wear, broken = station.wear, now.status in BROKEN
+def concerned(members: Sequence[Member], machine: StationNow) -> Member | None:
+    """Of a machine's components, the one that has failed or has a job, if that is clear."""
+    if machine.component is None:
+        wearing = [one for one in members if one.spec.wear] or members[:1]
+        return wearing[0] if len(wearing) == 1 else None
+    typed = machine.component.casefold()
+    named = (
+        m for m in members if typed in (n.casefold() for n in (m.spec.name, m.name, m.type_name))
+    )
+    return next(named, None)
+
+
+def _keys_by_name(spec: Line) -> dict[str, set[str]]:
+    keys: dict[str, set[str]] = {}
+    for one in members_of(spec):
+        for name, own in _levels(one):
+            keys.setdefault(name, set()).update(own)
+    return keys
+
+
+def _levels(one: Member) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    return (one.station_name, STATION_KEYS), (one.machine_name, MACHINE_KEYS), (one.name, WEAR_KEYS)
+
+
+def _owner(spec: Line, name: str, key: str) -> str:
+    member = next(one for one in members_of(spec) if name in one.answers_to)
+    return next(owner for owner, keys in _levels(member) if key in keys)
+
+
+def _findings(
+    spec: Line, now: LineNow, rule: Rule | None
+) -> Iterator[tuple[str, Iterator[Finding]]]:
+    for station in spec.stations:
+        yield station.name, _buffer(station, now.of(station.name), station is spec.stations[-1])
+    for members in members_by_machine(spec):
+        name, station = members[0].machine_name, spec.stations[members[0].station]
+        machine = now.of(name)
+        yield name, _work(spec, station, members, machine, now.of(station.name).buffer or 0)
+        down = concerned(members, machine) if machine.status in (*BROKEN, *JOBS) else None
+        for one in members:
+            yield one.name, _wear(one, now.of(one.name), one is down and machine.status in BROKEN)
+            if rule and one.spec.wear and one is not down:
+                yield one.name, _history(spec, one, now.of(one.name), rule)
+
+
+def _wear(member: Member, now: StationNow, broken: bool) -> Iterator[Finding]:
+    wear, it = member.spec.wear, "station" if member.name == member.station_name else "component"
     if wear is None:
         if now.level:
-            yield "level", "this station never wears. Leave it out"
-        if broken or now.status in JOBS:
-            yield "status", f"cannot be {now.status}: this station never wears"
+            yield "level", f"this {it} never wears. Leave it out"
         return
     key = "age" if wear.model == "weibull" else "level"
     if getattr(now, key) is None and not broken:
         meaning = "its wear time since new" if key == "age" else f"0 (new) to {wear.levels - 1}"
-        yield key, f"is missing. Give this station's {key}: {meaning}"
+        yield key, f"is missing. Give this {it}'s {key}: {meaning}"
     elif key == "level" and (now.level or 0) > wear.levels:
-        yield key, f"is {now.level}, but this station fails at level {wear.levels}"
+        yield key, f"is {now.level}, but this {it} fails at level {wear.levels}"
     elif key == "level" and now.level == wear.levels and not broken:
         yield key, f"{now.level} is a failure, so the status must be failed or repair"
-    if now.status in JOBS and getattr(station, JOBS[now.status]) is None:
-        yield "status", f"cannot be {now.status}: the line file has no `{JOBS[now.status]}` here"
 
 
 def _buffer(station: Station, now: StationNow, last: bool) -> Iterator[Finding]:
@@ -94,27 +170,61 @@ def _buffer(station: Station, now: StationNow, last: bool) -> Iterator[Finding]:
         yield "buffer", "counts the parts after a station, and the last has none. Leave it out"
     elif parts > places:
         yield "buffer", f"holds {parts} parts, but there are {places} places after this station"
-    elif now.status == "blocked" and (last or parts < places):
-        reason = "the last never is" if last else f"its buffer has room ({parts} of {places})"
-        yield "status", f"cannot be blocked: {reason}"
-
-
-def _work(station: Station, now: StationNow) -> Iterator[Finding]:
-    if now.time_in_job and now.status not in (*JOBS, "failed"):
-        yield "time_in_job", f"is given, but a station that is {now.status} has no job. Remove it"
-    if now.part and now.part != PARTS.get(now.status, now.part):
-        yield "part", f"must be {PARTS[now.status]} in a station that is {now.status}"
     if now.plan and now.plan not in VARIANT_NUMBERS:
         yield "plan", f"unknown plan {now.plan!r}. {suggestion(now.plan, VARIANT_NUMBERS)}"
 
 
-def _history(station: Station, now: StationNow, rule: Rule, s: int) -> Iterator[Finding]:
-    if not station.wear or now.status in (*BROKEN, *JOBS):
-        return
-    if rule.ages and rule.ages[s] and now.run_time is None and now.age is None:
-        yield "run_time", "is missing. This run's rule goes by the wear time since the last job"
-    if rule.intervals and now.since_job is None:
-        yield "since_job", "is missing. This run's rule goes by the time since the last job"
+def _work(
+    spec: Line, station: Station, members: Sequence[Member], now: StationNow, parts: int
+) -> Iterator[Finding]:
+    last, status = station is spec.stations[-1], now.status
+    if status is None:
+        yield "status", "is missing. Give one, such as working, failed or service"
+    elif status in (*BROKEN, *JOBS):
+        yield from _job(members, now, status)
+    elif status == "blocked" and (last or parts < station.buffer):
+        reason = (
+            "the last never is" if last else f"its buffer has room ({parts} of {station.buffer})"
+        )
+        yield "status", f"cannot be blocked: {reason}"
+    elif (key := NEEDED.get(status)) and not (station.stops if key == "stops" else spec.calendar):
+        yield "status", f"cannot be {status}: the line file has no `{key}` here"
+    if now.time_in_job and status not in (*JOBS, "failed"):
+        yield "time_in_job", f"is given, but a station that is {status} has no job. Remove it"
+    if now.part and now.part != PARTS.get(status or "", now.part):
+        yield "part", f"must be {PARTS[status or '']} in a station that is {status}"
+
+
+def _job(members: Sequence[Member], now: StationNow, status: str) -> Iterator[Finding]:
+    if (member := concerned(members, now)) is None:
+        names = ", ".join(one.spec.name for one in members if one.spec.wear)
+        wrong = "is missing" if now.component is None else f"unknown component {now.component!r}"
+        yield "component", f"{wrong}. Say which has failed or has the job: {names}"
+    elif member.spec.wear is None:
+        yield "status", f"cannot be {status}: this station never wears"
+    elif status in JOBS and getattr(member.spec, JOBS[status]) is None:
+        yield "status", f"cannot be {status}: the line file has no `{JOBS[status]}` here"
+
+
+def history_keys(spec: Line, member: Member, rule: Rule) -> Iterator[str]:
+    """What a rule looks at in a component, beyond its wear."""
+    yield from ["run_time"] if rule.ages and rule.ages[member.type] else ()
+    yield from ["since_job"] if rule.intervals else ()
+    for habit in spec.practice if rule.practice else ():
+        for kind, key in PRACTISED.items():
+            if practised([member], getattr(habit, kind), key):
+                needs = {
+                    f"since_{kind}": habit.every,
+                    "run_time": habit.after,
+                    "parts": habit.after_parts,
+                }
+                yield from (name for name, used in needs.items() if used)
+
+
+def _history(spec: Line, member: Member, now: StationNow, rule: Rule) -> Iterator[Finding]:
+    for key in dict.fromkeys(history_keys(spec, member, rule)):
+        if getattr(now, key) is None and (key != "run_time" or now.age is None):
+            yield key, f"is missing. This run's rule goes by {HISTORY[key]}"
 
 
 def _mix(spec: Line, now: LineNow) -> Iterator[Problem]:

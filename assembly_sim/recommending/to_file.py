@@ -1,25 +1,27 @@
 """From what is known to a state file's content: all that a policy looks at, and no more."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from assembly_sim.decisions.known import CONTENTS, NO_PART, UNFINISHED, Known
 from assembly_sim.files.states.spec import StationNow
+from assembly_sim.files.states.table import TIMES
 from assembly_sim.line.activities import (
     ACTIVITY_NAMES,
     BLOCKED,
     WAITING,
     WORKING,
-    has_crew,
-    has_failed,
     is_down,
 )
-from assembly_sim.line.equipment import first_components
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.graph import graph_of
+from assembly_sim.line.members import Member, members_of
 from assembly_sim.line.records import Batch, plain_row
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import BASES, VARIANT_NAMES
+from assembly_sim.recommending.moments import moment_at, needs_time
+from assembly_sim.recommending.state_checks import history_keys
 from assembly_sim.rules.policy import component_rules
 from assembly_sim.rules.rule import Rule
 
@@ -39,14 +41,33 @@ def describe(
 ) -> dict[str, Any]:
     """Replication i, with times to so many significant digits."""
     known = plain_row(knowns, i)
-    described: dict[str, Any] = {"stations": {}}
-    for s, station in enumerate(spec.stations):
-        counts, times = _station(line, known, s)
-        _add_history(readers, line, known, s, counts, times)
-        rounded = {key: float(f"{t * line.figures.quantum:.{digits}g}") for key, t in times.items()}
-        given = counts | rounded
-        ordered = {key: given[key] for key in StationNow.model_fields if key in given}
-        described["stations"][station.name] = ordered
+
+    def written(time: float) -> float:
+        return float(f"{time * line.figures.quantum:.{digits}g}")
+
+    described: dict[str, Any] = {}
+    entries = defaultdict[str, dict[str, Any]](dict)
+    if needs_time(spec):
+        described["time"] = moment_at(
+            spec, float(known.floor.now * line.figures.quantum), digits >= 15
+        )
+    if spec.release and spec.release.every:
+        described["orders"] = known.floor.orders
+    if known.floor.hold_left:
+        described["hold_left"] = written(known.floor.hold_left)
+    for c, one in enumerate(members_of(spec)):
+        entries[one.station_name] |= _station(known, one.station)
+        entries[one.machine_name] |= _machine(line, known, c, one)
+        entries[one.name] |= _wear(line, known, c) | _history(spec, readers, line, known, c, one)
+    described["stations"] = {
+        name: {
+            k: written(own[k]) if k in TIMES else own[k]
+            for k in StationNow.model_fields
+            if k in own
+        }
+        for name, own in entries.items()
+        if own
+    }
     if spec.campaigns:
         shares = (float(f"{share:.{digits}g}") for share in line.mixes[known.floor.mix])
         described["mix"] = dict(zip(spec.models, shares, strict=True))
@@ -58,57 +79,69 @@ def describe(
     return described
 
 
-def _station(line: LineArrays, known: Known, s: int) -> tuple[dict[str, Any], dict[str, float]]:
-    """Its words and counts, and its times in quanta."""
-    figures, c = first_components(line)[s], line.stations["first_component"][s]
-    machine, component = known.machines[line.stations["first_machine"][s]], known.components[c]
-    counts: dict[str, Any] = {"status": STATUSES[machine.activity]}
-    times = {}
-    if figures["wears"] and not has_failed(machine.activity):
-        if figures["weibull"]:
-            times["age"] = component.effective_age
-        else:
-            counts["level"] = component.level
-    if s < len(known.stations) - 1:
-        counts["buffer"] = known.buffers[s].parts
+def _station(known: Known, s: int) -> dict[str, Any]:
+    """With the next three, its keys, with times in quanta."""
+    keys: dict[str, Any] = {"buffer": known.buffers[s].parts} if s < len(known.stations) - 1 else {}
     if backlog := known.buffers[s].backlog:
-        times["work_behind" if backlog > 0 else "work_ahead"] = abs(backlog)
+        keys["work_behind" if backlog > 0 else "work_ahead"] = abs(backlog)
     if variant := known.stations[s].variant:
-        counts["plan"] = VARIANT_NAMES[variant]
-    if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:
-        counts["services"] = component.services
-    if has_crew(machine.activity):
-        times["time_in_job"] = machine.time_in_job
+        keys["plan"] = VARIANT_NAMES[variant]
+    return keys
+
+
+def _machine(line: LineArrays, known: Known, c: int, member: Member) -> dict[str, Any]:
+    """A job that has lost its crew is written as under way: the calendar tells the rest."""
+    machine, job = known.machines[member.machine], line.jobs[:][known.machines[member.machine].job]
+    keys: dict[str, Any] = {"status": STATUSES[job["kind"] if machine.job else machine.activity]}
+    broken = known.components[c].level == line.components["levels"][c]
+    if member.name != member.machine_name and (broken or (machine.job and job["component"] == c)):
+        keys["component"] = member.spec.name
+    if machine.job:
+        keys["time_in_job"] = machine.time_in_job
+    spared = (
+        machine.job and machine.job_access < line.machines["access"]["mean"][member.machine] - 1
+    )
+    if line.figures.is_plant and (machine.visited or spared):
+        keys["visited"] = True
     implied = machine.content == NO_PART or machine.activity in (WORKING, BLOCKED)
     if is_down(machine.activity) or not implied:
-        counts["part"] = CONTENTS[machine.content]
+        keys["part"] = CONTENTS[machine.content]
     if machine.content == UNFINISHED:
-        times["time_on_part"] = machine.time_on_part
+        keys["time_on_part"] = machine.time_on_part
     if machine.changeover_owed:
-        times["changeover_left"] = machine.changeover_owed
-    return counts, times
+        keys["changeover_left"] = machine.changeover_owed
+    return keys
 
 
-def _add_history(
-    readers: Readers,
-    line: LineArrays,
-    known: Known,
-    s: int,
-    counts: dict[str, Any],
-    times: dict[str, float],
-) -> None:
-    """What only the textbook known, or a rule in charge of maintenance, looks at."""
-    c, now = line.stations["first_component"][s], known.floor.now
-    component, reached = known.components[c], known.reached[c]
-    if readers.textbook:
-        counts["jobs"] = component.jobs
+def _wear(line: LineArrays, known: Known, c: int) -> dict[str, Any]:
+    figures, component, keys = line.components[:][c], known.components[c], dict[str, Any]()
+    if figures["wears"] and component.level < figures["levels"]:
+        keys = (
+            {"age": component.effective_age} if figures["weibull"] else {"level": component.level}
+        )
+    if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:
+        keys["services"] = component.services
+    return keys
+
+
+def _history(
+    spec: Line, readers: Readers, line: LineArrays, known: Known, c: int, member: Member
+) -> dict[str, Any]:
+    """What only the textbook state, or a rule in charge of maintenance, looks at."""
+    component, reached, now = known.components[c], known.reached[c], known.floor.now
+    values = {
+        "run_time": component.run_time,
+        "since_job": now - reached[0],
+        "since_service": now - max(component.serviced, -line.figures.cycle),
+        "since_overhaul": now - max(component.overhauled, -line.figures.cycle),
+        "parts": component.parts,
+    }
+    keys: dict[str, Any] = {"jobs": component.jobs} if readers.textbook else {}
     for rule in readers.rules:
-        if rule.ages:
-            times["run_time"] = component.run_time
-        if rule.intervals:
-            times["since_job"] = now - reached[0]
+        keys |= {key: values[key] for key in history_keys(spec, member, rule)}
         if component.level >= (threshold := component_rules(line, rule)["level"][c]):
-            times["waited"] = now - reached[threshold]
+            keys["waited"] = now - reached[threshold]
+    return keys
 
 
 def _moved(spec: Line, line: LineArrays, known: Known) -> dict[str, dict[str, str]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from assembly_sim.evaluation.verdict import saving_sentence, verdict
 from assembly_sim.intervals import standing
+from assembly_sim.line.units import conversion, unit_of
 from assembly_sim.reporting.wording import (
     gain_span,
     number,
@@ -12,6 +13,7 @@ from assembly_sim.reporting.wording import (
     period,
     policy_name,
     roughly,
+    running,
     span,
 )
 from assembly_sim.runs.analysis import Analysis
@@ -19,6 +21,7 @@ from assembly_sim.runs.results import (
     DISAGREEMENT,
     LEARNED,
     OTHER_FIGURES,
+    PRACTICE_RULE,
     SHORT_RULE,
     Scores,
     best_rule_of,
@@ -27,14 +30,56 @@ from assembly_sim.runs.results import (
 
 
 def answer(results: Scores, analysis: Analysis) -> dict[str, Any]:
-    warnings = list(_warnings(results, analysis))
-    if "roles" not in analysis:
-        return _for_rules(results) | {"warnings": warnings}
+    top = _for_agents(results, analysis) if "roles" in analysis else _for_rules(results)
+    if lead := practice_sentence(results):
+        top |= {"headline": lead, "points": [top["headline"], *top["points"]]}
+        top["standing"] = standing(results["gain_over_practice"])
+    top["points"] += filter(None, [measured_sentence(results)])
+    return top | {"warnings": list(_warnings(results, analysis))}
+
+
+def practice_sentence(results: Scores) -> str | None:
+    """Which policy to use, and what it earns over today's practice."""
+    if "gain_over_practice" not in results or len(results["policies"]) == 1:
+        return None
+    name, gain = results["recommended"], results["gain_over_practice"]
+    if name == PRACTICE_RULE:
+        return "Keep today's practice: no policy in this test is clearly better."
+    unit, policy = results["time_unit"], "the agents" if name == LEARNED else f"the rule {name}"
+    length, stretch = (
+        (conversion("year", unit), "a year") if unit_of(unit) else (1000, f"in 1,000 {unit}")
+    )
+    today, own = (
+        results["policies"][n]["profit_rate"]["mean"] * length for n in (PRACTICE_RULE, name)
+    )
+    lead = f"{roughly(own - today)} {stretch} over today's practice"
+    if gain["low"] is None:
+        return f"Use {policy}: {lead}."
+    ends = " to ".join(roughly(gain[end] * abs(today)) for end in ("low", "high"))
+    lead += f", or {percent(gain['mean'], True)} of profit (95% interval {ends})"
+    if standing(gain) != "ahead":
+        return (
+            f"Today's practice is about as good as any policy here. The best is {policy}: {lead}."
+        )
+    return f"Use {policy}: {lead}."
+
+
+def measured_sentence(results: Scores) -> str | None:
+    if (measured := results.get("measured")) is None:
+        return None
+    return (
+        f"Under {measured['policy']} the model makes {number(measured['simulated']['mean'])} good "
+        f"parts in an hour of shift, and the real line {number(measured['good_per_hour'])}."
+    )
+
+
+def _for_agents(results: Scores, analysis: Analysis) -> dict[str, Any]:
+    short = _short_rule(results, analysis)
     return {
         "standing": standing(results["gain"]),
         "headline": verdict(results),
-        "points": [_money(results), _short_rule(results, analysis), *_robustness(analysis)],
-        "warnings": warnings,
+        "points": [_money(results), short, *_robustness(analysis)],
+        "short_rule": short,
     }
 
 
@@ -60,7 +105,7 @@ def _for_rules(results: Scores) -> dict[str, Any]:
         "standing": "unclear",
         "headline": f"{title} earns {earned} ({interval}).",
         "points": [
-            f"That is {number(rate['mean'] * length)} in {stretch} of running, in the money of the "
+            f"That is {number(rate['mean'] * length)} in {running(stretch)}, in the money of the "
             "line file."
         ],
     }
@@ -75,7 +120,7 @@ def _money(results: Scores) -> str:
         interval = f" (95% interval {low} to {high})"
     return (
         f"Profit per {results['time_unit']} is {number(agents)} with the agents and {number(rule)} "
-        f"with the rule. Over {stretch} of running, the agents make a difference of "
+        f"with the rule. Over {running(stretch)}, the agents make a difference of "
         f"{roughly((agents - rule) * length)}{interval}, in the money of the line file. "
         f"{saving_sentence(results) or ''}"
     ).strip()

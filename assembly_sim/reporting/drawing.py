@@ -20,6 +20,9 @@ ACTIVITY_COLOURS = {
     "overhaul": PINK,
     "repair": RED,
     "waiting_for_crew": BLACK,
+    "stopped": "#8c6d31",
+    "paused": "#5e3c99",
+    "closed": "#c3cbd9",
 }
 LONGEST_LABEL = 28
 LEGEND = {

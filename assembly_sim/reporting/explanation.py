@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from assembly_sim.intervals import standing
+from assembly_sim.line.members import Member, types_of
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.drawing import (
     BLUE,
@@ -18,12 +19,14 @@ from assembly_sim.reporting.drawing import (
     PINK,
     RED,
     SKY,
+    label,
     row_chart,
     share_chart,
     whiskers,
 )
 from assembly_sim.reporting.page import new_chart
-from assembly_sim.reporting.wording import gain_span, is_aged, number, percent, wear_reading
+from assembly_sim.reporting.rule_cards import age_at_level, is_aged
+from assembly_sim.reporting.wording import duration, gain_span, number, percent
 from assembly_sim.runs.analysis import WhatIf
 from assembly_sim.runs.results import LEARNED, Scores
 
@@ -31,7 +34,8 @@ Data = Mapping[str, Any]
 FEWEST_CHANCES = 5
 """A cell of a map with fewer stays blank."""
 SITUATIONS = {"up": "While it is up", "planned": "During a service", "failed": "After a failure"}
-SIDES = {"before": "parts before it", "after": "parts after it", "alone": ""}
+SIDES = {"before": "parts before it", "after": "parts after it", "occasion": "when", "alone": ""}
+OCCASION_WORDS = ("open", "break", "window")
 CASES = {
     "lives": ("Lives", "shorter", "longer"),
     "times": ("Repairs and services", "shorter", "longer"),
@@ -44,16 +48,24 @@ STANDINGS = {
 }
 
 
+def member_of(spec: Line, habit: Data) -> Member:
+    """Release 1 named the station, which was its own component."""
+    return types_of(spec)[habit.get("type", habit["station"])]
+
+
 def service_map(spec: Line, habit: Data) -> go.Figure:
     """A panel for each buffer beside a station: how often it was serviced, by wear and parts."""
-    station, maps = spec.stations[habit["station"]], habit["maps"]
+    component, maps = member_of(spec, habit).spec, habit["maps"]
     seen = np.flatnonzero(np.sum(next(iter(maps.values()))["chances"], axis=1) >= FEWEST_CHANCES)
     edges = habit["levels"][: min(len(habit["levels"]), seen.max(initial=0) + 3)]
-    rows = [wear_reading(station, e) for e in edges[:-1]] if is_aged(station) else _runs(edges)
-    y_title = f"age from ({spec.time_unit})" if is_aged(station) else "wear level"
+    rows, y_title = _runs(edges), "wear level"
+    if is_aged(component):
+        rows = [label(duration(age_at_level(component.wear, e) or 0, spec)) for e in edges[:-1]]
+        y_title = "age from"
     chart = new_chart("", y_title, 120 + 16 * max(6, len(rows)))
     for place, (side, counts) in enumerate(maps.items()):
         axis, columns = str(place + 1) if place else "", _runs(counts["parts"])
+        columns = list(OCCASION_WORDS) if side == "occasion" else columns
         chances, jobs = (np.array(counts[key])[: len(rows)] for key in ("chances", "jobs"))
         shares = np.rint(100 * jobs / np.maximum(chances, 1)).astype(int).astype(object)
         shares[chances < FEWEST_CHANCES] = None
@@ -69,7 +81,12 @@ def service_map(spec: Line, habit: Data) -> go.Figure:
             ygap=1,
             coloraxis="coloraxis",
         )
-        domain = [0.53 * place, 0.47 + 0.53 * place] if len(maps) > 1 else [0, 0.47]
+        width = 1.06 / max(2, len(maps))
+        domain = (
+            [width * place, min(1, width * (place + 1) - 0.06)]
+            if len(maps) > 1 or side != "occasion"
+            else [0, 0.8]
+        )
         title = {"domain": domain, "anchor": "y", "title": {"text": SIDES[side]}}
         chart.layout[f"xaxis{axis}"] = _cells(columns if SIDES[side] else [""]) | title
     scale = {"colorscale": ["#eef3f7", BLUE], "cmin": 0, "cmax": 100, "showscale": False}

@@ -1,11 +1,14 @@
-"""The Gantt chart: for each policy, a row for its plan changes, each station and each crew."""
+"""The Gantt chart: for each policy, a row for its plan changes, each machine and each crew."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from assembly_sim.line.hours import DAYS
+from assembly_sim.line.members import machine_names, members_of
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.answer import title_of
 from assembly_sim.reporting.drawing import ACTIVITY_COLOURS, GREEN, LEGEND, add_heading, label
@@ -17,7 +20,8 @@ from assembly_sim.runs.results import Scores
 Data = Mapping[str, Any]
 JOBS = ("service", "overhaul", "repair")
 HALF = 0.33
-"""Of a station's band, in rows. Its buffer fills the gap below."""
+"""Of a machine's band, in rows. Its buffer fills the gap below."""
+BANDS = {"closed": "rgba(195, 203, 217, 0.75)", "window": "rgba(86, 180, 233, 0.45)"}
 GAP = 40
 """Pixels between two policies."""
 
@@ -25,14 +29,15 @@ GAP = 40
 def gantt_chart(spec: Line, results: Scores, timeline: Timelines) -> go.Figure:
     """The policies share the time axis, so that zooming in on one shows the same in the other."""
     policies = timeline["policies"]
-    names = [label(station.name) for station in spec.stations]
+    names = list(map(label, machine_names(spec)))
     crews = max([1] + [crew + 1 for one in policies.values() for crew, _ in _crew_jobs(one)])
     names += [f"<i>crew {crew + 1}</i>" for crew in range(crews)]
     first = -1 if any(one["plans"] for one in policies.values()) else 0
     names = ["<i>plan changes</i>"] * -first + names
     panel = len(names) * (30 if len(names) <= 16 else 17)
     whole = len(policies) * (panel + GAP) - GAP
-    chart = new_chart(f"time ({spec.time_unit})", "", whole + 135)
+    unit = timeline.get("unit", spec.time_unit)
+    chart = new_chart(f"time ({unit})", "", whole + 135)
     for place, (name, one) in enumerate(policies.items()):
         axis, top = str(place + 1) if place else "", 1 - place * (panel + GAP) / whole
         chart.layout[f"yaxis{axis}"] = {
@@ -46,10 +51,12 @@ def gantt_chart(spec: Line, results: Scores, timeline: Timelines) -> go.Figure:
             "automargin": True,
         }
         add_heading(chart, title_of(results, name), 0, top)
-        traces = [*_strips(spec, one, timeline["step"]), *_bars(spec, one), *_plans(spec, one)]
+        traces = [*_strips(spec, one, timeline["step"]), *_hours(timeline, first, len(names))]
+        traces += [*_bars(spec, one, unit), *_plans(spec, one)]
         chart.add_traces([trace | {"yaxis": f"y{axis}"} for trace in traces])
     _one_legend_entry_each(chart)
     across = {"range": [0, timeline["until"]], "anchor": f"y{axis}", "zeroline": False}
+    across |= _days(timeline["until"]) if timeline.get("hours") else {}
     margin = {"t": 80, "b": 55}
     return chart.update_layout(
         barmode="overlay", legend=LEGEND, margin=margin, xaxis=across, showlegend=True
@@ -57,20 +64,27 @@ def gantt_chart(spec: Line, results: Scores, timeline: Timelines) -> go.Figure:
 
 
 def _strips(spec: Line, one: Data, step: float) -> Iterator[dict[str, Any]]:
-    """Wear as each station's shade of grey, and its buffer as a green strip under it."""
-    stations = spec.stations
-    edges = [s + side for s in range(len(stations)) for side in (-HALF, HALF)]
-    levels = [station.wear.levels if station.wear else 1 for station in stations]
-    places = [max(1, station.buffer) for station in stations[:-1]]
-    strips = (
-        ("wear", one["levels"], levels, edges, ["#f2f2f2", "#7a7a7a"], "worn"),
-        ("parts in the buffer", one["buffers"], places, edges[1:-1], ["#fff", GREEN], "full"),
+    """The greatest wear as each machine's shade of grey, and a buffer as a green strip under its
+    station.
+    """
+    members = members_of(spec)
+    machines = np.array([member.machine for member in members])
+    edges = [m + side for m in range(machines[-1] + 1) for side in (-HALF, HALF)]
+    levels = [member.spec.wear.levels if member.spec.wear else 1 for member in members]
+    worn = np.maximum.reduceat(
+        np.divide(one["levels"], np.c_[levels]), np.unique(machines, return_index=True)[1]
     )
-    for name, readings, tops, y, colours, word in strips:
-        if not readings:
-            continue
-        shares = np.full((len(y) - 1, len(readings[0])), None)
-        shares[::2] = np.rint(100 * np.divide(readings, np.c_[tops])).astype(int)
+    places = [max(1, station.buffer) for station in spec.stations[:-1]]
+    lasts = np.cumsum([station.machines for station in spec.stations[:-1]]) - 1
+    strips = [("wear", worn, 2 * np.unique(machines), edges, ["#f2f2f2", "#7a7a7a"], "worn")]
+    if places:
+        full = np.divide(one["buffers"], np.c_[places])
+        strips.append(
+            ("parts in the buffer", full, 2 * lasts, edges[1:-1], ["#fff", GREEN], "full")
+        )
+    for name, readings, rows, y, colours, word in strips:
+        shares = np.full((len(y) - 1, readings.shape[1]), None)
+        shares[rows] = np.rint(100 * readings).astype(int)
         yield {
             "type": "heatmap",
             "z": shares.tolist(),
@@ -86,12 +100,36 @@ def _strips(spec: Line, one: Data, step: float) -> Iterator[dict[str, Any]]:
         }
 
 
-def _bars(spec: Line, one: Data) -> Iterator[dict[str, Any]]:
+def _days(until: float) -> dict[str, Any]:
+    """An axis in hours, with the day at each midnight; or only Mondays, where days are many."""
+    days = range(0, math.ceil(until / 24), 1 if until <= 24 * 24 else 7 * math.ceil(until / 2500))
+    names = [DAYS[day % 7][:3].title() if day % 7 else f"week {day // 7 + 1}" for day in days]
+    return {"tickvals": [24 * day for day in days], "ticktext": names, "title": {"text": ""}}
+
+
+def _hours(timeline: Timelines, first: int, rows: int) -> Iterator[dict[str, Any]]:
+    """Closed hours and windows, as bands across all the rows."""
+    for name, stretches in timeline.get("hours", {}).items():
+        yield {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "y": [first + (rows - 1) / 2] * len(stretches),
+            "base": [start for start, _ in stretches],
+            "x": [end - start for start, end in stretches],
+            "width": rows,
+            "marker": {"color": BANDS[name]},
+            "hoverinfo": "skip",
+        }
+
+
+def _bars(spec: Line, one: Data, unit: str) -> Iterator[dict[str, Any]]:
     rows = [(stop[0], stop) for stop in one["stops"]]
-    rows += [(len(spec.stations) + crew, stop) for crew, stop in _crew_jobs(one)]
+    names = machine_names(spec)
+    rows += [(len(names) + crew, stop) for crew, stop in _crew_jobs(one)]
     for activity, colour in ACTIVITY_COLOURS.items():
         if spells := [(row, stop) for row, stop in rows if stop[1] == activity]:
-            down = activity in (*JOBS, "waiting_for_crew")
+            down = activity in (*JOBS, "waiting_for_crew", "paused")
             lengths = [float(f"{stop[3] - stop[2]:.5g}") for _, stop in spells]
             yield {
                 "type": "bar",
@@ -104,8 +142,7 @@ def _bars(spec: Line, one: Data) -> Iterator[dict[str, Any]]:
                 "marker": {"color": colour},
                 "hoverinfo": "text+name",
                 "hovertext": [
-                    f"{label(spec.stations[stop[0]].name)}, {number(length, 3)} "
-                    + label(spec.time_unit)
+                    f"{label(names[stop[0]])}, {number(length, 3)} " + label(unit)
                     for (_, stop), length in zip(spells, lengths, strict=True)
                 ],
             }

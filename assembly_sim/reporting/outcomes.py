@@ -18,13 +18,16 @@ from assembly_sim.reporting.drawing import (
 )
 from assembly_sim.reporting.page import new_chart
 from assembly_sim.reporting.wording import number, percent, period, policy_name, span
-from assembly_sim.runs.results import LEARNED, Kpis, Scores, has_agents
+from assembly_sim.runs.results import LEARNED, PRACTICE_RULE, Kpis, Scores, StationKpis, has_agents
 
-PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves"}
+PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves", "luck": "luck, taken out"}
 
 
 def policy_rows(results: Scores) -> list[dict[str, str]]:
     length, _ = period(results["time_unit"])
+    has_orders = any(
+        one["order_rate"]["mean"] for one in results["policies"].values() if "order_rate" in one
+    )
     return [
         {
             "Policy": policy_name(name),
@@ -36,6 +39,11 @@ def policy_rows(results: Scores) -> list[dict[str, str]]:
             "OEE": percent(figures["oee"]["oee"]["mean"]),
             "Crews busy": percent(figures["crew_utilisation"]["mean"]),
         }
+        | (
+            {"Lost orders": number(figures["lost_order_rate"]["mean"] * length, 2)}
+            if has_orders
+            else {}
+        )
         for name, figures in _ranked(results).items()
     ]
 
@@ -97,9 +105,13 @@ def profit_chart(results: Scores) -> go.Figure:
 def time_chart(results: Scores) -> go.Figure:
     panels = {}
     for name in compared(results):
-        stations = results["policies"][name]["stations"]
+        stations = _machines(results["policies"][name])
         panels[title_of(results, name)] = {
-            activity: [station["time"][activity]["mean"] for station in stations.values()]
+            activity: [
+                one["time"][activity]["mean"]
+                for one in stations.values()
+                if activity in one["time"]
+            ]
             for activity in ACTIVITY_COLOURS
         }
     return share_chart(list(stations), panels, ACTIVITY_COLOURS)
@@ -107,15 +119,35 @@ def time_chart(results: Scores) -> go.Figure:
 
 def oee_rows(results: Scores) -> list[dict[str, str]]:
     """The first policy's OEE and its factors, and the other's OEE."""
-    first, *others = (results["policies"][name]["stations"] for name in compared(results))
+    first, *others = (_machines(results["policies"][name]) for name in compared(results))
     factors = ("availability", "performance", "quality")
     return [
         {"Station": name}
         | {factor.capitalize(): percent(station["oee"][factor]["mean"]) for factor in factors}
         | {"OEE": percent(station["oee"]["oee"]["mean"])}
+        | (
+            {f"Short stops per {results['time_unit']}": number(station["stop_rate"]["mean"], 2)}
+            if "stop_rate" in station
+            else {}
+        )
         | ({"OEE with the rule": percent(others[0][name]["oee"]["oee"]["mean"])} if others else {})
         for name, station in first.items()
     ]
+
+
+def component_rows(results: Scores) -> list[dict[str, str]]:
+    """On a plant's line, each component's jobs in a `period`, under the policies that matter."""
+    length, _ = period(results["time_unit"])
+    names = dict.fromkeys([*compared(results), *results["policies"].keys() & {PRACTICE_RULE}])
+    rows: dict[str, dict[str, str]] = {}
+    for policy in names:
+        for name, one in results["policies"][policy].get("components", {}).items():
+            planned = one["service_rate"]["mean"] + one["overhaul_rate"]["mean"]
+            counts = (number(rate * length, 2) for rate in (planned, one["failure_rate"]["mean"]))
+            rows.setdefault(name, {"Component": name})[title_of(results, policy)] = " / ".join(
+                counts
+            )
+    return list(rows.values())
 
 
 def learning_chart(results: Scores) -> go.Figure:
@@ -142,6 +174,10 @@ def learning_chart(results: Scores) -> go.Figure:
         marker={"symbol": "circle-open", "size": 16, "color": "#000"},
     )
     return chart.update_layout(legend=LEGEND, margin={"t": 45})
+
+
+def _machines(figures: Kpis) -> dict[str, StationKpis]:
+    return figures.get("machines", figures["stations"])
 
 
 def _ranked(results: Scores) -> dict[str, Kpis]:

@@ -4,20 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from assembly_sim.files.yaml_file import yaml_text
-from assembly_sim.line.spec import Job, Line, Station
+from assembly_sim.line.members import types_of
+from assembly_sim.line.spec import Line
+from assembly_sim.line.station_spec import Job
 from assembly_sim.reporting import explanation, outcomes
 from assembly_sim.reporting.answer import answer, compared, title_of
 from assembly_sim.reporting.gantt import gantt_chart
 from assembly_sim.reporting.page import write_page
-from assembly_sim.reporting.wording import (
-    NOTHING,
-    RULE_WORDS,
-    is_aged,
-    number,
-    period,
-    rule_rows,
-    rule_sentences,
-)
+from assembly_sim.reporting.rule_cards import is_aged, rule_rows, rule_sentences
+from assembly_sim.reporting.units import analysis_to_read, results_to_read
+from assembly_sim.reporting.wording import NOTHING, RULE_WORDS, number, period
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.analysis import Analysis
 from assembly_sim.runs.results import RuleFields, Scores, has_agents
@@ -27,6 +23,7 @@ LONGEST_LISTING = 200_000
 
 
 def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) -> None:
+    results, analysis = results_to_read(results), analysis_to_read(results, analysis)
     rule = compared(results)[-1]
     used = {word for name in results["policies"] for word in name.split("+")}
     listing = yaml_text(spec.model_dump(mode="json", exclude_defaults=True))
@@ -37,7 +34,7 @@ def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) 
         spec=spec,
         results=results,
         number=number,
-        period=period(spec.time_unit)[1],
+        period=period(results["time_unit"])[1],
         answer=answer(results, analysis),
         policy_chart=outcomes.policy_chart(results),
         policy_rows=outcomes.policy_rows(results),
@@ -47,13 +44,14 @@ def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) 
         profit_rows=outcomes.profit_rows(results),
         time_chart=outcomes.time_chart(results),
         oee_rows=outcomes.oee_rows(results),
+        component_rows=outcomes.component_rows(results),
         timeline=analysis["timeline"],
         gantt=gantt_chart(spec, results, analysis["timeline"]),
         agents=_agents(spec, results, analysis) if has_agents(results) else None,
         learning=outcomes.learning_chart(results)
         if "validation" in results and has_agents(results)
         else None,
-        station_rows=[_station_row(spec, station) for station in spec.stations],
+        station_rows=_station_rows(spec),
         listing=listing if len(listing) <= LONGEST_LISTING else "See line.yaml beside this page.",
     )
 
@@ -63,7 +61,7 @@ def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
     return {
         **analysis,
         "maps": [
-            (spec.stations[habit["station"]].name, explanation.service_map(spec, habit))
+            (explanation.member_of(spec, habit).type_name, explanation.service_map(spec, habit))
             for habit in analysis["services"]
         ],
         "plan_chart": plans and explanation.plan_chart(spec, plans),
@@ -71,7 +69,7 @@ def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
         "rule": _rule(spec, analysis["short_rule"]["rule"]),
         "what_if_chart": explanation.what_if_chart(results, cases),
         "what_if_rows": explanation.what_if_rows(results, cases),
-        "ages": any(map(is_aged, spec.stations)),
+        "ages": any(is_aged(one.spec) for one in types_of(spec)),
         "settings": yaml_text(analysis["trained_with"]),
     }
 
@@ -81,16 +79,24 @@ def _rule(spec: Line, fields: RuleFields) -> dict[str, Any]:
     return {"rows": rule_rows(spec, rule), "sentences": list(rule_sentences(spec, rule))}
 
 
-def _station_row(spec: Line, station: Station) -> dict[str, str]:
-    row = {
-        "Station": station.name,
-        "Places after it": NOTHING if station is spec.stations[-1] else str(station.buffer),
-        "Mean life": number(station.wear.mean_life if station.wear else None, 3),
-        "Service": _job(station.preventive),
-        "Repair": _job(station.corrective),
-    }
-    overhauled = any(other.overhaul for other in spec.stations)
-    return row | {"Overhaul": _job(station.overhaul)} if overhauled else row
+def _station_rows(spec: Line) -> list[dict[str, str]]:
+    rows, types = [], types_of(spec)
+    for one in types:
+        station, own = spec.stations[one.station], one.spec
+        row = {"Station": one.type_name} | (
+            {"Machines": str(station.machines)} if spec.plant_keys else {}
+        )
+        row |= {
+            "Places after it": NOTHING if station is spec.stations[-1] else str(station.buffer),
+            "Mean life": number(own.wear.mean_life if own.wear else None, 3),
+            "Service": _job(own.preventive),
+            "Repair": _job(own.corrective),
+            "Overhaul": _job(own.overhaul),
+        }
+        rows.append(row)
+    for row in () if any(one.spec.overhaul for one in types) else rows:
+        del row["Overhaul"]
+    return rows
 
 
 def _job(job: Job | None) -> str:

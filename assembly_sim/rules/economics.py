@@ -1,12 +1,13 @@
-"""When each station is best serviced, were it alone: the starting points of the search."""
+"""When each component is best serviced, were it alone: the starting points of the search."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from assembly_sim.line.equipment import first_components
+from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
+from assembly_sim.line.timescales import machine_loads
 
 STOP_WEIGHTS = (0.6, 0.0, 0.15, 0.3, 1.0, 2.0, 4.0)
 """The share of the line's output that a stop is taken to lose. Buffers and covers lower it, and a
@@ -16,7 +17,7 @@ WEIBULL_SHARES = np.append(0, 1 / (1 + np.exp(-np.linspace(-7, 6, 80))))
 
 
 class Thresholds(NamedTuple):
-    """[S] thresholds, as levels and as times on the wear clock in the line's time unit."""
+    """[K] thresholds, as levels and as times on the wear clock in the line's time unit."""
 
     levels: Array
     ages: Array
@@ -24,17 +25,19 @@ class Thresholds(NamedTuple):
 
 def economic_starts(line: LineArrays) -> list[Thresholds]:
     """One for each of `STOP_WEIGHTS`."""
-    starts = []
-    for weight in STOP_WEIGHTS:
-        best = [_best_threshold(line, figures, weight) for figures in first_components(line)]
-        shares, ages = np.transpose(best)
-        starts.append(
-            Thresholds(shares * first_components(line)["levels"], ages * line.figures.quantum)
-        )
-    return starts
+    return [economic_start(line, weight) for weight in STOP_WEIGHTS]
 
 
-def _best_threshold(line: LineArrays, figures: Any, weight: float) -> tuple[float, float]:
+def economic_start(line: LineArrays, weight: float, open_share: float = 1) -> Thresholds:
+    """Only the `open_share` of a planned job's time loses output."""
+    types = component_types(line)
+    shares, ages = np.transpose([_best_threshold(line, one, weight, open_share) for one in types])
+    return Thresholds(shares * types["levels"], ages / types["stretch"] * line.figures.quantum)
+
+
+def _best_threshold(
+    line: LineArrays, figures: Any, weight: float, open_share: float
+) -> tuple[float, float]:
     """The worn share and the age with the lowest cost for each unit of wear time."""
     if not figures["wears"]:
         return 1.0, 0.0
@@ -42,9 +45,14 @@ def _best_threshold(line: LineArrays, figures: Any, weight: float) -> tuple[floa
     jobs = line.jobs[np.array([figures["service"], figures["overhaul"], figures["repair"]])]
     if not jobs["offered"][:2].any():
         return 1.0, 2 * ages[-1]
-    busy = max(0.1, line.stations["home_load"][figures["station"]] / line.figures.cycle)
-    income = line.figures.value / line.figures.cycle
-    costs = jobs["cost"] + weight * busy**2 * income * jobs["time"]["mean"]
+    machines, machine = (
+        line.stations["machines"][figures["station"]],
+        line.machines[:][figures["machine"]],
+    )
+    busy = max(0.1, machine_loads(line)[figures["station"]])
+    income = line.figures.value / line.figures.cycle / machines
+    times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
+    costs = jobs["cost"] + machine["access_cost"] + weight * busy**2 * income * times
     planned, failed = costs[jobs["offered"].argmax()], costs[-1]
     losing = income * (min(1, weight) * busy**2 * figures["slowdown"] + figures["scrap"] / busy)
 

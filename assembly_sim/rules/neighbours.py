@@ -1,15 +1,16 @@
 """The directions in which the search for a rule may go, and the steps that it takes in each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 
-from assembly_sim.line.equipment import first_components
+from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
-from assembly_sim.rules.rule import Cover, Priority, Rule
+from assembly_sim.line.timescales import machine_loads
+from assembly_sim.rules.rule import OCCASIONS, Cover, Priority, Rule
 
 Change = Callable[[Rule], Iterable[Rule]]
 """The neighbours of a rule in one direction of search."""
@@ -21,19 +22,20 @@ ALIKE = 0.15
 
 
 class Neighbours:
-    """A group is a mask over the stations."""
+    """A group is a mask over the types of component or, for covers, over the stations."""
 
     def __init__(self, line: LineArrays) -> None:
         self.line = line
         self.count = len(line.stations)
-        components = first_components(line)
-        self.top, self.wears = components["levels"], components["wears"]
-        self.lives = np.where(self.wears, components["life"], 0) * line.figures.quantum
-        self.everyone = np.ones(self.count, bool)
-        self.is_long = self.wears.sum() > MOST_STATIONS_ALONE
-        self.groups = (
-            alike_groups(line) if self.is_long else list(np.eye(self.count, dtype=bool)[self.wears])
+        components = component_types(line)
+        self.top, self.wears, self.aged = (
+            components[key] for key in ("levels", "wears", "weibull")
         )
+        lives = np.where(self.wears, components["life"] / components["stretch"], 0)
+        self.lives = lives * line.figures.quantum
+        self.everyone, self.everywhere = np.ones(len(components), bool), np.ones(self.count, bool)
+        self.is_long = self.wears.sum() > MOST_STATIONS_ALONE
+        self.groups = alike_groups(line) if self.is_long else list(np.diag(self.wears)[self.wears])
 
     def step(self) -> Any:
         return np.maximum(1, self.top // 16)
@@ -70,6 +72,42 @@ class Neighbours:
 
         return change
 
+    def readings(self, readings: Any) -> tuple[float | None, ...]:
+        triples = zip(self.times(readings), self.levels(readings), self.aged, strict=True)
+        return tuple(age if aged else level for age, level, aged in triples)
+
+    def with_readings(self, rule: Rule, readings: Mapping[str, Array]) -> Rule:
+        """No cheaper occasion is left above `due`, where a step would change nothing."""
+        held = {key: np.array(old, float) for key in OCCASIONS if (old := getattr(rule, key))}
+        held |= readings
+        rounded: Any = {
+            key: self.readings(np.minimum(one, held["due"])) for key, one in held.items()
+        }
+        return replace(rule, **rounded)
+
+    def stepped(self, readings: Any, group: Any, steps: int) -> Array:
+        old = np.array(readings, float)
+        return np.where(self.aged, old * 1.17 ** (steps * group), old + steps * group * self.step())
+
+    def nudges(self, group: Any, *fields: str) -> Change:
+        """Of the planner's readings, at all these occasions together."""
+
+        def change(rule: Rule) -> Iterator[Rule]:
+            for sign in (-1, 1):
+                moved = {field: self.stepped(getattr(rule, field), group, sign) for field in fields}
+                yield self.with_readings(rule, moved)
+
+        return change
+
+    def deferrals(self, group: Any) -> Change:
+        """Leave more of the work to the cheaper occasions."""
+
+        def change(rule: Rule) -> Iterator[Rule]:
+            for steps in (2, 1):
+                yield self.with_readings(rule, {"due": self.stepped(rule.due, group, steps)})
+
+        return change
+
     def covers(self, group: Any, field: str) -> Change:
         def change(rule: Rule) -> Iterator[Rule]:
             for cover in get_args(Cover):
@@ -96,7 +134,7 @@ class Neighbours:
 
     def overhauls(self, rule: Rule) -> Iterator[Rule]:
         for after in (0, 1, 2, 3, 5, 8, 13) if self.line.figures.has_overhaul else ():
-            yield replace(rule, overhaul_after=(after,) * self.count)
+            yield replace(rule, overhaul_after=(after,) * len(self.top))
 
     def opportunities(self, rule: Rule) -> Iterator[Rule]:
         yield from (replace(rule, full_after=full) for full in (2, 1, 0.8, 0.6, 0.4))
@@ -112,8 +150,8 @@ class Neighbours:
 
 
 def alike_groups(line: LineArrays) -> list[Array]:
-    """The largest groups of stations whose loads, wear, job times and costs are about the same."""
-    components = first_components(line)
+    """The largest groups of types whose loads, wear, job times and costs are about the same."""
+    components = component_types(line)
     wear = (
         "levels",
         "life",
@@ -126,7 +164,7 @@ def alike_groups(line: LineArrays) -> list[Array]:
         "calendar",
     )
     jobs = [line.jobs[components[kind]] for kind in ("service", "repair", "overhaul")]
-    columns = [line.stations["home_load"], *(components[name] for name in wear)]
+    columns = [machine_loads(line)[components["station"]], *(components[name] for name in wear)]
     columns += [figure for job in jobs for figure in (job["cost"], job["time"]["mean"])]
     figures = np.log(np.nan_to_num(np.transpose(columns)) + 1e-300)
     groups, left = [], components["wears"].copy()

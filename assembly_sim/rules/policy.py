@@ -8,22 +8,24 @@ import numpy as np
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.worn_start import WearLimits
-from assembly_sim.line.equipment import first_components
+from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array, blank, set_fields
 from assembly_sim.line.spec import Line
 from assembly_sim.line.timescales import busy_shares
 from assembly_sim.line.variants import BALANCE, COVER, EASE, HOME, NORMAL, RELIEVE, VARIANTS
 from assembly_sim.planning.plans import home_arrays, planned_arrays
-from assembly_sim.rules.choices import (
+from assembly_sim.rules.choices import choose_job, choose_reassignment
+from assembly_sim.rules.records import (
+    BY_THRESHOLDS,
+    PLANNER,
+    PRACTICE,
     ComponentRule,
     LineRule,
     RuleArrays,
     StationRule,
-    choose_job,
-    choose_reassignment,
 )
-from assembly_sim.rules.rule import Cover, Priority, Rule
+from assembly_sim.rules.rule import OCCASIONS, Cover, Priority, Rule
 
 OFF = 10**9
 """A level or count that is never reached."""
@@ -52,9 +54,15 @@ class RulePolicy(Policy):
     def wear_limits(self, line: LineArrays) -> WearLimits:
         rules, figures, offered = self.records[-1], line.components, line.jobs["offered"]
         planned = offered[figures["service"]] | offered[figures["overhaul"]]
+        usual = np.mean(np.sort([rules[name] for name in OCCASIONS], axis=0)[:2], axis=0)
+        usual = np.minimum(usual, rules["due"])
+        level = np.minimum(rules["level"], np.where(figures["weibull"], OFF, usual))
         run_time = np.minimum(rules["run_time"], rules["interval"] * busy_shares(line))
+        run_time = np.minimum(run_time, np.where(figures["weibull"], usual, np.inf))
+        if self.rule.practice:
+            level, run_time = _practice_limits(line)
         return WearLimits(
-            np.where(planned, rules["level"], figures["levels"]),
+            np.where(planned, level, figures["levels"]),
             np.where(planned, np.maximum(1, run_time), np.inf),
             np.where(offered[figures["overhaul"]], rules["overhaul_after"], OFF),
         )
@@ -65,6 +73,16 @@ class RulePolicy(Policy):
         return RuleArrays(whole, stations, components, *room)
 
 
+def _practice_limits(line: LineArrays) -> tuple[Array, Array]:
+    habits, c = line.practice, line.jobs["component"][line.practice["job"]]
+    level, run_time = line.components["levels"].copy(), np.full(len(line.components), np.inf)
+    loads = np.maximum(1, line.stations["home_load"][line.components["station"][c]])
+    np.minimum.at(level, c, habits["level"])
+    for time in (habits["every"] * busy_shares(line)[c], habits["after"], habits["parts"] * loads):
+        np.minimum.at(run_time, c, time)
+    return level, run_time
+
+
 def arrays_for(spec: Line, rule: Rule) -> LineArrays:
     """With the line's plans only if the rule moves tasks: they can take minutes to find."""
     return home_arrays(spec) if rule == rule.on_home_plan() else planned_arrays(spec)
@@ -72,27 +90,31 @@ def arrays_for(spec: Line, rule: Rule) -> LineArrays:
 
 def halfway(line: LineArrays) -> tuple[int, ...]:
     """Thresholds that are fair on most lines without tuning."""
-    return tuple(((first_components(line)["levels"] + 1) // 2).tolist())
+    return tuple(((component_types(line)["levels"] + 1) // 2).tolist())
 
 
 def component_rules(line: LineArrays, rule: Rule) -> Array:
-    """A `ComponentRule` for each component, from its station's entries."""
-    stations, quantum = line.components["station"], line.figures.quantum
+    """A `ComponentRule` for each component, from the entries for its type."""
+    figures, types, quantum = line.components, line.components["type"], line.figures.quantum
 
     def spread(entries: Sequence[float | None] | None, otherwise: float) -> Array:
         given = [otherwise if entry is None else entry for entry in entries or ()]
-        return np.take(given, stations) if given else np.array(otherwise)
+        return np.take(given, types) if given else np.array(otherwise)
 
-    records = blank(ComponentRule, len(stations))
+    records = blank(ComponentRule, len(types))
     set_fields(
         records,
         level=np.minimum(spread(rule.levels, OFF), line.components["levels"]),
-        run_time=np.rint(spread(rule.ages, np.inf) / quantum),
+        run_time=np.rint(spread(rule.ages, np.inf) * figures["stretch"] / quantum),
         interval=np.rint(spread(rule.intervals, np.inf) / quantum),
         early_level=spread(rule.early_levels, OFF),
         group_level=spread(rule.group_levels, OFF),
         overhaul_after=spread(rule.overhaul_after, OFF),
+        relieve_level=spread(rule.relieve_levels, OFF),
     )
+    unit = np.where(figures["weibull"], figures["stretch"] / quantum, 1)
+    for name in OCCASIONS:
+        records[name] = np.rint(spread(getattr(rule, name), np.inf) * unit).clip(1)
     return records
 
 
@@ -100,6 +122,12 @@ def _line_record(line: LineArrays, rule: Rule) -> Any:
     record = blank(LineRule, 1).view(np.recarray)[0]
     set_fields(
         record,
+        kind=PRACTICE if rule.practice else PLANNER if rule.due else BY_THRESHOLDS,
+        window_overlap=rule.window_overlap,
+        wait_within=rule.wait_within / line.figures.quantum,
+        few_orders=-1 if rule.few_orders is None else rule.few_orders / line.figures.lot,
+        keep_last_machine=rule.keep_last_machine,
+        one_at_a_time=rule.one_at_a_time,
         full_after=rule.full_after,
         empty_before=rule.empty_before,
         group_reach=rule.group_reach or len(line.stations),
@@ -122,7 +150,6 @@ def _station_records(line: LineArrays, rule: Rule, base: int) -> Array:
         records,
         cover_repairs=_variants(rule.cover_repairs, line.offered[base]),
         cover_services=_variants(rule.cover_services, line.offered[base]),
-        relieve_level=rule.relieve_levels or OFF,
     )
     return records
 

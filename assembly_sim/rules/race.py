@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from assembly_sim.engines.rollout import Sample, simulate
+from assembly_sim.engines.rollout import Sample, priced_luck, pricing_count, simulate
 from assembly_sim.engines.seeds import Use, keys_for
-from assembly_sim.intervals import luck_prices, without_luck
+from assembly_sim.intervals import without_luck
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup
+from assembly_sim.line.timescales import cycle_time, default_horizon, default_warmup, whole_rounds
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 
@@ -23,28 +23,31 @@ class Race:
     """Rules run heats on the same random numbers, and a challenger that trails drops out."""
 
     def __init__(self, line: LineArrays, effort: float, threads: int) -> None:
-        self.line, self.threads = line, threads
+        self.line, self.effort, self.threads = line, effort, threads
         self.warmup, horizon = default_warmup(line), default_horizon(line)
         operations = HEAT_REPLICATIONS * horizon / cycle_time(line) * len(line.stations)
         stretch = effort * np.clip(operations, *HEAT_OPERATIONS) / operations
         self.replications = max(2, round(HEAT_REPLICATIONS * min(1, stretch)))
-        self.horizon = horizon * stretch * HEAT_REPLICATIONS / self.replications
+        self.horizon = whole_rounds(line, horizon * stretch * HEAT_REPLICATIONS / self.replications)
         self.warmup = min(self.warmup, self.horizon)
         self.prices = np.zeros(())
         self.samples: dict[tuple[Rule, int], tuple[Array, Array]] = {}
         """The profits and the luck of each rule in each heat."""
 
+    def with_effort(self, factor: float) -> "Race":
+        return Race(self.line, self.effort * factor, self.threads)
+
     def sample(self, rule: Rule, first: int, count: int, horizon: float) -> Sample:
         keys = keys_for(TUNING_SEED, Use.TUNING, range(first, first + count))
-        policy = RulePolicy(self.line, rule)
+        policy, horizon = RulePolicy(self.line, rule), whole_rounds(self.line, horizon)
         return simulate(
             self.line, policy, keys, (min(self.warmup, 2 * horizon), horizon, "worn"), self.threads
         )
 
     def price_luck(self, rule: Rule) -> None:
         """Learn, on replications of their own, what luck is worth under rules like this one."""
-        sample = self.sample(rule, 10**6, 60 + 16 * len(self.line.stations), self.horizon / 6)
-        self.prices = luck_prices(sample.profit, sample.luck)
+        sample = self.sample(rule, 10**6, pricing_count(self.line), self.horizon / 6)
+        self.prices = priced_luck(self.line, sample)
 
     def scores(self, rule: Rule, heats: range) -> Array:
         """Profit rates, less luck."""

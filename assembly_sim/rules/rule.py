@@ -6,14 +6,20 @@ from typing import Any, Literal
 
 Priority = Literal["oldest", "bottleneck", "worn"]
 Cover = Literal["none", "cover", "quick cover", "cover upstream"]
+Readings = tuple[float | None, ...] | None
+"""A level for a component with Markov wear, and an age for one with Weibull wear."""
+OCCASIONS = ("due", "in_window", "in_break", "on_visit", "in_stop", "when_idle")
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Tuples have an entry a station; None switches a part off. `Rule()` runs to failure."""
+    """None switches a part off, and `Rule()` runs to failure.
+
+    Covers have an entry for each station, and other tuples one for each type of component.
+    """
 
     levels: tuple[int, ...] | None = None
-    """A station asks for a crew from this level on."""
+    """A component asks for a crew from this level on."""
     ages: tuple[float | None, ...] | None = None
     """... or from this time on its wear clock since its last job."""
     intervals: tuple[float, ...] | None = None
@@ -33,6 +39,31 @@ class Rule:
     overhaul_after: tuple[int, ...] | None = None
     """The number of services after which the next planned job is an overhaul."""
     priority: Priority = "oldest"
+
+    practice: bool = False
+    """Follow the line's `practice`, and none of the above."""
+
+    due: Readings = None
+    """The planner, in place of the thresholds above: stop the machine from this reading on."""
+    in_window: Readings = None
+    """... or from this one in a window,"""
+    window_overlap: float = 1.0
+    """if at least this share of the job fits;"""
+    in_break: Readings = None
+    """... in a break;"""
+    on_visit: Readings = None
+    """... after another job on the machine;"""
+    in_stop: Readings = None
+    """... to join a job elsewhere, by `group_reach` and `group_overlap`;"""
+    when_idle: Readings = None
+    """... by `full_after` and `empty_before`, or while at most `few_orders` wait."""
+    few_orders: int | None = None
+    wait_within: float = 0.0
+    """With less open time than this to go, all jobs wait for the window."""
+    keep_last_machine: bool = False
+    """While the line is open, never take the last of a station's machines;"""
+    one_at_a_time: bool = False
+    """or never a second."""
 
     balance: bool = False
     """Run on the best balance instead of the home plan."""
@@ -56,6 +87,8 @@ class Rule:
     def name(self) -> str:
         """Such as `run_to_failure`, `age` or `threshold+cover`."""
         maintenance = (
+            (self.practice, "practice"),
+            (self.due, "planner"),
             (self.group_levels, "grouping"),
             (self.early_levels, "opportunistic"),
             (self.levels, "threshold"),

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from assembly_sim.errors import InputError
+from assembly_sim.line.members import types_of
 from assembly_sim.line.spec import Line
 from assembly_sim.rules.rule import Priority, Rule
 from assembly_sim.settings import Settings
@@ -24,7 +25,15 @@ class PolicySettings(Settings):
     """`conf/policy/` says what each key does."""
 
     name: Literal[
-        "best", "run_to_failure", "threshold", "opportunistic", "grouping", "age", "interval"
+        "best",
+        "run_to_failure",
+        "threshold",
+        "opportunistic",
+        "grouping",
+        "age",
+        "interval",
+        "planner",
+        "practice",
     ]
     levels: Levels = None
     early_levels: Levels = None
@@ -42,7 +51,7 @@ class PolicySettings(Settings):
     @property
     def needs_tuning(self) -> bool:
         stated = any(getattr(self, key) is not None for key in THRESHOLDS)
-        return self.name != "run_to_failure" and not stated
+        return self.name not in ("run_to_failure", "practice") and not stated
 
     @property
     def moves_tasks(self) -> bool:
@@ -50,16 +59,20 @@ class PolicySettings(Settings):
 
     def stated_rule(self, spec: Line) -> Rule:
         """The rule of these very figures. Raises InputError if they do not fit the line."""
+        if self.name == "practice":
+            if not spec.practice:
+                raise InputError(f"policy: {spec.name} has no `practice`. Add it to the line file")
+            return Rule(practice=True)
         if (earlier := EARLIER.get(self.name)) and None in (self.levels, getattr(self, earlier)):
             raise InputError(f"policy: give both policy.levels and policy.{earlier}, or neither")
-        figures = {key: _per_station(key, getattr(self, key), spec) for key in THRESHOLDS}
+        figures = {key: _per_type(key, getattr(self, key), spec) for key in THRESHOLDS}
         return Rule(**figures, **self.fixed_fields(spec))
 
     def fixed_fields(self, spec: Line) -> dict[str, Any]:
         """The fields of `Rule` that the options settle, and that tuning leaves alone."""
         fields, count = self.model_dump(include=OPTIONS, exclude_none=True), len(spec.stations)
         if self.overhaul_after is not None:
-            fields["overhaul_after"] = (self.overhaul_after,) * count
+            fields["overhaul_after"] = (self.overhaul_after,) * len(types_of(spec))
         if self.cover:
             covers = ("cover",) * count
             fields["cover_repairs"] = None if self.cover == "none" else covers
@@ -67,20 +80,21 @@ class PolicySettings(Settings):
         return fields
 
 
-def _per_station(key: str, value: Any, spec: Line) -> Any:
-    count = len(spec.stations)
+def _per_type(key: str, value: Any, spec: Line) -> Any:
     if value is None:
         return None
-    values = value if isinstance(value, tuple) else (value,) * count
-    if len(values) != count:
+    types = types_of(spec)
+    values = value if isinstance(value, tuple) else (value,) * len(types)
+    if len(values) != len(types):
+        word = "component" if any(station.components for station in spec.stations) else "station"
         raise InputError(
-            f"policy.{key}: has {len(values)} entries for {count} stations. "
-            "Give one for each station, or one number for all"
+            f"policy.{key}: has {len(values)} entries for {len(types)} {word}s. "
+            f"Give one for each {word}, or one number for all"
         )
-    for station, level in zip(spec.stations, values, strict=True):
-        if key.endswith("levels") and station.wear and level > station.wear.levels:
+    for one, level in zip(types, values, strict=True):
+        if key.endswith("levels") and (wear := one.spec.wear) and level > wear.levels:
             raise InputError(
-                f"policy.{key}: {level} is above the {station.wear.levels} levels of "
-                f"{station.name!r}. Use {station.wear.levels} to run it to failure"
+                f"policy.{key}: {level} is above the {wear.levels} levels of "
+                f"{one.type_name!r}. Use {wear.levels} to run it to failure"
             )
     return values

@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
 
 from assembly_sim.cache import cached, source_digest
+from assembly_sim.engines.coarse import coarse
 from assembly_sim.line.arrays import can_reassign, digest_of
-from assembly_sim.line.equipment import first_components
+from assembly_sim.line.equipment import component_types, first_of_types
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.timescales import busy_shares
+from assembly_sim.line.timescales import busy_shares, has_long_lives
 from assembly_sim.progress import SILENT, Progress
-from assembly_sim.rules.economics import Thresholds, economic_starts
-from assembly_sim.rules.neighbours import Change, Neighbours, with_field
+from assembly_sim.rules.climbing import Climber
+from assembly_sim.rules.neighbours import with_field
+from assembly_sim.rules.planner_tuning import suits_planner, tune_planner
 from assembly_sim.rules.race import Race
 from assembly_sim.rules.rule import Rule
-from assembly_sim.rules.screening import screened
 
 SOURCES = (
     "line/*.py",
@@ -28,10 +27,9 @@ SOURCES = (
     "rules/*.py",
     "intervals.py",
 )
+BESIDE_PLANNER = 0.3
+"""The effort for the other families, where lives are long."""
 SHARES_OF_LIFE = (0.5, 0.3, 0.7, 0.2, 0.4, 0.1, 1.0)
-CLIMBS, SCREENS = 6, 2
-POLISHED = ("levels", "early_levels", "group_levels")
-POLISH_EFFORT = 2.5
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,8 @@ class Yardstick:
 def tune_rules(
     line: LineArrays, effort: float = 1, threads: int = 1, progress: Progress = SILENT
 ) -> Yardstick:
+    """On the coarse line, where there is one."""
+    line = coarse(line)
     best, *rules = _cached(_Tuner(line, Race(line, effort, threads), {}, progress), effort, "")
     return Yardstick({rule.name: rule for rule in (*rules, best)}, best)
 
@@ -57,6 +57,7 @@ def tune_family(
     progress: Progress = SILENT,
 ) -> Rule:
     """The best rule of one family that has the `fixed` fields, and moves no task otherwise."""
+    line = coarse(line)
     (rule,) = _cached(_Tuner(line, Race(line, effort, threads), fixed, progress), effort, family)
     return rule
 
@@ -69,20 +70,13 @@ def _cached(tuner: "_Tuner", effort: float, family: str) -> list[Rule]:
     return [Rule.from_dict(rule) for rule in cached("rules", key, tune)]
 
 
-class _Tuner:
-    def __init__(
-        self, line: LineArrays, race: Race, fixed: Mapping[str, Any], progress: Progress
-    ) -> None:
-        self.line, self.race, self.near = line, race, Neighbours(line)
-        self.fixed, self.progress, self.screens = dict(fixed), progress, count()
-
-    @cached_property
-    def starts(self) -> list[Thresholds]:
-        return economic_starts(self.line)
-
+class _Tuner(Climber):
     def all(self) -> list[Rule]:
         """The best rule, then each family's."""
-        self.progress.begin("Tuning the rules", 5)
+        self.progress.begin("Tuning the rules", 6)
+        full = self.race
+        if suits_planner(self.line) and has_long_lives(self.line):
+            self.race = full.with_effort(BESIDE_PLANNER)
         rules = [self.tune_thresholds()]
         self.progress.reach(1)
         if can_reassign(self.line):
@@ -93,11 +87,20 @@ class _Tuner:
         clocks = [self.tune_clock(pair, "ages"), self.tune_clock(pair, "intervals")]
         pair = self.race.final([pair, *(mixed := self.tune_mixed(pair, clocks[0]))])
         self.progress.reach(3)
-        refined = [self.tune_opportunities(pair)]
+        refined = [self.tune_opportunities(pair)] if self.line.figures.lot == 1 else []
         self.progress.reach(4)
-        if self.line.figures.crews > 1 and self.near.wears.sum() > 1:
+        if (
+            self.line.spells["crews"][self.line.spells["open"]].max() > 1
+            and self.near.wears.sum() > 1
+        ):
             refined.append(self.tune_grouping(self.race.final([pair, *refined])))
+        self.progress.reach(5)
+        if suits_planner(self.line):
+            base, self.race = self.race.final([pair, *refined]), full
+            refined.append(tune_planner(self, base))
         best = self.polish(self.race.final([Rule(), pair, *clocks, *refined]))
+        if has_long_lives(self.line):  # each one's test takes long
+            rules = [rules[0], pair]
         return [best, Rule(), *rules, *clocks, *mixed, *refined]
 
     def one(self, family: str) -> Rule:
@@ -109,53 +112,9 @@ class _Tuner:
             return self.climb(rule, self.near.priorities, self.near.overhauls)
         if family == "threshold":
             return rule
+        if family == "planner":
+            return tune_planner(self, rule)
         return self.tune_grouping(rule) if family == "grouping" else self.tune_opportunities(rule)
-
-    def climb(self, rule: Rule, *changes: Change) -> Rule:
-        """Follow each change in turn for as long as it pays."""
-        rule = replace(rule, **self.fixed)
-        for change in changes:
-            for _ in range(CLIMBS):
-                tried = (replace(other, **self.fixed) for other in change(rule))
-                better = (
-                    other for other in tried if other != rule and self.race.beats(other, rule)
-                )
-                if (found := next(better, None)) is None:
-                    break
-                rule = found
-        return rule
-
-    def screen(self, rule: Rule, field: str, change: Change, rounds: int = SCREENS) -> Rule:
-        """On a long line, let each station follow a change for as long as that pays."""
-        for _ in range(rounds if self.near.is_long else 0):
-            found = screened(self.race, rule, field, list(change(rule)), next(self.screens))
-            if found == rule or not self.race.beats(found, rule):
-                break
-            rule = found
-        return rule
-
-    def polish(self, rule: Rule) -> Rule:
-        """On a long line, one thorough screen of each kind of level. Every part of a rule moves
-        the best levels of the others, so most of the effort is kept for the finished rule.
-        """
-        near = self.near
-        for field in POLISHED if near.is_long else ():
-            if getattr(rule, field):
-                others = list(near.shifts(near.everyone, field)(rule))
-                found = screened(self.race, rule, field, others, next(self.screens), POLISH_EFFORT)
-                rule = found if self.race.beats(found, rule) else rule
-        return rule
-
-    def by_station(self, rule: Rule, *fields: str, rounds: int = SCREENS) -> Rule:
-        """Tune the stations' levels or times apart."""
-        near = self.near
-        steps = {field: near.shifts if "levels" in field else near.stretches for field in fields}
-        rule = self.climb(
-            rule, *(step(g, field) for g in near.groups for field, step in steps.items())
-        )
-        for field, step in steps.items():
-            rule = self.screen(rule, field, step(near.everyone, field), rounds)
-        return rule
 
     def tune_thresholds(self) -> Rule:
         near = self.near
@@ -174,7 +133,7 @@ class _Tuner:
         base = self.climb(plain, lambda _: rules)
         repairs = self.climb(
             with_field(base, "cover_repairs", ("cover",) * near.count),
-            near.covers(near.everyone, "cover_repairs"),
+            near.covers(near.everywhere, "cover_repairs"),
             near.covers(near.cover_groups()[-1], "cover_repairs"),
         )
         cover = self.tune_covers(repairs)
@@ -195,7 +154,7 @@ class _Tuner:
         bare, full = (
             with_field(repairs, "cover_services", (c,) * near.count) for c in ("none", "cover")
         )
-        full = self.climb(full, near.covers(near.everyone, "cover_services"))
+        full = self.climb(full, near.covers(near.everywhere, "cover_services"))
         rule = self.race.final([self.climb(bare, *reversed(each)), self.climb(full, *each)])
         rule = self.screen(rule, "cover_services", near.cover_or_not)
         rule = self.climb(rule, near.shifts(near.everyone, "levels"))
@@ -204,7 +163,7 @@ class _Tuner:
     def tune_clock(self, pair: Rule, field: str, by_station: bool = False) -> Rule:
         """Service by age or by interval, without looking at levels."""
         near, blind = self.near, replace(pair, levels=None)
-        busy = busy_shares(self.line)[self.line.stations["first_component"]]
+        busy = busy_shares(self.line)[first_of_types(self.line)]
         times = [share * near.lives for share in SHARES_OF_LIFE]
         times += [start.ages / (busy if field == "intervals" else 1) for start in self.starts]
         rules = [with_field(blind, field, near.times(time)) for time in times]
@@ -216,7 +175,7 @@ class _Tuner:
 
     def tune_mixed(self, pair: Rule, by_age: Rule) -> list[Rule]:
         """Levels where there is a sensor and ages where there is none, if the line has both."""
-        near, blind = self.near, first_components(self.line)["weibull"]
+        near, blind = self.near, component_types(self.line)["weibull"]
         if not blind.any() or (blind == near.wears).all():
             return []
         levels = near.levels(np.where(blind, near.top, np.array(pair.levels)))

@@ -1,6 +1,6 @@
 """What analysis.json holds: all that was simulated for the report, beyond the test."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from assembly_sim.intervals import Interval
 from assembly_sim.runs.results import ProtocolFields, RuleFields
@@ -10,6 +10,11 @@ class Timelines(TypedDict):
     until: float
     step: float
     policies: dict[str, dict[str, Any]]
+    start: NotRequired[str]
+    hours: NotRequired[dict[str, list[tuple[float, float]]]]
+    """When the line is `closed`, and when there is a `window`."""
+    unit: NotRequired[str]
+    """Of its times, once they are restated for reading."""
 
 
 class ShortRule(TypedDict):
@@ -35,6 +40,7 @@ class Analysis(TypedDict, total=False):
     partner: str
     other_line: bool
     trained_with: dict[str, Any]
+    lot: int
     eval: ProtocolFields
     services: list[dict[str, Any]]
     plans: dict[str, Any] | None

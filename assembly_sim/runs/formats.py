@@ -44,7 +44,7 @@ class Format(NamedTuple):
 
 
 POLICY = Format("policy", (migrations.name_plans_and_features,))
-RESUME = Format("resume", (migrations.name_training_state,))
+RESUME = Format("resume", (migrations.name_training_state, migrations.add_plant_state))
 SETTINGS = Format("settings", (migrations.add_start,))
 RESULTS = Format("results")
 ANALYSIS = Format("analysis")

@@ -34,6 +34,22 @@ STATION_1 = {
 JOBS_1, WAITING_1 = ("service", "repair", "overhaul"), 5
 """The activities from WAITING_1 on were down, and the three after it these jobs."""
 
+ADDED_3 = (
+    ("parts.work_had", 0, "loss"),
+    ("machines.since", 0, "stop_left job_access job_left job_worked"),
+    ("machines.since", np.inf, "remind_count"),
+    ("machines.since", -np.inf, "job_ended"),
+    ("machines.job", 0, "access_stream.position ledger.stops"),
+    ("components.level", 0, "parts_from"),
+    ("components.life", np.inf, "remind_at"),
+    ("components.life", -np.inf, "serviced overhauled"),
+    ("floor.now", 0, "hours_counted held_until ledger.open_time ledger.duty_time"),
+    ("floor.now", np.inf, "spell_due order_due order_left"),
+    ("floor.mix", 0, "spell orders order_stream.position ledger.orders ledger.lost_orders"),
+    ("floor.asking", 0, "closed"),
+)
+"""A field of the same record and type, the value, and the fields that version 3 added."""
+
 
 def add_start(settings: Content) -> Content:
     """Settings 1 to 2."""
@@ -76,6 +92,25 @@ def name_training_state(resume: Content) -> Content:
         "selection": {"protocol": None, "points": resume["points"]},
         "figures": resume.get("figures", {}),
     }
+
+
+def add_plant_state(resume: Content) -> Content:
+    """Resume 2 to 3: a line that is always open and has orders, and has no stops or access."""
+    import torch
+
+    state = dict(resume["trainer"]["lines"])
+    started = state.pop("machines.job_started")
+    state |= {"machines.job_number": started - 2**53, "machines.job_resumed": started}
+    for like, value, names in ADDED_3:
+        record = like.partition(".")[0]
+        state |= {f"{record}.{name}": torch.full_like(state[like], value) for name in names.split()}
+    state["stops.at"] = torch.zeros_like(state["floor.now"])[:, None]
+    state["stops.stream.position"] = state["floor.order_stream.position"][:, None]
+    state["jobs.ledger.surcharge"] = torch.zeros_like(state["jobs.ledger.started"]).double()
+    state["machines.ledger.time_in"] = torch.nn.functional.pad(
+        state["machines.ledger.time_in"], (0, 3)
+    )
+    return resume | {"trainer": resume["trainer"] | {"lines": state}}
 
 
 def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:

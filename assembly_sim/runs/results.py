@@ -11,6 +11,7 @@ LEARNED = "learned"
 """The name of the agents among `policies`."""
 SHORT_RULE = "short_rule"
 """That of the rule read off their decisions."""
+PRACTICE_RULE = "practice"
 RuleFields = dict[str, Any]
 """A `Rule`, as plain data."""
 
@@ -29,11 +30,12 @@ class StationKpis(TypedDict):
     failure_rate: Interval
     service_rate: Interval
     overhaul_rate: Interval
-    move_rate: Interval
+    move_rate: NotRequired[Interval]
     mtbf: Interval
     mttr: Interval
     time: dict[str, Interval]
     oee: dict[str, Interval]
+    stop_rate: NotRequired[Interval]
 
 
 class Kpis(StationKpis):
@@ -44,6 +46,11 @@ class Kpis(StationKpis):
     crew_utilisation: Interval
     decision_rate: Interval
     stations: dict[str, StationKpis]
+    machines: NotRequired[dict[str, StationKpis]]
+    """With the rest, of a line that has any of a plant's keys."""
+    components: NotRequired[dict[str, dict[str, Any]]]
+    order_rate: NotRequired[Interval]
+    lost_order_rate: NotRequired[Interval]
 
 
 class ProtocolFields(TypedDict):
@@ -51,6 +58,7 @@ class ProtocolFields(TypedDict):
     horizon: float
     replications: int
     start: NotRequired[Literal["new", "worn"]]
+    less_luck: NotRequired[bool]
 
 
 class Agreement(TypedDict):
@@ -77,6 +85,14 @@ class Validation(TypedDict):
     best_rule_profit_rate: float
     kept_decisions: int
     curve: list[CurvePoint]
+    lot: NotRequired[int]
+    """Of the coarse line, if these figures are from one."""
+
+
+class Comparison(TypedDict):
+    good_per_hour: float
+    simulated: Interval
+    policy: str
 
 
 class Scores(TypedDict):
@@ -94,6 +110,8 @@ class Scores(TypedDict):
     gain: NotRequired[Interval]
     saving: NotRequired[Interval]
     recommended: NotRequired[str]
+    gain_over_practice: NotRequired[Interval]
+    measured: NotRequired[Comparison]
     warnings: NotRequired[list[str]]
     policies: dict[str, Kpis]
     engines: NotRequired[Agreement]

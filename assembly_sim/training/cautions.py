@@ -1,15 +1,22 @@
 """What a user should know before training starts."""
 
+import math
+
 from assembly_sim.agents.soap import WIDEST
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.cautions import Work, cautions_before
+from assembly_sim.intervals import Interval
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import home_arrays
+from assembly_sim.rules.rule import Rule
+from assembly_sim.runs.results import LEARNED, Scores
 from assembly_sim.training.roles import learning_roles, view_for
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import sizes_for
 
+TOLERATED = 0.03
+"""Between the coarse line and the real one: in profit, and in the saving beyond its noise."""
 MOST_NUMBERS = 100e6
 """In an agent's batch, its rows under way and its first layer together: more need over 4 GB."""
 
@@ -45,3 +52,25 @@ def training_cautions(spec: Line, settings: TrainSettings) -> list[str]:
         found.append(f"SOAP trains layers of more than {WIDEST} inputs or outputs as Adam would.")
     work = Work(tunes=True, agents=bool(roles), training_decisions=sizes.steps * sizes.lines)
     return cautions_before(spec, line, settings, work) + found
+
+
+def coarse_cautions(results: Scores, coarse_gain: Interval, rule: Rule) -> list[str]:
+    """A warning if the agents' lead over `rule`, or its profit, differs on the real line."""
+    rates = {name: one["profit_rate"]["mean"] for name, one in results["policies"].items()}
+    real, level = rates[rule.name], results["validation"]["best_rule_profit_rate"]
+    if not real or coarse_gain["low"] is None or results["gain"]["low"] is None:
+        return []
+    gain = (rates[LEARNED] - real) / abs(real)
+    margin = math.hypot(*(one["high"] - one["mean"] for one in (coarse_gain, results["gain"])))
+    saving = results["saving"]["mean"]
+    cost_of_wear = abs(results["gain"]["mean"] / saving) if saving else 1
+    if abs(gain - coarse_gain["mean"]) > margin + TOLERATED * cost_of_wear:
+        found = f"the agents' gain is {coarse_gain['mean']:+.2%} there and {gain:+.2%} here"
+    elif abs(level / real - 1) > TOLERATED:
+        found = f"the best rule earns {level / real - 1:+.1%} there"
+    else:
+        return []
+    return [
+        f"The coarse line used for tuning and training disagrees with the real one: {found}. "
+        "The figures reported are the real line's, but a better policy may exist."
+    ]

@@ -4,6 +4,7 @@ import numpy as np
 
 from assembly_sim.agents.gradients import LayerCheck, check_gradients
 from assembly_sim.decisions.views import Role
+from assembly_sim.engines.coarse import coarse
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.rules.policy import RulePolicy, halfway
 from assembly_sim.rules.rule import Rule
@@ -18,6 +19,7 @@ LINES, STEPS = 8, 400
 def check_agents(line: LineArrays, asked: GradcheckSettings) -> dict[Role, dict[str, LayerCheck]]:
     given = {"agent": asked.agent.model_dump(), "learner": asked.learner.model_dump()}
     settings = train_settings(overrides=given | {"seed": asked.seed, "learner.lines": LINES})
+    line = coarse(line)
     trainer = Trainer(line, settings, RulePolicy(line, Rule(levels=halfway(line))))
     agents = trainer.agents
     while trainer.step < STEPS or not all(agent.has_experience for agent in agents.values()):

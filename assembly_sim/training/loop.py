@@ -53,6 +53,7 @@ class Trainer:
         }
 
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
+        self.firsts = line.stations["first_component"]
         self.episode_time = sizes.episode_time
         # The first episodes differ in length, so that the lines do not all start anew together.
         self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
@@ -93,7 +94,9 @@ class Trainer:
         explored = np.any([agent.explored for agent in self.agents.values()], axis=0)
         self.step += 1
         for role, agent in self.agents.items():
-            agent.remember(Step(*seen[role], *signal, last, explored))
+            own = self.views[role].features.by_component
+            luck = signal.luck if own else np.add.reduceat(signal.luck, self.firsts, axis=1)
+            agent.remember(Step(*seen[role], *signal._replace(luck=luck), last, explored))
             if self.step % self.learner.update_every == 0:
                 agent.learn(progress)
         if last.any():

@@ -9,6 +9,7 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from assembly_sim.line.members import types_of
 from assembly_sim.line.spec import Line
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.settings import TrainSettings
@@ -76,16 +77,16 @@ def _outlast_events_in(folder: Path) -> None:
 
 
 def _outline(spec: Line) -> dict[str, Any]:
-    """Enough of a line to tell the runs of a what-if apart. Job figures are means over stations."""
-    stations = spec.stations
+    """Enough of a line to tell the runs of a what-if apart. Lives and jobs are means."""
+    stations, fitted = spec.stations, [one.spec for one in types_of(spec)]
     outline = {
         "name": spec.name,
         "crews": spec.crews,
         "buffer_places": sum(station.buffer for station in stations[:-1]),
-        "life": fmean([one.wear.mean_life for one in stations if one.wear] or [0]),
+        "life": fmean([one.wear.mean_life for one in fitted if one.wear] or [0]),
     }
-    services = [one.preventive for one in stations if one.preventive]
-    repairs = [one.corrective for one in stations if one.corrective]
+    services = [one.preventive for one in fitted if one.preventive]
+    repairs = [one.corrective for one in fitted if one.corrective]
     for name, jobs in (("service", services), ("repair", repairs)):
         outline[f"{name}_time"] = fmean([job.time.expected for job in jobs] or [0])
         outline[f"{name}_cost"] = fmean([job.cost for job in jobs] or [0])

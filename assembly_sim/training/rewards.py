@@ -23,13 +23,16 @@ def money_scale(line: LineArrays) -> float:
     components, figures = line.components[line.components["wears"]], line.figures
     services, repairs = (line.jobs[components[kind]] for kind in ("service", "repair"))
     jobs = np.where(services["offered"], services, repairs)
-    costs = jobs["cost"] + figures.value * jobs["time"]["mean"] / figures.cycle
-    return float(max(costs.mean() if len(costs) else 0, 3 * figures.value)) or 1.0
+    machines = line.stations["machines"][components["station"]]
+    costs = jobs["cost"] + figures.value * jobs["time"]["mean"] / figures.cycle / machines
+    return float(max(costs.mean() if len(costs) else 0, 3 * figures.value / figures.lot)) or 1.0
 
 
 class Rewards:
     """With `shaping`, a reward is less the running profit rate times the time that has passed, and
     plus the change in the value of the work in process. Neither changes the best policy.
+
+    Only open time counts, or every weekend would look like a loss.
     """
 
     def __init__(self, line: LineArrays, horizon: float, shaping: bool) -> None:
@@ -38,7 +41,7 @@ class Rewards:
         """Each a running mean over steps."""
 
     def between(self, before: Totals, after: Totals) -> Signal:
-        elapsed, rewards = after.time - before.time, after.profit - before.profit
+        elapsed, rewards = after.open_time - before.open_time, after.profit - before.profit
         discounts = np.exp(-elapsed / self.horizon)
         if self.shaping:
             for name, gained in (("profit", rewards), ("time", elapsed)):

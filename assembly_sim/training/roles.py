@@ -44,7 +44,7 @@ def shape_of(view: views.View, line: LineArrays) -> Shape:
     return Shape(
         width=view.width,
         actions=view.choices,
-        units=len(line.stations),
+        units=view.features.units(line),
         unit_width=len(view.features.names),
         shared=view.shared,
         listed=view.listed,

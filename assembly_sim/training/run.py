@@ -18,14 +18,14 @@ from assembly_sim.runs import checkpoints
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.formats import POLICY, RESUME
 from assembly_sim.runs.results import LEARNED, Scores
-from assembly_sim.training.cautions import training_cautions
+from assembly_sim.training.cautions import coarse_cautions, training_cautions
 from assembly_sim.training.devices import chosen_device, torch_threads
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.opening import same_settings
 from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import Sizes
+from assembly_sim.training.sizing import Sizes, features_for
 from assembly_sim.training.stopping import StopRequested, StopRequests, stop_requests
 from assembly_sim.training.trained import Trained
 
@@ -57,9 +57,10 @@ class _Run:
         line = self.trained.arrays()
         rule = RulePolicy(line, self.trained.yardstick.best)
         self.bench = Bench.set_up(spec, line, settings, rule)
-        self.selection = Selection(self.bench, rule)
+        rough = self.trained.rough(self.bench)
+        self.selection = Selection(rough, RulePolicy(rough.line, rule.rule))
         sizes = Sizes(**saved["trainer"]["sizes"]) if saved else None
-        self.trainer = Trainer(line, settings, rule, self.device, sizes)
+        self.trainer = Trainer(rough.line, settings, self.selection.rule, self.device, sizes)
         if saved:
             self.restore(saved)
         latest = saved["figures"] if saved else {}
@@ -68,7 +69,7 @@ class _Run:
     def prepare(self, spec: Line) -> Trained:
         line, settings = planned_arrays(spec, self.progress), self.settings
         yardstick = tune_rules(line, settings.tuning.effort, settings.threads, self.progress)
-        return Trained(spec, line.plans, self.settings, yardstick, {})
+        return Trained(spec, line.plans, self.settings, yardstick, {}, features_for(line))
 
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
         path = self.folder.resume_file
@@ -90,7 +91,9 @@ class _Run:
             ) from None
         self.selection.load_state_dict(
             saved["selection"],
-            lambda weights: replace(self.trained, weights=weights).policy(self.bench.line),
+            lambda weights: replace(self.trained, weights=weights).policy(
+                self.selection.bench.line
+            ),
         )
 
     def complete(self) -> None:
@@ -169,6 +172,11 @@ class _Run:
             "torch_threads": self.settings.train.torch_threads,
         }
         results["validation"] = validation = self.selection.summary()
+        if (lot := int(self.selection.bench.line.figures.lot)) > 1:
+            validation["lot"] = lot
+            results["warnings"] += coarse_cautions(
+                results, self.selection.lead(), self.selection.rule.rule
+            )
         figures = {
             "result/validation_profit_rate": validation["profit_rate"],
             "result/test_profit_rate": results["policies"][LEARNED]["profit_rate"]["mean"],

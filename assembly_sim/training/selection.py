@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.engines.rollout import Policy, Sample, simulate
+from assembly_sim.engines.rollout import Policy, Sample, priced_luck, pricing_count, simulate
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.intervals import luck_prices, mean_interval, without_luck
+from assembly_sim.intervals import Interval, gain_interval, mean_interval, without_luck
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import cycle_time
+from assembly_sim.line.timescales import cycle_time, whole_rounds
+from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.runs.results import Validation
 from assembly_sim.training.roles import LearnedPolicy
 
@@ -24,15 +25,20 @@ CLEARLY = 2.5
 
 
 class Selection:
-    def __init__(self, bench: Bench, rule: Policy) -> None:
-        self.bench = bench
+    def __init__(self, bench: Bench, rule: RulePolicy) -> None:
+        self.bench, self.rule = bench, rule
         most = min(MOST_REPLICATIONS, MOST_STATIONS // len(bench.line.stations))
         self.count = max(2, min(bench.protocol.replications, most))
-        brief = replace(bench.protocol, horizon=bench.protocol.horizon / 4, replications=self.count)
-        self.protocol = brief.within(MOST_CYCLES * cycle_time(bench.line))
-        others = self.sample(rule, self.count, 60 + 16 * len(bench.line.stations))
-        self.prices = luck_prices(others.profit, others.luck)
-        self.rule_level = float(self.scores(rule).mean())
+        shorter = 2 if bench.protocol.less_luck else 4
+        brief = replace(
+            bench.protocol, horizon=bench.protocol.horizon / shorter, replications=self.count
+        )
+        brief = brief.within(MOST_CYCLES * cycle_time(bench.line))
+        self.protocol = replace(brief, horizon=whole_rounds(bench.line, brief.horizon))
+        others = self.sample(rule, self.count, pricing_count(bench.line))
+        self.prices = priced_luck(bench.line, others)
+        self.rule_scores = self.scores(rule)
+        self.rule_level = float(self.rule_scores.mean())
         self.points: list[dict[str, Any]] = []
 
     def sample(self, policy: Policy, first: int, count: int) -> Sample:
@@ -71,6 +77,10 @@ class Selection:
         last, best = self.points[-1], max(self.points, key=lambda point: np.mean(point["scores"]))
         lead = np.subtract(best["scores"], last["scores"])
         return best if lead.mean() > CLEARLY * lead.std(ddof=1) / np.sqrt(len(lead)) else last
+
+    def lead(self) -> Interval:
+        """The gain of the kept weights over the rule."""
+        return gain_interval(np.array(self.kept()["scores"]), self.rule_scores)
 
     def summary(self) -> Validation:
         kept = self.kept()

@@ -1,15 +1,22 @@
 """How long to train and how far to look ahead, worked out from the line."""
 
-from assembly_sim.decisions.features import NEWEST_FEATURES
+from assembly_sim.decisions.features import COARSE_FEATURES, PLANT_FEATURES, TEXTBOOK_FEATURES
 from assembly_sim.dynamics.state import state_bytes
+from assembly_sim.engines.coarse import lot_for
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.timescales import cycle_time, episode_time, life_in_cycles
+from assembly_sim.line.timescales import (
+    cycle_time,
+    episode_time,
+    has_long_lives,
+    life_in_cycles,
+    time_share,
+)
 from assembly_sim.settings import Settings
 from assembly_sim.training.roles import learning_roles
 from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
-"""Stations. A decision on a longer line costs more, so by default it gets fewer."""
+"""Components. A decision on a longer line costs more, so by default it gets fewer."""
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
@@ -36,14 +43,21 @@ class Sizes(Settings):
         return learner.model_copy(update=self.model_dump(include=set(Learner.model_fields)))
 
 
+def features_for(line: LineArrays) -> int:
+    if line.figures.lot > 1 or lot_for(line) > 1:
+        return COARSE_FEATURES
+    return PLANT_FEATURES if line.figures.is_plant or has_long_lives(line) else TEXTBOOK_FEATURES
+
+
 def default_steps(line: LineArrays, settings: TrainSettings) -> int:
-    steps = settings.learner.steps * min(1, FULL_STEPS_UP_TO / len(line.stations)) ** 0.5
+    steps = settings.learner.steps * min(1, FULL_STEPS_UP_TO / len(line.components)) ** 0.5
     return round(steps / (SIMPY_SLOWNESS if settings.engine == "simpy" else 1))
 
 
 def discount_time(line: LineArrays, cycles: float) -> float:
-    """So many cycles, and more in proportion where a life is longer than usual."""
-    return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle_time(line)
+    """So many cycles of open time, and more in proportion where a life is longer than usual."""
+    cycle = cycle_time(line) * time_share(line.spells, "open")
+    return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle
 
 
 def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
@@ -58,7 +72,7 @@ def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
     lines = min(learner.lines, 0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
     lines = max(1, int(min(lines / growth, MOST_STATE_BYTES / state_bytes(line))))
     return Sizes(
-        features=NEWEST_FEATURES,
+        features=features_for(line),
         steps=-(-decisions // lines) if learning_roles(line, settings) else 0,
         lines=lines,
         batch_size=max(2, round(learner.batch_size / growth)),

@@ -7,7 +7,12 @@ from typing import Any
 import torch
 
 from assembly_sim.agents.networks import make_network
-from assembly_sim.decisions.features import FEATURES, NEWEST_FEATURES
+from assembly_sim.decisions.features import (
+    COARSE_FEATURES,
+    FEATURES,
+    PLANT_FEATURES,
+    TEXTBOOK_FEATURES,
+)
 from assembly_sim.decisions.views import Role
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
@@ -44,10 +49,15 @@ class Trained:
     settings: TrainSettings
     yardstick: Yardstick
     weights: dict[Role, dict[str, torch.Tensor]]
-    features: int = NEWEST_FEATURES
+    features: int = PLANT_FEATURES
 
-    def arrays(self) -> LineArrays:
-        return arrays_of(self.spec, self.plans)
+    def arrays(self, spec: Line | None = None) -> LineArrays:
+        """Of its own line by default. Agents decide as often as they did in training."""
+        return arrays_of(spec or self.spec, self.plans, paced=self.features != TEXTBOOK_FEATURES)
+
+    def rough(self, bench: Bench) -> Bench:
+        """The test on the coarse line, if these agents can run that."""
+        return bench.on_coarse_line() if self.features == COARSE_FEATURES else bench
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
         """The policy, for the line it was trained on or another of the same shape."""
@@ -109,14 +119,14 @@ class Trained:
         """With the rule read off its decisions among its rules."""
         if not self.weights:
             return self
-        bench = brief_bench(test)
+        bench = brief_bench(self.rough(test))
         short = self.short_rule(bench, watch(bench, self.policy(bench.line))[0])
         rules = self.yardstick.rules | {SHORT_RULE: short}
         return replace(self, yardstick=replace(self.yardstick, rules=rules))
 
     def scored(self, spec: Line, settings: SimulationSettings, progress: Progress) -> Scored:
         """Tested beside the run's rules, on its own line or another of the same shape."""
-        line = arrays_of(spec, self.plans)
+        line = self.arrays(spec)
         warnings = cautions_before(spec, line, settings, Work(agents=True))
         warnings = announced(warnings + [OTHER_FIGURES] * (spec != self.spec))
         bench = Bench.set_up(spec, line, settings, RulePolicy(line, self.yardstick.best))

@@ -1,4 +1,4 @@
-# An illustrative pump line that uses every key of the line file. Its figures are invented.
+# An illustrative pump line with several models, every kind of wear and overhauls. Its figures are invented.
 version: 1
 name: pumps
 time_unit: min

@@ -12,9 +12,9 @@ from assembly_sim.files.lines.shorthand import expand_stations, name_stations
 from assembly_sim.files.output import write_text
 from assembly_sim.files.tasks.task_file import read_tasks
 from assembly_sim.files.tasks.task_list import TaskList
-from assembly_sim.files.units import unit_of
 from assembly_sim.files.yaml_file import Document, read_yaml, yaml_text
 from assembly_sim.line.spec import Line
+from assembly_sim.line.units import unit_of
 from assembly_sim.settings import Problem, refusal
 
 

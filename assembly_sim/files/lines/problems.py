@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from assembly_sim.files.yaml_file import Document
 from assembly_sim.line import limits
 from assembly_sim.line.checks import check_line
-from assembly_sim.line.spec import Line, Station, Task
+from assembly_sim.line.spec import Line, Task
+from assembly_sim.line.station_spec import Station
 from assembly_sim.settings import Checked, Location, Problem, dotted, explain
 
 
@@ -25,6 +26,10 @@ def validate_line(data: Mapping[str, Any]) -> tuple[Line | None, list[Problem]]:
         rest = _valid_rest(data, {problem.location[0] for problem in problems if problem.location})
         faulty = {_subject(problem.location) for problem in problems}
         more = check_line(rest) if rest else []
+        if faulty & {("calendar",), ("time_unit",)} or any(
+            at[:1] == ("stations",) for at in faulty
+        ):
+            faulty |= {("practice",), ("crews",)}  # what they name may be among what was replaced
         return None, problems + [one for one in more if _subject(one.location) not in faulty]
     return line, check_line(line)
 
@@ -68,7 +73,8 @@ def _valid_rest(data: Mapping[str, Any], faulty: set[str | int]) -> Line | None:
 
 def _valid_keys(schema: type[Checked], given: Any, stand_in: dict[str, Any]) -> Checked:
     kept = dict(stand_in)
-    for key in schema.model_fields.keys() & given.keys() if isinstance(given, Mapping) else ():
+    keys = {field.alias or key for key, field in schema.model_fields.items()}
+    for key in keys & given.keys() if isinstance(given, Mapping) else ():
         try:
             schema.model_validate(stand_in | {key: given[key]})
         except ValidationError:

@@ -10,6 +10,7 @@ from assembly_sim.line import limits
 from assembly_sim.line.spec import Line
 
 _NAME = {"type": ["string", "number"]}
+_TIME = {"type": ["number", "string"], "minimum": 0, "pattern": "^[0-9.]"}
 
 
 def schema_text() -> str:
@@ -18,7 +19,12 @@ def schema_text() -> str:
     parts, keys = schema["$defs"], schema["properties"]
     for name in ("Station", "Wear", "Job", "Service", "Distribution"):
         del parts[name]["required"]
-    parts["Distribution"] = _either({"type": "number", "minimum": 0}, parts["Distribution"])
+    parts["Distribution"] = _either(_TIME, parts["Distribution"])
+    parts["Window"] = _either({"type": "string"}, parts["Window"])
+    listing = {"Habit": ("service", "overhaul"), "Calendar": ("shifts", "breaks", "windows")}
+    for name, listed_keys in listing.items():
+        entries = parts[name]["properties"]
+        entries |= {key: _either(entries[key], _NAME) for key in listed_keys}
     station, task = parts["Station"]["properties"], parts["Task"]["properties"]
     station["time"]["anyOf"].append({"$ref": "#/$defs/Distribution"})
     task["after"] = _either(task["after"], _NAME, {"type": "null"})
@@ -36,12 +42,14 @@ def _either(*options: Any) -> dict[str, Any]:
 
 
 def _for_editors(node: Any) -> Any:
-    """Drops generated titles, lets a name be a number, and keeps to draft 7."""
+    """Drops titles, lets a name be a number and a time have a unit, and keeps to draft 7."""
     if isinstance(node, list):
         return [_for_editors(item) for item in node]
     if not isinstance(node, dict):
         return node
     if node.get("maxLength") == limits.NAME_LENGTH:
         return _NAME
+    if node.get("format") == "duration":
+        return {key: value for key, value in node.items() if key not in ("title", "format")} | _TIME
     renamed = {"prefixItems": "items", "oneOf": "anyOf"}
     return {renamed.get(k, k): _for_editors(value) for k, value in node.items() if k != "title"}

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from assembly_sim.line import limits
-from assembly_sim.line.spec import PARAMETERS, WEAR_PARAMETERS
+from assembly_sim.line.station_spec import COMPONENT_KEYS, WEAR_PARAMETERS
+from assembly_sim.line.values import PARAMETERS
 from assembly_sim.settings import Problem
 
 # The key that picks a kind of mapping, the kind it has by default, and each kind's own keys.
@@ -26,7 +27,15 @@ def expand_stations(stations: Any, defaults: Any) -> tuple[list[Any], list[Probl
         return [], [*problems, Problem(("stations",), text)]
     shared = defaults if isinstance(defaults, Mapping) else {}
     listed = [{"name": one} if isinstance(one, str) else one for one in stations]
-    return [_merged({"name": f"S{i}", **shared}, one) for i, one in enumerate(listed, 1)], problems
+    named = (({"name": f"S{i}", **_suited(shared, one)}, one) for i, one in enumerate(listed, 1))
+    return [_merged(*pair) for pair in named], problems
+
+
+def _suited(defaults: Mapping[str, Any], station: Any) -> dict[str, Any]:
+    """A station's own components replace the default wear and jobs, and the other way round."""
+    own = {key for key in station if station[key]} if isinstance(station, Mapping) else set()
+    unused = COMPONENT_KEYS if "components" in own else ("components",) * ("wear" in own)
+    return {key: value for key, value in defaults.items() if key not in unused}
 
 
 def name_stations(task: Any, names: Sequence[str]) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 from assembly_sim.files.yaml_file import inline_yaml
 from assembly_sim.line.spec import Line, Task
+from assembly_sim.line.station_spec import Station
 from assembly_sim.planning.assignment import Assignment
 
 STARTER = """\
@@ -13,7 +14,7 @@ STARTER = """\
 # so that the file runs. Results say nothing about your line until you have replaced them.
 version: 1
 name: {name}
-time_unit: {time_unit}  # every time in this file is in this unit
+time_unit: {time_unit}  # of every time that states none, as `45 min` does
 part_value: 10  # FILL IN: the margin earned on a good part
 crews: 1  # FILL IN: maintenance jobs that can run at once
 {models}
@@ -21,9 +22,21 @@ reassignment:
   cost: 0.1  # FILL IN: of moving one task of one model to another station
   away_factor: 1.1  # FILL IN: a task takes this many times as long away from its home
 
+# The line runs round the clock, unless you remove the # from a calendar like this one.
+# calendar:
+#   shifts: [Mon-Fri 06:00-22:00]
+#   breaks: [10:00-10:30, 18:00-18:30]
+#   windows:
+#     - {{when: Sat 06:00-14:00, every: 2 weeks, crews: 1}}
+# What the plant does today. With it, results begin with the gain over that.
+# practice:
+#   - {{service: all, every: 2 weeks, in: window}}
+
 # Shared by all stations. A station's own keys replace these, one by one.
 station_defaults:
   buffer: 3  # FILL IN: waiting places after the station
+  # machines: 2  # side by side
+  # stops: [{{name: jam, mtbf: 2 h, mttr: 2 min}}]
   wear:
     life: {life}  # FILL IN: mean operating time from new to failure
     levels: 8  # how finely wear is observed
@@ -57,9 +70,13 @@ def starter_text(line: Line, assignments: Mapping[str, Assignment]) -> str:
         life=life,
         service=service,
         repair=repair,
-        stations="\n".join(f"  - {inline_yaml({'name': one.name})}" for one in line.stations),
+        stations="\n".join(f"  - {inline_yaml(_named(one))}" for one in line.stations),
         tasks="\n".join(f"  - {inline_yaml(_at_home(task, assignments))}" for task in line.tasks),
     )
+
+
+def _named(station: Station) -> dict[str, Any]:
+    return station.model_dump(include={"name", "machines"}, exclude_defaults=True)
 
 
 def _at_home(task: Task, assignments: Mapping[str, Assignment]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from assembly_sim.files.logs.columns import (
 from assembly_sim.files.tables.cells import read_dates, read_durations, read_numbers
 from assembly_sim.files.tables.reading import Table, read_table, title_key
 from assembly_sim.files.text import natural_order
-from assembly_sim.files.units import SECONDS, conversion, unit_of
+from assembly_sim.line.units import SECONDS, conversion, unit_of
 from assembly_sim.settings import refusal
 
 Kind = Literal["lifetimes", "log"]

@@ -1,11 +1,14 @@
 """The keys of a state."""
 
-from typing import Annotated, Literal
+import datetime
+import re
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, field_validator
 
 from assembly_sim.files.tables.reading import words
-from assembly_sim.line.spec import Amount, Amounts, Name
+from assembly_sim.line.values import Amounts, Name, Time
 from assembly_sim.settings import Settings
 
 VERSION = 1
@@ -25,28 +28,35 @@ Status = Literal[
     "service",
     "repair",
     "overhaul",
+    "stopped",
+    "closed",
 ]
 
 
 class StationNow(Settings):
-    """One station. docs/recommend.md says what each key means, and what its absence does."""
+    """A station, machine or component. docs/recommend.md says what each key means."""
 
-    status: Annotated[Status, _WORD]
+    status: Annotated[Status, _WORD] | None = None
+    component: Name | None = None
     level: Count | None = None
-    age: Amount | None = None
+    age: Time | None = None
     buffer: Count | None = None
-    work_behind: Amount | None = None
-    work_ahead: Amount | None = None
+    work_behind: Time | None = None
+    work_ahead: Time | None = None
     plan: Annotated[str, _WORD] | None = None
-    time_in_job: Amount | None = None
+    time_in_job: Time | None = None
     part: Annotated[Literal["none", "unfinished", "finished"], _WORD] | None = None
-    time_on_part: Amount | None = None
-    changeover_left: Amount | None = None
+    time_on_part: Time | None = None
+    changeover_left: Time | None = None
     services: Count | None = None
     jobs: Count | None = None
-    run_time: Amount | None = None
-    since_job: Amount | None = None
-    waited: Amount | None = None
+    run_time: Time | None = None
+    since_job: Time | None = None
+    waited: Time | None = None
+    since_service: Time | None = None
+    since_overhaul: Time | None = None
+    parts: Count | None = None
+    visited: bool | None = None
 
     @field_validator("plan")
     @classmethod
@@ -54,12 +64,43 @@ class StationNow(Settings):
         return None if plan in ("home", "normal", "none", "no change") else plan
 
 
+STATION_KEYS = ("buffer", "work_behind", "work_ahead", "plan")
+MACHINE_KEYS = (
+    "status",
+    "component",
+    "time_in_job",
+    "part",
+    "time_on_part",
+    "changeover_left",
+    "visited",
+)
+WEAR_KEYS = tuple(key for key in StationNow.model_fields if key not in STATION_KEYS + MACHINE_KEYS)
+
+
 class LineNow(Settings):
     version: int = VERSION
+    time: datetime.datetime | Time | None = None
+    orders: Count | None = None
+    hold_left: Time | None = None
     stations: dict[Name, StationNow]
     mix: Amounts | None = None
     plan: Annotated[Literal["home", "balance"], _WORD] | None = None
     moved: dict[Name, dict[Name, Name]] | None = None
+
+    def of(self, name: str) -> StationNow:
+        return self.stations.get(name) or StationNow()
+
+    @field_validator("time", mode="plain")
+    @classmethod
+    def _is_a_moment(cls, value: Any) -> Any:
+        with suppress(ValueError):
+            if re.match(r"\d{4}-", text := " ".join(str(value).split())):
+                padded = re.sub(r"(?<=[ T])(?=\d:)", "0", text)
+                return datetime.datetime.fromisoformat(padded).replace(tzinfo=None)
+        try:
+            return TypeAdapter(Time | None).validate_python(value)
+        except ValueError:
+            raise ValueError(f"cannot read {value!r:.40}. Write it as 2027-01-06 14:30") from None
 
     @field_validator("version")
     @classmethod

@@ -13,6 +13,7 @@ from assembly_sim.files.states.spec import VERSION, LineNow, StationNow
 from assembly_sim.files.states.table import read_state_table
 from assembly_sim.files.yaml_file import Document, inline_yaml, read_yaml
 from assembly_sim.line.spec import Line
+from assembly_sim.line.values import TIME_UNIT
 from assembly_sim.settings import Location, Problem, explain, refusal
 
 
@@ -39,10 +40,13 @@ def read_state(source: str | os.PathLike[str] | Mapping[str, Any], spec: Line) -
 
     if not isinstance(document.data, Mapping):
         raise InputError(f"{document.source}: expected a state, with the key `stations:`")
+    unit = TIME_UNIT.set(spec.time_unit)
     try:
         now = LineNow.model_validate(document.data)
     except ValidationError as error:
         raise refuse([*document.problems, *map(_hinted, explain(error, LineNow))]) from None
+    finally:
+        TIME_UNIT.reset(unit)
     if document.problems:
         raise refuse(document.problems)
     return StateFile(now, refuse, notes)

@@ -1,4 +1,4 @@
-"""A state as a table, with a row for each station."""
+"""A state as a table, with a row for each station, machine and component."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,9 +9,10 @@ from assembly_sim.files.states.spec import StationNow
 from assembly_sim.files.tables.cells import read_numbers
 from assembly_sim.files.tables.reading import NOTHING, Column, Table, read_table, title_key
 from assembly_sim.files.tables.writing import write_csv
-from assembly_sim.files.units import conversion
 from assembly_sim.files.yaml_file import Document
+from assembly_sim.line.members import members_of
 from assembly_sim.line.spec import Line
+from assembly_sim.line.units import conversion
 from assembly_sim.settings import Problem, refusal
 
 TIMES = (
@@ -22,20 +23,24 @@ TIMES = (
     "run_time",
     "since_job",
     "waited",
+    "since_service",
+    "since_overhaul",
+    "hold_left",
     "work_behind",
     "work_ahead",
 )
-COUNTS = ("level", "buffer", "services", "jobs")
+COUNTS = ("level", "buffer", "services", "jobs", "parts", "orders")
+LINE_COLUMNS = {"line_plan": "plan", "time": "time", "orders": "orders", "hold_left": "hold_left"}
 OTHER_TITLES = {"name": "station", "wear level": "level", "buffer after": "buffer"}
 
 
 def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
-    """As CSV. The mix and the line's plan go in the first row; single moves have no place."""
+    """As CSV. What is the line's goes in the first row; single moves have no place."""
     stations = state["stations"]
     keys = [key for key in StationNow.model_fields if any(key in one for one in stations.values())]
     rows = [{"station": name} | {k: one.get(k) for k in keys} for name, one in stations.items()]
     rows[0] |= {f"mix {model}": share for model, share in state.get("mix", {}).items()}
-    rows[0] |= {"line_plan": state["plan"]} if "plan" in state else {}
+    rows[0] |= {title: state[key] for title, key in LINE_COLUMNS.items() if key in state}
     write_csv(path, rows)
 
 
@@ -74,22 +79,23 @@ def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
 
 
 def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
-    """The mix and the line's plan. Each value may stand in one row, or be repeated in several."""
+    """What is the line's. Each value may stand in one row, or be repeated in several."""
     models = {_loosely(f"mix {model}"): model for model in spec.models}
     found: dict[str, Any] = {}
     for column in list(table.columns):
         model = models.get(_loosely(column.title))
-        if model is None and _key(column.title) != "line_plan":
+        key = LINE_COLUMNS.get(_key(column.title), "")
+        if model is None and (not key or (key != "plan" and not spec.plant_keys)):
             continue
         table.columns.remove(column)
-        cells = read_numbers(table, column) if model else _values(table, column, "plan", spec)
+        cells = read_numbers(table, column) if model else _values(table, column, key, spec)
         values = set(cells) - {None}
         if len(values) > 1:
             raise InputError(f"{table.source}: {column.title}: differs between rows. Give it once")
         if values and model:
             found.setdefault("mix", {})[model] = values.pop()
         elif values:
-            found["plan"] = values.pop()
+            found[key] = values.pop()
     return found
 
 
@@ -101,7 +107,7 @@ def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
     if key == "station":
         for index in (index for index, cell in enumerate(column.cells) if not cell):
             table.complain(index, column, "Name the station, or remove the row")
-        names = [station.name for station in spec.stations]
+        names = {name for member in members_of(spec) for name in member.answers_to}
         loose = {_loosely(name): name for name in names}
         return [str(c if c in names else loose.get(_loosely(c), c)) for c in column.cells]
     empty = NOTHING - {"none"} if key == "part" else NOTHING

@@ -10,8 +10,8 @@ from dateutil import parser
 
 from assembly_sim.files.tables.reading import NOTHING, Column, Table
 from assembly_sim.files.tables.workbook import StoredNumber
-from assembly_sim.files.units import SECONDS, conversion, unit_of
 from assembly_sim.line import limits
+from assembly_sim.line.units import SECONDS, conversion, unit_of
 
 CLOCK = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?")
 

@@ -14,8 +14,8 @@ from assembly_sim.errors import InputError
 from assembly_sim.files.tables.workbook import StoredNumber, read_sheets
 from assembly_sim.files.tables.writing import FORMULA_STARTS
 from assembly_sim.files.text import read_text
-from assembly_sim.files.units import unit_of
 from assembly_sim.line import limits
+from assembly_sim.line.units import unit_of
 from assembly_sim.settings import refusal
 
 HEADER_WITHIN = 50  # rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from assembly_sim.errors import InputError
 from assembly_sim.files.tables.reading import Column, Table, listed, title_key
-from assembly_sim.files.units import unit_of
+from assembly_sim.line.units import unit_of
 
 NAMES = listed(
     "task, tasks, task name, name, operation, operation name, activity, work element, element, "

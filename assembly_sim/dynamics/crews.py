@@ -1,0 +1,48 @@
+"""Jobs that lose their crew, and get one again."""
+
+from assembly_sim.dynamics.activity import become
+from assembly_sim.dynamics.state import MachineState, State, touch
+from assembly_sim.line.actions import WAIT
+from assembly_sim.line.activities import PAUSED, REPAIR, WAITING, has_crew
+from assembly_sim.line.figures import NEVER, NONE, LineArrays
+
+
+def time_in_job(machine: MachineState, now: float) -> float:
+    """How long crews have spent on the machine's job."""
+    if machine.job == WAIT:
+        return 0.0
+    return machine.job_worked + (now - machine.job_resumed if has_crew(machine.activity) else 0.0)
+
+
+def work_on_job(line: LineArrays, state: State, m: int) -> None:
+    machine, floor = state.machines[m], state.floor
+    machine.job_resumed, machine.job_due = floor.now, floor.now + machine.job_left
+    floor.free_crews -= 1
+    become(state, m, line.jobs[machine.job].kind)
+    touch(floor, line.machines[m].station)
+
+
+def pause_job(line: LineArrays, state: State, m: int) -> None:
+    machine, floor = state.machines[m], state.floor
+    machine.job_worked = time_in_job(machine, floor.now)
+    machine.job_left, machine.job_due = machine.job_due - floor.now, NEVER
+    floor.free_crews += 1
+    become(state, m, WAITING if machine.activity == REPAIR else PAUSED)
+
+
+def share_crews(line: LineArrays, state: State) -> None:
+    """Pause the latest jobs while crews are short, and resume the earliest while any is free."""
+    while state.floor.free_crews:
+        short, chosen, rank = state.floor.free_crews < 0, NONE, NEVER
+        for m in range(len(state.machines)):
+            machine = state.machines[m]
+            if machine.job != WAIT and has_crew(machine.activity) == short:
+                own = -machine.job_number if short else machine.job_number
+                if own < rank:
+                    chosen, rank = m, own
+        if chosen == NONE:
+            return
+        if short:
+            pause_job(line, state, chosen)
+        else:
+            work_on_job(line, state, chosen)

@@ -1,0 +1,107 @@
+"""The coarse line, on which rules are tuned and agents trained where lives are very long.
+
+A lot of many parts goes as one, in a steady time that takes in short stops, pallets and the
+scatter of times, and makes as much as the real line. Wear, jobs and the calendar are the real
+line's. What happens within a few lots is not, so nothing that is found here may look at buffers.
+"""
+
+import math
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from assembly_sim.dynamics.draws import LONGEST
+from assembly_sim.engines.fast import FastEngine
+from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.line.actions import KEEP
+from assembly_sim.line.arrays import NO_LIMIT
+from assembly_sim.line.figures import CONSTANT, NEVER, LineArrays
+from assembly_sim.line.records import Array, set_fields
+from assembly_sim.line.timescales import life_in_cycles
+
+COARSE_FROM = 12_000
+"""Cycles in the longest life."""
+LIFE_A_SQUARED_LOT = 300
+"""In cycles. Lots grow with the root of the life, so that both their error and the work do."""
+CALIBRATION_OPERATIONS = 3e6
+
+
+def lot_for(line: LineArrays) -> int:
+    life = life_in_cycles(line)
+    return round(math.sqrt(life / LIFE_A_SQUARED_LOT)) if life > COARSE_FROM else 1
+
+
+def coarse(line: LineArrays, lot: int | None = None) -> LineArrays:
+    """By default in lots that suit the line, which for most is the line itself."""
+    lot = lot or lot_for(line)
+    if lot == 1 or line.figures.lot > 1:
+        return line
+    rough = _in_lots(line, lot)
+    stretch = 1 + _stopped_shares(line)
+    rough.stations["task_time"]["scale"] = stretch
+    _stretch(rough, stretch * _output(rough) / _output(line))
+    return rough
+
+
+def _in_lots(line: LineArrays, lot: int) -> Any:
+    rough: Any = deepcopy(line)._replace(stops=line.stops[:0].copy())
+    figures = rough.figures
+    for records, names in (
+        (figures, ("cycle", "pace", "best_cycle", "work", "value")),
+        (rough.tasks, ("time", "away_time")),
+        (rough.stations, ("home_load",)),
+        (rough.models, ("value",)),
+    ):
+        set_fields(records, **{name: records[name] * lot for name in names})
+    rough.work_by[:] *= lot
+    rough.buffers["places"] = np.rint(rough.buffers["places"] / lot)
+    rough.practice["parts"] /= lot
+    gap = figures["order_gap"]["mean"] * lot
+    set_fields(figures["order_gap"], kind=CONSTANT, mean=gap, scale=gap)
+    set_fields(figures, lot=lot, backlog=-(-figures["backlog"] // lot), pallets=NO_LIMIT)
+    set_fields(figures, scrap_interrupted=False)
+    set_fields(rough.stations["task_time"], kind=CONSTANT)
+    set_fields(rough.machines, first_stop=0, end_stop=0)
+    set_fields(rough.components, remind_after=NEVER, remind_parts=NEVER)
+    return rough
+
+
+def _stopped_shares(line: LineArrays) -> Array:
+    """[S] the time in short stops for each unit of work."""
+    shares = np.append(0, np.cumsum(line.stops["lasts"]["mean"] / line.stops["between"]["mean"]))
+    machines = line.machines[line.stations["first_machine"]]
+    return shares[machines["end_stop"]] - shares[machines["first_stop"]]
+
+
+def _stretch(rough: Any, stretch: Array) -> None:
+    """Operations take so much longer, and so does wear that runs during them."""
+    rough.stations["task_time"]["scale"] = stretch
+    components = rough.components
+    own = np.where(components["calendar"], 1, stretch[components["station"]])
+    set_fields(components, stretch=own, shock=components["shock"] / own)
+    set_fields(components, life=components["life"] * own, scale=components["scale"] * own)
+    components["tick"] = np.rint(components["tick"] * own)
+    rough.practice["after"] *= own[rough.jobs["component"][rough.practice["job"]]]
+
+
+def _output(line: LineArrays) -> float:
+    """The real parts a quantum when nothing wears, and the line is open and has orders."""
+    free: Any = deepcopy(line)._replace(
+        spells=line.spells[:1].copy(), practice=line.practice[:0].copy()
+    )
+    set_fields(free.components, wears=False, weibull=False, remind_after=NEVER, remind_parts=NEVER)
+    set_fields(free.spells, open=True, length=NEVER)
+    set_fields(free.figures, period=NEVER, review_interval=LONGEST)
+    free.figures["order_gap"]["mean"] = 0
+    engine = FastEngine(free, 1)
+    engine.reset(keys_for(0, Use.TUNING, range(1)))
+    span = CALIBRATION_OPERATIONS / len(line.stations) / line.figures.lot * line.figures.cycle
+    made = []
+    for time in (span / 5, span * 1.2):
+        engine.stop_at(time * line.figures.quantum)
+        while engine.asking().any():
+            engine.advance(np.array([KEEP]))
+        ledger = engine.batch.floor["ledger"][0]
+        made.append(int(ledger["good"] + ledger["spoiled"]))
+    return max(1, made[1] - made[0]) * line.figures.lot / span

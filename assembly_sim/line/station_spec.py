@@ -1,0 +1,203 @@
+"""What a station is: its machines, their components, and how those wear and are mended."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from assembly_sim.line import limits
+from assembly_sim.line.values import (
+    LISTED,
+    NO_FLAG,
+    NO_TIME,
+    PARAMETERS,
+    STEADY,
+    Amount,
+    Distribution,
+    Gap,
+    Name,
+    Span,
+    TimeByModel,
+)
+from assembly_sim.settings import Settings
+
+WEAR_PARAMETERS = {"markov": ("life", "tick"), "weibull": ("shape", "scale")}
+WEIBULL_LEVELS = 20
+
+
+class Wear(Settings):
+    """How a component wears and what wear does to it."""
+
+    model: Literal["markov", "weibull"] = "markov"
+    levels: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG]
+    life: Span | None = None
+    shape: Annotated[float, Field(ge=0.1, le=100), NO_FLAG] | None = None
+    scale: Span | None = None
+    slowdown: Amount = 0.0
+    scrap: Annotated[float, Field(ge=0, le=1), NO_FLAG] = 0.0
+    shock: Amount = 0.0
+    clock: Literal["operating", "calendar"] = "operating"
+    tick: Span | None = None
+
+    @property
+    def mean_life(self) -> float:
+        """Mean time from new to worn out, on the wear clock, shocks aside."""
+        if self.life is not None:
+            return self.life
+        assert self.scale is not None and self.shape is not None
+        return self.scale * math.gamma(1 + 1 / self.shape)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_levels(cls, value: Any) -> Any:
+        if isinstance(value, Mapping) and value.get("model") == "weibull":
+            return {"levels": WEIBULL_LEVELS, **value}
+        return value
+
+    @model_validator(mode="after")
+    def _has_its_parameters(self) -> Self:
+        if self.model == "weibull":
+            if self.shape is None or self.scale is None or self.life or self.tick:
+                raise ValueError("weibull wear takes shape and scale, and neither life nor tick")
+        elif self.shape or self.scale:
+            raise ValueError("shape and scale need `model: weibull`. Markov wear takes life")
+        elif self.life is None:
+            raise ValueError("add life, the mean time from new to failure")
+        elif self.tick and self.tick > self.life / self.levels * (1 + 1e-12):
+            raise ValueError(f"tick must be at most life / levels = {self.life / self.levels:g}")
+        return self
+
+
+class Job(Settings):
+    """A maintenance job, which takes a crew."""
+
+    time: Distribution
+    cost: Amount = 0.0
+
+
+class Service(Job):
+    """A preventive job, which may leave some wear behind."""
+
+    restores: Annotated[float, Field(gt=0, le=1), NO_FLAG] = 1.0
+    aging: Annotated[float, Field(ge=1, le=limits.NUMBER), NO_FLAG] = 1.0
+
+
+class Access(Settings):
+    """Getting at a machine, which the first job of a visit pays for."""
+
+    time: Distribution = NO_TIME
+    cost: Amount = 0.0
+
+
+class Stop(Settings):
+    """A kind of short stop, which the operator clears. A bare time is an exponential mean."""
+
+    name: Name = "stop"
+    mtbf: Gap
+    mttr: Distribution
+
+    @field_validator("mtbf", "mttr", mode="before")
+    @classmethod
+    def _exponential(cls, value: Any) -> Any:
+        stated = isinstance(value, Mapping | Distribution)
+        return value if stated else {"dist": "exponential", "mean": value}
+
+
+class Component(Settings):
+    """What wears and gets jobs, on each machine of a station."""
+
+    name: Name
+    wear: Wear | None = None
+    preventive: Service | None = None
+    corrective: Job | None = None
+    overhaul: Job | None = None
+
+    @model_validator(mode="after")
+    def _can_be_repaired(self) -> Self:
+        if self.wear and not self.corrective:
+            raise ValueError("a component that wears needs a repair. Add `corrective: {time: ...}`")
+        return self
+
+
+COMPONENT_KEYS = tuple(key for key in Component.model_fields if key != "name")
+
+
+class Station(Settings):
+    """A station and the buffer after it."""
+
+    name: Name
+    time: TimeByModel | None = None
+    buffer: Annotated[int, Field(ge=0, le=limits.BUFFER), NO_FLAG] = 1
+    task_time: Distribution = STEADY
+    wear: Wear | None = None
+    preventive: Service | None = None
+    corrective: Job | None = None
+    overhaul: Job | None = None
+    machines: Annotated[int, Field(ge=1, le=limits.MACHINES), NO_FLAG] = 1
+    components: Annotated[tuple[Component, ...], Field(max_length=limits.COMPONENTS), LISTED] = ()
+    access: Access | None = None
+    stops: Annotated[tuple[Stop, ...], Field(max_length=limits.STOPS), LISTED] = ()
+    yield_: Annotated[float, Field(gt=0, le=1, alias="yield"), NO_FLAG] = 1.0
+
+    @property
+    def fitted(self) -> tuple[Component, ...]:
+        """The components of each machine. A station that lists none is its own."""
+        own = {key: getattr(self, key) for key in COMPONENT_KEYS}
+        return self.components or (Component.model_construct(name=self.name, **own),)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_random_time(cls, value: Any) -> Any:
+        time = value.get("time") if isinstance(value, Mapping) else None
+        if not isinstance(time, Mapping) or not isinstance(time.get("dist"), str):
+            return value
+        if time["dist"] not in PARAMETERS:
+            raise ValueError(
+                f"time: unknown dist {time['dist']!r:.40}. Choose from: {', '.join(PARAMETERS)}"
+            )
+        try:
+            random = Distribution.model_validate(time)
+        except ValidationError:
+            needed = ", ".join(PARAMETERS[time["dist"]])
+            raise ValueError(f"time: {time['dist']} takes valid numbers for {needed}") from None
+        if value.get("task_time") is not None:
+            raise ValueError("time and task_time are both random. Make time a plain number")
+        return {**value, "time": random.expected, "task_time": _with_mean_one(random)}
+
+    @field_validator("task_time", mode="before")
+    @classmethod
+    def _default_mean(cls, value: Any) -> Any:
+        if isinstance(value, Mapping) and "mean" in PARAMETERS.get(str(value.get("dist")), ()):
+            return {"mean": 1.0, **value}
+        return value
+
+    @field_validator("task_time")
+    @classmethod
+    def _has_mean_one(cls, value: Distribution) -> Distribution:
+        if not math.isclose(value.expected, 1, rel_tol=1e-6):
+            raise ValueError(
+                f"multiplies each operation's time, so its mean must be 1 (found "
+                f"{value.expected:g}). Put the time itself in `time`"
+            )
+        return value
+
+    @model_validator(mode="after")
+    def _can_be_repaired(self) -> Self:
+        if self.wear and not self.corrective:
+            raise ValueError("a station that wears needs a repair. Add `corrective: {time: ...}`")
+        if self.components and (own := [key for key in COMPONENT_KEYS if getattr(self, key)]):
+            raise ValueError(f"has both components and {own[0]}. Move {own[0]} into a component")
+        return self
+
+
+def _with_mean_one(time: Distribution) -> Distribution:
+    if time.dist in ("integers", "geometric"):
+        raise ValueError(
+            f"time cannot be {time.dist}: an operation takes `time` multiplied by `task_time`, "
+            "which has mean 1. Use uniform or exponential instead"
+        )
+    if time.expected == 0:
+        return STEADY
+    sizes = {key: getattr(time, key) for key in PARAMETERS[time.dist] if key != "cv"}
+    return time.model_copy(update={key: size / time.expected for key, size in sizes.items()})

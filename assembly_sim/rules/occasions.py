@@ -1,0 +1,62 @@
+"""What rules ask about a component: its job, its urgency, and whether a stop is cheap."""
+
+from assembly_sim.decisions.known import NO_PART, Known, fill, job_length, known_wear
+from assembly_sim.decisions.legal import can_start, is_broken
+from assembly_sim.line.actions import WAIT
+from assembly_sim.line.figures import NEVER, LineArrays
+from assembly_sim.rules.records import BOTTLENECK, WORN, ComponentRule, LineRule, RuleArrays
+
+
+def has_opportunity(line: LineArrays, known: Known, c: int, rule: LineRule) -> bool:
+    s, machine = line.components[c].station, known.machines[line.components[c].machine]
+    before = fill(line, known, s - 1)
+    starved = before == 0 and machine.content == NO_PART
+    return starved or before <= rule.empty_before or fill(line, known, s) >= rule.full_after
+
+
+def can_join(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> bool:
+    """Whether a job on this component would mostly fall within one that is under way nearby."""
+    if known.floor.free_crews == line.spells[known.floor.spell].crews:
+        return False
+    s, reach = line.components[c].station, rules.line.group_reach
+    own = job_length(line, known, job_for(line, known, c, rules.components[c]))
+    first, last = (
+        line.stations[max(0, s - reach)],
+        line.stations[min(len(line.stations) - 1, s + reach)],
+    )
+    for m in range(first.first_machine, last.end_machine):
+        machine = known.machines[m]
+        if machine.job != WAIT and line.machines[m].station != s:
+            other = line.jobs[machine.job].time.mean + machine.job_access
+            if other - machine.time_in_job >= rules.line.group_overlap * min(own, other):
+                return True
+    return False
+
+
+def urgency(line: LineArrays, known: Known, c: int, priority: int) -> float:
+    if priority == BOTTLENECK:
+        station = line.stations[line.components[c].station]
+        return station.home_load / station.machines
+    return known_wear(line, known, c) if priority == WORN else 0.0
+
+
+def job_for(line: LineArrays, known: Known, c: int, rule: ComponentRule) -> int:
+    """The job that a component gets when it asks."""
+    figures = line.components[c]
+    if is_broken(line, known, c):
+        return figures.repair
+    overdue = known.components[c].services >= rule.overhaul_after
+    instead = overdue or not line.jobs[figures.service].offered
+    return figures.overhaul if instead and line.jobs[figures.overhaul].offered else figures.service
+
+
+def first_repair(line: LineArrays, known: Known, priority: int) -> int:
+    """Of the most urgent failure that waits for a crew, and among equals the oldest; or WAIT."""
+    action, highest, oldest = WAIT, -1.0, NEVER
+    for c in range(len(known.components)):
+        figures = line.components[c]
+        if can_start(line, known, figures.repair):
+            rank, since = urgency(line, known, c, priority), known.reached[c][figures.levels]
+            if rank > highest or (rank == highest and since < oldest):
+                action, highest, oldest = figures.repair, rank, since
+    return action

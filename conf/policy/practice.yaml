@@ -1,0 +1,2 @@
+# The line file's `practice`.
+name: practice
