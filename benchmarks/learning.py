@@ -26,7 +26,7 @@ from assembly_sim.files.yaml_file import read_yaml
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
-PLANTS = ("two_shifts", "cells", "long_lives")
+PLANTS = ("two_shifts", "cells", "long_lives", "sensed")
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 

@@ -60,7 +60,7 @@ def simulate(spec, rule, count, warmup, horizon, engine="fast", seed=0):
 def plant_rows():
     """Those that need no search for the best policy."""
     rows = reference_rows("plant/answers.csv")
-    return [row for row in rows if row["policy"] != "best" and "spares" not in row["line"]]
+    return [row for row in rows if row["policy"] != "best"]
 
 
 def plant_figures(row, engine="fast", share=1.0, seed=0):

@@ -61,6 +61,10 @@ def plant_line(seed):
     line = _textbook_line(seed) | {"time_unit": "h"}
     cycle, plain = line["review_interval"], line["stations"]
     line["stations"] = [_plant_station(rng, one, cycle, ties) for one in plain]
+    lead_time = _time(rng, 2 * cycle, ties)
+    line["spares"] = {
+        n: {"stock": rng.randint(0, 2), "lead_time": lead_time, "holding": 0.1} for n in "xy"
+    }
     line["reassignment"]["hold"] = rng.choice([0, 5 * cycle])
     every = rng.choice([None, cycle, {"dist": "exponential", "mean": cycle}])
     line["release"] = {
@@ -72,7 +76,7 @@ def plant_line(seed):
     habit = rng.choice(
         [{"every": 9 * cycle}, {"after": 3 * cycle}, {"after": "3 parts"}, {"level": 1}]
     )
-    line["practice"] = [{"service": "all", **habit}]
+    line["practice"] = [{"service": "all", **habit}, {"inspect": "all", **habit}]
     if seed % 3:
         line["crews"] -= rng.random() < 0.3
         line["calendar"] = {
@@ -97,6 +101,8 @@ def _plant_station(rng, plain, cycle, ties):
         {key: one[key] for key in COMPONENT_KEYS if key in one} | {"name": f"c{number}"}
         for number, one in enumerate(fitted)
     ]
+    for one in station["components"]:
+        _hide(rng, one, cycle, ties)
     stop = {"mtbf": 2 if ties else 3 * cycle, "mttr": _time(rng, cycle / 2, ties)}
     if ties:
         stop["mtbf"] = {"dist": "constant", "mean": 3}
@@ -106,6 +112,16 @@ def _plant_station(rng, plain, cycle, ties):
         "stops": [stop] * rng.randint(0, 2),
         "yield": rng.choice([1, 0.9]),
     }
+
+
+def _hide(rng, component, cycle, ties):
+    component["spare"] = rng.choice([None, "x", "y"])
+    if "life" in (wear := component.get("wear", {})) and rng.random() < 0.7:
+        wear.pop("tick", None)
+        wear["life"] = [rng.choice([1, 3]) * cycle for _ in range(wear["levels"])]
+        wear["sensor"] = rng.choice(["none", {"noise": rng.choice([0, 0.7]), "every": cycle}])
+        job = {"time": _time(rng, cycle / 2, ties), "cost": 1, "noise": rng.choice([0, 0.3])}
+        component["inspection"] = job | {"stops": rng.random() < 0.5}
 
 
 def generated_arrays(seed):
@@ -209,7 +225,7 @@ def visible_state(engine):
         name: array
         for name, array in by_name(batch).items()
         if name.rpartition(".")[2] not in hidden and not name.startswith(("parts", "done", "draft"))
-    }
+    } | {"beliefs": batch.beliefs[:, :-1].round(9)}
 
 
 def assert_same_state(one, other):

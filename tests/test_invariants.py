@@ -14,7 +14,7 @@ from assembly_sim.engines import make_engine
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.line.activities import CLOSED, REPAIR, WORKING, has_crew, is_down
+from assembly_sim.line.activities import CLOSED, INSPECTION, REPAIR, WORKING, has_crew, is_down
 from assembly_sim.line.figures import NEVER, WORD
 from assembly_sim.line.graph import for_model, graph_of
 from assembly_sim.line.records import named_fields
@@ -35,7 +35,7 @@ def played(line, decisions=300, count=4):
 
 
 @pytest.mark.parametrize("seed", WITH_SEVERAL_MACHINES)
-def test_parts_time_crews_and_orders_are_conserved(seed):
+def test_parts_time_crews_orders_and_spares_are_conserved(seed):
     line = generated_arrays(seed)
     engine = played(line)
     engine.close_books()
@@ -47,7 +47,8 @@ def test_parts_time_crews_and_orders_are_conserved(seed):
     assert np.array_equal(state.floor["in_process"], inside)
     assert (state.buffers["parts"] <= line.buffers["places"]).all()
     assert (machines["ledger"]["time_in"].sum(axis=2) == state.floor["now"][:, None]).all()
-    busy = has_crew(machines["activity"]).sum(axis=1)
+    busy = (machines["job_due"] < NEVER).sum(axis=1)
+    assert (machines["job_due"] < NEVER)[has_crew(machines["activity"])].all()
     assert (busy + state.floor["free_crews"] == line.spells["crews"][state.floor["spell"]]).all()
     assert (state.floor["free_crews"] >= 0).all()
     if line.figures.order_gap["mean"]:
@@ -55,6 +56,15 @@ def test_parts_time_crews_and_orders_are_conserved(seed):
         assert np.array_equal(waiting, state.floor["orders"])
         assert (waiting <= line.figures.backlog + 1).all()  # one may have come at this instant
     assert (inside <= line.figures.pallets).all()
+    for k, figures in enumerate(line.spares):
+        spare, places = state.spares[:, k], slice(figures["first_order"], figures["end_order"])
+        coming = (state.deliveries["due"][:, places] < NEVER).sum(axis=1)
+        assert (spare["on_hand"] + coming - spare["wanted"] == figures["stock"]).all()
+        assert np.array_equal(spare["ledger"]["ordered"], spare["ledger"]["used"] + spare["wanted"])
+        theirs = line.jobs["component"] == np.flatnonzero(line.components["spare"] == k)[:, None]
+        mending = theirs.any(axis=0) & line.jobs["offered"] & (line.jobs["kind"] != INSPECTION)
+        assert np.array_equal(spare["ledger"]["used"], state.jobs["ledger"]["started"] @ mending)
+        assert (spare["on_hand"] >= 0).all()
 
 
 @pytest.mark.parametrize("seed", [seed for seed in range(1030, 1042) if seed % 3])
@@ -82,6 +92,7 @@ def test_the_generated_lines_use_every_key_of_a_plant():
     assert used == {
         *("machines", "components", "access", "stops", "yield", "reassignment.hold"),
         *("release", "calendar", "practice", "measured"),
+        *("spares", "sensor", "inspection", "a list of lives"),
     }
 
 

@@ -27,6 +27,8 @@ Times are in the line's time unit."""
 PLANT_COMMENT = """
 A machine, such as `weld 2`, has the status, which may also be stopped or closed. If it is down,
 `component` says for which. A component, such as `weld 2/tips`, has the level or age."""
+HIDDEN_COMMENT = """
+Where wear is hidden, give its age since the last job, and all its readings since, oldest first."""
 
 
 def running_line(line: LineArrays, policy: Policy, seed: int) -> Engine:
@@ -48,7 +50,8 @@ def write_examples(
         engine.advance(policy.plans(engine))
     state = describe(spec, engine.line, engine.known(), int(np.argmax(jobs > 0)), readers, digits=4)
     if not (path := folder / "example_state.yaml").exists():
-        write_state(path, state, COMMENT + PLANT_COMMENT * bool(spec.plant_keys))
+        comment = COMMENT + PLANT_COMMENT * bool(spec.plant_keys)
+        write_state(path, state, comment + HIDDEN_COMMENT * bool(engine.line.figures.has_hidden))
     for member in members_of(spec):
         station, planned = (
             state["stations"][member.machine_name],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.evaluation.watching import SITUATIONS, DecisionLog
-from assembly_sim.line.activities import OVERHAUL, SERVICE
+from assembly_sim.line.activities import INSPECTION, OVERHAUL, SERVICE
 from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
@@ -22,13 +22,14 @@ def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
     """
     chances, planned = log.was_up & log.crew_free[:, None], log.started(SERVICE, OVERHAUL)
     spells, habits = line.spells[log.spell], []
+    levels = np.rint(log.expected)
     occasions = np.where(spells["window"], 2, ~spells["open"])
     for k, figures in enumerate(component_types(line)):
         if not (line.jobs["offered"][[figures["service"], figures["overhaul"]]].any()):
             continue
         s, rows = int(figures["station"]), _groups(figures["levels"], MOST_ROWS)
         at, c = np.nonzero(chances & (line.components["type"] == k))
-        counted, maps = partial(_map, log.level[at, c], planned[at, c], rows), {}
+        counted, maps = partial(_map, levels[at, c], planned[at, c], rows), {}
         if len(line.spells) > 1:
             maps["occasion"] = counted(occasions[at], _groups(3, 3))
         for side, b in (("before", s - 1), ("after", s)):
@@ -37,6 +38,23 @@ def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
                 maps[side] = counted(log.queue[at, b], columns)
         maps = maps or {"alone": counted(0 * at, _groups(1, 1))}
         habits.append({"station": s, "type": k, "levels": rows, "maps": maps})
+    return habits
+
+
+def inspection_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
+    """For each type of component that can be inspected: how often it was, with the quartiles of
+    its wear time since it was last seen, and of its expected level.
+    """
+    habits, inspected, planned = [], log.started(INSPECTION), log.started(SERVICE, OVERHAUL)
+    for k, figures in enumerate(component_types(line)):
+        if figures["hidden"] and line.jobs["offered"][figures["inspection"]]:
+            own = line.components["type"] == k
+            gaps = log.since_look[inspected & own] / figures["stretch"] * line.figures.quantum
+            habit: dict[str, Any] = {"type": k, "inspections": len(gaps)}
+            habit["jobs"] = int((planned & own).sum())
+            for name, values in (("gap", gaps), ("level", log.expected[inspected & own])):
+                habit[name] = np.quantile(values, (0.25, 0.5, 0.75)).tolist() if len(gaps) else None
+            habits.append(habit)
     return habits
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from assembly_sim.analysis.example_state import running_line, write_examples
-from assembly_sim.analysis.habits import plan_habits, service_habits
+from assembly_sim.analysis.habits import inspection_habits, plan_habits, service_habits
 from assembly_sim.analysis.timeline import timelines
 from assembly_sim.analysis.what_if import what_ifs
 from assembly_sim.evaluation.bench import Bench
@@ -60,6 +60,7 @@ def _study(
         "eval": bench.protocol.fields(),
         "timeline": timelines(line, results, policy),
         "services": service_habits(bench.line, log),
+        "inspections": inspection_habits(bench.line, log),
         "plans": plan_habits(bench.line, log) if can_reassign(line) else None,
         "short_rule": _scored(short, test, folder, results),
         "what_if": what_ifs(trained, rule, bench, progress),

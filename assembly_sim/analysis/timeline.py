@@ -1,5 +1,6 @@
 """The start of the test's first replication, boiled down to what a Gantt chart can show."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import cycle, pairwise
@@ -89,7 +90,19 @@ def _timeline(line: LineArrays, events: list[Event], until: float, readings: int
         "levels": [_readings(grouped["level", c], instants) for c in range(len(line.components))],
         "buffers": [_readings(grouped["buffer", s], instants) for s in stations[:-1]],
         "plans": _plan_changes(events, quantum),
+        "readings": _thinned([event for event in events if event.kind == "reading"], quantum),
     }
+
+
+def _thinned(readings: list[Event], quantum: float) -> list[list[Any]]:
+    """Each one's component, time, value and whether it was an inspection's."""
+    counts, seen, kept = Counter((one.place, one.other) for one in readings), Counter[Any](), []
+    most = min(MOST_READINGS, max(1, MOST_CELLS // max(1, len(counts))))
+    for time, _, c, value, inspected in readings:
+        seen[c, inspected] += 1
+        if seen[c, inspected] % math.ceil(counts[c, inspected] / most) == 0:
+            kept.append([c, _short(time * quantum), round(value, 2), bool(inspected)])
+    return kept
 
 
 def _spells(events: list[Event], end: float) -> Iterator[tuple[int, float, float]]:

@@ -121,19 +121,23 @@ def wear_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
     """
     figures, component = line.components[c], known.components[c]
     x, risk, levels_left = known_wear(line, known, c), 0.0, figures.levels - component.level
+    last, next_last = 1.0 * (levels_left == 1), 1.0 * (levels_left == 2)
+    if figures.hidden:
+        last = known.beliefs[c][figures.levels - 1]
+        next_last = known.beliefs[c][figures.levels - 2] if figures.levels > 1 else 0.0
     if figures.weibull:
         x, risk = min(1.5, 0.8 * component.effective_age / figures.life), 3 * x
     if is_mending(line, known, c):
         x *= 1 - figures.restores if known.machines[figures.machine].job == figures.service else 0.0
-        risk, levels_left = 0.0, 0
+        risk = last = next_last = 0.0
     return (
         2 * x,
         3 * x * x,
         ramp(8 * x - 2),
         ramp(8 * x - 3),
         ramp(8 * x - 4),
-        2.0 * (levels_left == 1),
-        1.0 * (levels_left == 2),
+        2 * last,
+        next_last,
         risk,
         min(3.0, component.services / 4) if figures.aging > 1 else 0.0,
     )

@@ -24,6 +24,7 @@ from assembly_sim.decisions.known import (
     known_wear,
     machines_up,
     open_time_to_window,
+    spares_free,
     time_to_window,
     window_left,
 )
@@ -31,8 +32,9 @@ from assembly_sim.decisions.legal import is_broken, is_mending
 from assembly_sim.decisions.outlook import failure_chance, job_price
 from assembly_sim.line.actions import WAIT
 from assembly_sim.line.activities import BLOCKED, WORKING, has_crew, has_failed, is_down
-from assembly_sim.line.figures import NEVER, LineArrays
+from assembly_sim.line.figures import NEVER, NONE, LineArrays
 from assembly_sim.line.records import Array
+from assembly_sim.line.wear_laws import stay_at
 
 STATION_FEATURES = (
     *PLAN_FEATURES,
@@ -61,6 +63,12 @@ COMPONENT_FEATURES = (
     "price of a failure",
     "risk before the next review",
     "risk before the next window",
+    "doubt",
+    "time since a reading",
+    "being inspected",
+    "spares free",
+    "no spare free",
+    "next delivery",
 )
 LINE_FEATURES = (
     "free crews",
@@ -81,6 +89,7 @@ STATION_WIDTH, COMPONENT_WIDTH = len(STATION_FEATURES), len(COMPONENT_FEATURES)
 STATUS, PACE, UPSTREAM, DOWNSTREAM = map(
     STATION_FEATURES.index, ("machines down", "pace", "fill upstream", "fill downstream")
 )
+UNSEEN = COMPONENT_FEATURES.index("doubt")
 OWN = STATION_WIDTH + len(WEAR_FEATURES)
 FLOW = tuple(
     place
@@ -176,6 +185,25 @@ def own_values(line: LineArrays, known: Known, c: int, stop_left: float) -> tupl
     )
 
 
+def unseen_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
+    """Of hidden wear, and of spares."""
+    figures, component = line.components[c], known.components[c]
+    in_doubt, free, wait = figures.hidden and not is_mending(line, known, c), 0.0, 0.0
+    if figures.spare != NONE:
+        spare, free = line.spares[figures.spare], spares_free(line, known, c)
+        for place in range(spare.first_order, spare.end_order):
+            passed = (known.floor.now - known.ordered[place]) / max(1.0, spare.lead_time.mean)
+            wait = max(wait, min(2.0, passed))
+    return (
+        in_doubt * 6 * component.doubt / figures.levels,
+        squash(component.since_reading / stay_at(figures, figures.levels - 1)) if in_doubt else 0.0,
+        1.0 * (known.machines[figures.machine].job == figures.inspection),
+        squash(free),
+        1.0 * (figures.spare != NONE and free <= 0),
+        wait,
+    )
+
+
 def line_values(line: LineArrays, known: Known) -> tuple[float, ...]:
     floor, figures, spell = known.floor, line.figures, line.spells[known.floor.spell]
     review, to_window = figures.review_interval, open_time_to_window(line, known)
@@ -220,4 +248,5 @@ def observe_components(line: LineArrays, known: Known, row: Array, flow: bool) -
             row[start + place] = row[source + place]
         put(row, start + STATION_WIDTH, wear_values(line, known, c))
         put(row, start + OWN, own_values(line, known, c, stop_left))
+        put(row, start + UNSEEN, unseen_values(line, known, c))
     see_line(line, known, row, len(known.components) * COMPONENT_WIDTH)

@@ -6,12 +6,12 @@ time, a hidden life or a spoiled part. `dynamics/knowing.py` reads it off a stat
 """
 
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from assembly_sim.line.activities import STARVED, is_down
-from assembly_sim.line.figures import NEVER, LineArrays
+from assembly_sim.line.figures import NEVER, NONE, LineArrays
 from assembly_sim.line.records import Batch, Rows, blank, set_fields
 from assembly_sim.line.wear_laws import worn_share
 
@@ -62,6 +62,8 @@ class KnownMachine:
     """The job under way, or WAIT."""
     time_in_job: float
     """That crews have spent on it."""
+    paused: bool
+    """Its job has lost its crew."""
     job_access: float
     """The mean time of the access that it includes."""
     visited: bool
@@ -70,6 +72,14 @@ class KnownMachine:
 
 class KnownComponent:
     level: int
+    """Of hidden wear, the nearest to its last reading."""
+    expected: float
+    """With `doubt`, the mean and the standard deviation of its level."""
+    doubt: float
+    since_reading: float
+    """With the next two, on its wear clock. A job counts as a reading and as an inspection."""
+    since_look: float
+    to_sensing: float
     run_time: float
     """Time on its wear clock since its last job. `LineView` calls this `age`."""
     effective_age: float
@@ -80,9 +90,17 @@ class KnownComponent:
     """All that it has had."""
     parts: int
     """Since its last job."""
+    parts_since_look: int
     serviced: float
-    """When its last planned job began; and with `overhauled`, its last overhaul."""
+    """When its last service or overhaul began; and likewise the next two."""
     overhauled: float
+    inspected: float
+
+
+class KnownSpare:
+    on_hand: int
+    wanted: int
+    """By failures whose repair has not begun."""
 
 
 class Known(NamedTuple):
@@ -93,19 +111,31 @@ class Known(NamedTuple):
     buffers: Rows[KnownBuffer]
     machines: Rows[KnownMachine]
     components: Rows[KnownComponent]
+    spares: Rows[KnownSpare]
+    ordered: Rows[float]  # when the order in each place was made, or NEVER
+    beliefs: Rows[Rows[float]]  # [C + 1, hidden levels]; the last row is room to work in
     reached: Rows[Rows[float]]  # [C, levels + 1] when each reached each level up to its own
     plan: Rows[Rows[int]]  # [M, T] -> station
     loads: Rows[Rows[float]]  # [M, S] under the plan
 
 
+def blank_beliefs(line: LineArrays, count: int) -> Any:
+    levels = line.components["levels"][line.components["hidden"]]
+    return blank(float, count, len(line.components) + 1, levels.max(initial=1))
+
+
 def blank_known(line: LineArrays, count: int, state: Batch) -> Batch:
     """Room for a batch. What is known in full, it shares with the `state` given."""
+    ordered: Any = np.full((count, line.spares["end_order"].max(initial=1)), NEVER)
     return Known(
         floor=blank(KnownFloor, count),
         stations=blank(KnownStation, count, len(line.stations)),
         buffers=blank(KnownBuffer, count, len(line.buffers)),
         machines=blank(KnownMachine, count, len(line.machines)),
         components=blank(KnownComponent, count, len(line.components)),
+        spares=blank(KnownSpare, count, max(1, len(line.spares))),
+        ordered=ordered,
+        beliefs=blank_beliefs(line, count),
         reached=state.reached,
         plan=state.plan,
         loads=state.loads,
@@ -121,7 +151,8 @@ def known_when_new(line: LineArrays, count: int) -> Batch:
     )
     known = blank_known(line, count, shared)
     known.floor["free_crews"], known.machines["activity"] = line.spells["crews"][0], STARVED
-    set_fields(known.components, serviced=-NEVER, overhauled=-NEVER)
+    set_fields(known.components, serviced=-NEVER, overhauled=-NEVER, inspected=-NEVER)
+    known.spares["on_hand"][:, : len(line.spares)] = line.spares["stock"]
     return known
 
 
@@ -132,6 +163,9 @@ def known_at(batch: Batch, i: int) -> Known:
         batch.buffers[i],
         batch.machines[i],
         batch.components[i],
+        batch.spares[i],
+        batch.ordered[i],
+        batch.beliefs[i],
         batch.reached[i],
         batch.plan[i],
         batch.loads[i],
@@ -140,8 +174,10 @@ def known_at(batch: Batch, i: int) -> Known:
 
 def known_wear(line: LineArrays, known: Known, c: int) -> float:
     """The worn share of component c."""
-    component = known.components[c]
-    return worn_share(line.components[c], component.level, component.effective_age)
+    figures, component = line.components[c], known.components[c]
+    if figures.hidden:
+        return component.expected / figures.levels
+    return worn_share(figures, component.level, component.effective_age)
 
 
 def slowness(line: LineArrays, known: Known, s: int) -> float:
@@ -166,8 +202,16 @@ def machines_up(line: LineArrays, known: Known, s: int) -> int:
 def job_length(line: LineArrays, known: Known, j: int) -> float:
     """The mean time of a job that starts now, access included."""
     job = line.jobs[j]
-    paid = not known.machines[job.machine].visited
+    paid = job.stops and not known.machines[job.machine].visited
     return job.time.mean + paid * line.machines[job.machine].access.mean
+
+
+def spares_free(line: LineArrays, known: Known, c: int) -> float:
+    """Those on hand that no failure waits for; infinite if the component needs none."""
+    if line.components[c].spare == NONE:
+        return NEVER
+    spare = known.spares[line.components[c].spare]
+    return spare.on_hand - spare.wanted
 
 
 def window_left(line: LineArrays, known: Known) -> float:

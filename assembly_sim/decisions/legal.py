@@ -1,6 +1,6 @@
 """Which actions are legal."""
 
-from assembly_sim.decisions.known import Known
+from assembly_sim.decisions.known import Known, spares_free
 from assembly_sim.line.actions import (
     GO_BALANCE,
     GO_HOME,
@@ -11,7 +11,7 @@ from assembly_sim.line.actions import (
     plan_count,
     variant_action,
 )
-from assembly_sim.line.activities import REPAIR, WAITING, is_down
+from assembly_sim.line.activities import INSPECTION, REPAIR, WAITING, is_down
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.tasks import open_stations
@@ -20,7 +20,7 @@ from assembly_sim.line.variants import BALANCE, HOME, NORMAL
 
 def is_worn(line: LineArrays, known: Known, c: int) -> bool:
     component = known.components[c]
-    return component.effective_age > 0 if line.components[c].weibull else component.level > 0
+    return component.effective_age > 0 if line.components[c].weibull else component.expected > 0
 
 
 def is_broken(line: LineArrays, known: Known, c: int) -> bool:
@@ -28,18 +28,32 @@ def is_broken(line: LineArrays, known: Known, c: int) -> bool:
 
 
 def is_mending(line: LineArrays, known: Known, c: int) -> bool:
-    """Whether it has failed, or has a job under way."""
+    """Whether it has failed, or has a job under way that will lessen its wear."""
     j = known.machines[line.components[c].machine].job
-    return is_broken(line, known, c) or (j != WAIT and line.jobs[j].component == c)
+    return is_broken(line, known, c) or (
+        j != WAIT and line.jobs[j].component == c and line.jobs[j].kind != INSPECTION
+    )
 
 
 def can_start(line: LineArrays, known: Known, j: int) -> bool:
     """Whether a free crew may start job j."""
     job = line.jobs[j]
-    activity = known.machines[job.machine].activity
     if job.kind == REPAIR:
-        return activity == WAITING and is_broken(line, known, job.component)
-    return job.offered and not is_down(activity) and is_worn(line, known, job.component)
+        return known.machines[job.machine].activity == WAITING and is_broken(
+            line, known, job.component
+        )
+    if job.kind == INSPECTION:
+        component = known.components[job.component]
+        return is_possible(line, known, j) and component.doubt > 0 and component.since_look > 0
+    return is_possible(line, known, j) and is_worn(line, known, job.component)
+
+
+def is_possible(line: LineArrays, known: Known, j: int) -> bool:
+    """Whether a planned job has a machine and any spare that it needs, though it may be useless."""
+    job, machine = line.jobs[j], known.machines[line.jobs[j].machine]
+    if not job.offered or is_down(machine.activity) or machine.job != WAIT:
+        return False
+    return job.kind == INSPECTION or spares_free(line, known, job.component) > 0
 
 
 def may_wait(known: Known) -> bool:

@@ -3,7 +3,7 @@
 import math
 
 from assembly_sim.decisions.known import Known, known_wear
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.figures import ComponentFigures, LineArrays
 from assembly_sim.line.wear_laws import hazard
 
 TINY = 1e-9
@@ -27,14 +27,29 @@ def failure_chance(line: LineArrays, known: Known, c: int, time: float) -> float
     figures, component = line.components[c], known.components[c]
     if not figures.wears:
         return 0.0
-    shocks = figures.shock * known_wear(line, known, c) ** 2 * time
     if figures.weibull:
-        age = min(component.effective_age, 10 * figures.scale)
-        return -math.expm1(
-            hazard(figures, age) - hazard(figures, age + min(time, figures.scale)) - shocks
-        )
-    steps, left = time * figures.levels / figures.life, figures.levels - component.level
+        age, shocks = min(component.effective_age, 10 * figures.scale), figures.shock * time
+        worn = hazard(figures, age + min(time, figures.scale)) - hazard(figures, age)
+        return -math.expm1(-worn - shocks * known_wear(line, known, c) ** 2)
+    if not figures.hidden:
+        return chance_from(figures, min(component.level, figures.levels - 1), time)
+    chance = 0.0
+    for level in range(figures.levels):
+        if known.beliefs[c][level] > TINY:
+            chance += known.beliefs[c][level] * chance_from(figures, level, time)
+    return chance
+
+
+def chance_from(figures: ComponentFigures, level: int, time: float) -> float:
+    left, rest = figures.levels - level, figures.life * (1 - level / figures.levels)
+    if figures.uneven:
+        rest = 0.0
+        for later in range(level, figures.levels):
+            rest += figures.stays[later]
+    steps, shocks = time * left / rest, figures.shock * (level / figures.levels) ** 2 * time
     if left == 1:
         return -math.expm1(-steps - shocks)
+    early = (steps / (1 + steps)) ** left  # what counts while the steps are few
     margin = (left - 0.5 - steps) / math.sqrt(steps + 0.1)  # a logistic curve for Poisson's tail
-    return 1 - math.exp(-shocks) / (1 + math.exp(-1.7 * max(-30.0, margin)))
+    worn = min(1 / (1 + math.exp(min(30.0, 1.7 * margin))), early * (1 + steps))
+    return 1 - math.exp(-shocks) * (1 - worn)

@@ -105,12 +105,13 @@ class View(ABC):
 
 
 class JobView(View):
-    """Maintenance: wait, service a component or repair it if it has failed, or overhaul it."""
+    """Maintenance: wait, or service (if failed, repair), overhaul or inspect a component."""
 
     role = "maintenance"
 
     def usual_actions(self, line: LineArrays) -> Array:
-        kinds = ("service", "overhaul") if line.figures.has_overhaul else ("service",)
+        kinds = ["service"] + ["overhaul"] * bool(line.figures.has_overhaul)
+        kinds += ["inspection"] * bool(line.figures.has_inspection)
         return np.concatenate([[WAIT], *(line.components[kind] for kind in kinds)])
 
     def with_choices(self, engine: Readable, sight: Sight) -> Sight:

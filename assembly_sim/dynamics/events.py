@@ -6,7 +6,7 @@ from assembly_sim.dynamics.stops import take_stop
 from assembly_sim.dynamics.work import finish_work
 from assembly_sim.line.figures import NEVER, LineArrays
 
-FINISH, JOB_END, WEAR, CAMPAIGN, CALENDAR, ORDER, REVIEW, CLOSE = range(8)
+FINISH, JOB_END, WEAR, CAMPAIGN, CALENDAR, ORDER, DELIVERY, REVIEW, CLOSE = range(9)
 """The first three are a machine's. At CLOSE the agents decide, if asked; then parts move."""
 
 

@@ -7,20 +7,27 @@ present wear upstream spoils them, and share their buffer's backlog equally.
 
 import math
 
-from assembly_sim.decisions.known import FINISHED, NO_PART, Known, KnownComponent, KnownMachine
+from assembly_sim.decisions.known import FINISHED, NO_PART, Known, KnownMachine
 from assembly_sim.dynamics.activity import become, idleness
 from assembly_sim.dynamics.draws import draw, draw_rest, lasting, uniform
 from assembly_sim.dynamics.moves import replan
 from assembly_sim.dynamics.parts import launch, send_on
 from assembly_sim.dynamics.start import start_running
-from assembly_sim.dynamics.state import ComponentState, MachineState, State
+from assembly_sim.dynamics.state import MachineState, State
 from assembly_sim.dynamics.trace import note
-from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, wear_effects
+from assembly_sim.dynamics.wear import (
+    await_shock,
+    draw_life,
+    follow_wear,
+    set_reminder,
+    wear_effects,
+)
 from assembly_sim.dynamics.work import claim_tasks, mark_finished
 from assembly_sim.line.actions import WAIT
-from assembly_sim.line.activities import CHANGEOVER, STOPPED, WORKING, has_crew, is_idle
-from assembly_sim.line.figures import NEVER, WORD, ComponentFigures, LineArrays
-from assembly_sim.line.wear_laws import FASTEST
+from assembly_sim.line.activities import CHANGEOVER, STOPPED, WORKING, is_idle
+from assembly_sim.line.beliefs import age_belief
+from assembly_sim.line.figures import NEVER, WORD, LineArrays
+from assembly_sim.line.wear_laws import aged_rate
 
 
 def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
@@ -40,26 +47,69 @@ def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
             if known.plan[model][t] != state.plan[model][t]:
                 replan(line, state, model, t, known.plan[model][t])
     for c in range(len(state.components)):
-        imagine_component(line.components[c], known.components[c], state.components[c])
+        imagine_component(line, known, state, c)
         for level in range(known.components[c].level + 1):
             state.reached[c][level] = known.reached[c][level]
-        note(floor, "level", c, known.components[c].level, 0)
+        note(floor, "level", c, state.components[c].level, 0)
+    for k in range(len(line.spares)):
+        imagine_spare(line, known, state, k)
     sound = 1.0
     for s in range(len(state.stations)):
         sound = imagine_station(line, known, state, s, sound)
     floor.first_touched, floor.last_touched = 0, len(state.stations) - 1
 
 
-def imagine_component(
-    figures: ComponentFigures, seen: KnownComponent, component: ComponentState
-) -> None:
+def imagine_spare(line: LineArrays, known: Known, state: State, k: int) -> None:
+    figures, spare, floor = line.spares[k], state.spares[k], state.floor
+    spare.on_hand, spare.wanted, spare.counted = (
+        known.spares[k].on_hand,
+        known.spares[k].wanted,
+        floor.now,
+    )
+    for place in range(figures.first_order, figures.end_order):
+        delivery, ordered = state.deliveries[place], known.ordered[place]
+        if ordered < NEVER:
+            rest = draw_rest(figures.lead_time, spare.stream, 1.0, floor.now - ordered)
+            delivery.ordered, delivery.due = ordered, floor.now + max(1.0, rest)
+            floor.delivery_due = min(floor.delivery_due, delivery.due)
+
+
+def imagine_level(line: LineArrays, known: Known, state: State, c: int) -> int:
+    """Of hidden wear. Where no belief is given, it is that of a new one, unread since."""
+    figures, component, belief, total = (
+        line.components[c],
+        state.components[c],
+        state.beliefs[c],
+        0.0,
+    )
+    for level in range(figures.levels):
+        belief[level] = known.beliefs[c][level]
+        total += belief[level]
+    if not total:
+        belief[0], room = 1.0, state.beliefs[len(state.components)]
+        age_belief(figures, component.wear_rate, belief, room, known.components[c].run_time)
+    left = uniform(component.reading_stream)
+    for level in range(figures.levels):
+        left -= belief[level]
+        if left < 0:
+            return level if component.shown < figures.levels else figures.levels
+    return max(component.shown, figures.levels - 1)
+
+
+def imagine_component(line: LineArrays, known: Known, state: State, c: int) -> None:
     """Its wear clock reads 0."""
+    figures, seen, component = line.components[c], known.components[c], state.components[c]
     component.level, component.services, component.jobs = seen.level, seen.services, seen.jobs
-    component.wear_rate = math.exp(min(math.log(FASTEST), seen.services * math.log(figures.aging)))
+    component.wear_rate = aged_rate(figures, seen.services)
     component.age_from, component.parts_from = -seen.run_time, -seen.parts
     component.serviced, component.overhauled = seen.serviced, seen.overhauled
-    due = figures.remind_after - seen.run_time
-    component.remind_at = due if due > 0 else NEVER
+    component.shown, component.inspected = seen.level, seen.inspected
+    component.read_at, component.looked_at = -seen.since_reading, -seen.since_look
+    component.parts_looked = -seen.parts_since_look
+    component.sense_at = min(seen.to_sensing or NEVER, figures.sense_every)
+    set_reminder(figures, component, 0.0)
+    if figures.hidden:
+        component.level = imagine_level(line, known, state, c)
     component.base_age = seen.effective_age - component.wear_rate * seen.run_time
     if not figures.wears:
         return
@@ -123,7 +173,7 @@ def imagine_job(line: LineArrays, seen: KnownMachine, state: State, machine: Mac
     machine.job, machine.job_access = seen.job, seen.job_access
     machine.job_left, machine.job_worked = rest + max(0.0, -passed), seen.time_in_job
     machine.job_number, machine.job_resumed = -1 - seen.time_in_job, state.floor.now
-    if has_crew(seen.activity):
+    if not seen.paused:
         machine.job_due = state.floor.now + machine.job_left
 
 

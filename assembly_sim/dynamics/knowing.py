@@ -16,7 +16,8 @@ from assembly_sim.dynamics.wear import age_at
 from assembly_sim.dynamics.work import time_worked
 from assembly_sim.line.actions import WAIT
 from assembly_sim.line.activities import CHANGEOVER
-from assembly_sim.line.figures import NONE, ComponentFigures, LineArrays
+from assembly_sim.line.beliefs import age_belief, be_sure, mean_and_doubt
+from assembly_sim.line.figures import NEVER, NONE, ComponentFigures, LineArrays
 
 
 def know(line: LineArrays, state: State, known: Known) -> None:
@@ -35,6 +36,48 @@ def know(line: LineArrays, state: State, known: Known) -> None:
     for c in range(len(state.components)):
         figures = line.components[c]
         know_component(figures, state, state.components[c], known.components[c])
+    if line.figures.is_plant:
+        know_plant(line, state, known)
+
+
+def know_plant(line: LineArrays, state: State, known: Known) -> None:
+    """What a textbook line has no use for."""
+    for k in range(len(line.spares)):
+        known.spares[k].on_hand, known.spares[k].wanted = (
+            state.spares[k].on_hand,
+            state.spares[k].wanted,
+        )
+        for place in range(line.spares[k].first_order, line.spares[k].end_order):
+            delivery = state.deliveries[place]
+            known.ordered[place] = delivery.ordered if delivery.due < NEVER else NEVER
+    for m in range(len(state.machines)):
+        machine, own = state.machines[m], known.machines[m]
+        own.paused = machine.job != WAIT and machine.job_due == NEVER
+        own.job_access = 0.0 if machine.job == WAIT else machine.job_access
+    for c in range(len(state.components)):
+        figures, component, seen = line.components[c], state.components[c], known.components[c]
+        machine = state.machines[figures.machine]
+        run = wear_clock(figures, machine, state.floor.now)
+        seen.parts = machine.ledger.operations - component.parts_from
+        seen.parts_since_look = machine.ledger.operations - component.parts_looked
+        seen.serviced, seen.overhauled = component.serviced, component.overhauled
+        seen.inspected, seen.to_sensing = component.inspected, component.sense_at - run
+        seen.since_reading, seen.since_look = run - component.read_at, run - component.looked_at
+        if figures.hidden:
+            know_belief(line, state, known, c, run - component.belief_at)
+
+
+def know_belief(line: LineArrays, state: State, known: Known, c: int, span: float) -> None:
+    """That of a component which has failed is all zeros."""
+    figures, seen, belief = line.components[c], known.components[c], known.beliefs[c]
+    for level in range(figures.levels):
+        belief[level] = state.beliefs[c][level] * (seen.level < figures.levels)
+    seen.doubt = 0.0
+    if seen.level < figures.levels:
+        room = known.beliefs[len(known.components)]
+        age_belief(figures, state.components[c].wear_rate, belief, room, span)
+        seen.expected, seen.doubt = mean_and_doubt(figures, belief)
+        be_sure(figures, room, NONE)
 
 
 def know_station(line: LineArrays, state: State, s: int, seen: KnownStation) -> None:
@@ -49,7 +92,6 @@ def know_station(line: LineArrays, state: State, s: int, seen: KnownStation) -> 
 def know_machine(machine: MachineState, now: float, seen: KnownMachine) -> None:
     seen.activity, seen.job = machine.activity, machine.job
     seen.time_in_job, seen.visited = time_in_job(machine, now), machine.job_ended == now
-    seen.job_access = 0.0 if machine.job == WAIT else machine.job_access
     seen.content = FINISHED if machine.finished else NO_PART if machine.part == NONE else UNFINISHED
     seen.time_on_part = time_worked(machine, now)
     seen.changeover_left = machine.work_due - now if machine.activity == CHANGEOVER else 0.0
@@ -61,7 +103,6 @@ def know_component(
 ) -> None:
     machine = state.machines[figures.machine]
     run = wear_clock(figures, machine, state.floor.now)
-    seen.parts = machine.ledger.operations - component.parts_from
-    seen.serviced, seen.overhauled = component.serviced, component.overhauled
-    seen.level, seen.services, seen.jobs = component.level, component.services, component.jobs
+    seen.expected = component.shown
+    seen.level, seen.services, seen.jobs = component.shown, component.services, component.jobs
     seen.run_time, seen.effective_age = run - component.age_from, age_at(component, run)

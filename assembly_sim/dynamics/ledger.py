@@ -4,6 +4,7 @@ from assembly_sim.dynamics.activity import settle
 from assembly_sim.dynamics.calendar import count_hours
 from assembly_sim.dynamics.luck import read_luck
 from assembly_sim.dynamics.parts import count_parts
+from assembly_sim.dynamics.spares import count_stock
 from assembly_sim.dynamics.state import State
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
@@ -25,7 +26,7 @@ def upkeep(line: LineArrays, state: State, c: int) -> float:
     figures = line.components[c]
     total = state.components[c].ledger.failures * line.jobs[figures.repair].cost
     total += state.jobs[figures.repair].ledger.surcharge
-    for j in (figures.service, figures.overhaul):
+    for j in (figures.service, figures.overhaul, figures.inspection):
         total += state.jobs[j].ledger.started * line.jobs[j].cost + state.jobs[j].ledger.surcharge
     return total
 
@@ -37,6 +38,10 @@ def profit(line: LineArrays, state: State) -> float:
         for c in range(line.stations[s].first_component, last.end_component):
             total -= upkeep(line, state, c)
         total -= state.stations[s].ledger.moves * line.figures.move_cost
+    for k in range(len(line.spares)):
+        spare = state.spares[k]
+        held = spare.ledger.stock_time + spare.on_hand * (state.floor.now - spare.counted)
+        total -= held * line.spares[k].holding
     return total
 
 
@@ -55,5 +60,7 @@ def close_books(line: LineArrays, state: State, i: int) -> None:
     """Bring every total that accrues with time up to now."""
     count_parts(state.floor, 0)
     count_hours(line, state.floor)
+    for k in range(len(line.spares)):
+        count_stock(state.spares[k], state.floor.now)
     for m in range(len(state.machines)):
         settle(state.machines[m], state.floor.now)

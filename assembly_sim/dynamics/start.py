@@ -8,7 +8,7 @@ from assembly_sim.dynamics.orders import await_order
 from assembly_sim.dynamics.parts import campaign_length
 from assembly_sim.dynamics.state import State
 from assembly_sim.dynamics.stops import await_stop
-from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, renew
+from assembly_sim.dynamics.wear import await_shock, draw_life, follow_wear, renew, set_reminder
 from assembly_sim.line.activities import BYPASSED
 from assembly_sim.line.figures import NEVER, NONE, LineArrays
 
@@ -22,12 +22,14 @@ from assembly_sim.line.figures import NEVER, NONE, LineArrays
     OVERHAUL_STREAM,
     ACCESS_STREAM,
     STOP_STREAMS,
-) = range(9)
+    INSPECTION_STREAM,
+    READING_STREAM,
+) = range(11)
 """Branches of a station's key. With the numbers below they fix what a seed means: only add."""
 FURTHER_MACHINES, FURTHER_COMPONENTS = 1000, 1001
 MODEL_STREAM, CAMPAIGN_STREAM, FIRST_STATION = range(3)
-WORN_START_STREAM, WARMUP_STREAM, ORDER_STREAM = range(10**6, 10**6 + 3)
-"""These six are branches of a replication's key."""
+WORN_START_STREAM, WARMUP_STREAM, ORDER_STREAM, SPARE_STREAMS = range(10**6, 10**6 + 4)
+"""These seven are branches of a replication's key."""
 
 
 def prepare(line: LineArrays, state: State) -> None:
@@ -36,7 +38,9 @@ def prepare(line: LineArrays, state: State) -> None:
     floor.stop = NEVER
     floor.asking, floor.review_due = True, NEVER
     floor.free_crews = line.spells[0].crews
-    floor.unused_part = NONE
+    floor.unused_part, floor.delivery_due = NONE, NEVER
+    for delivery in state.deliveries:
+        delivery.due = NEVER
     for machine in state.machines:
         machine.activity = BYPASSED
         machine.part = NONE
@@ -44,7 +48,7 @@ def prepare(line: LineArrays, state: State) -> None:
         machine.job_ended = -NEVER
     for component in state.components:
         component.step_at = component.shock_at = NEVER
-        component.serviced = component.overhauled = -NEVER
+        component.serviced = component.overhauled = component.inspected = -NEVER
         renew(component, 0.0)
     for model in range(len(line.models)):
         for t in range(line.models[model].tasks):
@@ -61,6 +65,8 @@ def seed_streams(line: LineArrays, state: State, key: int) -> None:
     state.floor.model_stream.position = branch(key, MODEL_STREAM)
     state.floor.campaign_stream.position = branch(key, CAMPAIGN_STREAM)
     state.floor.order_stream.position = branch(key, ORDER_STREAM)
+    for k in range(len(line.spares)):
+        state.spares[k].stream.position = branch(branch(key, SPARE_STREAMS), k)
     for m in range(len(state.machines)):
         s, first = line.machines[m].station, line.machines[m].first_component
         number = m - line.stations[s].first_machine
@@ -82,6 +88,8 @@ def seed_component(line: LineArrays, state: State, c: int, key: int) -> None:
     state.jobs[figures.service].time_stream.position = branch(key, SERVICE_STREAM)
     state.jobs[figures.repair].time_stream.position = branch(key, REPAIR_STREAM)
     state.jobs[figures.overhaul].time_stream.position = branch(key, OVERHAUL_STREAM)
+    state.jobs[figures.inspection].time_stream.position = branch(key, INSPECTION_STREAM)
+    state.components[c].reading_stream.position = branch(key, READING_STREAM)
 
 
 def start_running(line: LineArrays, state: State, key: int) -> None:
@@ -98,8 +106,11 @@ def start_running(line: LineArrays, state: State, key: int) -> None:
 def start_new(line: LineArrays, state: State, key: int) -> None:
     """Give a prepared state the random streams of `key`, and draw its first lives."""
     start_running(line, state, key)
+    for k in range(len(line.spares)):
+        state.spares[k].on_hand = line.spares[k].stock
     for c in range(len(state.components)):
-        state.components[c].remind_at = line.components[c].remind_after
+        set_reminder(line.components[c], state.components[c], 0.0)
+        state.components[c].sense_at, state.beliefs[c][0] = line.components[c].sense_every, 1.0
         if line.components[c].wears:
             draw_life(line.components[c], state.components[c], 0.0)
             await_shock(line.components[c], state.components[c], 0.0)

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from assembly_sim.decisions.known import blank_beliefs
 from assembly_sim.line.activities import ACTIVITIES
 from assembly_sim.line.figures import NONE, LineArrays
 from assembly_sim.line.records import Batch, Rows, blank
@@ -61,6 +62,8 @@ class MachineLedger:
     lost: int
     """Parts scrapped because it went down."""
     stops: int
+    watched: float
+    """The time that crews have spent on jobs which did not stop it."""
 
 
 class MachineState:
@@ -133,11 +136,19 @@ class ComponentState:
     """`*_at` and `*_from` are readings of its wear clock, which never goes back."""
 
     level: int
+    shown: int
+    """The level that the plant sees: of hidden wear, the nearest to its last reading."""
     age_from: float
     step_from: float
     step_at: float
     shock_at: float
     remind_at: float
+    sense_at: float
+    belief_at: float
+    """Up to which its row of `beliefs` has been aged."""
+    read_at: float
+    """Of its last reading or job; and with `looked_at`, of its last inspection or job."""
+    looked_at: float
     wear_rate: float
     services: int
     """Since it was last as new."""
@@ -145,9 +156,11 @@ class ComponentState:
     """All that it has had."""
     parts_from: int
     """Its machine's count of operations at its last job."""
+    parts_looked: int
     serviced: float
-    """When its last planned job began; and with `overhauled`, its last overhaul."""
+    """When its last service or overhaul began; and likewise the next two."""
     overhauled: float
+    inspected: float
     base_age: float
     """The age that the last job left."""
     life: float
@@ -155,6 +168,7 @@ class ComponentState:
     wear_key: Stream
     wear_stream: Stream
     shock_stream: Stream
+    reading_stream: Stream
     ledger: ComponentLedger
 
 
@@ -169,6 +183,29 @@ class JobState:
 
     time_stream: Stream
     ledger: JobLedger
+
+
+class SpareLedger:
+    used: int
+    ordered: int
+    stock_time: float
+    """The integral of those on hand, up to `SpareState.counted`."""
+
+
+class SpareState:
+    on_hand: int
+    wanted: int
+    """By failures whose repair has not begun."""
+    counted: float
+    stream: Stream
+    ledger: SpareLedger
+
+
+class Delivery:
+    """A place for an order of a spare. It is free while `due` is NEVER."""
+
+    ordered: float
+    due: float
 
 
 class LineLedger:
@@ -211,6 +248,7 @@ class Floor:
     order_left: float
     """The open time until the next, while the line is closed."""
     held_until: float
+    delivery_due: float
     mix: int
     mix_since: float
     mix_luck: float
@@ -240,6 +278,9 @@ class State(NamedTuple):
     components: Rows[ComponentState]
     jobs: Rows[JobState]
     stops: Rows[StopState]
+    spares: Rows[SpareState]
+    deliveries: Rows[Delivery]
+    beliefs: Rows[Rows[float]]  # [C + 1, hidden levels]; the last row is room to work in
     parts: Rows[Part]
     done: Rows[Rows[int]]  # [parts, W] the tasks that each part has had
     reached: Rows[Rows[float]]  # [C, levels + 1] when each reached each level up to its own
@@ -273,6 +314,9 @@ def blank_states(line: LineArrays, count: int) -> Batch:
         components=blank(ComponentState, count, len(line.components)),
         jobs=blank(JobState, count, len(line.jobs)),
         stops=blank(StopState, count, max(1, len(line.stops))),
+        spares=blank(SpareState, count, max(1, len(line.spares))),
+        deliveries=blank(Delivery, count, line.spares["end_order"].max(initial=1)),
+        beliefs=blank_beliefs(line, count),
         parts=blank(Part, count, places),
         done=blank(int, count, places, words),
         reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
@@ -294,6 +338,9 @@ def state_at(batch: Batch, i: int) -> State:
         batch.components[i],
         batch.jobs[i],
         batch.stops[i],
+        batch.spares[i],
+        batch.deliveries[i],
+        batch.beliefs[i],
         batch.parts[i],
         batch.done[i],
         batch.reached[i],

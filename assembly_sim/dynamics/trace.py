@@ -13,6 +13,8 @@ class Event(NamedTuple):
     operation  machine    the part's record    its model
     level      component  the new level
     job        component  its kind, as it starts
+    reading    component  what was read        1 by inspection, 0 by sensor
+    delivery   spare      those now on hand
     buffer     buffer     parts now waiting
     leave      station    the part's record    1 if good, 0 if spoiled, -1 if lost
     move       station    model * T + task     the source station
@@ -24,17 +26,17 @@ class Event(NamedTuple):
     time: float
     kind: str
     place: int
-    value: int
+    value: Any
     other: int
 
     def station(self, line: LineArrays) -> int:
         if self.kind in ("activity", "operation"):
             return int(line.machines["station"][self.place])
-        if self.kind in ("level", "job"):
+        if self.kind in ("level", "job", "reading"):
             return int(line.components["station"][self.place])
         return self.place
 
 
-def note(floor: Any, kind: str, place: int, value: int, other: int) -> None:
+def note(floor: Any, kind: str, place: int, value: float, other: int) -> None:
     if floor.listener is not None:
         floor.listener(Event(floor.now, kind, place, value, other))

@@ -9,7 +9,7 @@ from assembly_sim.dynamics.activity import wear_clock
 from assembly_sim.dynamics.draws import branch, exponential, geometric, lasting, uniform
 from assembly_sim.dynamics.state import ComponentState, State
 from assembly_sim.line.figures import NEVER, ComponentFigures, LineArrays
-from assembly_sim.line.wear_laws import FASTEST, hazard, level_at_age, worn_share
+from assembly_sim.line.wear_laws import FASTEST, hazard, level_at_age, stay_at, worn_share
 
 
 def age_at(component: ComponentState, run: float) -> float:
@@ -25,7 +25,7 @@ def next_level_age(figures: ComponentFigures, component: ComponentState) -> floa
 
 
 def mean_step(figures: ComponentFigures, component: ComponentState) -> float:
-    return max(figures.tick, figures.life / figures.levels / component.wear_rate)
+    return max(figures.tick, stay_at(figures, component.level) / component.wear_rate)
 
 
 def begin_step(figures: ComponentFigures, component: ComponentState, run: float) -> None:
@@ -97,7 +97,20 @@ def next_level(figures: ComponentFigures, component: ComponentState, run: float)
 
 
 def next_alarm(component: ComponentState) -> float:
-    return min(component.step_at, component.shock_at, component.remind_at)
+    return min(
+        min(component.step_at, component.shock_at), min(component.remind_at, component.sense_at)
+    )
+
+
+def set_reminder(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """To when the practice next falls due by the wear clock."""
+    component.remind_at = NEVER
+    for due in (
+        component.age_from + figures.remind_after,
+        component.looked_at + figures.look_after,
+    ):
+        if due > run:
+            component.remind_at = min(component.remind_at, due)
 
 
 def set_alarms(line: LineArrays, state: State, m: int) -> None:
@@ -111,9 +124,12 @@ def set_alarms(line: LineArrays, state: State, m: int) -> None:
             machine.calendar_alarm = min(machine.calendar_alarm, next_alarm(component))
         else:
             machine.operating_alarm = min(machine.operating_alarm, next_alarm(component))
-        count = component.parts_from + figures.remind_parts
-        if count > machine.ledger.operations:
-            machine.remind_count = min(machine.remind_count, count)
+        for count in (
+            component.parts_from + figures.remind_parts,
+            component.parts_looked + figures.look_parts,
+        ):
+            if count > machine.ledger.operations:
+                machine.remind_count = min(machine.remind_count, count)
 
 
 def follow_wear(line: LineArrays, state: State, m: int) -> None:

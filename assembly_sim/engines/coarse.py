@@ -16,6 +16,7 @@ from assembly_sim.engines.fast import FastEngine
 from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.line.actions import KEEP
 from assembly_sim.line.arrays import NO_LIMIT
+from assembly_sim.line.equipment import ALARMS
 from assembly_sim.line.figures import CONSTANT, NEVER, LineArrays
 from assembly_sim.line.records import Array, set_fields
 from assembly_sim.line.timescales import life_in_cycles
@@ -63,7 +64,7 @@ def _in_lots(line: LineArrays, lot: int) -> Any:
     set_fields(figures, scrap_interrupted=False)
     set_fields(rough.stations["task_time"], kind=CONSTANT)
     set_fields(rough.machines, first_stop=0, end_stop=0)
-    set_fields(rough.components, remind_after=NEVER, remind_parts=NEVER)
+    set_fields(rough.components, **{name: NEVER for name in ALARMS if name != "sense_every"})
     return rough
 
 
@@ -81,7 +82,10 @@ def _stretch(rough: Any, stretch: Array) -> None:
     own = np.where(components["calendar"], 1, stretch[components["station"]])
     set_fields(components, stretch=own, shock=components["shock"] / own)
     set_fields(components, life=components["life"] * own, scale=components["scale"] * own)
-    components["tick"] = np.rint(components["tick"] * own)
+    set_fields(
+        components, **{name: np.rint(components[name] * own) for name in ("tick", "sense_every")}
+    )
+    components["stays"] *= own[:, None]
     rough.practice["after"] *= own[rough.jobs["component"][rough.practice["job"]]]
 
 
@@ -90,7 +94,9 @@ def _output(line: LineArrays) -> float:
     free: Any = deepcopy(line)._replace(
         spells=line.spells[:1].copy(), practice=line.practice[:0].copy()
     )
-    set_fields(free.components, wears=False, weibull=False, remind_after=NEVER, remind_parts=NEVER)
+    set_fields(
+        free.components, wears=False, weibull=False, hidden=False, **dict.fromkeys(ALARMS, NEVER)
+    )
     set_fields(free.spells, open=True, length=NEVER)
     set_fields(free.figures, period=NEVER, review_interval=LONGEST)
     free.figures["order_gap"]["mean"] = 0

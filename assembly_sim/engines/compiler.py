@@ -49,6 +49,12 @@ OUT_OF_LINE = {
     "share_crews",
     "plan_job",
     "practise",
+    "age_belief",
+    "weigh",
+    "take_reading",
+    "tell_failures",
+    "take_deliveries",
+    "next_inspection",
     "job_price",
     "failure_chance",
 }

@@ -82,9 +82,16 @@ class Engine(ABC):
         """A copy of the whole batch, as arrays."""
 
     def ledgers(self) -> tuple[Array, ...]:
-        """A copy of those of the floor, the stations, the machines, the components and the jobs."""
+        """A copy of those of the floor, the stations, machines, components, jobs and spares."""
         state = self.arrays()
-        records = state.floor, state.stations, state.machines, state.components, state.jobs
+        records = (
+            state.floor,
+            state.stations,
+            state.machines,
+            state.components,
+            state.jobs,
+            state.spares,
+        )
         return tuple(array["ledger"].copy() for array in records)
 
     def arrays(self) -> Batch:

@@ -12,6 +12,7 @@ from assembly_sim.dynamics.events import next_event, review, take_event
 from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
 from assembly_sim.dynamics.orders import take_order, turn_away
 from assembly_sim.dynamics.parts import change_campaign
+from assembly_sim.dynamics.spares import take_deliveries
 from assembly_sim.dynamics.state import State, clear_touched
 from assembly_sim.line.activities import WORKING
 from assembly_sim.line.figures import LineArrays
@@ -36,6 +37,11 @@ def reschedule(state: State, agenda: Array, m: int) -> None:
         agenda[node] = turn
 
 
+def reschedule_all(state: State, agenda: Array) -> None:
+    for m in range(len(state.machines)):
+        reschedule(state, agenda, m)
+
+
 def reschedule_station(line: LineArrays, state: State, agenda: Array, s: int) -> bool:
     """Returns whether all its machines are working."""
     working = True
@@ -55,7 +61,7 @@ def earliest_machine(agenda: Array) -> int:
 def next_due(state: State, agenda: Array) -> float:
     floor = state.floor
     own = min(min(floor.review_due, floor.campaign_due), min(floor.spell_due, floor.order_due))
-    return min(float(agenda[1] >> PHASE_BITS), own)
+    return min(float(agenda[1] >> PHASE_BITS), min(own, floor.delivery_due))
 
 
 def take_next(line: LineArrays, state: State, agenda: Array) -> None:
@@ -65,14 +71,17 @@ def take_next(line: LineArrays, state: State, agenda: Array) -> None:
         m = earliest_machine(agenda)
         take_event(line, state, m, agenda[1] & (1 << PHASE_BITS) - 1)
         reschedule(state, agenda, m)
+        if len(line.spells) > 1 and floor.asking:  # a crew may have gone on to a paused job
+            reschedule_all(state, agenda)
     elif floor.campaign_due == floor.now:
         change_campaign(line, floor)
     elif floor.spell_due == floor.now:
         next_spell(line, state)
-        for m in range(len(state.machines)):
-            reschedule(state, agenda, m)
+        reschedule_all(state, agenda)
     elif floor.order_due == floor.now:
         take_order(line, floor)
+    elif floor.delivery_due == floor.now:
+        take_deliveries(line, state)
     else:
         review(floor)
 

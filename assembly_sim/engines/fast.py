@@ -19,7 +19,7 @@ from assembly_sim.dynamics.start import prepare, start_new
 from assembly_sim.dynamics.state import PART_FIELDS, State, blank_states
 from assembly_sim.engines.compiler import kernel
 from assembly_sim.engines.engine import Chooser, Engine, Step, decider
-from assembly_sim.engines.event_loop import blank_agendas, reschedule, run_on
+from assembly_sim.engines.event_loop import blank_agendas, reschedule_all, run_on
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array, Batch
 
@@ -132,8 +132,7 @@ def _know(line: LineArrays, state: State, i: int, knowns: Batch) -> None:
 
 
 def _rebuild_agenda(line: LineArrays, state: State, i: int, agendas: Array) -> None:
-    for m in range(len(state.machines)):
-        reschedule(state, agendas[i], m)
+    reschedule_all(state, agendas[i])
 
 
 def _advance(line: LineArrays, state: State, i: int, plans: Array, agendas: Array) -> None:

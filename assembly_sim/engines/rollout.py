@@ -60,10 +60,11 @@ class Sample:
     line: Array
     """[replications] LineLedger"""
     stations: Array
-    """With the next three, [replications, their number] of their ledgers."""
+    """With the next four, [replications, their number] of their ledgers."""
     machines: Array
     components: Array
     jobs: Array
+    spares: Array
     windfall: Array | None = None
     """What luck added, where that has been taken out of `profit`."""
 
@@ -73,7 +74,7 @@ class Sample:
 
     @property
     def ledgers(self) -> tuple[Array, ...]:
-        return self.line, self.stations, self.machines, self.components, self.jobs
+        return self.line, self.stations, self.machines, self.components, self.jobs, self.spares
 
     @classmethod
     def joined(cls, samples: list["Sample"]) -> "Sample":

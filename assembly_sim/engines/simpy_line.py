@@ -1,8 +1,8 @@
 """The line in SimPy, for one replication.
 
 A process for each machine finishes its work and jobs and wears it, one each brings campaigns,
-shifts, orders and reviews, and one closes each instant. What an event does is in `dynamics/`. When
-it is due is in the state, so the line can be rebuilt, or copied, from a state alone.
+shifts, orders, spares and reviews, and one closes each instant. What an event does is in
+`dynamics/`. When it is due is in the state, so the line can be rebuilt from a state alone.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from assembly_sim.dynamics.events import (
     CALENDAR,
     CAMPAIGN,
     CLOSE,
+    DELIVERY,
     ORDER,
     REVIEW,
     next_event,
@@ -22,6 +23,7 @@ from assembly_sim.dynamics.events import (
 from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
 from assembly_sim.dynamics.orders import take_order, turn_away
 from assembly_sim.dynamics.parts import change_campaign
+from assembly_sim.dynamics.spares import take_deliveries
 from assembly_sim.dynamics.state import State, clear_touched, touch
 from assembly_sim.engines.simpy_clock import Alarm, Clock, Process
 from assembly_sim.line.figures import LineArrays
@@ -40,8 +42,15 @@ class SimPyLine:
         self.clock = clock = Clock(self.floor, line.figures.quantum)
         self.machine_alarms = [Alarm(clock) for _ in state.machines]
         self.campaign_alarm, self.review_alarm, self.closing = (Alarm(clock) for _ in range(3))
-        self.spell_alarm, self.order_alarm = Alarm(clock), Alarm(clock)
-        own = self.campaigns(), self.spells(), self.orders(), self.reviews(), self.instants()
+        self.spell_alarm, self.order_alarm, self.delivery_alarm = (Alarm(clock) for _ in range(3))
+        own = (
+            self.campaigns(),
+            self.spells(),
+            self.orders(),
+            self.deliveries(),
+            self.reviews(),
+            self.instants(),
+        )
         machines = map(self.machine, range(len(state.machines)))
         for process in (*machines, *own):
             clock.process(process)
@@ -57,6 +66,8 @@ class SimPyLine:
             take_event(self.line, self.state, m, phase)
             if next_event(machine)[0] == self.floor.now:  # a later one may yet change
                 self.set_alarm(m)
+            if self.floor.asking:  # a spare may have been ordered, or a paused job taken up
+                self.follow_state()
             self.closing.set(self.floor.now, CLOSE)
 
     def campaigns(self) -> Process:
@@ -77,6 +88,12 @@ class SimPyLine:
             take_order(self.line, self.floor)
             self.order_alarm.set(self.floor.order_due, ORDER)
             self.closing.set(self.floor.now, CLOSE)
+
+    def deliveries(self) -> Process:
+        while True:
+            yield from self.delivery_alarm.rings()
+            take_deliveries(self.line, self.state)
+            self.follow_state()
 
     def reviews(self) -> Process:
         while True:
@@ -121,6 +138,7 @@ class SimPyLine:
         self.campaign_alarm.set(self.floor.campaign_due, CAMPAIGN)
         self.spell_alarm.set(self.floor.spell_due, CALENDAR)
         self.order_alarm.set(self.floor.order_due, ORDER)
+        self.delivery_alarm.set(self.floor.delivery_due, DELIVERY)
         self.review_alarm.set(self.floor.review_due, REVIEW)
         self.closing.set(self.floor.now, CLOSE)
 

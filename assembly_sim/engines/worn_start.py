@@ -15,6 +15,7 @@ from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.seeds import uniforms
 from assembly_sim.line.records import Array
 from assembly_sim.line.timescales import busy_shares
+from assembly_sim.line.wear_laws import stays_of
 
 MOST_SERVICES = 100
 """Between two overhauls. A longer round is not started in its middle."""
@@ -30,20 +31,24 @@ class WearLimits(NamedTuple):
 
 
 class WornStart:
-    """Draws each component's wear from the share of time that it would spend there, on its own."""
+    """Draws each component's wear from the share of time that it would spend there, on its own.
+
+    Hidden wear gets only an age, from which `imagine` draws its level.
+    """
 
     def __init__(self, engine: Engine, limits: WearLimits) -> None:
         self.engine, self.limits = engine, limits
         self.figures = figures = engine.line.components[:]
-        self.step = np.where(figures["wears"], figures["life"] / figures["levels"], 1)
+        self.step = stays_of(figures)
+        self.before = self.step.cumsum(axis=1) - self.step
         levels = np.arange(figures["levels"].max())
-        shocks = (figures["shock"] * self.step)[:, None] * (
-            levels / figures["levels"][:, None]
-        ) ** 2
-        reach = np.minimum(limits.level, limits.run_time / self.step)[:, None]
-        stays = np.cumprod(1 / (1 + shocks), axis=1) * np.clip(reach - levels, 0, 1)
+        shocks = figures["shock"][:, None] * self.step * (levels / figures["levels"][:, None]) ** 2
+        reach = np.minimum(
+            limits.level[:, None] - levels, (limits.run_time[:, None] - self.before) / self.step
+        )
+        self.last_stay = np.clip(reach, 0, 1)
+        stays = np.cumprod(1 / (1 + shocks), axis=1) * self.last_stay * self.step / self.step[:, :1]
         self.level_shares = stays.cumsum(axis=1) / np.maximum(stays.sum(axis=1), 1e-300)[:, None]
-        self.last_stay = np.clip(reach - levels, 0, 1)
         self.known = known_when_new(engine.line, engine.count)
 
     def start(self, keys: Array, which: Array | None = None) -> None:
@@ -57,10 +62,15 @@ class WornStart:
             level[:, aged], age[:, aged] = self._by_age(place[:, aged], aged)
         age = np.minimum(age, LONGEST).round() * figures["wears"]
         most = np.where(self.limits.services <= MOST_SERVICES, self.limits.services, 0)
-        known.components["level"][rows] = level * figures["wears"]
+        known.components["level"][rows] = level * (figures["wears"] & ~figures["hidden"])
         known.components["run_time"][rows] = known.components["effective_age"][rows] = age
         loads = self.engine.line.stations["home_load"][figures["station"]]
         known.components["parts"][rows] = age / np.maximum(loads, 1)
+        known.components["since_reading"][rows] = known.components["since_look"][rows] = age
+        known.components["parts_since_look"][rows] = known.components["parts"][rows]
+        known.components["to_sensing"][rows] = np.ceil(
+            rounds * np.minimum(figures["sense_every"], LONGEST)
+        )
         known.components["services"][rows] = rounds * (most + 1)
         known.reached[rows, :, 0] = -(age / busy_shares(self.engine.line)).round()
         if campaigns := len(self.engine.line.mixes) - 1:
@@ -69,8 +79,8 @@ class WornStart:
 
     def _by_levels(self, place: Array, within: Array) -> tuple[Array, Array]:
         level = (place[..., None] > self.level_shares).sum(axis=2) % self.figures["levels"]
-        stay = self.last_stay[np.arange(len(self.figures)), level]
-        return level, (level + within * stay) * self.step
+        at = np.arange(len(self.figures)), level
+        return level, self.before[at] + within * self.last_stay[at] * self.step[at]
 
     def _by_age(self, place: Array, aged: Array) -> tuple[Array, Array]:
         """In terms of the Weibull hazard, an age met at random has a gamma distribution."""

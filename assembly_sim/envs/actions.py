@@ -9,7 +9,7 @@ from assembly_sim.decisions.views import JobView, PlanView, Role, Sight, View
 from assembly_sim.engines.engine import Engine
 from assembly_sim.errors import InputError
 from assembly_sim.line.actions import FIRST_VARIANT, KEEP, variant_of
-from assembly_sim.line.activities import OVERHAUL, SERVICE
+from assembly_sim.line.activities import INSPECTION, OVERHAUL, SERVICE
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.members import members_of
 from assembly_sim.line.records import Array
@@ -18,7 +18,7 @@ from assembly_sim.line.variants import BASES, VARIANT_NAMES
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 
-VERBS = {SERVICE: "maintain", OVERHAUL: "overhaul"}
+VERBS = {SERVICE: "maintain", OVERHAUL: "overhaul", INSPECTION: "inspect"}
 """To maintain a component is to service it if it is up, and to repair it if it has failed."""
 
 

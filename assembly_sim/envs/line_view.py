@@ -26,7 +26,8 @@ class StationView(NamedTuple):
     name: str
     status: str
     """working, starved, blocked, bypassed, changeover, waiting_for_crew (it has failed), service,
-    repair, overhaul, stopped, closed or paused (a planned job has lost its crew)."""
+    repair, overhaul, stopped, closed, paused (a planned job has lost its crew), inspection or
+    waiting_for_spare."""
     plan: str
     """How the plan treats it: normal, or the verb of a reassignment action such as cover."""
     level: int
@@ -57,6 +58,8 @@ class ComponentView(NamedTuple):
     age: float
     services: int
     failure_level: int
+    belief: tuple[float, ...]
+    """Of hidden wear, the chance of each level; `level` is then that of its last reading."""
 
 
 class CalendarView(NamedTuple):
@@ -95,6 +98,14 @@ class LineView(_Fields):
         """That wait, on a line with `release.every`."""
         return self._known.floor.orders
 
+    @property
+    def spares(self) -> dict[str, int]:
+        """On hand."""
+        return {
+            name: one.on_hand
+            for name, one in zip(self._spec.spares, self._known.spares, strict=False)
+        }
+
     @cached_property
     def calendar(self) -> CalendarView:
         floor, quantum = self._known.floor, float(self._line.figures.quantum)
@@ -119,12 +130,16 @@ class LineView(_Fields):
             float(self._line.figures.quantum),
             self._line.components["levels"].tolist(),
         )
-        rows = zip(members_of(self._spec), self._known.components, levels, strict=True)
+        hidden = (self._line.components["hidden"] * levels).tolist()
+        beliefs = (
+            tuple(row[:count]) for row, count in zip(self._known.beliefs, hidden, strict=False)
+        )
+        rows = zip(members_of(self._spec), self._known.components, levels, beliefs, strict=True)
         return tuple(
             ComponentView(
-                m.name, m.machine_name, one.level, one.run_time * quantum, one.services, top
+                m.name, m.machine_name, one.level, one.run_time * quantum, one.services, top, belief
             )
-            for m, one, top in rows
+            for m, one, top, belief in rows
         )
 
 

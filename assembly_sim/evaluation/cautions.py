@@ -105,6 +105,7 @@ def unlike_the_plant(measured: Comparison) -> list[str]:
 
 def _heavy_tails(spec: Line) -> Iterator[str]:
     heavy = [station.name for station in spec.stations if max(_variations(station)) >= HEAVY_CV]
+    heavy += [name for name, one in spec.spares.items() if (one.lead_time.cv or 0) >= HEAVY_CV]
     if heavy:
         yield (
             f"A time or a life at {heavy[0]}{' and others' * (len(heavy) > 1)} has a heavy tail: "
@@ -136,6 +137,7 @@ def _duration(
         "the stations' wear": (wearing["levels"] / wearing["life"] + wearing["shock"]).sum(),
         "campaigns.mean_length": 1 / (figures.campaign_length or math.inf),
         "the stops' mtbf": (2 / line.stops["between"]["mean"]).sum(),
+        "the sensors' every": (1 / wearing["sense_every"]).sum(),
         "release.every": 1 / (to_plain(figures.order_gap).mean or math.inf),
         "the calendar": len(line.spells) / figures.period,
         "the practice": (1 / np.minimum(line.practice["every"], line.practice["after"])).sum(),

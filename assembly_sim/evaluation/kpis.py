@@ -10,6 +10,8 @@ from assembly_sim.line.activities import (
     ACTIVITIES,
     ACTIVITY_NAMES,
     CLOSED,
+    INSPECTION,
+    NO_SPARE,
     PAUSED,
     STOPPED,
     WORKING,
@@ -42,11 +44,19 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
     lost = whole.total("lost")
     left = ledger["good"] + ledger["spoiled"] + lost
     crew_time = whole.time_in[:, has_crew(_EVERY_ACTIVITY)].sum(axis=1)
+    crew_time += whole.total("watched") * figures.quantum
+    held = sample.spares["stock_time"][:, : len(spec.spares)] * line.spares["holding"]
+    holding = {"holding": Ratio(0.0 - held.sum(axis=1), horizon)} if spec.spares else {}
     luck = {} if sample.windfall is None else {"luck": Ratio(-sample.windfall, horizon)}
     tree = {
         "profit_rate": Ratio(sample.profit, horizon),
         "throughput": Ratio(ledger["good"], horizon),
-        "profit": {"revenue": Ratio(ledger["revenue"], horizon), **whole.upkeep.costs(), **luck},
+        "profit": {
+            "revenue": Ratio(ledger["revenue"], horizon),
+            **whole.upkeep.costs(),
+            **holding,
+            **luck,
+        },
         "scrap_rate": Ratio(ledger["spoiled"] + lost, horizon),
         "work_in_process": Ratio(ledger["part_time"] * figures.quantum, horizon),
         "lead_time": Ratio(ledger["lead_time"] * figures.quantum, left),
@@ -64,6 +74,13 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
     return tree | {
         "order_rate": Ratio(ledger["orders"], horizon),
         "lost_order_rate": Ratio(ledger["lost_orders"], horizon),
+        "spares": {
+            name: {
+                "on_hand": Ratio(sample.spares["stock_time"][:, k] * figures.quantum, horizon),
+                "use_rate": Ratio(sample.spares["used"][:, k], horizon),
+            }
+            for k, name in enumerate(spec.spares)
+        },
         "machines": {
             name: _Machines(line, sample, np.array([m])).own()
             for m, name in enumerate(machine_names(spec))
@@ -102,7 +119,10 @@ class _Upkeep:
         self, line: LineArrays, sample: Sample, components: Array, stations: Array | None = None
     ) -> None:
         self.horizon, self.counts, self.spent = sample.horizon, {}, {}
-        for name, kind in (("failure", "repair"), ("service", "service"), ("overhaul", "overhaul")):
+        kinds = {"failure": "repair", "service": "service", "overhaul": "overhaul"}
+        for name, kind in (
+            kinds | ({"inspection": "inspection"} if line.figures.is_plant else {})
+        ).items():
             rows = line.components[kind][components]
             jobs = sample.jobs[:, rows]
             counts = (
@@ -163,7 +183,7 @@ class _Machines:
             "time": {
                 name: Ratio(self.time_in[:, a], whole)
                 for a, name in enumerate(ACTIVITY_NAMES)
-                if is_plant or a not in (STOPPED, CLOSED, PAUSED)
+                if is_plant or a not in (STOPPED, CLOSED, PAUSED, INSPECTION, NO_SPARE)
             },
             "oee": self.oee(self.planned),
         }

@@ -18,6 +18,7 @@ from assembly_sim.line.variants import BALANCE
 from assembly_sim.rules.policy import COVERS, OFF, RulePolicy
 from assembly_sim.rules.rule import Rule
 
+UNREAD_FIELDS = ("inspect_every", "inspect_doubt", "spares_kept")
 PLAN_FIELDS = (
     "balance",
     "cover_repairs",
@@ -43,12 +44,12 @@ def short_rule(
         planning = _planning(line, log, by_moves)
     readings = [partner]
     if "maintenance" in roles:
-        readings = [*_thresholds(line, log), *_planners(line, log, partner)]
+        readings = [*_thresholds(line, log, partner), *_planners(line, log, partner)]
     rules = dict.fromkeys(replace(rule.on_home_plan(), **planning) for rule in readings)
     return max(rules, key=lambda rule: _profit(bench, rule))
 
 
-def _thresholds(line: LineArrays, log: DecisionLog) -> Iterator[Rule]:
+def _thresholds(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
     """Plain thresholds at typical levels, then pairs that span the levels and heed the line."""
     jobs = log.started(SERVICE, OVERHAUL, REPAIR)
 
@@ -56,7 +57,7 @@ def _thresholds(line: LineArrays, log: DecisionLog) -> Iterator[Rule]:
         found = _quantiles(line, log.level, jobs, share, component_types(line)["levels"])
         return tuple(max(1, level) for level in found)
 
-    base = Rule(priority="worn")
+    base = Rule(priority="worn", **{field: getattr(partner, field) for field in UNREAD_FIELDS})
     if (overhauls := log.started(OVERHAUL)).any():
         never = np.full(len(first_of_types(line)), OFF)
         base = replace(base, overhaul_after=_quantiles(line, log.services, overhauls, 0.5, never))
@@ -81,7 +82,7 @@ def _planners(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rul
         for field, when in occasions.items():
             if tuned := getattr(partner, field):
                 found = _quantiles(line, log.level, jobs & when, share, 0 * figures["levels"])
-                triples = zip(tuned, found, figures["weibull"], strict=True)
+                triples = zip(tuned, found, figures["weibull"] | figures["hidden"], strict=True)
                 read[field] = tuple(old if aged or not new else new for old, new, aged in triples)
         yield replace(partner, **read)
 

@@ -15,7 +15,7 @@ from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import VARIANT_NAMES
 
-OF_THE_LINE = ("calendar", "lost_order")
+OF_THE_LINE = ("calendar", "lost_order", "delivery")
 FATES = {GOOD: "good", SPOILED: "spoiled", LOST: "lost"}
 
 
@@ -58,6 +58,10 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
             spell = line.spells[:][value]
             hours = "window" if spell["window"] else "open" if spell["open"] else "closed"
             row["value"] = f"{hours}, crews {spell['crews']}"
+        elif kind == "reading":
+            row |= {"value": round(value, 4), "source": "inspection" if other else "sensor"}
+        elif kind == "delivery":
+            row["source"] = list(spec.spares)[event.place]
         elif kind == "variant":
             row["value"] = VARIANT_NAMES[value]
         elif kind == "move":
@@ -75,7 +79,7 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
 
 
 def _places(event: Event, members: list[Member], machines: list[str]) -> dict[str, str | None]:
-    if event.kind in ("level", "job"):
+    if event.kind in ("level", "job", "reading"):
         return {
             "machine": members[event.place].machine_name,
             "component": members[event.place].name,

@@ -12,11 +12,13 @@ def verdict(results: Scores) -> str:
         return f"No gain can be given in percent, because {rule}, earns exactly nothing."
     if gain["low"] is None:
         return f"One replication cannot tell the agents ({gain['mean']:+.1%}) from {rule}."
-    interval = f"95% interval {gain['low']:+.1%} to {gain['high']:+.1%}"
+    form = ".2%" if abs(gain["mean"]) < 0.005 and gain["high"] - gain["low"] < 0.002 else ".1%"
+    interval = f"95% interval {gain['low']:+{form}} to {gain['high']:+{form}}"
     if gain["low"] > 0:
-        return f"The agents earn {gain['mean']:.1%} more than {rule} ({interval})."
+        return f"The agents earn {gain['mean']:{form}} more than {rule} ({interval})."
     if gain["high"] < 0:
-        return f"The agents earn {-gain['mean']:.1%} less than {rule} ({interval}): use the rule."
+        loss = f"{-gain['mean']:{form}}"
+        return f"The agents earn {loss} less than {rule} ({interval}): use the rule."
     return f"There is no clear difference between the agents and {rule} ({interval}): use the rule."
 
 

@@ -32,11 +32,13 @@ FEWEST = 8
 
 
 class DecisionLog(NamedTuple):
-    """A row for each decision. The first four have a column for each component, and the next four
+    """A row for each decision. The first six have a column for each component, and the next four
     one for each station.
     """
 
     level: Array
+    expected: Array
+    since_look: Array
     services: Array
     was_up: Array
     """Its machine, before maintenance's choice."""
@@ -90,6 +92,8 @@ class Watcher(Policy):
             engine.advance(self.plans(engine))
             page = DecisionLog(
                 level=before.components["level"][asked],
+                expected=before.components["expected"][asked],
+                since_look=before.components["since_look"][asked],
                 services=before.components["services"][asked],
                 was_up=~is_down(before.machines["activity"][asked][:, line.components["machine"]]),
                 begun=np.where(
@@ -115,7 +119,10 @@ def brief_bench(test: Bench) -> Bench:
     """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
     line, full, wears = test.line, test.protocol, test.line.components["wears"]
     steps = (line.components["levels"] / line.components["life"])[wears].sum()
-    own = (1 / line.figures.review_interval + steps / 2) * time_share(line.spells, "open")
+    readings = (1 / line.components["sense_every"]).sum()
+    own = (1 / line.figures.review_interval + steps / 2 + readings) * time_share(
+        line.spells, "open"
+    )
     decision_rate = (own + len(line.spells) / line.figures.period) / line.figures.quantum
     warmup = min(full.warmup, default_warmup(line) / 2, full.horizon)
     horizon = min(full.horizon, max(2 * warmup, LONGEST / decision_rate - warmup))

@@ -27,6 +27,8 @@ ACTIVITIES = (
     Activity("stopped"),
     Activity("closed"),
     Activity("paused", down=True),
+    Activity("inspection", down=True, crewed=True),
+    Activity("waiting_for_spare", down=True, failed=True),
 )
 """A new one goes at the end: stored states hold these numbers. A planned job that has lost its crew
 is paused; a repair that has is waiting again."""
@@ -43,6 +45,8 @@ is paused; a repair that has is waiting again."""
     STOPPED,
     CLOSED,
     PAUSED,
+    INSPECTION,
+    NO_SPARE,
 ) = range(len(ACTIVITIES))
 ACTIVITY_NAMES = tuple(activity.name for activity in ACTIVITIES)
 

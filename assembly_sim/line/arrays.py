@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.line import figures as kinds
-from assembly_sim.line.equipment import equipment_of, fill_distribution
+from assembly_sim.line.equipment import equipment_of, fill_distribution, spares_of
 from assembly_sim.line.graph import Graph, for_model, graph_of
 from assembly_sim.line.plant_spec import Release
 from assembly_sim.line.practice import practice_of
@@ -72,6 +72,8 @@ def arrays_of(line: Line, plans: Array, paced: bool = True) -> kinds.LineArrays:
         scrap_interrupted=line.interrupted_part == "scrap",
         has_balance=(plans[BALANCE, NORMAL, 0] != homes).any(),
         has_overhaul=jobs["offered"][components["overhaul"]].any(),
+        has_inspection=jobs["offered"][components["inspection"]].any(),
+        has_hidden=components["hidden"].any(),
     )
     spells = spells_of(line, conversion("min", line.time_unit) / quantum)
     _fill_running(figures, line.release or Release(), spells)
@@ -87,6 +89,7 @@ def arrays_of(line: Line, plans: Array, paced: bool = True) -> kinds.LineArrays:
         stops=stops,
         spells=spells,
         practice=practice_of(line, components, quantum),
+        spares=spares_of(line, components, quantum),
         models=models,
         mixes=mixes,
         mix_yields=yields,
@@ -167,7 +170,11 @@ def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:
         times += [station.access.time] if station.access else []
         for one in station.fitted:
             fixed.add((one.wear and one.wear.tick) or 0)
-            times += [job.time for job in (one.preventive, one.corrective, one.overhaul) if job]
+            times += [
+                job.time
+                for job in (one.preventive, one.corrective, one.overhaul, one.inspection)
+                if job
+            ]
     fixed |= {time.expected for time in times if time.dist == "constant"}
     fixed |= {1 for time in times if time.dist in ("integers", "geometric")}
     fixed |= {conversion("min", line.time_unit)} if line.calendar else set()

@@ -1,14 +1,16 @@
 """What-if changes to a line's figures. None touches the tasks, so the line's plans still hold."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Discriminator, Field, Tag
 
 from assembly_sim.errors import InputError, suggestion
 from assembly_sim.line import limits
 from assembly_sim.line.members import types_of
 from assembly_sim.line.spec import Line
+from assembly_sim.line.station_spec import Sensor
 from assembly_sim.line.values import Amount, Name, Positive
 from assembly_sim.settings import BY_MODEL, ONE, Settings, validated
 
@@ -20,6 +22,8 @@ def _one_or_by_station(kind: Any) -> Any:
 
 Places: Any = _one_or_by_station(Annotated[int, Field(ge=0, le=limits.BUFFER)])
 Stretch: Any = _one_or_by_station(Positive)
+Stocks: Any = _one_or_by_station(Annotated[int, Field(ge=0, le=limits.STOCK)])
+Sensors: Any = _one_or_by_station(Literal["none", "exact"])
 Factor: Any = _one_or_by_station(Amount)
 
 
@@ -33,6 +37,8 @@ class Changes(Settings):
     service_time_factor: Stretch | None = None
     failure_cost_factor: Factor | None = None
     cost_factor: Amount | None = None
+    stock: Stocks | None = None
+    sensor: Sensors | None = None
 
 
 class _Asked(Settings):
@@ -50,6 +56,10 @@ def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
     data = line.model_dump(exclude_none=True)
     data["crews"] = asked.crews or line.crews
     data["reassignment"]["cost"] *= _at(asked.cost_factor, [], 1)
+    for name, spare in data["spares"].items():
+        spare["stock"] = _at(asked.stock, [name], spare["stock"])
+    if isinstance(asked.sensor, str):
+        asked = asked.model_copy(update={"sensor": dict.fromkeys(_sensed(line), asked.sensor)})
     for station in data["stations"]:
         _change_station(station, asked)
     try:
@@ -58,18 +68,27 @@ def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
         raise InputError(f"change: goes too far, since then {error}") from None
 
 
+def _sensed(line: Line) -> list[str]:
+    """The components with a noisy sensor or, if there is none, all that could have one."""
+    wears = {one.type_name: one.spec.wear for one in types_of(line) if one.spec.wear}
+    noisy = [name for name, wear in wears.items() if isinstance(wear.sensor, Sensor)]
+    return noisy or [name for name, wear in wears.items() if wear.model == "markov"]
+
+
 def _check_names(changes: Changes, line: Line) -> None:
     stations = [station.name for station in line.stations]
     either = list(dict.fromkeys(stations + [one.type_name for one in types_of(line)]))
+    if changes.stock is not None and not line.spares:
+        raise InputError(f"change.stock: {line.name} has no `spares`. Add them to the line file")
     for key, value in changes:
-        names = stations if key == "buffer" else either
+        names = {"buffer": stations, "stock": list(line.spares)}.get(key, either)
         for name in value if isinstance(value, dict) else ():
             if name not in names:
-                remedy = suggestion(name, names)
-                raise InputError(f"change.{key}: unknown station {name!r}. {remedy}")
+                remedy, kind = suggestion(name, names), "spare" if key == "stock" else "station"
+                raise InputError(f"change.{key}: unknown {kind} {name!r}. {remedy}")
 
 
-def _at(value: Any, names: Sequence[str], otherwise: float) -> Any:
+def _at(value: Any, names: Sequence[str], otherwise: Any) -> Any:
     """The value for all, or that for the first of the names that has one."""
     if isinstance(value, dict):
         value = next((value[name] for name in names if name in value), None)
@@ -89,6 +108,9 @@ def _change_station(station: dict[str, Any], changes: Changes) -> None:
 def _change_component(component: dict[str, Any], names: list[str], changes: Changes) -> None:
     if "wear" in component:
         _stretch_life(component["wear"], _at(changes.life_factor, names, 1))
+        component["wear"]["sensor"] = _at(changes.sensor, names, component["wear"]["sensor"])
+    if "inspection" in component:
+        component["inspection"]["cost"] *= _at(changes.cost_factor, names, 1)
     for kind in component.keys() & {"preventive", "corrective", "overhaul"}:
         job, repair = component[kind], kind == "corrective"
         stretch = changes.repair_time_factor if repair else changes.service_time_factor
@@ -99,10 +121,14 @@ def _change_component(component: dict[str, Any], names: list[str], changes: Chan
 
 def _stretch_life(wear: dict[str, Any], factor: float) -> None:
     """Sudden failures keep their share of all failures."""
-    wear["life" if "life" in wear else "scale"] *= factor
+    key = "life" if "life" in wear else "scale"
+    wear[key] = np.multiply(wear[key], factor).tolist()
     wear["shock"] /= factor
     if "tick" in wear and factor < 1:
-        wear["tick"] = min(wear["tick"], wear["life"] / wear["levels"])
+        wear["tick"] = min(
+            wear["tick"],
+            *(wear["life"] if isinstance(wear["life"], list) else [wear["life"] / wear["levels"]]),
+        )
 
 
 def _stretch_time(time: dict[str, Any], factor: float) -> None:

@@ -8,15 +8,23 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.line import figures as kinds
-from assembly_sim.line.activities import ACTIVITY_NAMES, OVERHAUL, REPAIR, SERVICE
+from assembly_sim.line.activities import ACTIVITY_NAMES, INSPECTION, OVERHAUL, REPAIR, SERVICE
+from assembly_sim.line.figures import NONE
 from assembly_sim.line.members import members_of
 from assembly_sim.line.records import Array, blank, set_fields
 from assembly_sim.line.spec import Line
-from assembly_sim.line.station_spec import Access, Component, Station
+from assembly_sim.line.station_spec import Access, Component, Sensor, Station
 from assembly_sim.line.values import Distribution
 
-JOB_KEYS = {SERVICE: "preventive", REPAIR: "corrective", OVERHAUL: "overhaul"}
+JOB_KEYS = {
+    SERVICE: "preventive",
+    REPAIR: "corrective",
+    OVERHAUL: "overhaul",
+    INSPECTION: "inspection",
+}
 """The line file's key for each kind of job. A new kind goes last, so that stored rows hold."""
+ALARMS = ("remind_after", "remind_parts", "look_after", "look_parts", "sense_every")
+"""A component's figures that are infinite unless the line file sets them."""
 
 
 def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
@@ -41,6 +49,7 @@ def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
     for record, member in zip(components, members, strict=True):
         set_fields(record, station=member.station, machine=member.machine, type=member.type)
         _fill_component(record, member.spec, quantum)
+        record["spare"] = list(line.spares).index(member.spec.spare) if member.spec.spare else NONE
     for record, station in zip(machines, machine_specs, strict=True):
         access = station.access or Access()
         set_fields(record, waste=1 - station.yield_, access_cost=access.cost)
@@ -51,6 +60,17 @@ def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
     machines["spoils"] = np.add.reduceat(components["scrap"], firsts) + machines["waste"] > 0
     jobs = _jobs(components, [member.spec for member in members], quantum)
     return stations, buffers, machines, components, jobs, _stops(machine_specs, quantum)
+
+
+def spares_of(line: Line, components: Array, quantum: float) -> Any:
+    """Every one in stock, and one for each component that has failed, can be on order."""
+    spares = blank(kinds.SpareFigures, len(line.spares))
+    for record, spec in zip(spares, line.spares.values(), strict=True):
+        set_fields(record, stock=spec.stock, holding=spec.holding * quantum)
+        fill_distribution(record["lead_time"], spec.lead_time, quantum)
+    users = np.bincount(components["spare"] + 1, minlength=len(spares) + 1)[1:]
+    spares["first_order"], spares["end_order"] = _nested(spares["stock"] + users)
+    return spares
 
 
 def first_of_types(line: kinds.LineArrays) -> Array:
@@ -79,7 +99,7 @@ def _stops(machine_specs: Sequence[Station], quantum: float) -> Array:
 
 def _fill_component(record: Any, spec: Component, quantum: float) -> None:
     set_fields(record, levels=1, life=np.inf, restores=1, aging=1, stretch=1)
-    set_fields(record, remind_after=np.inf, remind_parts=np.inf)
+    set_fields(record, **dict.fromkeys(ALARMS, np.inf))
     if (wear := spec.wear) is None:
         return
     set_fields(
@@ -96,6 +116,16 @@ def _fill_component(record: Any, spec: Component, quantum: float) -> None:
         scrap=wear.scrap,
         shock=wear.shock * quantum,
     )
+    set_fields(record, hidden=wear.is_hidden, uneven=isinstance(wear.life, tuple))
+    if isinstance(wear.life, tuple):
+        record["stays"] = np.pad(
+            np.divide(wear.life, quantum), (0, len(record["stays"]) - wear.levels), "edge"
+        )
+    if isinstance(wear.sensor, Sensor):
+        every = max(1, round(wear.sensor.every / quantum))
+        set_fields(record, sense_every=every, sensor_noise=wear.sensor.noise)
+    if spec.inspection:
+        record["inspection_noise"] = spec.inspection.noise
     if spec.preventive:
         set_fields(record, restores=spec.preventive.restores, aging=spec.preventive.aging)
 
@@ -107,7 +137,7 @@ def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Arra
         components[ACTIVITY_NAMES[kind]][c] = j
         set_fields(jobs[j], machine=components["machine"][c], component=c, kind=kind)
         if spec.wear and (job := getattr(spec, key)):
-            set_fields(jobs[j], offered=True, cost=job.cost)
+            set_fields(jobs[j], offered=True, cost=job.cost, stops=getattr(job, "stops", True))
             fill_distribution(jobs[j]["time"], job.time, quantum)
     return jobs
 

@@ -8,8 +8,11 @@ are exact, so a tie stays a tie and the time unit of the line file changes nothi
 """
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import numpy as np
+
+from assembly_sim.line.limits import FINE_LEVELS
 from assembly_sim.line.records import Array, Rows
 
 DISTRIBUTIONS = (
@@ -111,12 +114,26 @@ class ComponentFigures:
     remind_after: float
     """With `remind_parts`, how long after a job today's practice calls for a decision."""
     remind_parts: float
+    look_after: float
+    """With `look_parts`, the same after a job or an inspection."""
+    look_parts: float
+    spare: int
+    """Or NONE."""
+    hidden: bool
+    """Its level is known only by readings."""
+    sense_every: float
+    sensor_noise: float
+    inspection_noise: float
+    uneven: bool
+    """Its levels take the times in `stays`, and not equal shares of its life."""
     stretch: float
     """The time on its wear clock that stands for one unit on the real line's; see `coarse`."""
     service: int
-    """With `repair` and `overhaul`, its rows in the table of jobs."""
+    """With the next three, its rows in the table of jobs."""
     repair: int
     overhaul: int
+    inspection: int
+    stays: Annotated[list[float], (np.float64, FINE_LEVELS + 1)]
 
 
 class JobFigures:
@@ -127,9 +144,21 @@ class JobFigures:
     kind: int
     """The machine's activity meanwhile."""
     offered: bool
+    stops: bool
+    """Or else the machine works on, and keeps its own activity."""
     time: DistributionFigures
     cost: float
     """Paid at the start; for a repair, at the failure."""
+
+
+class SpareFigures:
+    stock: int
+    lead_time: DistributionFigures
+    holding: float
+    """Of one, for a quantum."""
+    first_order: int
+    """With `end_order`, its places among the orders that can be open at once."""
+    end_order: int
 
 
 class PracticeFigures:
@@ -210,6 +239,8 @@ class LineFigures:
     scrap_interrupted: bool
     has_balance: bool
     has_overhaul: bool
+    has_inspection: bool
+    has_hidden: bool
 
 
 class LineArrays(NamedTuple):
@@ -224,6 +255,7 @@ class LineArrays(NamedTuple):
     stops: Rows[StopFigures]
     spells: Rows[SpellFigures]
     practice: Rows[PracticeFigures]
+    spares: Rows[SpareFigures]
     models: Rows[ModelFigures]
     mixes: Array  # [mixes, M] shares; row 0 is the line's `models`
     mix_yields: Array  # [mixes] how far each mix's value per time lies above the campaigns' mean

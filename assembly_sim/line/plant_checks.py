@@ -16,7 +16,7 @@ from assembly_sim.line.practice import ALL, PRACTISED, practised
 from assembly_sim.line.spec import Line
 from assembly_sim.line.spells import spells_of, weeks_between, weeks_of
 from assembly_sim.line.units import KNOWN_UNITS, conversion, unit_of
-from assembly_sim.settings import Problem
+from assembly_sim.settings import Location, Problem
 
 
 def plant_problems(line: Line) -> list[Problem]:
@@ -25,7 +25,7 @@ def plant_problems(line: Line) -> list[Problem]:
         text = f"have {count:,} components in all, and the limit is {limits.ALL_COMPONENTS:,}"
         return [Problem(("stations",), f"{text}. Merge those that are serviced together")]
     calendar = list(_units(line)) or list(_hours(line)) or list(_duty(line))
-    return [*_names(line), *calendar, *_practice(line, not calendar)]
+    return [*_names(line), *_spares(line), *calendar, *_practice(line, not calendar)]
 
 
 def _names(line: Line) -> Iterator[Problem]:
@@ -39,6 +39,18 @@ def _names(line: Line) -> Iterator[Problem]:
         for name in clashes | ({member.name} if own[member.name] > 1 else set()):
             text = f"{name!r} names two things on this line. Rename one of them"
             yield Problem(("stations", member.station, "name"), text)
+
+
+def _spares(line: Line) -> Iterator[Problem]:
+    for s, station in enumerate(line.stations):
+        for k, one in enumerate(station.fitted):
+            if one.spare and one.spare not in line.spares:
+                remedy = (
+                    suggestion(one.spare, line.spares) if line.spares else "List it under `spares`"
+                )
+                within: Location = ("components", k) if station.components else ()
+                at: Location = ("stations", s, *within, "spare")
+                yield Problem(at, f"unknown spare {one.spare!r}. {remedy}")
 
 
 def _units(line: Line) -> Iterator[Problem]:
@@ -109,7 +121,10 @@ def _job_problems(
             yield f"{name!r} names no station or component. {suggestion(name, [ALL, *names])}"
     for member in map(members.__getitem__, chosen):
         access, wear = line.stations[member.station].access, member.spec.wear
-        time = getattr(member.spec, key).time.expected + (access.time.expected if access else 0)
+        job = getattr(member.spec, key)
+        time = job.time.expected + (
+            access.time.expected if access and getattr(job, "stops", True) else 0
+        )
         if habit.in_ and time > room * (1 + 1e-9):
             yield f"the job on {member.type_name!r} fits in no window. Lengthen one, or remove `in`"
         if wear and (habit.level or 0) >= wear.levels and name.casefold() != ALL:

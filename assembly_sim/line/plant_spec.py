@@ -9,7 +9,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from assembly_sim.line import limits
 from assembly_sim.line.hours import has_hours, read_hours
-from assembly_sim.line.values import LISTED, NO_FLAG, Amount, Gap, Name, Positive, Span, as_list
+from assembly_sim.line.values import (
+    LISTED,
+    NO_FLAG,
+    Amount,
+    Distribution,
+    Gap,
+    Name,
+    Positive,
+    Span,
+    as_list,
+)
 from assembly_sim.settings import Settings
 
 
@@ -95,6 +105,7 @@ class Habit(Settings):
 
     service: Names = ()
     overhaul: Names = ()
+    inspect: Names = ()
     every: Span | None = None
     after: Span | None = None
     after_parts: Annotated[int, Field(ge=1, le=10**12), NO_FLAG] | None = None
@@ -111,11 +122,19 @@ class Habit(Settings):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if not (self.service or self.overhaul):
+        if not (self.service or self.overhaul or self.inspect):
             raise ValueError("names nothing. Add `service: all`, or list stations or components")
         if not (self.every or self.after or self.after_parts or self.level):
             raise ValueError("never falls due. Add every, after or level")
         return self
+
+
+class Spare(Settings):
+    """A stock that is topped up by one for each that is used."""
+
+    stock: Annotated[int, Field(ge=0, le=limits.STOCK), NO_FLAG]
+    lead_time: Distribution
+    holding: Amount = 0.0
 
 
 class Measured(Settings):

@@ -13,7 +13,7 @@ from assembly_sim.line.records import Array, blank, set_fields
 from assembly_sim.line.spec import Line
 
 ALL = "all"
-PRACTISED = {"overhaul": "overhaul", "service": "preventive"}
+PRACTISED = {"overhaul": "overhaul", "service": "preventive", "inspect": "inspection"}
 """A key of a practice, and that of the job it starts. Where both are due, the first is done."""
 
 
@@ -33,10 +33,17 @@ def practice_of(line: Line, components: Array, quantum: float) -> Any:
     for (kind, key), habit in product(PRACTISED.items(), line.practice):
         chosen = practised(members, getattr(habit, kind), key)
         every, after = (np.rint((t or NEVER) / quantum).clip(1) for t in (habit.every, habit.after))
-        parts = habit.after_parts or NEVER
+        parts, looks = habit.after_parts or NEVER, kind == "inspect"
         blocks.append(block := blank(PracticeFigures, len(chosen)))
-        set_fields(block, job=components[kind][chosen], every=every, after=after, parts=parts)
+        set_fields(
+            block,
+            job=components["inspection" if looks else kind][chosen],
+            every=every,
+            after=after,
+            parts=parts,
+        )
         set_fields(block, level=habit.level or limits.LEVELS + 1, in_window=bool(habit.in_))
-        for name, value in (("remind_after", after), ("remind_parts", parts)):
-            components[name][chosen] = np.minimum(components[name][chosen], value)
+        for name, value in (("after", after), ("parts", parts)):
+            field = f"{'look' if looks else 'remind'}_{name}"
+            components[field][chosen] = np.minimum(components[field][chosen], value)
     return np.concatenate(blocks).astype(blocks[0].dtype)

@@ -63,6 +63,8 @@ def _in_order(trained: Line, other: Line) -> Line:
 def _in_stations(trained: Line, other: Line) -> Iterator[str]:
     if other.plant_keys and not trained.plant_keys:
         yield f"it adds {', '.join(other.plant_keys)}"
+    if list(other.spares) != list(trained.spares):
+        yield f"its spares are {list(other.spares)}, not {list(trained.spares)}"
     for old, new in zip(trained.stations, other.stations, strict=True):
         for had, has in zip(_traits(old), _traits(new), strict=False):
             if had != has:
@@ -76,6 +78,8 @@ def _traits(station: Station) -> Iterator[str]:
         yield f"{one.wear.model} wear in {one.wear.levels} levels" if one.wear else "no wear"
         yield "a service" if one.preventive else "no service"
         yield "an overhaul" if one.overhaul else "no overhaul"
+        yield "an inspection" if one.inspection else "no inspection"
+        yield "hidden wear" if one.wear and one.wear.is_hidden else "no hidden wear"
 
 
 def _in_tasks(trained: Line, plans: Array, other: Line) -> Iterator[str]:

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from assembly_sim.line import limits
-from assembly_sim.line.plant_spec import Calendar, Habit, Measured, Release
+from assembly_sim.line.plant_spec import Calendar, Habit, Measured, Release, Spare
 from assembly_sim.line.station_spec import Station
 from assembly_sim.line.values import (
     LISTED,
@@ -84,12 +84,23 @@ class Line(Settings):
     calendar: Calendar | None = None
     practice: Annotated[tuple[Habit, ...], Field(max_length=limits.PRACTICE_ENTRIES), LISTED] = ()
     measured: Measured | None = None
+    spares: Annotated[dict[Name, Spare], Field(max_length=limits.SPARES)] = Field(
+        default_factory=dict
+    )
 
     @property
     def plant_keys(self) -> list[str]:
         """The keys in use that a textbook line lacks."""
-        own = [key for key in ("release", "calendar", "practice", "measured") if getattr(self, key)]
-        used = {"reassignment.hold": self.reassignment.hold > 0}
+        own = [
+            k for k in ("release", "calendar", "practice", "measured", "spares") if getattr(self, k)
+        ]
+        fitted = [one for station in self.stations for one in station.fitted if one.wear]
+        used = {
+            "reassignment.hold": self.reassignment.hold > 0,
+            "sensor": any(one.wear and one.wear.is_hidden for one in fitted),
+            "a list of lives": any(one.wear and isinstance(one.wear.life, tuple) for one in fitted),
+            "inspection": any(one.inspection for one in fitted),
+        }
         for key in ("machines", "components", "access", "stops", "yield_"):
             field = Station.model_fields[key]
             used[field.alias or key] = any(getattr(s, key) != field.default for s in self.stations)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, ValidationError, field_validator, model_validator
 
 from assembly_sim.line import limits
 from assembly_sim.line.values import (
@@ -20,10 +20,30 @@ from assembly_sim.line.values import (
     Span,
     TimeByModel,
 )
-from assembly_sim.settings import Settings
+from assembly_sim.settings import BY_MODEL, ONE, Settings
 
-WEAR_PARAMETERS = {"markov": ("life", "tick"), "weibull": ("shape", "scale")}
+WEAR_PARAMETERS = {"markov": ("life", "tick", "sensor"), "weibull": ("shape", "scale")}
 WEIBULL_LEVELS = 20
+
+
+class Sensor(Settings):
+    """Each `every` of the wear clock, the level plus a normal error of this standard deviation."""
+
+    noise: Amount = 0.0
+    every: Span
+
+
+def _by_shape(plural: Any) -> Discriminator:
+    return Discriminator(lambda value: BY_MODEL if isinstance(value, plural) else ONE)
+
+
+Lives = Annotated[
+    Annotated[Span, Tag(ONE)] | Annotated[tuple[Span, ...], Tag(BY_MODEL)], _by_shape(list | tuple)
+]
+Sensing = Annotated[
+    Annotated[Literal["exact", "none"], Tag(ONE)] | Annotated[Sensor, Tag(BY_MODEL)],
+    _by_shape(Mapping | Sensor),
+]
 
 
 class Wear(Settings):
@@ -31,7 +51,7 @@ class Wear(Settings):
 
     model: Literal["markov", "weibull"] = "markov"
     levels: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG]
-    life: Span | None = None
+    life: Lives | None = None
     shape: Annotated[float, Field(ge=0.1, le=100), NO_FLAG] | None = None
     scale: Span | None = None
     slowdown: Amount = 0.0
@@ -39,12 +59,17 @@ class Wear(Settings):
     shock: Amount = 0.0
     clock: Literal["operating", "calendar"] = "operating"
     tick: Span | None = None
+    sensor: Sensing = "exact"
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.sensor != "exact"
 
     @property
     def mean_life(self) -> float:
         """Mean time from new to worn out, on the wear clock, shocks aside."""
         if self.life is not None:
-            return self.life
+            return sum(self.life) if isinstance(self.life, tuple) else self.life
         assert self.scale is not None and self.shape is not None
         return self.scale * math.gamma(1 + 1 / self.shape)
 
@@ -64,9 +89,30 @@ class Wear(Settings):
             raise ValueError("shape and scale need `model: weibull`. Markov wear takes life")
         elif self.life is None:
             raise ValueError("add life, the mean time from new to failure")
+        elif isinstance(self.life, tuple):
+            self._check_stays(self.life)
         elif self.tick and self.tick > self.life / self.levels * (1 + 1e-12):
             raise ValueError(f"tick must be at most life / levels = {self.life / self.levels:g}")
+        if self.is_hidden and (self.model == "weibull" or self.tick):
+            raise ValueError("a sensor needs markov wear without a tick. Remove one of them")
+        if (self.is_hidden or isinstance(self.life, tuple)) and self.levels > limits.FINE_LEVELS:
+            raise ValueError(
+                f"with a sensor or a list of lives, levels may be at most {limits.FINE_LEVELS}"
+            )
         return self
+
+    def _check_stays(self, stays: tuple[float, ...]) -> None:
+        if len(stays) != self.levels:
+            raise ValueError(
+                f"life lists {len(stays)} times for {self.levels} levels. Give one for each level "
+                "before failure, from 0"
+            )
+        if self.tick and self.tick > min(stays) * (1 + 1e-12):
+            raise ValueError(f"tick must be at most the shortest time in life, {min(stays):g}")
+        if max(stays) > limits.UNEVENNESS * min(stays):
+            raise ValueError(
+                f"life has a time under 1/{limits.UNEVENNESS:,} of another. Merge that level"
+            )
 
 
 class Job(Settings):
@@ -81,6 +127,13 @@ class Service(Job):
 
     restores: Annotated[float, Field(gt=0, le=1), NO_FLAG] = 1.0
     aging: Annotated[float, Field(ge=1, le=limits.NUMBER), NO_FLAG] = 1.0
+
+
+class Inspection(Job):
+    """A job that reads the level, with an error of this standard deviation, and changes no wear."""
+
+    noise: Amount = 0.0
+    stops: bool = True
 
 
 class Access(Settings):
@@ -112,6 +165,8 @@ class Component(Settings):
     preventive: Service | None = None
     corrective: Job | None = None
     overhaul: Job | None = None
+    inspection: Inspection | None = None
+    spare: Name | None = None
 
     @model_validator(mode="after")
     def _can_be_repaired(self) -> Self:
@@ -134,6 +189,8 @@ class Station(Settings):
     preventive: Service | None = None
     corrective: Job | None = None
     overhaul: Job | None = None
+    inspection: Inspection | None = None
+    spare: Name | None = None
     machines: Annotated[int, Field(ge=1, le=limits.MACHINES), NO_FLAG] = 1
     components: Annotated[tuple[Component, ...], Field(max_length=limits.COMPONENTS), LISTED] = ()
     access: Access | None = None

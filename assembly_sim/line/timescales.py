@@ -7,6 +7,7 @@ import numpy as np
 
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
+from assembly_sim.line.wear_laws import stays_of
 
 MOST_FILLING = 20_000
 """The cycles of a warm-up that buffers, or a calendar, can call for."""
@@ -56,10 +57,16 @@ def has_long_lives(line: LineArrays) -> bool:
 
 
 def review_for_lives(line: LineArrays) -> float:
-    """In quanta, how seldom decisions may come where lives are long; else 0."""
+    """In quanta, how seldom decisions may come where lives are long; else 0.
+
+    Hidden wear must be looked at several times in its last level.
+    """
     if not has_long_lives(line):
         return 0
-    return round(_lives(line).min() * line.figures.cycle / REVIEWS_A_LIFE)
+    hidden = line.components[line.components["hidden"]]
+    warnings = stays_of(hidden)[np.arange(len(hidden)), hidden["levels"] - 1] if len(hidden) else []
+    shortest = min(_lives(line).min() * line.figures.cycle, 3 * np.min(warnings, initial=math.inf))
+    return round(shortest / REVIEWS_A_LIFE)
 
 
 def whole_rounds(line: LineArrays, time: float) -> float:

@@ -2,7 +2,11 @@
 
 import math
 
+import numpy as np
+
 from assembly_sim.line.figures import ComponentFigures
+from assembly_sim.line.limits import FINE_LEVELS
+from assembly_sim.line.records import Array
 
 FASTEST = 1000.0
 """Ageing multiplies the wear rate by no more than this, so that time always moves on."""
@@ -23,3 +27,20 @@ def worn_share(figures: ComponentFigures, level: int, age: float) -> float:
 def level_at_age(figures: ComponentFigures, age: float) -> int:
     """The level of a Weibull component that has not failed."""
     return min(figures.levels - 1, int(worn_share(figures, 0, age) * figures.levels))
+
+
+def stay_at(figures: ComponentFigures, level: int) -> float:
+    """The mean time at a Markov level, before ageing."""
+    return figures.stays[level] if figures.uneven else figures.life / figures.levels
+
+
+def stays_of(components: Array) -> Array:
+    """[components, most levels] the same for each of an array of them; 1 where nothing wears."""
+    even = np.where(components["wears"], components["life"] / components["levels"], 1)
+    levels = np.arange(components["levels"].max()).clip(max=FINE_LEVELS)
+    return np.where(components["uneven"][:, None], components["stays"][:, levels], even[:, None])
+
+
+def aged_rate(figures: ComponentFigures, services: int) -> float:
+    """How many times faster it wears after so many services."""
+    return math.exp(min(math.log(FASTEST), services * math.log(figures.aging)))

@@ -19,6 +19,8 @@ from assembly_sim.line.members import members_of
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import VARIANT_NAMES
 
+VERBS = {"inspection": "inspect"}
+
 
 @dataclass(frozen=True)
 class Move:
@@ -31,7 +33,7 @@ class Move:
 @dataclass(frozen=True)
 class Choice:
     action: str
-    """wait, service, repair or overhaul; keep, home, balance, move, or a plan such as cover."""
+    """wait or a kind of job; keep, home, balance, move, or a plan such as cover."""
     station: str | None
     text: str
     moves: tuple[Move, ...] = ()
@@ -57,7 +59,9 @@ def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> Ch
     kind = ACTIVITY_NAMES[line.jobs["kind"][action]]
     one = members_of(spec)[line.jobs["component"][action]]
     component = None if one.name == one.station_name else one.name
-    return Choice(kind, one.station_name, f"{kind} {one.name}", component=component)
+    return Choice(
+        kind, one.station_name, f"{VERBS.get(kind, kind)} {one.name}", component=component
+    )
 
 
 def plan_choice(spec: Line, line: LineArrays, before: State, after: State, action: int) -> Choice:

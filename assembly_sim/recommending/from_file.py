@@ -15,22 +15,23 @@ from assembly_sim.files.states.state_file import StateFile
 from assembly_sim.line.activities import CHANGEOVER, CLOSED, STARVED, is_down
 from assembly_sim.line.figures import NEVER, LineArrays
 from assembly_sim.line.graph import graph_of
-from assembly_sim.line.members import machine_names, members_by_machine, members_of
+from assembly_sim.line.members import Member, machine_names, members_by_machine, members_of
 from assembly_sim.line.records import Batch, plain_row, to_batch
 from assembly_sim.line.spec import Line
 from assembly_sim.line.spells import spell_at
 from assembly_sim.line.variants import BALANCE, HOME
 from assembly_sim.line.wear_laws import level_at_age
 from assembly_sim.recommending.moments import time_of
+from assembly_sim.recommending.readings import set_belief
 from assembly_sim.recommending.state_checks import (
     BROKEN,
-    JOBS,
     PARTS,
     VARIANT_NUMBERS,
     concerned,
     plan_problems,
     problems_of,
 )
+from assembly_sim.recommending.stock import set_spares
 from assembly_sim.recommending.to_file import STATUSES
 from assembly_sim.settings import Problem
 from assembly_sim.training.trained import Trained
@@ -40,7 +41,7 @@ OLDEST = 1000
 
 
 def known_from(trained: Trained, file: StateFile) -> tuple[LineArrays, Batch]:
-    """The line with today's mix, and a batch of one.
+    """The line with today's mix, and a batch of one. What is assumed joins the file's notes.
 
     Raises InputError if the state is impossible.
     """
@@ -66,11 +67,12 @@ def known_from(trained: Trained, file: StateFile) -> tuple[LineArrays, Batch]:
         given, first = now.of(members[0].machine_name), line_figures.machines[m].first_component
         down = first + members.index(concerned(members, given) or members[0])
         for c, member in enumerate(members, first):
-            _set_wear(
-                line_figures, known, c, now.of(member.name), c == down and given.status in BROKEN
-            )
+            broken = c == down and given.status in BROKEN
+            _set_history(line_figures, known, c, now.of(member.name))
+            _set_wear(line_figures, known, c, member, now.of(member.name), broken)
         _set_job(line_figures, known, down, given)
         _set_work(line_figures, known, m, given)
+    file.notes[:] = dict.fromkeys([*file.notes, *set_spares(line_figures, known, spec, now)])
     return line, to_batch([known], engine.blank_known)
 
 
@@ -83,7 +85,7 @@ def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
     if spec.release and spec.release.every and now.orders is None:
         yield "No `orders` are given, so none is taken to be waiting."
     for name in machine_names(spec):
-        if now.of(name).status in JOBS and now.of(name).time_in_job is None:
+        if now.of(name).job and now.of(name).time_in_job is None:
             yield f"{name} has no `time_in_job`, so its job is taken to be half done."
     for one in members_of(spec):
         if (
@@ -92,6 +94,9 @@ def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
             and one.spec.preventive.aging > 1
         ):
             yield f"{one.name} has no `services`, so it is taken to have had none since new."
+        partial = one.spec.preventive and one.spec.preventive.restores < 1
+        if partial and one.spec.wear and one.spec.wear.is_hidden and not now.of(one.name).belief:
+            yield f"{one.name} has no `belief`, so its last job is taken to have left it as new."
 
 
 def _with_mix(line: LineArrays, spec: Line, now: LineNow) -> LineArrays:
@@ -136,16 +141,23 @@ def _set_floor(line: LineArrays, known: Known, now: LineNow, time: float) -> Non
     floor.free_crews, floor.hold_left = line.spells[floor.spell].crews, _quanta(line, now.hold_left)
 
 
-def _set_wear(line: LineArrays, known: Known, c: int, now: StationNow, broken: bool) -> None:
-    figures, component, time = line.components[c], known.components[c], known.floor.now
-    component.services, component.jobs, component.parts = (
-        now.services or 0,
-        now.jobs or 0,
-        now.parts or 0,
-    )
+def _set_history(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
+    component, time = known.components[c], known.floor.now
+    component.services, component.jobs = now.services or 0, now.jobs or 0
+    component.parts = component.parts_since_look = now.parts or 0
+    if now.parts_since_inspection is not None:
+        component.parts_since_look = now.parts_since_inspection
     component.run_time = _quanta(line, now.run_time, _quanta(line, now.age))
+    component.since_look = component.since_reading = component.run_time
     component.overhauled = time - _quanta(line, now.since_overhaul, NEVER)
     component.serviced = max(component.overhauled, time - _quanta(line, now.since_service, NEVER))
+    component.inspected = time - _quanta(line, now.since_inspection, NEVER)
+
+
+def _set_wear(
+    line: LineArrays, known: Known, c: int, member: Member, now: StationNow, broken: bool
+) -> None:
+    figures, component, time = line.components[c], known.components[c], known.floor.now
     if broken:
         component.level = figures.levels
     elif figures.weibull:
@@ -154,6 +166,11 @@ def _set_wear(line: LineArrays, known: Known, c: int, now: StationNow, broken: b
         component.level = level_at_age(figures, age * (1 + 1e-9))  # as typed, it may fall short
     else:
         component.level = now.level or 0
+        if figures.hidden:
+            set_belief(line, known, c, member.spec, now)
+    component.since_reading = _quanta(line, now.since_reading, component.since_reading)
+    component.since_look = _quanta(line, now.run_since_inspection, component.since_look)
+    component.to_sensing = figures.sense_every - component.since_reading % figures.sense_every
     for level in range(component.level + 1):
         known.reached[c][level] = time - _quanta(line, now.waited if level else now.since_job)
 
@@ -170,9 +187,10 @@ def _set_job(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
         machine.activity = CLOSED
     elif machine.activity == CLOSED:
         machine.activity = STARVED
-    if now.status in JOBS:
-        machine.job = getattr(line.components[c], now.status)
-        machine.job_access = 0.0 if now.visited else whole(line.machines[m].access.mean)
+    if now.job:
+        machine.job = getattr(line.components[c], now.job)
+        spared = now.visited or not line.jobs[machine.job].stops
+        machine.job_access = 0.0 if spared else whole(line.machines[m].access.mean)
         length = line.jobs[machine.job].time.mean + machine.job_access
         machine.time_in_job = _quanta(line, now.time_in_job, whole(length / 2))
         known.floor.free_crews -= 1

@@ -1,6 +1,7 @@
 """Why a state file cannot describe a moment on a line."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 from assembly_sim.decisions.known import Known
@@ -22,6 +23,8 @@ from assembly_sim.line.spells import spells_of
 from assembly_sim.line.station_spec import Station
 from assembly_sim.line.variants import VARIANTS
 from assembly_sim.recommending.moments import time_problems
+from assembly_sim.recommending.readings import hidden_problems
+from assembly_sim.recommending.stock import spare_problems
 from assembly_sim.rules.rule import Rule
 from assembly_sim.settings import Problem
 
@@ -36,7 +39,11 @@ HISTORY = {
     "since_service": "the time since the last planned job began",
     "since_overhaul": "the time since the last overhaul began",
     "parts": "the parts made since the last job",
+    "since_inspection": "the time since the last inspection began",
+    "run_since_inspection": "the wear time since the last inspection or job",
+    "parts_since_inspection": "the parts made since the last inspection or job",
 }
+INSPECTION_HISTORY = ("since_inspection", "run_since_inspection", "parts_since_inspection")
 
 Finding = tuple[str, str]
 """A station's key, and what is wrong with it."""
@@ -67,7 +74,7 @@ def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem
         yield from (
             Problem(("stations", name, key), text) for key, text in found if name in now.stations
         )
-    busy = [name for name, station in now.stations.items() if station.status in JOBS]
+    busy = [name for name, station in now.stations.items() if station.job]
     if len(busy) > (crews := spells_of(spec)["crews"].max()):
         text = f"{len(busy)} jobs are under way ({', '.join(busy)}), but `crews` is {crews}"
         yield Problem(("stations",), f"{text}. A station that waits for a crew is `failed`")
@@ -76,6 +83,7 @@ def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem
     ) + 1:
         yield Problem(("orders",), f"is {now.orders}, but at most {most} may wait. Correct it")
     yield from time_problems(spec, now)
+    yield from spare_problems(spec, now)
     yield from _mix(spec, now)
     yield from _moved_names(spec, now)
 
@@ -139,10 +147,10 @@ def _findings(
         name, station = members[0].machine_name, spec.stations[members[0].station]
         machine = now.of(name)
         yield name, _work(spec, station, members, machine, now.of(station.name).buffer or 0)
-        down = concerned(members, machine) if machine.status in (*BROKEN, *JOBS) else None
+        down = concerned(members, machine) if machine.job or machine.status in BROKEN else None
         for one in members:
             yield one.name, _wear(one, now.of(one.name), one is down and machine.status in BROKEN)
-            if rule and one.spec.wear and one is not down:
+            if rule and one.spec.wear and (one is not down or machine.job == "inspection"):
                 yield one.name, _history(spec, one, now.of(one.name), rule)
 
 
@@ -152,6 +160,12 @@ def _wear(member: Member, now: StationNow, broken: bool) -> Iterator[Finding]:
         if now.level:
             yield "level", f"this {it} never wears. Leave it out"
         return
+    if wear.is_hidden:
+        yield from () if broken else hidden_problems(member.spec, wear, now)
+        return
+    for given in ("readings", "belief"):
+        if getattr(now, given):
+            yield given, f"this {it}'s wear is not hidden in the line file. Leave it out"
     key = "age" if wear.model == "weibull" else "level"
     if getattr(now, key) is None and not broken:
         meaning = "its wear time since new" if key == "age" else f"0 (new) to {wear.levels - 1}"
@@ -189,7 +203,9 @@ def _work(
         yield "status", f"cannot be blocked: {reason}"
     elif (key := NEEDED.get(status)) and not (station.stops if key == "stops" else spec.calendar):
         yield "status", f"cannot be {status}: the line file has no `{key}` here"
-    if now.time_in_job and status not in (*JOBS, "failed"):
+    if now.inspecting and status not in (*BROKEN, *JOBS):
+        yield from _job(members, now, "inspection")
+    if now.time_in_job and not now.job and status != "failed":
         yield "time_in_job", f"is given, but a station that is {status} has no job. Remove it"
     if now.part and now.part != PARTS.get(status or "", now.part):
         yield "part", f"must be {PARTS[status or '']} in a station that is {status}"
@@ -204,6 +220,14 @@ def _job(members: Sequence[Member], now: StationNow, status: str) -> Iterator[Fi
         yield "status", f"cannot be {status}: this station never wears"
     elif status in JOBS and getattr(member.spec, JOBS[status]) is None:
         yield "status", f"cannot be {status}: the line file has no `{JOBS[status]}` here"
+    elif status == "inspection" and (look := member.spec.inspection):
+        if look.stops and now.status != status:
+            yield "inspecting", "this inspection stops the machine. Write status: inspection"
+        elif now.status == status and not look.stops:
+            yield (
+                "status",
+                "this inspection lets it work on. Say what it does, and inspecting: true",
+            )
 
 
 def history_keys(spec: Line, member: Member, rule: Rule) -> Iterator[str]:
@@ -213,12 +237,12 @@ def history_keys(spec: Line, member: Member, rule: Rule) -> Iterator[str]:
     for habit in spec.practice if rule.practice else ():
         for kind, key in PRACTISED.items():
             if practised([member], getattr(habit, kind), key):
-                needs = {
-                    f"since_{kind}": habit.every,
-                    "run_time": habit.after,
-                    "parts": habit.after_parts,
-                }
-                yield from (name for name, used in needs.items() if used)
+                keys = (
+                    INSPECTION_HISTORY
+                    if kind == "inspect"
+                    else (f"since_{kind}", "run_time", "parts")
+                )
+                yield from compress(keys, (habit.every, habit.after, habit.after_parts))
 
 
 def _history(spec: Line, member: Member, now: StationNow, rule: Rule) -> Iterator[Finding]:

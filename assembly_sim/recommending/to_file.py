@@ -10,6 +10,7 @@ from assembly_sim.files.states.table import TIMES
 from assembly_sim.line.activities import (
     ACTIVITY_NAMES,
     BLOCKED,
+    NO_SPARE,
     WAITING,
     WORKING,
     is_down,
@@ -21,11 +22,15 @@ from assembly_sim.line.records import Batch, plain_row
 from assembly_sim.line.spec import Line
 from assembly_sim.line.variants import BASES, VARIANT_NAMES
 from assembly_sim.recommending.moments import moment_at, needs_time
+from assembly_sim.recommending.readings import hidden_keys
 from assembly_sim.recommending.state_checks import history_keys
+from assembly_sim.recommending.stock import spare_keys
 from assembly_sim.rules.policy import component_rules
 from assembly_sim.rules.rule import Rule
 
-STATUSES = tuple("failed" if a == WAITING else name for a, name in enumerate(ACTIVITY_NAMES))
+STATUSES = tuple(
+    "failed" if a in (WAITING, NO_SPARE) else name for a, name in enumerate(ACTIVITY_NAMES)
+)
 
 
 class Readers(NamedTuple):
@@ -58,7 +63,8 @@ def describe(
     for c, one in enumerate(members_of(spec)):
         entries[one.station_name] |= _station(known, one.station)
         entries[one.machine_name] |= _machine(line, known, c, one)
-        entries[one.name] |= _wear(line, known, c) | _history(spec, readers, line, known, c, one)
+        entries[one.name] |= _wear(line, known, c, digits)
+        entries[one.name] |= _history(spec, readers, line, known, c, one)
     described["stations"] = {
         name: {
             k: written(own[k]) if k in TIMES else own[k]
@@ -68,6 +74,10 @@ def describe(
         for name, own in entries.items()
         if own
     }
+    if spec.spares:
+        described["spares"] = {
+            name: spare_keys(line, known, k, written) for k, name in enumerate(spec.spares)
+        }
     if spec.campaigns:
         shares = (float(f"{share:.{digits}g}") for share in line.mixes[known.floor.mix])
         described["mix"] = dict(zip(spec.models, shares, strict=True))
@@ -92,14 +102,16 @@ def _station(known: Known, s: int) -> dict[str, Any]:
 def _machine(line: LineArrays, known: Known, c: int, member: Member) -> dict[str, Any]:
     """A job that has lost its crew is written as under way: the calendar tells the rest."""
     machine, job = known.machines[member.machine], line.jobs[:][known.machines[member.machine].job]
-    keys: dict[str, Any] = {"status": STATUSES[job["kind"] if machine.job else machine.activity]}
+    keys: dict[str, Any] = {"status": STATUSES[job["kind"] if job["stops"] else machine.activity]}
+    if machine.job and not job["stops"]:
+        keys["inspecting"] = True
     broken = known.components[c].level == line.components["levels"][c]
     if member.name != member.machine_name and (broken or (machine.job and job["component"] == c)):
         keys["component"] = member.spec.name
     if machine.job:
         keys["time_in_job"] = machine.time_in_job
     spared = (
-        machine.job and machine.job_access < line.machines["access"]["mean"][member.machine] - 1
+        job["stops"] and machine.job_access < line.machines["access"]["mean"][member.machine] - 1
     )
     if line.figures.is_plant and (machine.visited or spared):
         keys["visited"] = True
@@ -113,12 +125,13 @@ def _machine(line: LineArrays, known: Known, c: int, member: Member) -> dict[str
     return keys
 
 
-def _wear(line: LineArrays, known: Known, c: int) -> dict[str, Any]:
+def _wear(line: LineArrays, known: Known, c: int, digits: int) -> dict[str, Any]:
     figures, component, keys = line.components[:][c], known.components[c], dict[str, Any]()
     if figures["wears"] and component.level < figures["levels"]:
         keys = (
             {"age": component.effective_age} if figures["weibull"] else {"level": component.level}
         )
+        keys = hidden_keys(line, known, c, digits) if figures["hidden"] else keys
     if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:
         keys["services"] = component.services
     return keys
@@ -135,6 +148,9 @@ def _history(
         "since_service": now - max(component.serviced, -line.figures.cycle),
         "since_overhaul": now - max(component.overhauled, -line.figures.cycle),
         "parts": component.parts,
+        "since_inspection": now - max(component.inspected, -line.figures.cycle),
+        "run_since_inspection": component.since_look,
+        "parts_since_inspection": component.parts_since_look,
     }
     keys: dict[str, Any] = {"jobs": component.jobs} if readers.textbook else {}
     for rule in readers.rules:

@@ -19,7 +19,9 @@ ACTIVITY_COLOURS = {
     "service": BLUE,
     "overhaul": PINK,
     "repair": RED,
+    "inspection": "#1b7f79",
     "waiting_for_crew": BLACK,
+    "waiting_for_spare": "#7f0000",
     "stopped": "#8c6d31",
     "paused": "#5e3c99",
     "closed": "#c3cbd9",
@@ -100,3 +102,10 @@ def add_heading(chart: go.Figure, text: str, x: float, y: float) -> None:
 def whiskers(intervals: Sequence[Interval]) -> dict[str, Any]:
     halves = [None if one["high"] is None else one["high"] - one["mean"] for one in intervals]
     return {"array": halves, "color": "#333", "thickness": 1.2, "width": 4}
+
+
+def one_legend_entry_each(chart: go.Figure) -> None:
+    seen = {None}
+    for trace in chart.data:
+        trace.update(legendgroup=trace.name, showlegend=trace.name not in seen)
+        seen.add(trace.name)

@@ -58,7 +58,8 @@ def service_map(spec: Line, habit: Data) -> go.Figure:
     component, maps = member_of(spec, habit).spec, habit["maps"]
     seen = np.flatnonzero(np.sum(next(iter(maps.values()))["chances"], axis=1) >= FEWEST_CHANCES)
     edges = habit["levels"][: min(len(habit["levels"]), seen.max(initial=0) + 3)]
-    rows, y_title = _runs(edges), "wear level"
+    hidden = component.wear and component.wear.is_hidden
+    rows, y_title = _runs(edges), "expected level" if hidden else "wear level"
     if is_aged(component):
         rows = [label(duration(age_at_level(component.wear, e) or 0, spec)) for e in edges[:-1]]
         y_title = "age from"

@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from assembly_sim.line.activities import ACTIVITY_NAMES, is_down
 from assembly_sim.line.hours import DAYS
 from assembly_sim.line.members import machine_names, members_of
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.answer import title_of
-from assembly_sim.reporting.drawing import ACTIVITY_COLOURS, GREEN, LEGEND, add_heading, label
+from assembly_sim.reporting.drawing import (
+    ACTIVITY_COLOURS,
+    GREEN,
+    LEGEND,
+    add_heading,
+    label,
+    one_legend_entry_each,
+)
 from assembly_sim.reporting.page import chart_text, new_chart
 from assembly_sim.reporting.wording import number
 from assembly_sim.runs.analysis import Timelines
 from assembly_sim.runs.results import Scores
 
 Data = Mapping[str, Any]
-JOBS = ("service", "overhaul", "repair")
+JOBS = ("service", "overhaul", "repair", "inspection")
 HALF = 0.33
 """Of a machine's band, in rows. Its buffer fills the gap below."""
 BANDS = {"closed": "rgba(195, 203, 217, 0.75)", "window": "rgba(86, 180, 233, 0.45)"}
@@ -54,7 +62,7 @@ def gantt_chart(spec: Line, results: Scores, timeline: Timelines) -> go.Figure:
         traces = [*_strips(spec, one, timeline["step"]), *_hours(timeline, first, len(names))]
         traces += [*_bars(spec, one, unit), *_plans(spec, one)]
         chart.add_traces([trace | {"yaxis": f"y{axis}"} for trace in traces])
-    _one_legend_entry_each(chart)
+    one_legend_entry_each(chart)
     across = {"range": [0, timeline["until"]], "anchor": f"y{axis}", "zeroline": False}
     across |= _days(timeline["until"]) if timeline.get("hours") else {}
     margin = {"t": 80, "b": 55}
@@ -129,7 +137,7 @@ def _bars(spec: Line, one: Data, unit: str) -> Iterator[dict[str, Any]]:
     rows += [(len(names) + crew, stop) for crew, stop in _crew_jobs(one)]
     for activity, colour in ACTIVITY_COLOURS.items():
         if spells := [(row, stop) for row, stop in rows if stop[1] == activity]:
-            down = activity in (*JOBS, "waiting_for_crew", "paused")
+            down = is_down(ACTIVITY_NAMES.index(activity))
             lengths = [float(f"{stop[3] - stop[2]:.5g}") for _, stop in spells]
             yield {
                 "type": "bar",
@@ -177,10 +185,3 @@ def _plans(spec: Line, one: Data) -> Iterator[dict[str, Any]]:
             "hoverinfo": "text",
             "hovertext": list(map(described, changes)),
         }
-
-
-def _one_legend_entry_each(chart: go.Figure) -> None:
-    seen = {None}
-    for trace in chart.data:
-        trace.update(legendgroup=trace.name, showlegend=trace.name not in seen)
-        seen.add(trace.name)

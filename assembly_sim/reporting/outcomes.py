@@ -20,7 +20,12 @@ from assembly_sim.reporting.page import new_chart
 from assembly_sim.reporting.wording import number, percent, period, policy_name, span
 from assembly_sim.runs.results import LEARNED, PRACTICE_RULE, Kpis, Scores, StationKpis, has_agents
 
-PROFIT_WORDS = {"revenue": "good parts", "moves": "task moves", "luck": "luck, taken out"}
+PROFIT_WORDS = {
+    "revenue": "good parts",
+    "moves": "task moves",
+    "holding": "spares in stock",
+    "luck": "luck, taken out",
+}
 
 
 def policy_rows(results: Scores) -> list[dict[str, str]]:

@@ -69,6 +69,8 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
             f"Join a job at a station {near} if at least {rule.group_overlap:.0%} of the shorter "
             "job is expected to fall within the other."
         )
+    for name, kept in zip(spec.spares, rule.spares_kept or (), strict=False):
+        yield from [f"Keep the last {name} in stock for a failure."] * bool(kept)
     if rule.balance:
         yield "Run on the best balance of tasks, not the home plan."
     if rule.cover_repairs or rule.cover_services:
@@ -108,6 +110,8 @@ def _habit_row(spec: Line, habit: Habit) -> dict[str, str]:
 
 def _rule_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
     row = _planner_row(spec, rule, one) if rule.due else _threshold_row(spec, rule, one)
+    if rule.inspect_every or rule.inspect_doubt:
+        row["Inspect"] = _inspections(spec, rule, one) or NOTHING
     if rule.overhaul_after:
         count = rule.overhaul_after[one.type]
         used = one.spec.overhaul and count < 10**6
@@ -121,6 +125,15 @@ def _rule_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
     return row
 
 
+def _inspections(spec: Line, rule: Rule, one: Member) -> str:
+    every, doubt = (all_ and all_[one.type] for all_ in (rule.inspect_every, rule.inspect_doubt))
+    reasons = (
+        every and f"every {duration(every, spec)} of wear",
+        doubt and f"when its level is in doubt by {doubt:g}",
+    )
+    return " or ".join(str(reason) for reason in reasons if reason and one.spec.inspection)
+
+
 def _planner_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
     row, planned = {}, one.spec.preventive or one.spec.overhaul
     readings = {key: all_[one.type] for key in OCCASION_TITLES if (all_ := getattr(rule, key))}
@@ -128,7 +141,7 @@ def _planner_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
         text = (
             f"age {duration(reading, spec)}"
             if is_aged(one.spec)
-            else _from_level(spec, one, reading)
+            else _from_level(spec, one, reading, "expected level")
         )
         if (
             key == "when_idle"
@@ -158,10 +171,12 @@ def _threshold_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
     return row
 
 
-def _from_level(spec: Line, one: Member, level: int) -> str | None:
+def _from_level(spec: Line, one: Member, level: float, hidden: str = "a reading of") -> str | None:
     if (wear := one.spec.wear) is None or level >= wear.levels:
         return None
     age = age_at_level(wear, level)
+    if wear.is_hidden:
+        return f"{hidden} {level:g}"
     return f"level {level} of {wear.levels}" if age is None else f"age {duration(age, spec)}"
 
 

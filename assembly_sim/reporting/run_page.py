@@ -10,6 +10,7 @@ from assembly_sim.line.station_spec import Job
 from assembly_sim.reporting import explanation, outcomes
 from assembly_sim.reporting.answer import answer, compared, title_of
 from assembly_sim.reporting.gantt import gantt_chart
+from assembly_sim.reporting.hidden_wear import inspection_rows, readings_chart, spare_rows
 from assembly_sim.reporting.page import write_page
 from assembly_sim.reporting.rule_cards import is_aged, rule_rows, rule_sentences
 from assembly_sim.reporting.units import analysis_to_read, results_to_read
@@ -45,6 +46,8 @@ def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) 
         time_chart=outcomes.time_chart(results),
         oee_rows=outcomes.oee_rows(results),
         component_rows=outcomes.component_rows(results),
+        spare_rows=spare_rows(spec, results),
+        readings=readings_chart(spec, analysis["timeline"]),
         timeline=analysis["timeline"],
         gantt=gantt_chart(spec, results, analysis["timeline"]),
         agents=_agents(spec, results, analysis) if has_agents(results) else None,
@@ -64,6 +67,7 @@ def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
             (explanation.member_of(spec, habit).type_name, explanation.service_map(spec, habit))
             for habit in analysis["services"]
         ],
+        "inspection_rows": inspection_rows(spec, analysis.get("inspections", ())),
         "plan_chart": plans and explanation.plan_chart(spec, plans),
         "balance_rows": plans and explanation.balance_rows(spec, plans),
         "rule": _rule(spec, analysis["short_rule"]["rule"]),

@@ -51,7 +51,7 @@ def _rates(node: Any, factor: float) -> Any:
         return [_rates(item, factor) for item in node]
     if not isinstance(node, dict):
         return node
-    by_name = ("stations", "machines", "components")
+    by_name = ("stations", "machines", "components", "spares")
     return {
         key: {name: _rates(one, factor) for name, one in value.items()}
         if key in by_name
@@ -73,6 +73,7 @@ def _in_hours(timeline: Timelines, time_unit: str) -> dict[str, Any]:
     policies = {
         name: one
         | {"stops": [[*stop[:2], *_times(stop[2:], factor)] for stop in one["stops"]]}
+        | {"readings": [[c, at * factor, *rest] for c, at, *rest in one.get("readings", ())]}
         | {"plans": [plan | {"time": plan["time"] * factor} for plan in one["plans"]]}
         for name, one in timeline["policies"].items()
     }

@@ -18,6 +18,7 @@ RULE_WORDS = {
     "short_rule": "is read off the agents' decisions",
     "age": "services a station after a set running time",
     "interval": "services a station at a set calendar interval",
+    "inspect": "sends a crew to read hidden wear",
     "balance": "runs on the best balance of tasks",
     "cover": "hands a stopped station's tasks to the others",
     "cover_repairs": "does so only after a failure",
@@ -40,7 +41,10 @@ def roughly(value: float) -> str:
 
 
 def percent(share: float | None, signed: bool = False) -> str:
-    return NOTHING if share is None else f"{share:{'+' if signed else ''}z.1%}"
+    """A difference under a fifth of a percent gets a second decimal."""
+    if share is None:
+        return NOTHING
+    return f"{share:+z.{2 if 0 < abs(share) < 0.002 else 1}%}" if signed else f"{share:z.1%}"
 
 
 def span(interval: Interval) -> str:

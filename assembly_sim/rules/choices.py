@@ -7,8 +7,8 @@ from assembly_sim.line.actions import GO_BALANCE, GO_HOME, KEEP, WAIT, variant_a
 from assembly_sim.line.activities import has_failed
 from assembly_sim.line.figures import NEVER, NONE, LineArrays
 from assembly_sim.line.variants import HOME, NORMAL
-from assembly_sim.rules.occasions import can_join, has_opportunity, job_for, urgency
-from assembly_sim.rules.planner import plan_job
+from assembly_sim.rules.occasions import can_join, has_opportunity, is_allowed, job_for, urgency
+from assembly_sim.rules.planner import is_needed, plan_job
 from assembly_sim.rules.practice import practise
 from assembly_sim.rules.records import PLANNER, PRACTICE, RuleArrays
 
@@ -35,8 +35,31 @@ def choose_job(line: LineArrays, known: Known, i: int, rules: RuleArrays) -> int
     if rules.line.kind == PRACTICE:
         return practise(line, known)
     if rules.line.kind == PLANNER:
-        return plan_job(line, known, rules)
-    return first_request(line, known, rules)
+        job = plan_job(line, known, rules)
+    else:
+        job = first_request(line, known, rules)
+    return (
+        next_inspection(line, known, rules) if job == WAIT and line.figures.has_inspection else job
+    )
+
+
+def next_inspection(line: LineArrays, known: Known, rules: RuleArrays) -> int:
+    """The one that is most overdue, if any is due."""
+    action, highest = WAIT, 0.0
+    for c in range(len(known.components)):
+        figures, component, rule = line.components[c], known.components[c], rules.components[c]
+        rank = max(component.since_look / rule.inspect_every, component.doubt / rule.inspect_doubt)
+        needed = line.jobs[figures.inspection].stops and is_needed(
+            line, known, figures.station, rules.line
+        )
+        if (
+            rank >= 1
+            and rank > highest
+            and not needed
+            and can_start(line, known, figures.inspection)
+        ):
+            action, highest = figures.inspection, rank
+    return action
 
 
 def first_request(line: LineArrays, known: Known, rules: RuleArrays) -> int:
@@ -47,7 +70,7 @@ def first_request(line: LineArrays, known: Known, rules: RuleArrays) -> int:
         if since == NEVER:
             continue
         job = job_for(line, known, c, rules.components[c])
-        if can_start(line, known, job):
+        if is_allowed(line, known, job, rules.components[c]):
             rank = urgency(line, known, c, rules.line.priority)
             if rank > highest or (rank == highest and since < oldest):
                 action, highest, oldest = job, rank, since

@@ -82,5 +82,7 @@ def _stretches(figures: Any) -> tuple[Array, Array, Array, Array]:
     else:
         shares = np.linspace(0, 1, figures["levels"] + 1)
         ages, breaks = shares * figures["life"], np.zeros(figures["levels"])
+        if figures["uneven"]:
+            ages = np.append(0, np.cumsum(figures["stays"][: figures["levels"]]))
     escapes = 1 / (1 + figures["shock"] * shares[:-1] ** 2 * np.diff(ages))
     return shares, ages, 1 - (1 - breaks) * escapes, np.diff(ages) * escapes * (1 - breaks / 2)

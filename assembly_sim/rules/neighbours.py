@@ -31,6 +31,8 @@ class Neighbours:
         self.top, self.wears, self.aged = (
             components[key] for key in ("levels", "wears", "weibull")
         )
+        self.hidden = components["hidden"]
+        self.smooth = self.aged | self.hidden
         lives = np.where(self.wears, components["life"] / components["stretch"], 0)
         self.lives = lives * line.figures.quantum
         self.everyone, self.everywhere = np.ones(len(components), bool), np.ones(self.count, bool)
@@ -73,7 +75,7 @@ class Neighbours:
         return change
 
     def readings(self, readings: Any) -> tuple[float | None, ...]:
-        triples = zip(self.times(readings), self.levels(readings), self.aged, strict=True)
+        triples = zip(self.times(readings), self.levels(readings), self.smooth, strict=True)
         return tuple(age if aged else level for age, level, aged in triples)
 
     def with_readings(self, rule: Rule, readings: Mapping[str, Array]) -> Rule:
@@ -87,7 +89,9 @@ class Neighbours:
 
     def stepped(self, readings: Any, group: Any, steps: int) -> Array:
         old = np.array(readings, float)
-        return np.where(self.aged, old * 1.17 ** (steps * group), old + steps * group * self.step())
+        return np.where(
+            self.smooth, old * 1.17 ** (steps * group), old + steps * group * self.step()
+        )
 
     def nudges(self, group: Any, *fields: str) -> Change:
         """Of the planner's readings, at all these occasions together."""
@@ -98,6 +102,22 @@ class Neighbours:
                 yield self.with_readings(rule, moved)
 
         return change
+
+    def rescales(self, group: Any, *fields: str) -> Change:
+        """Long steps in an expected level, which may matter while it is still very small."""
+
+        def change(rule: Rule) -> Iterator[Rule]:
+            for factor in (0.6, 0.3, 0.1, 1.5):
+                moved = {key: np.array(getattr(rule, key)) * factor**group for key in fields}
+                yield self.with_readings(rule, moved)
+
+        return change
+
+    def reserves(self, rule: Rule) -> Iterator[Rule]:
+        """Of each spare, keeping the last for a failure, or no longer."""
+        kept = rule.spares_kept or (0,) * len(self.line.spares)
+        for k in range(len(kept)):
+            yield replace(rule, spares_kept=(*kept[:k], 1 - kept[k], *kept[k + 1 :]))
 
     def deferrals(self, group: Any) -> Change:
         """Leave more of the work to the cheaper occasions."""

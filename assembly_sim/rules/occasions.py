@@ -1,8 +1,9 @@
 """What rules ask about a component: its job, its urgency, and whether a stop is cheap."""
 
-from assembly_sim.decisions.known import NO_PART, Known, fill, job_length, known_wear
+from assembly_sim.decisions.known import NO_PART, Known, fill, job_length, known_wear, spares_free
 from assembly_sim.decisions.legal import can_start, is_broken
 from assembly_sim.line.actions import WAIT
+from assembly_sim.line.activities import REPAIR
 from assembly_sim.line.figures import NEVER, LineArrays
 from assembly_sim.rules.records import BOTTLENECK, WORN, ComponentRule, LineRule, RuleArrays
 
@@ -60,3 +61,9 @@ def first_repair(line: LineArrays, known: Known, priority: int) -> int:
             if rank > highest or (rank == highest and since < oldest):
                 action, highest, oldest = figures.repair, rank, since
     return action
+
+
+def is_allowed(line: LineArrays, known: Known, j: int, rule: ComponentRule) -> bool:
+    job = line.jobs[j]
+    spared = job.kind == REPAIR or spares_free(line, known, job.component) > rule.spares_kept
+    return spared and can_start(line, known, j)

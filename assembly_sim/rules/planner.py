@@ -1,6 +1,6 @@
 """The planner's rule: a job is done at the first occasion that is cheap enough for its wear.
 
-A component's *reading* is its level or, if it has no sensor, its age.
+A component's *reading* is its level, its expected level if that is hidden, or its Weibull age.
 """
 
 from assembly_sim.decisions.known import (
@@ -10,10 +10,15 @@ from assembly_sim.decisions.known import (
     open_time_to_window,
     window_left,
 )
-from assembly_sim.decisions.legal import can_start
 from assembly_sim.line.actions import WAIT
 from assembly_sim.line.figures import NEVER, LineArrays
-from assembly_sim.rules.occasions import can_join, first_repair, has_opportunity, job_for
+from assembly_sim.rules.occasions import (
+    can_join,
+    first_repair,
+    has_opportunity,
+    is_allowed,
+    job_for,
+)
 from assembly_sim.rules.records import LineRule, RuleArrays
 
 BREAK_OVERLAP = 0.5
@@ -28,9 +33,11 @@ def plan_job(line: LineArrays, known: Known, rules: RuleArrays) -> int:
     for c in range(len(known.components) if action == WAIT else 0):
         figures, component = line.components[c], known.components[c]
         j = job_for(line, known, c, rules.components[c])
-        if not can_start(line, known, j) or is_needed(line, known, figures.station, rules.line):
+        if not is_allowed(line, known, j, rules.components[c]) or is_needed(
+            line, known, figures.station, rules.line
+        ):
             continue
-        reading = component.effective_age if figures.weibull else component.level
+        reading = component.effective_age if figures.weibull else component.expected
         rank = reading / threshold_now(line, known, j, rules)
         if rank >= 1:
             rank += SAME_VISIT * known.machines[figures.machine].visited

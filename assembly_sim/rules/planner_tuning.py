@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.line.activities import REPAIR
+from assembly_sim.line.activities import OVERHAUL, SERVICE
 from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.timescales import has_long_lives
 from assembly_sim.rules.climbing import Climber
 from assembly_sim.rules.economics import economic_start
+from assembly_sim.rules.inspection_tuning import tune_inspections
 from assembly_sim.rules.neighbours import Change, Neighbours, with_field
 from assembly_sim.rules.rule import Rule
 
@@ -22,7 +23,7 @@ STOP_WEIGHTS_TRIED = (1.0, 0.5, 0.2)
 
 
 def suits_planner(line: LineArrays) -> bool:
-    plans_jobs = line.jobs["offered"][line.jobs["kind"] != REPAIR].any()
+    plans_jobs = line.jobs["offered"][np.isin(line.jobs["kind"], (SERVICE, OVERHAUL))].any()
     return bool(plans_jobs and (line.figures.is_plant or has_long_lives(line)))
 
 
@@ -36,7 +37,7 @@ def tune_planner(climber: Climber, base: Rule) -> Rule:
     fields = list(starts[0])
     rules.append(near.with_readings(rule, _like(base, near, fields)))
     climber.race.price_luck(rules[0])
-    kinds = [group for group in (near.aged, near.wears & ~near.aged) if group.any()]
+    kinds = [group for group in (near.aged, near.hidden, near.wears & ~near.smooth) if group.any()]
     common = [near.nudges(group, field) for field in fields for group in kinds]
     options = list(_options(climber, fields))
     rule = climber.climb(
@@ -44,9 +45,12 @@ def tune_planner(climber: Climber, base: Rule) -> Rule:
     )
     climber.race.price_luck(rule)
     rule = climber.climb(rule, *(near.nudges(group, *fields) for group in near.groups))
-    rule = climber.climb(rule, *map(near.deferrals, near.groups))
+    rule = climber.climb(
+        rule, *(near.rescales(g, *fields) for g in near.groups if near.hidden[g].all())
+    )
+    rule = climber.climb(tune_inspections(climber, rule), *map(near.deferrals, near.groups))
     rule = climber.by_station(rule, *fields, rounds=1)
-    return climber.climb(rule, *options, near.priorities, near.overhauls, *common)
+    return climber.climb(rule, *options, near.priorities, near.overhauls, near.reserves, *common)
 
 
 def _starts(climber: Climber, weight: float) -> dict[str, Array]:
@@ -55,7 +59,7 @@ def _starts(climber: Climber, weight: float) -> dict[str, Array]:
 
     def economic(open_share: float) -> Array:
         start = economic_start(line, weight, open_share)
-        return np.where(near.aged, start.ages, start.levels)
+        return np.where(near.aged, start.ages, _believed(near, start.levels))
 
     wearing = np.bincount(line.components["machine"], line.components["wears"])
     has = {
@@ -72,6 +76,11 @@ def _starts(climber: Climber, weight: float) -> dict[str, Array]:
     return starts
 
 
+def _believed(near: Neighbours, levels: Array) -> Array:
+    """A hidden level is taken as reached once that is about as likely as not."""
+    return levels - 0.5 * (near.hidden & (levels < near.top))
+
+
 def _like(base: Rule, near: Neighbours, fields: list[str]) -> dict[str, Array]:
     """The readings that do about what a rule of thresholds does."""
     types, own = (
@@ -86,7 +95,7 @@ def _like(base: Rule, near: Neighbours, fields: list[str]) -> dict[str, Array]:
         ages = np.fmin(
             scales * hazards ** (1 / types["shape"].clip(0.1)), np.array(base.ages, float)
         )
-        readings[field] = np.where(near.aged, ages, levels)
+        readings[field] = np.where(near.aged, ages, _believed(near, levels))
     return readings
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.worn_start import WearLimits
+from assembly_sim.line.activities import INSPECTION
 from assembly_sim.line.equipment import component_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array, blank, set_fields
@@ -59,6 +60,7 @@ class RulePolicy(Policy):
         level = np.minimum(rules["level"], np.where(figures["weibull"], OFF, usual))
         run_time = np.minimum(rules["run_time"], rules["interval"] * busy_shares(line))
         run_time = np.minimum(run_time, np.where(figures["weibull"], usual, np.inf))
+        level = np.where(figures["hidden"], np.ceil(level), level)
         if self.rule.practice:
             level, run_time = _practice_limits(line)
         return WearLimits(
@@ -74,7 +76,8 @@ class RulePolicy(Policy):
 
 
 def _practice_limits(line: LineArrays) -> tuple[Array, Array]:
-    habits, c = line.practice, line.jobs["component"][line.practice["job"]]
+    habits = line.practice[line.jobs["kind"][line.practice["job"]] != INSPECTION]
+    c = line.jobs["component"][habits["job"]]
     level, run_time = line.components["levels"].copy(), np.full(len(line.components), np.inf)
     loads = np.maximum(1, line.stations["home_load"][line.components["station"][c]])
     np.minimum.at(level, c, habits["level"])
@@ -114,7 +117,17 @@ def component_rules(line: LineArrays, rule: Rule) -> Array:
     )
     unit = np.where(figures["weibull"], figures["stretch"] / quantum, 1)
     for name in OCCASIONS:
-        records[name] = np.rint(spread(getattr(rule, name), np.inf) * unit).clip(1)
+        readings = spread(getattr(rule, name), np.inf) * unit
+        records[name] = np.where(figures["hidden"], readings, np.rint(readings).clip(1))
+    every = spread(rule.inspect_every, np.inf) * figures["stretch"] / quantum
+    set_fields(
+        records,
+        inspect_every=np.rint(every).clip(1),
+        inspect_doubt=spread(rule.inspect_doubt, np.inf),
+    )
+    records["spares_kept"] = np.take(
+        [*(rule.spares_kept or [0] * len(line.spares)), 0], figures["spare"]
+    )
     return records
 
 

@@ -1,8 +1,9 @@
 """Today's practice as a rule."""
 
 from assembly_sim.decisions.known import Known, job_length, window_left
+from assembly_sim.decisions.legal import is_possible
 from assembly_sim.line.actions import WAIT
-from assembly_sim.line.activities import OVERHAUL, is_down
+from assembly_sim.line.activities import INSPECTION, OVERHAUL
 from assembly_sim.line.figures import NEVER, LineArrays, PracticeFigures
 from assembly_sim.rules.occasions import first_repair
 from assembly_sim.rules.records import OLDEST
@@ -18,7 +19,7 @@ def practise(line: LineArrays, known: Known) -> int:
         machine = known.machines[line.jobs[habit.job].machine]
         has_room = job_length(line, known, habit.job) <= window_left(line, known) + 1
         in_window = line.spells[known.floor.spell].window and has_room
-        if is_down(machine.activity) or (habit.in_window and not in_window):
+        if not is_possible(line, known, habit.job) or (habit.in_window and not in_window):
             continue
         since = due_since(line, known, habit)
         if since < NEVER and (machine.visited, -since) > (at_hand, -oldest):
@@ -30,15 +31,19 @@ def due_since(line: LineArrays, known: Known, habit: PracticeFigures) -> float:
     """When a job fell due, or NEVER. Time 0 is a date only for jobs that wait for a window."""
     job, now = line.jobs[habit.job], known.floor.now
     component, since = known.components[job.component], NEVER
+    run, parts, unread = component.run_time, component.parts, True
+    last = component.overhauled if job.kind == OVERHAUL else component.serviced
+    if job.kind == INSPECTION:
+        run, parts, last = component.since_look, component.parts_since_look, component.inspected
+        unread = last < known.reached[job.component][min(habit.level, component.level)] and run > 0
     if habit.every < NEVER:
         date = now - now % habit.every
-        last = component.overhauled if job.kind == OVERHAUL else component.serviced
         if last < date and (date > 0 or habit.in_window):
             since = date
-    if component.run_time >= habit.after:
-        since = min(since, now - (component.run_time - habit.after))
-    if component.parts >= habit.parts:
-        since = min(since, now - (component.parts - habit.parts) * line.figures.cycle)
-    if component.level >= habit.level:
+    if run >= habit.after:
+        since = min(since, now - (run - habit.after))
+    if parts >= habit.parts:
+        since = min(since, now - (parts - habit.parts) * line.figures.cycle)
+    if component.level >= habit.level and unread:
         since = min(since, known.reached[job.component][habit.level])
     return since

@@ -44,6 +44,9 @@ class ComponentRule:
     group_level: int
     overhaul_after: int
     relieve_level: int
+    inspect_every: float
+    inspect_doubt: float
+    spares_kept: int
     due: float
     """With the next five, the planner's readings."""
     in_window: float

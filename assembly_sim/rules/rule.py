@@ -7,7 +7,7 @@ from typing import Any, Literal
 Priority = Literal["oldest", "bottleneck", "worn"]
 Cover = Literal["none", "cover", "quick cover", "cover upstream"]
 Readings = tuple[float | None, ...] | None
-"""A level for a component with Markov wear, and an age for one with Weibull wear."""
+"""For a component with Markov wear a level, expected if it is hidden; with Weibull wear an age."""
 OCCASIONS = ("due", "in_window", "in_break", "on_visit", "in_stop", "when_idle")
 
 
@@ -65,6 +65,13 @@ class Rule:
     one_at_a_time: bool = False
     """or never a second."""
 
+    inspect_every: tuple[float | None, ...] | None = None
+    """Inspect after this time on the wear clock since the last inspection or job,"""
+    inspect_doubt: tuple[float | None, ...] | None = None
+    """or once the standard deviation of the believed level is this large."""
+    spares_kept: tuple[int, ...] | None = None
+    """For each spare, how many a planned job must leave for failures."""
+
     balance: bool = False
     """Run on the best balance instead of the home plan."""
     cover_repairs: tuple[Cover, ...] | None = None
@@ -98,6 +105,7 @@ class Rule:
         )
         further = (
             (self.levels and self.ages, "age"),
+            (self.inspect_every or self.inspect_doubt, "inspect"),
             (self.balance, "balance"),
             (self.cover_services, "cover"),
             (self.cover_repairs and not self.cover_services, "cover_repairs"),

@@ -45,6 +45,7 @@ class PolicySettings(Settings):
     group_reach: Level | None = None
     group_overlap: Annotated[float, Field(ge=0, le=1)] | None = None
     priority: Priority | None = None
+    inspect_every: Times = None
     overhaul_after: Annotated[int, Field(ge=0)] | None = None
     cover: Literal["none", "repairs", "all"] | None = None
 
@@ -73,6 +74,8 @@ class PolicySettings(Settings):
         fields, count = self.model_dump(include=OPTIONS, exclude_none=True), len(spec.stations)
         if self.overhaul_after is not None:
             fields["overhaul_after"] = (self.overhaul_after,) * len(types_of(spec))
+        if self.inspect_every:
+            fields["inspect_every"] = _per_type("inspect_every", self.inspect_every, spec)
         if self.cover:
             covers = ("cover",) * count
             fields["cover_repairs"] = None if self.cover == "none" else covers

@@ -14,6 +14,7 @@ from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.timescales import busy_shares, has_long_lives
 from assembly_sim.progress import SILENT, Progress
 from assembly_sim.rules.climbing import Climber
+from assembly_sim.rules.inspection_tuning import tune_inspections
 from assembly_sim.rules.neighbours import with_field
 from assembly_sim.rules.planner_tuning import suits_planner, tune_planner
 from assembly_sim.rules.race import Race
@@ -125,7 +126,10 @@ class _Tuner(Climber):
         rule = self.climb(
             starts[0], lambda _: starts, common, near.overhauls, near.priorities, common
         )
-        return self.climb(self.by_station(rule, "levels"), near.priorities, near.overhauls)
+        rule = self.by_station(tune_inspections(self, rule), "levels")
+        if rule.inspect_every or rule.inspect_doubt:
+            rule = tune_inspections(self, rule)
+        return self.climb(rule, near.priorities, near.overhauls, near.reserves)
 
     def tune_reassignment(self, plain: Rule) -> list[Rule]:
         near = self.near
@@ -162,20 +166,22 @@ class _Tuner(Climber):
 
     def tune_clock(self, pair: Rule, field: str, by_station: bool = False) -> Rule:
         """Service by age or by interval, without looking at levels."""
-        near, blind = self.near, replace(pair, levels=None)
+        near, blind = self.near, replace(pair, levels=None, inspect_every=None, inspect_doubt=None)
         busy = busy_shares(self.line)[first_of_types(self.line)]
         times = [share * near.lives for share in SHARES_OF_LIFE]
         times += [start.ages / (busy if field == "intervals" else 1) for start in self.starts]
         rules = [with_field(blind, field, near.times(time)) for time in times]
         rule = self.climb(rules[0], lambda _: rules, near.stretches(near.everyone, field))
-        suits = self.line.components["weibull"].any() and (field == "ages" or not near.is_long)
+        suits = near.smooth.any() and (field == "ages" or not near.is_long)
         if by_station or suits or self.race.beats(rule, pair):
             rule = self.by_station(rule, field)
         return rule
 
     def tune_mixed(self, pair: Rule, by_age: Rule) -> list[Rule]:
         """Levels where there is a sensor and ages where there is none, if the line has both."""
-        near, blind = self.near, component_types(self.line)["weibull"]
+        near, types = self.near, component_types(self.line)
+        looks = np.array(pair.inspect_every, float) > 0, np.array(pair.inspect_doubt, float) > 0
+        blind = near.aged | (near.hidden & np.isinf(types["sense_every"]) & ~(looks[0] | looks[1]))
         if not blind.any() or (blind == near.wears).all():
             return []
         levels = near.levels(np.where(blind, near.top, np.array(pair.levels)))

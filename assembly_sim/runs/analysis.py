@@ -43,6 +43,7 @@ class Analysis(TypedDict, total=False):
     lot: int
     eval: ProtocolFields
     services: list[dict[str, Any]]
+    inspections: list[dict[str, Any]]
     plans: dict[str, Any] | None
     short_rule: ShortRule
     what_if: list[WhatIf]

@@ -34,17 +34,22 @@ STATION_1 = {
 JOBS_1, WAITING_1 = ("service", "repair", "overhaul"), 5
 """The activities from WAITING_1 on were down, and the three after it these jobs."""
 
+UNUSED_3 = (
+    "stops.at stops.stream.position deliveries.ordered spares.on_hand spares.wanted spares.counted "
+    "spares.stream.position spares.ledger.used spares.ledger.ordered spares.ledger.stock_time"
+)
 ADDED_3 = (
     ("parts.work_had", 0, "loss"),
-    ("machines.since", 0, "stop_left job_access job_left job_worked"),
+    ("machines.since", 0, "stop_left job_access job_left job_worked ledger.watched"),
     ("machines.since", np.inf, "remind_count"),
     ("machines.since", -np.inf, "job_ended"),
     ("machines.job", 0, "access_stream.position ledger.stops"),
-    ("components.level", 0, "parts_from"),
-    ("components.life", np.inf, "remind_at"),
-    ("components.life", -np.inf, "serviced overhauled"),
+    ("components.level", 0, "parts_from parts_looked reading_stream.position"),
+    ("components.life", 0, "belief_at read_at looked_at"),
+    ("components.life", np.inf, "remind_at sense_at"),
+    ("components.life", -np.inf, "serviced overhauled inspected"),
     ("floor.now", 0, "hours_counted held_until ledger.open_time ledger.duty_time"),
-    ("floor.now", np.inf, "spell_due order_due order_left"),
+    ("floor.now", np.inf, "spell_due order_due order_left delivery_due"),
     ("floor.mix", 0, "spell orders order_stream.position ledger.orders ledger.lost_orders"),
     ("floor.asking", 0, "closed"),
 )
@@ -95,7 +100,7 @@ def name_training_state(resume: Content) -> Content:
 
 
 def add_plant_state(resume: Content) -> Content:
-    """Resume 2 to 3: a line that is always open and has orders, and has no stops or access."""
+    """Resume 2 to 3: a line that is always open and has orders, and has no stops or spares."""
     import torch
 
     state = dict(resume["trainer"]["lines"])
@@ -104,11 +109,12 @@ def add_plant_state(resume: Content) -> Content:
     for like, value, names in ADDED_3:
         record = like.partition(".")[0]
         state |= {f"{record}.{name}": torch.full_like(state[like], value) for name in names.split()}
-    state["stops.at"] = torch.zeros_like(state["floor.now"])[:, None]
-    state["stops.stream.position"] = state["floor.order_stream.position"][:, None]
+    zero = torch.zeros_like(state["floor.mix"])[:, None]
+    state |= dict.fromkeys(UNUSED_3.split(), zero) | {"deliveries.due": zero + np.inf}
+    state |= {"beliefs": zero[:, None], "components.shown": state["components.level"]}
     state["jobs.ledger.surcharge"] = torch.zeros_like(state["jobs.ledger.started"]).double()
     state["machines.ledger.time_in"] = torch.nn.functional.pad(
-        state["machines.ledger.time_in"], (0, 3)
+        state["machines.ledger.time_in"], (0, 5)
     )
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
 

@@ -36,6 +36,7 @@ class StationKpis(TypedDict):
     time: dict[str, Interval]
     oee: dict[str, Interval]
     stop_rate: NotRequired[Interval]
+    inspection_rate: NotRequired[Interval]
 
 
 class Kpis(StationKpis):
@@ -49,6 +50,7 @@ class Kpis(StationKpis):
     machines: NotRequired[dict[str, StationKpis]]
     """With the rest, of a line that has any of a plant's keys."""
     components: NotRequired[dict[str, dict[str, Any]]]
+    spares: NotRequired[dict[str, dict[str, Interval]]]
     order_rate: NotRequired[Interval]
     lost_order_rate: NotRequired[Interval]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from torch import nn
 
 from assembly_sim.agents.agent import best_actions
@@ -12,7 +13,7 @@ from assembly_sim.dynamics.luck import LUCKS
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.worn_start import WearLimits
-from assembly_sim.line.activities import REPAIR
+from assembly_sim.line.activities import OVERHAUL, SERVICE
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
@@ -23,8 +24,9 @@ def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...
     """Where no task can move only maintenance learns, if it has anything to decide."""
     if can_reassign(line):
         return ROLES if settings.agent.learns == "both" else (settings.agent.learns,)
-    plans_jobs = line.jobs["offered"][line.jobs["kind"] != REPAIR].any()
-    orders_repairs = line.components["wears"].sum() > line.figures.crews
+    plans_jobs = line.jobs["offered"][np.isin(line.jobs["kind"], (SERVICE, OVERHAUL))].any()
+    shared = line.spares["end_order"] - line.spares["first_order"] - line.spares["stock"] > 1
+    orders_repairs = line.components["wears"].sum() > line.figures.crews or shared.any()
     return ("maintenance",) if plans_jobs or orders_repairs else ()
 
 

@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 from assembly_sim.line import limits
+from assembly_sim.line.practice import PRACTISED
 from assembly_sim.line.spec import Line
 
 _NAME = {"type": ["string", "number"]}
@@ -17,11 +18,11 @@ def schema_text() -> str:
     """The schema as JSON."""
     schema = _for_editors(Line.model_json_schema())
     parts, keys = schema["$defs"], schema["properties"]
-    for name in ("Station", "Wear", "Job", "Service", "Distribution"):
+    for name in ("Station", "Wear", "Job", "Service", "Inspection", "Sensor", "Distribution"):
         del parts[name]["required"]
     parts["Distribution"] = _either(_TIME, parts["Distribution"])
     parts["Window"] = _either({"type": "string"}, parts["Window"])
-    listing = {"Habit": ("service", "overhaul"), "Calendar": ("shifts", "breaks", "windows")}
+    listing = {"Habit": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
     for name, listed_keys in listing.items():
         entries = parts[name]["properties"]
         entries |= {key: _either(entries[key], _NAME) for key in listed_keys}

@@ -5,14 +5,19 @@ import re
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, TypeAdapter, field_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
 from assembly_sim.files.tables.reading import words
-from assembly_sim.line.values import Amounts, Name, Time
+from assembly_sim.line import limits
+from assembly_sim.line.values import NO_FLAG, Amount, Amounts, Name, Time, as_list
 from assembly_sim.settings import Settings
 
 VERSION = 1
 OTHER_WORDS = {"running": "working", "idle": "starved", "waiting for crew": "failed"}
+OTHER_WORDS["waiting for spare"] = "failed"
+READING_FORM = (
+    "Write each as time: value, with ; between them, as in 96 h: 0.4; 100 h: 2 inspection"
+)
 
 Count = Annotated[int, Field(ge=0, le=10**9)]
 _WORD = BeforeValidator(
@@ -30,7 +35,41 @@ Status = Literal[
     "overhaul",
     "stopped",
     "closed",
+    "inspection",
 ]
+
+
+def _entries(value: Any) -> Any:
+    """A table's cell lists them with semicolons."""
+    if isinstance(value, str):
+        return [entry.strip() for entry in value.split(";") if entry.strip()]
+    return [value] if isinstance(value, float) else as_list(value)
+
+
+_CELL = BeforeValidator(_entries)
+
+
+class Reading(Settings):
+    at: Time
+    """On the wear clock, since the component's last job."""
+    value: Annotated[float, Field(ge=-limits.NUMBER, le=limits.NUMBER), NO_FLAG]
+    by: Annotated[Literal["sensor", "inspection"], _WORD] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if not (found := re.fullmatch(r"([^:]+): *(-?\d+(?:[.,]\d+)?) *([^\W\d]+)?", value[:99])):
+            raise ValueError(f"cannot read {value!r:.40}. {READING_FORM}")
+        return {"at": found[1], "value": found[2].replace(",", "."), "by": found[3]}
+
+
+class SpareNow(Settings):
+    on_hand: Count | None = None
+    on_order: Count | None = None
+    ordered: Annotated[tuple[Time, ...], Field(max_length=limits.READINGS), _CELL] = ()
+    """How long ago each of those on order was."""
 
 
 class StationNow(Settings):
@@ -57,6 +96,20 @@ class StationNow(Settings):
     since_overhaul: Time | None = None
     parts: Count | None = None
     visited: bool | None = None
+    inspecting: bool | None = None
+    readings: Annotated[tuple[Reading, ...], Field(max_length=limits.READINGS), _CELL] | None = None
+    belief: Annotated[tuple[Amount, ...], Field(max_length=limits.FINE_LEVELS), _CELL] | None = None
+    since_reading: Time | None = None
+    since_inspection: Time | None = None
+    run_since_inspection: Time | None = None
+    parts_since_inspection: Count | None = None
+
+    @property
+    def job(self) -> str | None:
+        """The kind of job that is under way on a machine."""
+        if self.status in ("service", "repair", "overhaul", "inspection"):
+            return self.status
+        return "inspection" if self.inspecting else None
 
     @field_validator("plan")
     @classmethod
@@ -73,6 +126,7 @@ MACHINE_KEYS = (
     "time_on_part",
     "changeover_left",
     "visited",
+    "inspecting",
 )
 WEAR_KEYS = tuple(key for key in StationNow.model_fields if key not in STATION_KEYS + MACHINE_KEYS)
 
@@ -86,6 +140,7 @@ class LineNow(Settings):
     mix: Amounts | None = None
     plan: Annotated[Literal["home", "balance"], _WORD] | None = None
     moved: dict[Name, dict[Name, Name]] | None = None
+    spares: dict[Name, SpareNow] | None = None
 
     def of(self, name: str) -> StationNow:
         return self.stations.get(name) or StationNow()

@@ -56,7 +56,7 @@ def write_state(path: Path, state: Mapping[str, Any], comment: str) -> None:
     """As YAML, with a line for each station."""
     lines = [f"# {line}" for line in comment.splitlines()] + [f"version: {VERSION}"]
     for key, value in state.items():
-        if key in ("stations", "moved"):
+        if key in ("stations", "moved", "spares"):
             lines.append(f"{key}:")
             lines += [f"  {inline_yaml(name)}: {inline_yaml(one)}" for name, one in value.items()]
         else:
@@ -67,7 +67,7 @@ def write_state(path: Path, state: Mapping[str, Any], comment: str) -> None:
 def _hinted(problem: Problem) -> Problem:
     """A station's unknown key is compared with a station's keys."""
     at, text = problem
-    if len(at) == 3 and text.startswith("unknown key"):
+    if len(at) == 3 and at[0] == "stations" and text.startswith("unknown key"):
         return Problem(at, f"unknown key. {suggestion(str(at[2]), StationNow.model_fields)}")
     return problem
 
@@ -77,4 +77,4 @@ def _place(document: Document, at: Location, counted: str) -> str:
     number = next(filter(None, known), None)
     where = f"{document.source}, {counted} {number}" if number else document.source
     names = at[1:] if at[0] == "stations" and len(at) > 1 else at
-    return ": ".join([where, *map(str, names)])
+    return ": ".join([where, *(f"number {n + 1}" if isinstance(n, int) else n for n in names)])

@@ -1,6 +1,9 @@
 """A state as a table, with a row for each station, machine and component."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +31,13 @@ TIMES = (
     "hold_left",
     "work_behind",
     "work_ahead",
+    "since_reading",
+    "since_inspection",
+    "run_since_inspection",
 )
-COUNTS = ("level", "buffer", "services", "jobs", "parts", "orders")
+COUNTS = ("level", "buffer", "services", "jobs", "parts", "parts_since_inspection", "orders")
 LINE_COLUMNS = {"line_plan": "plan", "time": "time", "orders": "orders", "hold_left": "hold_left"}
+SPARE_COLUMNS = ("on_hand", "on_order")
 OTHER_TITLES = {"name": "station", "wear level": "level", "buffer after": "buffer"}
 
 
@@ -38,10 +45,20 @@ def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
     """As CSV. What is the line's goes in the first row; single moves have no place."""
     stations = state["stations"]
     keys = [key for key in StationNow.model_fields if any(key in one for one in stations.values())]
-    rows = [{"station": name} | {k: one.get(k) for k in keys} for name, one in stations.items()]
+    rows = [
+        {"station": name} | {k: _cell(one.get(k)) for k in keys} for name, one in stations.items()
+    ]
     rows[0] |= {f"mix {model}": share for model, share in state.get("mix", {}).items()}
     rows[0] |= {title: state[key] for title, key in LINE_COLUMNS.items() if key in state}
+    for name, spare in state.get("spares", {}).items():
+        rows[0] |= {f"{key} {name}": spare[key] for key in SPARE_COLUMNS}
     write_csv(path, rows)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list):
+        return "; ".join(map(str, map(_cell, value)))
+    return "{at}: {value} {by}".format_map(value) if isinstance(value, dict) else value
 
 
 def _key(title: str) -> str:
@@ -80,22 +97,25 @@ def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
 
 def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
     """What is the line's. Each value may stand in one row, or be repeated in several."""
-    models = {_loosely(f"mix {model}"): model for model in spec.models}
+    places: dict[str, tuple[str, ...]] = {f"mix {model}": ("mix", model) for model in spec.models}
+    for name, key in product(spec.spares, SPARE_COLUMNS):
+        for word in (key, key.replace("_", " ")):
+            places[f"{word} {name}"] = "spares", name, key
+    places = {_loosely(title): place for title, place in places.items()}
     found: dict[str, Any] = {}
     for column in list(table.columns):
-        model = models.get(_loosely(column.title))
+        place = places.get(_loosely(column.title))
         key = LINE_COLUMNS.get(_key(column.title), "")
-        if model is None and (not key or (key != "plan" and not spec.plant_keys)):
+        if place is None and (not key or (key != "plan" and not spec.plant_keys)):
             continue
         table.columns.remove(column)
-        cells = read_numbers(table, column) if model else _values(table, column, key, spec)
+        cells = read_numbers(table, column) if place else _values(table, column, key, spec)
         values = set(cells) - {None}
         if len(values) > 1:
             raise InputError(f"{table.source}: {column.title}: differs between rows. Give it once")
-        if values and model:
-            found.setdefault("mix", {})[model] = values.pop()
-        elif values:
-            found[key] = values.pop()
+        if values:
+            *outer, last = place or (key,)
+            reduce(lambda at, name: at.setdefault(name, {}), outer, found)[last] = values.pop()
     return found
 
 
@@ -110,6 +130,8 @@ def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
         names = {name for member in members_of(spec) for name in member.answers_to}
         loose = {_loosely(name): name for name in names}
         return [str(c if c in names else loose.get(_loosely(c), c)) for c in column.cells]
+    if key == "readings" and column.unit:  # the title's unit is that of the times
+        return [re.sub(r"(?<=[\d.]) *:", f" {column.unit}:", cell) or None for cell in column.cells]
     empty = NOTHING - {"none"} if key == "part" else NOTHING
     return [None if cell.casefold() in empty else cell for cell in column.cells]
 
