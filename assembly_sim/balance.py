@@ -12,7 +12,9 @@ def main(cfg: DictConfig) -> float:
     from assembly_sim.cli.balance import BalanceSettings, run_balance
 
     settings = validated(BalanceSettings, cfg)
-    with run_folder().claimed("balance", [Path(settings.tasks or "")]) as folder:
+    with run_folder().claimed(
+        "balance", [Path(one or "") for one in (settings.tasks, settings.links)]
+    ) as folder:
         return run_balance(settings, folder)
 
 

@@ -1,7 +1,5 @@
 """`python -m assembly_sim.fit log=FILE`: estimate lives and job times from a plant's records."""
 
-from pathlib import Path
-
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
@@ -12,7 +10,7 @@ def main(cfg: DictConfig) -> None:
     from assembly_sim.cli.fit import FitSettings, run_fit
 
     settings = validated(FitSettings, cfg)
-    with run_folder().claimed("fit", [Path(settings.log or "")]) as folder:
+    with run_folder().claimed("fit", settings.inputs) as folder:
         run_fit(settings, folder)
 
 

@@ -1,15 +1,29 @@
-# Fits Weibull lives and job times, and writes plots and YAML for the line file.
+# Fits Weibull lives and job times, or wear levels, and writes plots and YAML for the line file.
 defaults:
   - shared
   - _self_
 
-log: null        # a table of lifetimes or a maintenance log: CSV, TSV or xlsx
-kind: null       # `lifetimes` or `log`, where the table does not tell
+log: null        # a table of lifetimes or a maintenance log, or [A,B]: CSV, TSV or xlsx
+planned: null    # the preventive jobs, where they are exported apart
+kind: null       # `lifetimes`, `intervals` or `log`, where the table does not tell
 time_unit: null  # of the results; by default the table's own, or hours
-failure: null    # your code or [codes] for a failure; any other code is then not a failure
-columns:         # titles, where the header does not tell
+failure: null    # your code or [codes] for a failure; any other code is then a preventive job
+preventive: null # your code or [codes] for a preventive job; with `failure`, others are skipped
+assets: null     # the stations to fit, as in [PRESS-1,WELD*]
+short_stop: null # failures of up to so many minutes are short stops; 0 for none
+line_file: null  # with its calendar, dates become running hours
+readings: null   # in place of `log`, a table of condition readings
+limit: null      # the reading at which a unit has failed
+levels: null     # by default, as many as fit the readings best
+columns:         # titles, where the header does not tell; `none` for no such column
   time: null     # each life's length or, in a log, each job's date or running hours
+  end: null      # of a job
+  lower: null    # the failure came between this age and `time`
   failed: null
   entry: null    # the age at which a life came under observation
-  station: null
+  count: null    # the lives that a row stands for
+  station: null  # or the unit that was read
+  component: null
   duration: null # of a job
+  value: null    # of a reading
+  ignore: null   # a title or [A,B], to leave out

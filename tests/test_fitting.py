@@ -5,8 +5,9 @@ import pytest
 from inputs import OUTSIDE_DATA, needs_outside_data, refused, written
 from scipy import stats
 
-from assembly_sim.files.logs.columns import Titles
-from assembly_sim.files.logs.lives import History, Life, Records, read_records
+from assembly_sim.files.logs.lives import History, Life, Records, records_of
+from assembly_sim.files.logs.options import LogOptions, Titles
+from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.weibull import cumulative_hazard, fit_weibull
 
@@ -28,6 +29,10 @@ DATES = {
 }
 
 
+def read_records(path, **options):
+    return records_of(read_exports([path], LogOptions(**options)))
+
+
 @pytest.fixture
 def read(tmp_path):
     return lambda text, **options: read_records(written(tmp_path, "log.csv", text), **options)
@@ -39,50 +44,52 @@ def sample(rng, shape, count, watched_until=np.inf):
 
 
 def warnings_for(lives):
-    return " ".join(estimate(Records("log", "h", "operating", {"A": History(lives)}), "").warnings)
+    return " ".join(
+        estimate(Records("log", "h", "operating", {("A", ""): History(lives)}), "").warnings
+    )
 
 
 @pytest.mark.parametrize("style", DATES)
 def test_a_life_runs_from_the_end_of_a_job_to_the_next_and_a_service_censors_it(style, read):
     records = read(LOG.format(*DATES[style]))
     assert (records.kind, records.time_unit, records.clock) == ("log", "h", "calendar")
-    assert records.stations == {
-        "A": History([Life(29, True), Life(229, False)], repairs=[5], services=[1, 3]),
-        "B": History(repairs=[2]),
+    assert records.owners == {
+        ("A", ""): History([Life(29, True), Life(229, False)], repairs=[5], services=[1, 3]),
+        ("B", ""): History(repairs=[2]),
     }
 
 
 def test_times_are_converted_to_the_unit_asked_for(read):
-    history = read(LOG.format(*DATES["iso"]), time_unit="min").stations["A"]
+    history = read(LOG.format(*DATES["iso"]), time_unit="min").owners["A", ""]
     assert (history.lives[0].time, history.repairs) == (29 * 60, [300])
 
 
 def test_a_date_and_a_time_of_day_may_have_a_column_each(read):
     text = "Date;Time;Type;Downtime\n2.1.2025;06:00;PM;0:30\n3.1.2025;18:00;CM;1:15\n"
-    assert read(text).stations == {"": History([Life(35.5, True)], [1.25], [0.5])}
+    assert read(text).owners == {("", ""): History([Life(35.5, True)], [1.25], [0.5])}
 
 
 def test_running_hours_count_from_new_and_do_not_run_during_a_job(read):
     text = "machine,running hours,type,duration (min)\nA,40,pm,30\na,100,cm,90\nA,120,end,\n"
     lives = [Life(40, False), Life(60, True), Life(20, False)]
-    assert read(text).stations == {"A": History(lives, [1.5], [0.5])}
+    assert read(text).owners == {("A", ""): History(lives, [1.5], [0.5])}
 
 
 def test_a_log_that_begins_late_does_not_invent_a_long_first_life(read):
     records = read("station,meter,event\nA,9000,failure\nA,9100,failure\n")
-    assert records.stations["A"].lives == [Life(100, True)]
+    assert records.owners["A", ""].lives == [Life(100, True)]
     assert "not counted as a life" in records.warnings[0]
 
 
 def test_own_titles_and_codes_can_be_named(read):
     titles = Titles(time="Laufzeit", failed="Art", entry="Beginn")
     text = "Laufzeit;Art;Beginn\n5,5;ZM01;1\n7;ZM02;\n"
-    records = read(text, titles=titles, failure=["zm01"], kind="lifetimes")
-    assert records.stations[""].lives == [Life(5.5, True, 1), Life(7, False)]
+    records = read(text, columns=titles, failure=["zm01"], kind="lifetimes")
+    assert records.owners["", ""].lives == [Life(5.5, True, 1), Life(7, False)]
 
 
 def test_a_censored_column_means_the_opposite_of_a_failed_one(read):
-    assert read("life,censored\n5,1\n7,0\n").stations[""].lives == [Life(5, False), Life(7, True)]
+    assert read("life,censored\n5,1\n7,0\n").owners["", ""].lives == [Life(5, False), Life(7, True)]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +110,7 @@ def test_ambiguous_or_wrong_records_are_refused_with_the_cause(text, cause, read
 
 def test_a_censored_fit_agrees_with_scipys_own():
     lives = sample(np.random.default_rng(0), 2.5, 80, watched_until=110)
-    times, failed, _ = np.array(lives).T
+    times, failed, _ = np.array(lives).T[:3]
     data = stats.CensoredData.right_censored(times, failed == 0)
     shape, _, scale = stats.weibull_min.fit(data, floc=0)
     fit = fit_weibull(lives)
@@ -160,5 +167,9 @@ def test_published_fits_are_reproduced(name, shape, scale):
 @needs_outside_data
 def test_an_outside_log_of_running_hours_is_read_as_a_log():
     records = read_records(OUTSIDE_DATA / "lifetimes/offroad_engines.csv")
-    assert records.stations["1"].lives == [Life(18315, False), Life(13818, True), Life(18801, True)]
-    assert sum(len(history.lives) for history in records.stations.values()) == 260
+    assert records.owners["1", ""].lives == [
+        Life(18315, False),
+        Life(13818, True),
+        Life(18801, True),
+    ]
+    assert sum(len(history.lives) for history in records.owners.values()) == 260

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,8 +12,10 @@ from assembly_sim.files.lines.schema import schema_text
 from assembly_sim.files.lines.starter import starter_text
 from assembly_sim.files.output import unused_path, write_text
 from assembly_sim.files.tables.writing import write_csv
+from assembly_sim.files.tasks.columns import TaskTitles
 from assembly_sim.line import limits
 from assembly_sim.line.spec import Line
+from assembly_sim.line.values import LISTED
 from assembly_sim.planning.assignment import Assignment, assign
 from assembly_sim.reporting.balance_page import station_rows, verdict, write_balance_page
 from assembly_sim.reporting.console import print_table
@@ -27,6 +30,9 @@ class BalanceSettings(Settings):
 
     tasks: str | None
     stations: int | None = Field(ge=1, le=limits.STATIONS)
+    machines: Annotated[tuple[Annotated[int, Field(ge=1, le=limits.MACHINES)], ...], LISTED]
+    links: str | None
+    columns: TaskTitles
     effort: float = Field(gt=0, le=1e6)
 
 
@@ -34,7 +40,11 @@ def run_balance(settings: BalanceSettings, folder: RunFolder) -> float:
     """Balances every model, writes the files and returns the longest cycle time."""
     if not settings.tasks:
         raise InputError("name a task file and a number of stations: tasks=FILE stations=N")
-    line, notes = bare_line(Path(settings.tasks), settings.stations)
+    links = Path(settings.links) if settings.links else None
+    line, notes = bare_line(
+        Path(settings.tasks), settings.stations, settings.columns, links, settings.machines
+    )
+    say(*notes)
     assignments = {model: assign(line, model, settings.effort) for model in line.models}
     results = _results(line, assignments)
     folder.write_results(results)
@@ -47,7 +57,7 @@ def run_balance(settings: BalanceSettings, folder: RunFolder) -> float:
     for model, assignment in assignments.items():
         print_table(station_rows(assignment))
         say(verdict(line, model, assignment))
-    say(*notes, f"Load chart: {folder / 'balance.html'}")
+    say(f"Load chart: {folder / 'balance.html'}")
     say(f"Line file, to train on once its marked figures are filled in: {starter}")
     return results["cycle_time"]
 

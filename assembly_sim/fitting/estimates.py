@@ -1,13 +1,17 @@
 """What a plant's records say about each station, and how far to trust it."""
 
 import statistics
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from assembly_sim.errors import InputError
-from assembly_sim.files.logs.lives import History, Life, Records
-from assembly_sim.fitting.weibull import Weibull, fit_weibull
+from assembly_sim.files.logs.lives import History, Life, Owner, Records
+from assembly_sim.files.tables.table import some
+from assembly_sim.fitting.weibull import Weibull, failures_of, fit_weibull
 from assembly_sim.line import limits
 from assembly_sim.progress import SILENT, Progress
 
@@ -35,7 +39,11 @@ class StationFit:
     @property
     def failures(self) -> int:
         """How many of the lives ended in a failure."""
-        return sum(life.failed for life in self.lives)
+        return failures_of(self.lives)
+
+    @property
+    def count(self) -> int:
+        return round(sum(life.weight for life in self.lives))
 
 
 @dataclass(frozen=True)
@@ -45,16 +53,28 @@ class Findings:
     records: Records
     overall: StationFit
     stations: dict[str, StationFit]
+    components: dict[str, StationFit]
+    """Each over all stations."""
+    own: dict[Owner, StationFit]
+    """Each component of each station."""
+
+    @property
+    def named(self) -> dict[str, StationFit]:
+        """Every fit that is worth showing."""
+        if not self.components:
+            return self.stations
+        alone = {"/".join(owner): one for owner, one in self.own.items()}
+        return alone | (self.components if len(self.stations) != 1 else {})
 
     @property
     def warnings(self) -> list[str]:
         """Doubts about the reading of the table, then about the estimates."""
-        own = {name: one for name, one in self.stations.items() if one.life}
+        own = {name: one for name, one in self.named.items() if one.life}
         fits = own or {"": self.overall}
         shapes = {name: one.life.shape for name, one in fits.items() if one.life}
         doubts = {
             "Too few failures, or too little spread, for a fit of their own": [
-                name for name in self.stations if name not in own
+                name for name in self.named if name not in own
             ],
             f"Too few failures (under {ENOUGH_FAILURES}) for more than a rough estimate": [
                 name for name, one in fits.items() if one.failures < ENOUGH_FAILURES
@@ -66,42 +86,57 @@ class Findings:
                 name for name, shape in shapes.items() if shape.low <= 1 < shape.value
             ],
         }
-        listed = [f"{doubt}{_some(names)}." for doubt, names in doubts.items() if names]
+        listed = [
+            f"{doubt}{f': {some(names)}' * any(names)}." for doubt, names in doubts.items() if names
+        ]
         return self.records.warnings + listed
 
 
 def estimate(records: Records, source: str, progress: Progress = SILENT) -> Findings:
     """Fits the records. Raises InputError, naming `source`, if they allow no fit at all."""
-    histories = records.stations.values()
-    together = History(
+    groups: list[dict[Any, list[History]]] = [defaultdict(list) for _ in range(3)]
+    for (station, component), history in records.owners.items():
+        keys = station, component, station and component and (station, component)
+        for group, key in zip(groups, keys, strict=True):
+            if key:
+                group[key].append(history)
+    pooled = [{key: _pooled(own) for key, own in group.items()} for group in groups]
+    counts = [sum(failures_of(h.lives) >= FEWEST_FAILURES for h in one.values()) for one in pooled]
+    for count, most, what in (
+        (max(counts[0], len(records.stops)), limits.STATIONS, "stations"),
+        (max(counts[1:]), limits.ALL_COMPONENTS, "components"),
+    ):
+        if count > most:
+            raise InputError(
+                f"{source}: has {count:,} {what} to fit; the limit is {most:,}. Pick those of your "
+                "line, as in assets=[PRESS-1,WELD*]"
+            )
+    progress.begin("Fitting", 1 + sum(map(len, pooled)))
+    overall = _fit(_pooled(records.owners.values()), fewest=2)
+    if overall.life is None and not records.stops:
+        cause = "too few failures" if overall.failures < 2 else "no shape from 0.1 to 100 fits"
+        raise InputError(
+            f"{source}: {cause} ({overall.failures} in {overall.count} lives). A fit needs at "
+            f"least 2 failures at different ages. {' '.join(records.notes + records.warnings)}"
+        )
+    fits: list[dict[Any, StationFit]] = [{} for _ in pooled]
+    for own, histories in zip(fits, pooled, strict=True):
+        for key, history in histories.items():
+            progress.reach(1 + sum(map(len, fits)))
+            own[key] = _fit(history, FEWEST_FAILURES)
+    return Findings(records, overall, *fits)
+
+
+def _pooled(histories: Collection[History]) -> History:
+    return History(
         [life for one in histories for life in one.lives],
         [time for one in histories for time in one.repairs],
         [time for one in histories for time in one.services],
     )
-    progress.begin("Fitting", 1 + len(histories))
-    overall = _fit(together, fewest=2)
-    if overall.life is None:
-        cause = "too few failures" if overall.failures < 2 else "no shape from 0.1 to 100 fits"
-        raise InputError(
-            f"{source}: {cause} ({overall.failures} in {len(overall.lives)} lives). A fit needs at "
-            f"least 2 failures at different ages. {' '.join(records.notes + records.warnings)}"
-        )
-    named = {name: history for name, history in records.stations.items() if name}
-    fitted = sum(sum(x.failed for x in one.lives) >= FEWEST_FAILURES for one in named.values())
-    if fitted > limits.STATIONS:
-        raise InputError(
-            f"{source}: has {fitted:,} stations to fit; the limit is {limits.STATIONS}"
-        )
-    fits: dict[str, StationFit] = {}
-    for name, history in named.items():
-        progress.reach(1 + len(fits))
-        fits[name] = _fit(history, FEWEST_FAILURES)
-    return Findings(records, overall, fits)
 
 
 def _fit(history: History, fewest: int) -> StationFit:
-    enough = sum(life.failed for life in history.lives) >= fewest
-    life = fit_weibull(history.lives) if enough else None
+    life = fit_weibull(history.lives) if failures_of(history.lives) >= fewest else None
     return StationFit(history.lives, life, _times(history.repairs), _times(history.services))
 
 
@@ -109,10 +144,5 @@ def _times(durations: Sequence[float]) -> JobTimes | None:
     if not durations:
         return None
     mean = statistics.fmean(durations)
-    cv = statistics.stdev(durations) / mean if len(durations) > 1 and mean else 0.0
+    cv = float(np.std(durations, ddof=1)) / mean if len(durations) > 1 and mean else 0.0
     return JobTimes(len(durations), mean, cv)
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-    return f": {', '.join(names[:10])}{more}" if any(names) else ""

@@ -5,11 +5,13 @@ maximises it. With d failures, and H(t) = (t / scale) ** shape:
 
     log L = d log(shape) + sum over failures of (log H(t) - log t) - sum of (H(time) - H(entry))
 
+A failure that is known only to lie between two ages adds the chance of that, not a density.
 Intervals come from the profile likelihood, which suits small samples better than standard errors.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,24 +50,43 @@ class _Likelihood:
     """In logarithms throughout, so that no unit of time can overflow it."""
 
     def __init__(self, lives: Sequence[Life]) -> None:
-        times, failed, entries = np.array(lives, float).T
-        self._log_times = np.log(times)
+        counts = Counter[tuple[float, ...]]()
+        for time, failed, entry, weight, lower in lives:
+            counts[time, failed, entry, lower] += weight  # type: ignore[assignment]
+        times, failed, entries, lowers = np.array(list(counts), float).T
+        weights, vague = np.array(list(counts.values()), float), lowers >= 0
+        survived, exact = np.where(vague, lowers.clip(entries), times), weights * failed * ~vague
+        seen = survived > entries
         with np.errstate(divide="ignore"):
-            self._log_unseen = np.log(entries / times)
-        self._failures = failed.sum()
-        self._mean_log_failure = self._log_times[failed > 0].mean()
+            self._log_times, self._weights = np.log(survived[seen]), weights[seen]
+            self._log_unseen = np.log(entries[seen] / survived[seen]) if entries.any() else None
+            self._intervals = (
+                np.log(times[vague]),
+                np.log((survived / times)[vague]),
+                weights[vague],
+            )
+        self._failures, self._log_failures = exact.sum(), exact @ np.log(times)
+        self._middle = np.average(np.log(times), weights=weights)
 
     def at(self, log_shape: float, log_scale: float) -> float:
         """The log-likelihood, up to a constant."""
         shape = math.exp(log_shape)
         log_hazard = self._log_exposure(shape) - shape * log_scale
-        per_failure = log_shape + shape * (self._mean_log_failure - log_scale)
+        failed = self._failures * (log_shape - shape * log_scale) + shape * self._log_failures
         # Far out the hazard's growth is slowed, which keeps the slope and spares an overflow.
         hazard = math.exp(min(log_hazard, 50)) * (1 + max(log_hazard - 50, 0))
-        return float(self._failures * per_failure - hazard)
+        log_uppers, log_ratios, weights = self._intervals
+        if len(weights):
+            within = shape * (log_uppers - log_scale) + np.log(-np.expm1(shape * log_ratios))
+            chances = np.log(-np.expm1(-np.exp(within.clip(-30, 30)))) + np.minimum(within + 30, 0)
+            failed += weights @ chances
+        return float(failed - hazard)
 
     def best_log_scale(self, log_shape: float) -> float:
-        """For a given shape the best scale has a closed form."""
+        """For a given shape it has a closed form, unless failures are known only by intervals."""
+        if len(self._intervals[0]):
+            reach = self._middle - LOG_SCALE_REACH, self._middle + LOG_SCALE_REACH
+            return _best(lambda log_scale: self.at(log_shape, log_scale), reach)
         shape = math.exp(log_shape)
         return (self._log_exposure(shape) - math.log(self._failures)) / shape
 
@@ -75,24 +96,30 @@ class _Likelihood:
 
     def of_scale(self, log_scale: float) -> float:
         """The profile likelihood of the scale."""
-        return self.at(_best_log_shape(lambda shape: self.at(shape, log_scale)), log_scale)
+        return self.at(_best(lambda shape: self.at(shape, log_scale), LOG_SHAPES, 1e-5), log_scale)
 
     def _log_exposure(self, shape: float) -> float:
         """The logarithm of the sum of time ** shape - entry ** shape."""
+        if not len(self._weights):
+            return -math.inf
         longest = self._log_times.max()
-        seen = -np.expm1(shape * self._log_unseen)
-        return shape * longest + math.log(
-            (np.exp(shape * (self._log_times - longest)) * seen).sum()
-        )
+        exposures = np.exp(shape * (self._log_times - longest)) * self._weights
+        if self._log_unseen is not None:
+            exposures *= -np.expm1(shape * self._log_unseen)
+        return shape * longest + math.log(exposures.sum())
+
+
+def failures_of(lives: Iterable[Life]) -> int:
+    return round(sum(life.weight for life in lives if life.failed))
 
 
 def fit_weibull(lives: Sequence[Life]) -> Weibull | None:
     """The fit, or None if the lives have under two failures or point to no shape in range."""
-    if sum(life.failed for life in lives) < 2:
+    if failures_of(lives) < 2:
         return None
     likelihood = _Likelihood(lives)
-    shape = _best_log_shape(likelihood.of_shape)
-    if min(abs(shape - end) for end in LOG_SHAPES) < 1e-4:
+    shape = _best(likelihood.of_shape, LOG_SHAPES)
+    if max(map(likelihood.of_shape, LOG_SHAPES)) > likelihood.of_shape(shape) - 1e-6:
         return None
     scale = likelihood.best_log_scale(shape)
     reach = (scale - LOG_SCALE_REACH, scale + LOG_SCALE_REACH)
@@ -103,17 +130,26 @@ def fit_weibull(lives: Sequence[Life]) -> Weibull | None:
 
 
 def cumulative_hazard(lives: Sequence[Life]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The ages of failure and, halfway up each step, Nelson and Aalen's model-free estimate."""
-    times, failed, entries = np.array(lives, float).T
-    ages, failures = np.unique(times[failed > 0], return_counts=True)
-    at_risk = np.searchsorted(np.sort(entries), ages) - np.searchsorted(np.sort(times), ages)
-    steps = failures / at_risk
+    """The ages of failure and, halfway up each step, Nelson and Aalen's model-free estimate.
+
+    A failure within an interval is put at its middle.
+    """
+    times, failed, entries, weights, lowers = np.array(lives, float).T
+    times = np.where(lowers < 0, times, (lowers.clip(entries) + times) / 2)
+    ages, places = np.unique(times[failed > 0], return_inverse=True)
+
+    def before(moments: NDArray[np.float64]) -> NDArray[np.float64]:
+        order = np.argsort(moments)
+        return np.append(0, weights[order].cumsum())[np.searchsorted(moments[order], ages)]
+
+    steps = np.bincount(places, weights[failed > 0]) / (before(entries) - before(times))
     return ages, np.cumsum(steps) - steps / 2
 
 
-def _best_log_shape(likelihood: Callable[[float], float]) -> float:
-    options = {"xatol": 1e-9}
-    return float(minimize_scalar(lambda x: -likelihood(x), bounds=LOG_SHAPES, options=options).x)
+def _best(
+    likelihood: Callable[[float], float], ends: tuple[float, float], to: float = 1e-9
+) -> float:
+    return float(minimize_scalar(lambda x: -likelihood(x), bounds=ends, options={"xatol": to}).x)
 
 
 def _estimate(

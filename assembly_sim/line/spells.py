@@ -91,3 +91,13 @@ def spell_at(line: LineArrays, time: float) -> tuple[int, float]:
         spell += 1
         left += line.spells[spell].length
     return spell, left
+
+
+def minutes_until(spells: Any, trait: str, minutes: Array) -> Array:
+    """How many of so many minutes from a Monday are `open`, or in a `shift`."""
+    ends = np.append(0, spells["length"].cumsum())
+    if ends[-1] == NEVER:
+        return minutes
+    totals = np.append(0, (spells["length"] * spells[trait]).cumsum())
+    rounds, rest = np.divmod(minutes, ends[-1])
+    return rounds * totals[-1] + np.interp(rest, ends, totals)

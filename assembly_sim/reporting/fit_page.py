@@ -12,6 +12,7 @@ from assembly_sim.fitting.weibull import Estimate, Weibull, cumulative_hazard
 from assembly_sim.reporting.page import new_chart, write_page
 
 SHARES = (0.0001, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95, 0.999)  # the axis's marks
+MOST_PLOTS, MOST_POINTS = 30, 500
 
 
 def estimate_rows(findings: Findings) -> list[dict[str, str]]:
@@ -20,7 +21,7 @@ def estimate_rows(findings: Findings) -> list[dict[str, str]]:
     for name, fit, life in _fits(findings):
         row = {
             "station": name,
-            "failures": f"{fit.failures} of {len(fit.lives)}",
+            "failures": f"{fit.failures} of {fit.count}",
             "shape (95%)": _interval(life.shape, 3),
             "scale (95%)": _interval(life.scale, 4),
         }
@@ -32,7 +33,8 @@ def estimate_rows(findings: Findings) -> list[dict[str, str]]:
 
 def write_fit_page(path: Path, source: str, findings: Findings) -> None:
     """The estimates, the warnings, a plot for each fit and the YAML."""
-    unit = findings.records.time_unit
+    unit, fits = findings.records.time_unit, _fits(findings)
+    plotted = fits[:-1][: MOST_PLOTS - 1] + fits[-1:]
     write_page(
         path,
         "fit.html",
@@ -41,13 +43,13 @@ def write_fit_page(path: Path, source: str, findings: Findings) -> None:
         warnings=findings.warnings,
         rows=estimate_rows(findings),
         unit=unit or "the table's unit",
-        plots=[(name, _probability_plot(fit, life, unit)) for name, fit, life in _fits(findings)],
+        plots=[(name, _probability_plot(fit, life, unit)) for name, fit, life in plotted],
         snippet=snippet(findings),
     )
 
 
 def _fits(findings: Findings) -> list[tuple[str, StationFit, Weibull]]:
-    fits = [*findings.stations.items(), ("(all)", findings.overall)]
+    fits = [*findings.named.items(), ("(all)", findings.overall)]
     return [(name, fit, fit.life) for name, fit in fits if fit.life]
 
 
@@ -70,6 +72,8 @@ def _probability_plot(fit: StationFit, life: Weibull, unit: str | None) -> go.Fi
     shape, scale = life.shape.value, life.scale.value
     # What happened before the first life came under observation is known from the fit alone.
     hazard = hazard + (min(one.entry for one in fit.lives) / scale) ** shape
+    shown = np.unique(np.geomspace(1, len(ages), MOST_POINTS).round().astype(int)) - 1
+    ages, hazard = (ages[shown], hazard[shown]) if len(ages) > MOST_POINTS else (ages, hazard)
     ends = ages[[0, -1]]
     chart = new_chart(f"age ({unit})" if unit else "age", "share failed")
     observed = [

@@ -184,4 +184,8 @@ class Fitted(FittedFigures):
     kind: str
     time_unit: str | None
     stations: dict[str, FittedFigures]
+    components: dict[str, FittedFigures]
+    """Each over all stations, and as `station/component` on each."""
+    stops: dict[str, dict[str, float | None]]
+    notes: Sequence[str]
     warnings: Sequence[str]

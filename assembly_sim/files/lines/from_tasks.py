@@ -1,34 +1,45 @@
 """A line made of nothing but a task file and a number of stations, for the balancer."""
 
 import re
+from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.line_file import line_with_tasks
+from assembly_sim.files.tasks.columns import TaskTitles
 from assembly_sim.files.tasks.task_file import read_tasks
 from assembly_sim.files.text import natural_order
 from assembly_sim.line.spec import Line
 
 
-def bare_line(path: Path, stations: int | None) -> tuple[Line, list[str]]:
+def bare_line(
+    path: Path,
+    stations: int | None,
+    titles: TaskTitles | None = None,
+    links: Path | None = None,
+    machines: Sequence[int] = (),
+) -> tuple[Line, list[str]]:
     """The line, with equal shares for the file's models, and notes on how the file was read."""
-    listed = read_tasks(path)
-    count = stations or listed.stations
+    listed = read_tasks(path, (), titles, links)
+    listed.problems[:0] = listed.questions
+    count = stations or (len(machines) if len(machines) > 1 else listed.stations)
     if count is None:
         raise InputError(f"{path} does not say how many stations there are. Add stations=N")
+    if len(machines) not in (0, 1, count):
+        raise InputError(f"machines: has {len(machines)} entries. Give {count}, or one for all")
     times = [task["time"] for task in listed.tasks if isinstance(task["time"], dict)]
     models = {model: 1 for time in times for model in time}
     names = _station_names(listed.tasks, count, path)
+    stated = zip(names or [f"S{s + 1}" for s in range(count)], cycle(machines or [1]))
     data = {
         "name": path.stem.strip() or "line",
         "time_unit": listed.time_unit or "min",
         "models": models or {"part": 1},
-        "stations": names or count,
+        "stations": [{"name": name, "machines": number} for name, number in stated],
     }
-    notes = []
-    if listed.unused_columns:
-        notes.append(f"Columns not used: {', '.join(listed.unused_columns)}.")
+    notes = list(listed.account)
     if names:
         notes.append(f"Stations taken in this order of flow: {', '.join(names)}.")
     if not listed.time_unit:

@@ -1,6 +1,7 @@
 """Line files: reading and saving. Every function raises InputError for bad input."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,14 @@ from assembly_sim.errors import InputError, suggestion
 from assembly_sim.files.lines.problems import describe, validate_line
 from assembly_sim.files.lines.shorthand import expand_stations, name_stations
 from assembly_sim.files.output import write_text
+from assembly_sim.files.tasks.columns import TaskTitles
 from assembly_sim.files.tasks.task_file import read_tasks
 from assembly_sim.files.tasks.task_list import TaskList
 from assembly_sim.files.yaml_file import Document, read_yaml, yaml_text
 from assembly_sim.line.spec import Line
 from assembly_sim.line.units import unit_of
-from assembly_sim.settings import Problem, refusal
+from assembly_sim.screen import say
+from assembly_sim.settings import Problem, Settings, refusal, validated
 
 
 def load_line(path: str | os.PathLike[str]) -> Line:
@@ -47,11 +50,11 @@ def save_line(line: Line, path: str | os.PathLike[str]) -> None:
 
 
 def files_of_line(source_path: str | os.PathLike[str]) -> list[Path]:
-    """A line file, and its task file if it has one."""
+    """A line file, and the files of its tasks if it has any."""
     path = Path(os.path.expanduser(source_path))
     data = read_yaml(path).data
-    tasks = data.get("tasks") if isinstance(data, dict) else None
-    return [path, _task_path(tasks, path.parent)] if isinstance(tasks, str) else [path]
+    named = (data.get(key) for key in ("tasks", "links")) if isinstance(data, dict) else ()
+    return [path, *(_task_path(one, path.parent) for one in named if isinstance(one, str))]
 
 
 def line_with_tasks(listed: TaskList, data: Mapping[str, Any], source: str) -> Line:
@@ -74,7 +77,7 @@ def _resolve(document: Document, name: str, folder: Path) -> Line:
     }
     data, listed = {"name": name.strip() or "line", **given}, TaskList()
     if isinstance(data.get("tasks"), str | Path):
-        listed = _task_file(_task_path(str(data["tasks"]), folder), data.get("models"))
+        listed = _task_file(data, folder, document.source)
         data["tasks"] = listed.tasks
     if listed.time_unit:
         stated = unit_of(str(data.setdefault("time_unit", listed.time_unit)))
@@ -84,11 +87,41 @@ def _resolve(document: Document, name: str, folder: Path) -> Line:
     return _validate(document, data, listed)
 
 
-def _task_file(path: Path, models: Any) -> TaskList:
+def _task_file(data: dict[str, Any], folder: Path, source: str) -> TaskList:
+    """Takes the keys that say how to read it out of `data`. A line file must go on opening when
+    more comes to be asked about a table, so its questions are warnings.
+    """
+    path, models = _task_path(str(data["tasks"]), folder), data.get("models")
+    links, named = data.pop("links", None), {"columns": data.pop("columns", None) or {}}
     try:
-        return read_tasks(path, [str(one) for one in models] if isinstance(models, Mapping) else ())
+        listed = read_tasks(
+            path,
+            [str(one) for one in models] if isinstance(models, Mapping) else (),
+            _titles(named, source),
+            _task_path(str(links), folder) if links else None,
+        )
     except InputError as error:  # one task stands in, so that the rest of the line is checked too
-        return TaskList([{"name": "unread", "time": 1}], [str(path)], [str(error)])
+        listed = TaskList([{"name": "unread", "time": 1}], [str(path)], [str(error)])
+    listed.problems[:] = map(_in_a_line_file, listed.problems)
+    for question in listed.questions:
+        say(f"Warning: {_in_a_line_file(question)}", error=True)
+    return listed
+
+
+class _Named(Settings):
+    columns: TaskTitles
+
+
+def _titles(named: dict[str, Any], source: str) -> TaskTitles:
+    try:
+        return validated(_Named, named).columns
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _in_a_line_file(message: str) -> str:
+    hint = ". In a line file, columns.KEY=TITLE is written columns: {KEY: TITLE}"
+    return message + hint * bool(re.search(r"columns\.\w+=", message))
 
 
 def _validate(document: Document, data: dict[str, Any], listed: TaskList) -> Line:

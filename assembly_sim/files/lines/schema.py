@@ -6,6 +6,7 @@ It is the spec's own schema, widened by what a file may abbreviate or leave to `
 import json
 from typing import Any
 
+from assembly_sim.files.tasks.columns import TaskTitles
 from assembly_sim.line import limits
 from assembly_sim.line.practice import PRACTISED
 from assembly_sim.line.spec import Line
@@ -34,6 +35,8 @@ def schema_text() -> str:
     keys["stations"] = _either(listed, count)
     keys["station_defaults"] = {"$ref": "#/$defs/Station"}
     keys["tasks"] = _either(keys["tasks"], {"type": "string", "description": "A task file."})
+    keys["links"] = {"type": "string", "description": "A file with the tasks' precedence."}
+    keys["columns"] = {"type": "object", "propertyNames": {"enum": list(TaskTitles.model_fields)}}
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "assembly-sim line"}
     return json.dumps(head | schema, indent=2) + "\n"
 

@@ -1,73 +1,21 @@
-"""Which column of a plant's records holds what, and which of its words mean a failure."""
+"""Which column of a plant's records holds what."""
 
-from collections.abc import Sequence
+import re
+from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
+from functools import partial
 
-from assembly_sim.errors import InputError, suggestion
-from assembly_sim.files.tables.cells import CLOCK, looks_like_dates
-from assembly_sim.files.tables.reading import Column, Table, listed, title_key, words
-from assembly_sim.settings import Settings
+from assembly_sim.errors import InputError
+from assembly_sim.files.logs.events import failures_in, is_flag
+from assembly_sim.files.logs.options import Kind, LogOptions
+from assembly_sim.files.tables.cells import holds_counts, holds_numbers
+from assembly_sim.files.tables.dates import looks_like_clock, looks_like_dates, read_dates
+from assembly_sim.files.tables.roles import Roles, is_numbering
+from assembly_sim.files.tables.table import Column, Table
+from assembly_sim.files.tables.titles import is_titled, mentions, title_key
 
-METERS = listed(
-    "running hours, running, run, run hours, operating, operating hours, meter, hour meter, "
-    "meter reading, counter, cumulative, cumulative time, odometer, betriebsstunden"
-)
-LIVES = listed("lifetime, life time, life, age, time to failure, ttf, tbf, time between failures")
-DATES = listed("date, date time, datetime, timestamp, start, start date, start time, when, datum")
-EITHER = listed("time, hours, minutes, days, years, cycles, miles, km")
-EVENTS = listed(
-    "event, failed, failure, event type, type, job type, maintenance type, work type, order type, "
-    "kind, job, action, status, observed, censored, suspended"
-)
-ENTRIES = listed("entry, entry age, entry time, age at entry")
-STATIONS = listed("station, workstation, machine, equipment, asset, system, unit, maschine")
-STATIONS += tuple(f"{title} {suffix}" for title in STATIONS for suffix in ("name", "id", "no"))
-DURATIONS = listed("duration, downtime, down time, repair time, job time, ttr, dauer")
-WANTED = "a column of times or dates, such as `time` (or name yours with columns.time=TITLE)"
-
-
-class Event(Enum):
-    """How a life ended."""
-
-    FAILURE = "failure"
-    SERVICE = "preventive job"
-    RUNNING = "still running"
-
-
-_MEANINGS = {
-    word: event
-    for event, spellings in {
-        Event.FAILURE: "1, true, yes, y, f, failure, failed, fail, fault, breakdown, corrective, "
-        "cm, repair, unplanned, ausfall, störung",
-        Event.SERVICE: "preventive, preventative, pm, service, serviced, planned, scheduled, "
-        "overhaul, wartung",
-        Event.RUNNING: "0, false, no, n, c, s, censored, right censored, suspended, suspension, "
-        "running, end",
-    }.items()
-    for word in listed(spellings)
-}
-_SIGNED = {"-1": Event.FAILURE, "1": Event.SERVICE, "0": Event.RUNNING}
-
-
-class Titles(Settings):
-    """Column titles that the user names."""
-
-    model_config = Settings.model_config | {"coerce_numbers_to_str": True}
-
-    time: str | None = None
-    failed: str | None = None
-    entry: str | None = None
-    station: str | None = None
-    duration: str | None = None
-
-    def score(self, row: Sequence[str]) -> int:
-        """How many known titles a row has, if one of them can be the time."""
-        keys = set(map(title_key, row)) - {""}
-        named = {title_key(title) for _, title in self if title}
-        times = {*METERS, *LIVES, *DATES, *EITHER, *DURATIONS} | named
-        known = keys & {*times, *EVENTS, *ENTRIES, *STATIONS}
-        return len(known) if keys & times or len(known) > 1 else 0
+WANTED = "a column of times or dates, such as `time`. Name yours with columns.time=TITLE"
+OPEN_ENDS = ("inf", "+inf", "infinity", "\N{INFINITY}", "")
 
 
 @dataclass
@@ -75,92 +23,191 @@ class LifeColumns:
     """The columns by role."""
 
     time: Column
-    failed: Column | None
-    entry: Column | None
-    station: Column | None
-    duration: Column | None
     dated: bool
+    end: Column | None = None
+    lower: Column | None = None
+    failed: Column | None = None
+    entry: Column | None = None
+    count: Column | None = None
+    station: Column | None = None
+    component: Column | None = None
+    duration: Column | None = None
 
 
-def life_columns(table: Table, titles: Titles) -> LifeColumns:
-    """The named columns, and for each other role the free column whose title fits it best."""
-    chosen = {role: _titled(table, role, title) for role, title in titles if title}
-    for role, known in (
-        ("time", METERS + LIVES + DATES + EITHER + DURATIONS),
-        ("failed", EVENTS),
-        ("entry", ENTRIES),
-        ("station", STATIONS),
-        ("duration", DURATIONS),
-    ):
-        free = [one for one in table.named(known) if all(one is not c for c in chosen.values())]
-        if free and role not in chosen:
-            chosen[role] = _likeliest(table, role, free)
-    if "time" not in chosen:
+def life_columns(roles: Roles, options: LogOptions) -> LifeColumns:
+    """Raises InputError where a column is missing. Other doubts become the table's questions."""
+    failed = _event_column(roles, options)
+    columns = _interval(roles, options.kind, failed) or _times(roles)
+    columns.failed, columns.entry = failed, roles.take("entry", roles.known("entry"))
+    columns.station = roles.prefer("station", roles.known("station"))
+    columns.component = roles.prefer("component", roles.known("component"))
+    columns.duration = roles.prefer("duration", roles.known("duration"))
+    if not columns.dated:
+        columns.count = roles.take("count", roles.known("count"))
+    return columns
+
+
+def _event_column(roles: Roles, options: LogOptions) -> Column | None:
+    """A column is understood if its codes are: a `type` may be the type of machine."""
+    if "failed" in roles.named:
+        return roles.take("failed", [])
+    titled = roles.known("event", "not failed")
+    few = (one for one in roles.free if len(set(one.cells)) <= 50)
+    for candidates in (titled, (one for one in few if not (is_flag(one) or holds_numbers(one)))):
+        readings = {one: failed for one in candidates if (failed := failures_in(one, options))}
+        if readings:
+            first, *others = readings
+            rivals = [one for one in others if readings[one] != readings[first]]
+            return roles.take("failed", [first, *rivals])
+    return roles.take("failed", titled[:1])
+
+
+def _interval(roles: Roles, kind: Kind | None, failed: Column | None) -> LifeColumns | None:
+    """Two columns of numbers, between which each failure came."""
+    if "lower" not in roles.named:
+        lows, highs = (list(filter(holds_numbers, roles.known(end))) for end in ("lower", "upper"))
+        if not (lows and highs) or "time" in roles.named or kind == "log":
+            return None
+        is_open = any(cell.casefold() in OPEN_ENDS for cell in highs[0].cells)
+        plain = not (is_titled(lows[0].title, "start") or failed)
+        if not (kind == "intervals" or plain or (is_open and not failed)):
+            raise InputError(
+                f"{roles.table.source}: say what {lows[0].name!r} and {highs[0].name!r} are. "
+                "If each failure came at some age between them (interval censoring), add "
+                "kind=intervals. If a life was watched from one to the other, "
+                f"{roles.key('entry', lows[0])} {roles.key('time', highs[0])}. "
+                "If they are a job's start and end, kind=log"
+            )
+        roles.named["lower"] = [roles.use(lows[0], "lower")]
+    if (lower := roles.take("lower", [])) is None:
+        return None
+    return LifeColumns(
+        _required(roles, roles.take("time", roles.known("upper"))), False, lower=lower
+    )
+
+
+def _times(roles: Roles) -> LifeColumns:
+    clocks = [one for one in roles.free if looks_like_clock(one)]
+    ends = [one for one in roles.known("end") if one.filled]
+    dates = [one for one in roles.known("start") if one not in clocks] or [
+        one for one in roles.free if one not in ends and looks_like_dates(one)
+    ]
+    numbers = [one for one in roles.known("meter", "life", "any time") if holds_numbers(one)]
+    numbers = [one for one in numbers if not (dates and one in clocks)]
+    sure = [one for one in numbers if is_titled(one.title, "meter", "life")]
+    if "time" in roles.named or not (dates or numbers):
+        lone = ends[:1] or roles.known("meter", "life", "any time")
+        lone = lone or [one for one in roles.free if title_key(one.title) in ("duration", "dauer")]
+        time = roles.take("time", lone)
+    elif dates and (sure or is_titled(dates[0].title, "start")):
+        time = roles.prefer("time", sure[:1] + dates)
+    else:
+        time = roles.take("time", dates or numbers)
+    time = _required(roles, time)
+    dated = looks_like_dates(time) or (
+        is_titled(time.title, "start") and (title_key(time.title) != "start" or _is_serial(time))
+    )
+    ends = [one for one in ends if one.role is None and (dated or holds_numbers(one))]
+    end = roles.prefer("end", [one for one in ends if one not in clocks] or ends)
+    if dated and end:
+        _join_clock(roles, time, [end] if looks_like_clock(end) else [], end)
+    if dated:
+        _join_clock(roles, time, roles.known("time of day"), time)
+    return LifeColumns(time, dated, end)
+
+
+def _is_serial(column: Column) -> bool:
+    return all(re.match(r"[34]\d{4}(\D|$)", cell) for cell in column.filled)
+
+
+def _required(roles: Roles, time: Column | None) -> Column:
+    if time is None:
+        table = roles.table
         raise InputError(
             f"{table.source}: among {table.titles()}, name the time: columns.time=TITLE"
         )
-    time = chosen["time"]
-    dated = title_key(time.title) in DATES or looks_like_dates(time)
-    time = _with_time_of_day(table, time) if dated else time
-    failed, entry, station, duration = map(chosen.get, ("failed", "entry", "station", "duration"))
-    return LifeColumns(time, failed, entry, station, duration, dated)
+    return time
 
 
-def read_events(table: Table, column: Column | None, failure: Sequence[str]) -> list[Event]:
-    """Each row's event. With `failure` given, any other code is a service or still running."""
-    if column is None:
-        return [Event.FAILURE] * len(table.rows)
-    codes = [_code(cell) for cell in column.cells]
-    if failure:
-        meanings = {code: Event.SERVICE for code in codes if code}
-        meanings |= dict.fromkeys(("running", "end"), Event.RUNNING)
-        meanings |= {_code(code): Event.FAILURE for code in failure}
-    elif "-1" in codes:
-        meanings = _SIGNED
-    elif title_key(column.title) in ("censored", "suspended"):
-        meanings = _MEANINGS | dict.fromkeys(listed("1, true, yes, y"), Event.RUNNING)
-        meanings |= dict.fromkeys(listed("0, false, no, n"), Event.FAILURE)
-    else:
-        meanings = _MEANINGS
-    unknown = {code: index for index, code in reversed([*enumerate(codes)]) if code not in meanings}
-    for index in sorted(unknown.values()):
-        remedy = "Write failure or preventive, 1 or 0, or name your code: failure=CODE"
-        table.complain(index, column, remedy)
-    return [meanings.get(code, Event.RUNNING) for code in codes]
+def _join_clock(roles: Roles, start: Column, titled: list[Column], moment: Column) -> None:
+    """Puts dates and times of day together in `moment`, where the table has them apart."""
+    columns = roles.table.columns
+    beside = [one for one in columns[columns.index(moment) + 1 :][:1] if one.role is None]
+    beside = [one for one in beside if not (is_titled(one.title, "duration") or one.unit)]
+    days = start if moment in titled else moment
+    for clock in filter(looks_like_clock, titled + beside):
+        dates = [re.sub(r"[ T]\d+:.*", "", cell) for cell in days.cells]
+        if moment in titled or not any(re.search(r"[1-9]\d?:|:0?[1-9]", c) for c in days.cells):
+            pairs = zip(dates, clock.cells, strict=True)
+            roles.use(clock, "end, on the day of the start" if clock is moment else "time of day")
+            moment.cells = [
+                f"{day} {time}".strip() if day and (time or clock is not moment) else ""
+                for day, time in pairs
+            ]
+        return
 
 
-def _code(cell: str) -> str:
-    try:
-        return f"{float(cell.replace(',', '.')):.15g}"
-    except ValueError:
-        return words(cell).removesuffix(" maintenance")
+def ask_about_the_rest(roles: Roles, columns: LifeColumns, is_log: bool) -> None:
+    def is_open(role: str) -> bool:
+        return role not in roles.named and getattr(columns, role) is None
+
+    for column in roles.free:
+        title, distinct = column.title, len(set(column.filled))
+        if distinct < 2 or is_numbering(column):
+            continue
+        numeric, key = holds_numbers(column), partial(roles.key, column=column)
+        if is_open("failed") and is_flag(column):
+            keys = [f"{key('failed')} failure={code}" for code in sorted(set(column.filled))]
+            roles.ask(column, "may tell failures from other events", *keys)
+        elif not is_log and holds_counts(column) and mentions(title, _COUNTS):
+            roles.ask(column, "may count the lives of a row", key("count"))
+        elif is_open("component") and not numeric and mentions(title, _COMPONENTS):
+            roles.ask(column, "may name the component of a job", key("component"))
+        elif is_log and is_open("duration") and numeric and mentions(title, _DURATIONS):
+            roles.ask(column, "may be a job's duration", key("duration"))
+        elif is_log and is_open("end") and is_open("duration") and _may_end(roles, columns, column):
+            roles.ask(column, "may be when a job ended", key("end"))
+        elif (
+            numeric and "time" not in roles.named and is_titled(title, "meter", "life", "any time")
+        ):
+            keys = [key("time")] + [key("duration")] * (is_log and is_open("duration"))
+            roles.ask(column, "is a second time", *keys)
+        elif is_log and is_open("station") and not numeric and 2 * distinct <= len(column.cells):
+            roles.table.warnings.append(
+                f"All rows are taken for one machine's. If {column.name!r} names several, add "
+                f"{key('station')}."
+            )
+        elif not is_log and is_open("count") and holds_counts(column) and "1" in column.cells:
+            roles.table.warnings.append(
+                f"Each row is taken for one life. If {column.name!r} counts them, "
+                f"add {key('count')}."
+            )
+    for column in roles.untitled():
+        roles.ask(column, "has cells but no title", roles.key("ROLE", column))
 
 
-def _titled(table: Table, role: str, title: str) -> Column:
-    for same in (str.strip, words, title_key):
-        if found := [column for column in table.columns if same(column.title) == same(title)]:
-            return found[0]
-    remedy = suggestion(title, [column.title for column in table.columns])
-    raise InputError(f"{table.source}: columns.{role}: there is no column {title!r}. {remedy}")
+_COUNTS = (
+    "count",
+    "qty",
+    "quantit",
+    "freq",
+    "number",
+    "failures",
+    "suspensions",
+    "units",
+    "weight",
+)
+_COMPONENTS = ("compon", "part", "assembly", "subassembly")
+_DURATIONS = ("duration", "downtime", "down", "outage", "repair", "dauer")
 
 
-def _likeliest(table: Table, role: str, columns: list[Column]) -> Column:
-    if len(columns) > 1 and title_key(columns[0].title) == title_key(columns[1].title):
-        raise InputError(
-            f"{table.source}: the columns {columns[0].title!r} and {columns[1].title!r} both fit "
-            f"one role. Remove one, or pick it with columns.{role}=TITLE"
-        )
-    if role == "failed":  # a `type` column may hold the type of machine
-        understood = {*_MEANINGS, *_SIGNED}
-        return max(columns, key=lambda one: {_code(cell) for cell in one.cells} <= understood)
-    return columns[0]
-
-
-def _with_time_of_day(table: Table, dates: Column) -> Column:
-    """Joins a column of dates to a column of clock times, where the table has them apart."""
-    for other in table.named(("time", "start time", "time of day")):
-        if other is not dates and CLOCK.match(other.cells[0]):
-            days = (cell.removesuffix(" 00:00:00") for cell in dates.cells)
-            cells = [f"{day} {clock}" for day, clock in zip(days, other.cells, strict=True)]
-            return Column(f"{dates.title} and {other.title}", cells)
-    return dates
+def _may_end(roles: Roles, columns: LifeColumns, column: Column) -> bool:
+    """Whether its first dates come no earlier than their rows' times, and some later."""
+    if not (columns.dated and looks_like_dates(column)) or is_titled(column.title, "start"):
+        return False
+    pair = [Column("", one.cells[:200]) for one in (columns.time, column)]
+    with suppress(InputError):
+        dates = read_dates(Table("", pair, roles.table.rows[:200], ""), *pair)
+        spans = [end - start for start, end in zip(*dates, strict=True) if start and end]
+        return min(spans, default=0) >= 0 and max(spans, default=0) > 0
+    return True

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
-from assembly_sim.files.tables.reading import words
+from assembly_sim.files.tables.titles import words
 from assembly_sim.line import limits
 from assembly_sim.line.values import NO_FLAG, Amount, Amounts, Name, Time, as_list
 from assembly_sim.settings import Settings

@@ -10,7 +10,9 @@ from typing import Any
 from assembly_sim.errors import InputError
 from assembly_sim.files.states.spec import StationNow
 from assembly_sim.files.tables.cells import read_numbers
-from assembly_sim.files.tables.reading import NOTHING, Column, Table, read_table, title_key
+from assembly_sim.files.tables.reading import read_table
+from assembly_sim.files.tables.table import NOTHING, Column, Table
+from assembly_sim.files.tables.titles import title_key
 from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.files.yaml_file import Document
 from assembly_sim.line.members import members_of
@@ -73,6 +75,7 @@ def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
         return len(keys & known) if {"station", "status"} <= keys else 0
 
     table = read_table(path, score, "the columns station and status")
+    table.skip_total()
     document = Document(table.source, {"stations": {}} | _pop_line_columns(table, spec))
     columns: dict[str, list[Any]] = {}
     for column in table.columns:
@@ -81,7 +84,7 @@ def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
         if key in known:
             columns[key] = _values(table, column, key, spec)
         else:
-            notes.append(f"The column {column.title!r} was not read.")
+            notes.append(f"The column {column.name!r} was not read.")
     if table.problems:
         raise refusal(table.problems)
     for index, name in enumerate(columns.pop("station")):

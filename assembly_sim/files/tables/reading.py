@@ -1,17 +1,19 @@
 """Finds the table in a CSV, TSV or xlsx file, as people save them."""
 
 import csv
+import gc
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import compress, count, islice
 from pathlib import Path
 
 from assembly_sim.errors import InputError
-from assembly_sim.files.tables.workbook import StoredNumber, read_sheets
+from assembly_sim.files.tables.table import NOTHING, Column, Table
+from assembly_sim.files.tables.titles import title_unit
+from assembly_sim.files.tables.workbook import read_sheets
 from assembly_sim.files.tables.writing import FORMULA_STARTS
 from assembly_sim.files.text import read_text
 from assembly_sim.line import limits
@@ -19,72 +21,11 @@ from assembly_sim.line.units import unit_of
 from assembly_sim.settings import refusal
 
 HEADER_WITHIN = 50  # rows
-NOTHING = frozenset({"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "none", "n/a", "na"})
-
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt)( time| work content)?:?", re.IGNORECASE)
+WHOLE = 100
+"""Added to the rating of a header that has all that is needed."""
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
-_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 Score = Callable[[Sequence[str]], int]  # how much a row looks like the header; 0 if it does not
-
-
-@dataclass
-class Column:
-    """A title and the cells under it."""
-
-    title: str
-    cells: list[str]
-    unit: str | None = None  # from the title or a row of units
-
-
-@dataclass
-class Table:
-    """Columns of tidy text, and the problems found in them so far."""
-
-    source: str
-    columns: list[Column]
-    rows: list[int]  # as the spreadsheet or editor counts them
-    separator: str
-    problems: list[str] = field(default_factory=list)
-
-    def place(self, index: int) -> str:
-        """The file and row of a data row."""
-        return f"{self.source}, row {self.rows[index]}"
-
-    def complain(self, index: int, column: Column, text: str) -> None:
-        """Notes a problem with one cell."""
-        found = repr(column.cells[index][:60]) if column.cells[index] else "an empty cell"
-        self.problems.append(f"{self.place(index)}: {column.title}: found {found}. {text}")
-
-    def named(self, titles: Iterable[str]) -> list[Column]:
-        """The columns that have one of these titles, in the order of `titles`."""
-        keys = [title_key(column.title) for column in self.columns]
-        pairs = list(zip(keys, self.columns, strict=True))
-        return [column for title in titles for key, column in pairs if key == title]
-
-    def titles(self) -> str:
-        """The header, for a message."""
-        return ", ".join(column.title[:40] for column in self.columns[:20])
-
-
-def listed(text: str) -> tuple[str, ...]:
-    """The entries of a vocabulary that is written with commas between them."""
-    return tuple(text.split(", "))
-
-
-def words(text: str) -> str:
-    """Text without its letter case and punctuation, for comparison with a known word."""
-    plain = unicodedata.normalize("NFKC", text[:200]).casefold()
-    return " ".join(re.findall(r"[^\W_]+|#", plain))
-
-
-def title_key(title: str) -> str:
-    """`Task_Time (s)`, `TaskTime` and `task time in seconds` are all `task time`."""
-    bare = _BRACKETS.sub(" ", unicodedata.normalize("NFKC", title[:200]))
-    parts = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)).split()
-    if len(parts) > 1 and unit_of(parts[-1]):
-        parts = parts[: -2 if parts[-2] == "in" else -1]
-    return " ".join(parts)
 
 
 def read_table(path: Path, score: Score, wanted: str) -> Table:
@@ -92,30 +33,58 @@ def read_table(path: Path, score: Score, wanted: str) -> Table:
     if path.suffix.lower() in (".xls", ".ods", ".xlsb", ".numbers"):
         raise InputError(f"{path}: {path.suffix} files are not read. Save it as xlsx or CSV")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        source, rows = _best_sheet(path, score)
-        separator = ""
-    else:
-        source, text = str(path), read_text(path)
-        separator = max(",;\t|", key=lambda mark: _header(_preview(text, mark), score)[0])
-        rows = _split(text, separator, source)
-    rating, start = _header(rows, score)
+        sheets = read_sheets(path)
+        name = _best_sheet(path, sheets, score)
+        table = table_in(f"{path}, sheet {name!r}", sheets.pop(name, []), "", score, wanted)
+        table.other_sheets = {name: rows for name, rows in sheets.items() if any(map(any, rows))}
+        return table
+    text = read_text(path)
+    separator = max(",;\t| ", key=lambda mark: _rating(_preview(text, mark), mark, score))
+    return table_in(str(path), _split(text, separator, str(path)), separator, score, wanted)
+
+
+def table_in(
+    source: str, rows: list[list[str]], separator: str, score: Score, wanted: str
+) -> Table:
+    rating, start = find_header(rows, score)
     if not rating:
         first = next((row for row in rows if any(row)), None)
         found = f"it starts with {', '.join(first)[:100]!r}" if first else "it is empty"
-        raise InputError(f"{source}: found no header with {wanted} ({found}). Add such a header")
-    return _table(source, rows, start, separator)
+        raise InputError(f"{source}: found no header ({found}). It needs {wanted}")
+    if len(rows) - start - 1 > limits.TABLE_ROWS and separator:
+        raise InputError(f"{source}: longer than the limit of {limits.TABLE_ROWS:,} rows")
+    table = _table(source, rows, start, separator)
+    if above := [number for number, row in enumerate(rows[:start], 1) if "".join(row).strip()]:
+        table.skipped["above the header"] = above
+    _skip_furniture(table)
+    return table
 
 
-def _best_sheet(path: Path, score: Score) -> tuple[str, list[list[str]]]:
-    sheets = read_sheets(path)
-    fitting = [name for name, rows in sheets.items() if _header(rows, score)[0]]
-    if len(fitting) > 1:
+def find_header(rows: Sequence[Sequence[str]], score: Score) -> tuple[int, int]:
+    """The best rating among the first rows, and the first row that has it."""
+    tidy = ([_tidy(cell) for cell in row[: limits.TABLE_COLUMNS]] for row in rows[:HEADER_WITHIN])
+    ratings = [score(row) for row in tidy] or [0]
+    return max(ratings), ratings.index(max(ratings))
+
+
+def _rating(rows: list[list[str]], separator: str, score: Score) -> int:
+    """Spaces separate cells only in a file that has a cell for every word of its header."""
+    rating, start = find_header(rows, score)
+    if separator == " " and rating:
+        widths = [len(list(filter(None, row))) for row in rows[start:]]
+        return int(rating >= WHOLE and widths[0] == max(widths[1:], default=0))
+    return rating
+
+
+def _best_sheet(path: Path, sheets: dict[str, list[list[str]]], score: Score) -> str:
+    ratings = {name: find_header(rows, score)[0] for name, rows in sheets.items()}
+    least = WHOLE if max(ratings.values(), default=0) >= WHOLE else 1
+    if len(fitting := [name for name in sheets if ratings[name] >= least]) > 1:
         raise InputError(
             f"{path}: the sheets {', '.join(map(repr, fitting))} each hold such a table. "
             "Hide all but one, or save that one as CSV"
         )
-    name = next(iter(fitting or sheets), "")
-    return f"{path}, sheet {name!r}", sheets.get(name, [])
+    return next(iter(fitting or sheets), "")
 
 
 def _reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
@@ -133,54 +102,47 @@ def _preview(text: str, separator: str) -> list[list[str]]:
 def _split(text: str, separator: str, source: str) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
-        rows.extend(islice(_reader(text, separator, strict=True), limits.TABLE_ROWS + 1))
+        rows.extend(islice(_reader(text, separator, True), limits.TABLE_ROWS + HEADER_WITHIN + 1))
     except csv.Error as error:
         raise InputError(
             f"{source}, row {len(rows) + 1}: {error}. Check that its quotes come in pairs"
         ) from None
-    if len(rows) > limits.TABLE_ROWS:
-        raise InputError(f"{source}: longer than the limit of {limits.TABLE_ROWS:,} rows")
     return rows
 
 
-def _header(rows: Sequence[Sequence[str]], score: Score) -> tuple[int, int]:
-    """The best rating among the first rows, and the first row that has it."""
-    tidy = ([_tidy(cell) for cell in row[: limits.TABLE_COLUMNS]] for row in rows[:HEADER_WITHIN])
-    ratings = [score(row) for row in tidy] or [0]
-    return max(ratings), ratings.index(max(ratings))
-
-
 def _table(source: str, rows: list[list[str]], start: int, separator: str) -> Table:
-    header = [" ".join(_tidy(title).split()) for title in rows[start]]
-    named = [index for index, title in enumerate(header) if title]
-    filled = {number: row for number, row in enumerate(rows, 1) if "".join(row).strip()}
-    if len(named) > limits.TABLE_COLUMNS or len(named) * len(filled) > limits.TABLE_CELLS:
+    below = enumerate(rows[start + 1 :], start + 2)
+    body = {number: row for number, row in below if "".join(row).strip() not in ("", "```")}
+    if separator:
+        _refuse_long_rows(source, body, len(rows[start]), separator)
+    filled = {x for row in (rows[start], *body.values()) for x in compress(count(), row)}
+    if len(filled) > limits.TABLE_COLUMNS or len(filled) * len(body) > limits.TABLE_CELLS:
         raise InputError(
             f"{source}: larger than the limit of {limits.TABLE_COLUMNS:,} columns "
             f"or {limits.TABLE_CELLS:,} cells"
         )
-    below = {number: row for number, row in filled.items() if number > start + 1}
-    if separator:
-        _refuse_long_rows(source, below, len(header), separator)
-    body = {
-        number: [_tidy(row[index]) if index < len(row) else "" for index in named]
-        for number, row in below.items()
-    }
-    titles = [header[index] for index in named]
-    body = {  # a printed export repeats its header, and one copied from a chat ends in a fence
-        number: row
-        for number, row in body.items()
-        if row != titles and "".join(row) not in ("", "```")
-    }
-    units = _pop_units(body) or [None] * len(titles)
-    _pop_total(body)
-    if not body:
-        raise InputError(f"{source}: has a header but no rows under it. Add them")
-    columns = [
-        Column(title, list(cells), _title_unit(title) or unit)
-        for title, cells, unit in zip(titles, zip(*body.values(), strict=True), units, strict=True)
-    ]
+    columns = []
+    for x in sorted(filled):
+        title, *cells = _tidied([r[x] if x < len(r) else "" for r in (rows[start], *body.values())])
+        if (title := " ".join(title.split())) or any(cells):
+            columns.append(Column(title, cells, title_unit(title), f"column {_letters(x)}"))
     return Table(source, columns, list(body), separator)
+
+
+def _letters(x: int) -> str:
+    return (_letters(x // 26 - 1) if x >= 26 else "") + chr(ord("A") + x % 26)
+
+
+def _skip_furniture(table: Table) -> None:
+    """A printed export repeats its header, and a sheet may have a row of units."""
+    rows = enumerate(zip(*(column.cells for column in table.columns), strict=True))
+    header = tuple(column.title for column in table.columns)
+    table.skip([index for index, row in rows if row == header], "the header again")
+    units = {column: unit_of(column.cells[0]) for column in table.columns}
+    if any(units.values()) and all(u or one.cells[0] in NOTHING for one, u in units.items()):
+        for column, unit in units.items():
+            column.unit = column.unit or unit
+        table.skip([0], "units")
 
 
 def _refuse_long_rows(source: str, rows: dict[int, list[str]], width: int, separator: str) -> None:
@@ -192,34 +154,31 @@ def _refuse_long_rows(source: str, rows: dict[int, list[str]], width: int, separ
         )
 
 
-def _pop_units(body: dict[int, list[str]]) -> list[str | None] | None:
-    """Removes and returns a first row that holds nothing but units."""
-    number, row = next(iter(body.items()), (0, []))
-    units = [unit_of(cell) for cell in row]
-    if any(units) and all(u or cell in NOTHING for u, cell in zip(units, row, strict=True)):
-        del body[number]
-        return units
-    return None
-
-
-def _pop_total(body: dict[int, list[str]]) -> None:
-    """Removes a last row that holds only the word `total` and numbers."""
-    number, row = next(reversed(body.items()), (0, []))
-    labels = [cell for cell in row if any(letter.isalpha() for letter in cell)]
-    if len(labels) == 1 and _TOTAL.fullmatch(labels[0]):
-        del body[number]
-
-
-def _title_unit(title: str) -> str | None:
-    plain = unicodedata.normalize("NFKC", title[:200])
-    candidates = _BRACKETS.findall(plain) + words(plain).split()[-1:]
-    return next(filter(None, map(unit_of, candidates)), None)
+def _tidied(cells: list[str]) -> list[str]:
+    """Most columns need nothing done, which is quick to tell."""
+    text = f"|{'|'.join(cells)}|"
+    untidy = any(mark in text for mark in ("  ", "| ", " |", "|'"))
+    if untidy or not (text.isprintable() and unicodedata.is_normalized("NFC", text)):
+        return list(map(_tidy, cells))
+    return cells
 
 
 def _tidy(cell: str) -> str:
     """Single spaces and composed accents. Line breaks stay, since they may separate names."""
-    if not cell or isinstance(cell, StoredNumber):
+    if type(cell) is not str:  # a workbook's number or formula
         return cell
+    if cell.isascii() and cell.isprintable() and cell[:1] != "'":
+        return " ".join(cell.split())
     lines = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip().splitlines()
     text = "\n".join(" ".join(line.split()) for line in lines)
     return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Rows hold no cycles, and looking for some in a large table takes a third of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -1,115 +1,179 @@
 """Which column of a task table holds what."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from assembly_sim.errors import InputError
-from assembly_sim.files.tables.reading import Column, Table, listed, title_key
+from assembly_sim.files.tables.cells import holds_counts, holds_numbers
+from assembly_sim.files.tables.reading import WHOLE
+from assembly_sim.files.tables.roles import Entries, NamedColumns, Roles
+from assembly_sim.files.tables.table import Column
+from assembly_sim.files.tables.titles import is_titled, mentions, words
 from assembly_sim.line.units import unit_of
 
-NAMES = listed(
-    "task, tasks, task name, name, operation, operation name, activity, work element, element, "
-    "step, job, aufgabe, vorgang, arbeitsgang"
+WANTED = (
+    "the columns task, time and after. Name others with columns.task=TITLE columns.time=TITLE "
+    "columns.after=TITLE"
 )
-IDS = listed(
-    "id, task id, task no, task nr, task number, task #, operation id, operation no, op, op no, "
-    "activity id, no, nr, number, #"
-)
-DESCRIPTIONS = listed("description, task description")
-TIMES = listed(
-    "time, times, task time, duration, task duration, processing time, process time, "
-    "operation time, standard time, std time, cycle time, work content, seconds, sec, minutes, "
-    "min, hours, zeit, dauer"
-)
-AFTER = listed(
-    "after, predecessors, predecessor, immediate predecessors, immediate predecessor, pred, preds, "
-    "precedence, preceded by, preceding tasks, depends on, dependencies, prerequisites, follows, "
-    "must follow, vorgänger"
-)
-HOMES = listed("station, home, home station, workstation, work station")
-ELIGIBLE = listed("eligible, eligible stations, eligibility, allowed stations")
-FIRST = listed("first station, earliest station, eligible first, eligible from")
-LAST = listed("last station, latest station, eligible last, eligible to")
-WANTED = "the columns task, time and after"
-
 _TIME = r"(?:task[ _]?)?(?:time|duration|zeit|dauer)"
 _TIME_FIRST = re.compile(rf"{_TIME}(?:[ _:.-]+|(?=[(\[]))(.+)", re.IGNORECASE)
 _TIME_LAST = re.compile(rf"(.+?)[ _:.-]+{_TIME}( ?[(\[]\w+[)\]])?", re.IGNORECASE)
 _HOME_FIRST = re.compile(r"station[ _:.-]+(.+)", re.IGNORECASE)
 
 
+_STATISTIC = re.compile(
+    r".*\b(std|st ?dev|sd|dev|deviation|var|variance|cv|sigma|σ|max|maximum|minimum)\b.*"  # noqa: RUF001
+)
+_NO_MODEL = re.compile(r"set ?up|manual|walk\w*|machine|auto|wait\w*|takt|total|start|end|run")
+
+
+class TaskTitles(NamedColumns):
+    """conf/balance.yaml says what each is."""
+
+    task: str | None = None
+    id: str | None = None
+    time: str | Entries | None = None
+    after: str | Entries | None = None
+    successors: str | Entries | None = None
+    count: str | None = None
+    station: str | None = None
+    eligible: str | None = None
+    first_station: str | None = None
+    last_station: str | None = None
+    link_from: str | None = None
+    link_to: str | None = None
+    matrix: Literal["after", "successors"] | None = None
+
+    def score(self, row: Sequence[str]) -> int:
+        """How many of task, time and precedence a row names, if at least two."""
+        labelled = self.rating(row, "task", "task", "task id", "description")
+        timed = self.rating(row, "time", "task time")
+        timed |= any(_TIME_FIRST.match(cell[:200]) for cell in row)
+        linked = self.rating(row, "after", "after") or self.rating(row, "successors", "successors")
+        count = labelled + timed + linked
+        return count + WHOLE * (labelled and timed) if count > 1 else 0
+
+
 @dataclass
 class TaskColumns:
     """The columns by role. In `times` and `homes` the key is a model, or None for all models."""
 
-    labels: list[Column]  # the first names the task; `after` may refer to any of them
+    labels: list[Column]
+    """The first names the task; a link may refer to any of them."""
     times: dict[str | None, Column]
-    after: Column
+    after: list[Column]
+    successors: list[Column]
+    count: Column | None
     homes: dict[str | None, Column]
     eligible: Column | None
-    ends: list[Column]  # first and last station, or neither
-
-    def unused(self, table: Table) -> list[str]:
-        """Titles of the table's other columns."""
-        used = [*self.labels, *self.times.values(), self.after, *self.homes.values(), *self.ends]
-        known = {id(column) for column in (*used, self.eligible)}
-        return [column.title for column in table.columns if id(column) not in known]
+    ends: list[Column]
+    """The first and last station, or neither."""
 
 
-def header_score(row: Sequence[str]) -> int:
-    """How many of task, time and predecessors a row names, if at least two."""
-    keys = set(map(title_key, row))
-    timed = bool(keys & {*TIMES}) or any(_TIME_FIRST.match(cell[:200]) for cell in row)
-    score = bool(keys & {*NAMES, *IDS, *DESCRIPTIONS}) + timed + bool(keys & {*AFTER})
-    return score if score > 1 else 0
-
-
-def task_columns(table: Table, models: Collection[str]) -> TaskColumns:
+def task_columns(roles: Roles, models: Collection[str]) -> TaskColumns:
     """Raises InputError if a column is missing, or two claim one role."""
-    labels = table.named(NAMES + IDS) or table.named(DESCRIPTIONS)
-    after, times = _only(table, AFTER), _times(table, models)
-    for found, remedy in (
-        (labels, "`task`, for each task's name or number"),
-        (times, "`time`, or one for each model: `time small`, `time large`"),
-        (after, "`after`, for each task's predecessors. Its cells may be empty"),
-    ):
+    table, labels = roles.table, _labels(roles)
+    after, successors = _links(roles, "after"), _links(roles, "successors")
+    times = _times(roles, models)
+    for found, what in ((labels, "task"), (times, "time")):
         if not found:
-            raise InputError(f"{table.source}: among {table.titles()}, add a column {remedy}")
-    ends = [column for column in (_only(table, FIRST), _only(table, LAST)) if column]
-    if len(ends) == 1:
+            raise InputError(
+                f"{table.source}: among {table.titles()}, name each task's "
+                f"{'time' if what == 'time' else 'name or number'}: columns.{what}=TITLE"
+            )
+    sides = (
+        roles.take(f"{end}_station", roles.known(f"{end} station")) for end in ("first", "last")
+    )
+    if len(ends := list(filter(None, sides))) == 1:
         raise InputError(f"{table.source}: give both `first station` and `last station`")
-    assert after
-    return TaskColumns(labels, times, after, _homes(table, times), _only(table, ELIGIBLE), ends)
-
-
-def _only(table: Table, titles: Sequence[str]) -> Column | None:
-    columns = table.named(titles)
-    if len(columns) > 1:
-        raise _rivals(table, columns)
-    return columns[0] if columns else None
-
-
-def _rivals(table: Table, columns: Sequence[Column]) -> InputError:
-    first, second = (repr(column.title[:60]) for column in columns[:2])
-    return InputError(
-        f"{table.source}: the columns {first} and {second} both fit one role. Rename or remove one"
+    eligible, count = roles.take("eligible", roles.known("eligible")), roles.take("count", [])
+    return TaskColumns(
+        labels, times, after, successors, count, _homes(roles, times), eligible, ends
     )
 
 
-def _times(table: Table, models: Collection[str]) -> dict[str | None, Column]:
-    plain = table.named(TIMES)
-    by_model = [(_model(column, models, not plain), column) for column in table.columns]
-    labelled = [(model, column) for model, column in by_model if model]
-    candidates = list({id(one): one for one in plain + [one for _, one in labelled]}.values())
-    if len(candidates) == 1 and not (labelled and labelled[0][0] in models):
-        return {None: candidates[0]}
-    if len(dict(labelled)) < len(candidates):
-        raise _rivals(table, candidates)
-    for model, column in labelled:
+def ask_about_the_rest(roles: Roles, is_task: Callable[[str], bool]) -> None:
+    """`is_task` tells whether a cell lists only tasks."""
+    for column in roles.free:
+        title, cells = column.title, column.filled
+        varies = holds_numbers(column) and len(set(cells)) > 1
+        refers = cells and all(map(is_task, cells[:50])) and len(set(cells)) < len(column.cells)
+        if refers and (not holds_numbers(column) or mentions(title, ("pre", "succ", "follow"))):
+            keys = roles.key("after", column), roles.key("successors", column)
+            roles.ask(column, "lists tasks, which may come before or after", *keys)
+        elif is_titled(title, "count") and holds_counts(column) and "count" not in roles.named:
+            roles.ask(column, "may say how often a task is done", roles.key("count", column))
+        elif mentions(title, ("machines", "parallel")) and holds_counts(column):
+            roles.ask(column, "may count a station's machines", "machines=[N,N,...]")
+        elif varies and "time" not in roles.named and _is_another_time(roles, column):
+            roles.ask(column, "is a second time", roles.key("time", column))
+    for column in roles.untitled():
+        roles.ask(column, "has cells but no title", roles.key("ROLE", column))
+
+
+def _is_another_time(roles: Roles, column: Column) -> bool:
+    timed = column.unit or mentions(column.title, ("time", "duration", "zeit", "dauer"))
+    return bool(timed) and not _is_statistic(roles, column)
+
+
+def _labels(roles: Roles) -> list[Column]:
+    names = roles.named["task"] if "task" in roles.named else roles.known("task")
+    ids = roles.named["id"] if "id" in roles.named else roles.known("task id")
+    labels = names + ids or roles.known("description")
+    return [roles.use(one, "id" if place else "task") for place, one in enumerate(labels)]
+
+
+def _links(roles: Roles, role: str) -> list[Column]:
+    """With `predecessor 2` and the like, and the columns with no title that follow one."""
+    found = list(roles.named.get(role, ()))
+    for last, column in zip([None, *roles.table.columns], roles.table.columns, strict=False):
+        known = role not in roles.named and is_titled(column.title.rstrip("0123456789 _"), role)
+        if column.role is None and (known or (last in found and column in roles.untitled())):
+            found.append(roles.use(column, role))
+    return found
+
+
+def _is_statistic(roles: Roles, column: Column) -> bool:
+    """Of a time, other than its mean. `Min` is one beside a `Max`."""
+    own, titles = words(column.title), (words(one.title) for one in roles.table.columns)
+    if re.search(r"(?<![(\[])\bmin\b", column.title.casefold().replace("_", " ")):
+        return any(re.search(r"\bmax(imum)?\b", title) for title in titles)
+    return bool(_STATISTIC.fullmatch(own)) and not is_titled(column.title, "task time")
+
+
+def _times(roles: Roles, models: Collection[str]) -> dict[str | None, Column]:
+    if "time" in roles.named:
+        named = roles.named["time"]
+        by_title = {_model(one, models, True) or one.name: one for one in named}
+        return (
+            _for_models(roles, by_title)
+            if len(named) > 1
+            else dict(zip([None], named, strict=False))
+        )
+    free = [one for one in roles.free if one.title in models or not _is_statistic(roles, one)]
+    plain = [one for one in roles.known("task time") if one in free]
+    labelled = {one: model for one in free if (model := _model(one, models, not plain))}
+    candidates = list(dict.fromkeys([*plain, *labelled]))
+    if len(candidates) == 1 and labelled.get(candidates[0]) not in models:
+        return {None: roles.use(candidates[0], "time")}
+    names = set(labelled.values())
+    unlike = any(_NO_MODEL.fullmatch(name.casefold()) for name in names - {*models})
+    if (
+        len(names) < len(candidates)
+        or unlike
+        or (names and all(map(unit_of, names - {*models} or [""])))
+    ):
+        raise roles.rivals("time", candidates)
+    return _for_models(roles, {model: column for column, model in labelled.items()})
+
+
+def _for_models(roles: Roles, columns: dict[str, Column]) -> dict[str | None, Column]:
+    for model, column in columns.items():
         if column.unit == unit_of(model):  # model S or H is no unit
             column.unit = None
-    return dict[str | None, Column](labelled)
+    return {model: roles.use(one, f"the time of model {model}") for model, one in columns.items()}
 
 
 def _model(column: Column, models: Collection[str], loosely: bool) -> str | None:
@@ -126,9 +190,8 @@ def _model(column: Column, models: Collection[str], loosely: bool) -> str | None
     return label if match else None
 
 
-def _homes(table: Table, times: Collection[str | None]) -> dict[str | None, Column]:
-    matches = [(_HOME_FIRST.fullmatch(column.title), column) for column in table.columns]
-    homes: dict[str | None, Column] = {m[1]: column for m, column in matches if m and m[1] in times}
-    if homes:
-        return homes
-    return {None: shared} if (shared := _only(table, HOMES)) else {}
+def _homes(roles: Roles, times: Collection[str | None]) -> dict[str | None, Column]:
+    matches = [(_HOME_FIRST.fullmatch(column.title), column) for column in roles.free]
+    if homes := {m[1]: column for m, column in matches if m and m[1] in times}:
+        return {model: roles.use(one, f"the home in model {model}") for model, one in homes.items()}
+    return {None: shared} if (shared := roles.take("station", roles.known("home"))) else {}

@@ -4,16 +4,22 @@ from collections.abc import Collection
 from pathlib import Path
 
 from assembly_sim.files.tasks.benchmark_files import read_alb, read_in2
+from assembly_sim.files.tasks.columns import TaskTitles
 from assembly_sim.files.tasks.table import read_task_table
 from assembly_sim.files.tasks.task_list import TaskList
 from assembly_sim.files.text import read_text
 
 
-def read_tasks(path: Path, models: Collection[str] = ()) -> TaskList:
+def read_tasks(
+    path: Path,
+    models: Collection[str] = (),
+    titles: TaskTitles | None = None,
+    links: Path | None = None,
+) -> TaskList:
     """The tasks in a file. Raises InputError if it cannot be read at all."""
     suffix = path.suffix.lower()
     if suffix == ".in2":
         return read_in2(path)
     if suffix == ".alb" or (suffix == ".txt" and "<task times>" in read_text(path).lower()):
         return read_alb(path)
-    return read_task_table(path, models)
+    return read_task_table(path, models, titles or TaskTitles(), links)

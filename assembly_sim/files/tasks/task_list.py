@@ -13,4 +13,5 @@ class TaskList:
     problems: list[str] = field(default_factory=list)
     stations: int | None = None  # some .alb files state a number of stations
     time_unit: str | None = None  # a table's header may state it
-    unused_columns: list[str] = field(default_factory=list)
+    account: list[str] = field(default_factory=list)  # of a table's columns and rows
+    questions: list[str] = field(default_factory=list)  # about those that could change the answer

@@ -1,0 +1,75 @@
+"""When the jobs of a log began and ended, on the clock or in the line's open hours."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from assembly_sim.files.logs.events import Event
+from assembly_sim.files.logs.row import Row
+from assembly_sim.files.logs.rows import Export
+from assembly_sim.files.tables.table import some
+from assembly_sim.line.spec import Line
+from assembly_sim.line.spells import minutes_until, spells_of
+from assembly_sim.line.units import conversion
+
+WHOLE_MACHINE = ("all", "*", "alle")
+
+
+def with_durations(export: Export) -> Export:
+    """A job that has none lasted from its start to its end."""
+    rows, backward = list(export.rows), []
+    for index, row in enumerate(rows):
+        if row.end is not None and row.end < row.time:
+            backward.append(row.number)
+            rows[index] = row._replace(end=None)
+        elif row.end is not None and row.duration is None:
+            rows[index] = row._replace(duration=float(f"{row.end - row.time:.9g}"))
+    if backward:
+        export.warnings.append(f"An end before its start is taken as empty: row {some(backward)}.")
+    return replace(export, rows=rows)
+
+
+def with_ends(rows: list[Row], export: Export) -> list[Row]:
+    """By dates, a job ends after its duration, or else after the mean of its kind."""
+    known = defaultdict[tuple[str | None, Event], list[float]](list)
+    for row in rows if export.dated else ():
+        if row.duration is not None:
+            known[row.station, row.event].append(row.duration)
+            known[None, row.event].append(row.duration)
+    means, ended, filled = {key: fmean(own) for key, own in known.items()}, [], []
+    for row in rows if means else ():
+        if (time := row.duration) is None:
+            time = means.get((row.station, row.event), means.get((None, row.event), 0.0))
+            filled += [row.number] if time else []
+        late = row.end is not None and row.end >= row.time + time * (1 - 1e-8)
+        ended.append(row if late else row._replace(end=row.time + time))
+    if filled:
+        export.warnings.append(
+            f"{len(filled):,} job(s) have no duration, so the mean of their kind is put in: row "
+            f"{some(filled)}."
+        )
+    return ended or rows
+
+
+def in_open_time(rows: list[Row], export: Export, line: Line) -> list[Row]:
+    """Durations stay as they are."""
+    minute = conversion("min", export.time_unit)
+    moments = np.array([(row.time, row.end or row.time) for row in rows]) / minute
+    opened = (minutes_until(spells_of(line), "open", moments) * minute).tolist()
+    export.notes.append(f"Dates count only the open hours of {line.name}.")
+    pairs = zip(rows, opened, strict=True)
+    return [row._replace(time=time, end=row.end and end) for row, (time, end) in pairs]
+
+
+def for_each_component(rows: list[Row]) -> Iterator[Row]:
+    """A job on `all` is one on each component that the log shows of its station."""
+    parts = defaultdict[str, dict[str, None]](dict)
+    for row in rows:
+        if row.component.casefold() not in WHOLE_MACHINE:
+            parts[row.station][row.component] = None
+            yield row
+    for row in (row for row in rows if row.component.casefold() in WHOLE_MACHINE):
+        yield from (row._replace(component=part) for part in parts[row.station])

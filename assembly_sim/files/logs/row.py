@@ -1,0 +1,36 @@
+"""One row of a plant's records."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from assembly_sim.files.logs.events import Event
+from assembly_sim.files.text import natural_order
+
+
+class Row(NamedTuple):
+    station: str
+    component: str
+    event: Event
+    time: float
+    """An age, a meter's reading, or the time since `ORIGIN`. Of an interval, its upper end."""
+    end: float | None
+    lower: float | None
+    entry: float
+    lives: float
+    """How many it stands for."""
+    duration: float | None
+    source: str
+    number: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}, row {self.number}"
+
+
+def by_owner(rows: Iterable[Row]) -> dict[tuple[str, str], list[Row]]:
+    """By station and component, in the natural order of their names."""
+    owners = defaultdict(list)
+    for row in rows:
+        owners[row.station, row.component].append(row)
+    return {key: owners[key] for key in sorted(owners, key=lambda key: [*map(natural_order, key)])}

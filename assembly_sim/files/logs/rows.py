@@ -1,0 +1,253 @@
+"""A plant's exports as rows in one unit of time, with an account of all that was left out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from assembly_sim.errors import InputError, suggestion
+from assembly_sim.files.logs.columns import OPEN_ENDS, WANTED, ask_about_the_rest, life_columns
+from assembly_sim.files.logs.events import CANCELLED, Event, read_events
+from assembly_sim.files.logs.kinds import kind_of
+from assembly_sim.files.logs.options import Kind, LogOptions
+from assembly_sim.files.logs.row import Row
+from assembly_sim.files.tables.cells import read_durations, read_numbers
+from assembly_sim.files.tables.dates import read_dates
+from assembly_sim.files.tables.reading import read_table
+from assembly_sim.files.tables.roles import Roles
+from assembly_sim.files.tables.table import Column, some
+from assembly_sim.files.tables.titles import words
+from assembly_sim.line.units import KNOWN_UNITS, SECONDS, conversion, unit_of
+
+MOST_EMPTY, MOST_UNREADABLE = 1 / 3, 0.02
+"""The shares of rows that may be skipped, because a cell that they need is so."""
+
+
+@dataclass
+class Export:
+    """The rows of one file or several."""
+
+    kind: Kind
+    dated: bool
+    time_unit: str | None
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_exports(
+    logs: Sequence[Path], options: LogOptions, planned: Sequence[Path] = (), local: bool = False
+) -> Export:
+    """Every row of a `planned` file is a preventive job, unless a column says otherwise.
+
+    `local` keeps dates on the plant's clock, whatever their zone.
+    """
+    paths, exports = [*logs, *planned], list[Export]()
+    tables = [read_table(path, options.columns.score, WANTED) for path in paths]
+    roles = [Roles(table, options.columns, strict=len(paths) == 1) for table in tables]
+    for title in set.intersection(*(one.missing for one in roles)):
+        raise InputError(f"{some(paths)}: none has a column {title!r}. Correct columns.*")
+    for number, one in enumerate(roles):
+        usual = Event.SERVICE if number >= len(logs) else Event.FAILURE if planned else None
+        exports.append(_Reader(one, options, usual, len(logs) > 1, local).read())
+        first, last = exports[0], exports[-1]
+        options = options.model_copy(update={"time_unit": first.time_unit, "kind": first.kind})
+        shapes = {(e.dated, bool(e.rows[0].station), bool(e.rows[0].component)) for e in exports}
+        if len(shapes) > 1 or last.time_unit != first.time_unit:
+            raise InputError(
+                f"{paths[number]}: does not match {paths[0]}. Give each the same kind of time, "
+                "with its unit, and a station and a component in both or in neither"
+            )
+    whole = exports[0]
+    for other in exports[1:]:
+        whole.rows += other.rows
+        whole.notes += other.notes
+        whole.warnings += other.warnings
+    _spell_alike(whole.rows)
+    return whole
+
+
+def _spell_alike(rows: list[Row]) -> None:
+    """Names that differ only in letter case become the commonest spelling."""
+    counts = Counter(name for row in rows for name in row[:2])
+    usual = {name.casefold(): name for name, _ in reversed(counts.most_common())}
+    for index, row in enumerate(rows if len(usual) < len(counts) else ()):
+        station, component = usual[row.station.casefold()], usual[row.component.casefold()]
+        rows[index] = row._replace(station=station, component=component)
+
+
+class _Reader:
+    """Of one table. `usual` is the event of all its rows, where it has no column for that."""
+
+    def __init__(
+        self, roles: Roles, options: LogOptions, usual: Event | None, several: bool, local: bool
+    ) -> None:
+        self.roles, self.table, self.options = roles, roles.table, options
+        self.usual, self.several, self.local = usual, several, local
+        self.table.skip_total()
+        self.columns, self.unit = life_columns(roles, options), options.time_unit
+
+    def read(self) -> Export:
+        table, columns = self.table, self.columns
+        self.skip_unwanted()
+        rows = self.rows()
+        kind = self.options.kind or kind_of(table, columns, rows)
+        if kind != "log" and columns.dated and not columns.end:
+            raise InputError(f"{table.source}: {columns.time.name} holds dates. Use kind=log")
+        if kind == "intervals" and not columns.lower:
+            raise InputError(
+                f"{table.source}: name both ends: columns.lower=TITLE columns.time=TITLE"
+            )
+        ask_about_the_rest(self.roles, columns, kind == "log")
+        notes = [f"Read {len(rows):,} rows as {'a maintenance log' if kind == 'log' else kind}."]
+        notes += self.about_events(rows)
+        table.check()
+        self.about_units()
+        return Export(kind, columns.dated, self.unit, rows, table.account() + notes, table.warnings)
+
+    def skip_unwanted(self) -> None:
+        table, station = self.table, self.columns.station
+        for status in self.roles.known("order status"):
+            if gone := {cell for cell in set(status.cells) if CANCELLED & {*words(cell).split()}}:
+                self.roles.use(status, "the order's status")
+                table.skip((i for i, cell in enumerate(status.cells) if cell in gone), "cancelled")
+        if assets := self.options.assets:
+            names, picked = set(station.cells if station else ()), set[str]()
+            for asset in assets:
+                pattern = asset.casefold().replace("[", "[[]")
+                found = {name for name in names if fnmatchcase(name.casefold(), pattern)}
+                if not (found or self.usual is Event.SERVICE or self.several):
+                    remedy = suggestion(asset, names) if names else "Add columns.station=TITLE"
+                    raise InputError(f"{table.source}: assets: there is no {asset!r}. {remedy}")
+                picked |= found
+            cells = station.cells if station else ()
+            table.skip((i for i, cell in enumerate(cells) if cell not in picked), "other assets")
+
+    def rows(self) -> list[Row]:
+        table, columns = self.table, self.columns
+        events: Sequence[Event | None] = [self.usual or Event.FAILURE] * len(table.rows)
+        if columns.failed:
+            events = read_events(table, columns.failed, self.options)
+            table.check()
+        stations, components = (
+            [" ".join(cell.split()) for cell in one.cells] if one else [""] * len(events)
+            for one in (columns.station, columns.component)
+        )
+        times = self.times()
+        needed: list[tuple[Column | None, Sequence[object]]] = [(columns.failed, events)]
+        needed += [(columns.station, stations), (columns.component, components)]
+        needed += [(columns.count, times["count"])]
+        needed += [] if columns.lower else [(columns.time, times["time"])]
+        unusable = self.unusable([(one, values) for one, values in needed if one])
+        unusable["other work"] = [i for i, event in enumerate(events) if event is Event.OTHER]
+        gone, rows = {index for own in unusable.values() for index in own}, []
+        values = zip(stations, components, events, *times.values(), table.rows, strict=True)
+        for index, (station, part, event, time, end, lower, entry, count, job, number) in enumerate(
+            values
+        ):
+            if index not in gone and event and count != 0:
+                if columns.lower and (time is None or event is not Event.FAILURE):
+                    event, time, lower = Event.RUNNING, time or lower, None
+                elif columns.lower:
+                    lower = lower or 0.0
+                own = time or 0.0, end, lower, entry or 0.0, count or 1, job
+                rows.append(Row(station, part, event, *own, table.source, number))
+        for reason, indices in unusable.items():
+            table.skipped |= {reason: [table.rows[index] for index in indices]} if indices else {}
+        if not rows:
+            raise InputError(
+                f"{table.source}: has no failure or preventive job. Check failure=CODE"
+            )
+        return rows
+
+    def times(self) -> dict[str, list[float | None]]:
+        """The numbers of each role, in the order of a `Row` and in one unit."""
+        table, columns, time = self.table, self.columns, self.columns.time
+        roles = ("time", "end", "lower", "entry", "count", "duration")
+        given: dict[str, Column] = {r: one for r in roles if (one := getattr(columns, r))}
+        found: dict[str, list[float | None]] = {}
+        if columns.lower:
+            time.cells = ["" if cell.casefold() in OPEN_ENDS else cell for cell in time.cells]
+        if columns.dated:
+            dated = [role for role in ("time", "end") if role in given]
+            found = dict(
+                zip(
+                    dated,
+                    read_dates(table, *map(given.__getitem__, dated), local=self.local),
+                    strict=True,
+                )
+            )
+        units = dict.fromkeys(found, "s")
+        for role in [role for role in given if role not in found]:
+            found[role] = (read_durations if role == "duration" else read_numbers)(
+                table, given[role]
+            )
+            units[role] = given[role].unit or ("" if columns.dated else time.unit or "")
+        job_unit = columns.duration.unit if columns.duration else None
+        self.unit = unit = self.unit or ((job_unit or "h") if columns.dated else time.unit)
+        if unit and not unit_of(unit) and (columns.dated or time.unit):
+            raise InputError(f"time_unit: cannot convert to {unit!r}. Choose from: {KNOWN_UNITS}")
+        if columns.end and "on the day" in (columns.end.role or ""):  # it may run past midnight
+            pairs = zip(found["time"], found["end"], strict=True)
+            found["end"] = [b + SECONDS["d"] * (b < a) if a and b else b for a, b in pairs]
+        for role in found.keys() - {"count"}:
+            factor = conversion(units[role], unit)
+            found[role] = [value and value * factor for value in found[role]]
+        return {role: found.get(role) or [None] * len(table.rows) for role in roles}
+
+    def unusable(self, needed: list[tuple[Column, Sequence[object]]]) -> dict[str, list[int]]:
+        """The few rows that are skipped, by the reason. Raises InputError if they are many."""
+        table = self.table
+        unreadable, reasons = set(table.faulty), {}
+        if len(unreadable) > MOST_UNREADABLE * len(table.rows):
+            table.check()
+        if unreadable:
+            reasons["a cell that cannot be read"] = sorted(unreadable)
+            table.warnings.append(
+                f"{len(unreadable):,} row(s) skipped, such as {table.problems[0]}."
+            )
+            table.problems.clear()
+        for column, values in needed:
+            empty = [i for i, one in enumerate(values) if one in (None, "") and i not in unreadable]
+            if len(empty) > MOST_EMPTY * len(table.rows):
+                for index in empty:
+                    table.complain(index, column, "Fill it in: too many are empty to be skipped")
+            elif empty:
+                reasons[f"no {column.name}"] = empty
+                table.warnings.append(
+                    f"{len(empty):,} row(s) skipped, since {column.name!r} is empty: row "
+                    f"{some([table.rows[index] for index in empty])}."
+                )
+        table.check()
+        return reasons
+
+    def about_events(self, rows: list[Row]) -> Iterator[str]:
+        table, column = self.table, self.columns.failed
+        if column:
+            cells = dict(zip(table.rows, column.cells, strict=True))
+            codes = sorted({cells[row.number] for row in rows if row.event is Event.FAILURE})
+            found = some([code or "an empty cell" for code in codes])
+            yield f"A failure is a row with: {found or 'nothing found'}."
+        elif self.usual or "failed" in self.roles.named or self.columns.lower:
+            what = "row with an upper end" if self.columns.lower else "row"
+            yield f"Every {what} is a {(self.usual or Event.FAILURE).value}."
+        elif self.several:
+            table.questions.append(
+                f"{table.source}: no column tells what its rows are. Give a file of preventive "
+                "jobs as planned=FILE. If all files hold only failures, add columns.failed=none"
+            )
+        else:
+            table.warnings.append(
+                "No column tells failures from other events, so every row counts as a failure. "
+                "If one does, name it with your code: columns.failed=TITLE failure=CODE."
+            )
+
+    def about_units(self) -> None:
+        time, duration = self.columns.time, self.columns.duration
+        if duration and not (duration.unit and (time.unit or self.columns.dated)):
+            self.table.warnings.append(
+                "The header does not give every unit, so times without one are taken to be in "
+                f"{time.unit or self.unit or 'the same unit'}. Write units in the titles, as in "
+                "`duration (min)`."
+            )
