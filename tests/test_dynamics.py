@@ -92,7 +92,7 @@ def test_each_service_multiplies_the_wear_rate():
     station = {"preventive": {"time": 0, "aging": 2}, "overhaul": {"time": 0}}
     spec = parse_line(one_station(10, {"levels": 2, "life": 140}, **station))
     sample = simulate(spec, Rule(levels=(1,), overhaul_after=(2,)), 30, 500, 50_000)
-    mean, error = mean_and_error(sample.jobs["started"][:, -1] / sample.horizon)
+    mean, error = mean_and_error(sample.jobs["started"][:, 3] / sample.horizon)
     assert mean == pytest.approx(1 / (70 + 35 + 17.5), abs=4 * error)
 
 

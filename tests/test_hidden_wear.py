@@ -16,6 +16,7 @@ from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line
 from assembly_sim.files.states.state_file import read_state
 from assembly_sim.files.states.table import write_state_table
+from assembly_sim.line.records import named_fields
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.recommending.recommendation import engine_at, recommend
 from assembly_sim.rules.policy import RulePolicy
@@ -91,7 +92,7 @@ def test_a_hidden_level_shows_in_nothing_until_a_reading_or_a_failure(kind):
 def test_inspecting_at_the_best_interval_costs_what_the_delay_time_model_says():
     spec = load_line(REFERENCE / "plant" / "delay_time.yaml")
     best = tune_rules(planned_arrays(spec), 0.1).best
-    mean, error = mean_and_error(simulate(spec, best, 100, 1000, 30_000).profit_rate)
+    mean, error = mean_and_error(simulate(spec, best, 100, 1000, 60_000).profit_rate)
     assert best.name.endswith("+inspect") and error < 0.008
     assert mean == pytest.approx(-0.658749, abs=0.02 + 3 * error)
 
@@ -141,10 +142,10 @@ def test_a_table_holds_the_same_readings_and_spares(sensed, tmp_path):
         {"at": 90, "value": 1, "by": "inspection"},
     ]
     spares = {"spindle": {"on_hand": 0, "on_order": 1}, "belt": {"on_hand": 2, "on_order": 0}}
-    state = today({"age": 100, "readings": readings}, spares=spares)
+    state = today({"age": "2 h", "readings": readings}, spares=spares)
     write_state_table(tmp_path / "state.csv", state)
-    pairs = zip(*(known_at_state(sensed, s) for s in (state, tmp_path / "state.csv")), strict=True)
-    assert all(one.tolist() == other.tolist() for one, other in pairs)
+    given, read = (known_at_state(sensed, s) for s in (state, tmp_path / "state.csv"))
+    np.testing.assert_equal(named_fields(read._asdict()), named_fields(given._asdict()))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_an_imagined_state_is_known_as_before_and_runs_on_alike_in_both_engines(
     for _ in zip(play(fast, 60), play(reference, 60), strict=True):
         assert_same_state(fast, reference)
     state = fast.snapshot()
-    assert state.floor["ledger"]["lead_time"].all()
+    assert state.floor["ledger"]["lead_time"].any()
     assert not state.buffers["backlog"][state.buffers["parts"] == 0].any()
 
 

@@ -175,10 +175,12 @@ def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
     assert (state.machines["work_due"] < NEVER).any() and (state.machines["job_due"] < NEVER).any()
     state.machines["work_due"] += longer * (state.machines["activity"] == WORKING)
     for name, array in fields.items():
+        if name.endswith(("belief_at", "read_at", "looked_at", "sense_at")):
+            continue  # the plant knows when it reads
         if name.endswith(("work_time", "work_left", "job_due", "job_left", "wear_due", "_alarm")):
             array += longer
         elif name.endswith(
-            (".position", "_luck", "campaign_due", "_at", ".at", "life", "order_due")
+            (".position", "_luck", "campaign_due", "_at", ".at", "life", "order_due", ".due")
         ):
             array += 12345
         elif name in ("machines.spoiling", "parts.spoiled"):

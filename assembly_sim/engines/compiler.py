@@ -1,5 +1,6 @@
 """Compiles the plain-Python dynamics with numba, from outside, and caches the machine code."""
 
+import gc
 import hashlib
 import logging
 import os
@@ -116,12 +117,13 @@ class _Announcer(numba.core.event.Listener):
     announced = False
 
     def on_start(self, event: Any) -> None:
+        gc.disable()  # looking for cycles in all that numba makes takes a fifth of its time
         if not self.announced:
             self.announced = True
             log.info("Compiling the simulator. This happens once, and takes a minute or two.")
 
     def on_end(self, event: Any) -> None:
-        pass
+        gc.enable()
 
 
 numba.core.event.register("numba:run_pass", _Announcer())

@@ -13,7 +13,7 @@ from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
 from assembly_sim.dynamics.orders import take_order, turn_away
 from assembly_sim.dynamics.parts import change_campaign
 from assembly_sim.dynamics.spares import take_deliveries
-from assembly_sim.dynamics.state import State, clear_touched
+from assembly_sim.dynamics.state import Floor, State, clear_touched
 from assembly_sim.line.activities import WORKING
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
@@ -58,10 +58,10 @@ def earliest_machine(agenda: Array) -> int:
     return node - leaves
 
 
-def next_due(state: State, agenda: Array) -> float:
-    floor = state.floor
+def line_due(floor: Floor) -> float:
+    """When the next event of the whole line is. Moving parts does not change that."""
     own = min(min(floor.review_due, floor.campaign_due), min(floor.spell_due, floor.order_due))
-    return min(float(agenda[1] >> PHASE_BITS), min(own, floor.delivery_due))
+    return min(own, floor.delivery_due)
 
 
 def take_next(line: LineArrays, state: State, agenda: Array) -> None:
@@ -115,11 +115,12 @@ def run_on(line: LineArrays, state: State, agenda: Array) -> None:
     for s in range(floor.first_touched, floor.last_touched + 1):
         reschedule_station(line, state, agenda, s)
     while True:
-        if next_due(state, agenda) > floor.now:
+        due = line_due(floor)
+        if min(due, float(agenda[1] >> PHASE_BITS)) > floor.now:
             if floor.asking:
                 return
             move_parts(line, state, agenda)
-            floor.now = min(next_due(state, agenda), floor.stop)
+            floor.now = min(float(agenda[1] >> PHASE_BITS), min(due, floor.stop))
             if floor.now == floor.stop:
                 return
         take_next(line, state, agenda)

@@ -1,13 +1,17 @@
-"""numba's pipeline, less two habits that slow an event loop.
+"""numba's pipeline, less habits that slow an event loop or its compiling.
 
 A computed index never counts from the end of an array, so none is tested for that; constant indexes
-and slices are left as they are. And no loop is vectorised, since most of ours run once or twice.
+and slices are left as they are. No loop is vectorised or unrolled, since most of ours run once
+or twice. And a function that is only called gets no machine code of its own.
 """
 
+from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding
 from numba import types
 from numba.core import ir
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions
@@ -21,7 +25,6 @@ def _unsigned(_: Any, array: Any, index: Any) -> Any:
     result = types.uintp if whole else index
 
     def cast(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.function.attributes.add("noimplicitfloat")  # which keeps the vectoriser out
         return context.cast(builder, values[1], index, result)
 
     return result(array, index), cast
@@ -56,8 +59,39 @@ def _with_cast(statement: Any, scope: Any) -> list[Any]:
     return [found, ir.Assign(call, index, at), statement]
 
 
+class _Kernel(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """numba would also set up passes for each function that is only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in (one for one in module.functions if not one.is_declaration):
+            passes, builder = self._codegen._function_pass_manager()
+            passes.run(function, builder)
+
+    def _optimize_final_module(self) -> None:
+        """Once: numba's first round is only for reference counts, and we have none."""
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _Linked(_Kernel):
+    """Of a function that only compiled code calls. Its kernel optimises it and makes its code."""
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 class Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
+        kind = _Linked if self.state.flags.no_cpython_wrapper else _Kernel
+        self.state.library = kind(self.state.targetctx.codegen(), "assembly_sim")
+        self.state.library.enable_object_caching()
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_CastIndexes, LiteralUnroll)
         passes.finalize()
