@@ -29,7 +29,7 @@ class Selection:
         self.bench, self.rule = bench, rule
         most = min(MOST_REPLICATIONS, MOST_STATIONS // len(bench.line.stations))
         self.count = max(2, min(bench.protocol.replications, most))
-        shorter = 2 if bench.protocol.less_luck else 4
+        shorter = 2 if bench.line.figures.lot > 1 else 4
         brief = replace(
             bench.protocol, horizon=bench.protocol.horizon / shorter, replications=self.count
         )

@@ -17,6 +17,8 @@ from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
 """Components. A decision on a longer line costs more, so by default it gets fewer."""
+PLANT_SHARE = 0.625
+"""The most that a plant gets, whose tuning and test take longer too."""
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
@@ -50,7 +52,8 @@ def features_for(line: LineArrays) -> int:
 
 
 def default_steps(line: LineArrays, settings: TrainSettings) -> int:
-    steps = settings.learner.steps * min(1, FULL_STEPS_UP_TO / len(line.components)) ** 0.5
+    most = 1 if features_for(line) == TEXTBOOK_FEATURES else PLANT_SHARE
+    steps = settings.learner.steps * min(most, (FULL_STEPS_UP_TO / len(line.components)) ** 0.5)
     return round(steps / (SIMPY_SLOWNESS if settings.engine == "simpy" else 1))
 
 
