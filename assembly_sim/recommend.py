@@ -1,7 +1,6 @@
 """`python -m assembly_sim.recommend run=DIR state=FILE`: what a run's policy would do now."""
 
 import json
-import re
 import sys
 from pathlib import Path
 from typing import Literal
@@ -9,12 +8,10 @@ from typing import Literal
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
+from assembly_sim.cli.arguments import with_policy, with_policy_aside
 from assembly_sim.errors import InputError
 from assembly_sim.screen import say
 from assembly_sim.settings import Settings
-
-TYPED_POLICY = "typed_policy"
-"""Hydra would take `policy=` for a choice among conf/policy/, so it travels under this key."""
 
 
 class RecommendSettings(Settings):
@@ -28,9 +25,7 @@ class RecommendSettings(Settings):
 
 def main(cfg: DictConfig) -> None:
     """Prints the advice, and writes it to results.json."""
-    given = {str(key): value for key, value in cfg.items()}
-    given["policy"] = given.pop(TYPED_POLICY, cfg.policy)
-    settings, folder = validated(RecommendSettings, given), run_folder()
+    settings, folder = validated(RecommendSettings, with_policy(cfg)), run_folder()
     if settings.run is None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR state=FILE")
     run = Path(settings.run)
@@ -50,5 +45,5 @@ def main(cfg: DictConfig) -> None:
 
 
 if __name__ == "__main__":
-    sys.argv[1:] = [re.sub(r"^policy=", f"+{TYPED_POLICY}=", one) for one in sys.argv[1:]]
+    sys.argv[1:] = with_policy_aside(sys.argv[1:])
     launch("recommend", main)

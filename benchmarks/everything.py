@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ("validation", "speed", "peers", "learning", "tuning", "balancing", "resume")
+NAMES = ("validation", "speed", "peers", "learning", "schedule", "tuning", "balancing", "resume")
 
 if __name__ == "__main__":
     scripts = [Path(__file__).with_name(f"{name}.py") for name in NAMES]

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -7,6 +8,9 @@ from filelock import FileLock
 
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when tests run side by side
 
+BROWSER = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
 TINY_RUN = [
     "line=pumps",
     "agent=both",
@@ -32,3 +36,13 @@ def trained_run(tmp_path_factory, worker_id):
             assert done.returncode == 0, done.stderr.decode()
             folder.with_suffix(".out").write_bytes(done.stdout)
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if BROWSER is None:
+        pytest.skip("no Chromium or Chrome on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)

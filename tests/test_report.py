@@ -28,9 +28,6 @@ from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.training.devices import torch_threads
 
-BROWSER = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
 BRIEF = {"eval.replications": 3, "eval.warmup": 0, "eval.horizon": 120}
 WEARING = {
     "time": 1,
@@ -38,16 +35,6 @@ WEARING = {
     "preventive": {"time": 2, "cost": 1},
     "corrective": {"time": 9, "cost": 5},
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if BROWSER is None:
-        pytest.skip("no Chromium or Chrome on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
 
 
 def opened(browser, folder):

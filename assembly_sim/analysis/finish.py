@@ -2,10 +2,12 @@
 
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
+from assembly_sim.reporting.maintenance_plan import write_plan
 from assembly_sim.reporting.run_page import write_run_page
+from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.analysis import Analysis
 from assembly_sim.runs.folder import RunFolder
-from assembly_sim.runs.results import Scores, has_agents
+from assembly_sim.runs.results import Scores, best_rule_of, has_agents
 
 
 def finish_run(folder: RunFolder, progress: Progress) -> None:
@@ -15,6 +17,9 @@ def finish_run(folder: RunFolder, progress: Progress) -> None:
     """
     results, spec = folder.read_scores(), folder.read_line()
     if folder.read_analysis(results) is None:
+        rule = Rule.from_dict(results["rules"][best_rule_of(results)])
+        if not (plan := folder / "maintenance_plan.csv").exists():
+            write_plan(plan, spec, rule)
         folder.write_analysis(results, _analysed(folder, spec, results, progress))
     progress.begin("Writing the report")
     write_run_page(folder.report_file, spec, results, folder.read_analysis(results) or {})

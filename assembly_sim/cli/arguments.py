@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
@@ -68,3 +69,15 @@ def _uninterpolated(text: str) -> str:
 
 def _quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
+
+
+def with_policy_aside(arguments: Sequence[str]) -> list[str]:
+    """Hydra would take `policy=` for a choice among conf/policy/, so it gets another key."""
+    return [re.sub(r"^policy=", "+typed_policy=", argument) for argument in arguments]
+
+
+def with_policy(config: Mapping[Any, Any]) -> dict[str, Any]:
+    """The config, with that key in its place again."""
+    given = {str(key): value for key, value in config.items()}
+    given["policy"] = given.pop("typed_policy", given["policy"])
+    return given

@@ -115,20 +115,25 @@ class Watcher(Policy):
         return DecisionLog(*map(np.concatenate, zip(*self.pages, strict=True)))
 
 
-def brief_bench(test: Bench) -> Bench:
-    """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
-    line, full, wears = test.line, test.protocol, test.line.components["wears"]
+def decision_rate(line: LineArrays) -> float:
+    """About how many there are in a unit of the line's time."""
+    wears = line.components["wears"]
     steps = (line.components["levels"] / line.components["life"])[wears].sum()
     readings = (1 / line.components["sense_every"]).sum()
     own = (1 / line.figures.review_interval + steps / 2 + readings) * time_share(
         line.spells, "open"
     )
-    decision_rate = (own + len(line.spells) / line.figures.period) / line.figures.quantum
+    return (own + len(line.spells) / line.figures.period) / line.figures.quantum
+
+
+def brief_bench(test: Bench) -> Bench:
+    """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
+    line, full, rate = test.line, test.protocol, decision_rate(test.line)
     warmup = min(full.warmup, default_warmup(line) / 2, full.horizon)
-    horizon = min(full.horizon, max(2 * warmup, LONGEST / decision_rate - warmup))
-    brief = replace(full, warmup=warmup, horizon=horizon).within(MOST_DECISIONS / decision_rate)
+    horizon = min(full.horizon, max(2 * warmup, LONGEST / rate - warmup))
+    brief = replace(full, warmup=warmup, horizon=horizon).within(MOST_DECISIONS / rate)
     brief = replace(brief, horizon=whole_rounds(line, brief.horizon))
-    effort = len(line.components) * decision_rate
+    effort = len(line.components) * rate
     effort += len(line.stations) * OPERATION_EFFORT / cycle_time(line)
     count = max(FEWEST, int(EFFORT / (effort * (brief.warmup + brief.horizon))))
     settings = test.settings.model_copy(update={"engine": "fast"})

@@ -22,6 +22,9 @@ class Member(NamedTuple):
     machine_name: str
     station: int
     station_name: str
+    asset: str
+    """Its own id or else its machine's, if the line file gives one."""
+    machine_asset: str
 
     @property
     def answers_to(self) -> set[str]:
@@ -36,9 +39,9 @@ def members_of(line: Line) -> list[Member]:
             own = f"{station.name} {number}" if station.machines > 1 else station.name
             for k, spec in enumerate(fitted, types):
                 end = f"/{spec.name}" if station.components else ""
-                members.append(
-                    Member(spec, own + end, k, station.name + end, machine, own, s, station.name)
-                )
+                names = own + end, k, station.name + end, machine, own, s, station.name
+                ids = (spec.asset or station.asset or ("",), station.asset or ("",))
+                members.append(Member(spec, *names, *(one[(number - 1) % len(one)] for one in ids)))
             machine += 1
         types += len(fitted)
     return members

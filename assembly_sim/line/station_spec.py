@@ -157,10 +157,15 @@ class Stop(Settings):
         return value if stated else {"dist": "exponential", "mean": value}
 
 
+Assets = Annotated[tuple[Name, ...], Field(max_length=limits.MACHINES), LISTED]
+"""Ids in the plant's maintenance system: one, or one for each of a station's machines."""
+
+
 class Component(Settings):
     """What wears and gets jobs, on each machine of a station."""
 
     name: Name
+    asset: Assets | None = None
     wear: Wear | None = None
     preventive: Service | None = None
     corrective: Job | None = None
@@ -175,13 +180,14 @@ class Component(Settings):
         return self
 
 
-COMPONENT_KEYS = tuple(key for key in Component.model_fields if key != "name")
+COMPONENT_KEYS = tuple(key for key in Component.model_fields if key not in ("name", "asset"))
 
 
 class Station(Settings):
     """A station and the buffer after it."""
 
     name: Name
+    asset: Assets | None = None
     time: TimeByModel | None = None
     buffer: Annotated[int, Field(ge=0, le=limits.BUFFER), NO_FLAG] = 1
     task_time: Distribution = STEADY
@@ -245,6 +251,11 @@ class Station(Settings):
             raise ValueError("a station that wears needs a repair. Add `corrective: {time: ...}`")
         if self.components and (own := [key for key in COMPONENT_KEYS if getattr(self, key)]):
             raise ValueError(f"has both components and {own[0]}. Move {own[0]} into a component")
+        for assets in (self.asset, *(one.asset for one in self.components)):
+            if len(assets or ()) not in (0, 1, self.machines):
+                raise ValueError(
+                    f"asset: give one id, or one for each of {self.machines} machine(s)"
+                )
         return self
 
 

@@ -85,9 +85,7 @@ def recommend(
             decisions.append(_decide(trained, policy, engine))
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
     notes += [*_about_choices(trained, decisions), *_overdue(trained, file, decisions)]
-    rules = trained.yardstick.rules.items()
-    name = next((name for name, rule in rules if rule == trained.yardstick.best), LEARNED)
-    return Recommendation(tuple(decisions), tuple(notes), LEARNED if trained.weights else name)
+    return Recommendation(tuple(decisions), tuple(notes), trained.name)
 
 
 def engine_at(trained: Trained, file: StateFile) -> SimPyEngine:

@@ -46,7 +46,7 @@ def rule_rows(spec: Line, rule: Rule) -> list[dict[str, str]]:
     rows, types = [], types_of(spec)
 
     def treatment(one: Member) -> tuple[int, dict[str, str] | None]:
-        row = _rule_row(spec, rule, one) if one.spec.wear else None
+        row = rule_row(spec, rule, one) if one.spec.wear else None
         return 0 if len(types) > MOST_ALONE else one.type, row
 
     for (_, row), members in groupby(types, treatment):
@@ -108,7 +108,7 @@ def _habit_row(spec: Line, habit: Habit) -> dict[str, str]:
     return {"Job": "; ".join(jobs), "When": when + ", in a window" * bool(habit.in_)}
 
 
-def _rule_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
+def rule_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
     row = _planner_row(spec, rule, one) if rule.due else _threshold_row(spec, rule, one)
     if rule.inspect_every or rule.inspect_doubt:
         row["Inspect"] = _inspections(spec, rule, one) or NOTHING

@@ -35,27 +35,43 @@ def economic_start(line: LineArrays, weight: float, open_share: float = 1) -> Th
     return Thresholds(shares * types["levels"], ages / types["stretch"] * line.figures.quantum)
 
 
+class Prices(NamedTuple):
+    """Of a component's jobs, with the output that they lose."""
+
+    planned: float
+    failed: float
+    losing: float
+    """For each unit of wear time, by slowdown and scrap, were it worn out."""
+
+
+def prices_of(line: LineArrays, figures: Any, weight: float, open_share: float) -> Prices:
+    jobs = line.jobs[np.array([figures["service"], figures["overhaul"], figures["repair"]])]
+    machines = line.stations["machines"][figures["station"]]
+    machine = line.machines[:][figures["machine"]]
+    busy = max(0.1, machine_loads(line)[figures["station"]])
+    income = line.figures.value / line.figures.cycle / machines
+    times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
+    costs = jobs["cost"] + machine["access_cost"] + weight * busy**2 * income * times
+    losing = income * (min(1, weight) * busy**2 * figures["slowdown"] + figures["scrap"] / busy)
+    return Prices(costs[jobs["offered"].argmax()], costs[-1], losing)
+
+
 def _best_threshold(
     line: LineArrays, figures: Any, weight: float, open_share: float
 ) -> tuple[float, float]:
     """The worn share and the age with the lowest cost for each unit of wear time."""
     if not figures["wears"]:
         return 1.0, 0.0
-    shares, ages, fails, spans = _stretches(figures)
-    jobs = line.jobs[np.array([figures["service"], figures["overhaul"], figures["repair"]])]
-    if not jobs["offered"][:2].any():
+    shares, ages, _, _ = _stretches(figures)
+    if not line.jobs["offered"][[figures["service"], figures["overhaul"]]].any():
         return 1.0, 2 * ages[-1]
-    machines, machine = (
-        line.stations["machines"][figures["station"]],
-        line.machines[:][figures["machine"]],
-    )
-    busy = max(0.1, machine_loads(line)[figures["station"]])
-    income = line.figures.value / line.figures.cycle / machines
-    times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
-    costs = jobs["cost"] + machine["access_cost"] + weight * busy**2 * income * times
-    planned, failed = costs[jobs["offered"].argmax()], costs[-1]
-    losing = income * (min(1, weight) * busy**2 * figures["slowdown"] + figures["scrap"] / busy)
+    best = 1 + cost_rates(figures, prices_of(line, figures, weight, open_share)).argmin()
+    return shares[best], ages[best] * (2 if best == len(ages) - 1 else 1)
 
+
+def cost_rates(figures: Any, prices: Prices) -> Array:
+    """For each unit of wear time, with a service at the end of each stretch of its life."""
+    (shares, ages, fails, spans), (planned, failed, losing) = _stretches(figures), prices
     alive = np.append(1, np.cumprod(1 - fails))
     spent = np.append(
         0, np.cumsum(alive[:-1] * (fails * failed + spans * losing * shares[:-1] ** 2))
@@ -67,8 +83,7 @@ def _best_threshold(
     last_job = np.where(ends == ends[-1], failed, planned)
     with np.errstate(divide="ignore", invalid="ignore"):
         rates = (spent[ends] - spent[left] + alive[ends] * last_job) / (lived[ends] - lived[left])
-    best = ends[np.nan_to_num(rates, nan=np.inf).argmin()]
-    return shares[best], ages[best] * (2 if best == ends[-1] else 1)
+    return np.nan_to_num(rates, nan=np.inf)
 
 
 def _stretches(figures: Any) -> tuple[Array, Array, Array, Array]:

@@ -14,7 +14,7 @@ from assembly_sim.settings import Settings
 
 RECORD_FILE = ".run.json"
 SETTINGS_HEADER = "# The settings of this run of assembly-sim. `resume` reads them.\n"
-_SCORED = ("line.yaml", "replications.csv", "analysis.json", "report.html")
+_SCORED = ("line.yaml", "replications.csv", "analysis.json", "report.html", "maintenance_plan.csv")
 _WITH_AGENTS = ("policy.pt", "example_state.yaml", "example_state.csv")
 OUTPUTS = {
     "train": (
@@ -27,6 +27,7 @@ OUTPUTS = {
     "fit": ("results.json", "fit.html"),
     "gradcheck": ("results.json",),
     "recommend": ("results.json",),
+    "schedule": ("results.json", "schedule.csv", "schedule.ics", "schedule.html"),
     "report": ("results.json",),
     "sweep": ("summary.csv", "jobs.csv", "summary.html", "multirun.yaml", "*/job.json"),
 }

@@ -33,7 +33,7 @@ from assembly_sim.rules.tuning import Yardstick
 from assembly_sim.runs import checkpoints
 from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.formats import POLICY, SETTINGS
-from assembly_sim.runs.results import OTHER_FIGURES, SHORT_RULE
+from assembly_sim.runs.results import LEARNED, OTHER_FIGURES, SHORT_RULE
 from assembly_sim.runs.stored_plans import named_plans, plans_from
 from assembly_sim.settings import validated
 from assembly_sim.training.devices import torch_threads
@@ -50,6 +50,13 @@ class Trained:
     yardstick: Yardstick
     weights: dict[Role, dict[str, torch.Tensor]]
     features: int = PLANT_FEATURES
+
+    @property
+    def name(self) -> str:
+        """`learned` or, without weights, that of its rule."""
+        rules = self.yardstick.rules.items()
+        named = (name for name, rule in rules if rule == self.yardstick.best and not self.weights)
+        return next(named, LEARNED)
 
     def arrays(self, spec: Line | None = None) -> LineArrays:
         """Of its own line by default. Agents decide as often as they did in training."""

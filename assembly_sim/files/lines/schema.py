@@ -24,6 +24,7 @@ def schema_text() -> str:
     parts["Distribution"] = _either(_TIME, parts["Distribution"])
     parts["Window"] = _either({"type": "string"}, parts["Window"])
     listing = {"Habit": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
+    listing |= {"Station": ("asset",), "Component": ("asset",)}
     for name, listed_keys in listing.items():
         entries = parts[name]["properties"]
         entries |= {key: _either(entries[key], _NAME) for key in listed_keys}

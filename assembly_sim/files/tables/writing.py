@@ -1,7 +1,7 @@
 """Tables written for a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,7 +10,12 @@ from assembly_sim.files.output import writing
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, object]], alike: bool = False) -> None:
+def write_csv(
+    path: Path,
+    rows: Iterable[Mapping[str, object]],
+    alike: bool = False,
+    header: Sequence[str] = (),
+) -> None:
     """Writes rows under a header of their keys, in the UTF-8 that Excel recognises.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
@@ -18,7 +23,8 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, object]], alike: bool = Fa
     """
     rest = iter(rows)
     first = list(islice(rest, 1 if alike else None))
-    header, rows = list(dict.fromkeys(key for row in first for key in row)), chain(first, rest)
+    header = header or list(dict.fromkeys(key for row in first for key in row))
+    rows = chain(first, rest)
     with writing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_inert, header))

@@ -1,0 +1,89 @@
+"""The schedule command: from today's state, or a maintenance export, to work orders."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from assembly_sim.cli.terminal import watching
+from assembly_sim.errors import InputError
+from assembly_sim.files.logs.options import LogOptions, Paths
+from assembly_sim.files.logs.rows import read_exports
+from assembly_sim.files.states.state_file import StateFile, read_state
+from assembly_sim.recommending.followed import followed
+from assembly_sim.recommending.from_file import assumptions
+from assembly_sim.recommending.moments import time_problems
+from assembly_sim.recommending.recommendation import engine_at
+from assembly_sim.reporting.console import print_table
+from assembly_sim.runs.folder import RunFolder
+from assembly_sim.scheduling.beginning import Beginning, beginning
+from assembly_sim.scheduling.from_log import state_from_log
+from assembly_sim.scheduling.orders import schedule_of
+from assembly_sim.scheduling.work_list import Outset, reads_levels, work_list
+from assembly_sim.scheduling.writing import condition_rows, dated_rows, summary, write_schedule
+from assembly_sim.screen import say
+from assembly_sim.training.devices import torch_threads
+from assembly_sim.training.trained import Trained
+
+
+class ScheduleSettings(LogOptions):
+    """The keys of conf/schedule.yaml."""
+
+    run: str | None
+    state: str | None
+    log: Paths
+    planned: Paths
+    from_: Annotated[str | None, Field(alias="from")]
+    days: Annotated[float, Field(gt=0, le=366)]
+    policy: Literal["learned", "best_rule"] | None
+    futures: Annotated[int, Field(ge=10, le=10_000)] | None
+    seed: Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def run_schedule(settings: ScheduleSettings, folder: RunFolder) -> None:
+    """Writes the files, and prints the list."""
+    if settings.run is None or bool(settings.state) == bool(settings.log):
+        raise InputError(
+            "name a run of train or evaluate, and today's state or else a maintenance export: "
+            "run=DIR state=FILE, or run=DIR log=FILE from=DATE"
+        )
+    trained = followed(Path(settings.run), settings.policy)
+    inputs = [*settings.log, *settings.planned, Path(settings.state or "")]
+    with folder.claimed("schedule", inputs), watching() as progress:
+        file, doubts, begins = _today(trained, settings)
+        engine = engine_at(trained, file)
+        spec, line, outset = trained.spec, engine.line, Outset(engine.known(), doubts)
+        progress.begin("Simulating the futures")
+        with torch_threads(trained.settings.train.torch_threads):
+            asked = outset, settings.days, settings.seed, settings.futures
+            listed = work_list(spec, line, trained.policy(line), reads_levels(trained), *asked)
+        notes = [*file.notes, *begins.notes, *assumptions(line, spec, file.now)]
+        schedule = schedule_of(spec, listed, begins.date, trained.name, notes)
+        write_schedule(folder, schedule)
+    say(summary(schedule))
+    for rows in filter(None, (dated_rows(schedule), condition_rows(schedule))):
+        print_table(rows)
+    say(*["No job falls due in this time."] * (not schedule["jobs"]), *notes)
+    say(f"To print: {folder / 'schedule.html'}", "Beside it: schedule.csv, schedule.ics")
+
+
+def _today(
+    trained: Trained, settings: ScheduleSettings
+) -> tuple[StateFile, dict[int, list[float]], Beginning]:
+    spec, doubts = trained.spec, dict[int, list[float]]()
+    if settings.state:
+        file = read_state(settings.state, spec)
+        if (
+            file.now.time is None
+            and not settings.from_
+            and (late := [*time_problems(spec, file.now)])
+        ):
+            raise file.refuse(late)
+        begins = beginning(spec, file.now.time, settings.from_)
+    else:
+        begins = beginning(spec, None, settings.from_)
+        options = settings.model_copy(update={"kind": "log", "time_unit": "min"})
+        export = read_exports(settings.log, options, settings.planned, local=True)
+        state, doubts, notes = state_from_log(spec, trained.arrays(), export, begins.date)
+        file = read_state(state, spec)._replace(notes=notes)
+    return file._replace(now=file.now.model_copy(update={"time": begins.time})), doubts, begins

@@ -1,0 +1,1 @@
+"""From a policy and today's state to a dated list of jobs."""

@@ -1,0 +1,27 @@
+# Lists the jobs of the coming days, as a CSV, an iCalendar file and a page to print.
+defaults:
+  - shared
+  - _self_
+
+run: null        # the folder of a run of train or evaluate
+state: null      # today's state, as for recommend
+log: null        # in its place, the plant's maintenance export, or [A,B]
+from: null       # the list's first date; by default the state's, or today
+days: 14
+policy: null     # learned or best_rule; by default the one that the run recommends
+futures: null    # to simulate; by default 30 to 400, as the line allows
+seed: 0
+
+# How the log is read, as in fit:
+planned: null
+failure: null
+preventive: null
+assets: null
+columns:
+  time: null
+  end: null
+  failed: null
+  station: null
+  component: null
+  duration: null
+  ignore: null
