@@ -37,13 +37,15 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path):
 
     policies = read_results(tmp_path / "outputs/pump")["policies"]
     assert {"learned", "run_to_failure"} <= set(policies)
+    assert read_results(tmp_path / "outputs/pump-week")["jobs"][0]["start"].startswith("2025-04-2")
 
 
 def test_the_reference_has_every_key_and_an_example_that_loads(tmp_path):
     (example,) = blocks("line-file.md", "yaml")
     assert load_line(written(tmp_path, "l.yaml", example)).stations[0].wear.life == 1200
     page = "".join(
-        (ROOT / "docs" / name).read_text("utf-8") for name in ("line-file.md", "plant.md", "hidden-wear.md")
+        (ROOT / "docs" / name).read_text("utf-8")
+        for name in ("line-file.md", "plant.md", "hidden-wear.md")
     )
     documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
     parts = spec.Line.model_json_schema()["$defs"].values()

@@ -28,7 +28,7 @@ class Futures:
     end: float
     events: Array
     taken: Array
-    """[C, OCCASIONS, level shown] how often a planned job began;"""
+    """[C, OCCASIONS, twice the reading] how often a planned job began;"""
     passed: Array
     """and how often a free crew began nothing."""
 
@@ -47,6 +47,11 @@ def occasions_of(spells: Any) -> Array:
     return np.where(spells["window"], IN_WINDOW, np.where(spells["open"], AT_ONCE, IN_BREAK))
 
 
+def is_noisy(components: Any) -> Any:
+    """Whether one reading says so little that a condition goes by the expected level."""
+    return components["sensor_noise"] > 0.3
+
+
 def simulate_futures(
     line: LineArrays, policy: Policy, known: Batch, span: float, seed: int
 ) -> Futures:
@@ -55,7 +60,8 @@ def simulate_futures(
     engine = FastEngine(line, count)
     engine.imagine(known, keys_for(seed, Use.FUTURES, range(count)))
     engine.stop_at((now + span) * line.figures.quantum)
-    taken, passed = np.zeros((2, len(line.components), 3, line.components["levels"].max() + 1), int)
+    shape = len(line.components), len(OCCASIONS), 2 * line.components["levels"].max() + 1
+    (taken, passed), noisy = np.zeros((2, *shape), int), is_noisy(line.components)
     events, failures = [np.zeros(0, EVENT)], np.zeros((count, len(line.components)), int)
     occasions, kinds = occasions_of(line.spells), line.jobs["kind"]
 
@@ -71,7 +77,8 @@ def simulate_futures(
         if len(failed := np.argwhere((counts > failures) & asking[:, None])):
             record(failed[:, 0], line.components["repair"][failed[:, 1]])
             failures[:] = np.where(asking[:, None], counts, failures)
-        occasion, levels = occasions[seen.floor["spell"]], seen.components["level"]
+        readings = np.where(noisy, seen.components["expected"], seen.components["level"])
+        occasion, levels = occasions[seen.floor["spell"]], (2 * readings).astype(int)
         if len(begun := np.flatnonzero((jobs != WAIT) & (kinds[jobs] != REPAIR))):
             record(begun, jobs[begun])
             begun = begun[kinds[jobs[begun]] != INSPECTION]

@@ -35,7 +35,7 @@ class Entry:
     deferral_cost: float | None
     start: int | None = None
     end: int | None = None
-    levels: Mapping[int, int] = field(default_factory=dict)
+    levels: Mapping[int, float] = field(default_factory=dict)
     """Without a start: by occasion, the reading from which it is done;"""
     every: float | None = None
     """or else the mean time between two."""
@@ -179,13 +179,15 @@ class _Lister:
         cost = self.put_off(Wish(first, job, course, dated, min(levels.values()), 0), first)
         yield replace(entry, levels=levels, deferral_cost=cost)
 
-    def readings(self, c: int) -> dict[int, int]:
+    def readings(self, c: int) -> dict[int, float]:
         """For each occasion, the least reading at which the job is begun more often than not."""
         taken, passed = self.futures.taken[c], self.futures.passed[c]
         usual = (taken > 0) & (taken >= passed)
-        levels = {occasion: int(row.argmax()) for occasion, row in enumerate(usual) if row.any()}
+        levels = {
+            occasion: int(row.argmax()) / 2 for occasion, row in enumerate(usual) if row.any()
+        }
         if not levels:
             occasion, level = np.unravel_index(taken.argmax(), taken.shape)
-            return {int(occasion): int(level)}
+            return {int(occasion): int(level) / 2}
         at_once = levels.get(AT_ONCE, NEVER)
         return {key: one for key, one in levels.items() if key == AT_ONCE or one < at_once}

@@ -7,7 +7,7 @@ from assembly_sim.line.activities import ACTIVITY_NAMES
 from assembly_sim.line.members import members_of
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.wording import number
-from assembly_sim.scheduling.futures import OCCASIONS
+from assembly_sim.scheduling.futures import OCCASIONS, is_noisy
 from assembly_sim.scheduling.listing import Entry
 from assembly_sim.scheduling.work_list import WorkList
 
@@ -69,7 +69,7 @@ def schedule_of(
             machine=one.machine_name,
             component=one.spec.name if one.name != one.machine_name else "",
             job=kind,
-            condition=_condition(entry),
+            condition=_condition(entry, is_noisy(diary.line.components[:][job["component"]])),
             duration_minutes=entry.duration,
             window=dated(window[0]) if window else None,
             spare=one.spec.spare or "" if kind != "inspection" else "",
@@ -100,11 +100,12 @@ def schedule_of(
     )
 
 
-def _condition(entry: Entry) -> str:
+def _condition(entry: Entry, noisy: bool) -> str:
     if entry.every:
         return f"about every {number(entry.every / 60, 2)} h"
     cheapest_first = sorted(entry.levels.items(), reverse=True)
-    return "; ".join(f"{OCCASIONS[key]} when it reads {level}" for key, level in cheapest_first)
+    when = "from an expected level of" if noisy else "when it reads"
+    return "; ".join(f"{OCCASIONS[key]} {when} {level:g}" for key, level in cheapest_first)
 
 
 def name_of(order: Order) -> str:

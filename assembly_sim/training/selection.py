@@ -28,11 +28,9 @@ class Selection:
     def __init__(self, bench: Bench, rule: RulePolicy) -> None:
         self.bench, self.rule = bench, rule
         most = min(MOST_REPLICATIONS, MOST_STATIONS // len(bench.line.stations))
+        most //= 2 if bench.protocol.less_luck else 1  # with long lives, each takes long
         self.count = max(2, min(bench.protocol.replications, most))
-        shorter = 2 if bench.line.figures.lot > 1 else 4
-        brief = replace(
-            bench.protocol, horizon=bench.protocol.horizon / shorter, replications=self.count
-        )
+        brief = replace(bench.protocol, horizon=bench.protocol.horizon / 4, replications=self.count)
         brief = brief.within(MOST_CYCLES * cycle_time(bench.line))
         self.protocol = replace(brief, horizon=whole_rounds(bench.line, brief.horizon))
         others = self.sample(rule, self.count, pricing_count(bench.line))

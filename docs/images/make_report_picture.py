@@ -1,4 +1,4 @@
-"""Makes the README's picture of a report: `python docs/images/make_report_picture.py RUN`.
+"""Makes the README's pictures: `python docs/images/make_report_picture.py RUN`.
 
 It needs the `dev` extra and Chromium or Chrome on the PATH.
 """
@@ -11,15 +11,20 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-SHOWN = "h1, #answer, #timeline, #timeline + p, #gantt-chart"
+SHOWN = {
+    "report": "h1, #answer, #timeline, #timeline + p, #gantt-chart",
+    "schedule": "h1, h1 + p, #weeks, #dated",
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="the folder of a run of train or evaluate")
-    parser.add_argument("--out", type=Path, default=Path(__file__).with_name("report.png"))
+    parser.add_argument("run", type=Path, help="the folder of a run of train, evaluate or schedule")
+    parser.add_argument("--out", type=Path)
     given = parser.parse_args()
-    report = given.run.resolve() / "report.html"
+    kind = "schedule" if (given.run / "schedule.html").exists() else "report"
+    report = given.run.resolve() / f"{kind}.html"
+    given.out = given.out or Path(__file__).with_name(f"{kind}.png")
     browser = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not report.is_file():
         parser.error(f"{report} is missing. Run python -m assembly_sim.report run={given.run}")
@@ -30,7 +35,7 @@ def main() -> None:
         size = {"width": 1040, "height": 100}
         page = chromium.new_page(viewport=size, device_scale_factor=1.5, offline=True)
         page.goto(report.as_uri())
-        page.add_style_tag(content=f"body > :not({SHOWN}) {{ display: none; }}")
+        page.add_style_tag(content=f"body > :not({SHOWN[kind]}) {{ display: none; }}")
         page.screenshot(path=given.out, full_page=True)
     print(os.path.relpath(given.out))
 
