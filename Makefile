@@ -8,7 +8,7 @@ run: $(READY)  ## train both agents on the default line; ARGS="..." passes setti
 	$(VENV)/bin/python -m assembly_sim.train $(ARGS)
 
 test: $(READY)
-	$(VENV)/bin/python -m pytest -n 2
+	$(VENV)/bin/python -m pytest -n 2 --maxschedchunk 1
 
 lint: $(READY)
 	$(VENV)/bin/ruff check

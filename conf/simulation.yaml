@@ -8,7 +8,7 @@ defaults:
 line_file: null   # your own line, in place of `line`
 seed: 0
 engine: fast      # fast or simpy
-threads: 2        # cores on which rules run and agents learn; no result depends on it
+threads: 2        # cores on which the fast engine runs rules; no result depends on it
 
 tuning:
   effort: 1       # multiplies the simulation spent on tuning the rules

@@ -11,6 +11,21 @@ os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when tests run side
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+PLAIN = {
+    f"test_{name}"
+    for name in (
+        "agents",
+        "balancing",
+        "command_line",
+        "exports",
+        "fitting",
+        "line_files",
+        "mangled_input",
+        "readings",
+        "soap",
+        "task_files",
+    )
+}
 TINY_RUN = [
     "line=pumps",
     "agent=both",
@@ -46,3 +61,12 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+def pytest_collection_modifyitems(items):
+    """While one worker compiles the simulator, the other runs the tests that do not need it."""
+
+    def turn(item):
+        return 0 if "[train agent=maintenance]" in item.name else 1 + (item.path.stem not in PLAIN)
+
+    items.sort(key=turn)

@@ -21,7 +21,7 @@ from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.recommending.recommendation import engine_at, recommend
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-from assembly_sim.rules.tuning import tune_rules
+from assembly_sim.rules.tuning import tune_family
 from assembly_sim.training.sizing import features_for
 
 STAYS = [30, 12, 6]
@@ -91,7 +91,7 @@ def test_a_hidden_level_shows_in_nothing_until_a_reading_or_a_failure(kind):
 
 def test_inspecting_at_the_best_interval_costs_what_the_delay_time_model_says():
     spec = load_line(REFERENCE / "plant" / "delay_time.yaml")
-    best = tune_rules(planned_arrays(spec), 0.1).best
+    best = tune_family(planned_arrays(spec), "threshold", {}, 0.3, 1)
     mean, error = mean_and_error(simulate(spec, best, 100, 1000, 60_000).profit_rate)
     assert best.name.endswith("+inspect") and error < 0.008
     assert mean == pytest.approx(-0.658749, abs=0.02 + 3 * error)

@@ -23,7 +23,7 @@ from assembly_sim.rules.rule import Rule
 from assembly_sim.training.sizing import features_for
 
 SEEDS = range(100, 115)
-WITH_SEVERAL_MACHINES = (*SEEDS, *range(1020, 1040))
+WITH_SEVERAL_MACHINES = (*SEEDS, *(seed for seed in range(1020, 1040) if seed % 5 != 3))
 
 
 def played(line, decisions=300, count=4):

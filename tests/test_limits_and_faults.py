@@ -24,7 +24,9 @@ from assembly_sim.engines import rollout
 from assembly_sim.engines.rollout import simulate
 from assembly_sim.evaluation.tracing import record_events
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.files.logs.lives import read_records
+from assembly_sim.files.logs.lives import records_of
+from assembly_sim.files.logs.options import LogOptions
+from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.planning import plans
 from assembly_sim.planning.plans import home_arrays, planned_arrays
@@ -107,7 +109,7 @@ def test_long_work_shows_progress_and_a_rule_without_plans_finds_none(tmp_path, 
     planning, tuning, fitting = Recorder(), Recorder(), Recorder()
     planned_arrays(builtin_line("pumps"), planning)
     tune_rules(planned_arrays(builtin_line("markov3")), 0.002, 1, tuning)
-    estimate(read_records(EXAMPLES / "log.csv"), "log", fitting)
+    estimate(records_of(read_exports([EXAMPLES / "log.csv"], LogOptions())), "log", fitting)
     assert min(len(set(one.reached)) for one in (planning, tuning, fitting)) >= 3
 
 

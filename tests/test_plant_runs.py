@@ -6,10 +6,11 @@ import pytest
 from inputs import ROOT, written
 from runs import command, read_results
 
+from assembly_sim.analysis.timeline import _hours
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.exact.iteration import solve
-from assembly_sim.files.lines.line_file import builtin_line
+from assembly_sim.files.lines.line_file import builtin_line, load_line
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.timescales import cycle_time
 from assembly_sim.planning.plans import planned_arrays
@@ -21,7 +22,10 @@ QUICK = ["tuning.effort=0.01", "eval.replications=3", "train.steps=600", "train.
 
 
 def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("assembly_sim.analysis.timeline.PLANT_OPERATIONS", 32_000)
+    monkeypatch.setattr("assembly_sim.analysis.timeline.PLANT_OPERATIONS", 3_000)
+    monkeypatch.setattr("assembly_sim.evaluation.protocol.PLANT_OPERATIONS", (3e6, 9e6))
+    monkeypatch.setattr("assembly_sim.evaluation.bench.PRICING_OPERATIONS", 1e6)
+    monkeypatch.setattr("assembly_sim.analysis.what_if.FACTORS", ())
     text = (ROOT / "conf/line/two_shifts.yaml").read_text() + "measured: {good_per_hour: 70}\n"
     line, run = written(tmp_path, "plant.yaml", text), tmp_path / "run"
     assert command("train", f"line_file={line}", *QUICK, f"hydra.run.dir={run}") == 0
@@ -43,7 +47,8 @@ def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsy
     assert any("against the 70 measured" in warning for warning in results["warnings"])
     assert results["validation"]["lot"] > 1 and results["engines"]["agree"]
     hours = json.loads((run / "analysis.json").read_text())["timeline"]["hours"]
-    assert hours["window"] == [[7560, 7800]] and hours["closed"][0] == [0, 360]
+    assert hours["closed"][0] == [0, 360]
+    assert list(_hours(planned_arrays(load_line(line)), "window", 20_000)) == [(7560, 7800)]
     for example in run.glob("example_state.*"):
         folder = tmp_path / example.suffix[1:]
         assert (

@@ -10,7 +10,8 @@ from runs import read_results
 from assembly_sim.files.lines.line_file import load_line
 from assembly_sim.line import spec
 
-QUICK = "train.steps=200 tuning.effort=0.02 eval.replications=4 eval.horizon=20000"
+QUICK = "train.steps=200 tuning.effort=0.02 eval.replications=4 eval.horizon=3000"
+QUICK += " eval.warmup=0 train.evaluations=1"
 
 
 def blocks(page, language):
@@ -22,7 +23,12 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     seen = "".join(path.read_text() for path in EXAMPLES.glob("*.csv"))
     for command in blocks("tutorial.md", "sh"):
-        done = python(tmp_path, *shlex.split(command + QUICK * (".train " in command))[1:])
+        done = python(
+            tmp_path,
+            *shlex.split(
+                command + QUICK * (".train " in command) + " futures=10" * (".schedule" in command)
+            )[1:],
+        )
         assert done.returncode == 0, done.stderr
         seen += done.stdout
     for shown in blocks("tutorial.md", "text"):

@@ -30,9 +30,9 @@ class BalanceSettings(Settings):
 
     tasks: str | None
     stations: int | None = Field(ge=1, le=limits.STATIONS)
-    machines: Annotated[tuple[Annotated[int, Field(ge=1, le=limits.MACHINES)], ...], LISTED]
-    links: str | None
-    columns: TaskTitles
+    machines: Annotated[tuple[Annotated[int, Field(ge=1, le=limits.MACHINES)], ...], LISTED] = ()
+    links: str | None = None
+    columns: TaskTitles = TaskTitles()
     effort: float = Field(gt=0, le=1e6)
 
 

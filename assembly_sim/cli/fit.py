@@ -33,12 +33,12 @@ class FitSettings(LogOptions):
     """The keys of conf/fit.yaml."""
 
     log: Paths
-    planned: Paths
-    line_file: str | None
-    short_stop: Amount | None
-    readings: str | None
-    limit: float | None
-    levels: Annotated[int, Field(ge=1, le=limits.FINE_LEVELS)] | None
+    planned: Paths = ()
+    line_file: str | None = None
+    short_stop: Amount | None = None
+    readings: str | None = None
+    limit: float | None = None
+    levels: Annotated[int, Field(ge=1, le=limits.FINE_LEVELS)] | None = None
 
     @property
     def inputs(self) -> list[Path]:

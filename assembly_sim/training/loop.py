@@ -1,6 +1,5 @@
 """The training loop: one decision of every line at a time, and the updates that follow."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -53,8 +52,6 @@ class Trainer:
             for (role, view), seed in zip(self.views.items(), seeds, strict=True)
         }
 
-        self.threads = settings.threads
-        self.helper = ThreadPoolExecutor(1, "", torch.set_num_threads, (torch.get_num_threads(),))
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
         self.firsts = line.stations["first_component"]
         self.episode_time = sizes.episode_time
@@ -100,20 +97,10 @@ class Trainer:
             own = self.views[role].features.by_component
             luck = signal.luck if own else np.add.reduceat(signal.luck, self.firsts, axis=1)
             agent.remember(Step(*seen[role], *signal._replace(luck=luck), last, explored))
-        if self.step % self.learner.update_every == 0:
-            self.learn(progress)
+            if self.step % self.learner.update_every == 0:
+                agent.learn(progress)
         if last.any():
             self.restart(last)
-
-    def learn(self, progress: float) -> None:
-        """The agents share nothing, so they may learn at the same time."""
-        agents = list(self.agents.values())
-        here = 1 if self.threads > 1 else len(agents)
-        learning = [self.helper.submit(agent.learn, progress) for agent in agents[here:]]
-        for agent in agents[:here]:
-            agent.learn(progress)
-        for one in learning:
-            one.result()
 
     def cut_off(self) -> Array:
         """The lines for which this decision is the episode's last. A line never ends by itself."""
