@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .networks import Shape, make_network
+from .networks import Maker, Shape, make_network
 from .replay import Array, Step
 from .settings import LearnerSettings
 from .soap import Soap
@@ -61,12 +61,18 @@ class Agent(ABC):
     """
 
     def __init__(
-        self, shape: Shape, settings: LearnerSettings, streams: int, seed: int, device: str = "cpu"
+        self,
+        shape: Shape,
+        settings: LearnerSettings,
+        streams: int,
+        seed: int,
+        device: str = "cpu",
+        own: Maker = None,
     ) -> None:
         self.shape, self.settings, self.streams, self.device = shape, settings, streams, device
         self.generator = np.random.default_rng(seed)
         weights = torch.Generator().manual_seed(int(self.generator.integers(2**62)))
-        self.network = make_network(shape, settings.network, weights).to(device).eval()
+        self.network = make_network(shape, settings.network, weights, own).to(device).eval()
         self.parameters = list(self.network.parameters())
         self.optimizer = make_optimizer(self.parameters, settings)
         self.updates = self.stalled = 0

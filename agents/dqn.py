@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .agent import Agent, best_actions
-from .networks import Shape
+from .networks import Maker, Shape
 from .replay import Array, Replay, Step, Transitions
 from .settings import LearnerSettings
 from .targets import chosen, q_targets, soft_update
@@ -24,9 +24,15 @@ CENTRE_MEMORY = 0.1
 
 class DQN(Agent):
     def __init__(
-        self, shape: Shape, settings: LearnerSettings, streams: int, seed: int, device: str = "cpu"
+        self,
+        shape: Shape,
+        settings: LearnerSettings,
+        streams: int,
+        seed: int,
+        device: str = "cpu",
+        own: Maker = None,
     ) -> None:
-        super().__init__(shape, settings, streams, seed, device)
+        super().__init__(shape, settings, streams, seed, device, own)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
         self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)

@@ -1,5 +1,6 @@
 """Networks from a row of numbers to a score for each action."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -40,11 +41,21 @@ class Shape:
     """Zero-mean noise terms a unit that come with each reward."""
 
 
-def make_network(shape: Shape, settings: NetworkSettings, generator: torch.Generator) -> nn.Module:
-    """A network with He-initialised weights.
+Maker = Callable[[Shape], nn.Module] | None
+"""Of a user's own network, which takes [B, width] rows to [B, actions] scores."""
+
+
+def make_network(
+    shape: Shape, settings: NetworkSettings, generator: torch.Generator, own: Maker = None
+) -> nn.Module:
+    """A network with He-initialised weights, or else a user's `own`.
 
     It returns the scores, and the worth of each unit's luck (or None).
     """
+    if own:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(generator.initial_seed())
+            return OwnNetwork(own(shape))
     network = (SharedNetwork if settings.kind == "shared" else FlatNetwork)(shape, settings)
     for name, module in network.named_modules():
         if isinstance(module, nn.Linear):
@@ -54,6 +65,15 @@ def make_network(shape: Shape, settings: NetworkSettings, generator: torch.Gener
             if name.endswith("head"):
                 module.weight.data *= HEAD_GAIN
     return network
+
+
+class OwnNetwork(nn.Module):
+    def __init__(self, own: nn.Module) -> None:
+        super().__init__()
+        self.own = own
+
+    def forward(self, rows: Tensor) -> tuple[Tensor, None]:
+        return self.own(rows), None
 
 
 class Activation(nn.Module):
@@ -124,14 +144,16 @@ class SharedNetwork(nn.Module):
         shape = self.shape
         units, context, listed = rows.split(self.sections, dim=1)
         # Units lead, so that their mean and the sums with it run over contiguous memory.
-        units = units.view(len(rows), shape.units, shape.unit_width).transpose(0, 1).contiguous()
+        units = (
+            units.view(rows.shape[0], shape.units, shape.unit_width).transpose(0, 1).contiguous()
+        )
         hidden = self.unit_input(units) + self.context_input(context) + self.identity
         hidden = self.exchanges(self.activation(hidden))
         shared = self.shared_head(self.summary(hidden.mean(0)))
         by_unit = self.unit_head(hidden).permute(1, 2, 0)
         value, advantages = shared[:, :1], [shared[:, 1:], by_unit[:, : self.blocks].flatten(1)]
         if self.pairs is not None:
-            advantages.append(self.pairs(hidden, listed.view(len(rows), shape.listed, -1)))
+            advantages.append(self.pairs(hidden, listed.view(rows.shape[0], shape.listed, -1)))
         scores = torch.cat([value, value + torch.cat(advantages, dim=1)], dim=1)
         return scores, by_unit[:, self.blocks :].transpose(1, 2)
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .agent import Agent, score
-from .networks import Shape
+from .networks import Maker, Shape
 from .replay import Array, Step
 from .settings import LearnerSettings
 from .targets import chosen, masked, normalised, rewards_to_go
@@ -18,9 +18,15 @@ class Reinforce(Agent):
     """The episodes of all streams must end at the same step."""
 
     def __init__(
-        self, shape: Shape, settings: LearnerSettings, streams: int, seed: int, device: str = "cpu"
+        self,
+        shape: Shape,
+        settings: LearnerSettings,
+        streams: int,
+        seed: int,
+        device: str = "cpu",
+        own: Maker = None,
     ) -> None:
-        super().__init__(shape, settings, streams, seed, device)
+        super().__init__(shape, settings, streams, seed, device, own)
         self.steps: list[Step] = []
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:

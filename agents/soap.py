@@ -51,7 +51,7 @@ class Soap:
 
     def __init__(self, parameters: list[nn.Parameter], lr: float) -> None:
         self.parameters, self.param_groups, self.steps = parameters, [{"lr": lr}], 0
-        self.weights = [p.detach().view(len(p), -1) for p in parameters]
+        self.weights = [p.detach().view(len(p) if p.dim() else 1, -1) for p in parameters]
         self.axes = {
             place: Axes(weight)
             for place, weight in enumerate(self.weights)

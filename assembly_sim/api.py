@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,6 +24,7 @@ from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.plugins import load_plugin
 from assembly_sim.progress import SILENT
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
@@ -60,6 +62,8 @@ def train_policy(
     """What the `train` command does, into `folder`. The same call resumes an unfinished run."""
     spec, checked = line_from(line), train_settings(agent, learner, settings)
     run = RunFolder(folder)
+    if plugin := (settings or {}).get("plugin"):
+        load_plugin(str(plugin))
     from assembly_sim.analysis.finish import finish_run
     from assembly_sim.training.devices import chosen_device
     from assembly_sim.training.run import complete_run
@@ -75,10 +79,15 @@ def train_policy(
     return load_policy(run.path)
 
 
-def load_policy(run: str | os.PathLike[str]) -> TrainedPolicy:
-    """The agents of a finished run, from its folder or its policy.pt."""
+def load_policy(run: str | os.PathLike[str], plugin: str | None = None) -> TrainedPolicy:
+    """The agents of a finished run, from its folder or its policy.pt.
+
+    `plugin` names the module with your own network, if they have one.
+    """
     from assembly_sim.training.trained import Trained
 
+    if plugin:
+        load_plugin(str(plugin))
     path = Path(run).expanduser()
     return TrainedPolicy(Trained.load(path), path)
 
@@ -144,6 +153,19 @@ class TrainedPolicy:
         from assembly_sim.recommending.recommendation import recommend
 
         return recommend(followed(self._source, policy), state)
+
+    def act(self, observations: Any, masks: Any, role: str = "maintenance") -> Any:
+        """The best legal action for each row of an environment's observations and masks."""
+        if role not in self._trained.weights:
+            trained = " or ".join(self._trained.weights) or "none"
+            raise InputError(f"role: this run has no agent for {role!r:.40}. It has {trained}")
+        return self._actors[role].act(observations, masks)
+
+    @cached_property
+    def _actors(self) -> dict[Any, Any]:
+        from assembly_sim.training.acting import actors_of
+
+        return actors_of(self._trained)
 
     def evaluate(self, settings: Overrides = None) -> dict[str, Any]:
         """Score it beside the run's tuned rules, as `evaluate run=DIR` does."""

@@ -21,6 +21,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from assembly_sim.files.output import DRAFTS
 from assembly_sim.runs import checkpoints
+from assembly_sim.runs.folder import RunFolder
 from assembly_sim.runs.formats import RESUME
 from assembly_sim.training.trained import Trained
 
@@ -84,7 +85,8 @@ def main(kills: int = 8) -> None:
 
         weights = (Trained.load(run).weights for run in (whole, broken))
         torch.testing.assert_close(*weights, rtol=0, atol=0)
-        assert (whole / "results.json").read_bytes() == (broken / "results.json").read_bytes()
+        one, other = (RunFolder(f).read_results() | {"cpu_seconds": 0} for f in (whole, broken))
+        assert one == other
         steps = logged_steps(broken)
         assert steps == logged_steps(whole) and set(steps.values()) == {1}
         print(f"Same weights and results.json; each of {len(steps):,} TensorBoard points once.")

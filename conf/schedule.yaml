@@ -11,6 +11,7 @@ days: 14
 policy: null     # learned or best_rule; by default the one that the run recommends
 futures: null    # to simulate; by default 30 to 400, as the line allows
 seed: 0
+plugin: null     # the module with your own network, if the run has one
 
 # How the log is read, as in fit:
 planned: null

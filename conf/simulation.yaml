@@ -6,6 +6,7 @@ defaults:
 
 # What `train` and `evaluate` share.
 line_file: null   # your own line, in place of `line`
+plugin: null      # your own network or learner: a .py file or a module
 seed: 0
 engine: fast      # fast or simpy
 threads: 2        # cores on which the fast engine runs rules; no result depends on it

@@ -1,5 +1,6 @@
 defaults:
   - shared
+  - change
   - line: markov3
   - _self_
 

@@ -31,6 +31,10 @@ def read_results(folder):
     return RunFolder(folder).read_results()
 
 
+def timeless(folder):
+    return read_results(folder) | {"cpu_seconds": None}
+
+
 def write_results(folder, results):
     RunFolder(folder).write_results(results)
 
@@ -65,7 +69,7 @@ def signal_at(monkeypatch, step, number=signal.SIGTERM):
 def assert_same_run(one, other):
     first, second = (Trained.load(folder).weights for folder in (one, other))
     torch.testing.assert_close(first, second, rtol=0, atol=0)
-    assert (one / "results.json").read_bytes() == (other / "results.json").read_bytes()
+    assert timeless(one) == timeless(other)
 
 
 def logged_steps(run):

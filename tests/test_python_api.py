@@ -170,11 +170,13 @@ def test_stable_baselines_trains_on_the_environments_unchanged(role, vector):
 
 
 def test_the_code_in_the_docs_runs(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    page = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("python", "research"))
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     monkeypatch.chdir(tmp_path)
     names = {"SHORT": SHORT}
     exec(re.sub(r"settings=(\{.*?\})", r"settings=\1 | SHORT", code), names)
     assert (tmp_path / "outputs/two-crews/report.html").exists()
     assert "Maintenance: " in capsys.readouterr().out
-    assert names["profits"].shape == (256,) and names["both"].agents == []
+    assert (
+        names["profits"].shape == (256,) and names["both"].agents == names["stations"].agents == []
+    )

@@ -18,6 +18,7 @@ from runs import (
     read_results,
     signal_at,
     skip_reports,
+    timeless,
     write_results,
 )
 from scipy import stats
@@ -58,7 +59,7 @@ def test_a_job_under_joblib_outlives_a_failed_one_and_gives_the_same_result(tmp_
     assert command("evaluate", "line=markov3", *QUICK_RULE, *sweep) == 2
     assert "Error: job 0: seed: must be at least 0" in capsys.readouterr().err
     command("evaluate", "line=markov3", *QUICK_RULE, "seed=3", f"hydra.run.dir={tmp_path / 'a'}")
-    assert read_results(tmp_path / "1") == read_results(tmp_path / "a")
+    assert timeless(tmp_path / "1") == timeless(tmp_path / "a")
     (row,) = rows(tmp_path / "summary.csv")
     assert (row["seeds"], row["failed"]) == ("1", "1")
 

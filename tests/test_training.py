@@ -199,6 +199,7 @@ def test_a_run_leaves_its_files_and_says_how_it_went(trained_run):
         policies["learned"]["profit_rate"]["mean"] / best - 1
     )
     assert results["engines"]["agree"] and results["engines"]["decisions"] > 100
+    assert results["versions"]["torch"] == torch.__version__ and results["cpu_seconds"] > 1
     assert f"the best tuned rule, {results['best_rule']}" in said and str(trained_run) in said
     assert Trained.load(trained_run).spec == builtin_line("pumps")
     assert {"config.yaml", "line.yaml", "replications.csv"} < {
@@ -218,7 +219,7 @@ def test_one_seed_repeats_in_another_process_and_another_seed_does_not(trained_r
     sweep = ["-m", *TINY_RUN, "seed=1,0", f"hydra.sweep.dir={tmp_path}"]
     subprocess.run([sys.executable, "-m", "assembly_sim.train", *sweep], check=True)
     other, same, first = (
-        json.loads((folder / "results.json").read_text())
+        json.loads((folder / "results.json").read_text()) | {"cpu_seconds": None}
         for folder in (tmp_path / "0", tmp_path / "1", trained_run)
     )
     assert same == first

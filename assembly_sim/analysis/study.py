@@ -1,6 +1,5 @@
 """All that the report says about trained agents beyond their test, on a bounded budget."""
 
-import csv
 from dataclasses import asdict
 
 import numpy as np
@@ -9,12 +8,12 @@ from assembly_sim.analysis.example_state import running_line, write_examples
 from assembly_sim.analysis.habits import inspection_habits, plan_habits, service_habits
 from assembly_sim.analysis.timeline import timelines
 from assembly_sim.analysis.what_if import what_ifs
+from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.evaluation.watching import brief_bench, watch
 from assembly_sim.intervals import gain_interval, mean_interval
 from assembly_sim.line.arrays import can_reassign
-from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
 from assembly_sim.recommending.to_file import Readers
@@ -69,7 +68,8 @@ def _study(
 
 def _scored(rule: Rule, test: Bench, folder: RunFolder, results: Scores) -> ShortRule:
     """The short rule in the very test that the agents took."""
-    tested = _tested_rates(folder)
+    if not (tested := {name: np.array(rates) for name, rates in folder.read_rates().items()}):
+        raise InputError(f"{folder.replications_file}: cannot be read. Restore it, or train again")
     if (rates := tested.get(SHORT_RULE)) is None:  # release 1 left it out of the test
         rates = test.test(RulePolicy(test.line, rule)).profit_rate
     return {
@@ -78,11 +78,3 @@ def _scored(rule: Rule, test: Bench, folder: RunFolder, results: Scores) -> Shor
         "against_agents": gain_interval(rates, tested[LEARNED]),
         "against_rule": gain_interval(rates, tested[results["best_rule"]]),
     }
-
-
-def _tested_rates(folder: RunFolder) -> dict[str, Array]:
-    rates: dict[str, list[float]] = {}
-    with folder.replications_file.open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            rates.setdefault(row["policy"], []).append(float(row["profit_rate"]))
-    return {name: np.array(values) for name, values in rates.items()}

@@ -23,8 +23,8 @@ from assembly_sim.runs.analysis import Timelines
 from assembly_sim.runs.results import LEARNED, Scores, best_rule_of
 
 FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
-PLANT_OPERATIONS = 80_000
-"""Where lives are long or there is a calendar: enough for some weeks."""
+PLANT_OPERATIONS = 56_000
+"""Where lives are long or there is a calendar: enough for a week or two."""
 MOST_READINGS, MOST_CELLS = 300, 15_000
 """Of levels and buffers: for one station, and for all together."""
 

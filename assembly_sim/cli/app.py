@@ -23,6 +23,7 @@ from assembly_sim.cli.overrides import sweeping
 from assembly_sim.cli.sweep import run_job, summarised
 from assembly_sim.cli.usage import CONFIGS, usage
 from assembly_sim.errors import InputError
+from assembly_sim.plugins import load_plugin
 from assembly_sim.screen import forgiving_output, say
 from assembly_sim.training.stopping import terminable
 
@@ -73,11 +74,16 @@ def _run(name: str, task: Task) -> None:
     sys.argv[1:] = for_hydra(sys.argv[1:])
     refused: list[InputError] = []
 
+    def plugged(cfg: DictConfig) -> float | None:
+        if cfg.get("plugin"):
+            load_plugin(str(cfg.plugin))
+        return task(cfg)
+
     def job(cfg: DictConfig) -> float | None:
         if sweeping():
-            return run_job(task, cfg, run_folder().path)
+            return run_job(plugged, cfg, run_folder().path)
         try:
-            return task(cfg)
+            return plugged(cfg)
         except InputError as error:
             refused.append(error)  # raising it would make Hydra print a line of its own
         return None
@@ -95,7 +101,7 @@ def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Che
     """
     from assembly_sim import settings
 
-    elsewhere = {"line", "line_file", "change"} - schema.model_fields.keys()
+    elsewhere = {"line", "line_file", "change", "plugin"} - schema.model_fields.keys()
     data = {key: value for key, value in _plain(cfg).items() if key not in elsewhere}
     return settings.validated(schema, data)
 

@@ -7,7 +7,18 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-PATH_KEYS = ("line_file", "tasks", "links", "log", "planned", "readings", "run", "resume", "state")
+PATH_KEYS = (
+    "line_file",
+    "tasks",
+    "links",
+    "log",
+    "planned",
+    "plugin",
+    "readings",
+    "run",
+    "resume",
+    "state",
+)
 TEXT_KEYS = ("time_unit", "failure", "preventive", "assets", "from")
 TEXT_PREFIXES = ("columns.",)
 FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")  # these keep Hydra's ${...}

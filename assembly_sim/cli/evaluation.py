@@ -1,5 +1,6 @@
 """The two forms of `evaluate`: of a rule, and of a training run."""
 
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
@@ -57,6 +58,8 @@ def _evaluate_rule(
     spec: Line, settings: EvaluateSettings, folder: RunFolder, progress: Progress
 ) -> Scores:
     asked = settings.policy
+    if asked.name == "optimal":
+        return _evaluate_optimum(spec, settings, folder, progress)
     stated = None if asked.needs_tuning else asked.stated_rule(spec)
     progress.begin("Checking the line")
     line, tuning = home_arrays(spec), (settings.tuning.effort, settings.threads, progress)
@@ -79,6 +82,34 @@ def _evaluate_rule(
     )
     folder.clear()
     return _written(scored, first if settings.trace else None, folder, progress)
+
+
+def _evaluate_optimum(
+    spec: Line, settings: EvaluateSettings, folder: RunFolder, progress: Progress
+) -> Scores:
+    """Beside the tuned rules, none of which may move a task."""
+    from assembly_sim.exact.iteration import solve
+    from assembly_sim.exact.policy import LOOKS_A_CYCLE, OptimalPolicy
+
+    progress.begin("Solving the line")
+    solution, line = solve(spec), home_arrays(spec)
+    _check_trace(line, settings)
+    warnings = announced(cautions_before(spec, line, settings, Work(tunes=True)))
+    tuned = tune_rules(line, settings.tuning.effort, settings.threads, progress)
+    rules = {name: rule for name, rule in tuned.rules.items() if rule == rule.on_home_plan()}
+    like = RulePolicy(line, tuned.best.on_home_plan())
+    bench, policy = (
+        Bench.set_up(spec, line, settings, like),
+        OptimalPolicy(spec, line, solution, like),
+    )
+    scored = score_policies(bench, None, rules, warnings, progress)
+    often = replace(bench, line=deepcopy(line))
+    often.line.figures.review_interval = round(line.figures.cycle / LOOKS_A_CYCLE)
+    progress.begin("Testing the optimum")
+    scored = scored.led_by("optimal", often.test(policy))
+    scored.results["optimum"] = solution.optimum
+    folder.clear()
+    return _written(scored, policy if settings.trace else None, folder, progress)
 
 
 def _evaluate_run(
@@ -133,6 +164,6 @@ def _written(
         warmup, horizon, start = bench.protocol.span
         events = record_events(bench.line, traced, bench.keys(1), horizon, warmup, start)
         write_csv(folder / "trace.csv", trace_rows(bench.spec, bench.line, events), alike=True)
-    folder.write_results(scored.results)
+    folder.write_scores(scored.results)
     finish.finish_run(folder, progress)
     return scored.results

@@ -5,21 +5,16 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.decisions.features import PLANT_FEATURES, TEXTBOOK_FEATURES
+from assembly_sim.decisions.naming import choice_names
 from assembly_sim.decisions.views import JobView, PlanView, Role, Sight, View
 from assembly_sim.engines.engine import Engine
 from assembly_sim.errors import InputError
-from assembly_sim.line.actions import FIRST_VARIANT, KEEP, variant_of
-from assembly_sim.line.activities import INSPECTION, OVERHAUL, SERVICE
+from assembly_sim.line.actions import KEEP
 from assembly_sim.line.figures import LineArrays
-from assembly_sim.line.members import members_of
 from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
-from assembly_sim.line.variants import BASES, VARIANT_NAMES
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
-
-VERBS = {SERVICE: "maintain", OVERHAUL: "overhaul", INSPECTION: "inspect"}
-"""To maintain a component is to service it if it is up, and to repair it if it has failed."""
 
 
 def view_of(role: Role, line: LineArrays, version: int | None = None) -> View:
@@ -31,13 +26,7 @@ def view_of(role: Role, line: LineArrays, version: int | None = None) -> View:
 
 def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:
     """Of the choices of the role's view."""
-    names, actions = [station.name for station in spec.stations], view_of(role, line).columns
-    if role == "maintenance":
-        jobs = line.jobs[actions[1:]]
-        pairs, members = zip(jobs["kind"], jobs["component"], strict=True), members_of(spec)
-        return ("wait", *(f"{VERBS[kind]} {members[c].name}" for kind, c in pairs))
-    variants = (variant_of(line, action) for action in actions[FIRST_VARIANT:])
-    return ("keep", *BASES, *(f"{VARIANT_NAMES[variant]} {names[s]}" for variant, s in variants))
+    return choice_names(view_of(role, line), spec, line)
 
 
 class Fallback:

@@ -1,14 +1,17 @@
 """A batch of lines cut into episodes: what every environment is built on."""
 
+import copy
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 
 from assembly_sim.decisions.views import ROLES, Role, Sight
 from assembly_sim.engines import EngineName, make_engine
+from assembly_sim.engines.fast import FastEngine
 from assembly_sim.envs.actions import Fallback, action_names, view_of
 from assembly_sim.envs.sight import BOUND, look
 from assembly_sim.errors import InputError
@@ -23,6 +26,7 @@ from assembly_sim.settings import Settings, validated
 
 LONGEST_LIFE = 20_000
 """In cycles: in the -v0 environments a longer one does not lengthen the default episode."""
+Generators = np.random.Generator | Sequence[np.random.Generator]
 
 
 class _Options(Settings):
@@ -83,11 +87,33 @@ class Episodes:
             self.engine = make_engine(self.options.engine, line, self.engine.count)
         return differs
 
-    def start(self, generator: np.random.Generator, which: Array | None = None) -> None:
-        """New episodes on the lines `which`; by default on all."""
+    def resized(self, count: int) -> Self:
+        """The same, on so many lines, which are yet to be started."""
+        other = copy.copy(self)
+        other.engine = make_engine(self.options.engine, self.engine.line, count)
+        other.time, other.profit = np.zeros(count), np.zeros(count)
+        return other
+
+    def forked(self, count: int, generator: np.random.Generator) -> Self:
+        """So many lines where the first is now, as far as the plant knows, each with its future."""
+        other, known = copy.copy(self), self.engine.known()
+        other.engine = engine = FastEngine(self.engine.line, count)
+        copies = known._make(np.repeat(array[:1], count, axis=0) for array in known)
+        engine.imagine(copies, generator.integers(2**64, size=count, dtype=np.uint64))
+        engine.batch.floor["crew_sent"] = self.engine.arrays().floor["crew_sent"][0]
+        other.time, other.profit = np.full(count, self.time[0]), np.zeros(count)
+        return other
+
+    def start(self, generator: Generators, which: Array | None = None) -> None:
+        """New episodes on the lines `which`; by default on all. Each may have its generator."""
         which = np.ones(self.engine.count, bool) if which is None else which
         keys = np.zeros(self.engine.count, np.uint64)
-        keys[which] = generator.integers(2**64, size=which.sum(), dtype=np.uint64)
+        if isinstance(generator, np.random.Generator):
+            keys[which] = generator.integers(2**64, size=which.sum(), dtype=np.uint64)
+        else:
+            keys[which] = [
+                one.integers(2**64, dtype=np.uint64) for one in compress(generator, which)
+            ]
         self.engine.reset(keys, which)
         self.time, self.profit = np.where(which, 0, self.time), np.where(which, 0, self.profit)
 

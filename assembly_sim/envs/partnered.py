@@ -1,14 +1,16 @@
 """Episodes in which the caller plays one role and a rule plays the other."""
 
+import copy
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from pydantic import Field
 
+from assembly_sim.decisions.naming import feature_names
 from assembly_sim.decisions.views import Role, Sight
-from assembly_sim.envs.episodes import Episodes, Outcome
+from assembly_sim.envs.episodes import Episodes, Generators, Outcome
 from assembly_sim.files.lines.source import LineSource
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
@@ -24,6 +26,10 @@ class _Options(Settings):
     num_envs: int = Field(ge=1)
     partner: Literal["tuned", "simple"]
     tuning_effort: float = Field(gt=0, le=1000)
+
+
+class _Count(Settings):
+    count: int = Field(ge=1, le=1_000_000)
 
 
 class Partnered:
@@ -46,6 +52,9 @@ class Partnered:
         self.role, self.episodes = role, Episodes(line, options.num_envs, horizon, engine, version)
         self.observation_space, self.action_space = self.episodes.spaces(role)
         self.action_names = self.episodes.action_names(role)
+        self.feature_names = feature_names(
+            self.episodes.views[role], self.episodes.spec, self.episodes.line
+        )
         self.partner = RulePolicy(self.episodes.line, _partner_rule(self.episodes.line, options))
         self._sight: Sight | None = None
 
@@ -60,7 +69,21 @@ class Partnered:
         if changes is not None and self.episodes.change(changes):
             self.partner = RulePolicy(self.episodes.engine.line, self.partner.rule)
 
-    def start(self, generator: np.random.Generator, which: Array | None = None) -> Array:
+    def on(self, episodes: Episodes) -> Self:
+        """The same role and partner, on other lines."""
+        other = copy.copy(self)
+        other.episodes, other._sight = episodes, None
+        return other
+
+    def forked(self, count: int, generator: np.random.Generator) -> Self:
+        if self._sight is None:
+            raise ResetNeeded("Call reset() first")
+        options = validated(_Count, {"count": count})
+        other = self.on(self.episodes.forked(options.count, generator))
+        other._look()
+        return other
+
+    def start(self, generator: Generators, which: Array | None = None) -> Array:
         """New episodes on the lines `which`. Returns every line's observation.
 
         On a new line maintenance can only wait, so the partner needs no turn.

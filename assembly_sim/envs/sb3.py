@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from assembly_sim.envs.vector import RoleVectorEnv
+from assembly_sim.errors import InputError
 from assembly_sim.line.records import Array
 
 
@@ -14,6 +16,14 @@ class SB3VecEnv(VecEnv):
     """Wraps what `gymnasium.make_vec` returns. The lines share their attributes and methods."""
 
     def __init__(self, lines: VectorEnv) -> None:
+        own = getattr(lines, "unwrapped", None)
+        if lines is own and isinstance(own, RoleVectorEnv):
+            own.metadata["autoreset_mode"] = AutoresetMode.SAME_STEP
+        if not isinstance(own, RoleVectorEnv) or own.autoreset_mode is not AutoresetMode.SAME_STEP:
+            raise InputError(
+                f"SB3VecEnv: cannot wrap {lines!r:.80}. Give it gymnasium.make_vec(ID, N), with "
+                "no vectorization_mode and no wrapper"
+            )
         self.lines = lines
         super().__init__(lines.num_envs, lines.single_observation_space, lines.single_action_space)
 

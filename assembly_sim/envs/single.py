@@ -4,9 +4,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.utils.seeding import np_random
+from gymnasium.vector import AutoresetMode
 
 from assembly_sim.decisions.views import Role
 from assembly_sim.envs.partnered import Partnered
+from assembly_sim.envs.vector import RoleVectorEnv
 from assembly_sim.line.records import Array
 
 
@@ -19,7 +22,7 @@ class RoleEnv(gymnasium.Env):
         self._lines = Partnered(role, 1, **options)
         self.observation_space = self._lines.observation_space
         self.action_space = self._lines.action_space
-        self.action_names = self._lines.action_names
+        self.action_names, self.feature_names = self._lines.action_names, self._lines.feature_names
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -33,6 +36,18 @@ class RoleEnv(gymnasium.Env):
         observations, outcome, illegal = self._lines.step(action)
         info = self._info(outcome.elapsed.item(), illegal.item())
         return observations[0], outcome.profit.item(), False, outcome.truncated.item(), info
+
+    def fork(self, count: int, seed: int | None = None) -> tuple[RoleVectorEnv, Array]:
+        """A vector environment of so many copies of this moment, and their observations.
+
+        All that the plant does not know is drawn afresh for each. One seed gives the same futures.
+        """
+        generator, _ = np_random(seed)
+        lines = self._lines.forked(count, generator)
+        copies = RoleVectorEnv(
+            lines.role, count, autoreset_mode=AutoresetMode.DISABLED, _lines=lines
+        )
+        return copies, lines.sight.rows
 
     def action_masks(self) -> Array:
         """Which actions are legal now, as sb3-contrib asks for it."""

@@ -1,7 +1,7 @@
 """The final test: policies scored on the same random numbers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -46,6 +46,8 @@ class Bench:
     line: LineArrays
     settings: SimulationSettings
     protocol: protocol.Protocol
+    prices: dict[Rule, Array] = field(default_factory=dict, init=False, compare=False)
+    """Of luck, under each rule for which they have been found."""
 
     @classmethod
     def set_up(
@@ -83,6 +85,12 @@ class Bench:
         """
         if not self.protocol.less_luck:
             return sample
+        if like not in self.prices:
+            self.prices[like] = self._luck_prices(like)
+        profit = without_luck(sample.profit, sample.luck, self.prices[like])
+        return replace(sample, profit=profit, windfall=sample.profit - profit)
+
+    def _luck_prices(self, like: Rule) -> Array:
         line = self.on_coarse_line().line
         count, life = pricing_count(line), life_in_cycles(line)
         cycles = min(life, PRICING_OPERATIONS / count / len(line.stations))
@@ -90,8 +98,7 @@ class Bench:
         horizon = whole_rounds(line, max(1, cycles) * cycle_time(line))
         span = horizon / 4, horizon, self.protocol.start
         others = simulate(line, RulePolicy(line, like), keys, span, self.settings.threads)
-        profit = without_luck(sample.profit, sample.luck, priced_luck(line, others))
-        return replace(sample, profit=profit, windfall=sample.profit - profit)
+        return priced_luck(line, others)
 
     def on_coarse_line(self) -> "Bench":
         """Itself, unless lives are so long that the line has one."""

@@ -35,6 +35,12 @@ class Scored:
     samples: dict[str, Sample]
     results: Scores
 
+    def led_by(self, name: str, sample: Sample) -> "Scored":
+        """With one more policy, which comes first and is no rule."""
+        results, figures = self.results.copy(), with_intervals(self.bench.kpis(sample))
+        results["policies"] = {name: cast(Kpis, figures)} | results["policies"]
+        return Scored(self.bench, {name: sample} | self.samples, results)
+
     def write_replications(self, path: Path) -> None:
         """A CSV with a row for each policy and replication."""
 

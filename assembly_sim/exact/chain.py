@@ -150,11 +150,11 @@ class Chain:
                 spoiled, line[s - 1] = before.spoiled, before.emptied()
             else:
                 return cell
-        slowed_by = cell.level if _remembers_level(self.stations[s]) else 0
+        slowed_by = cell.level if remembers_level(self.stations[s]) else 0
         return cell._replace(part=BUSY, spoiled=spoiled, slowed_by=slowed_by)
 
 
-def _remembers_level(station: Station) -> bool:
+def remembers_level(station: Station) -> bool:
     return bool(station.wear and (station.wear.slowdown or station.wear.scrap))
 
 
@@ -191,7 +191,7 @@ def _estimated_states(line: Line) -> int:
     states, spoils = 1, False
     for s, station in enumerate(line.stations):
         if wear := station.wear:
-            states *= (wear.levels + 3) * (wear.levels if _remembers_level(station) else 1)
+            states *= (wear.levels + 3) * (wear.levels if remembers_level(station) else 1)
             spoils |= wear.scrap > 0
         if s < len(line.stations) - 1:
             states *= 2 ** (station.buffer + 3) if spoils else station.buffer + 3

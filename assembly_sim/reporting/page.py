@@ -59,6 +59,7 @@ def _embedded(figure: go.Figure) -> Markup:
         "showSendToCloud": False,
         "plotlyServerURL": "",
         "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"format": "svg"},
     }
     # The one button stands in the right margin, clear of any legend.
     figure.update_layout(

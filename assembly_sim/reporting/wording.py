@@ -15,6 +15,7 @@ RULE_WORDS = {
     "grouping": "does so earlier to join a stop that is under way",
     "planner": "services at the first occasion that is cheap enough for the wear",
     "practice": "is what the plant does today",
+    "optimal": "is the exact solver's policy",
     "short_rule": "is read off the agents' decisions",
     "age": "services a station after a set running time",
     "interval": "services a station at a set calendar interval",

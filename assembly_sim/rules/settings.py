@@ -34,6 +34,7 @@ class PolicySettings(Settings):
         "interval",
         "planner",
         "practice",
+        "optimal",
     ]
     levels: Levels = None
     early_levels: Levels = None

@@ -1,12 +1,16 @@
 """A run folder: its files, the command that it belongs to, and its lock. Imports no torch."""
 
+import csv
 import hashlib
 import json
 import os
+import platform
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -32,6 +36,7 @@ from assembly_sim.runs.results import Scores
 from assembly_sim.settings import Checked, Settings, dotted, validated
 
 LOCK_FILE = ".run.lock"
+LIBRARIES = ("assembly-sim", "numba", "numpy", "ortools", "simpy", "torch")
 ELSEWHERE = "Use another run folder (hydra.run.dir)"
 
 
@@ -44,6 +49,7 @@ class RunFolder:
         self.policy_file, self.resume_file = path / "policy.pt", path / "resume.pt"
         self.results_file, self.analysis_file = path / "results.json", path / "analysis.json"
         self.replications_file, self.report_file = path / "replications.csv", path / "report.html"
+        self._taken_at = time.process_time()
         self.tensorboard, self.inputs = path / "tensorboard", path / "input"
 
     def __str__(self) -> str:
@@ -205,8 +211,26 @@ class RunFolder:
             ) from None
         return cast(Scores, results)
 
+    def write_scores(self, results: Scores) -> None:
+        """With the versions that made them, and the processor's time since the folder was taken."""
+        versions = {name: metadata.version(name) for name in LIBRARIES}
+        results["versions"] = versions | {"python": platform.python_version()}
+        results["cpu_seconds"] = round(time.process_time() - self._taken_at, 1)
+        self.write_results(results)
+
     def write_results(self, results: Mapping[str, Any]) -> None:
         write_json(self.results_file, RESULTS.stamped(results), indent=2)
+
+    def read_rates(self) -> dict[str, list[float]]:
+        """Each policy's profit rate in each replication; none if that file is gone or damaged."""
+        rates: dict[str, list[float]] = {}
+        try:
+            with self.replications_file.open(encoding="utf-8-sig", newline="") as file:
+                for row in csv.DictReader(file):
+                    rates.setdefault(row["policy"], []).append(float(row["profit_rate"]))
+        except (OSError, ValueError, KeyError, csv.Error):
+            return {}
+        return rates
 
     def read_analysis(self, results: Scores) -> Analysis | None:
         """None if there is none for these results, as after an interruption."""

@@ -120,6 +120,10 @@ class Scores(TypedDict):
     rules: dict[str, RuleFields]
     training: NotRequired[Training]
     validation: NotRequired[Validation]
+    optimum: NotRequired[float]
+    versions: NotRequired[dict[str, str]]
+    cpu_seconds: NotRequired[float]
+    """Up to the end of the test, since the run began or was last resumed."""
 
 
 def best_rule_of(results: Scores) -> str:

@@ -26,6 +26,10 @@ class Job:
     problem: str = ""
     figures: dict[str, Interval] = field(default_factory=dict)
     """Intervals are over the job's own replications."""
+    curve: list[tuple[int, float]] = field(default_factory=list)
+    """The decisions trained on, and the validation profit rate then."""
+    rates: list[float] = field(default_factory=list)
+    """The profit rate in each replication of the test."""
 
 
 def record_job(folder: Path, settings: Mapping[str, str], problem: str) -> None:
@@ -47,11 +51,13 @@ def _read_job(name: str, folder: Path) -> Job:
     except (ValueError, KeyError, TypeError):
         return Job(name, {}, f"{JOB_FILE} is damaged")
     try:
-        return Job(
-            name, settings, problem, {} if problem else _figures(RunFolder(folder).read_results())
-        )
+        results = {} if problem else RunFolder(folder).read_results()
     except InputError as error:
         return Job(name, settings, str(error))
+    points = results.get("validation", {}).get("curve", ())
+    curve = [(point["decisions"], point["profit_rate"]["mean"]) for point in points]
+    rates = RunFolder(folder).read_rates().get(next(iter(results.get("policies", ())), ""), [])
+    return Job(name, settings, problem, _figures(results), curve, rates)
 
 
 def _figures(results: Mapping[str, Any]) -> dict[str, Interval]:

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from assembly_sim.files.tables.writing import write_csv
 from assembly_sim.intervals import Interval
 from assembly_sim.reporting.page import chart_text, new_chart, write_page
+from assembly_sim.sweeps.comparisons import curves_chart, paired_difference
 from assembly_sim.sweeps.groups import Group, grouped
 from assembly_sim.sweeps.jobs import VALIDATION, Job
 
@@ -35,6 +36,14 @@ def write_summary(sweep: Path, jobs: Sequence[Job]) -> None:
         rows=[_shown_row(group, names) for group in groups],
         choice=_label(max(validated, key=_validation)) if validated and tuning else None,
         charts=[(_title(name), _chart(groups, name)) for name in CHARTED if name in names],
+        base=_label(groups[0]),
+        differences=[
+            {"Setting": _label(group), "Difference in profit rate": _shown("", found[0])}
+            | {"Paired over": found[1]}
+            for group in groups[1:]
+            if (found := paired_difference(group, groups[0]))
+        ],
+        curves=curves_chart({_label(group): group for group in groups}),
         failures=[_failure(job, jobs) for job in jobs if job.problem],
     )
 

@@ -11,7 +11,8 @@ from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import home_arrays
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.results import LEARNED, Scores
-from assembly_sim.training.roles import learning_roles, view_for
+from assembly_sim.training.own_parts import try_plugin
+from assembly_sim.training.roles import learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import sizes_for
 
@@ -46,6 +47,8 @@ def training_cautions(spec: Line, settings: TrainSettings) -> list[str]:
                 f"learner: {view.width:,} inputs and {view.choices:,} choices for {role} are "
                 "too many for 4 GB. Use learner=dqn, or lower learner.lines and learner.batch_size"
             )
+        if settings.plugin:
+            try_plugin(settings, shape_of(view, line))
         ends = (view.width, view.choices) if learner.network.kind == "flat" else ()
         widest = max(widest, *learner.network.hidden, *ends)
     if learner.optimizer == "soap" and widest > WIDEST:

@@ -6,8 +6,6 @@ import numpy as np
 import torch
 
 from assembly_sim.agents.agent import Agent
-from assembly_sim.agents.dqn import DQN
-from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Step
 from assembly_sim.decisions.views import Role
 from assembly_sim.dynamics.snapshots import by_name, from_names
@@ -17,6 +15,8 @@ from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.engines.worn_start import WornStart
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
+from assembly_sim.plugins import plugged_in
+from assembly_sim.training.own_parts import learner_of
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, Player, learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
@@ -43,12 +43,12 @@ class Trainer:
             role: view_for(role, line, settings, sizes.features)
             for role in learning_roles(line, settings)
         }
-        kind = DQN if learner.method == "dqn" else Reinforce
+        kind, network = learner_of(settings), plugged_in(settings.plugin, "Network")
         seeds = keys_for(self.seed, Use.LEARNER, range(len(self.views))).tolist()
         # If reassignment put its changes off too, maintenance would learn to expect no cover.
         own = {"maintenance": learner, "reassignment": learner.model_copy(update={"dawdlers": 0})}
         self.agents: dict[Role, Agent] = {
-            role: kind(shape_of(view, line), own[role], self.lines, seed, device)
+            role: kind(shape_of(view, line), own[role], self.lines, seed, device, network)
             for (role, view), seed in zip(self.views.items(), seeds, strict=True)
         }
 

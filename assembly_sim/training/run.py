@@ -184,4 +184,4 @@ class _Run:
         }
         self.monitor.outcome(trained.spec, self.settings, figures, self.trainer.decisions + 1)
         self.monitor.flush()
-        self.folder.write_results(results)
+        self.folder.write_scores(results)

@@ -31,6 +31,8 @@ class Selection:
         most //= 2 if bench.protocol.less_luck else 1  # with long lives, each takes long
         self.count = max(2, min(bench.protocol.replications, most))
         brief = replace(bench.protocol, horizon=bench.protocol.horizon / 4, replications=self.count)
+        if brief.less_luck:
+            brief = replace(brief, warmup=brief.warmup / 2)
         brief = brief.within(MOST_CYCLES * cycle_time(bench.line))
         self.protocol = replace(brief, horizon=whole_rounds(bench.line, brief.horizon))
         others = self.sample(rule, self.count, pricing_count(bench.line))

@@ -1,13 +1,14 @@
 """The settings of a training run. `conf/` has their defaults and says what each does."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from assembly_sim.agents.settings import LearnerSettings
 from assembly_sim.defaults import composed, merge
 from assembly_sim.evaluation.settings import Count, SimulationSettings
+from assembly_sim.plugins import label_of
 from assembly_sim.settings import Settings, validated
 
 
@@ -51,6 +52,7 @@ class TrainSettings(SimulationSettings):
     learner: Learner
     device: Literal["cpu", "cuda", "auto"]
     train: LoopSettings
+    plugin: Annotated[str, AfterValidator(label_of)] | None = None
 
     @property
     def actions(self) -> Literal["plans", "moves"]:

@@ -26,6 +26,7 @@ from assembly_sim.line.arrays import arrays_of
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
+from assembly_sim.plugins import plugged_in
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -71,8 +72,18 @@ class Trained:
         players, layers = {}, self.settings.learner.network
         for role, weights in self.weights.items():
             view = view_for(role, line, self.settings, self.features)
-            network = make_network(shape_of(view, line), layers, torch.Generator())
-            network.load_state_dict(weights)
+            is_own = all(name.startswith("own.") for name in weights)
+            own = plugged_in(self.settings.plugin, "Network") if is_own else None
+            network = make_network(shape_of(view, line), layers, torch.Generator(), own)
+            try:
+                network.load_state_dict(weights)
+            except RuntimeError:
+                if not is_own:
+                    raise
+                raise InputError(
+                    f"plugin: {self.settings.plugin}'s Network does not fit the stored weights. "
+                    "Give the module as it was in training"
+                ) from None
             players[role] = Player(view, network.eval())
         return LearnedPolicy(players, RulePolicy(line, self.yardstick.best))
 

@@ -1,0 +1,47 @@
+"""`python -m assembly_sim.export run=DIR`: a run's networks as ONNX files."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from assembly_sim.cli.app import launch, run_folder, validated
+from assembly_sim.errors import InputError
+from assembly_sim.screen import say
+from assembly_sim.settings import Settings
+
+
+class ExportSettings(Settings):
+    """The keys of conf/export.yaml."""
+
+    run: str | None
+
+
+def main(cfg: DictConfig) -> None:
+    """Writes a file for each agent, and names their features and actions in results.json."""
+    settings = validated(ExportSettings, cfg)
+    if settings.run is None:
+        raise InputError("name the folder of a training run: run=DIR")
+    if not find_spec("onnxscript"):
+        raise InputError('this needs onnx. In your clone, run: pip install ".[onnx]"')
+    from assembly_sim.training.acting import actors_of
+    from assembly_sim.training.trained import Trained
+
+    trained = Trained.load(Path(settings.run))
+    if not (actors := actors_of(trained)):
+        raise InputError(f"{settings.run}: has no agents. Its rule is in maintenance_plan.csv")
+    with run_folder().claimed("export") as folder:
+        folder.clear()
+        for role, actor in actors.items():
+            actor.save_onnx(folder / f"{role}.onnx")
+            say(f"Network: {folder / f'{role}.onnx'}")
+        names = {
+            role: {"environment": one.environment, "features": one.features, "actions": one.actions}
+            for role, one in actors.items()
+        }
+        folder.write_results({"line": trained.spec.name, "agents": names})
+    say(f"Their features and actions: {folder.results_file}")
+
+
+if __name__ == "__main__":
+    launch("export", main)

@@ -1,0 +1,84 @@
+"""A trained network on its own: rows and masks in, actions out, in PyTorch or as ONNX."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from assembly_sim.agents.targets import masked
+from assembly_sim.decisions import features_v2
+from assembly_sim.decisions.features import COARSE_FEATURES, TEXTBOOK_FEATURES
+from assembly_sim.decisions.naming import choice_names, feature_names
+from assembly_sim.decisions.views import JobView, PlanView, Role
+from assembly_sim.errors import InputError
+from assembly_sim.files.output import writing
+from assembly_sim.line.figures import LineArrays
+from assembly_sim.training.roles import Player
+from assembly_sim.training.trained import Trained
+
+
+class Actor(nn.Module):
+    """Features that the agent was never shown, as on a coarse line, are set to zero."""
+
+    shown: Tensor
+
+    def __init__(self, trained: Trained, line: LineArrays, player: Player) -> None:
+        super().__init__()
+        self.network, view = player.network, player.view
+        self.features = feature_names(view, trained.spec, line)
+        self.actions = choice_names(view, trained.spec, line)
+        shown = torch.ones(view.width)
+        if trained.features == COARSE_FEATURES and view.observe is view.features.observe:
+            blocks = shown[: view.features.units(line) * len(view.features.names)]
+            blocks.view(-1, len(view.features.names))[:, features_v2.FLOW] = 0
+        self.register_buffer("shown", shown)
+        plain = view.observe is view.features.observe and isinstance(view, JobView | PlanView)
+        version = int(trained.features != TEXTBOOK_FEATURES)
+        self.environment = f"AssemblySim/{view.role.title()}-v{version}" if plain else None
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        scores = masked(self.network(observations * self.shown)[0], masks)
+        return scores.argmax(dim=1), scores
+
+    def act(self, observations: Any, masks: Any) -> Any:
+        """For one row or a batch. Raises InputError if the arrays do not fit."""
+        rows, legal = np.array(observations, np.float32), np.array(masks, bool)
+        sizes = (*rows.shape[:-1], len(self.features)), (*rows.shape[:-1], len(self.actions))
+        if (rows.shape, legal.shape) != sizes or rows.ndim not in (1, 2):
+            source = f", as {self.environment} gives them" * bool(self.environment)
+            raise InputError(
+                f"act: give observations of {len(self.features)} numbers and masks of "
+                f"{len(self.actions)}{source} (found {rows.shape} and {legal.shape})"
+            )
+        with torch.inference_mode():
+            actions, _ = self(*(torch.from_numpy(np.atleast_2d(one)) for one in (rows, legal)))
+        return actions.numpy() if rows.ndim == 2 else int(actions)
+
+    def save_onnx(self, path: Path) -> None:
+        example = (
+            torch.zeros(2, len(self.features)),
+            torch.ones(2, len(self.actions), dtype=torch.bool),
+        )
+        batch = {0: torch.export.Dim("batch")}
+        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+        with warnings.catch_warnings(action="ignore"), writing(path) as draft:
+            program = torch.onnx.export(
+                self,
+                example,
+                input_names=["observations", "masks"],
+                output_names=["actions", "scores"],
+                dynamic_shapes=(batch, batch),
+                verbose=False,
+            )
+            assert program
+            draft.write_bytes(program.model_proto.SerializeToString())
+
+
+def actors_of(trained: Trained) -> dict[Role, Actor]:
+    line = trained.arrays()
+    players = trained.policy(line).players
+    return {role: Actor(trained, line, player).eval() for role, player in players.items()}
