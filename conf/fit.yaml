@@ -22,6 +22,7 @@ columns:         # titles, where the header does not tell; `none` for no such co
   failed: null
   entry: null    # the age at which a life came under observation
   count: null    # the lives that a row stands for
+  survivors: null # those still running, beside a count of failures
   station: null  # or the unit that was read
   component: null
   duration: null # of a job

@@ -180,6 +180,7 @@ def test_a_doubt_is_asked_about_and_the_key_shown_settles_it(text, choice, lives
         ("task,time,after,qty\na,1,,2\nb,1,a,1\n", "columns.count=qty"),
         ("task,time,after,walk time\na,1,,2\nb,1,a,3\n", "'columns.ignore=walk time'"),
         ("task,setup time,run time,after\na,1,2,\nb,1,3,a\n", "'columns.time=run time'"),
+        ("task,time,after,Sucesores\n1,1,,2\n2,1,,3\n3,1,,\n", "columns.successors=Sucesores"),
         ("task,time,after,then\na,1,,b\nb,1,,\nc,1,,\n", "columns.successors=then"),
     ],
 )
@@ -206,6 +207,12 @@ def test_so_it_is_in_a_task_table(text, key, run, tmp_path):
 )
 def test_the_usual_layouts_of_a_log_give_the_same_history(text, read):
     assert read(text).owners == {("P", ""): History([Life(53, True)], [2], [3])}
+
+
+def test_a_life_table_counts_its_failures_and_its_suspensions(read):
+    lives = read("Time,Number Failed,Suspensions\n10,2,0\n20,,5\n30,1,3\n").owners["", ""].lives
+    counts = [(one.time, one.failed, one.weight) for one in sorted(lives)]
+    assert counts == [(10, True, 2), (20, False, 5), (30, False, 3), (30, True, 1)]
 
 
 def test_files_exported_apart_are_one_log_from_which_assets_can_be_picked(run, tmp_path):

@@ -14,7 +14,9 @@ from inputs import EXAMPLES, ROOT, written
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.from_tasks import bare_line
 from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line, save_line
-from assembly_sim.files.logs.lives import read_records
+from assembly_sim.files.logs.lives import records_of
+from assembly_sim.files.logs.options import LogOptions
+from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.snippet import snippet
 from assembly_sim.line import spec
@@ -65,8 +67,8 @@ def check_tasks(path):
 
 
 def check_records(path):
-    records = read_records(path)
-    assert all(0 <= x.entry < x.time for one in records.stations.values() for x in one.lives)
+    records = records_of(read_exports([path], LogOptions()))
+    assert all(0 <= x.entry < x.time for one in records.owners.values() for x in one.lives)
     assert "wear:" in snippet(estimate(records, "log"))
 
 

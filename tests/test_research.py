@@ -194,7 +194,8 @@ def test_agents_of_a_coarse_line_act_on_the_v1_observations_as_on_their_own():
     list(play(engine, 30))
     sight = JobView(line, PLANT_FEATURES).look(engine)
     player = trained.policy(line).players["maintenance"]
-    assert not np.array_equal(own := player.view.look(engine).rows, sight.rows)
+    own = player.view.look(engine).rows
+    assert not np.array_equal(own, sight.rows)
     _, scores = actor(torch.from_numpy(sight.rows), torch.from_numpy(sight.legal))
     torch.testing.assert_close(scores, score(player.network, own, sight.legal))
     assert "as AssemblySim/Maintenance-v1 gives" in refused(

@@ -1,17 +1,15 @@
 """Which column of a plant's records holds what."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from assembly_sim.errors import InputError
 from assembly_sim.files.logs.events import failures_in, is_flag
 from assembly_sim.files.logs.options import Kind, LogOptions
 from assembly_sim.files.tables.cells import holds_counts, holds_numbers
-from assembly_sim.files.tables.dates import looks_like_clock, looks_like_dates, read_dates
+from assembly_sim.files.tables.dates import looks_like_clock, looks_like_dates
 from assembly_sim.files.tables.roles import Roles, is_numbering
-from assembly_sim.files.tables.table import Column, Table
+from assembly_sim.files.tables.table import Column
 from assembly_sim.files.tables.titles import is_titled, mentions, title_key
 
 WANTED = "a column of times or dates, such as `time`. Name yours with columns.time=TITLE"
@@ -29,6 +27,7 @@ class LifeColumns:
     failed: Column | None = None
     entry: Column | None = None
     count: Column | None = None
+    survivors: Column | None = None
     station: Column | None = None
     component: Column | None = None
     duration: Column | None = None
@@ -36,6 +35,7 @@ class LifeColumns:
 
 def life_columns(roles: Roles, options: LogOptions) -> LifeColumns:
     """Raises InputError where a column is missing. Other doubts become the table's questions."""
+    _take_both_counts(roles)
     failed = _event_column(roles, options)
     columns = _interval(roles, options.kind, failed) or _times(roles)
     columns.failed, columns.entry = failed, roles.take("entry", roles.known("entry"))
@@ -43,8 +43,25 @@ def life_columns(roles: Roles, options: LogOptions) -> LifeColumns:
     columns.component = roles.prefer("component", roles.known("component"))
     columns.duration = roles.prefer("duration", roles.known("duration"))
     if not columns.dated:
-        columns.count = roles.take("count", roles.known("count"))
+        columns.count = roles.take(
+            "count", [c for c in roles.known("count") if not is_numbering(c)]
+        )
+        columns.survivors = roles.take("survivors", [])
     return columns
+
+
+def _take_both_counts(roles: Roles) -> None:
+    """A life table counts the failures and the suspensions at each age."""
+    whole = [one for one in roles.free if all(map(str.isdecimal, one.filled[:200]))]
+    failures, survivors = (
+        [one for one in whole if mentions(one.title, hints)]
+        for hints in (("fail", "dead", "death"), ("suspen", "censor", "surviv"))
+    )
+    if len(failures) == len(survivors) == 1 and any(map(holds_counts, failures + survivors)):
+        for role, (column,) in (("count", failures), ("survivors", survivors)):
+            roles.named.setdefault(role, [roles.use(column, role)])
+    if roles.named.get("survivors"):
+        roles.named.setdefault("failed", [])
 
 
 def _event_column(roles: Roles, options: LogOptions) -> Column | None:
@@ -145,69 +162,3 @@ def _join_clock(roles: Roles, start: Column, titled: list[Column], moment: Colum
                 for day, time in pairs
             ]
         return
-
-
-def ask_about_the_rest(roles: Roles, columns: LifeColumns, is_log: bool) -> None:
-    def is_open(role: str) -> bool:
-        return role not in roles.named and getattr(columns, role) is None
-
-    for column in roles.free:
-        title, distinct = column.title, len(set(column.filled))
-        if distinct < 2 or is_numbering(column):
-            continue
-        numeric, key = holds_numbers(column), partial(roles.key, column=column)
-        if is_open("failed") and is_flag(column):
-            keys = [f"{key('failed')} failure={code}" for code in sorted(set(column.filled))]
-            roles.ask(column, "may tell failures from other events", *keys)
-        elif not is_log and holds_counts(column) and mentions(title, _COUNTS):
-            roles.ask(column, "may count the lives of a row", key("count"))
-        elif is_open("component") and not numeric and mentions(title, _COMPONENTS):
-            roles.ask(column, "may name the component of a job", key("component"))
-        elif is_log and is_open("duration") and numeric and mentions(title, _DURATIONS):
-            roles.ask(column, "may be a job's duration", key("duration"))
-        elif is_log and is_open("end") and is_open("duration") and _may_end(roles, columns, column):
-            roles.ask(column, "may be when a job ended", key("end"))
-        elif (
-            numeric and "time" not in roles.named and is_titled(title, "meter", "life", "any time")
-        ):
-            keys = [key("time")] + [key("duration")] * (is_log and is_open("duration"))
-            roles.ask(column, "is a second time", *keys)
-        elif is_log and is_open("station") and not numeric and 2 * distinct <= len(column.cells):
-            roles.table.warnings.append(
-                f"All rows are taken for one machine's. If {column.name!r} names several, add "
-                f"{key('station')}."
-            )
-        elif not is_log and is_open("count") and holds_counts(column) and "1" in column.cells:
-            roles.table.warnings.append(
-                f"Each row is taken for one life. If {column.name!r} counts them, "
-                f"add {key('count')}."
-            )
-    for column in roles.untitled():
-        roles.ask(column, "has cells but no title", roles.key("ROLE", column))
-
-
-_COUNTS = (
-    "count",
-    "qty",
-    "quantit",
-    "freq",
-    "number",
-    "failures",
-    "suspensions",
-    "units",
-    "weight",
-)
-_COMPONENTS = ("compon", "part", "assembly", "subassembly")
-_DURATIONS = ("duration", "downtime", "down", "outage", "repair", "dauer")
-
-
-def _may_end(roles: Roles, columns: LifeColumns, column: Column) -> bool:
-    """Whether its first dates come no earlier than their rows' times, and some later."""
-    if not (columns.dated and looks_like_dates(column)) or is_titled(column.title, "start"):
-        return False
-    pair = [Column("", one.cells[:200]) for one in (columns.time, column)]
-    with suppress(InputError):
-        dates = read_dates(Table("", pair, roles.table.rows[:200], ""), *pair)
-        spans = [end - start for start, end in zip(*dates, strict=True) if start and end]
-        return min(spans, default=0) >= 0 and max(spans, default=0) > 0
-    return True

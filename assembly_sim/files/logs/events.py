@@ -5,7 +5,7 @@ from enum import Enum
 from assembly_sim.files.logs.options import LogOptions
 from assembly_sim.files.tables.cells import holds_counts
 from assembly_sim.files.tables.table import MOST_LISTED, Column, Table
-from assembly_sim.files.tables.titles import is_titled, mentions, words
+from assembly_sim.files.tables.titles import is_titled, mentions, title_key, words
 
 
 class Event(Enum):
@@ -41,6 +41,8 @@ def read_events(table: Table, column: Column, options: LogOptions) -> list[Event
     remedy = "Write failure or preventive, 1 or 0, or name your code: failure=CODE"
     if holds_counts(column):
         remedy += ". If the column counts failures, use columns.count=TITLE"
+    elif len(unknown) == len(codes) > 1 and title_key(column.title) == "failure":
+        remedy += ". If it names what failed, use columns.component=TITLE"
     for cell in [cell for cell in codes if cell in unknown][:MOST_LISTED]:
         table.complain(column.cells.index(cell), column, remedy)
     return [meanings.get(codes[cell]) for cell in column.cells]

@@ -35,6 +35,7 @@ class Titles(NamedColumns):
     failed: str | None = None
     entry: str | None = None
     count: str | None = None
+    survivors: str | None = None
     station: str | None = None
     component: str | None = None
     duration: str | None = None

@@ -7,10 +7,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from assembly_sim.errors import InputError, suggestion
-from assembly_sim.files.logs.columns import OPEN_ENDS, WANTED, ask_about_the_rest, life_columns
+from assembly_sim.files.logs.columns import OPEN_ENDS, WANTED, life_columns
 from assembly_sim.files.logs.events import CANCELLED, Event, read_events
 from assembly_sim.files.logs.kinds import kind_of
 from assembly_sim.files.logs.options import Kind, LogOptions
+from assembly_sim.files.logs.questions import ask_about_the_rest
 from assembly_sim.files.logs.row import Row
 from assembly_sim.files.tables.cells import read_durations, read_numbers
 from assembly_sim.files.tables.dates import read_dates
@@ -135,6 +136,9 @@ class _Reader:
             for one in (columns.station, columns.component)
         )
         times = self.times()
+        survivors = read_numbers(table, columns.survivors) if columns.survivors else []
+        if columns.survivors:
+            times["count"] = [count or 0 for count in times["count"]]
         needed: list[tuple[Column | None, Sequence[object]]] = [(columns.failed, events)]
         needed += [(columns.station, stations), (columns.component, components)]
         needed += [(columns.count, times["count"])]
@@ -153,6 +157,25 @@ class _Reader:
                     lower = lower or 0.0
                 own = time or 0.0, end, lower, entry or 0.0, count or 1, job
                 rows.append(Row(station, part, event, *own, table.source, number))
+        if columns.survivors:
+            alive = zip(stations, components, times["time"], survivors, table.rows, strict=True)
+            rows += [
+                Row(
+                    station,
+                    part,
+                    Event.RUNNING,
+                    time,
+                    None,
+                    None,
+                    0,
+                    count,
+                    None,
+                    table.source,
+                    row,
+                )
+                for station, part, time, count, row in alive
+                if time and count
+            ]
         for reason, indices in unusable.items():
             table.skipped |= {reason: [table.rows[index] for index in indices]} if indices else {}
         if not rows:
@@ -231,6 +254,7 @@ class _Reader:
             yield f"A failure is a row with: {found or 'nothing found'}."
         elif self.usual or "failed" in self.roles.named or self.columns.lower:
             what = "row with an upper end" if self.columns.lower else "row"
+            what = "counted life" if self.columns.survivors else what
             yield f"Every {what} is a {(self.usual or Event.FAILURE).value}."
         elif self.several:
             table.questions.append(

@@ -77,7 +77,7 @@ def read_durations(
             table.complain(index, column, "Write a time, such as 0:01:30")
         parts = (float((part or "0").replace(",", ".")) for part in clock.groups()) if clock else ()
         time = size * sum(part / 60**place for place, part in enumerate(parts))
-        times.append(float(f"{time:.12g}") if clock else None)
+        times.append(float(f"{time:.12g}") if clock and size else None)
     return times
 
 

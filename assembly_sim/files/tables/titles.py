@@ -22,7 +22,8 @@ TITLES = {
     "pred, preds, precedence, preceded by, preceding tasks, depends on, dependencies, "
     "prerequisites, follows, must follow, vorgänger",
     "successors": "successors, successor, immediate successors, immediate successor, succ, "
-    "followers, immediate followers, followed by, next, next tasks, precedes, nachfolger",
+    "followers, follower, immediate followers, immediate follower, followed by, next, next task, "
+    "next tasks, precedes, nachfolger",
     "home": "station, home, home station, workstation, work station",
     "eligible": "eligible, eligible stations, eligibility, allowed stations",
     "first station": "first station, earliest station, eligible first, eligible from",
@@ -43,8 +44,8 @@ TITLES = {
     "stop, stop time, completed, ende, basic finish date, basic fin date, gltrp, scheduled finish, "
     "schedfinish",
     "time of day": "time, time of day, start time, uhrzeit",
-    "lower": "lower, left, lower bound, start, from",
-    "upper": "upper, right, upper bound, stop, end, to",
+    "lower": "lower, left, lower bound, xl, last inspection, start, from",
+    "upper": "upper, right, upper bound, xr, stop, end, to",
     "event": "event, failed, failure, event type, type, job type, maintenance type, work type, "
     "worktype, order type, auart, notification type, notifictn type, breakdown, kind, job, action, "
     "status, observed",
@@ -57,7 +58,7 @@ TITLES = {
     "component": "component, components, subsystem, object part, failed part, bauteil, komponente",
     "duration": "duration, downtime, down time, repair time, job time, ttr, breakdown duration, "
     "breakdown dur, dauer",
-    "count": "count, counts, qty, quantity, frequency, freq, number of units, anzahl",
+    "count": "count, counts, qty, quantity, frequency, freq, number of units, n, anzahl",
     "unit": _STATIONS + ", component, specimen, item, serial, id",
     "reading": "value, reading, measurement, condition, wear",
 }

@@ -100,7 +100,10 @@ def ask_about_the_rest(roles: Roles, is_task: Callable[[str], bool]) -> None:
         title, cells = column.title, column.filled
         varies = holds_numbers(column) and len(set(cells)) > 1
         refers = cells and all(map(is_task, cells[:50])) and len(set(cells)) < len(column.cells)
-        if refers and (not holds_numbers(column) or mentions(title, ("pre", "succ", "follow"))):
+        gaps = len(cells) < len(column.cells)  # which a column of figures would not have
+        if refers and (
+            gaps or not holds_numbers(column) or mentions(title, ("pre", "suc", "follow"))
+        ):
             keys = roles.key("after", column), roles.key("successors", column)
             roles.ask(column, "lists tasks, which may come before or after", *keys)
         elif is_titled(title, "count") and holds_counts(column) and "count" not in roles.named:

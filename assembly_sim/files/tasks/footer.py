@@ -8,6 +8,7 @@ from assembly_sim.files.tables.table import TOTAL, Table
 from assembly_sim.files.tasks.columns import TaskColumns
 from assembly_sim.files.tasks.names import Names
 
+_UNIT = re.compile(r" [(\[]\w+[)\]]$")
 _SUMMARY = re.compile(r"(takt|cycle|total)( time)?|average|mean|efficiency|.*:", re.IGNORECASE)
 
 
@@ -19,10 +20,14 @@ def skip_footer(table: Table, columns: TaskColumns) -> None:
     referred = {name for own in lists for name in own}
     linked = [bool(own) or name in referred for name, own in zip(names.all, lists, strict=True)]
     texts = ([one.cells[index] for one in columns.labels] for index in range(count))
-    totals = [i for i, own in enumerate(texts) if not linked[i] and any(map(TOTAL.fullmatch, own))]
+    totals = [
+        i
+        for i, own in enumerate(texts)
+        if not linked[i] and any(TOTAL.fullmatch(_UNIT.sub("", text)) for text in own)
+    ]
     end = max((index + 1 for index in range(count) if linked[index]), default=0)
     gaps = [index for index in range(1, count) if table.rows[index] > table.rows[index - 1] + 1]
-    footer = range(totals[-1] + 1, count) if len(totals) == 1 and totals[0] >= end > 0 else range(0)
+    footer = range(totals[-1] + 1, count) if len(totals) == 1 and totals[0] >= end else range(0)
     skipped = {*totals, *footer}
     for index in range(end if end else max(totals, default=count), count):
         timed = any(one.cells[index] for one in columns.times.values())
@@ -38,12 +43,15 @@ def skip_footer(table: Table, columns: TaskColumns) -> None:
 
 
 def check_unnamed_total(table: Table, tasks: list[dict[str, Any]]) -> None:
-    """Notes a last row that is a total, under a label that is not known."""
-    *others, last = (
-        sum(task["time"].values()) if isinstance(task["time"], dict) else task["time"]
-        for task in tasks
-    )
-    linked = tasks[-1]["after"] or any(tasks[-1]["name"] in task["after"] for task in tasks)
-    if len(others) > 3 and not linked and math.isclose(sum(others), last):
-        text = "its time is the sum of all the others. Remove the row if it is a total"
-        table.problems.append(f"{table.place(-1)}: {text}, or else give it a predecessor")
+    """Notes a total under a label that is not known: an unlinked row with only such below it."""
+    times = [sum(t["time"].values()) if isinstance(t["time"], dict) else t["time"] for t in tasks]
+    referred = {name for task in tasks for name in task["after"]}
+    for index in range(len(tasks) - 1, 2, -1):
+        if tasks[index]["after"] or tasks[index]["name"] in referred:
+            return
+        if math.isclose(sum(times[:index]), times[index]):
+            doubts = table.problems if 3 < index == len(tasks) - 1 else table.questions
+            doubts.append(
+                f"{table.place(index)}: its time is the sum of all those above. Remove it and the "
+                "rows below if it is a total, or else give it a predecessor"
+            )
