@@ -9,14 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .networks import Maker, Shape, make_network
+from .networks import Maker, make_network
 from .replay import Array, Step
 from .settings import LearnerSettings
+from .shape import Shape
 from .soap import Soap
 from .targets import masked
 
 log = logging.getLogger(__name__)
 
+Weights = dict[str, Tensor]
 STALLED_AFTER = 200
 """Updates in a row with no gradient at all."""
 
@@ -101,6 +103,10 @@ class Agent(ABC):
     @abstractmethod
     def exact_loss(self) -> Callable[[], Tensor]:
         """Switch to float64, and give the loss on one fixed batch as a function of the weights."""
+
+    def begin_with(self, weights: Weights) -> None:
+        """Those of a network that has learned elsewhere."""
+        self.network.load_state_dict(weights)
 
     def descend(self, loss: Tensor, progress: float) -> None:
         """One step of the optimiser."""

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .agent import Agent, best_actions
-from .networks import Maker, Shape
+from .agent import Agent, Weights, best_actions
+from .networks import Maker
 from .replay import Array, Replay, Step, Transitions
 from .settings import LearnerSettings
-from .targets import chosen, q_targets, soft_update
+from .shape import Shape
+from .targets import chosen, disobedience, q_targets, soft_update
 
 MOST_REPLAY_BYTES = 300e6
 DEFAULT_SHARE = 0.4
@@ -20,6 +21,8 @@ DEFAULT_SHARE = 0.4
 PUT_OFF_CHANCE, PUT_OFF_UNTIL = 0.7, 0.5
 """The chance that a stream which puts jobs off waits, and for what share of training."""
 CENTRE_MEMORY = 0.1
+SOFTNESS = 0.02
+"""Of imitation, in units of reward: advice is followed once it leads by a few times this."""
 
 
 class DQN(Agent):
@@ -36,12 +39,16 @@ class DQN(Agent):
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
         self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
+        self.imitation = settings.imitation.start
         self.means = {"target": 0.0, "decay": 0.0}
         self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
 
+    def begin_with(self, weights: Weights) -> None:
+        super().begin_with(weights)
+        self.target.load_state_dict(weights)
+
     def epsilon(self, progress: float) -> float:
-        schedule = self.settings.epsilon
-        return float(np.interp(progress, [0, schedule.share], [schedule.start, schedule.end]))
+        return self.settings.epsilon.at(progress)
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
         actions = best_actions(self.network, rows, legal)
@@ -105,7 +112,12 @@ class DQN(Agent):
         self.figures["q_value"] = values.mean().item()
         if self.settings.subtract_luck and worth is not None:
             values = values + (worth * batch.luck).sum(dim=(1, 2))
-        return torch.nn.functional.mse_loss(values, targets)
+        loss = torch.nn.functional.mse_loss(values, targets)
+        if self.imitation:
+            loss = loss + self.imitation * disobedience(
+                scores, batch.legal, batch.advised, SOFTNESS
+            )
+        return loss
 
     @property
     def has_experience(self) -> bool:
@@ -126,6 +138,7 @@ class DQN(Agent):
     def learn(self, progress: float) -> None:
         if not self.has_experience:
             return
+        self.imitation = self.settings.imitation.at(progress)
         self.descend(self.next_loss()(), progress)
         if self.network.training:
             self.network.eval()

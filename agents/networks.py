@@ -1,44 +1,19 @@
 """Networks from a row of numbers to a score for each action."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from .settings import NetworkSettings
+from assembly_sim.agents.local import LocalNetwork
 
-ACTIVATIONS = {
-    "silu": nn.SiLU,
-    "relu": nn.ReLU,
-    "leaky_relu": nn.LeakyReLU,
-    "tanh": nn.Tanh,
-    "sigmoid": nn.Sigmoid,
-}
+from .layers import Activation, PairScorer
+from .settings import NetworkSettings
+from .shape import Shape
+
 HEAD_GAIN = 0.1
 """Output layers start small, so that no action starts far ahead."""
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The layout of a row and of the actions.
-
-    A row is `units` blocks of `unit_width`, a context, then `listed` blocks of `listed_width` that
-    each begin with the numbers of two units. The actions are `shared` ones, then either whole
-    blocks of one a unit, or one for each listed block. A flat network needs only `width` and
-    `actions`.
-    """
-
-    width: int
-    actions: int
-    units: int = 1
-    unit_width: int = 0
-    shared: int = 1
-    listed: int = 0
-    listed_width: int = 0
-    lucks: int = 0
-    """Zero-mean noise terms a unit that come with each reward."""
 
 
 Maker = Callable[[Shape], nn.Module] | None
@@ -56,7 +31,8 @@ def make_network(
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(generator.initial_seed())
             return OwnNetwork(own(shape))
-    network = (SharedNetwork if settings.kind == "shared" else FlatNetwork)(shape, settings)
+    kinds = {"local": LocalNetwork, "shared": SharedNetwork, "flat": FlatNetwork}
+    network = kinds[settings.kind](shape, settings)
     for name, module in network.named_modules():
         if isinstance(module, nn.Linear):
             nn.init.kaiming_normal_(module.weight, nonlinearity="relu", generator=generator)
@@ -74,21 +50,6 @@ class OwnNetwork(nn.Module):
 
     def forward(self, rows: Tensor) -> tuple[Tensor, None]:
         return self.own(rows), None
-
-
-class Activation(nn.Module):
-    """The optional norm, then the activation, over the last axis."""
-
-    def __init__(self, width: int, settings: NetworkSettings) -> None:
-        super().__init__()
-        norms = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
-        self.norm = norms[settings.norm](width) if settings.norm in norms else None
-        self.function = ACTIVATIONS[settings.activation]()
-
-    def forward(self, values: Tensor) -> Tensor:
-        if self.norm is not None:
-            values = self.norm(values.flatten(0, -2)).view_as(values)
-        return self.function.forward(values)
 
 
 class FlatNetwork(nn.Module):
@@ -156,20 +117,3 @@ class SharedNetwork(nn.Module):
             advantages.append(self.pairs(hidden, listed.view(rows.shape[0], shape.listed, -1)))
         scores = torch.cat([value, value + torch.cat(advantages, dim=1)], dim=1)
         return scores, by_unit[:, self.blocks :].transpose(1, 2)
-
-
-class PairScorer(nn.Module):
-    """The advantage of each listed action, from its own features and those of its two units."""
-
-    def __init__(self, unit_width: int, listed_width: int, settings: NetworkSettings) -> None:
-        super().__init__()
-        self.ends = nn.Linear(unit_width, unit_width, bias=False)
-        self.own = nn.Linear(listed_width - 2, unit_width)
-        self.activation = Activation(unit_width, settings)
-        self.head = nn.Linear(unit_width, 1)
-
-    def forward(self, hidden: Tensor, listed: Tensor) -> Tensor:
-        numbers = torch.arange(len(hidden), device=hidden.device)
-        sides = (listed[..., :1] == numbers).to(hidden) - (listed[..., 1:2] == numbers).to(hidden)
-        contrast = sides @ self.ends(hidden).transpose(0, 1)
-        return self.head(self.activation(contrast + self.own(listed[..., 2:]))).squeeze(-1)

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from .agent import Agent, score
-from .networks import Maker, Shape
+from .networks import Maker
 from .replay import Array, Step
 from .settings import LearnerSettings
+from .shape import Shape
 from .targets import chosen, masked, normalised, rewards_to_go
 
 

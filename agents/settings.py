@@ -10,16 +10,21 @@ class _Settings(BaseModel):
 
 
 class NetworkSettings(_Settings):
-    kind: Literal["shared", "flat"]
+    kind: Literal["local", "shared", "flat"]
     hidden: tuple[PositiveInt, ...] = Field(min_length=1)
     activation: Literal["silu", "relu", "leaky_relu", "tanh", "sigmoid"]
     norm: Literal["none", "batch", "layer"]
 
 
-class ExplorationSettings(_Settings):
+class Schedule(_Settings):
+    """From `start` to `end` in a straight line, over a `share` of training."""
+
     start: float = Field(ge=0, le=1)
     end: float = Field(ge=0, le=1)
     share: float = Field(gt=0, le=1)
+
+    def at(self, progress: float) -> float:
+        return self.end + (self.start - self.end) * max(0.0, 1 - progress / self.share)
 
 
 class LearnerSettings(_Settings):
@@ -38,7 +43,8 @@ class LearnerSettings(_Settings):
     target_update_every: PositiveInt
     subtract_luck: bool
     centre: bool
-    epsilon: ExplorationSettings
+    epsilon: Schedule
     dawdlers: float = Field(ge=0, le=1)
+    imitation: Schedule
 
     entropy: float = Field(ge=0)

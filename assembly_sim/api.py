@@ -66,9 +66,11 @@ def train_policy(
         load_plugin(str(plugin))
     from assembly_sim.analysis.finish import finish_run
     from assembly_sim.training.devices import chosen_device
+    from assembly_sim.training.head_start import with_its_network
     from assembly_sim.training.run import complete_run
 
     chosen_device(checked.device)
+    checked = with_its_network(checked, run)
     resuming = not run.is_finished and holds_run(run, spec, checked)
     inputs = [Path(line).expanduser()] if isinstance(line, str | os.PathLike) else []
     with run.continued("train") if resuming else run.claimed("train", inputs):

@@ -27,6 +27,7 @@ FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
 PLANTS = ("two_shifts", "cells", "long_lives", "sensed")
+LONG = ("unlike13", "plant")
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 
@@ -42,8 +43,7 @@ CASES: dict[str, tuple[int, list[str]]] = {
     "reinforce": (3, ["agent=maintenance", "learner=reinforce"]),
     "markov3": (1, ["line=markov3", "agent=maintenance"]),
     "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
-    **{name: (3, [line_argument(name)]) for name in PLANTS},
-    "plant": (1, [line_argument("plant")]),
+    **{name: (3, [line_argument(name)]) for name in (*PLANTS, *LONG)},
 }
 """The number of seeds, and the arguments."""
 Run = dict[str, Any]
@@ -181,7 +181,7 @@ def main(cases: list[str], most_seeds: int) -> None:
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: train(job[2], job[0]), jobs))
     publish("results.md", "lines", f"{gains(LINES)}\n\nHardware: {hardware()}.")
-    publish("speed.md", "plant", f"{gains(('plant',))}\n\nHardware: {hardware()}.")
+    publish("results.md", "long", gains(LONG))
     publish("results.md", "plants", f"{gains(PLANTS)}\n\n{over_practice()}")
     publish("results.md", "rules", simpler_rules())
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))

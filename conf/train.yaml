@@ -7,6 +7,7 @@ defaults:
   - _self_
 
 resume: null   # the folder of a run to go on with
+start_from: null   # the folder of a finished run, whose networks this one begins with
 device: cpu    # cpu, cuda or auto
 
 train:

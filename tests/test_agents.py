@@ -8,12 +8,16 @@ import torch
 from assembly_sim.agents import targets
 from assembly_sim.agents.agent import STALLED_AFTER, DivergedError, best_actions
 from assembly_sim.agents.dqn import DQN
-from assembly_sim.agents.networks import Shape, make_network
+from assembly_sim.agents.local import FIRST_KIND
+from assembly_sim.agents.networks import make_network
 from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Replay, Step, Transitions
+from assembly_sim.agents.shape import Chain, Shape
 from assembly_sim.training.settings import train_settings
 
-SHAPE = Shape(width=8, actions=4, units=3, unit_width=2, lucks=1)
+CHAIN = Chain(np.arange(3), np.arange(3), np.eye(3), kinds=(0,))
+SHAPE = Shape(width=8, actions=4, units=3, unit_width=2, lucks=1, chain=CHAIN)
+UNADVISED = np.full(16, -1)
 STREAMS = 16
 
 
@@ -28,7 +32,9 @@ def random_step(rng, last=False):
     rows, luck = rng.normal(size=(STREAMS, 8)), rng.normal(size=(STREAMS, 3, 1))
     actions = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
     rest = rng.normal(size=STREAMS), rng.random(STREAMS), luck, np.full(STREAMS, last)
-    return Step(rows.astype(np.float32), legal, actions, *rest, rng.random(STREAMS) < 0.1)
+    return Step(
+        rows.astype(np.float32), legal, actions, *rest, rng.random(STREAMS) < 0.1, UNADVISED
+    )
 
 
 def experienced(agent):
@@ -100,7 +106,7 @@ def test_dawdlers_mostly_wait_in_the_first_half_of_training_and_count_as_explori
     never = {"start": 0, "end": 0, "share": 1}
     agent = DQN(SHAPE, settings(epsilon=never, dawdlers=0.25), 4000, 0)
     with torch.no_grad():
-        agent.network.unit_head.bias[0] = 100  # so that waiting is never best
+        agent.network.head.bias[FIRST_KIND] = 100  # so that waiting is never best
     rows, legal = np.zeros((4000, 8), np.float32), np.ones((4000, 4), bool)
     waits = agent.act(rows, legal, 0.4) == 0
     assert waits[:1000].mean() == pytest.approx(0.7, abs=0.05) and not waits[1000:].any()
@@ -151,6 +157,7 @@ def test_weights_start_with_the_variance_of_he():
         (DQN, "classic", {"optimizer": "sgd", "lr": 0.05, "network.activation": "tanh"}),
         (DQN, "classic", {"lr": 0.01, "network.norm": "batch", "network.activation": "sigmoid"}),
         (DQN, "classic", {"lr": 0.01, "network.norm": "layer", "network.activation": "leaky_relu"}),
+        (DQN, "dqn", {"batch_size": 32, "n_steps": 1, "network.kind": "shared"}),
         (Reinforce, "reinforce", {}),
     ],
 )
@@ -163,7 +170,15 @@ def test_learns_to_pick_the_marked_unit(kind, learner, changes):
         rewards = 1.0 * (actions == 1 + marked)
         agent.remember(
             Step(
-                rows, legal, actions, rewards, 0 * rewards, 0 * step.luck, step.last, agent.explored
+                rows,
+                legal,
+                actions,
+                rewards,
+                0 * rewards,
+                0 * step.luck,
+                step.last,
+                agent.explored,
+                UNADVISED,
             )
         )
         agent.learn(number / 500)
@@ -199,3 +214,20 @@ def test_gradients_that_stay_zero_are_warned_of_once(caplog):
         for _ in range(STALLED_AFTER + 5):
             agent.descend(0 * agent.parameters[0].sum(), 0)
     assert caplog.text.count("gradients have been zero") == 1
+
+
+def test_advice_decides_between_equal_actions_and_yields_to_a_better_one():
+    def choice(reward_of_action_3):
+        always = {"start": 1, "end": 1, "share": 1}
+        chosen = settings(batch_size=32, n_steps=1, epsilon=always, **{"imitation.end": 0.02})
+        agent, rng = DQN(SHAPE, chosen, STREAMS, 0), np.random.default_rng(3)
+        rows, legal = np.zeros((STREAMS, 8), np.float32), np.ones((STREAMS, 4), bool)
+        for number in range(150):
+            actions = agent.act(rows, legal, 1)
+            rewards, step = reward_of_action_3 * (actions == 3), random_step(rng)
+            step = step._replace(rows=rows, legal=legal, actions=actions, rewards=rewards)
+            agent.remember(step._replace(discounts=0 * rewards, advised=np.full(STREAMS, 2)))
+            agent.learn(number / 150)
+        return best_actions(agent.network, rows, legal)[0]
+
+    assert (choice(0.0), choice(1.0)) == (2, 3)

@@ -209,3 +209,10 @@ def test_putting_a_job_off_costs_nothing_at_its_best_age_and_more_later():
     assert late == pytest.approx(10 * (4 * 2.5 * 905**1.5 / 1000**2.5 - 0.003462), rel=0.03)
     _, line = one_machine({"levels": 2, "life": 200})  # served at level 1, it costs 1 in 100 h
     assert deferral_cost(line, 0, 1, 0, 50 * hour) == pytest.approx(-np.expm1(-0.5) * (4 - 1), 0.01)
+
+
+def test_a_component_too_old_to_reach_its_job_is_named(run, tmp_path):
+    stale = LOG.replace("saw,belt,2027-03-01", "saw,belt,2026-03-02")
+    assert scheduled(run, tmp_path / "out", stale, "futures=20", "days=7") == 0
+    (warning,) = (one for one in read_results(tmp_path / "out")["notes"] if "likely to fail" in one)
+    assert "saw/belt (100%)" in warning and "blade" not in warning

@@ -17,6 +17,7 @@ from assembly_sim.engines.seeds import Use, keys_for
 from assembly_sim.engines.worn_start import WornStart
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.intervals import gain_interval
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -68,7 +69,7 @@ def test_the_gradient_check_catches_a_detached_q_value(pumps, monkeypatch):
     gather = dqn.chosen
     monkeypatch.setattr(dqn, "chosen", lambda scores, actions: gather(scores, actions).detach())
     checks = gradient_checks(pumps, "dqn", "plans")
-    assert checks["maintenance", "shared_head.bias"].error > 0.5
+    assert checks["maintenance", "unit_input.weight"].error > 0.5
 
 
 def test_every_stored_action_has_its_own_reward_and_next_state(pumps):
@@ -134,6 +135,17 @@ def test_a_short_training_far_outdoes_running_to_failure():
     assert learned.profit.mean() > 1.4 * neglected.profit.mean()
 
 
+def test_a_short_training_teaches_reassignment_to_cover_with_no_rule_to_imitate():
+    line = planned_arrays(builtin_line("gearmotor"))
+    options = {"train.steps": 60_000, "learner.imitation.start": 0, "learner.imitation.end": 0}
+    trainer = finished(trainer_for(line, "reassignment", **options))
+    learned, at_home = (
+        roll_out(make_engine("fast", line, 30), one, keys_for(0, Use.TEST, range(30)), 2000, 8000)
+        for one in (trainer.policy, trainer.partner)
+    )
+    assert gain_interval(learned.profit, at_home.profit)["low"] > 0.02
+
+
 def test_a_line_four_times_as_long_gets_half_the_decisions():
     short, usual, long = (
         default_steps(
@@ -152,7 +164,12 @@ def test_a_line_four_times_as_long_gets_half_the_decisions():
 def test_a_long_line_gets_longer_returns_and_smaller_updates(stations, grow, expected):
     wearing = {"time": 1, "wear": {"levels": 2, "life": 50}, "corrective": {"time": 5}}
     line = planned_arrays(parse_line({"stations": stations, "station_defaults": wearing}))
-    options = {"train.steps": 10**6, "learner.grow": grow, "learner.replay_size": 1000}
+    options = {
+        "train.steps": 10**6,
+        "learner.grow": grow,
+        "learner.stretch": None,
+        "learner.replay_size": 1000,
+    }
     agent = trainer_for(line, **options).agents["maintenance"]
     assert (agent.streams, agent.settings.batch_size, agent.replay.n_steps) == expected
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from assembly_sim.analysis.example_state import running_line, write_examples
 from assembly_sim.analysis.habits import inspection_habits, plan_habits, service_habits
+from assembly_sim.analysis.lead import habit_worths
 from assembly_sim.analysis.timeline import timelines
 from assembly_sim.analysis.what_if import what_ifs
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.evaluation.watching import brief_bench, watch
-from assembly_sim.intervals import gain_interval, mean_interval
+from assembly_sim.intervals import gain_interval, mean_interval, standing
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.spec import Line
 from assembly_sim.progress import Progress
@@ -49,6 +50,7 @@ def _study(
     partners = [] if "maintenance" in trained.weights else [trained.yardstick.best]
     readers = Readers([rule, *partners], trained.settings.learner.state == "textbook")
     write_examples(folder, spec, policy, engine, readers)
+    is_ahead = standing(results["gain"]) == "ahead"
     short = trained.yardstick.rules.get(SHORT_RULE) or trained.short_rule(bench, log)
     return {
         "roles": list(trained.weights),
@@ -62,6 +64,7 @@ def _study(
         "inspections": inspection_habits(bench.line, log),
         "plans": plan_habits(bench.line, log) if can_reassign(line) else None,
         "short_rule": _scored(short, test, folder, results),
+        "lead": habit_worths(trained, rule, bench, progress) if is_ahead else [],
         "what_if": what_ifs(trained, rule, bench, progress),
     }
 

@@ -19,11 +19,13 @@ from assembly_sim.runs.folder import RunFolder
 from assembly_sim.scheduling.beginning import Beginning, beginning
 from assembly_sim.scheduling.from_log import state_from_log
 from assembly_sim.scheduling.orders import schedule_of
-from assembly_sim.scheduling.work_list import Outset, reads_levels, work_list
+from assembly_sim.scheduling.work_list import Outset, moves_tasks, reads_levels, work_list
 from assembly_sim.scheduling.writing import condition_rows, dated_rows, summary, write_schedule
 from assembly_sim.screen import say
 from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.trained import Trained
+
+MOVES_TOO = "The policy also moves tasks, which this list leaves out: `recommend` says which."
 
 
 class ScheduleSettings(LogOptions):
@@ -58,6 +60,7 @@ def run_schedule(settings: ScheduleSettings, folder: RunFolder) -> None:
             asked = outset, settings.days, settings.seed, settings.futures
             listed = work_list(spec, line, trained.policy(line), reads_levels(trained), *asked)
         notes = [*file.notes, *begins.notes, *assumptions(line, spec, file.now)]
+        notes += [MOVES_TOO] * moves_tasks(trained)
         schedule = schedule_of(spec, listed, begins.date, trained.name, notes)
         write_schedule(folder, schedule)
     say(summary(schedule))

@@ -1,6 +1,7 @@
 """The two forms of `train`: a new run, and one that goes on. Torch loads after the checks."""
 
 import shlex
+from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
 
@@ -31,6 +32,10 @@ def _start(cfg: DictConfig, settings: TrainSettings, folder: RunFolder) -> Score
         from assembly_sim.training.devices import chosen_device
 
         chosen_device(settings.device)
+    if settings.start_from:
+        from assembly_sim.training.head_start import with_its_network
+
+        settings = with_its_network(settings, folder)
     if sweeping() and holds_run(folder, spec, settings):
         say(f"{folder} already holds this job: going on from there.", error=True)
         with folder.continued("train"):
@@ -85,6 +90,8 @@ def _stored_run(
     for key in overridden_keys():
         if key.startswith(("line", "change")):
             same = chosen_line(cfg) == spec
+        elif key == "start_from" and asked.start_from:
+            same = str(Path(asked.start_from).expanduser().resolve()) == settings.start_from
         else:
             same = OmegaConf.select(given, key) == OmegaConf.select(stored, key)
         if not same:

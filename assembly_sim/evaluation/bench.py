@@ -85,10 +85,13 @@ class Bench:
         """
         if not self.protocol.less_luck:
             return sample
+        profit = without_luck(sample.profit, sample.luck, self.luck_prices(like))
+        return replace(sample, profit=profit, windfall=sample.profit - profit)
+
+    def luck_prices(self, like: Rule) -> Array:
         if like not in self.prices:
             self.prices[like] = self._luck_prices(like)
-        profit = without_luck(sample.profit, sample.luck, self.prices[like])
-        return replace(sample, profit=profit, windfall=sample.profit - profit)
+        return self.prices[like]
 
     def _luck_prices(self, like: Rule) -> Array:
         line = self.on_coarse_line().line

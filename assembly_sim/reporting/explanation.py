@@ -27,7 +27,7 @@ from assembly_sim.reporting.drawing import (
 from assembly_sim.reporting.page import new_chart
 from assembly_sim.reporting.rule_cards import age_at_level, is_aged
 from assembly_sim.reporting.wording import duration, gain_span, number, percent
-from assembly_sim.runs.analysis import WhatIf
+from assembly_sim.runs.analysis import HabitWorth, WhatIf
 from assembly_sim.runs.results import LEARNED, Scores
 
 Data = Mapping[str, Any]
@@ -40,6 +40,14 @@ CASES = {
     "lives": ("Lives", "shorter", "longer"),
     "times": ("Repairs and services", "shorter", "longer"),
     "costs": ("Job and move costs", "lower", "higher"),
+}
+HABITS = {
+    "sooner": "They start some jobs that the rule would leave for later",
+    "later": "They put off some jobs that the rule would start",
+    "order": "They send a free crew to another job than the rule would",
+    "inspections": "They inspect at other times than the rule",
+    "covers": "While a station is down, they move tasks in other ways than the rule",
+    "reliefs": "While every station is up, they move tasks in other ways than the rule",
 }
 STANDINGS = {
     "ahead": ("agents ahead", BLUE, "circle"),
@@ -114,6 +122,21 @@ def balance_rows(spec: Line, plans: Data) -> list[dict[str, str]]:
         }
         for one in plans["balanced"]
     ]
+
+
+def lead_sentences(worths: Sequence[HabitWorth]) -> list[str]:
+    """One for each habit that clearly earns or loses, and one for all the rest."""
+    sentences = [
+        f"{HABITS[one['habit']]}. That {'adds' if worth['mean'] > 0 else 'takes'} "
+        f"{percent(abs(worth['mean']))} {'to' if worth['mean'] > 0 else 'off'} their profit "
+        f"({gain_span(worth)})."
+        for one in worths
+        if standing(worth := one["worth"]) != "unclear"
+    ]
+    if len(sentences) < len(worths):
+        which = "No other way" if sentences else "No single way"
+        sentences.append(f"{which} in which they differ from the rule makes a clear difference.")
+    return sentences
 
 
 def what_if_rows(results: Scores, cases: Sequence[WhatIf]) -> list[dict[str, str]]:

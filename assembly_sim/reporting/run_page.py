@@ -67,6 +67,7 @@ def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
             (explanation.member_of(spec, habit).type_name, explanation.service_map(spec, habit))
             for habit in analysis["services"]
         ],
+        "lead": explanation.lead_sentences(analysis.get("lead", ())),
         "inspection_rows": inspection_rows(spec, analysis.get("inspections", ())),
         "plan_chart": plans and explanation.plan_chart(spec, plans),
         "balance_rows": plans and explanation.balance_rows(spec, plans),

@@ -32,6 +32,11 @@ class WhatIf(TypedDict):
     gain: Interval
 
 
+class HabitWorth(TypedDict):
+    habit: str
+    worth: Interval
+
+
 class Analysis(TypedDict, total=False):
     """A run without agents has only `timeline`."""
 
@@ -47,3 +52,4 @@ class Analysis(TypedDict, total=False):
     plans: dict[str, Any] | None
     short_rule: ShortRule
     what_if: list[WhatIf]
+    lead: list[HabitWorth]

@@ -44,8 +44,10 @@ class Format(NamedTuple):
 
 
 POLICY = Format("policy", (migrations.name_plans_and_features,))
-RESUME = Format("resume", (migrations.name_training_state, migrations.add_plant_state))
-SETTINGS = Format("settings", (migrations.add_start,))
+RESUME = Format(
+    "resume", (migrations.name_training_state, migrations.add_plant_state, migrations.add_advice)
+)
+SETTINGS = Format("settings", (migrations.add_start, migrations.add_head_starts))
 RESULTS = Format("results")
 ANALYSIS = Format("analysis")
 RECORD = Format("folder")

@@ -61,6 +61,14 @@ def add_start(settings: Content) -> Content:
     return settings | {"eval": settings["eval"] | {"start": None}}
 
 
+def add_head_starts(settings: Content) -> Content:
+    """Settings 2 to 3. Only those of training have a learner."""
+    if "learner" not in settings:
+        return settings
+    added = {"stretch": None, "imitation": {"start": 0, "end": 0, "share": 1}}
+    return settings | {"start_from": None, "learner": settings["learner"] | added}
+
+
 def name_plans_and_features(policy: Content) -> Content:
     """Policy 1 to 2."""
     spec = parse_line(policy["line"])
@@ -117,6 +125,21 @@ def add_plant_state(resume: Content) -> Content:
         state["machines.ledger.time_in"], (0, 5)
     )
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
+
+
+def add_advice(resume: Content) -> Content:
+    """Resume 3 to 4: no step came with any."""
+
+    def unadvised(step: Content) -> Content:
+        return step | {"advised": 0 * step["actions"] - 1}
+
+    agents = {
+        role: agent | {"replay": unadvised(agent["replay"])}
+        if "replay" in agent
+        else agent | {"steps": list(map(unadvised, agent["steps"]))}
+        for role, agent in resume["trainer"]["agents"].items()
+    }
+    return resume | {"trainer": resume["trainer"] | {"agents": agents}}
 
 
 def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:

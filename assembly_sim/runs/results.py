@@ -73,6 +73,7 @@ class Agreement(TypedDict):
 class Training(TypedDict):
     agents: list[str]
     decisions: int
+    stretch_decisions: NotRequired[int]
     device: str
     torch_threads: int
 

@@ -43,6 +43,15 @@ class Futures:
         return table
 
 
+def failing_first(line: LineArrays, futures: Futures) -> Array:
+    """[C] the share of futures in which each fails before it has had a planned job."""
+    shares = []
+    for one in line.components[:]:
+        planned, failed = futures.of(one["service"], one["overhaul"]), futures.of(one["repair"])
+        shares.append((failed["time"][:, 0] < planned["time"][:, 0]).mean())
+    return np.array(shares)
+
+
 def occasions_of(spells: Any) -> Array:
     return np.where(spells["window"], IN_WINDOW, np.where(spells["open"], AT_ONCE, IN_BREAK))
 

@@ -20,7 +20,7 @@ SURE = 0.8
 NEAR = 4 * 60
 """by falling in one window or within so many minutes."""
 RARE = 0.01
-MOST_A_WEEK = 3.5
+MOST_A_WEEK = 7
 """A job that comes more often is a routine, with an interval in place of dates."""
 
 

@@ -1,10 +1,15 @@
 """A list of jobs in the plant's names and dates, as its files hold it."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import TypedDict
 
+import numpy as np
+
+from assembly_sim.files.tables.table import some
 from assembly_sim.line.activities import ACTIVITY_NAMES
-from assembly_sim.line.members import members_of
+from assembly_sim.line.members import Member, members_of
+from assembly_sim.line.records import Array
 from assembly_sim.line.spec import Line
 from assembly_sim.reporting.wording import number
 from assembly_sim.scheduling.futures import OCCASIONS, is_noisy
@@ -96,8 +101,18 @@ def schedule_of(
         futures=listed.futures,
         jobs=list(map(order, listed.entries)),
         windows=windows,
-        notes=notes,
+        notes=[*notes, *_likely_failures(members, listed.failing_first)],
     )
+
+
+def _likely_failures(members: list[Member], chances: Array) -> Iterator[str]:
+    """They may have no entry in the list at all."""
+    likely = [f"{members[c].name} ({chances[c]:.0%})" for c in np.flatnonzero(chances > 0.5)]
+    if likely:
+        yield (
+            f"Warning: likely to fail before any planned job: {some(likely)}. Check that the age "
+            "is right, and that no recent job is missing from the log or the state."
+        )
 
 
 def _condition(entry: Entry, noisy: bool) -> str:

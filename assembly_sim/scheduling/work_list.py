@@ -14,11 +14,11 @@ from assembly_sim.errors import InputError
 from assembly_sim.evaluation.watching import decision_rate
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.hours import DAY
-from assembly_sim.line.records import Batch, plain_row
+from assembly_sim.line.records import Array, Batch, plain_row
 from assembly_sim.line.spec import Line
 from assembly_sim.line.units import conversion
 from assembly_sim.scheduling.diary import Diary
-from assembly_sim.scheduling.futures import simulate_futures
+from assembly_sim.scheduling.futures import failing_first, simulate_futures
 from assembly_sim.scheduling.listing import Entry, entries_for
 from assembly_sim.training.trained import Trained
 
@@ -34,6 +34,7 @@ class WorkList(NamedTuple):
     entries: list[Entry]
     diary: Diary
     futures: int
+    failing_first: Array
 
 
 class Outset(NamedTuple):
@@ -68,13 +69,19 @@ def work_list(
     futures = simulate_futures(line, policy, many, length * minute, seed)
     known = plain_row(outset.known, 0)
     diary = Diary(line, known, minute, length)
-    return WorkList(entries_for(line, futures, diary, known, reads), diary, count)
+    entries = entries_for(line, futures, diary, known, reads)
+    return WorkList(entries, diary, count, failing_first(line, futures))
 
 
 def reads_levels(trained: Trained) -> bool:
     rule = trained.yardstick.best
     by_practice = rule.practice and any(habit.level for habit in trained.spec.practice)
     return bool("maintenance" in trained.weights or rule.levels or rule.due or by_practice)
+
+
+def moves_tasks(trained: Trained) -> bool:
+    rule = trained.yardstick.best
+    return "reassignment" in trained.weights or rule != rule.on_home_plan()
 
 
 def _count(line: LineArrays, days: float, span: float, asked: int | None) -> int:

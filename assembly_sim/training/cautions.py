@@ -11,6 +11,7 @@ from assembly_sim.line.spec import Line
 from assembly_sim.planning.plans import home_arrays
 from assembly_sim.rules.rule import Rule
 from assembly_sim.runs.results import LEARNED, Scores
+from assembly_sim.training.head_start import borrowed_weights
 from assembly_sim.training.own_parts import try_plugin
 from assembly_sim.training.roles import learning_roles, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
@@ -31,6 +32,7 @@ def training_cautions(spec: Line, settings: TrainSettings) -> list[str]:
         settings.learner,
     )
     found = []
+    borrowed_weights(line, settings)
     if not roles:
         found.append(
             "There is nothing to decide on this line, so it is evaluated without training."

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from assembly_sim.agents.agent import Agent
+from assembly_sim.agents.agent import Agent, Weights
 from assembly_sim.agents.replay import Step
-from assembly_sim.decisions.views import Role
+from assembly_sim.decisions.views import JobView, PlanView, Role, Sight
 from assembly_sim.dynamics.snapshots import by_name, from_names
 from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import Policy
@@ -72,14 +72,22 @@ class Trainer:
         players = {role: Player(self.views[role], self.agents[role].network) for role in self.views}
         return LearnedPolicy(players, self.partner)
 
+    def weights(self) -> dict[Role, Weights]:
+        return {role: agent.network.state_dict() for role, agent in self.agents.items()}
+
+    def begin_with(self, weights: dict[Role, Weights]) -> None:
+        for role in weights.keys() & self.agents.keys():
+            self.agents[role].begin_with(weights[role])
+
     def take_step(self) -> None:
         engine, progress = self.engine, self.step / self.steps
         seen: dict[Role, tuple[Array, Array, Array]] = {}
+        advised: dict[Role, Array] = {}
 
         def decide(role: Role) -> Array:
             sight = self.views[role].look(engine)
             choices = self.agents[role].act(sight.rows, sight.legal, progress)
-            seen[role] = sight.rows, sight.legal, choices
+            seen[role], advised[role] = (sight.rows, sight.legal, choices), self.advice(role, sight)
             return sight.actions(choices)
 
         learns, last = self.agents.keys(), self.cut_off()
@@ -96,11 +104,21 @@ class Trainer:
         for role, agent in self.agents.items():
             own = self.views[role].features.by_component
             luck = signal.luck if own else np.add.reduceat(signal.luck, self.firsts, axis=1)
-            agent.remember(Step(*seen[role], *signal._replace(luck=luck), last, explored))
+            outcome = signal._replace(luck=luck)
+            agent.remember(Step(*seen[role], *outcome, last, explored, advised[role]))
             if self.step % self.learner.update_every == 0:
                 agent.learn(progress)
         if last.any():
             self.restart(last)
+
+    def advice(self, role: Role, sight: Sight) -> Array:
+        """The rule's choice on each line, or -1. Single moves cannot follow its plans."""
+        taught = self.learner.imitation.at(self.step / self.steps) > 0
+        if not (taught and isinstance(self.views[role], JobView | PlanView)):
+            return np.full(self.lines, -1)
+        rule = self.partner.jobs if role == "maintenance" else self.partner.plans
+        same = (sight.meanings == rule(self.engine)[:, None]) & sight.legal
+        return np.where(same.any(axis=1), same.argmax(axis=1), -1)
 
     def cut_off(self) -> Array:
         """The lines for which this decision is the episode's last. A line never ends by itself."""

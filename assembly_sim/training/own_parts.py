@@ -5,9 +5,9 @@ import torch
 
 from assembly_sim.agents.agent import Agent
 from assembly_sim.agents.dqn import DQN
-from assembly_sim.agents.networks import Shape
 from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Step
+from assembly_sim.agents.shape import Shape
 from assembly_sim.errors import InputError
 from assembly_sim.plugins import plugged_in
 from assembly_sim.training.settings import TrainSettings
@@ -44,7 +44,7 @@ def try_plugin(settings: TrainSettings, shape: Shape) -> None:
             raise ValueError(f"it returned {found}")
         for _ in range(learner.n_steps + 3):
             actions = agent.act(rows, legal, 0.0)
-            agent.remember(Step(rows, legal, actions, ones, ones / 2, luck, never, never))
+            agent.remember(Step(rows, legal, actions, ones, ones / 2, luck, never, never, actions))
         agent.learn(0.0)
     except Exception as error:  # the code is the user's, and may raise anything
         raise InputError(

@@ -1,23 +1,29 @@
 """The two roles: what each sees of a line, and the policy that their networks make together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from torch import nn
 
 from assembly_sim.agents.agent import best_actions
-from assembly_sim.agents.networks import Shape
-from assembly_sim.decisions import views
+from assembly_sim.agents.shape import Chain, Shape
+from assembly_sim.decisions import features_v1, views
 from assembly_sim.decisions.views import ROLES, Role
 from assembly_sim.dynamics.luck import LUCKS
 from assembly_sim.engines.engine import Engine
 from assembly_sim.engines.rollout import Policy
 from assembly_sim.engines.worn_start import WearLimits
+from assembly_sim.line.actions import VARIANT_COUNT
 from assembly_sim.line.activities import OVERHAUL, SERVICE
 from assembly_sim.line.arrays import can_reassign
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.records import Array
 from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.unit_figures import unit_figures
+
+VARIANT_FEATURES = ("covered", "quickly covered", "covered upstream", "relieved", "eased")
+DOWN_FEATURES = ("failed", "in service", "in repair", "machines down")
+"""In each version of the features, those that add up to 1 while a station is down."""
 
 
 def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
@@ -42,7 +48,8 @@ def view_for(role: Role, line: LineArrays, settings: TrainSettings, features: in
     return view.textbook(line) if settings.learner.state == "textbook" else view
 
 
-def shape_of(view: views.View, line: LineArrays) -> Shape:
+def shape_of(view: views.View, line: LineArrays, figures: Array | None = None) -> Shape:
+    """`figures` are each component's; by default those of this line."""
     return Shape(
         width=view.width,
         actions=view.choices,
@@ -52,6 +59,30 @@ def shape_of(view: views.View, line: LineArrays) -> Shape:
         listed=view.listed,
         listed_width=views.MOVE_WIDTH,
         lucks=len(LUCKS),
+        chain=chain_of(view, line, unit_figures(line) if figures is None else figures),
+    )
+
+
+def chain_of(view: views.View, line: LineArrays, figures: Array) -> Chain:
+    """A station has the mean of its components' figures."""
+    groups, places = line.components["machine"], line.components["station"]
+    if not view.features.by_component:
+        sums = np.add.reduceat(figures, line.stations["first_component"])
+        figures = sums / np.bincount(places)[:, None]
+        groups = places = np.arange(len(line.stations))
+    chain = Chain(groups.copy(), places.copy(), figures)
+    if isinstance(view, views.JobView):
+        offered = (True, line.figures.has_overhaul, line.figures.has_inspection)
+        return replace(chain, kinds=tuple(np.flatnonzero(offered).tolist()))
+    if not isinstance(view, views.PlanView):
+        return chain
+    names, whole = view.features.names, features_v1.LINE_FEATURES
+    return replace(
+        chain,
+        kinds=tuple(range(VARIANT_COUNT)),
+        lasting=tuple(map(names.index, VARIANT_FEATURES)),
+        pinned=tuple(names.index(name) for name in DOWN_FEATURES if name in names),
+        switch=whole.index("best balance"),
     )
 
 

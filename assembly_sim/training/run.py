@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from assembly_sim.agents.agent import STALLED_AFTER, DivergedError
+from assembly_sim.engines.coarse import coarse
 from assembly_sim.errors import InputError
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import announced
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.line.spec import Line
-from assembly_sim.planning.plans import planned_arrays
+from assembly_sim.planning.plans import home_arrays, planned_arrays
 from assembly_sim.progress import Progress
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.tuning import tune_rules
@@ -20,6 +21,7 @@ from assembly_sim.runs.formats import POLICY, RESUME
 from assembly_sim.runs.results import LEARNED, Scores
 from assembly_sim.training.cautions import coarse_cautions, training_cautions
 from assembly_sim.training.devices import chosen_device, torch_threads
+from assembly_sim.training.head_start import borrowed_weights, stretch_trainer
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.opening import same_settings
@@ -28,6 +30,7 @@ from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes, features_for
 from assembly_sim.training.stopping import StopRequested, StopRequests, stop_requests
 from assembly_sim.training.trained import Trained
+from assembly_sim.training.unit_figures import unit_figures
 
 FIGURE_POINTS = 200
 START_AFRESH = "Delete it to train this run again from the start"
@@ -53,6 +56,7 @@ class _Run:
             saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
         progress.begin("Checking the line")
         self.warnings = announced(training_cautions(spec, settings))
+        self.borrowed = {} if saved else borrowed_weights(home_arrays(spec), settings)
         self.trained = self.reopen(saved, spec) if saved else self.prepare(spec)
         line = self.trained.arrays()
         rule = RulePolicy(line, self.trained.yardstick.best)
@@ -61,15 +65,22 @@ class _Run:
         self.selection = Selection(rough, RulePolicy(rough.line, rule.rule))
         sizes = Sizes(**saved["trainer"]["sizes"]) if saved else None
         self.trainer = Trainer(rough.line, settings, self.selection.rule, self.device, sizes)
+        self.stretch: Trainer | None = None
+        if saved.get("stretch") if saved else self.trainer.sizes.stretch_decisions:
+            sizes = Sizes(**saved["stretch"]["sizes"]) if saved else None
+            self.stretch = stretch_trainer(self.trained, self.trainer, self.device, sizes, progress)
         if saved:
             self.restore(saved)
+        else:
+            self.trainer.begin_with(self.borrowed)
         latest = saved["figures"] if saved else {}
         self.monitor = Monitor(folder.tensorboard, self.trainer.decisions, latest)
 
     def prepare(self, spec: Line) -> Trained:
         line, settings = planned_arrays(spec, self.progress), self.settings
         yardstick = tune_rules(line, settings.tuning.effort, settings.threads, self.progress)
-        return Trained(spec, line.plans, self.settings, yardstick, {}, features_for(line))
+        figures = unit_figures(coarse(line))
+        return Trained(spec, line.plans, settings, yardstick, {}, features_for(line), figures)
 
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
         path = self.folder.resume_file
@@ -84,6 +95,8 @@ class _Run:
     def restore(self, saved: dict[str, Any]) -> None:
         try:
             self.trainer.load_state_dict(saved["trainer"])
+            if self.stretch:
+                self.stretch.load_state_dict(saved["stretch"])
         except (KeyError, RuntimeError, TypeError, ValueError):
             raise InputError(
                 f"{self.folder.resume_file}: does not fit this version of assembly-sim. "
@@ -106,27 +119,47 @@ class _Run:
             self.monitor.close()
 
     def train(self) -> None:
-        trainer, loop = self.trainer, self.settings.train
-        self.progress.begin("Training", trainer.steps * trainer.lines)
         self.monitor.lay_out()
-        saved_at = time.monotonic()
+        self.saved_at = time.monotonic()
         with stop_requests() as stop:
             try:
-                self.evaluate_if_due(stop)
-                while trainer.step < trainer.steps:
-                    trainer.take_step()
-                    if self.is_due(FIGURE_POINTS):
-                        self.monitor.learning(trainer)
-                        self.progress.reach(trainer.decisions)
-                    self.evaluate_if_due(stop)
-                    overdue = time.monotonic() - saved_at >= loop.checkpoint_seconds
-                    if overdue or trainer.step == trainer.steps:
-                        self.save()
-                        saved_at = time.monotonic()
+                self.learn_on_stretch(stop)
+                self.learn(stop)
             except StopRequested:
                 self.save()
-                message = f"Stopped after {trainer.decisions:,} decisions, and saved."
+                made = (self.stretch or self.trainer).decisions
+                where = " on the stretch" * bool(self.stretch)
+                message = f"Stopped after {made:,} decisions{where}, and saved."
                 raise KeyboardInterrupt(message) from None
+
+    def learn_on_stretch(self, stop: StopRequests) -> None:
+        if not (stretch := self.stretch):
+            return
+        self.progress.begin("Training on a stretch of the line", stretch.steps * stretch.lines)
+        while stretch.step < stretch.steps:
+            stretch.take_step()
+            with stop.allowed():
+                self.progress.reach(stretch.decisions)
+            self.save_if_overdue()
+        self.trainer.begin_with(stretch.weights())
+        self.stretch = None
+
+    def learn(self, stop: StopRequests) -> None:
+        trainer = self.trainer
+        self.progress.begin("Training", trainer.steps * trainer.lines)
+        self.evaluate_if_due(stop)
+        while trainer.step < trainer.steps:
+            trainer.take_step()
+            if self.is_due(FIGURE_POINTS):
+                self.monitor.learning(trainer)
+                self.progress.reach(trainer.decisions)
+            self.evaluate_if_due(stop)
+            self.save_if_overdue(trainer.step == trainer.steps)
+
+    def save_if_overdue(self, anyway: bool = False) -> None:
+        if anyway or time.monotonic() - self.saved_at >= self.settings.train.checkpoint_seconds:
+            self.save()
+            self.saved_at = time.monotonic()
 
     def is_due(self, times: int) -> bool:
         """Whether this step is one of `times` evenly spread over training, the last included."""
@@ -147,6 +180,7 @@ class _Run:
         content = {
             "run": POLICY.stamped(self.trained.content()),
             "trainer": self.trainer.state_dict(),
+            "stretch": self.stretch and self.stretch.state_dict(),
         }
         curves = {
             "selection": self.selection.state_dict(),
@@ -168,6 +202,7 @@ class _Run:
         results["training"] = {
             "agents": list(self.trainer.agents),
             "decisions": self.trainer.decisions,
+            "stretch_decisions": self.trainer.sizes.stretch_decisions,
             "device": self.device,
             "torch_threads": self.settings.train.torch_threads,
         }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from assembly_sim.agents.settings import LearnerSettings
 from assembly_sim.defaults import composed, merge
@@ -28,6 +28,7 @@ class Learner(LearnerSettings):
     horizon: float = Field(gt=0)
     shaping: bool
     grow: bool
+    stretch: int | None = Field(ge=2)
 
     @model_validator(mode="after")
     def _combines(self) -> Self:
@@ -52,6 +53,7 @@ class TrainSettings(SimulationSettings):
     learner: Learner
     device: Literal["cpu", "cuda", "auto"]
     train: LoopSettings
+    start_from: Annotated[str, BeforeValidator(str)] | None
     plugin: Annotated[str, AfterValidator(label_of)] | None = None
 
     @property

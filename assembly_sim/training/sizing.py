@@ -1,5 +1,10 @@
 """How long to train and how far to look ahead, worked out from the line."""
 
+import math
+
+import numpy as np
+
+from assembly_sim.agents.settings import Schedule
 from assembly_sim.decisions.features import COARSE_FEATURES, PLANT_FEATURES, TEXTBOOK_FEATURES
 from assembly_sim.dynamics.state import state_bytes
 from assembly_sim.engines.coarse import lot_for
@@ -11,19 +16,23 @@ from assembly_sim.line.timescales import (
     life_in_cycles,
     time_share,
 )
+from assembly_sim.plugins import plugged_in
 from assembly_sim.settings import Settings
 from assembly_sim.training.roles import learning_roles
 from assembly_sim.training.settings import Learner, TrainSettings
+from assembly_sim.training.stretch import stations_of_stretch
 
 FULL_STEPS_UP_TO = 6
 """Components. A decision on a longer line costs more, so by default it gets fewer."""
-PLANT_SHARE = 0.625
+PLANT_SHARE = 0.45
 """The most that a plant gets, whose tuning and test take longer too."""
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
+MOST_IMITATION = 300
 GROWS_FROM = 10
 """Stations."""
+STRETCH_SHARE = 0.3
 MOST_STATE_BYTES = 500e6
 """Of the lines side by side."""
 
@@ -40,9 +49,19 @@ class Sizes(Settings):
     n_steps: int
     discount_time: float
     episode_time: float
+    imitation: Schedule = Schedule(start=0, end=0, share=1)
+    stretch_decisions: int = 0
+    """Those made on a stretch of the line, before all others."""
+    head_start: bool = False
+    """Whether the networks have learned already."""
 
     def applied_to(self, learner: Learner) -> Learner:
-        return learner.model_copy(update=self.model_dump(include=set(Learner.model_fields)))
+        changes = {name: value for name, value in self if name in Learner.model_fields}
+        if self.head_start:  # what was learned is not to be shaken or taught away
+            for name, schedule in (("epsilon", learner.epsilon), ("imitation", self.imitation)):
+                changes[name] = schedule.model_copy(update={"start": schedule.end})
+            changes |= {"lr": self.lr / 2, "dawdlers": 0}
+        return learner.model_copy(update=changes)
 
 
 def features_for(line: LineArrays) -> int:
@@ -63,19 +82,41 @@ def discount_time(line: LineArrays, cycles: float) -> float:
     return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle
 
 
-def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
-    """Of a new run.
+def imitation_for(line: LineArrays, asked: Schedule) -> Schedule:
+    """The longer a life, the later a job shows its worth, and the more the rule's advice weighs.
 
-    A value travels back one return at a time. A long line has more decisions between a job and what
-    it earns, and affords fewer in all, so it gets longer returns and more updates, each smaller.
+    It fades to nothing unless lives are long.
     """
+    scale = min(MOST_IMITATION, max(1, life_in_cycles(line) * line.figures.lot / USUAL_LIFE))
+    end = min(1, asked.end * scale) if has_long_lives(line) else 0
+    return Schedule(start=min(1, asked.start * scale), end=end, share=asked.share)
+
+
+def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
+    """Of a new run."""
     learner, decisions = settings.learner, settings.train.steps or default_steps(line, settings)
+    kept = stations_of_stretch(line, learner.stretch)
+    moves_over = learner.network.kind == "local" and not plugged_in(settings.plugin, "Network")
+    first = 0
+    if kept and moves_over and not settings.start_from and learning_roles(line, settings):
+        # The stretch and the whole line each get their share of the work.
+        there = np.isin(line.components["station"], kept).mean()
+        first = math.ceil(decisions * STRETCH_SHARE / there)
+        decisions = math.ceil(decisions * (1 - STRETCH_SHARE))
+    sizes = sizes_of(line, settings, decisions, features_for(line))
+    return sizes.model_copy(
+        update={"stretch_decisions": first, "head_start": bool(first or settings.start_from)}
+    )
+
+
+def sizes_of(line: LineArrays, settings: TrainSettings, decisions: int, features: int) -> Sizes:
+    learner = settings.learner
     growth = max(1, len(line.stations) / GROWS_FROM) ** 0.5 if learner.grow else 1
     # A short run has fewer lines side by side, so that it still makes enough updates.
     lines = min(learner.lines, 0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
     lines = max(1, int(min(lines / growth, MOST_STATE_BYTES / state_bytes(line))))
     return Sizes(
-        features=features_for(line),
+        features=features,
         steps=-(-decisions // lines) if learning_roles(line, settings) else 0,
         lines=lines,
         batch_size=max(2, round(learner.batch_size / growth)),
@@ -83,4 +124,5 @@ def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
         n_steps=round(learner.n_steps * growth),
         discount_time=discount_time(line, learner.horizon),
         episode_time=episode_time(line),
+        imitation=imitation_for(line, learner.imitation),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from assembly_sim.agents.agent import Weights
 from assembly_sim.agents.networks import make_network
 from assembly_sim.decisions.features import (
     COARSE_FEATURES,
@@ -49,8 +50,10 @@ class Trained:
     """Stored, since the networks' actions mean these very plans."""
     settings: TrainSettings
     yardstick: Yardstick
-    weights: dict[Role, dict[str, torch.Tensor]]
+    weights: dict[Role, Weights]
     features: int = PLANT_FEATURES
+    figures: Array | None = None
+    """Of each component, as the local networks know them. By default those of the line in use."""
 
     @property
     def name(self) -> str:
@@ -74,7 +77,9 @@ class Trained:
             view = view_for(role, line, self.settings, self.features)
             is_own = all(name.startswith("own.") for name in weights)
             own = plugged_in(self.settings.plugin, "Network") if is_own else None
-            network = make_network(shape_of(view, line), layers, torch.Generator(), own)
+            network = make_network(
+                shape_of(view, line, self.figures), layers, torch.Generator(), own
+            )
             try:
                 network.load_state_dict(weights)
             except RuntimeError:
@@ -96,6 +101,7 @@ class Trained:
             "rules": {name: asdict(rule) for name, rule in self.yardstick.rules.items()},
             "best_rule": asdict(self.yardstick.best),
             "weights": self.weights,
+            "figures": None if self.figures is None else torch.from_numpy(self.figures),
         }
 
     @classmethod
@@ -113,6 +119,7 @@ class Trained:
                 yardstick=Yardstick(rules, Rule.from_dict(content["best_rule"])),
                 weights=content["weights"],
                 features=features,
+                figures=None if (figures := content.get("figures")) is None else figures.numpy(),
             )
         except (KeyError, TypeError, ValueError):
             raise InputError(

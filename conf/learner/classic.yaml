@@ -9,7 +9,6 @@ steps: 1000000
 lines: 64
 horizon: 100
 shaping: false
-grow: false
 optimizer: adam
 lr: 0.001
 batch_size: 128
@@ -20,3 +19,4 @@ subtract_luck: false
 centre: false
 epsilon: {start: 1, end: 0.01, share: 0.3}
 dawdlers: 0
+imitation: {start: 0, end: 0}

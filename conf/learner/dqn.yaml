@@ -2,18 +2,19 @@
 method: dqn
 state: stations           # stations: features of each; textbook: the assignment matrix
 network:
-  kind: shared            # shared or flat
+  kind: local             # local, shared or flat
   hidden: [64, 64]
   activation: silu        # silu, relu, leaky_relu, tanh or sigmoid
   norm: none              # none, batch or layer
 
-steps: 3200000            # default of train.steps on a line of up to six stations
+steps: 2800000            # default of train.steps on a line of up to six stations
 lines: 256                # simulated side by side
 update_every: 2           # decisions of every line between two updates
 episode_decisions: null   # null: an episode lasts a time, at least 1,500 cycles
 horizon: 3000             # cycles over which a reward is discounted to 1/e; more if lives are long
 shaping: true             # subtract the running profit rate, add the change in work in process
-grow: true                # above ten stations: more n_steps; fewer lines, smaller batch_size and lr
+stretch: 8                # stations on which a much longer line learns first; null: none
+grow: false               # above ten stations: more n_steps; fewer lines, smaller batch_size and lr
 
 optimizer: soap           # soap, adam or sgd
 lr: 0.004
@@ -28,7 +29,8 @@ tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates
 subtract_luck: true       # explain the noise of wear and shocks out of the targets
 centre: true              # hold the mean Q-value at zero
-epsilon: {start: 0.2, end: 0.005, share: 0.2}   # falls over this share of training
+epsilon: {start: 0.1, end: 0.005, share: 0.2}   # falls over this share of training
 dawdlers: 0.125           # the share of lines on which maintenance explores by putting jobs off
+imitation: {start: 0.02, end: 0.00015, share: 0.15}   # the weight of doing as the best rule does
 
 entropy: 0                # reinforce only: the weight of the entropy bonus

@@ -1,4 +1,4 @@
-# REINFORCE on the shared network: one update after each batch of whole episodes.
+# REINFORCE on the local network: one update after each batch of whole episodes.
 defaults:
   - dqn
   - _self_
@@ -10,7 +10,7 @@ lines: 32
 update_every: 1
 episode_decisions: 256
 horizon: 150
-grow: false
+imitation: {start: 0, end: 0}
 optimizer: adam
 lr: 0.01
 entropy: 0.002

@@ -11,6 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+LATER_ROWS = "#dated tbody tr:nth-child(n + 6)"
 SHOWN = {
     "report": "h1, #answer, #timeline, #timeline + p, #gantt-chart",
     "schedule": "h1, h1 + p, #weeks, #dated",
@@ -35,7 +36,7 @@ def main() -> None:
         size = {"width": 1040, "height": 100}
         page = chromium.new_page(viewport=size, device_scale_factor=1.5, offline=True)
         page.goto(report.as_uri())
-        page.add_style_tag(content=f"body > :not({SHOWN[kind]}) {{ display: none; }}")
+        page.add_style_tag(content=f"body > :not({SHOWN[kind]}), {LATER_ROWS} {{ display: none; }}")
         page.screenshot(path=given.out, full_page=True)
     print(os.path.relpath(given.out))
 
