@@ -123,7 +123,7 @@ def main() -> None:
     text = (
         f"{table(headings, rows)}\n\nOn the single environment, with its default settings, "
         f"SB3's DQN makes {single:,.0f} decisions a second; assembly-sim makes "
-        f"**{speeds[0] / single:.0f} times** as many (target: 30).\n\nHardware: {hardware()}."
+        f"**{speeds[0] / single:.0f} times** as many.\n\nHardware: {hardware()}."
     )
     publish("speed.md", "peers", text)
 
