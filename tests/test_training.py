@@ -69,7 +69,7 @@ def test_the_gradient_check_catches_a_detached_q_value(pumps, monkeypatch):
     gather = dqn.chosen
     monkeypatch.setattr(dqn, "chosen", lambda scores, actions: gather(scores, actions).detach())
     checks = gradient_checks(pumps, "dqn", "plans")
-    assert checks["maintenance", "unit_input.weight"].error > 0.5
+    assert checks["maintenance", "unit_input.weight"].error > 100 * TOLERANCE
 
 
 def test_every_stored_action_has_its_own_reward_and_next_state(pumps):
