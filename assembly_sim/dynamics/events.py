@@ -10,10 +10,13 @@ FINISH, JOB_END, WEAR, CAMPAIGN, CALENDAR, ORDER, DELIVERY, REVIEW, CLOSE = rang
 """The first three are a machine's. At CLOSE the agents decide, if asked; then parts move."""
 
 
-def next_event(machine: MachineState) -> tuple[float, int]:
-    """The time and the phase of a machine's next event."""
-    due = min(machine.work_due, machine.job_due, machine.wear_due)
-    return due, FINISH if due == machine.work_due else JOB_END if due == machine.job_due else WEAR
+def next_due(machine: MachineState) -> float:
+    return min(machine.work_due, machine.job_due, machine.wear_due)
+
+
+def next_phase(machine: MachineState, due: float) -> int:
+    """Of the machine's next event, which is `due`."""
+    return FINISH if due == machine.work_due else JOB_END if due == machine.job_due else WEAR
 
 
 def take_event(line: LineArrays, state: State, m: int, phase: int) -> None:

@@ -1,40 +1,41 @@
 """The fast engine's event loop, for one replication.
 
-The agenda is a tournament tree of turns: leaf `len(agenda) // 2 + m` is that of machine m's next
-event, and each node above is the earlier of its two children. A turn is a whole number that holds
-the event's time and, in its lowest bits, its phase.
+The agenda is a tournament tree of times: leaf `len(agenda) // 2 + m` is that of machine m's next
+event, and each node above is the earlier of its two children.
 """
 
 import numpy as np
 
 from assembly_sim.dynamics.calendar import next_spell
-from assembly_sim.dynamics.events import next_event, review, take_event
+from assembly_sim.dynamics.events import (
+    CLOSE,
+    FINISH,
+    next_due,
+    next_phase,
+    review,
+    take_event,
+)
 from assembly_sim.dynamics.flow import NOWHERE, move_at, next_with_tasks
 from assembly_sim.dynamics.orders import take_order, turn_away
 from assembly_sim.dynamics.parts import change_campaign
 from assembly_sim.dynamics.spares import take_deliveries
 from assembly_sim.dynamics.state import Floor, State, clear_touched
 from assembly_sim.line.activities import WORKING
-from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.figures import NEVER, NONE, LineArrays
 from assembly_sim.line.records import Array
-
-PHASE_BITS = 2
-LATEST = 2.0**60
-"""Stands for NEVER in a turn."""
 
 
 def blank_agendas(line: LineArrays, count: int) -> Array:
-    return np.full((count, 2 << (len(line.machines) - 1).bit_length()), int(LATEST) << PHASE_BITS)
+    return np.full((count, 2 << (len(line.machines) - 1).bit_length()), NEVER)
 
 
 def reschedule(state: State, agenda: Array, m: int) -> None:
-    due, phase = next_event(state.machines[m])
-    turn, node = int(min(due, LATEST)) << PHASE_BITS | phase, len(agenda) // 2 + m
-    agenda[node] = turn
+    due, node = next_due(state.machines[m]), len(agenda) // 2 + m
+    agenda[node] = due
     while node > 1:
-        turn = min(turn, agenda[node ^ 1])
+        due = min(due, agenda[node ^ 1])
         node >>= 1
-        agenda[node] = turn
+        agenda[node] = due
 
 
 def reschedule_all(state: State, agenda: Array) -> None:
@@ -51,11 +52,25 @@ def reschedule_station(line: LineArrays, state: State, agenda: Array, s: int) ->
     return working
 
 
-def earliest_machine(agenda: Array) -> int:
-    node, leaves = 1, len(agenda) // 2
-    while node < leaves:
-        node = 2 * node + (agenda[2 * node] > agenda[1])
-    return node - leaves
+def first_event(state: State, agenda: Array) -> tuple[int, int]:
+    """The machine and the phase of the first of the earliest events.
+
+    It walks the leaves that hold the earliest time, until it meets a finish.
+    """
+    node, leaves, first, lowest = 1, len(agenda) // 2, NONE, CLOSE
+    while True:
+        while node < leaves:
+            node = 2 * node + (agenda[2 * node] > agenda[1])
+        phase = next_phase(state.machines[node - leaves], agenda[1])
+        if phase == FINISH:
+            return node - leaves, phase
+        if phase < lowest:
+            first, lowest = node - leaves, phase
+        while node and (node & 1 or agenda[node + 1] > agenda[1]):
+            node >>= 1
+        if not node:
+            return first, lowest
+        node += 1
 
 
 def line_due(floor: Floor) -> float:
@@ -67,9 +82,9 @@ def line_due(floor: Floor) -> float:
 def take_next(line: LineArrays, state: State, agenda: Array) -> None:
     """Take the first of the events that are due now."""
     floor = state.floor
-    if float(agenda[1] >> PHASE_BITS) == floor.now:
-        m = earliest_machine(agenda)
-        take_event(line, state, m, agenda[1] & (1 << PHASE_BITS) - 1)
+    if agenda[1] == floor.now:
+        m, phase = first_event(state, agenda)
+        take_event(line, state, m, phase)
         reschedule(state, agenda, m)
         if len(line.spells) > 1 and floor.asking:  # a crew may have gone on to a paused job
             reschedule_all(state, agenda)
@@ -116,11 +131,11 @@ def run_on(line: LineArrays, state: State, agenda: Array) -> None:
         reschedule_station(line, state, agenda, s)
     while True:
         due = line_due(floor)
-        if min(due, float(agenda[1] >> PHASE_BITS)) > floor.now:
+        if min(due, agenda[1]) > floor.now:
             if floor.asking:
                 return
             move_parts(line, state, agenda)
-            floor.now = min(float(agenda[1] >> PHASE_BITS), min(due, floor.stop))
+            floor.now = min(agenda[1], min(due, floor.stop))
             if floor.now == floor.stop:
                 return
         take_next(line, state, agenda)

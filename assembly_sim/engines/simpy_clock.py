@@ -1,6 +1,7 @@
 """SimPy's environment with the line's order of events, and alarms whose due times may move."""
 
 from collections.abc import Generator
+from functools import lru_cache
 from heapq import heappush
 from typing import Any
 
@@ -14,6 +15,12 @@ Process = Generator[simpy.Event, Any, None]
 MACHINES_A_PHASE = 2**20
 
 
+@lru_cache(64)
+def _rounded(time: float) -> float:
+    """So that ten million quanta of 1e-6 tie with a timeout of 10."""
+    return float(f"{time:.15g}")
+
+
 class Clock(simpy.Environment):
     """An ordinary SimPy environment, in the line's time unit, that keeps `floor.now` in step.
 
@@ -25,8 +32,7 @@ class Clock(simpy.Environment):
         super().__init__(self.time_of(floor.now))
 
     def time_of(self, quanta: float) -> float:
-        """Rounded, so that ten million quanta of 1e-6 tie with a timeout of 10."""
-        return float(f"{quanta * self.quantum:.15g}")
+        return _rounded(quanta * self.quantum)
 
     def step(self) -> None:
         if self._now < (time := self.peek()) < NEVER:

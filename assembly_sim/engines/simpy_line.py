@@ -16,7 +16,8 @@ from assembly_sim.dynamics.events import (
     DELIVERY,
     ORDER,
     REVIEW,
-    next_event,
+    next_due,
+    next_phase,
     review,
     take_event,
 )
@@ -64,7 +65,7 @@ class SimPyLine:
         while True:
             phase = yield from self.machine_alarms[m].rings()
             take_event(self.line, self.state, m, phase)
-            if next_event(machine)[0] == self.floor.now:  # a later one may yet change
+            if next_due(machine) == self.floor.now:  # a later one may yet change
                 self.set_alarm(m)
             if self.floor.asking:  # a spare may have been ordered, or a paused job taken up
                 self.follow_state()
@@ -129,7 +130,9 @@ class SimPyLine:
         clear_touched(state)
 
     def set_alarm(self, m: int) -> None:
-        self.machine_alarms[m].set(*next_event(self.state.machines[m]), m)
+        machine = self.state.machines[m]
+        due = next_due(machine)
+        self.machine_alarms[m].set(due, next_phase(machine, due), m)
 
     def follow_state(self) -> None:
         """Take up whatever was changed in the state from outside the line's processes."""
