@@ -16,13 +16,7 @@ from .shape import Shape
 from .targets import chosen, disobedience, q_targets, soft_update
 
 MOST_REPLAY_BYTES = 300e6
-DEFAULT_SHARE = 0.4
-"""Of random actions that go to action 0, against which every advantage is measured."""
-PUT_OFF_CHANCE, PUT_OFF_UNTIL = 0.7, 0.5
-"""The chance that a stream which puts jobs off waits, and for what share of training."""
 CENTRE_MEMORY = 0.1
-SOFTNESS = 0.02
-"""Of imitation, in units of reward: advice is followed once it leads by a few times this."""
 
 
 class DQN(Agent):
@@ -56,9 +50,9 @@ class DQN(Agent):
         self.explored = (self.generator.random(len(rows)) < epsilon) & (legal.sum(axis=1) > 1)
         exploring = np.flatnonzero(self.explored)
         lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
-        lots[:, 0] += self.generator.random(len(exploring)) < DEFAULT_SHARE
+        lots[:, 0] += self.generator.random(len(exploring)) < self.settings.wait_share
         actions[exploring] = (lots * legal[exploring]).argmax(axis=1)
-        if progress < PUT_OFF_UNTIL:
+        if progress < self.settings.dawdling.share:
             self.put_off(actions, legal)
         return actions
 
@@ -70,7 +64,7 @@ class DQN(Agent):
         """
         count = round(self.settings.dawdlers * len(actions))
         waits = (
-            (self.generator.random(count) < PUT_OFF_CHANCE)
+            (self.generator.random(count) < self.settings.dawdling.chance)
             & legal[:count, 0]
             & (actions[:count] > 0)
         )
@@ -114,9 +108,9 @@ class DQN(Agent):
             values = values + (worth * batch.luck).sum(dim=(1, 2))
         loss = torch.nn.functional.mse_loss(values, targets)
         if self.imitation:
-            loss = loss + self.imitation * disobedience(
-                scores, batch.legal, batch.advised, SOFTNESS
-            )
+            softness = self.settings.imitation_softness
+            gap = disobedience(scores, batch.legal, batch.advised, softness)
+            loss = loss + self.imitation * gap
         return loss
 
     @property

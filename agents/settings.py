@@ -27,6 +27,11 @@ class Schedule(_Settings):
         return self.end + (self.start - self.end) * max(0.0, 1 - progress / self.share)
 
 
+class Dawdling(_Settings):
+    chance: float = Field(ge=0, le=1)
+    share: float = Field(ge=0, le=1)
+
+
 class LearnerSettings(_Settings):
     method: Literal["dqn", "reinforce"]
     network: NetworkSettings
@@ -44,7 +49,10 @@ class LearnerSettings(_Settings):
     subtract_luck: bool
     centre: bool
     epsilon: Schedule
+    wait_share: float = Field(ge=0, le=1)
     dawdlers: float = Field(ge=0, le=1)
+    dawdling: Dawdling
     imitation: Schedule
+    imitation_softness: PositiveFloat
 
     entropy: float = Field(ge=0)

@@ -17,6 +17,7 @@ PATH_KEYS = (
     "readings",
     "run",
     "resume",
+    "start_from",
     "state",
 )
 TEXT_KEYS = ("time_unit", "failure", "preventive", "assets", "from")

@@ -65,7 +65,15 @@ def add_head_starts(settings: Content) -> Content:
     """Settings 2 to 3. Only those of training have a learner."""
     if "learner" not in settings:
         return settings
-    added = {"stretch": None, "imitation": {"start": 0, "end": 0, "share": 1}}
+    added = {
+        "plant_share": 1,
+        "stretch": None,
+        "stretch_share": 0.3,
+        "wait_share": 0.4,
+        "dawdling": {"chance": 0.7, "share": 0.5},
+        "imitation": {"start": 0, "end": 0, "share": 1},
+        "imitation_softness": 0.02,
+    }
     return settings | {"start_from": None, "learner": settings["learner"] | added}
 
 

@@ -50,9 +50,8 @@ class Diary:
         for m, machine in enumerate(known.machines):
             if machine.job != WAIT:
                 whole = line.jobs["time"]["mean"][machine.job] + machine.job_access
-                self._occupy(
-                    m, np.flatnonzero(self.free > 0)[: self.minutes(whole - machine.time_in_job)]
-                )
+                if len(crewed := np.flatnonzero(self.free > 0)):
+                    self._occupy(m, crewed[: self.minutes(whole - machine.time_in_job)])
 
     def minutes(self, time: float) -> int:
         return max(1, math.ceil(time / self.minute - 1e-6))
@@ -99,7 +98,7 @@ class Diary:
         room = (self.free > 0) & (self.in_window | (not in_window))
         for start, end in self.visits[job["machine"]]:
             room[start:end] = False
-        stocked, longest = self._stocked(j), _runs(self.on_duty > 0).max()
+        stocked, longest = self._stocked(j), _runs(self.on_duty > 0).max(initial=1)
         runs = np.where(stocked, _runs(room), 0)[: self.length]
         follow_on = [
             end

@@ -22,6 +22,7 @@ class Learner(LearnerSettings):
 
     state: Literal["stations", "textbook"]
     steps: Count
+    plant_share: float = Field(gt=0, le=1)
     lines: Count
     update_every: Count
     episode_decisions: int | None = Field(ge=4)
@@ -29,6 +30,7 @@ class Learner(LearnerSettings):
     shaping: bool
     grow: bool
     stretch: int | None = Field(ge=2)
+    stretch_share: float = Field(gt=0, lt=1)
 
     @model_validator(mode="after")
     def _combines(self) -> Self:

@@ -24,15 +24,12 @@ from assembly_sim.training.stretch import stations_of_stretch
 
 FULL_STEPS_UP_TO = 6
 """Components. A decision on a longer line costs more, so by default it gets fewer."""
-PLANT_SHARE = 0.45
-"""The most that a plant gets, whose tuning and test take longer too."""
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
 MOST_IMITATION = 300
 GROWS_FROM = 10
 """Stations."""
-STRETCH_SHARE = 0.3
 MOST_STATE_BYTES = 500e6
 """Of the lines side by side."""
 
@@ -71,7 +68,7 @@ def features_for(line: LineArrays) -> int:
 
 
 def default_steps(line: LineArrays, settings: TrainSettings) -> int:
-    most = 1 if features_for(line) == TEXTBOOK_FEATURES else PLANT_SHARE
+    most = 1 if features_for(line) == TEXTBOOK_FEATURES else settings.learner.plant_share
     steps = settings.learner.steps * min(most, (FULL_STEPS_UP_TO / len(line.components)) ** 0.5)
     return round(steps / (SIMPY_SLOWNESS if settings.engine == "simpy" else 1))
 
@@ -101,8 +98,8 @@ def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
     if kept and moves_over and not settings.start_from and learning_roles(line, settings):
         # The stretch and the whole line each get their share of the work.
         there = np.isin(line.components["station"], kept).mean()
-        first = math.ceil(decisions * STRETCH_SHARE / there)
-        decisions = math.ceil(decisions * (1 - STRETCH_SHARE))
+        first = math.ceil(decisions * learner.stretch_share / there)
+        decisions = math.ceil(decisions * (1 - learner.stretch_share))
     sizes = sizes_of(line, settings, decisions, features_for(line))
     return sizes.model_copy(
         update={"stretch_decisions": first, "head_start": bool(first or settings.start_from)}
