@@ -1,10 +1,11 @@
-"""Every benchmark, one after another. It takes about two hours on two cores."""
+"""Every benchmark, one after another. It takes most of a day on two cores."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ("validation", "speed", "peers", "learning", "schedule", "tuning", "balancing", "resume")
+NAMES = ("validation", "simulators", "speed", "peers", "learning")
+NAMES += ("schedule", "tuning", "balancing", "resume")
 
 if __name__ == "__main__":
     scripts = [Path(__file__).with_name(f"{name}.py") for name in NAMES]

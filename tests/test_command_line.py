@@ -42,8 +42,9 @@ def empty_cache(tmp_path, monkeypatch):
     ["a b,c [1] (2).csv", "${x}/Größe=1", r"C:\dir\${x}\it's", "dir\\", "007", "true", "a:b#c"],
 )
 def test_a_path_reaches_the_command_as_typed(path):
-    (override,) = OverridesParser.create().parse_overrides(for_hydra([f"line_file={path}"]))
-    assert OmegaConf.create({"path": override.value()}).path == path
+    typed = [f"{key}={path}" for key in ("line_file", "start_from")]
+    for override in OverridesParser.create().parse_overrides(for_hydra(typed)):
+        assert OmegaConf.create({"path": override.value()}).path == path
 
 
 def test_a_config_is_validated_by_key():

@@ -13,9 +13,9 @@ from test_task_files import tasks_in, workbook
 
 from assembly_sim.files.lines.line_file import load_line, parse_line
 from assembly_sim.files.logs.events import SPELLINGS
+from assembly_sim.files.logs.exports import read_exports
 from assembly_sim.files.logs.lives import History, Life, records_of
 from assembly_sim.files.logs.options import LogOptions
-from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.files.tables.titles import TITLES
 from assembly_sim.files.text import read_text
 

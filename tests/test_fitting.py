@@ -5,9 +5,9 @@ import pytest
 from inputs import OUTSIDE_DATA, needs_outside_data, refused, written
 from scipy import stats
 
+from assembly_sim.files.logs.exports import read_exports
 from assembly_sim.files.logs.lives import History, Life, Records, records_of
 from assembly_sim.files.logs.options import LogOptions, Titles
-from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.weibull import cumulative_hazard, fit_weibull
 

@@ -14,6 +14,7 @@ from assembly_sim.decisions.views import JobView
 from assembly_sim.engines.fast import FastEngine
 from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line
+from assembly_sim.files.states.spec import Reading
 from assembly_sim.files.states.state_file import read_state
 from assembly_sim.files.states.table import write_state_table
 from assembly_sim.line.records import named_fields
@@ -179,3 +180,7 @@ def test_a_wrong_line_is_refused_with_its_place_and_remedy(old, new, cause, tmp_
     text = (REFERENCE.parents[1] / "conf/line/sensed.yaml").read_text().replace(old, new)
     message = refused(load_line, written(tmp_path, "line.yaml", text))
     assert cause in message and "line.yaml, line " in message
+
+
+def test_a_reading_with_an_exponent_is_read_from_a_cell():
+    assert Reading.model_validate("3: -2.5e-05 sensor") == Reading(at=3, value=-2.5e-5, by="sensor")

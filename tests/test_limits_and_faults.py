@@ -24,9 +24,9 @@ from assembly_sim.engines import rollout
 from assembly_sim.engines.rollout import simulate
 from assembly_sim.evaluation.tracing import record_events
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.files.logs.exports import read_exports
 from assembly_sim.files.logs.lives import records_of
 from assembly_sim.files.logs.options import LogOptions
-from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.planning import plans
 from assembly_sim.planning.plans import home_arrays, planned_arrays

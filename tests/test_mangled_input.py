@@ -14,9 +14,9 @@ from inputs import EXAMPLES, ROOT, written
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.from_tasks import bare_line
 from assembly_sim.files.lines.line_file import builtin_line, load_line, parse_line, save_line
+from assembly_sim.files.logs.exports import read_exports
 from assembly_sim.files.logs.lives import records_of
 from assembly_sim.files.logs.options import LogOptions
-from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.fitting.estimates import estimate
 from assembly_sim.fitting.snippet import snippet
 from assembly_sim.line import spec

@@ -14,11 +14,14 @@ from simulation import keys
 from assembly_sim.decisions.known import known_when_new
 from assembly_sim.engines.fast import FastEngine
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
+from assembly_sim.line.hours import WEEK
+from assembly_sim.line.records import plain_row
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.reporting.maintenance_plan import write_plan
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
 from assembly_sim.scheduling.deferral import deferral_cost
+from assembly_sim.scheduling.diary import Diary
 from assembly_sim.scheduling.work_list import Outset, work_list
 
 NAME = "=SUM(A1), <b>x</b>; y"
@@ -216,3 +219,15 @@ def test_a_component_too_old_to_reach_its_job_is_named(run, tmp_path):
     assert scheduled(run, tmp_path / "out", stale, "futures=20", "days=7") == 0
     (warning,) = (one for one in read_results(tmp_path / "out")["notes"] if "likely to fail" in one)
     assert "saw/belt (100%)" in warning and "blade" not in warning
+
+
+def test_no_job_is_booked_while_no_crew_is_on_duty_for_months():
+    machine = {"wear": {"levels": 4, "life": 900}, "corrective": {"time": 4}}
+    calendar = {"windows": [{"when": "Sat 06:00-09:00", "every": "26 weeks"}]}
+    stations = [machine | {"time": 1}] * 2
+    spec = parse_line({"time_unit": "h", "crews": 0, "calendar": calendar, "stations": stations})
+    line = planned_arrays(spec)
+    known, minute = plain_row(known_when_new(line, 1), 0), 1 / 60 / line.figures.quantum
+    known.floor.now = 2 * WEEK * minute
+    known.machines[0].job, waiting = line.components["repair"]
+    assert Diary(line, known, minute, WEEK).first_fit(waiting, 0, False) is None

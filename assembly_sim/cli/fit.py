@@ -8,10 +8,10 @@ from pydantic import Field
 from assembly_sim.cli.terminal import watching
 from assembly_sim.errors import InputError
 from assembly_sim.files.lines.source import line_from
+from assembly_sim.files.logs.exports import read_exports
 from assembly_sim.files.logs.lives import records_of
 from assembly_sim.files.logs.options import LogOptions, Paths
 from assembly_sim.files.logs.readings import read_readings
-from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.files.output import unused_path, write_text
 from assembly_sim.files.tables.reading import uncollected
 from assembly_sim.files.tables.table import some

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from assembly_sim.cli.terminal import watching
 from assembly_sim.errors import InputError
+from assembly_sim.files.logs.exports import read_exports
 from assembly_sim.files.logs.options import LogOptions, Paths
-from assembly_sim.files.logs.rows import read_exports
 from assembly_sim.files.states.state_file import StateFile, read_state
 from assembly_sim.recommending.followed import followed
 from assembly_sim.recommending.from_file import assumptions

@@ -8,24 +8,15 @@ are exact, so a tie stays a tie and the time unit of the line file changes nothi
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, get_args
 
 import numpy as np
 
 from assembly_sim.line.limits import FINE_LEVELS
 from assembly_sim.line.records import Array, Rows
+from assembly_sim.line.values import DistributionName
 
-DISTRIBUTIONS = (
-    "constant",
-    "exponential",
-    "lognormal",
-    "gamma",
-    "weibull",
-    "uniform",
-    "triangular",
-    "integers",
-    "geometric",
-)
+DISTRIBUTIONS = get_args(DistributionName)
 CONSTANT, EXPONENTIAL, LOGNORMAL, GAMMA, WEIBULL, UNIFORM, TRIANGULAR, INTEGERS, GEOMETRIC = range(
     len(DISTRIBUTIONS)
 )

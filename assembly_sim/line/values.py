@@ -81,20 +81,24 @@ NameByModel = Annotated[
 ]
 
 
+DistributionName = Literal[
+    "constant",
+    "exponential",
+    "lognormal",
+    "gamma",
+    "weibull",
+    "uniform",
+    "triangular",
+    "integers",
+    "geometric",
+]
+"""The engines number them in this order."""
+
+
 class Distribution(Settings):
     """A random time. A bare number is a constant."""
 
-    dist: Literal[
-        "constant",
-        "exponential",
-        "lognormal",
-        "gamma",
-        "weibull",
-        "uniform",
-        "triangular",
-        "integers",
-        "geometric",
-    ]
+    dist: DistributionName
     mean: Time | None = None
     cv: Annotated[float, Field(gt=0, le=100), NO_FLAG] | None = None
     low: Time | None = None

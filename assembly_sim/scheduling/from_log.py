@@ -12,8 +12,7 @@ from assembly_sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.errors import InputError, suggestion
 from assembly_sim.files.logs.events import Event
 from assembly_sim.files.logs.job_times import WHOLE_MACHINE, with_durations, with_ends
-from assembly_sim.files.logs.row import Row, by_owner
-from assembly_sim.files.logs.rows import Export
+from assembly_sim.files.logs.row import Export, Row, by_owner
 from assembly_sim.files.logs.stops import with_stops
 from assembly_sim.files.tables.dates import ORIGIN
 from assembly_sim.files.tables.table import some

@@ -8,8 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from assembly_sim.files.logs.events import Event
-from assembly_sim.files.logs.row import Row
-from assembly_sim.files.logs.rows import Export
+from assembly_sim.files.logs.row import Export, Row
 from assembly_sim.files.tables.table import some
 from assembly_sim.line.spec import Line
 from assembly_sim.line.spells import minutes_until, spells_of

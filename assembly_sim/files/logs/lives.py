@@ -14,8 +14,7 @@ from assembly_sim.files.logs.job_times import (
     with_ends,
 )
 from assembly_sim.files.logs.options import Kind
-from assembly_sim.files.logs.row import Row, by_owner
-from assembly_sim.files.logs.rows import Export
+from assembly_sim.files.logs.row import Export, Row, by_owner
 from assembly_sim.files.logs.stops import with_stops
 from assembly_sim.files.tables.table import some
 from assembly_sim.line.spec import Line

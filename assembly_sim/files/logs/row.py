@@ -1,10 +1,12 @@
-"""One row of a plant's records."""
+"""A plant's records once they are read: a row, and the rows of a whole export."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from assembly_sim.files.logs.events import Event
+from assembly_sim.files.logs.options import Kind
 from assembly_sim.files.text import natural_order
 
 
@@ -34,3 +36,15 @@ def by_owner(rows: Iterable[Row]) -> dict[tuple[str, str], list[Row]]:
     for row in rows:
         owners[row.station, row.component].append(row)
     return {key: owners[key] for key in sorted(owners, key=lambda key: [*map(natural_order, key)])}
+
+
+@dataclass
+class Export:
+    """The rows of one file or several."""
+
+    kind: Kind
+    dated: bool
+    time_unit: str | None
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

@@ -4,8 +4,7 @@ import statistics
 from collections import defaultdict
 
 from assembly_sim.files.logs.events import Event
-from assembly_sim.files.logs.row import Row
-from assembly_sim.files.logs.rows import Export
+from assembly_sim.files.logs.row import Export, Row
 from assembly_sim.files.tables.table import some
 from assembly_sim.line.units import conversion, unit_of
 

@@ -19,6 +19,8 @@ READING_FORM = (
     "Write each as time: value, with ; between them, as in 96 h: 0.4; 100 h: 2 inspection"
 )
 
+_READING = re.compile(r"([^:]+): *(-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?) *([^\W\d]+)?")
+
 Count = Annotated[int, Field(ge=0, le=10**9)]
 _WORD = BeforeValidator(
     lambda text: OTHER_WORDS.get(words(text), words(text)) if isinstance(text, str) else text
@@ -60,7 +62,7 @@ class Reading(Settings):
     def _from_text(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        if not (found := re.fullmatch(r"([^:]+): *(-?\d+(?:[.,]\d+)?) *([^\W\d]+)?", value[:99])):
+        if not (found := _READING.fullmatch(value[:99])):
             raise ValueError(f"cannot read {value!r:.40}. {READING_FORM}")
         return {"at": found[1], "value": found[2].replace(",", "."), "by": found[3]}
 

@@ -1,21 +1,17 @@
-"""A plant's exports as rows in one unit of time, with an account of all that was left out."""
+"""One table of a plant's records as rows, with an account of all that was left out."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from assembly_sim.errors import InputError, suggestion
-from assembly_sim.files.logs.columns import OPEN_ENDS, WANTED, life_columns
+from assembly_sim.files.logs.columns import OPEN_ENDS, life_columns
 from assembly_sim.files.logs.events import CANCELLED, Event, read_events
 from assembly_sim.files.logs.kinds import kind_of
-from assembly_sim.files.logs.options import Kind, LogOptions
+from assembly_sim.files.logs.options import LogOptions
 from assembly_sim.files.logs.questions import ask_about_the_rest
-from assembly_sim.files.logs.row import Row
+from assembly_sim.files.logs.row import Export, Row
 from assembly_sim.files.tables.cells import read_durations, read_numbers
 from assembly_sim.files.tables.dates import read_dates
-from assembly_sim.files.tables.reading import read_table
 from assembly_sim.files.tables.roles import Roles
 from assembly_sim.files.tables.table import Column, some
 from assembly_sim.files.tables.titles import words
@@ -25,60 +21,7 @@ MOST_EMPTY, MOST_UNREADABLE = 1 / 3, 0.02
 """The shares of rows that may be skipped, because a cell that they need is so."""
 
 
-@dataclass
-class Export:
-    """The rows of one file or several."""
-
-    kind: Kind
-    dated: bool
-    time_unit: str | None
-    rows: list[Row]
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-
-def read_exports(
-    logs: Sequence[Path], options: LogOptions, planned: Sequence[Path] = (), local: bool = False
-) -> Export:
-    """Every row of a `planned` file is a preventive job, unless a column says otherwise.
-
-    `local` keeps dates on the plant's clock, whatever their zone.
-    """
-    paths, exports = [*logs, *planned], list[Export]()
-    tables = [read_table(path, options.columns.score, WANTED) for path in paths]
-    roles = [Roles(table, options.columns, strict=len(paths) == 1) for table in tables]
-    for title in set.intersection(*(one.missing for one in roles)):
-        raise InputError(f"{some(paths)}: none has a column {title!r}. Correct columns.*")
-    for number, one in enumerate(roles):
-        usual = Event.SERVICE if number >= len(logs) else Event.FAILURE if planned else None
-        exports.append(_Reader(one, options, usual, len(logs) > 1, local).read())
-        first, last = exports[0], exports[-1]
-        options = options.model_copy(update={"time_unit": first.time_unit, "kind": first.kind})
-        shapes = {(e.dated, bool(e.rows[0].station), bool(e.rows[0].component)) for e in exports}
-        if len(shapes) > 1 or last.time_unit != first.time_unit:
-            raise InputError(
-                f"{paths[number]}: does not match {paths[0]}. Give each the same kind of time, "
-                "with its unit, and a station and a component in both or in neither"
-            )
-    whole = exports[0]
-    for other in exports[1:]:
-        whole.rows += other.rows
-        whole.notes += other.notes
-        whole.warnings += other.warnings
-    _spell_alike(whole.rows)
-    return whole
-
-
-def _spell_alike(rows: list[Row]) -> None:
-    """Names that differ only in letter case become the commonest spelling."""
-    counts = Counter(name for row in rows for name in row[:2])
-    usual = {name.casefold(): name for name, _ in reversed(counts.most_common())}
-    for index, row in enumerate(rows if len(usual) < len(counts) else ()):
-        station, component = usual[row.station.casefold()], usual[row.component.casefold()]
-        rows[index] = row._replace(station=station, component=component)
-
-
-class _Reader:
+class Reader:
     """Of one table. `usual` is the event of all its rows, where it has no column for that."""
 
     def __init__(
@@ -157,25 +100,11 @@ class _Reader:
                     lower = lower or 0.0
                 own = time or 0.0, end, lower, entry or 0.0, count or 1, job
                 rows.append(Row(station, part, event, *own, table.source, number))
-        if columns.survivors:
-            alive = zip(stations, components, times["time"], survivors, table.rows, strict=True)
-            rows += [
-                Row(
-                    station,
-                    part,
-                    Event.RUNNING,
-                    time,
-                    None,
-                    None,
-                    0,
-                    count,
-                    None,
-                    table.source,
-                    row,
-                )
-                for station, part, time, count, row in alive
-                if time and count
-            ]
+        alive = zip(stations, components, times["time"], survivors, table.rows, strict=False)
+        for station, part, time, count, number in alive:
+            if time and count:
+                own = time, None, None, 0.0, count, None
+                rows.append(Row(station, part, Event.RUNNING, *own, table.source, number))
         for reason, indices in unusable.items():
             table.skipped |= {reason: [table.rows[index] for index in indices]} if indices else {}
         if not rows:
@@ -194,18 +123,12 @@ class _Reader:
             time.cells = ["" if cell.casefold() in OPEN_ENDS else cell for cell in time.cells]
         if columns.dated:
             dated = [role for role in ("time", "end") if role in given]
-            found = dict(
-                zip(
-                    dated,
-                    read_dates(table, *map(given.__getitem__, dated), local=self.local),
-                    strict=True,
-                )
-            )
+            dates = read_dates(table, *(given[role] for role in dated), local=self.local)
+            found = dict(zip(dated, dates, strict=True))
         units = dict.fromkeys(found, "s")
         for role in [role for role in given if role not in found]:
-            found[role] = (read_durations if role == "duration" else read_numbers)(
-                table, given[role]
-            )
+            read = read_durations if role == "duration" else read_numbers
+            found[role] = read(table, given[role])
             units[role] = given[role].unit or ("" if columns.dated else time.unit or "")
         job_unit = columns.duration.unit if columns.duration else None
         self.unit = unit = self.unit or ((job_unit or "h") if columns.dated else time.unit)
