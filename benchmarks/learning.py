@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from mixed_lines import mixed_line
 from pages import ROOT, hardware, outside_file, publish, table
 
 from assembly_sim.exact.iteration import solve
@@ -28,11 +29,12 @@ UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
 PLANTS = ("two_shifts", "cells", "long_lives", "sensed")
 LONG = ("unlike13", "plant")
+MIXED = tuple(f"mixed{number}" for number in range(20))
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 
 def line_argument(name: str) -> str:
-    return f"line_file={FOLDER / name}.yaml" if name in OWN_LINES else f"line={name}"
+    return f"line_file={FOLDER / name}.yaml" if name in (*OWN_LINES, *MIXED) else f"line={name}"
 
 
 CASES: dict[str, tuple[int, list[str]]] = {
@@ -44,6 +46,7 @@ CASES: dict[str, tuple[int, list[str]]] = {
     "markov3": (1, ["line=markov3", "agent=maintenance"]),
     "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
     **{name: (3, [line_argument(name)]) for name in (*PLANTS, *LONG)},
+    **{name: (1, [line_argument(name)]) for name in MIXED},
 }
 """The number of seeds, and the arguments."""
 Run = dict[str, Any]
@@ -67,6 +70,8 @@ def write_line(case: str) -> bool:
                 return False
             folder = tasks.parent
         save_line(parse_line(data, case, folder), FOLDER / f"{case}.yaml")
+    if case in MIXED:
+        save_line(mixed_line(MIXED.index(case)), FOLDER / f"{case}.yaml")
     return True
 
 

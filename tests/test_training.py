@@ -1,11 +1,10 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import torch
 from conftest import TINY_RUN
+from runs import command, skip_reports
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from untrained import untrained
 
@@ -232,9 +231,12 @@ def test_tensorboard_has_every_figure(trained_run):
         assert {f"{role}_gradient_norm/{layer}" for layer in weights} < tags
 
 
-def test_one_seed_repeats_in_another_process_and_another_seed_does_not(trained_run, tmp_path):
+def test_one_seed_repeats_in_another_process_and_another_seed_does_not(
+    trained_run, tmp_path, monkeypatch
+):
+    skip_reports(monkeypatch)
     sweep = ["-m", *TINY_RUN, "seed=1,0", f"hydra.sweep.dir={tmp_path}"]
-    subprocess.run([sys.executable, "-m", "assembly_sim.train", *sweep], check=True)
+    assert command("train", *sweep) == 0
     other, same, first = (
         json.loads((folder / "results.json").read_text()) | {"cpu_seconds": None}
         for folder in (tmp_path / "0", tmp_path / "1", trained_run)

@@ -4,8 +4,8 @@ import re
 import shlex
 import shutil
 
-from inputs import EXAMPLES, ROOT, python, written
-from runs import read_results
+from inputs import EXAMPLES, ROOT, written
+from runs import command, read_results
 
 from assembly_sim.files.lines.line_file import load_line
 from assembly_sim.line import spec
@@ -19,18 +19,15 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path):
+def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path, monkeypatch, capsys):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
-    seen = "".join(path.read_text() for path in EXAMPLES.glob("*.csv"))
-    for command in blocks("tutorial.md", "sh"):
-        done = python(
-            tmp_path,
-            *shlex.split(
-                command + QUICK * (".train " in command) + " futures=10" * (".schedule" in command)
-            )[1:],
-        )
-        assert done.returncode == 0, done.stderr
-        seen += done.stdout
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("assembly_sim.analysis.what_if.FACTORS", ())
+    for typed in blocks("tutorial.md", "sh"):
+        name, *arguments = shlex.split(typed.removeprefix("python -m assembly_sim."))
+        brief = {"train": QUICK, "schedule": "futures=10"}.get(name, "")
+        assert command(name, *arguments, *brief.split()) == 0
+    seen = "".join(path.read_text() for path in EXAMPLES.glob("*.csv")) + capsys.readouterr().out
     for shown in blocks("tutorial.md", "text"):
         assert shown in seen
 

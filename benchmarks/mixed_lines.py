@@ -1,0 +1,78 @@
+"""Lines of 3 to 30 stations that mix the mechanisms, one for each number. All is illustrative."""
+
+import random
+from typing import Any
+
+from assembly_sim.files.lines.line_file import parse_line
+from assembly_sim.line.spec import Line
+
+Keys = dict[str, Any]
+CALENDARS: tuple[Keys, ...] = (
+    {"shifts": ["Mon-Fri 06:00-22:00"], "windows": [{"when": "Sat 06:00-12:00", "crews": 2}]},
+    {"shifts": ["Mon-Sat 06:00-22:00"], "breaks": ["10:00-10:30", "18:00-18:30"]},
+    {"shifts": ["Mon-Fri"], "windows": [{"when": "Sat", "every": "2 weeks", "cost_factor": 1.5}]},
+)
+
+
+def mixed_line(number: int) -> Line:
+    """A cycle takes about a minute. Each mechanism is used on about half of the lines."""
+    chance = random.Random(number)
+    count, life = round(3 * 10 ** (number % 20 / 19)), 10 ** chance.uniform(2.7, 4.5)
+    uses = {key: chance.random() < 0.5 for key in ("machines", "components", "stops", "spares")}
+    uses |= {key: chance.random() < 0.5 for key in ("hidden", "tasks", "calendar", "orders")}
+    stations = [_station(chance, f"S{s + 1}", life, uses) for s in range(count)]
+    line: Keys = {"stations": stations, "crews": 1 + count // 6, "part_value": 2 * count}
+    if uses["tasks"]:
+        line["tasks"] = _tasks(chance, stations)
+        line["reassignment"] = {"cost": 1, "away_factor": 1.15, "hold": chance.choice([0, 30])}
+    if uses["spares"]:
+        line["spares"] = {"kit": {"stock": 1 + count // 8, "lead_time": life / 8, "holding": 0.01}}
+    if uses["calendar"]:
+        line["calendar"] = chance.choice(CALENDARS)
+    if uses["orders"]:
+        line["release"] = {"every": 1.15, "backlog": 200, "pallets": 6 * count}
+    return parse_line(
+        line | {"practice": [{"service": "all", "after": life / 2}]}, f"mixed{number}"
+    )
+
+
+def _station(chance: random.Random, name: str, life: float, uses: dict[str, bool]) -> Keys:
+    machines = chance.choice([1, 1, 2]) if uses["machines"] else 1
+    station: Keys = {"name": name, "machines": machines, "buffer": chance.randint(1, 8)}
+    station["time"] = round(machines * chance.uniform(0.75, 1), 2)
+    station["task_time"] = {"dist": "lognormal", "cv": chance.choice([0.05, 0.2])}
+    if uses["stops"] and chance.random() < 0.5:
+        station |= {"stops": [{"mtbf": 90, "mttr": 2}], "yield": 0.995}
+    if uses["components"] and chance.random() < 0.4:
+        parts = [_component(chance, life, uses) | {"name": name} for name in ("tool", "drive")]
+        return station | {"components": parts, "access": {"time": life**0.5 / 8}}
+    return station | _component(chance, life, uses)
+
+
+def _component(chance: random.Random, life: float, uses: dict[str, bool]) -> Keys:
+    own, time = life * chance.uniform(0.6, 1.8), life**0.5 * chance.uniform(0.2, 0.6)
+    repair = {"dist": "lognormal", "mean": time * chance.uniform(2, 5), "cv": 0.4}
+    keys: Keys = {
+        "wear": {"levels": 6, "life": own, "slowdown": chance.choice([0, 0.2]), "shock": 0.3 / own},
+        "preventive": {"time": time, "cost": 5 * time},
+        "corrective": {"time": repair, "cost": 5 * time * chance.uniform(2, 10)},
+        "spare": "kit" if uses["spares"] and chance.random() < 0.3 else None,
+    }
+    if (kind := chance.random()) < 0.25:
+        keys["wear"] = {"model": "weibull", "shape": chance.uniform(1.8, 4), "scale": own}
+    elif kind < 0.6 and uses["hidden"]:
+        keys["wear"]["sensor"] = chance.choice(["none", {"noise": 1, "every": own / 20}])
+        keys["inspection"] = {"time": time / 5, "cost": time / 2, "noise": 0.3}
+    return keys
+
+
+def _tasks(chance: random.Random, stations: list[Keys]) -> list[Keys]:
+    """Takes each station's time and splits it into three tasks, which its neighbours can do."""
+    tasks: list[Keys] = []
+    for s, station in enumerate(stations):
+        time, near = station.pop("time"), [max(1, s), min(len(stations), s + 2)]
+        for share in (0.5, 0.3, 0.2):
+            after = [chance.choice(tasks[-3:])["name"]] if tasks else []
+            task = {"name": f"t{len(tasks)}", "time": round(share * time, 3), "after": after}
+            tasks.append(task | {"station": station["name"], "eligible": near})
+    return tasks
