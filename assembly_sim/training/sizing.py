@@ -27,7 +27,7 @@ FULL_STEPS_UP_TO = 6
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
-MOST_IMITATION = 300
+MOST_IMITATION = 100
 GROWS_FROM = 10
 """Stations."""
 MOST_STATE_BYTES = 500e6
@@ -54,6 +54,8 @@ class Sizes(Settings):
 
     def applied_to(self, learner: Learner) -> Learner:
         changes = {name: value for name, value in self if name in Learner.model_fields}
+        if self.imitation.end:  # held to the rule, it has no use for long waits
+            changes["dawdlers"] = 0
         if self.head_start:  # what was learned is not to be shaken or taught away
             for name, schedule in (("epsilon", learner.epsilon), ("imitation", self.imitation)):
                 changes[name] = schedule.model_copy(update={"start": schedule.end})

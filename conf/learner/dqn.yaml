@@ -35,7 +35,7 @@ epsilon: {start: 0.1, end: 0.005, share: 0.2}   # falls over this share of train
 wait_share: 0.4           # of random actions, which wait or keep the plan
 dawdlers: 0.125           # the share of lines on which maintenance explores by putting jobs off
 dawdling: {chance: 0.7, share: 0.5}   # how often they do, and for what share of training
-imitation: {start: 0.02, end: 0.00015, share: 0.15}   # the weight of doing as the best rule does
+imitation: {start: 0.02, end: 0.0015, share: 0.15}   # the weight of doing as the best rule does
 imitation_softness: 0.02  # its advice counts as followed once it leads by a few times this
 
 entropy: 0                # reinforce only: the weight of the entropy bonus
