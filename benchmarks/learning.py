@@ -191,6 +191,7 @@ def main(cases: list[str], most_seeds: int) -> None:
     publish("results.md", "rules", simpler_rules())
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
     publish("results.md", "known", known_answers())
+    print(gains(MIXED))
 
 
 if __name__ == "__main__":

@@ -84,9 +84,11 @@ def discount_time(line: LineArrays, cycles: float) -> float:
 def imitation_for(line: LineArrays, asked: Schedule) -> Schedule:
     """The longer a life, the later a job shows its worth, and the more the rule's advice weighs.
 
-    It fades to nothing unless lives are long.
+    It fades to nothing unless lives are long. If wear is then hidden too, it weighs most.
     """
     scale = min(MOST_IMITATION, max(1, life_in_cycles(line) * line.figures.lot / USUAL_LIFE))
+    if has_long_lives(line) and line.figures.has_hidden:
+        scale = MOST_IMITATION
     end = min(1, asked.end * scale) if has_long_lives(line) else 0
     return Schedule(start=min(1, asked.start * scale), end=end, share=asked.share)
 
