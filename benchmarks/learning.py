@@ -112,6 +112,7 @@ def interval(gain: dict[str, float]) -> str:
 
 def row(case: str, runs: list[Run]) -> list[str]:
     middle = sorted(runs, key=lambda run: run["gain"]["mean"])[(len(runs) - 1) // 2]
+    unserviced = profit(middle, "run_to_failure")
     return [
         case,
         f"**{interval(middle['gain'])}**",
@@ -119,7 +120,7 @@ def row(case: str, runs: list[Run]) -> list[str]:
         interval(middle["saving"]),
         f"{profit(middle):.4g}",
         f"{profit(middle, middle['best_rule']):.4g} ({middle['best_rule']})",
-        f"{profit(middle) / profit(middle, 'run_to_failure'):.2f}",
+        f"{profit(middle) / unserviced:.2f}" if unserviced > 0 else "that makes a loss",
         f"{statistics.median(run['cpu'] for run in runs):.0f}",
         f"{max(run['wall'] for run in runs):.0f}",
         f"{max(run['gigabytes'] for run in runs):.1f}",

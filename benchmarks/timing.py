@@ -6,6 +6,7 @@ from collections.abc import Callable
 from assembly_sim.engines import EngineName, make_engine
 from assembly_sim.engines.rollout import Sample, roll_out
 from assembly_sim.engines.seeds import Use, keys_for
+from assembly_sim.line.equipment import first_of_types
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -27,7 +28,7 @@ def run(
     line: LineArrays, count: int, horizon: float, threads: int = 1, engine: EngineName = "fast"
 ) -> Sample:
     """Under thresholds of 5."""
-    rule = RulePolicy(line, Rule(levels=(5,) * len(line.stations)))
+    rule = RulePolicy(line, Rule(levels=(5,) * len(first_of_types(line))))
     keys = keys_for(0, Use.TEST, range(count))
     return roll_out(make_engine(engine, line, count, threads), rule, keys, 0, horizon)
 
