@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 from filelock import FileLock
 
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when tests run side by side
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None

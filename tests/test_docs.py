@@ -20,8 +20,10 @@ QUICK = {
 
 
 def commands_in(*names):
+    """Those in `sh` blocks. A `text` block stands for the reader's own files."""
     texts = (page.read_text(encoding="utf-8") for page in PAGES if page.name in names)
-    return re.findall(r"(?m)^python -m assembly_sim\.(.*)$", "\n".join(texts))
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", "\n".join(texts))
+    return re.findall(r"(?m)^python -m assembly_sim\.(.*)$", "".join(blocks))
 
 
 @pytest.mark.parametrize("written", commands_in("README.md", "agents.md", "evaluate.md"))
