@@ -90,7 +90,12 @@ class DQN(Agent):
 
         Otherwise all values drift as the policy improves, and those of actions that are seldom
         taken lag behind, so that they are never taken again.
+
+        Charged by elapsed time, the constant changes no policy. But that diverges on long lines
+        with long lives, where it is charged `evenly` to every decision instead.
         """
+        if self.settings.centre == "evenly":
+            return targets - targets.mean()
         for name, values in (("target", targets), ("decay", decays)):
             self.means[name] += CENTRE_MEMORY * (values.mean().item() - self.means[name])
         return targets - decays * (self.means["target"] / max(self.means["decay"], 1e-6))

@@ -47,7 +47,7 @@ class LearnerSettings(_Settings):
     tau: float = Field(gt=0, le=1)
     target_update_every: PositiveInt
     subtract_luck: bool
-    centre: bool
+    centre: bool | Literal["evenly"]
     epsilon: Schedule
     wait_share: float = Field(ge=0, le=1)
     dawdlers: float = Field(ge=0, le=1)

@@ -42,11 +42,15 @@ def standing(gain: Interval) -> str:
     return "behind" if gain["high"] is not None and gain["high"] < 0 else "unclear"
 
 
-def luck_prices(profits: Array, luck: Array) -> Array:
-    """What each kind of luck is worth, by least squares over replications."""
-    columns = luck.reshape(len(luck), -1)
-    prices = np.linalg.lstsq(columns - columns.mean(axis=0), profits - profits.mean(), 1e-9)[0]
-    return prices.reshape(luck.shape[1:])
+def luck_prices(profits: Array, luck: Array, least: Array) -> Array:
+    """What each kind of luck is worth, by ridge regression over replications.
+
+    A kind that has hardly varied by its `least` gets a price near 0, and not a wild one.
+    """
+    ridge = np.diag(np.broadcast_to(least, luck.shape[1:]).ravel())
+    columns = np.vstack([(luck - luck.mean(axis=0)).reshape(len(luck), -1), ridge])
+    values = np.append(profits - profits.mean(), np.zeros(len(ridge)))
+    return np.linalg.lstsq(columns, values, 1e-9)[0].reshape(luck.shape[1:])
 
 
 def without_luck(profits: Array, luck: Array, prices: Array) -> Array:

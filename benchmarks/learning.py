@@ -29,7 +29,8 @@ UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
 PLANTS = ("two_shifts", "cells", "long_lives", "sensed")
 LONG = ("unlike13", "plant")
-MIXED = tuple(f"mixed{number}" for number in range(20))
+MIXED = {f"mixed{number}": number for number in range(20, 40)}
+"""Lower numbers are for choosing defaults, so that these stay unseen."""
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 
@@ -71,7 +72,7 @@ def write_line(case: str) -> bool:
             folder = tasks.parent
         save_line(parse_line(data, case, folder), FOLDER / f"{case}.yaml")
     if case in MIXED:
-        save_line(mixed_line(MIXED.index(case)), FOLDER / f"{case}.yaml")
+        save_line(mixed_line(MIXED[case]), FOLDER / f"{case}.yaml")
     return True
 
 

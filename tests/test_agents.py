@@ -231,3 +231,10 @@ def test_advice_decides_between_equal_actions_and_yields_to_a_better_one():
         return best_actions(agent.network, rows, legal)[0]
 
     assert (choice(0.0), choice(1.0)) == (2, 3)
+
+
+def test_targets_are_centred_by_elapsed_time_or_evenly():
+    values, decays = torch.tensor([1.0, 7]), torch.tensor([0.001, 0.003])
+    for centre, expected in [(True, [-1, 1]), ("evenly", [-3, 3])]:
+        agent = DQN(SHAPE, settings(centre=centre), STREAMS, 0)
+        assert agent.centred(values, decays).tolist() == pytest.approx(expected, abs=1e-5)

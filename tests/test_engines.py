@@ -13,7 +13,8 @@ from assembly_sim.engines import make_engine
 from assembly_sim.engines.rollout import roll_out
 from assembly_sim.evaluation.tracing import record_events
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.line.records import plain_row, to_batch
+from assembly_sim.line.arrays import digest_of
+from assembly_sim.line.records import named_fields, plain_row, to_batch
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.rules.policy import RulePolicy
 from assembly_sim.rules.rule import Rule
@@ -89,6 +90,27 @@ def test_batch_size_threads_and_engine_change_no_result(seed):
         for ledger, among_others in zip(alone.ledgers, whole.ledgers, strict=True):
             assert np.array_equal(ledger[0], among_others[i])
     assert len(set(whole.line.tolist())) > 1
+
+
+def test_a_step_shared_among_threads_ends_as_one_that_was_not(monkeypatch):
+    monkeypatch.setattr("assembly_sim.engines.fast.OPERATIONS_A_SHARE", 1)
+    line = generated_arrays(1001)
+    engines = [make_engine("fast", line, 5, threads) for threads in (1, 2)]
+    for engine in engines:
+        engine.reset(keys(5))
+        list(play(engine, 20))
+    assert_same_state(*engines)
+
+
+def test_the_padding_of_records_does_not_change_the_digest_of_a_line():
+    line = generated_arrays(1001)
+    littered = np.full(line.components.nbytes, 7, np.uint8).view(line.components.dtype)
+    for name, field in named_fields({"": littered}).items():
+        field[...] = named_fields({"": line.components})[name]
+    other = line._replace(components=littered)
+    assert littered.tobytes() != line.components.tobytes() and digest_of(other) == digest_of(line)
+    littered["type"] += 1
+    assert digest_of(other) != digest_of(line)
 
 
 @pytest.mark.parametrize("name", ["fast", "simpy"])

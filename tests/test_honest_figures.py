@@ -18,7 +18,7 @@ from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import Work, cautions_before, skewed_samples
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.files.lines.line_file import builtin_line, parse_line
-from assembly_sim.intervals import mean_interval
+from assembly_sim.intervals import luck_prices, mean_interval
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.progress import SILENT
 from assembly_sim.rules.policy import RulePolicy
@@ -147,3 +147,10 @@ def test_work_that_would_never_end_is_refused_at_once_and_costs_no_earlier_run(t
     earlier = unpacked("pumps", tmp_path)
     assert "Check review_interval" in refused(train_policy, line, earlier)
     assert read_results(earlier)["line"] == "pumps"
+
+
+def test_a_kind_of_luck_that_hardly_varied_gets_no_wild_price():
+    common, rare, noise = np.random.default_rng(0).normal(size=(3, 200))
+    luck = np.stack([common, 1e-5 * rare], axis=1)
+    prices = luck_prices(5 * common + noise, luck, np.array([0.3, 0.3]))
+    assert prices == pytest.approx([5, 0], abs=0.2)

@@ -24,6 +24,7 @@ from assembly_sim.rules.rule import Rule
 from assembly_sim.training import run as running
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.settings import train_settings
+from assembly_sim.training.sizing import sizes_for
 from assembly_sim.training.stretch import rule_on_stretch, stations_of_stretch, stretch_of
 from assembly_sim.training.trained import Trained
 
@@ -110,6 +111,19 @@ def test_the_stretch_lies_around_the_bottleneck_of_a_long_line():
     assert not stations_of_stretch(line, 14) and not stations_of_stretch(line, None)
 
 
+def test_a_long_line_with_long_lives_centres_evenly_and_heeds_the_rule_more():
+    def learner(count, life, **overrides):
+        station = WEARING | {"wear": {"levels": 3, "life": life}}
+        line = home_arrays(parse_line({"stations": count, "station_defaults": station}))
+        settings = train_settings(overrides=overrides)
+        return sizes_for(line, settings).applied_to(settings.learner)
+
+    few, many, textbook = learner(12, 5000), learner(36, 5000), learner(36, 60)
+    assert many.imitation.end == pytest.approx(3 * few.imitation.end) and few.imitation.end > 0
+    assert (many.centre, textbook.centre, textbook.imitation.end) == ("evenly", True, 0)
+    assert learner(12, 5000, **{"learner.centre": False}).centre is False
+
+
 @pytest.fixture(scope="module")
 def long_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("long") / "run"
@@ -131,6 +145,8 @@ def test_a_run_stopped_on_its_stretch_ends_as_one_that_was_not(long_run, tmp_pat
         train_policy(plain_line(4), tmp_path, settings=BRIEF)
     results = train_policy(plain_line(4), tmp_path, settings=BRIEF).results
     assert results["training"]["stretch_decisions"] > 0
+    curve = [point["decisions"] for point in results["validation"]["curve"]]
+    assert curve == [0, results["training"]["decisions"]]  # the stretch's weights may be kept
     weights = (Trained.load(one).weights for one in (long_run, tmp_path))
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 

@@ -13,6 +13,8 @@ from assembly_sim.line.wear_laws import hazard
 
 LUCKS = ("wear steps", "sudden failures", "job times", "mix")
 """Of each component. They share the luck of the mix equally."""
+LEAST_LUCKS = (0.3, 0.3, 0.3, 0.0)
+"""Of each, how much must be seen to tell what it is worth. One step or failure is 1."""
 
 
 def exposure(

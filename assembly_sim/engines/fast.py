@@ -28,10 +28,15 @@ SHARES_A_THREAD = 16
 """Small shares, taken in turn, let a core that is slowed do fewer."""
 QUICK_OPERATIONS = 1e7
 """So many take about a second, for which Ctrl-C can wait."""
+OPERATIONS_A_SHARE = 2e4
+"""Fewer are not worth handing to a thread."""
 
 
 class FastEngine(Engine):
-    """`threads` share the replications of a whole run under a rule. They change no result."""
+    """`threads` share the replications of a run under a rule, or of a long step.
+
+    They change no result.
+    """
 
     def __init__(self, line: LineArrays, count: int, threads: int = 1) -> None:
         super().__init__(line, count)
@@ -71,20 +76,22 @@ class FastEngine(Engine):
 
     def advance(self, plans: Array) -> None:
         figures, arguments = self.line.figures, (plans, self.agendas)
-        if figures.review_interval / figures.cycle * self.batch.machines.size < QUICK_OPERATIONS:
+        operations = figures.review_interval / figures.cycle * self.batch.machines.size
+        shares = int(operations / OPERATIONS_A_SHARE)
+        if operations < QUICK_OPERATIONS and min(shares, self.threads) < 2:
             self.each(_advance, *arguments)
         else:
-            self._in_threads(_advance, arguments)
+            self._in_threads(_advance, arguments, min(shares, self.count))
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
         follow = _follower(decider(choose_job, choose_plan))
-        self._in_threads(follow, (self.knowns, self.agendas, arguments))
+        self._in_threads(follow, (self.knowns, self.agendas, arguments), self.count)
 
-    def _in_threads(self, step: Step, arguments: tuple[Any, ...]) -> None:
+    def _in_threads(self, step: Step, arguments: tuple[Any, ...], most_shares: int) -> None:
         """Compiled code cannot be interrupted, so the main thread only waits for it."""
         run = partial(kernel(step), self.line, self.batch)
         run(0, 0, arguments)  # any compiling is done here
-        shares = 1 if self.threads == 1 else min(self.count, SHARES_A_THREAD * self.threads)
+        shares = 1 if self.threads == 1 else min(most_shares, SHARES_A_THREAD * self.threads)
         ends = [self.count * number // shares for number in range(shares + 1)]
         with ThreadPoolExecutor(self.threads) as pool:
             try:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib import recfunctions
 
+from assembly_sim.dynamics.luck import LEAST_LUCKS
 from assembly_sim.dynamics.start import WARMUP_STREAM
 from assembly_sim.dynamics.state import state_bytes
 from assembly_sim.engines import EngineName, make_engine
@@ -145,4 +146,4 @@ def priced_luck(line: LineArrays, sample: Sample) -> Array:
     types = line.components["type"]
     by_type = np.zeros((len(sample.luck), types.max() + 1, sample.luck.shape[2]))
     np.add.at(by_type.swapaxes(0, 1), types, sample.luck.swapaxes(0, 1))
-    return luck_prices(sample.profit, by_type)[types]
+    return luck_prices(sample.profit, by_type, np.array(LEAST_LUCKS))[types]

@@ -12,7 +12,7 @@ from assembly_sim.line.equipment import equipment_of, fill_distribution, spares_
 from assembly_sim.line.graph import Graph, for_model, graph_of
 from assembly_sim.line.plant_spec import Release
 from assembly_sim.line.practice import practice_of
-from assembly_sim.line.records import Array, blank, set_fields
+from assembly_sim.line.records import Array, blank, named_fields, set_fields
 from assembly_sim.line.spec import Line
 from assembly_sim.line.spells import spells_of
 from assembly_sim.line.timescales import review_for_lives, time_share
@@ -114,7 +114,9 @@ def can_reassign(line: kinds.LineArrays) -> bool:
 
 def digest_of(line: kinds.LineArrays) -> str:
     """A hash of everything that affects how the line runs."""
-    return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in line)).hexdigest()
+    # Field by field, since the padding of a copied record holds anything.
+    fields = named_fields({name: np.asarray(array) for name, array in line._asdict().items()})
+    return hashlib.sha256(b"".join(field.tobytes() for field in fields.values())).hexdigest()
 
 
 def _fill_running(figures: Any, release: Release, spells: Array) -> None:

@@ -58,7 +58,7 @@ class Trainer:
         # The first episodes differ in length, so that the lines do not all start anew together.
         self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
         self.episodes = self.lines
-        self.engine = make_engine(settings.engine, line, self.lines)
+        self.engine = make_engine(settings.engine, line, self.lines, settings.threads)
         self.starter = WornStart(self.engine, partner.wear_limits(line))
         self.starter.start(keys_for(self.seed, Use.TRAINING, range(self.lines)))
         self.totals = self.engine.totals()

@@ -170,8 +170,9 @@ class _Run:
         """It can take long and changes nothing else, so a stop cuts it short, to be done again."""
         trainer, points = self.trainer, self.selection.points
         done = bool(points) and points[-1]["decisions"] == trainer.decisions
+        has_learned_before = trainer.step == 0 and trainer.sizes.head_start
         with stop.allowed():
-            if not done and self.is_due(self.settings.train.evaluations):
+            if not done and (has_learned_before or self.is_due(self.settings.train.evaluations)):
                 score = self.selection.add(trainer.decisions, trainer.policy)
                 self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
 

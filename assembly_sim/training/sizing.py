@@ -28,6 +28,7 @@ SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
 MOST_IMITATION = 100
+USUAL_COMPONENTS = 12
 GROWS_FROM = 10
 """Stations."""
 MOST_STATE_BYTES = 500e6
@@ -51,9 +52,12 @@ class Sizes(Settings):
     """Those made on a stretch of the line, before all others."""
     head_start: bool = False
     """Whether the networks have learned already."""
+    centres_evenly: bool = False
 
     def applied_to(self, learner: Learner) -> Learner:
         changes = {name: value for name, value in self if name in Learner.model_fields}
+        if self.centres_evenly and learner.centre:
+            changes["centre"] = "evenly"
         if self.imitation.end:  # held to the rule, it has no use for long waits
             changes["dawdlers"] = 0
         if self.head_start:  # what was learned is not to be shaken or taught away
@@ -84,12 +88,14 @@ def discount_time(line: LineArrays, cycles: float) -> float:
 def imitation_for(line: LineArrays, asked: Schedule) -> Schedule:
     """The longer a life, the later a job shows its worth, and the more the rule's advice weighs.
 
-    It fades to nothing unless lives are long. If wear is then hidden too, it weighs most.
+    It fades to nothing unless lives are long. It then weighs more if wear is hidden, and if there
+    are many components, since each makes the returns noisier.
     """
     scale = min(MOST_IMITATION, max(1, life_in_cycles(line) * line.figures.lot / USUAL_LIFE))
     if has_long_lives(line) and line.figures.has_hidden:
         scale = MOST_IMITATION
-    end = min(1, asked.end * scale) if has_long_lives(line) else 0
+    crowd = max(1, len(line.components) / USUAL_COMPONENTS)
+    end = min(1, asked.end * scale * crowd) if has_long_lives(line) else 0
     return Schedule(start=min(1, asked.start * scale), end=end, share=asked.share)
 
 
@@ -126,4 +132,5 @@ def sizes_of(line: LineArrays, settings: TrainSettings, decisions: int, features
         discount_time=discount_time(line, learner.horizon),
         episode_time=episode_time(line),
         imitation=imitation_for(line, learner.imitation),
+        centres_evenly=features != TEXTBOOK_FEATURES,
     )

@@ -30,7 +30,7 @@ double: false             # Double DQN: one more pass of the network an update
 tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates
 subtract_luck: true       # explain the noise of wear and shocks out of the targets
-centre: true              # hold the mean Q-value at zero
+centre: true              # hold the mean Q-value at zero; evenly: on any line as on a plant's
 epsilon: {start: 0.1, end: 0.005, share: 0.2}   # falls over this share of training
 wait_share: 0.4           # of random actions, which wait or keep the plan
 dawdlers: 0.125           # the share of lines on which maintenance explores by putting jobs off
