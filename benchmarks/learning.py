@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,11 @@ from pages import ROOT, hardware, outside_file, publish, table
 from assembly_sim.exact.iteration import solve
 from assembly_sim.files.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.files.yaml_file import read_yaml
+from assembly_sim.intervals import standing
+from assembly_sim.line.arrays import can_reassign
+from assembly_sim.line.spec import Line
+from assembly_sim.line.timescales import life_in_cycles
+from assembly_sim.planning.plans import home_arrays
 
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
@@ -177,6 +183,39 @@ def known_answers() -> str:
     return "\n".join(sentences)
 
 
+def mechanisms(line: Line) -> str:
+    uses = {
+        "calendar": line.calendar,
+        "tasks": can_reassign(arrays := home_arrays(line)),
+        "machines": (arrays.stations["machines"] > 1).any(),
+        "components": len(arrays.components) > arrays.stations["machines"].sum(),
+        "stops": any(station.stops for station in line.stations),
+        "hidden wear": arrays.figures.has_hidden,
+        "spares": (arrays.components["spare"] >= 0).any(),
+        "orders": line.release,
+    }
+    return ", ".join(name for name, is_used in uses.items() if is_used)
+
+
+def unseen_lines() -> str:
+    runs = {case: run for case in MIXED for run in finished(case)}
+    rows = []
+    for case, run in runs.items():
+        line = mixed_line(MIXED[case])
+        life = float(f"{life_in_cycles(home_arrays(line)):.2g}")
+        about = [MIXED[case], len(line.stations), f"{life:,.0f}", mechanisms(line)]
+        practice = interval(run["gain_over_practice"])
+        figures = [interval(run["gain"]), interval(run["saving"]), run["recommended"], practice]
+        rows.append([*about, *figures, f"{run['cpu']:.0f}"])
+    headings = ["line", "stations", "life, cycles", "mechanisms", "gain, %", "saving, %"]
+    headings += ["advised", "that over practice, %", "CPU s"]
+    count = Counter(standing(run["gain"]) for run in runs.values())
+    return (
+        f"{table(headings, rows)}\n\nOf {len(runs)} lines, the agents are clearly ahead of the "
+        f"rule on {count['ahead']} and clearly behind it on {count['behind']}."
+    )
+
+
 def main(cases: list[str], most_seeds: int) -> None:
     write_unbalanced(UNBALANCED)
     cases = list(filter(write_line, cases))
@@ -193,7 +232,7 @@ def main(cases: list[str], most_seeds: int) -> None:
     publish("results.md", "rules", simpler_rules())
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
     publish("results.md", "known", known_answers())
-    print(gains(MIXED))
+    publish("results.md", "mixed", unseen_lines())
 
 
 if __name__ == "__main__":
