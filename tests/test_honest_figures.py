@@ -111,6 +111,14 @@ def test_what_makes_a_test_unsafe_or_slow_is_named(station, given, words):
         assert (words in " ".join(found)) == expected == bool(found)
 
 
+def test_slow_tuning_is_foreseen_from_the_number_of_components():
+    plain = {"time": 1, "wear": {"levels": 2, "life": 100}, "corrective": {"time": 5}}
+    for count, expected in ((20, False), (200, True)):
+        spec = parse_line({"stations": count, "station_defaults": plain})
+        found = cautions_before(spec, planned_arrays(spec), settings(), Work(tunes=True))
+        assert ("Lower tuning.effort" in " ".join(found)) == expected
+
+
 def test_a_profit_that_hangs_on_a_few_replications_is_warned_of():
     usual = np.random.default_rng(0).normal(100, 1, 40)
     samples = {"steady": usual, "rash": usual - 50 * (np.arange(40) == 0)}

@@ -31,7 +31,9 @@ SLOW, HOPELESS = 1, 1000
 OPERATION_SECONDS, EVENT_SECONDS, NETWORK_SECONDS, LEARNING_SECONDS = 1.2e-7, 3e-8, 2e-6, 1.2e-5
 """Rough costs on a laptop: of an operation; then, for each station, of another event, of a decision
 by the agents, and of one that they learn from."""
-TUNING_OPERATIONS, TESTED_POLICIES, SIMPY_FACTOR = 4e8, 10, 250
+TUNING_OPERATIONS = 1e8
+"""For each component that wears."""
+TESTED_POLICIES, SIMPY_FACTOR = 10, 250
 
 
 class Work(NamedTuple):
@@ -148,14 +150,11 @@ def _duration(
     cycles = protocol.replications * (protocol.warmup + protocol.horizon) / cycle_time(line)
     slowness = SIMPY_FACTOR if settings.engine == "simpy" else 1
     testing = a_cycle * slowness * (TESTED_POLICIES if work.tunes else 1)
+    tuning_cycles = settings.tuning.effort * TUNING_OPERATIONS * max(4, len(wearing)) / stations
     seconds = {
         "eval.horizon or eval.replications": cycles
         * (testing + work.agents * decisions * stations * NETWORK_SECONDS),
-        "tuning.effort": work.tunes
-        * settings.tuning.effort
-        * TUNING_OPERATIONS
-        / stations
-        * a_cycle,
+        "tuning.effort": work.tunes * tuning_cycles * a_cycle,
         "train.steps": work.training_decisions * stations * LEARNING_SECONDS,
     }
     if (hours := sum(seconds.values()) / 3600) < SLOW:
