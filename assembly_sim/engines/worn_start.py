@@ -33,11 +33,12 @@ class WearLimits(NamedTuple):
 class WornStart:
     """Draws each component's wear from the share of time that it would spend there, on its own.
 
-    Hidden wear gets only an age, from which `imagine` draws its level.
+    Hidden wear gets only an age, from which `imagine` draws its level. The clock reads 0 or,
+    with `any_date`, a time drawn from the calendar's first round.
     """
 
-    def __init__(self, engine: Engine, limits: WearLimits) -> None:
-        self.engine, self.limits = engine, limits
+    def __init__(self, engine: Engine, limits: WearLimits, any_date: bool = False) -> None:
+        self.engine, self.limits, self.any_date = engine, limits, any_date
         self.figures = figures = engine.line.components[:]
         self.step = stays_of(figures)
         self.before = self.step.cumsum(axis=1) - self.step
@@ -55,8 +56,8 @@ class WornStart:
         """Of the replications `which`; by default of all. The line starts empty."""
         rows = np.arange(len(keys)) if which is None else np.flatnonzero(which)
         figures, known, count = self.figures, self.known, len(self.figures)
-        drawn = uniforms(keys[rows], WORN_START_STREAM, 3 * count + 1)
-        place, within, rounds, mix = np.split(drawn, [count, 2 * count, 3 * count], axis=1)
+        drawn = uniforms(keys[rows], WORN_START_STREAM, 3 * count + 2)
+        place, within, rounds, mix, date = np.split(drawn, np.cumsum([count] * 3 + [1]), axis=1)
         level, age = self._by_levels(place, within)
         if (aged := figures["weibull"]).any():
             level[:, aged], age[:, aged] = self._by_age(place[:, aged], aged)
@@ -75,7 +76,15 @@ class WornStart:
         known.reached[rows, :, 0] = -(age / busy_shares(self.engine.line)).round()
         if campaigns := len(self.engine.line.mixes) - 1:
             known.floor["mix"][rows] = 1 + mix[:, 0] * campaigns
+        if self.any_date:
+            self._move_to(rows, np.floor(date[:, 0] * self.engine.line.figures.period))
         self.engine.imagine(known, keys, which)
+
+    def _move_to(self, rows: Array, times: Array) -> None:
+        known, spells = self.known, self.engine.line.spells
+        places = np.searchsorted(spells["length"].cumsum(), times, side="right")
+        known.floor["now"][rows], known.floor["free_crews"][rows] = times, spells["crews"][places]
+        known.reached[rows, :, 0] += times[:, None]
 
     def _by_levels(self, place: Array, within: Array) -> tuple[Array, Array]:
         level = (place[..., None] > self.level_shares).sum(axis=2) % self.figures["levels"]

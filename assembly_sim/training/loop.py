@@ -55,13 +55,13 @@ class Trainer:
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
         self.firsts = line.stations["first_component"]
         self.episode_time = sizes.episode_time
-        # The first episodes differ in length, so that the lines do not all start anew together.
-        self.ends = self.episode_time * np.linspace(1, 0.1, self.lines)
         self.episodes = self.lines
         self.engine = make_engine(settings.engine, line, self.lines, settings.threads)
-        self.starter = WornStart(self.engine, partner.wear_limits(line))
+        self.starter = WornStart(self.engine, partner.wear_limits(line), sizes.any_date)
         self.starter.start(keys_for(self.seed, Use.TRAINING, range(self.lines)))
         self.totals = self.engine.totals()
+        # The first episodes differ in length, so that the lines do not all start anew together.
+        self.ends = self.totals.time + self.episode_time * np.linspace(1, 0.1, self.lines)
 
     @property
     def decisions(self) -> int:
@@ -130,9 +130,9 @@ class Trainer:
         keys = np.zeros(self.lines, np.uint64)
         started, self.episodes = self.episodes, self.episodes + int(which.sum())
         keys[which] = keys_for(self.seed, Use.TRAINING, range(started, self.episodes))
-        self.ends[which] = self.episode_time
         self.starter.start(keys, which)
         self.totals = self.engine.totals()
+        self.ends[which] = self.totals.time[which] + self.episode_time
 
     def state_dict(self) -> dict[str, Any]:
         lines = by_name(self.engine.snapshot())

@@ -10,6 +10,7 @@ from assembly_sim.dynamics.state import state_bytes
 from assembly_sim.engines.coarse import lot_for
 from assembly_sim.line.figures import LineArrays
 from assembly_sim.line.timescales import (
+    LONG_LIFE,
     cycle_time,
     episode_time,
     has_long_lives,
@@ -27,7 +28,8 @@ FULL_STEPS_UP_TO = 6
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
-MOST_IMITATION = 100
+IMITATION_WITH_ORDERS, MOST_IMITATION = 25, 100
+"""As multiples of `learner.imitation`."""
 USUAL_COMPONENTS = 12
 GROWS_FROM = 10
 """Stations."""
@@ -53,6 +55,8 @@ class Sizes(Settings):
     head_start: bool = False
     """Whether the networks have learned already."""
     centres_evenly: bool = False
+    any_date: bool = False
+    """Whether episodes start anywhere in the calendar."""
 
     def applied_to(self, learner: Learner) -> Learner:
         changes = {name: value for name, value in self if name in Learner.model_fields}
@@ -85,18 +89,28 @@ def discount_time(line: LineArrays, cycles: float) -> float:
     return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle
 
 
-def imitation_for(line: LineArrays, asked: Schedule) -> Schedule:
+def imitation_for(line: LineArrays, asked: Schedule, lasts: bool) -> Schedule:
     """The longer a life, the later a job shows its worth, and the more the rule's advice weighs.
 
-    It fades to nothing unless lives are long. It then weighs more if wear is hidden, and if there
-    are many components, since each makes the returns noisier.
+    It fades to nothing unless it `lasts`. It then weighs more if orders cap the output or wear is
+    hidden, and if there are many components, since each makes the returns noisier.
     """
-    scale = min(MOST_IMITATION, max(1, life_in_cycles(line) * line.figures.lot / USUAL_LIFE))
-    if has_long_lives(line) and line.figures.has_hidden:
-        scale = MOST_IMITATION
+    figures, least = line.figures, 1.0
+    if lasts:
+        least = IMITATION_WITH_ORDERS if figures.order_gap["mean"] else LONG_LIFE / USUAL_LIFE
+        least = MOST_IMITATION if figures.has_hidden else least
+    scale = min(MOST_IMITATION, max(least, life_in_cycles(line) * figures.lot / USUAL_LIFE))
     crowd = max(1, len(line.components) / USUAL_COMPONENTS)
-    end = min(1, asked.end * scale * crowd) if has_long_lives(line) else 0
+    end = min(1, asked.end * scale * crowd) if lasts else 0
     return Schedule(start=min(1, asked.start * scale), end=end, share=asked.share)
+
+
+def needs_any_date(line: LineArrays, learner: Learner) -> bool:
+    """Whether episodes that all began on the first Monday might miss a part of the calendar."""
+    period = line.figures.period * line.figures.quantum
+    return bool(
+        period < math.inf and (learner.episode_decisions or episode_time(line) < 2 * period)
+    )
 
 
 def sizes_for(line: LineArrays, settings: TrainSettings) -> Sizes:
@@ -131,6 +145,7 @@ def sizes_of(line: LineArrays, settings: TrainSettings, decisions: int, features
         n_steps=round(learner.n_steps * growth),
         discount_time=discount_time(line, learner.horizon),
         episode_time=episode_time(line),
-        imitation=imitation_for(line, learner.imitation),
+        imitation=imitation_for(line, learner.imitation, lasts=features != TEXTBOOK_FEATURES),
         centres_evenly=features != TEXTBOOK_FEATURES,
+        any_date=needs_any_date(line, learner),
     )
