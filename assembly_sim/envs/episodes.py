@@ -19,7 +19,7 @@ from assembly_sim.files.lines.source import LineSource, line_from
 from assembly_sim.line.arrays import arrays_of, can_reassign
 from assembly_sim.line.changes import changed_line
 from assembly_sim.line.records import Array
-from assembly_sim.line.timescales import episode_time
+from assembly_sim.line.timescales import episode_time, whole_rounds
 from assembly_sim.line.values import Positive
 from assembly_sim.planning.plans import planned_arrays
 from assembly_sim.settings import Settings, validated
@@ -59,7 +59,8 @@ class Episodes:
             )
         self.line = planned_arrays(self.spec, paced=self.version > 0)
         longest = math.inf if self.version else LONGEST_LIFE
-        self.horizon = self.options.horizon or episode_time(self.line, longest)
+        one_round = whole_rounds(self.line, 0)
+        self.horizon = self.options.horizon or max(one_round, episode_time(self.line, longest))
         self.engine = make_engine(self.options.engine, self.line, count)
         self.time, self.profit = np.zeros(count), np.zeros(count)
         self.fallback = Fallback(self.line)
