@@ -9,6 +9,7 @@ from assembly_sim.decisions.features import COARSE_FEATURES, PLANT_FEATURES, TEX
 from assembly_sim.dynamics.state import state_bytes
 from assembly_sim.engines.coarse import lot_for
 from assembly_sim.line.figures import LineArrays
+from assembly_sim.line.records import to_plain
 from assembly_sim.line.timescales import (
     LONG_LIFE,
     cycle_time,
@@ -97,7 +98,8 @@ def imitation_for(line: LineArrays, asked: Schedule, lasts: bool) -> Schedule:
     """
     figures, least = line.figures, 1.0
     if lasts:
-        least = IMITATION_WITH_ORDERS if figures.order_gap["mean"] else LONG_LIFE / USUAL_LIFE
+        has_orders = to_plain(figures.order_gap).mean > 0
+        least = IMITATION_WITH_ORDERS if has_orders else LONG_LIFE / USUAL_LIFE
         least = MOST_IMITATION if figures.has_hidden else least
     scale = min(MOST_IMITATION, max(least, life_in_cycles(line) * figures.lot / USUAL_LIFE))
     crowd = max(1, len(line.components) / USUAL_COMPONENTS)
