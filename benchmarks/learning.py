@@ -36,7 +36,7 @@ LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
 PLANTS = ("two_shifts", "cells", "long_lives", "sensed")
 LONG = ("unlike13", "plant")
 MIXED = {f"mixed{number}": number for number in range(20, 40)}
-"""Lower numbers are for choosing defaults, so that these stay unseen."""
+"""Other numbers are for choosing defaults, so that these stay unseen."""
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 
