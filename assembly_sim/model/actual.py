@@ -19,7 +19,8 @@ from assembly_sim.model.spec import Line
 def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
     """Of `line`, for policies that were made for `told`, which has the same shape.
 
-    They go on believing its wear, and its times and costs of jobs, access and spares.
+    They go on believing its wear, what its repairs restore, its jobs' faults, and its times and
+    costs of jobs, access and spares.
     """
     arrays = arrays_of(line, plans)
     if line == told:
@@ -28,7 +29,8 @@ def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
     _, _, machines, components, jobs, _ = equipment_of(told, quantum)
     for own, believed, names in (
         (arrays.components, components, dtype_of(LifeFigures).names or ()),
-        (arrays.jobs, jobs, ("time", "cost")),
+        (arrays.components, components, ("counts_from_service", "is_fitted")),
+        (arrays.jobs, jobs, ("time", "cost", "fault")),
         (arrays.machines, machines, ("access", "access_cost")),
         (arrays.spares, spares_of(told, components, quantum), ("lead_time",)),
     ):
@@ -53,6 +55,7 @@ def off_by(line: LineArrays, lives: Any = 1, times: Any = 1, costs: Any = 1) -> 
         life[name] *= lives
     life["stays"] *= np.reshape(lives, (-1, 1))
     life["shock"] /= lives
+    life["random_rate"] /= lives
     for name in ("mean", "scale"):
         time[name] *= times
     other.jobs["actual_cost"] *= costs

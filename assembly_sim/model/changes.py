@@ -126,6 +126,8 @@ def _stretch_life(wear: dict[str, Any], factor: float) -> None:
     key = "life" if "life" in wear else "scale"
     wear[key] = np.multiply(wear[key], factor).tolist()
     wear["shock"] /= factor
+    if "random" in wear:
+        wear["random"] *= factor
     if "age" in wear.get("uncertainty", ()):
         wear["uncertainty"]["age"] *= factor
     if "tick" in wear and factor < 1:

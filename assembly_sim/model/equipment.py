@@ -78,7 +78,7 @@ def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
     planned = jobs[jobs["offered"] & jobs["stops"] & (jobs["kind"] != REPAIR)]
     machines["long_setup"] = np.inf
     np.minimum.at(machines["long_setup"], planned["machine"], LONG_SETUP * planned["time"]["mean"])
-    set_fields(jobs, actual_time=jobs["time"], actual_cost=jobs["cost"])
+    set_fields(jobs, actual_time=jobs["time"], actual_cost=jobs["cost"], actual_fault=jobs["fault"])
     actual = components["actual"]
     set_fields(actual, **{name: components[name] for name in actual.dtype.names})
     return stations, buffers, machines, components, jobs, _stops(machine_specs, quantum)
@@ -146,7 +146,7 @@ def _stops(machine_specs: Sequence[Station], quantum: float) -> Array:
 
 
 def _fill_component(record: Any, spec: Component, quantum: float) -> None:
-    set_fields(record, levels=1, life=np.inf, restores=1, aging=1, stretch=1)
+    set_fields(record, levels=1, life=np.inf, restores=1, repair_restores=1, aging=1, stretch=1)
     set_fields(record, **dict.fromkeys(ALARMS, np.inf))
     if (wear := spec.wear) is None:
         return
@@ -163,6 +163,8 @@ def _fill_component(record: Any, spec: Component, quantum: float) -> None:
         slowdown=wear.slowdown,
         scrap=wear.scrap,
         shock=wear.shock * quantum,
+        random_rate=quantum / wear.random if wear.random else 0,
+        is_fitted=spec.is_fitted,
     )
     set_fields(record, hidden=wear.is_hidden, uneven=isinstance(wear.life, tuple))
     if isinstance(wear.life, tuple):
@@ -176,6 +178,9 @@ def _fill_component(record: Any, spec: Component, quantum: float) -> None:
         record["inspection_noise"] = spec.inspection.noise
     if spec.preventive:
         set_fields(record, restores=spec.preventive.restores, aging=spec.preventive.aging)
+    if spec.corrective:
+        record["repair_restores"] = spec.corrective.restores
+        record["counts_from_service"] = not spec.corrective.surely_renews
 
 
 def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Array:
@@ -187,6 +192,8 @@ def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Arra
         if spec.wear and (job := getattr(spec, key)):
             set_fields(jobs[j], offered=True, cost=job.cost, stops=getattr(job, "stops", True))
             fill_distribution(jobs[j]["time"], job.time, quantum)
+            if infant := job.infant:
+                set_fields(jobs[j]["fault"], chance=infant.chance, life=infant.life / quantum)
     return jobs
 
 

@@ -123,6 +123,8 @@ class LifeFigures:
     slowdown: float
     scrap: float
     shock: float
+    random_rate: float
+    repair_restores: float
     uneven: bool
     stays: Annotated[list[float], (np.float64, FINE_LEVELS + 1)]
 
@@ -147,8 +149,16 @@ class ComponentFigures:
     slowdown: float
     scrap: float
     shock: float
+    random_rate: float
+    """The rate, on its wear clock, of failures that ignore age."""
     restores: float
+    """The share of its wear that a service removes; `repair_restores` is that for a repair."""
+    repair_restores: float
     aging: float
+    counts_from_service: bool
+    """A repair may not renew it, so a rule's interval runs on through repairs."""
+    is_fitted: bool
+    """Its life comes from records, so tuned rules limit how far its jobs are stretched."""
     remind_after: float
     """With `remind_parts`, how long after a job today's practice calls for a decision."""
     remind_parts: float
@@ -175,6 +185,13 @@ class ComponentFigures:
     stays: Annotated[list[float], (np.float64, FINE_LEVELS + 1)]
 
 
+class FaultFigures:
+    """The chance that a job plants a fault, and the fault's mean life on the wear clock."""
+
+    chance: float
+    life: float
+
+
 class JobFigures:
     """Something that a crew can do. Maintenance's action is a job's row; row 0 is to wait."""
 
@@ -188,8 +205,10 @@ class JobFigures:
     time: DistributionFigures
     cost: float
     """Paid at the start; for a repair, at the failure."""
+    fault: FaultFigures
     actual_time: DistributionFigures
     actual_cost: float
+    actual_fault: FaultFigures
 
 
 class SpareFigures:
@@ -212,6 +231,7 @@ class PracticeFigures:
     parts: float
     level: int
     in_window: bool
+    required: bool
 
 
 class SpellFigures:

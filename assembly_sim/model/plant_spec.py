@@ -195,6 +195,8 @@ class Habit(Settings):
     after_parts: Annotated[int, Field(ge=1, le=10**12), NO_FLAG] | None = None
     level: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG] | None = None
     in_: Annotated[Literal["window"] | None, Field(alias="in")] = None
+    required: bool = False
+    """Law, safety or warranty demands the job, so no policy lets it come later."""
 
     @model_validator(mode="before")
     @classmethod

@@ -46,6 +46,7 @@ def practice_of(line: Line, components: Array, quantum: float) -> Any:
             parts=parts,
         )
         set_fields(block, level=habit.level or limits.LEVELS + 1, in_window=bool(habit.in_))
+        set_fields(block, required=habit.required)
         for name, value in (("after", after), ("parts", parts)):
             field = f"{'look' if looks else 'remind'}_{name}"
             components[field][chosen] = np.minimum(components[field][chosen], value)
@@ -53,9 +54,15 @@ def practice_of(line: Line, components: Array, quantum: float) -> Any:
 
 
 def without_practice(line: LineArrays) -> LineArrays:
-    """Policies are found on this, since the practice's due dates would add decisions of its own."""
-    if not len(line.practice):
+    """Return the line with only those jobs of its practice that can bind another policy.
+
+    Policies are found on this, since the other jobs' due dates would add decisions of their own.
+    """
+    components = line.jobs["component"][line.practice["job"]]
+    binding = line.practice["required"] | line.components["is_fitted"][components]
+    if binding.all():
         return line
-    plain: Any = deepcopy(line)._replace(practice=line.practice[:0].copy())
-    set_fields(plain.components, **dict.fromkeys(REMINDERS, NEVER))
+    plain: Any = deepcopy(line)._replace(practice=line.practice[binding].copy())
+    for reminder in REMINDERS:
+        plain.components[reminder][np.setdiff1d(components, components[binding])] = NEVER
     return plain  # type: ignore[no-any-return]

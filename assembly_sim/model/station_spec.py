@@ -50,6 +50,7 @@ Sensing = Annotated[
 
 Spread = Annotated[float, Field(ge=0, le=3), NO_FLAG]
 """A standard error, as a share of the figure."""
+Share = Annotated[float, Field(ge=0, le=1), NO_FLAG]
 
 
 class LifeUncertainty(Settings):
@@ -69,8 +70,10 @@ class Wear(Settings):
     shape: Annotated[float, Field(ge=0.1, le=100), NO_FLAG] | None = None
     scale: Span | None = None
     slowdown: Amount = 0.0
-    scrap: Annotated[float, Field(ge=0, le=1), NO_FLAG] = 0.0
+    scrap: Share = 0.0
     shock: Amount = 0.0
+    random: Span | None = None
+    """The mean time, on the wear clock, between failures that ignore age."""
     clock: Literal["operating", "calendar"] = "operating"
     tick: Span | None = None
     sensor: Sensing = "exact"
@@ -137,12 +140,41 @@ class JobUncertainty(Settings):
     cost: Spread = 0.0
 
 
+class RepairUncertainty(JobUncertainty):
+    """How well a repair is known."""
+
+    restores: Share | None = None
+    """The chance that a repair which is said to renew does not, or the reverse."""
+
+
+class Infant(Settings):
+    """With this `chance` a job plants a fault, which fails after an exponential time on the wear
+    clock, of mean `life`. The component's next job removes the fault.
+    """
+
+    chance: Share
+    life: Span
+
+
 class Job(Settings):
     """A maintenance job, which takes a crew."""
 
     time: Distribution
     cost: Amount = 0.0
+    infant: Infant | None = None
     uncertainty: JobUncertainty | None = None
+
+
+class Repair(Job):
+    """The job that follows a failure. It removes the share `restores` of the age."""
+
+    restores: Share = 1.0
+    uncertainty: RepairUncertainty | None = None
+
+    @property
+    def surely_renews(self) -> bool:
+        """Whether it leaves the component as new, and the records leave no doubt of that."""
+        return self.restores == 1 and not (self.uncertainty and self.uncertainty.restores)
 
 
 class Service(Job):
@@ -200,7 +232,7 @@ class Rework(Settings):
 
     time: Distribution = NO_TIME
     cost: Amount = 0.0
-    success: Annotated[float, Field(ge=0, le=1), NO_FLAG] = 1.0
+    success: Share = 1.0
 
 
 Setup = Annotated[
@@ -230,11 +262,16 @@ class Component(Settings):
     asset: Assets | None = None
     wear: Wear | None = None
     preventive: Service | None = None
-    corrective: Job | None = None
+    corrective: Repair | None = None
     overhaul: Job | None = None
     inspection: Inspection | None = None
     spare: Name | None = None
     logged: Logged | None = None
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether its life comes from records, which say nothing of ages that they never saw."""
+        return bool(self.wear and (self.logged or self.wear.uncertainty))
 
     @model_validator(mode="after")
     def _can_be_repaired(self) -> Self:
@@ -256,7 +293,7 @@ class Station(Settings):
     task_time: Distribution = STEADY
     wear: Wear | None = None
     preventive: Service | None = None
-    corrective: Job | None = None
+    corrective: Repair | None = None
     overhaul: Job | None = None
     inspection: Inspection | None = None
     spare: Name | None = None

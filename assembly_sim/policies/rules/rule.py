@@ -51,6 +51,9 @@ class Rule:
 
     practice: bool = False
     """Follow the line's `practice`, and none of the above."""
+    stretch: tuple[float | None, ...] | None = None
+    """A job of the practice comes after at most so many times today's interval, whatever else the
+    rule says. At 1 the component keeps today's practice, and gets no other planned job."""
 
     due: Readings = None
     """The planner, in place of the thresholds above: stop the machine from this reading on."""
