@@ -17,6 +17,7 @@ from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.envs.simulation import Simulation as Simulation
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import Work, announced, cautions_before
+from assembly_sim.evaluation.doubted import doubted_types
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.lines.source import LineSource, line_from
@@ -195,8 +196,9 @@ def evaluate_policy(
     names = _rule_names(rules)
     with watching(progress) as bar:
         warnings = announced(cautions_before(spec, arrays, checked, Work(tunes=True)))
-        yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads, bar)
-        rivals = [_rule_named(name, yardstick, arrays, checked, bar) for name in names]
+        as_today = doubted_types(spec, arrays, checked)
+        yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, as_today)
+        rivals = [_rule_named(name, yardstick, arrays, checked, bar, as_today) for name in names]
         partner = RulePolicy(arrays, yardstick.best)
         bench = Bench.set_up(spec, arrays, checked, partner)
         own = FunctionPolicy(spec, arrays, deciders, partner, checked.tuning.effort, bar)
@@ -219,10 +221,17 @@ def _rule_names(rules: Sequence[str] | None) -> list[str]:
 
 
 def _rule_named(
-    name: str, tuned: Yardstick, line: LineArrays, settings: SimulationSettings, progress: Progress
+    name: str,
+    tuned: Yardstick,
+    line: LineArrays,
+    settings: SimulationSettings,
+    progress: Progress,
+    as_today: list[int],
 ) -> Rule:
     if name in FAMILIES:
-        return tune_family(line, name, {}, settings.tuning.effort, settings.threads, progress)
+        return tune_family(
+            line, name, {}, settings.tuning.effort, settings.threads, progress, as_today
+        )
     return tuned.best if name == "best" else Rule()
 
 

@@ -80,6 +80,8 @@ def plant_line(seed):
         [{"every": 9 * cycle}, {"after": 3 * cycle}, {"after": "3 parts"}, {"level": 1}]
     )
     line["practice"] = [{"service": "all", **habit}, {"inspect": "all", **habit}]
+    if seed % 4 == 1:
+        _add_patterns_of_failure(line, random.Random(seed), cycle)
     if seed % 3:
         line["crews"] -= rng.random() < 0.3
         line["calendar"] = {
@@ -95,6 +97,18 @@ def plant_line(seed):
         return parse_line(line)
     except InputError:  # nothing wears, or a job fits in no window
         return parse_line(line | {"practice": []})
+
+
+def _add_patterns_of_failure(line, rng, cycle):
+    line["practice"][0]["required"] = True
+    for station in line["stations"]:
+        for component in station.get("components") or [station]:
+            if "wear" not in component:
+                continue
+            component["wear"] = component["wear"] | {"random": rng.choice([None, 9 * cycle])}
+            component["corrective"] = component["corrective"] | {"restores": rng.choice([0, 0.5])}
+            for job in component.keys() & {"preventive", "corrective", "overhaul", "inspection"}:
+                component[job] = component[job] | {"infant": {"chance": 0.3, "life": cycle}}
 
 
 def tree_line(seed):

@@ -13,6 +13,7 @@ from assembly_sim.cli.overrides import overridden_keys, without
 from assembly_sim.cli.terminal import show_results
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import Work, announced, cautions_before
+from assembly_sim.evaluation.doubted import doubted_types
 from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.rescoring import Policies, rules_of
 from assembly_sim.evaluation.scoring import Scored, score_policies
@@ -65,11 +66,13 @@ def _evaluate_rule(
         return _evaluate_optimum(spec, settings, folder, progress)
     stated = None if asked.needs_tuning else asked.stated_rule(spec)
     progress.begin("Checking the line")
-    line, tuning = home_arrays(spec), (settings.tuning.effort, settings.threads, progress)
+    line = home_arrays(spec)
     _check_trace(line, settings)
     warnings = announced(cautions_before(spec, line, settings, Work(tunes=asked.needs_tuning)))
     if asked.moves_tasks:
         line = planned_arrays(spec, progress)
+    as_today = doubted_types(spec, line, settings) if asked.needs_tuning else []
+    tuning = settings.tuning.effort, settings.threads, progress, as_today
     rules: dict[str, Rule]
     if asked.name == "best":
         tuned = tune_rules(line, *tuning)

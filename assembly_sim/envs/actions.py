@@ -28,7 +28,7 @@ def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:
 
 
 class Fallback:
-    """The least that is allowed: keep the plan; wait, or else repair the oldest failure."""
+    """The least that is allowed: keep the plan; repair, do a required job, or else wait."""
 
     def __init__(self, line: LineArrays) -> None:
         self.run_to_failure = RulePolicy(line, Rule())

@@ -31,7 +31,8 @@ def is_separable(line: LineArrays) -> bool:
     loses = takes_time or waits or wearing["slowdown"].any() or wearing["scrap"].any()
     improves = (wearing["weibull"] & (wearing["shape"] < 1)) | (wearing["aging"] < 1)
     is_odd = (improves | (wearing["tick"] > 0)).any()
-    is_odd |= line.stations["rework_cost"].any()
+    is_odd |= line.stations["rework_cost"].any() or line.jobs["fault"]["chance"].any()
+    is_odd |= wearing["random_rate"].any() or (wearing["repair_restores"] < 1).any()
     return bool(len(wearing) and not is_odd and not (loses and line.figures.value))
 
 

@@ -10,8 +10,10 @@ import numpy as np
 from assembly_sim.evaluation.protocol import FEWEST, Protocol, asked_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Comparison, Scores
+from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.members import members_of
 from assembly_sim.model.records import to_plain
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
@@ -50,7 +52,11 @@ def cautions_before(
 ) -> list[str]:
     """The warnings. Raises InputError for work that would never end."""
     protocol = asked_protocol(line, settings.eval)
-    found = [*_duration(line, settings, protocol, work), *_heavy_tails(spec)]
+    found = [
+        *_duration(line, settings, protocol, work),
+        *_heavy_tails(spec),
+        *_never_renewed(spec, line),
+    ]
     if work.tunes and (reason := unpriceable(line)):
         found.append(f"Prices cannot describe this line, since {reason}. Its rule is searched for.")
     life = life_in_cycles(line) * cycle_time(line)
@@ -118,6 +124,25 @@ def _heavy_tails(spec: Line) -> Iterator[str]:
         )
 
 
+def _never_renewed(spec: Line, line: LineArrays) -> Iterator[str]:
+    """Warn of a component that ages without end, since its costs then grow with the horizon."""
+    components, jobs = line.components, line.jobs
+    renewing = jobs["offered"] & np.isin(jobs["kind"], (SERVICE, OVERHAUL))
+    if spec.practice:
+        renewing &= np.isin(np.arange(len(jobs)), line.practice["job"])
+    ageing = (
+        components["weibull"] & (components["shape"] > 1) & (components["repair_restores"] == 0)
+    )
+    ageing[jobs["component"][renewing]] = False
+    if ageing.any():
+        name = members_of(spec)[ageing.argmax()].type_name
+        cause = "today's practice never services it" if spec.practice else "it has no service"
+        yield (
+            f"No repair renews {name}, and {cause}. It fails ever more often, so its costs grow "
+            "with eval.horizon."
+        )
+
+
 def _variations(station: Station) -> Iterator[float]:
     yield station.task_time.cv or 0
     yield from (time.cv or 0 for stop in station.stops for time in (stop.mtbf, stop.mttr))
@@ -141,6 +166,7 @@ def _duration(
     rates = {
         "review_interval": 1 / figures.review_interval,
         "the stations' wear": (wearing["levels"] / wearing["life"] + wearing["shock"]).sum(),
+        "wear.random": wearing["random_rate"].sum(),
         "campaigns.mean_length": 1 / (figures.campaign_length or math.inf),
         "the stops' mtbf": (2 / line.stops["between"]["mean"]).sum(),
         "the sensors' every": (1 / wearing["sense_every"]).sum(),

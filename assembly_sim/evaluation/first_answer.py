@@ -1,12 +1,12 @@
 """What can be said as soon as the rule is found, before the agents train."""
 
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.log_check import has_log, log_check
 from assembly_sim.evaluation.rough_test import rough_test
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.units import unit_of
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.support.intervals import gain_interval, standing
 
 OPERATIONS, REPLICATIONS = 2e6, (12, 60)
@@ -15,9 +15,8 @@ OPERATIONS, REPLICATIONS = 2e6, (12, 60)
 def first_answer(test: Bench, best: Rule) -> str:
     """From a rough test against today's practice or, without one, against running to failure."""
     spec, found = test.spec, f"First answer: the best rule is {best.name}"
-    checks = log_check(test) if has_log(spec) else []
-    if not all(one["failures"]["agree"] and one["services"]["agree"] for one in checks):
-        return f"{found}. No gain is given, since the simulation is unlike the log."
+    if AS_TODAY in (best.stretch or ()):
+        return f"{found}. No gain is given yet, since the simulation is unlike the log."
     other = Rule(practice=bool(spec.practice))
     if best == other:
         return f"{found}."

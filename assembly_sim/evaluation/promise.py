@@ -1,9 +1,10 @@
 """What the recommended policy can be promised to earn over today's practice."""
 
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.doubted import failing_types
 from assembly_sim.evaluation.log_check import has_log, log_check
 from assembly_sim.evaluation.uncertainty import doubt_about, is_uncertain
-from assembly_sim.io.runs.results import Scores, disagreements
+from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.units import unit_of
 from assembly_sim.policies.rules.rule import Rule
@@ -18,12 +19,15 @@ DEVIATIONS = 2.2
 def add_promise(
     results: Scores, bench: Bench, own: Sample, today: Sample, like: Rule, progress: Progress
 ) -> None:
-    """Nothing is promised if the simulation is unlike the log. The data's uncertainty is taken
-    under a rule `like` the policy, since agents would take far longer.
+    """Add the gain over today's practice, with an interval that allows for thin data.
+
+    Nothing is promised for a policy that changes the jobs of a component whose simulation is unlike
+    its log. The data's uncertainty is taken under a rule `like` the policy, since agents would take
+    far longer.
     """
     if has_log(bench.spec):
         results["log_check"] = log_check(bench)
-        if disagreements(results):
+        if not all(map(like.keeps_practice, failing_types(bench.spec, results["log_check"]))):
             return
     margin = 0.0
     if is_uncertain(bench.spec) and not like.practice:

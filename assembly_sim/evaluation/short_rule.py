@@ -19,7 +19,7 @@ from assembly_sim.policies.rules.rule import OFF, Rule
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
-UNREAD_FIELDS = ("inspect_every", "inspect_doubt", "spares_kept")
+UNREAD_FIELDS = ("inspect_every", "inspect_doubt", "spares_kept", "stretch")
 PLAN_FIELDS = (
     "balance",
     "cover_repairs",

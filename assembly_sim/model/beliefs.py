@@ -7,7 +7,7 @@ import math
 
 from assembly_sim.model.figures import NEVER, ComponentFigures
 from assembly_sim.model.records import Rows
-from assembly_sim.model.wear_laws import stay_at
+from assembly_sim.model.wear_laws import level_after, stay_at
 
 LARGEST_STEP = 1.0
 """The most events that one step of `age_belief` may expect."""
@@ -75,12 +75,27 @@ def weigh(figures: ComponentFigures, belief: Rows[float], reading: float, noise:
     normalise(figures, belief)
 
 
-def restore_belief(figures: ComponentFigures, belief: Rows[float]) -> None:
-    """What a service does to it."""
+def weigh_failure(
+    figures: ComponentFigures, wear_rate: float, belief: Rows[float], sudden_rate: float
+) -> None:
+    """Take in a failure, which is likelier from some levels than from others.
+
+    `sudden_rate` is the rate of the failures that come at any level alike.
+    """
+    last = figures.levels - 1
+    worn_out = wear_rate / stay_at(figures, last)
+    for level in range(figures.levels):
+        rate = sudden_rate + figures.shock * (level / figures.levels) ** 2
+        belief[level] *= rate + worn_out * (1.0 if level == last else NEGLIGIBLE)
+    normalise(figures, belief)
+
+
+def restore_belief(figures: ComponentFigures, belief: Rows[float], restores: float) -> None:
+    """Change the belief as a job does that removes this share of the wear."""
     for level in range(figures.levels):
         chance = belief[level]
         belief[level] = 0.0
-        belief[int(level * (1 - figures.restores) + 1e-9)] += chance
+        belief[level_after(level, restores)] += chance
 
 
 def mean_and_doubt(figures: ComponentFigures, belief: Rows[float]) -> tuple[float, float]:

@@ -243,6 +243,8 @@ class SpellFigures:
     window: bool
     crews: int
     cost_factor: float
+    window_passed: float
+    """How long its window had lasted when the spell began."""
     goes_on: float
     """How long the line stays open, or closed."""
     window_goes_on: float

@@ -86,6 +86,7 @@ def _look_ahead(spells: Array) -> None:
     begins = window & ~np.roll(window, 1)
     spells["goes_on"] = _until(is_open != np.roll(is_open, 1), length)
     spells["window_goes_on"] = np.where(window, _until(~window, length), 0)
+    spells["window_passed"] = np.where(window, _until(~window[::-1], length[::-1])[::-1], 0)
     spells["to_window"] = _until(begins, length)
     spells["open_to_window"] = _until(begins, length * is_open)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from assembly_sim.model.figures import ComponentFigures, LifeFigures
+from assembly_sim.model.figures import ComponentFigures, FaultFigures, LifeFigures
 from assembly_sim.model.limits import FINE_LEVELS
 from assembly_sim.model.records import Array
 
@@ -27,6 +27,19 @@ def worn_share(figures: ComponentFigures | LifeFigures, level: int, age: float) 
 def level_at_age(figures: ComponentFigures, age: float) -> int:
     """The level of a Weibull component that has not failed."""
     return min(figures.levels - 1, int(worn_share(figures, 0, age) * figures.levels))
+
+
+def level_after(level: int, restores: float) -> int:
+    """Return the Markov level that is left by a job which removes this share of the wear."""
+    return int(level * (1 - restores) + 1e-9)
+
+
+def fault_left(fault: FaultFigures, time: float) -> float:
+    """Return the chance that a job has planted a fault, given that none has failed in `time`."""
+    if not 0 < fault.chance < 1:
+        return fault.chance
+    unseen = fault.chance * math.exp(-time / fault.life)
+    return unseen / (1 - fault.chance + unseen)
 
 
 def stay_at(figures: ComponentFigures | LifeFigures, level: int) -> float:

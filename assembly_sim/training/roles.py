@@ -33,15 +33,16 @@ DEFERRING = 1000.0
 def view_for(
     role: Role, line: LineArrays, settings: TrainSettings, features: int, rule: RulePolicy
 ) -> views.View:
-    """`rule` gives the advice, if the learner takes any."""
-    kind: type[views.View]
+    """`rule` gives the advice, if the learner takes any. The agents keep to its `stretch`."""
+    view: views.View
     if role == "maintenance":
-        kind = views.JobView
+        view = views.JobView(line, features, rule.stretches[0])
     elif settings.actions == "plans":
-        kind = views.PlanView
+        view = views.PlanView(line, features)
+    elif settings.learner.network.kind == "flat":
+        view = views.MoveView(line, features)
     else:
-        kind = views.MoveView if settings.learner.network.kind == "flat" else views.ShortlistView
-    view = kind(line, features)
+        view = views.ShortlistView(line, features)
     view = view.textbook(line) if settings.learner.state == "textbook" else view
     return view.advised_by(rule) if settings.learner.advice else view
 

@@ -9,6 +9,7 @@ from assembly_sim.agents.agent import STALLED_AFTER, DivergedError, Weights
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import announced
+from assembly_sim.evaluation.doubted import doubted_types
 from assembly_sim.evaluation.first_answer import first_answer
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.runs import checkpoints
@@ -86,7 +87,10 @@ class _Run:
 
     def prepare(self, spec: Line, features: int) -> Trained:
         line, settings = planned_arrays(spec, self.progress), self.settings
-        yardstick = tune_rules(line, settings.tuning.effort, settings.threads, self.progress)
+        as_today = doubted_types(spec, line, settings)
+        yardstick = tune_rules(
+            line, settings.tuning.effort, settings.threads, self.progress, as_today
+        )
         figures = unit_figures(coarse(line))
         return Trained(spec, line.plans, settings, yardstick, {}, features, figures)
 

@@ -45,7 +45,7 @@ def unit_figures(line: LineArrays) -> Array:
         size(stake(repair), 5 * money),
         planned["cost"] / (stake(planned) + 1e-300),
         repair["cost"] / (stake(repair) + 1e-300),
-        size(components["shock"] * life, 1) / 2,
+        size((components["shock"] + components["random_rate"]) * life, 1) / 2,
         np.minimum(3 * components["slowdown"], 3),
         np.minimum(20 * components["scrap"], 3),
         size(np.where(components["weibull"], components["shape"] ** 2, components["levels"]), 8),

@@ -52,6 +52,7 @@ RESUME = Format(
         migrations.add_advice,
         migrations.drop_the_teacher,
         migrations.add_assembly,
+        migrations.add_failure_patterns,
     ),
 )
 SETTINGS = Format(

@@ -63,6 +63,10 @@ ADDED_6 = (
     ("machines.job", -1, "model"),
     ("floor.mix", 0, "batch_model batch_left feeder_stream.position ledger.fed ledger.joined"),
 )
+ADDED_7 = (
+    ("components.level", 0, "level_at_failure shown_at_failure last_job"),
+    ("components.life", np.inf, "random_at fault_at"),
+)
 GONE_4 = ("plant_share", "stretch", "stretch_share", "grow", "imitation_softness")
 SIZES_5 = ("features", "steps", "lines", "discount_time", "episode_time", "any_date")
 
@@ -211,6 +215,19 @@ def add_assembly(resume: Content) -> Content:
     for like, value, names in ADDED_6:
         record = like.partition(".")[0]
         state |= {f"{record}.{name}": torch.full_like(state[like], value) for name in names.split()}
+    return resume | {"trainer": resume["trainer"] | {"lines": state}}
+
+
+def add_failure_patterns(resume: Content) -> Content:
+    """Resume 6 to 7: every job renewed, nothing failed at random, and no job planted a fault."""
+    import torch
+
+    state = dict(resume["trainer"]["lines"])
+    for like, value, names in ADDED_7:
+        state |= {
+            f"components.{name}": torch.full_like(state[like], value) for name in names.split()
+        }
+    state["components.service_from"] = state["components.age_from"]
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
 
 

@@ -55,8 +55,7 @@ class Outlook:
     def _step(self, wear: float) -> tuple[Array, Array, Array]:
         """The chances of each move with no failure, and each state's of a failure; and its cost."""
         count = 1 if self.figures["weibull"] else math.ceil(wear / self.chain.longest_step) or 1
-        lasts, fails = self.chain.step(wear / count)
-        lasts[:, 0] = (lasts[:, 0] - fails).clip(0)
+        lasts, _ = self.chain.outcomes(wear / count)
         lasts = np.linalg.matrix_power(lasts, count)
         fails = 1 - lasts.sum(axis=1)
         return lasts, fails, fails * self.failure + wear * self.running

@@ -175,10 +175,16 @@ def _obstacles(line: Line) -> Iterator[str]:
 def _keys_beyond_the_solver(line: Line) -> list[str]:
     components = [one for station in line.stations for one in station.fitted]
     wears = [one.wear for one in components if one.wear]
+    repairs = [component.corrective for component in components if component.corrective]
+    planned = [job for each in components for job in (each.preventive, each.overhaul) if job]
     used = {
         "sensor": any(wear.is_hidden for wear in wears),
         "a list of lives": any(isinstance(wear.life, tuple) for wear in wears),
         "inspection": any(one.inspection for one in components if one.wear),
+        "wear.random": any(wear.random for wear in wears),
+        "corrective.restores": any(job.restores < 1 for job in repairs),
+        "infant": any(job.infant for job in (*repairs, *planned)),
+        "a required job": any(habit.required for habit in line.practice),
     }
     for key in ("machines", "components", "access", "stops", "yield_", "rework"):
         field = Station.model_fields[key]

@@ -13,12 +13,13 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from assembly_sim.model.actions import FIRST_VARIANT, KEEP, WAIT, move_action, plan_count
-from assembly_sim.model.activities import SERVICE
+from assembly_sim.model.activities import REPAIR, SERVICE
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.features.versions import FEATURES
 from assembly_sim.policies.rules.economics import money_scale
 from assembly_sim.policies.rules.policy import RulePolicy
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY, binding_job
 from assembly_sim.sim.core.decisions.features_v1 import (
     MOVE_FEATURES,
     observe_textbook,
@@ -127,13 +128,18 @@ class View(ABC):
 
 
 class JobView(View):
-    """Maintenance: wait, or service (if failed, repair), overhaul or inspect a component."""
+    """Maintenance: wait, or service (if failed, repair), overhaul or inspect a component.
+
+    While a job of the practice binds, only that job and repairs are legal. `stretches` say which
+    bind besides the required ones; see `deadlines`.
+    """
 
     role = "maintenance"
     notes = ("advised", "worth less price", "price")
 
-    def __init__(self, line: LineArrays, features: int) -> None:
+    def __init__(self, line: LineArrays, features: int, stretches: Array | None = None) -> None:
         super().__init__(line, features)
+        self.stretches = np.full(len(line.components), np.inf) if stretches is None else stretches
         self.scale = money_scale(line)
 
     def take_notes(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
@@ -152,7 +158,7 @@ class JobView(View):
 
     def with_choices(self, engine: Engine, sight: Sight) -> Sight:
         jobs = sight.meanings.copy()
-        engine.read(_list_jobs, jobs, sight.legal)
+        engine.read(_list_jobs, self.stretches, jobs, sight.legal)
         return replace(sight, meanings=jobs)
 
 
@@ -210,13 +216,20 @@ def _by_row(fill_row: Callable[[LineArrays, Known, Array], None]) -> Callable[..
     return by_row
 
 
-def _list_jobs(line: LineArrays, known: Known, i: int, jobs: Array, legal: Array) -> None:
-    legal[i, 0] = may_wait(known)
+def _list_jobs(
+    line: LineArrays, known: Known, i: int, stretches: Array, jobs: Array, legal: Array
+) -> None:
+    has_crew = known.floor.free_crews > 0
+    bound = binding_job(line, known, stretches) if has_crew else WAIT
+    legal[i, 0] = may_wait(known) and bound == WAIT
     for choice in range(1, len(legal[i])):
         job = line.jobs[jobs[i, choice]]
         if job.kind == SERVICE and is_broken(line, known, job.component):
             jobs[i, choice] = line.components[job.component].repair
-        legal[i, choice] = known.floor.free_crews > 0 and can_start(line, known, jobs[i, choice])
+        j = jobs[i, choice]
+        is_free = bound == WAIT and stretches[job.component] != AS_TODAY
+        is_open = has_crew and (is_free or line.jobs[j].kind == REPAIR)
+        legal[i, choice] = (is_open and can_start(line, known, j)) or j == bound
 
 
 def _list_moves(

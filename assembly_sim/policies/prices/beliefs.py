@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.linalg import expm
 
+from assembly_sim.model.beliefs import NEGLIGIBLE
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import stays_of
-from assembly_sim.policies.prices.chains import STEPS_A_LEVEL, STEPS_A_LIFE, Chain
+from assembly_sim.policies.prices.chains import STEPS_A_LEVEL, STEPS_A_LIFE, Chain, restoring
 
 PATHS, LIVES, MOST_STEPS_A_LIFE = 300, 2.5, 150
 CELLS_A_LEVEL, MOST_READINGS, DOUBTS = 4, 21, 12
@@ -24,8 +25,9 @@ def belief_chain(figures: Any, quantum: float, is_inspected: bool) -> Chain:
     stays, levels = stays_of(figures[None])[0] * quantum, np.arange(figures["levels"])
     step = min(stays.sum() / STEPS_A_LIFE, stays.min() / STEPS_A_LEVEL)
     step = max(step, stays.sum() / MOST_STEPS_A_LIFE)
-    held, fails, aged, inspected = _simulated(figures, quantum, stays, step, is_inspected)
-    served = held @ _restoring(figures)
+    held, fails, aged, inspected, failed = _simulated(figures, quantum, stays, step, is_inspected)
+    served = held @ restoring(len(levels), figures["restores"])
+    repaired = held @ restoring(len(levels), figures["repair_restores"])
 
     readings = np.linspace(0, levels[-1], min(MOST_READINGS, CELLS_A_LEVEL * levels[-1] + 1))
     column_step = max(1e-3, np.quantile(_moments(held)[1], 0.999) / (DOUBTS - 1))
@@ -45,8 +47,7 @@ def belief_chain(figures: Any, quantum: float, is_inspected: bool) -> Chain:
         pairs = np.bincount(sources * count + state_of[cell_of(beliefs)], chances, count * count)
         return pairs.reshape(count, count) / visits[:, None]
 
-    moves, failing = moves_to(aged, 1 - fails), np.bincount(sources, fails) / visits
-    moves[:, 0] += failing
+    lasting, failing = moves_to(aged, 1 - fails), moves_to(failed, fails)
     renewed = np.eye(count)[np.zeros(count, int)]
     return Chain(
         readings=readings,
@@ -56,11 +57,17 @@ def belief_chain(figures: Any, quantum: float, is_inspected: bool) -> Chain:
         weights=visits,
         squares=np.bincount(sources, held @ (levels / len(levels)) ** 2) / visits,
         longest_step=step,
-        step=lambda time: (
-            np.eye(count) + min(1, time / step) * (moves - np.eye(count)),
+        wear=lambda time: (
+            np.eye(count) + min(1, time / step) * (lasting - np.eye(count)),
             min(1, time / step) * failing,
         ),
-        jobs={"service": moves_to(served), "overhaul": renewed, "inspection": moves_to(inspected)},
+        random_rate=figures["random_rate"] / quantum,
+        jobs={
+            "service": moves_to(served),
+            "repair": moves_to(repaired),
+            "overhaul": renewed,
+            "inspection": moves_to(inspected),
+        },
     )
 
 
@@ -74,8 +81,8 @@ def nearest_cells(cells: Array, columns: int, readings: int) -> Array:
 def _simulated(
     figures: Any, quantum: float, stays: Array, step: float, is_inspected: bool
 ) -> tuple[Array, ...]:
-    """Beliefs; the chance of a failure within a step of each; each after a step without one; and
-    each after an inspection.
+    """Beliefs; the chance of a failure within a step of each; each after a step without one;
+    each after an inspection; and each just before a failure, once that has come.
     """
     chance, count, life = np.random.default_rng(0), len(stays), stays.sum()
     shocks = figures["shock"] / quantum * (np.arange(count) / count) ** 2
@@ -84,8 +91,9 @@ def _simulated(
     noise = figures["sensor_noise"] * math.sqrt(min(1, every / step))
     look_rates = is_inspected * step / life * 10 ** chance.uniform(-0.5, 1.3, PATHS)
     limits, offsets = chance.uniform(0.2, 1.1, PATHS) * (count - 1), chance.random(PATHS)
-    new, restoring, seen = np.eye(count)[0], _restoring(figures), []
-    held = np.tile(new, (PATHS, 1))
+    service, repair = (restoring(count, figures[key]) for key in ("restores", "repair_restores"))
+    failure_rates = shocks + np.append(np.full(count - 1, NEGLIGIBLE), 1) / stays[-1]
+    held, seen = np.tile(np.eye(count)[0], (PATHS, 1)), []
     for number in range(math.ceil(LIVES * life / step)):
         aged = held @ ageing
         fails = 1 - aged.sum(axis=1)
@@ -94,11 +102,14 @@ def _simulated(
             sensed = (offsets + number * step / every) % 1 < step / every
             aged[sensed] = _read(aged[sensed], noise, chance)
         inspected = _read(held, figures["inspection_noise"], chance) if is_inspected else held
-        seen.append((held, fails, aged, inspected))
+        failed = aged * failure_rates
+        failed /= failed.sum(axis=1, keepdims=True)
+        seen.append((held, fails, aged, inspected, failed))
         held = np.where((chance.random(PATHS) < look_rates)[:, None], inspected, aged)
         served = (_moments(held)[0] > limits) & (chance.random(PATHS) < 0.3)
-        held[served] = held[served] @ restoring
-        held[chance.random(PATHS) < fails] = new
+        held[served] = held[served] @ service
+        broken = chance.random(PATHS) < fails
+        held[broken] = failed[broken] @ repair
     return tuple(map(np.concatenate, zip(*seen, strict=True)))
 
 
@@ -109,11 +120,6 @@ def _read(beliefs: Array, noise: float, chance: np.random.Generator) -> Array:
     errors = (readings[:, None] - np.arange(beliefs.shape[1])) / max(noise, 1e-3)
     weighed = (beliefs + 1e-200) * np.exp(-(errors**2) / 2)
     return weighed / weighed.sum(axis=1, keepdims=True)
-
-
-def _restoring(figures: Any) -> Array:
-    levels = np.arange(figures["levels"])
-    return np.eye(len(levels))[(levels * (1 - figures["restores"]) + 1e-9).astype(int)]
 
 
 def _moments(beliefs: Array) -> tuple[Array, Array]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from assembly_sim.model.records import Array
-from assembly_sim.model.wear_laws import FASTEST, stays_of
+from assembly_sim.model.wear_laws import FASTEST, level_after, stays_of
 
 AGES, AGES_WITH_AGEING = 90, 45
 """The ages at which a Weibull life is looked at. They are even in their square root."""
@@ -31,33 +32,55 @@ class Chain:
     squares: Array
     """[states] the square of the worn share, to which slowdown and scrap are proportional."""
     longest_step: float
-    step: Callable[[float], tuple[Array, Array]]
-    """For a time, the chances of each move from state to state, and each state's chance of a
-    failure. A failure moves it to state 0."""
+    wear: Callable[[float], tuple[Array, Array]]
+    """For a time, the chances of each move from state to state: those without a failure by wear,
+    and those with one, which end where the failure finds the component."""
+    random_rate: float
     jobs: dict[str, Array]
     """The chances of each move that a job makes."""
 
+    def outcomes(self, time: float) -> tuple[Array, Array]:
+        """Return the two kinds of move of `wear`, with failures that ignore age taken in."""
+        lasting, failing = self.wear(time)
+        struck = -np.expm1(-self.random_rate * time) * lasting
+        return lasting - struck, failing + struck
 
-def visible_chain(figures: Any, quantum: float) -> Chain:
-    """Its states are its levels or ages, for each number of services that matters."""
+    def step(self, time: float) -> tuple[Array, Array]:
+        """Return the moves with any failure repaired, and each state's chance of a failure."""
+        lasting, failing = self.outcomes(time)
+        return lasting + failing @ self.jobs["repair"], failing.sum(axis=1)
+
+
+def visible_chain(figures: Any, quantum: float, oldest_hazard: float = OLDEST_HAZARD) -> Chain:
+    """Its states are its levels or ages, for each number of services that matters.
+
+    Weibull ages reach as far as the cumulative hazard `oldest_hazard`.
+    """
     columns = 1 if figures["aging"] == 1 else COUNTED_SERVICES + 1
     rates = np.minimum(FASTEST, figures["aging"] ** np.arange(columns))
-    build = _by_age if figures["weibull"] else _by_level
-    readings, shares, longest, step, restored = build(figures, quantum, columns > 1)
+    if figures["weibull"]:
+        ladder = _by_age(figures, quantum, AGES_WITH_AGEING if columns > 1 else AGES, oldest_hazard)
+    else:
+        ladder = _by_level(figures, quantum)
+    readings, shares = ladder.readings, ladder.shares
     count, shock = len(readings), figures["shock"] / quantum
 
-    def whole_step(time: float) -> tuple[Array, Array]:
-        moves = np.zeros((columns * count, columns * count))
+    def wear(time: float) -> tuple[Array, Array]:
+        lasting, failing = np.zeros((2, columns * count, columns * count))
         for column, rate in enumerate(rates):
-            own = slice(column * count, (column + 1) * count)
-            moves[own, own] = step(time * rate) * np.exp(-shock * shares**2 * time)[:, None]
-        fails = 1 - moves.sum(axis=1)
-        moves[:, 0] += fails
-        return moves, fails
+            block = slice(column * count, (column + 1) * count)
+            survived, reached = ladder.step(time * rate)
+            survived = survived * np.exp(-shock * shares**2 * time)[:, None]
+            lasting[block, block] = survived
+            failing[block, block] = (1 - survived.sum(axis=1))[:, None] * reached
+        return lasting, failing
 
     next_column = np.eye(columns)[np.minimum(np.arange(columns) + 1, columns - 1)]
     renewed = np.zeros((columns * count, columns * count))
     renewed[:, 0] = 1
+    serviced = np.kron(next_column, ladder.restored(figures["restores"]))
+    patched = np.kron(np.eye(columns), ladder.restored(figures["repair_restores"]))
+    repaired = renewed if figures["repair_restores"] == 1 else patched
     return Chain(
         readings=readings,
         columns=columns,
@@ -65,39 +88,61 @@ def visible_chain(figures: Any, quantum: float) -> Chain:
         cells=np.arange(columns * count),
         weights=np.repeat(1 / rates.cumsum(), count),
         squares=np.tile(shares**2, columns),
-        longest_step=longest / min(3, rates.max()),
-        step=whole_step,
-        jobs={"service": np.kron(next_column, restored), "overhaul": renewed},
+        longest_step=ladder.longest_step / min(3, rates.max()),
+        wear=wear,
+        random_rate=figures["random_rate"] / quantum,
+        jobs={"service": serviced, "repair": repaired, "overhaul": renewed},
     )
 
 
-def _by_age(figures: Any, quantum: float, ages_faster: bool) -> tuple[Any, ...]:
+class _Ladder(NamedTuple):
+    """The ages or levels through which a component wears, with the worn share at each."""
+
+    readings: Array
+    shares: Array
+    longest_step: float
+    step: Callable[[float], tuple[Array, Array]]
+    """For a time, the chances of surviving to each rung, and where a failure would find it."""
+    restored: Callable[[float], Array]
+    """The moves of a job that removes this share of the wear."""
+
+
+def _by_age(figures: Any, quantum: float, count: int, oldest_hazard: float) -> _Ladder:
     scale, shape = figures["scale"] * quantum, figures["shape"]
-    oldest = scale * OLDEST_HAZARD ** (1 / max(1, shape))
-    ages = oldest * np.linspace(0, 1, AGES_WITH_AGEING if ages_faster else AGES) ** 2
+    oldest = scale * oldest_hazard ** (1 / max(1, shape))
+    ages = oldest * np.linspace(0, 1, count) ** 2
     hazards = (ages / scale) ** shape
 
-    def step(time: float) -> Array:
+    def step(time: float) -> tuple[Array, Array]:
         lasts = np.exp(hazards - np.minimum((ages + time) / scale, 1e6 ** (1 / shape)) ** shape)
-        return _between(ages, ages + time) * lasts[:, None]
+        older = _between(ages, ages + time)
+        return older * lasts[:, None], older
 
-    restored = _between(ages, ages * (1 - figures["restores"]))
+    def restored(restores: float) -> Array:
+        return _between(ages, ages * (1 - restores))
+
     longest = min(scale, figures["life"] * quantum) / STEPS_A_LIFE
-    return ages, -np.expm1(-hazards), longest, step, restored
+    return _Ladder(ages, -np.expm1(-hazards), longest, step, restored)
 
 
-def _by_level(figures: Any, quantum: float, ages_faster: bool) -> tuple[Any, ...]:
+def _by_level(figures: Any, quantum: float) -> _Ladder:
     """A step is so short that the level rises by one at most."""
     levels = np.arange(figures["levels"])
     stays = stays_of(figures[None])[0] * quantum
 
-    def step(time: float) -> Array:
+    def step(time: float) -> tuple[Array, Array]:
         rises = np.minimum(1, time / stays)
-        return np.diag(1 - rises) + np.diag(rises[:-1], 1)
+        return np.diag(1 - rises) + np.diag(rises[:-1], 1), np.eye(len(levels))
 
-    kept = (levels * (1 - figures["restores"]) + 1e-9).astype(int)
     longest = min(stays.sum() / STEPS_A_LIFE, stays.min() / STEPS_A_LEVEL)
-    return 1.0 * levels, levels / len(levels), longest, step, np.eye(len(levels))[kept]
+    return _Ladder(
+        1.0 * levels, levels / len(levels), longest, step, partial(restoring, len(levels))
+    )
+
+
+def restoring(levels: int, restores: float) -> Array:
+    """Return the moves between Markov levels of a job that removes this share of the wear."""
+    return np.eye(levels)[[level_after(level, restores) for level in range(levels)]]
 
 
 def _between(grid: Array, values: Array) -> Array:

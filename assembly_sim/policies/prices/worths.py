@@ -9,10 +9,11 @@ from assembly_sim.model.equipment import component_types
 from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.prices.beliefs import belief_chain, nearest_cells
-from assembly_sim.policies.prices.chains import Chain, visible_chain
+from assembly_sim.policies.prices.chains import OLDEST_HAZARD, Chain, visible_chain
 from assembly_sim.policies.prices.market import Running, line_rate
 from assembly_sim.policies.prices.phases import Ring
 from assembly_sim.policies.prices.pilot import Sightings
+from assembly_sim.policies.rules.economics import failures_planted, prices_of
 from assembly_sim.sim.core.programme import Programme, solve
 from assembly_sim.sim.core.rules.price_tables import JOBS, Market, Worths
 
@@ -51,11 +52,13 @@ class Valuer:
         """The mean time of its machine's set-ups."""
         self.can_join = line.spells["crews"][line.spells["open"]].max() > 1 < len(line.stations)
         self.part_value, self.life = line.figures.value, figures["life"] * quantum
+        self.planted = {job: failures_planted(line, figures, job) for job in JOBS}
+        """The failures that are expected to follow each kind of job because of its faults."""
         self.values: Array | None = None
         if self.jobs and is_hidden:
             self.chain = belief_chain(figures, quantum, "inspection" in self.jobs)
         elif self.jobs:
-            self.chain = visible_chain(figures, quantum)
+            self.chain = visible_chain(figures, quantum, _oldest_hazard(line, figures))
 
     def worths(self, market: Market, seen: Sightings, running: Running) -> tuple[Worths, ...]:
         if not self.jobs:
@@ -63,13 +66,12 @@ class Valuer:
         programme, steps = self._programme(market, seen, running)
         solution = solve(programme, self.values, self._lives_a_round(running) > LONG_ROUND)
         self.values = solution.values
-        looks = "inspection" in self.jobs
-        return tuple(
-            self._table(
-                job, solution.worths[steps + (looks and job != "inspection"), a], market, seen
-            )
-            for a, job in enumerate(self.jobs)
-        )
+        failure, tables = self.failure_price(market, seen, running), []
+        for a, job in enumerate(self.jobs):
+            after_inspection = "inspection" in self.jobs and job != "inspection"
+            worths = solution.worths[steps + after_inspection, a] - self.planted[job] * failure
+            tables.append(self._table(job, worths, market, seen))
+        return tuple(tables)
 
     def _lives_a_round(self, running: Running) -> float:
         share = (
@@ -110,7 +112,9 @@ class Valuer:
 
         spans, kinds = np.unique(times, return_inverse=True)
         moves, fails = map(np.array, zip(*map(chain.step, spans), strict=True))
-        costs = fails * self.failure_price(market, seen, running)
+        failure = self.failure_price(market, seen, running)
+        prices = prices + failure * np.array([[self.planted[job]] for job in self.jobs])
+        costs = fails * failure * (1 + self.planted["repair"])
         costs += spans[:, None] * self.running_costs(market, running)
         jobs = np.array([chain.jobs[job] for job in self.jobs])
         return Programme(moves, costs, jobs, kinds, chances, prices), standing
@@ -203,6 +207,19 @@ class Valuer:
             if has_slack and (idle := quantile("due", 0.1)) < 0.9 * due:
                 found["when_idle"] = idle
         return {key: float(f"{price:.4g}") for key, price in found.items() if price is not None}
+
+
+def _oldest_hazard(line: LineArrays, figures: Any) -> float:
+    """Return how far the chain's ages must reach, as a cumulative hazard.
+
+    A component that is only patched lives through many failures, and where they are cheap its best
+    service comes late: at the hazard planned / (failed * (shape - 1)), by Barlow and Hunter.
+    """
+    if figures["repair_restores"] == 1 or figures["shape"] <= 1:
+        return OLDEST_HAZARD
+    prices = prices_of(line, figures, 1, 1)
+    best = prices.planned / max(prices.failed * (figures["shape"] - 1), 1e-300)
+    return float(np.clip(3 * best, OLDEST_HAZARD, 10 * OLDEST_HAZARD))
 
 
 def _typical_columns(chain: Chain) -> tuple[int, ...]:

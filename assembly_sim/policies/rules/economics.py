@@ -53,7 +53,23 @@ def prices_of(line: LineArrays, figures: Any, weight: float, open_share: float) 
     times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
     costs = jobs["cost"] + machine["access_cost"] + weight * busy**2 * income * times
     losing = income * (min(1, weight) * busy**2 * figures["slowdown"] + figures["scrap"] / busy)
+    planted = [failures_planted(line, figures, job) for job in ("service", "overhaul", "repair")]
+    costs += np.array(planted) * costs[-1]
     return Prices(costs[jobs["offered"].argmax()], costs[-1], losing)
+
+
+def failures_planted(line: LineArrays, figures: Any, job: str) -> float:
+    """Return the failures that are expected to follow a job of this kind because of planted faults.
+
+    A fault counts if it fails within half a life, about when the next job would remove it. Its
+    repair may plant another.
+    """
+
+    def chance_of(kind: str) -> float:
+        fault = line.jobs["fault"][figures[kind]]
+        return fault["chance"] and -fault["chance"] * np.expm1(-figures["life"] / 2 / fault["life"])
+
+    return float(chance_of(job) / max(0.01, 1 - chance_of("repair")))
 
 
 def _best_threshold(
@@ -80,6 +96,9 @@ def cost_rates(figures: Any, prices: Prices) -> Array:
     ends = np.arange(1, len(ages))
     left = np.searchsorted(ages, ages[ends] * (1 - figures["restores"]) * (1 + 1e-9), "right") - 1
     left = np.minimum(left, ends - 1)
+    if figures["weibull"] and figures["repair_restores"] < 0.5:  # nearly minimal repair
+        hazards = -np.log1p(-shares)
+        return (planned + failed * (hazards[ends] - hazards[left])) / (ages[ends] - ages[left])
     last_job = np.where(ends == ends[-1], failed, planned)
     with np.errstate(divide="ignore", invalid="ignore"):
         rates = (spent[ends] - spent[left] + alive[ends] * last_job) / (lived[ends] - lived[left])

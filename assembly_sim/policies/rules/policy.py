@@ -15,6 +15,7 @@ from assembly_sim.model.timescales import busy_shares
 from assembly_sim.model.variants import BALANCE, COVER, EASE, HOME, NORMAL, RELIEVE, VARIANTS
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.rule import OCCASIONS, OFF, PRIORITIES, Cover, Rule
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.core.rules.choices import choose_job, choose_reassignment
 from assembly_sim.sim.core.rules.offers import quote
 from assembly_sim.sim.core.rules.price_records import (
@@ -44,6 +45,7 @@ class RulePolicy(Policy):
             _station_records(line, (rule, *others), lines["base"]),
             _component_records(line, (rule, *others)),
         )
+        self.stretches = np.array([stretches_of(line, each) for each in (rule, *others)])
         self.prices = price_arrays(line, rule.prices)
         self._readable: dict[tuple[type, int], RuleBatch] = {}
 
@@ -76,8 +78,10 @@ class RulePolicy(Policy):
         run_time = np.minimum(rules["run_time"], rules["interval"] * busy_shares(line))
         run_time = np.minimum(run_time, np.where(figures["weibull"], usual, np.inf))
         level = np.where(figures["hidden"], np.ceil(level), level)
-        if self.rule.practice:
-            level, run_time = _practice_limits(line)
+        stretches = self.stretches[0]
+        bound_level, bound_time = _practice_limits(line, stretches)
+        level = np.where(stretches == AS_TODAY, bound_level, np.minimum(level, bound_level))
+        run_time = np.where(stretches == AS_TODAY, bound_time, np.minimum(run_time, bound_time))
         return WearLimits(
             np.where(planned, level, figures["levels"]),
             np.where(planned, np.maximum(1, run_time), np.inf),
@@ -95,6 +99,7 @@ class RulePolicy(Policy):
         prices: Any = self.prices
         arrays: Any = (
             *map(engine.readable, self.records),
+            engine.readable(self.stretches),
             PriceArrays(*map(engine.readable, prices)),
             *map(engine.readable, room),
             np.empty((count, 1), np.int64),
@@ -111,14 +116,24 @@ class RulePolicy(Policy):
         )
 
 
-def _practice_limits(line: LineArrays) -> tuple[Array, Array]:
+def stretches_of(line: LineArrays, rule: Rule) -> Array:
+    """Return the rule's `stretch` for each component, which is infinite where it has none."""
+    if rule.practice:
+        return np.full(len(line.components), AS_TODAY)
+    by_type = rule.stretch or (None,) * len(component_types(line))
+    return np.array([stretch or np.inf for stretch in by_type])[line.components["type"]]
+
+
+def _practice_limits(line: LineArrays, stretches: Array) -> tuple[Array, Array]:
+    """Return the level and the running time at which each component is bound to a job."""
     habits = line.practice[line.jobs["kind"][line.practice["job"]] != INSPECTION]
     c = line.jobs["component"][habits["job"]]
     level, run_time = line.components["levels"].copy(), np.full(len(line.components), np.inf)
     loads = np.maximum(1, line.stations["home_load"][line.components["station"][c]])
-    np.minimum.at(level, c, habits["level"])
+    stretch = np.where(habits["required"], 1, stretches[c])
+    np.minimum.at(level, c, np.minimum(habits["level"] * stretch, OFF).astype(int))
     for time in (habits["every"] * busy_shares(line)[c], habits["after"], habits["parts"] * loads):
-        np.minimum.at(run_time, c, time)
+        np.minimum.at(run_time, c, time * stretch)
     return level, run_time
 
 
@@ -180,7 +195,6 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
     for record, rule in zip(records, rules, strict=True):
         set_fields(
             record,
-            practice=rule.practice,
             plans=bool(rule.due),
             priced=bool(rule.prices and rule.prices.worths),
             window_overlap=rule.window_overlap,

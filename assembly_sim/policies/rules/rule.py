@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import TypeAdapter
 
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.core.rules.price_tables import Prices
 
 Priority = Literal["oldest", "bottleneck", "worn"]
@@ -146,6 +147,10 @@ class Rule:
     def moves_tasks(self) -> bool:
         covers = self.cover_repairs or self.cover_services
         return bool(self.balance or covers or self.relieve_levels or self.greedy_gain is not None)
+
+    def keeps_practice(self, k: int) -> bool:
+        """Return whether components of type k get the jobs of today's practice and no others."""
+        return self.practice or bool(self.stretch and self.stretch[k] == AS_TODAY)
 
     def on_home_plan(self) -> "Rule":
         """The maintenance half alone."""

@@ -1,6 +1,6 @@
 """Finding the best rule of a line, or of one family: from the prices or a preset, by a search."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -21,6 +21,7 @@ from assembly_sim.policies.rules.presets import Presets
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search import best_of, search
 from assembly_sim.policies.rules.trials import Trials
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.engines.coarse import SIMULATOR, coarse, lot_for
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.progress import SILENT, Progress
@@ -38,6 +39,9 @@ MANY_STATIONS = 25
 """From so many on, covers overlap. The prices value each alone, and so advise too many moves."""
 OTHER_BUFFERS = (Beliefs(0.3, 0.3), Beliefs(0.1, 0.9))
 TOLLS = (0.15, 0.5)
+MOST_STRETCH = 2.0
+"""Records say nothing of ages that they never saw, so a fitted component's interval grows by no
+more than this factor before it is fitted again."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,17 @@ class Yardstick:
 
 
 def tune_rules(
-    line: LineArrays, effort: float = 1, threads: int = 1, progress: Progress = SILENT
+    line: LineArrays,
+    effort: float = 1,
+    threads: int = 1,
+    progress: Progress = SILENT,
+    as_today: Collection[int] = (),
 ) -> Yardstick:
-    """Trials run on the coarse line, where there is one."""
-    tuner = _Tuner(line, effort, threads, {}, progress)
+    """Trials run on the coarse line, where there is one.
+
+    The types of component `as_today` keep today's practice under every rule.
+    """
+    tuner = _Tuner(line, effort, threads, {}, progress, as_today)
     best, *rules = _cached(tuner, "best", tuner.yardstick)
     return Yardstick({rule.name: rule for rule in (*rules, best)}, best)
 
@@ -63,15 +74,16 @@ def tune_family(
     effort: float,
     threads: int,
     progress: Progress = SILENT,
+    as_today: Collection[int] = (),
 ) -> Rule:
     """The best rule of one family that has the `fixed` fields, and moves no task otherwise."""
-    tuner = _Tuner(line, effort, threads, fixed, progress)
+    tuner = _Tuner(line, effort, threads, fixed, progress, as_today)
     return _cached(tuner, family, lambda: [tuner.family(family)])[0]
 
 
 def _cached(tuner: "_Tuner", family: str, tune: Callable[[], list[Rule]]) -> list[Rule]:
     def tuned() -> list[dict[str, Any]]:
-        return [asdict(_tidied(rule, tuner.line)) for rule in tune()]
+        return [asdict(_tidied(replace(rule, **tuner.fixed), tuner.line)) for rule in tune()]
 
     key = [digest_of(tuner.line), float(tuner.effort), family, tuner.fixed, source_digest(*SOURCES)]
     return [Rule.from_dict(rule) for rule in cached("rules", key, tuned)]
@@ -88,6 +100,14 @@ def _tidied(rule: Rule, line: LineArrays) -> Rule:
         if np.all(np.array(getattr(rule, field)) == value)
     }
     return replace(rule, **unused)
+
+
+def safe_stretch(line: LineArrays, as_today: Collection[int]) -> tuple[float | None, ...] | None:
+    """Return the `stretch` of every rule that is tuned for this line."""
+    practised = line.components[line.jobs["component"][line.practice["job"]]]
+    stretch = dict.fromkeys(practised["type"][practised["is_fitted"]].tolist(), MOST_STRETCH)
+    stretch |= dict.fromkeys(as_today, AS_TODAY)
+    return tuple(map(stretch.get, range(len(component_types(line))))) if stretch else None
 
 
 def budget(line: LineArrays) -> float:
@@ -125,10 +145,12 @@ class _Tuner:
         threads: int,
         fixed: Mapping[str, Any],
         progress: Progress,
+        as_today: Collection[int],
     ) -> None:
         line = without_practice(line)
         self.line, self.effort, self.threads = line, effort, threads
-        self.fixed, self.progress, self.spent = dict(fixed), progress, 0.0
+        self.fixed = {**fixed, "stretch": safe_stretch(line, as_today)}
+        self.progress, self.spent = progress, 0.0
         self.presets = Presets(line)
 
     @cached_property

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, product
 
 from assembly_sim.model.members import Member, members_of, types_of
 from assembly_sim.model.plant_spec import Habit
-from assembly_sim.model.practice import PRACTISED
+from assembly_sim.model.practice import PRACTISED, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component, Wear
 from assembly_sim.model.topology import tree_of
@@ -15,6 +15,7 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages.wording import NOTHING, duration, roughly
 
 MOST_ALONE = 12
+FAILURE_ONLY = "failure only"
 PRIORITIES = {
     "oldest": "the one that has waited longest",
     "bottleneck": "the one with the heaviest load",
@@ -75,6 +76,9 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
         yield "Failures are repaired first, the oldest first."
     elif sum(one.spec.wear is not None for one in members_of(spec)) > spec.crews:
         yield f"When several stations are due or have failed, take {PRIORITIES[rule.priority]}."
+    repairs = (member.spec.corrective for member in types_of(spec) if member.spec.wear)
+    if not (rule.practice or all(repair and repair.surely_renews for repair in repairs)):
+        yield "Where a repair may not renew a component, its age counts from its last service."
     if rule.group_levels or rule.in_stop:
         near = f"up to {rule.group_reach} away" if rule.group_reach else "anywhere"
         yield (
@@ -110,14 +114,30 @@ def _planner_sentences(spec: Line, rule: Rule) -> Iterator[str]:
 
 def _habit_row(spec: Line, habit: Habit) -> dict[str, str]:
     jobs = (f"{kind} {', '.join(names)}" for kind in PRACTISED if (names := getattr(habit, kind)))
+    return {"Job": "; ".join(jobs), "When": _when(spec, habit, 1)}
+
+
+def _when(spec: Line, habit: Habit, stretch: float) -> str:
+    """Say when a job of the practice falls due, at so many times its interval."""
     reasons = (
-        habit.every and f"every {duration(habit.every, spec)}",
-        habit.after and f"after {duration(habit.after, spec)} of wear",
-        habit.after_parts and f"after {habit.after_parts:,} parts",
-        habit.level and f"at level {habit.level}",
+        habit.every and f"every {duration(habit.every * stretch, spec)}",
+        habit.after and f"after {duration(habit.after * stretch, spec)} of wear",
+        habit.after_parts and f"after {habit.after_parts * stretch:,.0f} parts",
+        habit.level and f"at level {habit.level * stretch:.0f}",
     )
-    when = " or ".join(str(reason) for reason in reasons if reason)
-    return {"Job": "; ".join(jobs), "When": when + ", in a window" * bool(habit.in_)}
+    words = [" or ".join(str(reason) for reason in reasons if reason)]
+    words += ["in a window"] if habit.in_ else []
+    words += ["required"] if habit.required else []
+    return ", ".join(words)
+
+
+def _limits(spec: Line, rule: Rule, member: Member) -> Iterator[str]:
+    """Yield the jobs of the practice that bind the rule on this component."""
+    stretch = rule.stretch[member.type] if rule.stretch else None
+    for habit, (job, key) in product(spec.practice, PRACTISED.items()):
+        factor = 1 if habit.required else stretch
+        if factor and practised([member], getattr(habit, job), key):
+            yield f"{job} {_when(spec, habit, factor)}"
 
 
 def rule_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
@@ -131,6 +151,12 @@ def rule_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
         used = one.spec.overhaul and count < 10**6
         when = f"after {count} service{'s' * (count != 1)}" if count else "always"
         row["Overhaul instead"] = when if used else NOTHING
+    if rule.keeps_practice(one.type):
+        row = dict.fromkeys(row, NOTHING)
+    if rule.stretch or any(habit.required for habit in spec.practice):
+        row["At the latest"] = "; ".join(_limits(spec, rule, one)) or NOTHING
+        if row["At the latest"] != NOTHING:
+            row = {title: text.replace(FAILURE_ONLY, NOTHING) for title, text in row.items()}
     covers = {"During a service": rule.cover_services, "After a failure": rule.cover_repairs}
     for when, plans in covers.items():
         row |= {when: plans[one.station].replace("none", "no cover")} if plans else {}
@@ -167,7 +193,7 @@ def _planner_row(spec: Line, rule: Rule, one: Member, prices: dict[str, float]) 
             text += f": {chances}"
         matters = planned and text and (key == "due" or reading < (readings["due"] or math.inf))
         row[OCCASION_TITLES[key]] = (matters and text) or (
-            "failure only" if key == "due" else NOTHING
+            FAILURE_ONLY if key == "due" else NOTHING
         )
     return row
 
@@ -197,16 +223,19 @@ def _from_level(spec: Line, one: Member, level: float, hidden: str = "a reading 
 
 
 def _due(spec: Line, rule: Rule, one: Member) -> str:
-    k = one.type
+    k, repair = one.type, one.spec.corrective
+    last = "job" if repair and repair.surely_renews else "service"
     reasons = (
         rule.levels and _from_level(spec, one, rule.levels[k]),
-        rule.ages and (age := rule.ages[k]) and f"{duration(age, spec)} of wear since its last job",
+        rule.ages
+        and (age := rule.ages[k])
+        and f"{duration(age, spec)} of wear since its last {last}",
         rule.intervals
         and (gap := rule.intervals[k])
-        and f"{duration(gap, spec)} since its last job",
+        and f"{duration(gap, spec)} since its last {last}",
     )
     due = " or ".join(str(reason) for reason in reasons if reason)
-    return due if due and (one.spec.preventive or one.spec.overhaul) else "failure only"
+    return due if due and (one.spec.preventive or one.spec.overhaul) else FAILURE_ONLY
 
 
 def _opportunities(spec: Line, rule: Rule, s: int) -> Iterator[str]:

@@ -85,6 +85,9 @@ def _stretch(rough: Any, stretch: Array) -> None:
     for life in (components, components["actual"]):
         set_fields(life, life=life["life"] * own, scale=life["scale"] * own)
         set_fields(life, shock=life["shock"] / own, stays=life["stays"] * own[:, None])
+        set_fields(life, random_rate=life["random_rate"] / own)
+    for fault in (rough.jobs["fault"], rough.jobs["actual_fault"]):
+        fault["life"] *= own[rough.jobs["component"]]
     set_fields(
         components, **{name: np.rint(components[name] * own) for name in ("tick", "sense_every")}
     )
@@ -102,6 +105,8 @@ def _output(line: LineArrays) -> float:
     for unused in (free.components["actual"], free.jobs, free.spares, free.spells):
         unused[...] = 0  # so that lines which differ only in these share one entry in the cache
     set_fields(free.components, life=0, scale=0, shock=0, sensor_noise=0, stays=0, spare=NONE)
+    set_fields(free.components, random_rate=0, repair_restores=1)
+    set_fields(free.components, counts_from_service=False, is_fitted=False)
     set_fields(free.components["actual"], levels=1)
     set_fields(free.machines, long_setup=NEVER)
     set_fields(free.spells, open=True, length=NEVER)

@@ -61,7 +61,16 @@ class WornStart:
         level, age = self._by_levels(place, within)
         if (aged := figures["weibull"]).any():
             level[:, aged], age[:, aged] = self._by_age(place[:, aged], aged)
-        age = np.minimum(age, LONGEST).round() * figures["wears"]
+        # Where failures do not restart the interval, the time since the last service is uniform.
+        is_periodic = figures["counts_from_service"] & np.isfinite(self.limits.run_time)
+        since_service = np.where(is_periodic, np.maximum(age, place * self.limits.run_time), age)
+        if (patched := is_periodic & aged & (figures["actual"]["repair_restores"] == 0)).any():
+            age[:, patched] = since_service[:, patched]
+            level[:, patched] = self._shown(age[:, patched], patched)
+        age, since_service = np.minimum([age, since_service], LONGEST).round() * figures["wears"]
+        known.components["run_since_service"][rows] = since_service
+        serviced = -(since_service / busy_shares(self.engine.line)).round()
+        known.components["serviced"][rows] = np.minimum(serviced, -1)
         most = np.where(self.limits.services <= MOST_SERVICES, self.limits.services, 0)
         known.components["level"][rows] = level * (figures["wears"] & ~figures["hidden"])
         known.components["run_time"][rows] = known.components["effective_age"][rows] = age
@@ -85,6 +94,7 @@ class WornStart:
         places = np.searchsorted(spells["length"].cumsum(), times, side="right")
         known.floor["now"][rows], known.floor["free_crews"][rows] = times, spells["crews"][places]
         known.reached[rows, :, 0] += times[:, None]
+        known.components["serviced"][rows] += times[:, None]
 
     def _by_levels(self, place: Array, within: Array) -> tuple[Array, Array]:
         level = (place[..., None] > self.level_shares).sum(axis=2) % self.figures["levels"]
@@ -101,5 +111,11 @@ class WornStart:
             )
             most = (np.minimum(by_level, self.limits.run_time[aged]) / scale) ** shape
             age = scale * gammaincinv(1 / shape, place * gammainc(1 / shape, most)) ** (1 / shape)
-            shown = -np.expm1(-((age / told["scale"]) ** told["shape"])) * levels
-        return np.minimum(shown, levels - 1).astype(int), age
+        return self._shown(age, aged), age
+
+    def _shown(self, age: Array, aged: Array) -> Array:
+        """Return the levels that the Weibull components `aged` show at these ages."""
+        told = self.figures[aged]
+        with np.errstate(over="ignore"):
+            shown = -np.expm1(-((age / told["scale"]) ** told["shape"])) * told["levels"]
+        return np.minimum(shown, told["levels"] - 1).astype(int)

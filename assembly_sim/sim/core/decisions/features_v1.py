@@ -25,6 +25,7 @@ from assembly_sim.sim.core.decisions.known import (
     NO_PART,
     Known,
     KnownMachine,
+    counted_age,
     fill,
     fill_before,
     known_wear,
@@ -134,9 +135,14 @@ def wear_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
         last = known.beliefs[c][figures.levels - 1]
         next_last = known.beliefs[c][figures.levels - 2] if figures.levels > 1 else 0.0
     if figures.weibull:
-        x, risk = min(1.5, 0.8 * component.effective_age / figures.life), 3 * x
+        x, risk = min(1.5, 0.8 * counted_age(line, known, c) / figures.life), 3 * x
     if is_mending(line, known, c):
-        x *= 1 - figures.restores if known.machines[figures.machine].job == figures.service else 0.0
+        restores = figures.repair_restores if levels_left == 0 else 1.0
+        if known.machines[figures.machine].job == figures.service:
+            restores = figures.restores
+        if levels_left == 0 and not figures.weibull:
+            x = component.level_at_failure / figures.levels
+        x *= 1 - restores
         risk = last = next_last = 0.0
     return (
         2 * x,

@@ -75,6 +75,8 @@ class KnownMachine:
 class KnownComponent:
     level: int
     """Of hidden wear, the nearest to its last reading."""
+    level_at_failure: int
+    """Of a component that has failed, the level that it showed just before."""
     expected: float
     """With `doubt`, the mean and the standard deviation of its level."""
     doubt: float
@@ -84,14 +86,18 @@ class KnownComponent:
     to_sensing: float
     run_time: float
     """Time on its wear clock since its last job. `LineView` calls this `age`."""
+    run_since_service: float
+    """Time on its wear clock since its last service or overhaul, whatever was repaired."""
     effective_age: float
     """What its last job left, plus `run_time` at the rate of ageing. State files call it `age`."""
     services: int
     """Since it was last as new."""
     jobs: int
     """All that it has had."""
+    last_job: int
+    """The row of its last job or inspection, which may have planted a fault; or WAIT."""
     parts: int
-    """Since its last job."""
+    """Since its last job, leaving out repairs that do not renew."""
     parts_since_look: int
     serviced: float
     """When its last service or overhaul began; and likewise the next two."""
@@ -180,6 +186,18 @@ def known_wear(line: LineArrays, known: Known, c: int) -> float:
     if figures.hidden:
         return component.expected / figures.levels
     return worn_share(figures, component.level, component.effective_age)
+
+
+def counted_age(line: LineArrays, known: Known, c: int) -> float:
+    """Return the age by which a rule times the jobs of Weibull component c.
+
+    Where a repair may not renew, it does not put that age back. A component that keeps failing
+    would otherwise never come due.
+    """
+    component = known.components[c]
+    if line.components[c].counts_from_service:
+        return max(component.effective_age, component.run_since_service)
+    return component.effective_age
 
 
 def slowness(line: LineArrays, known: Known, s: int) -> float:

@@ -3,7 +3,7 @@
 import math
 
 from assembly_sim.model.figures import ComponentFigures, LineArrays
-from assembly_sim.model.wear_laws import hazard
+from assembly_sim.model.wear_laws import fault_left, hazard
 from assembly_sim.sim.core.decisions.known import Known, known_wear
 
 TINY = 1e-9
@@ -13,7 +13,19 @@ TINY = 1e-9
 def job_price(
     line: LineArrays, j: int, cost_factor: float, open_share: float, visited: bool
 ) -> float:
-    """A job's cost, and what its machine fails to make in the `open_share` of its time."""
+    """Return a job's cost, the output lost in the `open_share` of its time, and the expected price
+    of the failure that it may plant.
+    """
+    job, figures = line.jobs[j], line.components[line.jobs[j].component]
+    price = direct_price(line, j, cost_factor, open_share, visited)
+    if job.fault.chance:
+        price += job.fault.chance * direct_price(line, figures.repair, 1.0, 1.0, False)
+    return price
+
+
+def direct_price(
+    line: LineArrays, j: int, cost_factor: float, open_share: float, visited: bool
+) -> float:
     job, machine = line.jobs[j], line.machines[line.jobs[j].machine]
     cost, time = job.cost, job.time.mean
     if not visited:
@@ -24,6 +36,17 @@ def job_price(
 
 def failure_chance(line: LineArrays, known: Known, c: int, time: float) -> float:
     """About how likely a component is to fail within so much time on its wear clock."""
+    component = known.components[c]
+    fault = line.jobs[component.last_job].fault
+    sudden = -math.expm1(-line.components[c].random_rate * time)
+    if fault.chance:
+        planted = fault_left(fault, component.since_look) * -math.expm1(-time / fault.life)
+        sudden += (1 - sudden) * planted
+    return sudden + (1 - sudden) * wear_out_chance(line, known, c, time)
+
+
+def wear_out_chance(line: LineArrays, known: Known, c: int, time: float) -> float:
+    """Return about how likely wear or a shock is to end the life within that time."""
     figures, component = line.components[c], known.components[c]
     if not figures.wears:
         return 0.0

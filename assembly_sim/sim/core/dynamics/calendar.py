@@ -1,6 +1,6 @@
 """The calendar: the line opens and closes, and crews come and go."""
 
-from assembly_sim.model.activities import CLOSED, STOPPED, is_down
+from assembly_sim.model.activities import CLOSED, INSPECTION, OVERHAUL, STOPPED, is_down
 from assembly_sim.model.figures import NEVER, LineArrays
 from assembly_sim.model.spells import spell_at
 from assembly_sim.sim.core.dynamics.activity import become, idleness
@@ -67,8 +67,9 @@ def open_line(line: LineArrays, state: State) -> None:
             start_open_clock(line, state, m)
 
 
-def next_review(line: LineArrays, floor: Floor) -> float:
+def next_review(line: LineArrays, state: State) -> float:
     """When the agents are asked again, if nothing else happens first."""
+    floor = state.floor
     if floor.closed and not line.spells[floor.spell].crews:
         return NEVER
     due = floor.now + line.figures.review_interval
@@ -77,4 +78,10 @@ def next_review(line: LineArrays, floor: Floor) -> float:
     for habit in line.practice:
         if habit.every < NEVER and not habit.in_window:
             due = min(due, floor.now - floor.now % habit.every + habit.every)
+            job = line.jobs[habit.job]
+            component = state.components[job.component]
+            last = component.overhauled if job.kind == OVERHAUL else component.serviced
+            deadline = habit.every + (component.inspected if job.kind == INSPECTION else last)
+            if habit.required and deadline > floor.now:
+                due = min(due, deadline)
     return due

@@ -23,6 +23,7 @@ from assembly_sim.sim.core.dynamics.state import MachineState, State, open_time
 from assembly_sim.sim.core.dynamics.trace import note
 from assembly_sim.sim.core.dynamics.wear import (
     await_shock,
+    await_sudden_failure,
     draw_life,
     follow_wear,
     set_reminder,
@@ -110,7 +111,9 @@ def imagine_component(line: LineArrays, known: Known, state: State, c: int) -> N
     component.serviced, component.overhauled = seen.serviced, seen.overhauled
     component.shown, component.inspected = seen.level, seen.inspected
     component.read_at, component.looked_at = -seen.since_reading, -seen.since_look
-    component.parts_looked = -seen.parts_since_look
+    component.parts_looked, component.last_job = -seen.parts_since_look, seen.last_job
+    component.service_from = -max(seen.run_since_service, seen.run_time)
+    component.level_at_failure = component.shown_at_failure = seen.level_at_failure
     component.sense_at = min(seen.to_sensing or NEVER, figures.sense_every)
     set_reminder(figures, component, 0.0)
     if figures.hidden:
@@ -121,6 +124,7 @@ def imagine_component(line: LineArrays, known: Known, state: State, c: int) -> N
     await_shock(figures, component, 0.0)
     if component.level < figures.levels:
         draw_life(figures, component, -(seen.run_time % figures.tick) if figures.tick else 0.0)
+        await_sudden_failure(figures, component, line.jobs[seen.last_job].actual_fault, 0.0)
 
 
 def imagine_station(line: LineArrays, known: Known, state: State, s: int, sound: float) -> float:

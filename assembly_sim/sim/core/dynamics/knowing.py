@@ -87,6 +87,8 @@ def know_component(line: LineArrays, state: State, known: Known, c: int) -> None
     seen.expected = component.shown
     seen.level, seen.services, seen.jobs = component.shown, component.services, component.jobs
     seen.run_time, seen.effective_age = run - component.age_from, age_at(component, run)
+    seen.run_since_service, seen.last_job = run - component.service_from, component.last_job
+    seen.level_at_failure = component.shown_at_failure
     seen.parts = machine.ledger.operations - component.parts_from
     seen.parts_since_look = machine.ledger.operations - component.parts_looked
     seen.serviced, seen.overhauled = component.serviced, component.overhauled

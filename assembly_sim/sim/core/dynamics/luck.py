@@ -23,13 +23,14 @@ def exposure(
     """The expected numbers of steps and of sudden failures that are not booked yet."""
     if not figures.wears:
         return 0.0, 0.0
+    span = run - component.step_from
+    at_random = span * figures.actual.random_rate
     if figures.weibull:
         before = hazard(figures.actual, age_at(component, component.step_from))
-        return 0.0, hazard(figures.actual, age_at(component, run)) - before
-    span = run - component.step_from
+        return 0.0, hazard(figures.actual, age_at(component, run)) - before + at_random
     ticked = span - span % figures.tick if figures.tick else span
     shock_rate = figures.actual.shock * (component.level / figures.levels) ** 2
-    return ticked / mean_step(figures, component), span * shock_rate
+    return ticked / mean_step(figures, component), span * shock_rate + at_random
 
 
 def book_exposure(figures: ComponentFigures, component: ComponentState, run: float) -> None:

@@ -3,6 +3,7 @@
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, REPAIR, SERVICE
 from assembly_sim.model.figures import JobFigures, LineArrays
+from assembly_sim.model.wear_laws import level_after
 from assembly_sim.sim.core.dynamics.activity import (
     become,
     become_idle,
@@ -20,11 +21,14 @@ from assembly_sim.sim.core.dynamics.spares import use_spare, want_spare
 from assembly_sim.sim.core.dynamics.state import State
 from assembly_sim.sim.core.dynamics.trace import note
 from assembly_sim.sim.core.dynamics.wear import (
+    await_sudden_failure,
     begin_step,
     draw_life,
     follow_wear,
     next_alarm,
+    next_change,
     next_level,
+    patch,
     renew,
     restore,
     set_reminder,
@@ -50,7 +54,7 @@ def wear_on(line: LineArrays, state: State, m: int) -> None:
     if component.remind_at <= run:
         set_reminder(figures, component, run)
         floor.asking = True
-    elif min(component.step_at, component.shock_at) <= run:
+    elif next_change(component) <= run:
         take_step(line, state, c, run)
     else:
         component.sense_at += figures.sense_every
@@ -67,7 +71,10 @@ def take_step(line: LineArrays, state: State, c: int, run: float) -> None:
     if new == component.level:
         return
     book_exposure(figures, component, run)
-    component.level, failed = new, new == figures.levels
+    failed = new == figures.levels
+    if failed:
+        component.level_at_failure, component.shown_at_failure = component.level, component.shown
+    component.level = new
     note(floor, "level", c, new, 0)
     if failed or not figures.hidden:
         show(state, c, new, component.shown + 1)
@@ -145,6 +152,8 @@ def end_job(line: LineArrays, state: State, m: int) -> None:
     else:
         mend(line, state, job, run)
     component.parts_looked, component.looked_at = machine.ledger.operations, run
+    component.last_job = machine.job
+    await_sudden_failure(figures, component, job.actual_fault, run)
     set_reminder(figures, component, run)
     follow_wear(line, state, m)
     if job.stops:
@@ -162,13 +171,21 @@ def mend(line: LineArrays, state: State, job: JobFigures, run: float) -> None:
     figures, component = line.components[c], state.components[c]
     if figures.hidden:
         mend_belief(line, state, c, job.kind)
-    kept = int(component.shown * (1 - figures.restores) + 1e-9) if job.kind == SERVICE else 0
+    kept = 0
     if job.kind == SERVICE:
+        kept = level_after(component.shown, figures.restores)
         restore(figures, component, run)
+    elif job.kind == REPAIR and figures.actual.repair_restores < 1:
+        kept = level_after(component.shown_at_failure, figures.repair_restores)
+        patch(figures, component, run)
     else:
         renew(component, run)
     draw_life(figures, component, run)
-    component.parts_from, component.read_at = state.machines[job.machine].ledger.operations, run
+    component.read_at = run
+    if job.kind != REPAIR:
+        component.service_from = run
+    if job.kind != REPAIR or figures.repair_restores == 1:
+        component.parts_from = state.machines[job.machine].ledger.operations
     show(state, c, kept if figures.hidden else component.level, 0)
     note(state.floor, "level", c, component.level, 0)
 
@@ -181,4 +198,4 @@ def close_decision(line: LineArrays, state: State) -> None:
     floor.crew_sent = False
     if line.figures.has_hidden:  # so that `know` has little left to work out
         update_beliefs(line, state)
-    floor.review_due = next_review(line, floor)
+    floor.review_due = next_review(line, state)

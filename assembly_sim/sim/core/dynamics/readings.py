@@ -1,8 +1,16 @@
 """What the plant gets to see of a level: all of it, or only readings."""
 
-from assembly_sim.model.activities import SERVICE
-from assembly_sim.model.beliefs import age_belief, be_sure, nearest_level, restore_belief, weigh
+from assembly_sim.model.activities import REPAIR, SERVICE
+from assembly_sim.model.beliefs import (
+    age_belief,
+    be_sure,
+    nearest_level,
+    restore_belief,
+    weigh,
+    weigh_failure,
+)
 from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.wear_laws import fault_left
 from assembly_sim.sim.core.dynamics.activity import wear_clock
 from assembly_sim.sim.core.dynamics.draws import normal
 from assembly_sim.sim.core.dynamics.state import State
@@ -44,9 +52,15 @@ def take_reading(line: LineArrays, state: State, c: int, noise: float, inspected
 
 def mend_belief(line: LineArrays, state: State, c: int, kind: int) -> None:
     """Before a job's effect on hidden wear."""
-    figures = line.components[c]
+    figures, component, belief = line.components[c], state.components[c], state.beliefs[c]
     update_belief(line, state, c)
     if kind == SERVICE:
-        restore_belief(figures, state.beliefs[c])
+        restore_belief(figures, belief, figures.restores)
+    elif kind == REPAIR and figures.repair_restores < 1:
+        fault, sudden_rate = line.jobs[component.last_job].fault, figures.random_rate
+        if fault.chance:
+            sudden_rate += fault_left(fault, component.belief_at - component.looked_at) / fault.life
+        weigh_failure(figures, component.wear_rate, belief, sudden_rate)
+        restore_belief(figures, belief, figures.repair_restores)
     else:
-        be_sure(figures, state.beliefs[c], 0)
+        be_sure(figures, belief, 0)

@@ -1,5 +1,6 @@
 """The start of a replication: its random streams, and a new, empty line."""
 
+from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import BYPASSED
 from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.sim.core.dynamics.activity import become_idle
@@ -12,6 +13,7 @@ from assembly_sim.sim.core.dynamics.state import State
 from assembly_sim.sim.core.dynamics.stops import await_stop
 from assembly_sim.sim.core.dynamics.wear import (
     await_shock,
+    await_sudden_failure,
     draw_life,
     follow_wear,
     renew,
@@ -56,7 +58,7 @@ def prepare(line: LineArrays, state: State) -> None:
         machine.work_due = machine.job_due = NEVER
         machine.job_ended = -NEVER
     for component in state.components:
-        component.step_at = component.shock_at = NEVER
+        component.step_at = component.shock_at = component.random_at = component.fault_at = NEVER
         component.serviced = component.overhauled = component.inspected = -NEVER
         renew(component, 0.0)
     for s in range(len(state.stations)):
@@ -127,6 +129,8 @@ def start_new(line: LineArrays, state: State, key: int) -> None:
         if line.components[c].wears:
             draw_life(line.components[c], state.components[c], 0.0)
             await_shock(line.components[c], state.components[c], 0.0)
+            no_fault = line.jobs[WAIT].actual_fault
+            await_sudden_failure(line.components[c], state.components[c], no_fault, 0.0)
     for m in range(len(state.machines)):
         follow_wear(line, state, m)
         become_idle(state, line.machines[m].station, m)

@@ -153,10 +153,18 @@ class ComponentState:
     level: int
     shown: int
     """The level that the plant sees: of hidden wear, the nearest to its last reading."""
+    level_at_failure: int
+    """The level from which it last failed; `shown_at_failure` is the one that the plant saw."""
+    shown_at_failure: int
     age_from: float
+    service_from: float
+    """The end of its last service or overhaul."""
     step_from: float
     step_at: float
     shock_at: float
+    random_at: float
+    """When it fails whatever its age; with `fault_at`, when a planted fault makes it fail."""
+    fault_at: float
     remind_at: float
     sense_at: float
     belief_at: float
@@ -169,8 +177,10 @@ class ComponentState:
     """Since it was last as new."""
     jobs: int
     """All that it has had."""
+    last_job: int
+    """The row of its last job or inspection, or WAIT."""
     parts_from: int
-    """Its machine's count of operations at its last job."""
+    """Its machine's count of operations at its last job, leaving out repairs that do not renew."""
     parts_looked: int
     serviced: float
     """When its last service or overhaul began; and likewise the next two."""

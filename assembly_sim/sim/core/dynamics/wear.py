@@ -1,14 +1,32 @@
-"""How a component wears: steps through levels, or ages towards a hidden Weibull life; and shocks.
+"""How a component wears: it steps through levels, or ages towards a hidden Weibull life.
+
+Shocks, failures that ignore age and planted faults compete with that wear, and the first one ends
+the life. A job that does not renew leaves a share of the age (Kijima's second model).
 
 `run` is the reading of its wear clock.
 """
 
 import math
 
-from assembly_sim.model.figures import NEVER, ComponentFigures, LineArrays
-from assembly_sim.model.wear_laws import FASTEST, hazard, level_at_age, stay_at, worn_share
+from assembly_sim.model.figures import NEVER, ComponentFigures, FaultFigures, LineArrays
+from assembly_sim.model.wear_laws import (
+    FASTEST,
+    fault_left,
+    hazard,
+    level_after,
+    level_at_age,
+    stay_at,
+    worn_share,
+)
 from assembly_sim.sim.core.dynamics.activity import open_clock_lag, open_clock_runs, wear_clock
-from assembly_sim.sim.core.dynamics.draws import branch, exponential, geometric, lasting, uniform
+from assembly_sim.sim.core.dynamics.draws import (
+    branch,
+    exponential,
+    geometric,
+    lasting,
+    uniform,
+    whole,
+)
 from assembly_sim.sim.core.dynamics.state import ComponentState, State
 
 
@@ -61,28 +79,64 @@ def await_shock(figures: ComponentFigures, component: ComponentState, run: float
         )
 
 
-def restore(figures: ComponentFigures, component: ComponentState, run: float) -> None:
-    """What a service does."""
-    kept = 1 - figures.restores
-    component.base_age = float(int(age_at(component, run) * kept))
+def await_sudden_failure(
+    figures: ComponentFigures, component: ComponentState, fault: FaultFigures, run: float
+) -> None:
+    """Draw the next failure that ignores age, and any `fault` that its last job has planted."""
+    component.random_at = component.fault_at = NEVER
+    if figures.actual.random_rate:
+        gap = exponential(component.wear_stream) / figures.actual.random_rate
+        component.random_at = run + lasting(gap)
+    if fault.chance:
+        chance = fault_left(fault, run - component.looked_at)
+        is_planted = uniform(component.wear_stream) < chance
+        component.ledger.failure_luck += is_planted - chance
+        if is_planted:
+            component.fault_at = run + lasting(fault.life * exponential(component.wear_stream))
+
+
+def remove_wear(
+    figures: ComponentFigures, component: ComponentState, restores: float, run: float
+) -> None:
+    """Take away the share `restores` of the component's age and of its level."""
+    component.base_age = float(int(age_at(component, run) * (1 - restores)))
     component.age_from = run
-    component.level = int(component.level * kept + 1e-9)
+    component.level = level_after(component.level, restores)
     if figures.weibull:
         component.level = level_at_age(figures, component.base_age)
+
+
+def restore(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """What a service does."""
+    remove_wear(figures, component, figures.restores, run)
     component.wear_rate = min(FASTEST, component.wear_rate * figures.aging)
     component.services += 1
 
 
+def patch(figures: ComponentFigures, component: ComponentState, run: float) -> None:
+    """Do a repair that does not renew. Any ageing that services have caused goes on."""
+    component.level = component.level_at_failure
+    remove_wear(figures, component, figures.actual.repair_restores, run)
+    if figures.weibull and hazard(figures.actual, component.base_age) > FASTEST:
+        # Failures would otherwise come ever faster, until time no longer moved on.
+        component.base_age = whole(figures.actual.scale * FASTEST ** (1 / figures.actual.shape))
+
+
 def renew(component: ComponentState, run: float) -> None:
-    """What a repair or an overhaul does."""
+    """Leave the component as new, as an overhaul does and by default a repair."""
     component.level = component.services = 0
     component.base_age, component.age_from = 0.0, run
     component.wear_rate = 1.0
 
 
 def next_level(figures: ComponentFigures, component: ComponentState, run: float) -> int:
-    """The level after the step or shock that is due, with the luck of it booked."""
+    """The level after the step, shock or sudden failure that is due, with its luck booked."""
     level, ledger = component.level, component.ledger
+    if component.fault_at <= run:  # its luck was booked when it was planted
+        return figures.levels
+    if component.random_at <= run:
+        ledger.failure_luck += 1
+        return figures.levels
     if component.step_at <= run:
         if not figures.weibull:
             ledger.step_luck += 1
@@ -98,17 +152,22 @@ def next_level(figures: ComponentFigures, component: ComponentState, run: float)
     return figures.levels if breaks else level
 
 
+def next_change(component: ComponentState) -> float:
+    """Return the reading of its wear clock at which its level may next change."""
+    sudden = min(component.random_at, component.fault_at)
+    return min(min(component.step_at, component.shock_at), sudden)
+
+
 def next_alarm(component: ComponentState) -> float:
-    return min(
-        min(component.step_at, component.shock_at), min(component.remind_at, component.sense_at)
-    )
+    return min(next_change(component), min(component.remind_at, component.sense_at))
 
 
 def set_reminder(figures: ComponentFigures, component: ComponentState, run: float) -> None:
     """To when the practice next falls due by the wear clock."""
     component.remind_at = NEVER
+    counted_from = component.age_from if figures.repair_restores == 1 else component.service_from
     for due in (
-        component.age_from + figures.remind_after,
+        counted_from + figures.remind_after,
         component.looked_at + figures.look_after,
     ):
         if due > run:

@@ -4,8 +4,9 @@ from assembly_sim.model.actions import GO_BALANCE, GO_HOME, KEEP, WAIT, variant_
 from assembly_sim.model.activities import has_failed
 from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.model.variants import HOME, NORMAL
-from assembly_sim.sim.core.decisions.known import Known
-from assembly_sim.sim.core.decisions.legal import can_start
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY, binding_job
+from assembly_sim.sim.core.decisions.known import Known, counted_age
+from assembly_sim.sim.core.decisions.legal import can_start, is_broken
 from assembly_sim.sim.core.decisions.move_gains import rank_moves
 from assembly_sim.sim.core.rules.occasions import (
     can_join,
@@ -18,7 +19,6 @@ from assembly_sim.sim.core.rules.occasions import (
     urgency,
 )
 from assembly_sim.sim.core.rules.offers import best_offer
-from assembly_sim.sim.core.rules.practice import practise
 from assembly_sim.sim.core.rules.price import phase_now
 from assembly_sim.sim.core.rules.records import RuleArrays, RuleBatch, rules_at
 from assembly_sim.sim.core.rules.tally import write_down
@@ -32,10 +32,14 @@ def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> fl
     rule, component = rules.components[c], known.components[c]
     now, reached = known.floor.now, known.reached[c]
     since = reached[rule.level] if component.level >= rule.level else NEVER
-    if component.run_time >= rule.run_time:
-        since = min(since, now - (component.run_time - rule.run_time))
-    if now >= reached[0] + rule.interval:
-        since = min(since, reached[0] + rule.interval)
+    run, begun = component.run_time, reached[0]
+    if line.components[c].counts_from_service:
+        run = component.run_since_service
+        begun = component.serviced if component.serviced > -NEVER else 0.0
+    if run >= rule.run_time:
+        since = min(since, now - (run - rule.run_time))
+    if now >= begun + rule.interval:
+        since = min(since, begun + rule.interval)
     if component.level >= rule.early_level and has_opportunity(line, known, c, rules.line):
         since = min(since, now)
     if component.level >= rule.group_level and can_join(line, known, c, rules):
@@ -45,11 +49,12 @@ def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> fl
 
 def choose_job(line: LineArrays, known: Known, i: int, batch: RuleBatch) -> int:
     rules, job, best, second = rules_at(batch, i), WAIT, 0.0, 0.0
-    if known.floor.free_crews and rules.line.practice:
-        job = practise(line, known)
-    elif known.floor.free_crews:
-        if rules.line.plans or rules.line.priced:
+    if known.floor.free_crews:
+        bound = binding_job(line, known, rules.stretches)
+        if bound != WAIT or rules.line.plans or rules.line.priced:
             job = first_repair(line, known, rules.line.priority)
+        if job == WAIT:
+            job = bound
         if job == WAIT:
             job, best, second = most_pressing(line, known, rules)
         if job == WAIT and line.figures.has_inspection:
@@ -67,6 +72,8 @@ def most_pressing(line: LineArrays, known: Known, rules: RuleArrays) -> tuple[in
     action, highest, second, oldest = WAIT, 0.0, 0.0, NEVER
     phase, pending = phase_now(known, rules.prices) if rules.line.priced else 0, NONE * 1.0
     for c in range(len(known.components)):
+        if rules.stretches[c] == AS_TODAY and not is_broken(line, known, c):
+            continue
         since = known.floor.now
         if rules.line.priced:
             job, rank, pending = best_offer(line, known, c, rules, phase, pending)
@@ -101,7 +108,7 @@ def past_threshold(line: LineArrays, known: Known, c: int, rules: RuleArrays) ->
         line, known, figures.station, rules.line
     ):
         return WAIT, 0.0
-    reading = component.effective_age if figures.weibull else component.expected
+    reading = counted_age(line, known, c) if figures.weibull else component.expected
     rank = reading / threshold_now(line, known, j, rules)
     return j if rank >= 1 else WAIT, rank + SAME_VISIT * known.machines[figures.machine].visited
 
@@ -117,6 +124,7 @@ def next_inspection(line: LineArrays, known: Known, rules: RuleArrays) -> int:
         )
         if (
             rank >= 1
+            and rules.stretches[c] != AS_TODAY
             and rank > highest
             and not needed
             and can_start(line, known, figures.inspection)

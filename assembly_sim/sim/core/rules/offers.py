@@ -4,7 +4,7 @@ from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import Known, counted_age
 from assembly_sim.sim.core.decisions.legal import can_start
 from assembly_sim.sim.core.rules.occasions import is_allowed
 from assembly_sim.sim.core.rules.price import (
@@ -30,7 +30,7 @@ def worth_of(
     figures, component, own = line.components[c], known.components[c], rules.components[c]
     table, reading = rules.prices.tables[t], component.expected
     if figures.weibull:
-        reading = component.effective_age * line.figures.quantum / figures.stretch
+        reading = counted_age(line, known, c) * line.figures.quantum / figures.stretch
     across = component.doubt if figures.hidden else 1.0 * component.services
     if job_of(line, rules, c, t) == figures.inspection:
         return own.curiosity * look_up(rules.prices, table, phase, reading, across)

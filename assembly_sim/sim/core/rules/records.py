@@ -17,7 +17,6 @@ OLDEST, BOTTLENECK, WORN = range(3)
 class LineRule:
     """With the next two, a `Rule` as records, with times in quanta."""
 
-    practice: bool
     plans: bool
     """It has thresholds for each occasion."""
     priced: bool
@@ -76,6 +75,7 @@ class RuleArrays(NamedTuple):
     line: LineRule
     stations: Rows[StationRule]
     components: Rows[ComponentRule]
+    stretches: Rows[float]  # for each component; see `deadlines`
     prices: PriceArrays
     survey: Rows[Survey]
     line_tally: Rows[LineTally]  # one row
@@ -89,6 +89,7 @@ class RuleBatch(NamedTuple):
     lines: Rows[LineRule]
     stations: Rows[Rows[StationRule]]
     components: Rows[Rows[ComponentRule]]
+    stretches: Rows[Rows[float]]
     prices: PriceArrays
     surveys: Rows[Rows[Survey]]  # from here on, one for each replication
     line_tallies: Rows[Rows[LineTally]]
@@ -104,6 +105,7 @@ def rules_at(batch: RuleBatch, i: int) -> RuleArrays:
         batch.lines[own],
         batch.stations[own],
         batch.components[own],
+        batch.stretches[own],
         batch.prices,
         batch.surveys[i],
         batch.line_tallies[i],
