@@ -8,7 +8,8 @@ from simulation import keys
 
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.io.lines.line_file import parse_line
-from assembly_sim.model.records import plain_row
+from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.records import plain_row, to_plain
 from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -141,7 +142,7 @@ def test_the_agents_see_the_risk_of_a_fault_that_the_last_job_may_have_planted()
     engine.stop_at(100)
     RulePolicy(line, Rule()).run(engine)
     failed = engine.batch.components["ledger"]["failures"] > 0
-    seen = failure_chance(line, plain_row(known, 0), 0, 100 / quantum)
+    seen = failure_chance(LineArrays(*map(to_plain, line)), plain_row(known, 0), 0, 100 / quantum)
     assert seen > 0.15 and failed.mean() == pytest.approx(seen, abs=0.025)
 
 
