@@ -10,6 +10,7 @@ from pathlib import Path
 DONE = Path(__file__).parents[1] / "outputs" / "benchmarks" / "done"
 COMMANDS = ("validation", "simulators", "speed", "rules", "learning", "recipe", "peers")
 COMMANDS += ("schedule", "improve", "resume", "trial --coarse 1", "trial --coarse 1 --guesses 2")
+COMMANDS += ("worlds",)
 
 
 def succeeds(name: str) -> bool:
