@@ -15,7 +15,7 @@ import numpy as np
 from assembly_sim.model.actions import FIRST_VARIANT, KEEP, WAIT, move_action, plan_count
 from assembly_sim.model.activities import REPAIR, SERVICE
 from assembly_sim.model.figures import LineArrays
-from assembly_sim.model.records import Array
+from assembly_sim.model.records import Array, Rows
 from assembly_sim.policies.features.versions import FEATURES
 from assembly_sim.policies.rules.economics import money_scale
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -217,7 +217,7 @@ def _by_row(fill_row: Callable[[LineArrays, Known, Array], None]) -> Callable[..
 
 
 def _list_jobs(
-    line: LineArrays, known: Known, i: int, stretches: Array, jobs: Array, legal: Array
+    line: LineArrays, known: Known, i: int, stretches: Rows[float], jobs: Array, legal: Array
 ) -> None:
     has_crew = known.floor.free_crews > 0
     bound = binding_job(line, known, stretches) if has_crew else WAIT
