@@ -19,7 +19,7 @@ from pathlib import Path
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from assembly_sim.io.output import DRAFTS
+from assembly_sim.io.output import draft_of
 from assembly_sim.io.runs import checkpoints
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.formats import RESUME
@@ -45,7 +45,7 @@ def stamp(path: Path) -> int:
 def kill(arguments: list[str], run: Path, moment: str, delay: float = 0) -> None:
     state, before = run / "resume.pt", stamp(run / "resume.pt")
     with subprocess.Popen([*TRAIN, *arguments], **QUIET) as process:
-        draft = run / DRAFTS.replace("*", str(process.pid))
+        draft = draft_of(state, process.pid)
 
         def wait_for(condition: Callable[[], bool]) -> None:
             while not condition():

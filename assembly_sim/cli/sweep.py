@@ -32,12 +32,15 @@ class SweepStart(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         from assembly_sim.io.runs.folder import RunFolder
+        from assembly_sim.io.runs.ownership import LENT_IN_A_SWEEP
 
         try:
             folder = SweepStart.claim.enter_context(
                 RunFolder(config.hydra.sweep.dir).claimed("sweep")
             )
+            SweepStart.claim.enter_context(folder.keeper.lending(*LENT_IN_A_SWEEP))
         except InputError as error:
+            SweepStart.claim.close()
             raise SweepRefused(error) from None
         SweepStart.folder = folder.path
 

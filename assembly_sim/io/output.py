@@ -1,11 +1,15 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Writing a file so that a failure, a kill or a power cut leaves the old one or the new one whole.
+
+A file is written as a draft beside its place, and then renamed. Inside a `guarded` folder the
+guard sees each draft first, and may refuse it.
+"""
 
 import json
 import os
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +17,50 @@ from assembly_sim.support.errors import InputError
 
 DRAFTS = ".assembly-sim-*.draft"
 
+Guard = Callable[[Mapping[str, Path]], AbstractContextManager[None]]
+"""A guard gets drafts by the names that they are to take in its folder, and raises to refuse them.
+They are put in place inside the block that it returns."""
+
+_guards: dict[Path, Guard] = {}
+
+
+@contextmanager
+def guarded(folder: Path, guard: Guard) -> Iterator[None]:
+    """Pass every file that this module writes under `folder` through `guard`, during the block."""
+    key = folder.resolve()
+    _guards[key] = guard
+    try:
+        yield
+    finally:
+        del _guards[key]
+
+
+def _approved(folder: Path, drafts: Mapping[str, Path]) -> AbstractContextManager[None]:
+    """Hand drafts for `folder` to the guard of that folder or of the nearest one above it."""
+    folder = folder.absolute()
+    for parent in (folder, *folder.parents):
+        if parent.match(DRAFTS):  # what is in a folder of drafts is approved when it leaves
+            break
+        if guard := _guards.get(parent.resolve()):
+            inside = folder.relative_to(parent)
+            return guard({(inside / name).as_posix(): draft for name, draft in drafts.items()})
+    return nullcontext()
+
+
+def draft_of(path: Path, process: int) -> Path:
+    """Return where the process with that id writes `path` until it is whole."""
+    return path.with_name(DRAFTS.replace("*", f"{process}-{path.name[:40]}"))
+
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Gives a draft path, which replaces `path` if the block ends well. Makes missing folders."""
-    draft = path.with_name(DRAFTS.replace("*", str(os.getpid())))
+    draft = draft_of(path, os.getpid())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        draft.replace(path)
+        with _approved(path.parent, {path.name: draft}):
+            _put_in_place(draft, path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror or error})") from None
     finally:
@@ -32,26 +71,60 @@ def writing(path: Path) -> Iterator[Path]:
 @contextmanager
 def writing_together(folder: Path) -> Iterator[Path]:
     """Gives a folder for drafts, all of which replace their namesakes in `folder`, or none."""
-    target, room, replaced = folder, None, []
+    room = folder / DRAFTS.replace("*", secrets.token_hex(4))
+    new, old = room / "new", room / "old"
     try:
-        room = Path(tempfile.mkdtemp(prefix=".assembly-sim-", dir=folder))
-        for part in (drafts := room / "new"), (olds := room / "old"):
-            part.mkdir()
-        yield drafts
-        for draft in sorted(drafts.iterdir()):
-            if (target := folder / draft.name).exists():
-                shutil.copy2(target, olds / draft.name)
-            replaced.append(draft.replace(target))
+        new.mkdir(parents=True)
+        old.mkdir()
+        yield new
+        drafts = {draft.name: draft for draft in sorted(new.iterdir())}
+        with _approved(folder, drafts):
+            _put_all_in_place(drafts, folder, old)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written ({error.strerror or error})") from None
+    finally:
+        shutil.rmtree(room, ignore_errors=True)
+
+
+def _put_all_in_place(drafts: Mapping[str, Path], folder: Path, backups: Path) -> None:
+    """Rename each draft into `folder`. If one fails, put back what the others replaced."""
+    replaced = []
+    try:
+        for name, draft in drafts.items():
+            if (folder / name).exists():
+                shutil.copy2(folder / name, backups / name)
+            _put_in_place(draft, folder / name)
+            replaced.append(name)
         replaced.clear()
     except OSError as error:
+        reason = error.strerror or error
         raise InputError(
-            f"{target}: cannot be written ({error.strerror or error}). Close it, if it is open"
+            f"{folder / name}: cannot be written ({reason}). Close it, if it is open"
         ) from None
     finally:
-        for file in replaced:
-            (olds / file.name).replace(file) if (olds / file.name).exists() else file.unlink()
-        if room:
-            shutil.rmtree(room, ignore_errors=True)
+        for name in replaced:
+            if (backups / name).exists():
+                (backups / name).replace(folder / name)
+            else:
+                (folder / name).unlink()
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    """Rename the draft. The disk has its content before, and its new name before this returns."""
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.replace(path)
+    with suppress(OSError):  # Windows and some network drives cannot flush a folder
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def copy_file(source: Path, path: Path) -> None:
+    with writing(path) as draft:
+        shutil.copyfile(source, draft)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,6 +1,7 @@
 """A whole run: tune the rules, train, test, and write the folder."""
 
 import logging
+import os
 import time
 from dataclasses import replace
 from typing import Any
@@ -49,10 +50,13 @@ def complete_run(
 ) -> Scores:
     """Carry the run in `folder` on from wherever it is to its end, and return its results."""
     if not folder.is_finished:
-        with torch_threads(settings.train.torch_threads):
+        event_files = f"{folder.tensorboard.name}/events.out.tfevents.*.{os.getpid()}.*"
+        with torch_threads(settings.train.torch_threads), folder.keeper.lending(event_files):
             _Run(folder, spec, settings, progress).complete()
-    folder.resume_file.unlink(missing_ok=True)
-    return folder.read_scores()
+    results = folder.read_scores()
+    if folder.owns(folder.resume_file):
+        folder.keeper.delete([folder.resume_file.name])
+    return results
 
 
 class _Run:
@@ -80,6 +84,8 @@ class _Run:
         self.trainer = Trainer(rough.line, settings, self.selection.rule, self.device, sizes)
         if saved:
             self.restore(saved)
+            if not folder.owns(folder.resume_file):  # as when it was put back from a backup
+                folder.keeper.keep_copies([folder.resume_file.name])
         else:
             self.trainer.begin_with(borrowed)
         latest = saved["figures"] if saved else {}

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -23,10 +22,8 @@ def save(path: Path, form: Format, content: dict[str, Any]) -> None:
     content, archive = _packed(content), io.BytesIO()
     envelope = {"format": form.version, "kind": form.name, "sha256": _checksum(content)}
     torch.save(envelope | {"content": content}, archive)  # on a full disk it would hide the cause
-    with writing(path) as draft, draft.open("wb") as file:
-        file.write(archive.getbuffer())
-        file.flush()
-        os.fsync(file.fileno())
+    with writing(path) as draft:
+        draft.write_bytes(archive.getbuffer())
 
 
 def load(path: Path, form: Format, remedy: str) -> dict[str, Any]:

@@ -9,7 +9,6 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self, cast
@@ -19,9 +18,10 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from assembly_sim.io.lines.line_file import load_line, save_line
-from assembly_sim.io.output import DRAFTS, write_json, write_text, writing
+from assembly_sim.io.output import DRAFTS, copy_file, guarded, write_json, write_text
 from assembly_sim.io.runs.analysis import Analysis
 from assembly_sim.io.runs.formats import ANALYSIS, RESULTS, SETTINGS
+from assembly_sim.io.runs.keeper import Keeper
 from assembly_sim.io.runs.ownership import (
     SETTINGS_HEADER,
     Record,
@@ -54,6 +54,7 @@ class RunFolder:
         self.tuned_on_file, self.plans_file = path / "tuned_on.yaml", path / "plans.json"
         self._taken_at = time.process_time()
         self.tensorboard, self.inputs = path / "tensorboard", path / "input"
+        self.keeper = Keeper(path)
 
     def __str__(self) -> str:
         return str(self.path)
@@ -86,16 +87,25 @@ class RunFolder:
                 raise InputError(
                     f"{self}: holds a run of {holder}, which would be lost. {ELSEWHERE}"
                 )
+            record = read_record(self.path).taken_over(self.path, command)
             sources = {path.resolve() for path in inputs}
-            for file in outputs_in(self.path, command):
-                self.check_replaceable(file, command, file.resolve() in sources)
-            with self._recorded(command):
+            for name in outputs_in(self.path, command):
+                is_input = (self / name).resolve() in sources
+                if is_input or not record.may_replace(self.path, name):
+                    cause = "it is an input" if is_input else f"it is not as {command} wrote it"
+                    raise InputError(
+                        f"{self / name}: {command} would overwrite it, and {cause}. {ELSEWHERE}"
+                    )
+            with self._recorded(record):
                 yield self
 
     @contextmanager
     def continued(self, command: str) -> Iterator[Self]:
-        """For adding to the run that is here. Raises InputError if the folder is in use."""
-        with self._locked(), self._recorded(command):
+        """For adding to the run that is here. Raises InputError if the folder is in use.
+
+        A write in the block raises InputError if it would replace a file of the user's.
+        """
+        with self._locked(), self._recorded(read_record(self.path).taken_over(self.path, command)):
             yield self
 
     def is_own(self, command: str) -> bool:
@@ -108,17 +118,11 @@ class RunFolder:
 
     def owns(self, file: Path) -> bool:
         """Whether the folder's command wrote this file, and nobody has changed it."""
-        return read_record(self.path).owns(self.path, file)
-
-    def check_replaceable(self, file: Path, command: str, is_input: bool = False) -> None:
-        if is_input or (file.exists() and not self.owns(file)):
-            cause = "it is an input" if is_input else f"it is not as {command} wrote it"
-            raise InputError(f"{file}: {command} would overwrite it, and {cause}. {ELSEWHERE}")
+        return read_record(self.path).owns(self.path, file.relative_to(self.path).as_posix())
 
     def clear(self) -> None:
         """Remove the files of the last run, so that none passes for the new one's."""
-        for file in outputs_in(self.path, self.command):
-            file.unlink()
+        self.keeper.delete(outputs_in(self.path, self.command))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -133,47 +137,34 @@ class RunFolder:
             yield
 
     @contextmanager
-    def _recorded(self, command: str) -> Iterator[None]:
-        last, outputs = read_record(self.path), partial(outputs_in, self.path, command)
-        foreign = [self._name(file) for file in outputs() if not last.owns(self.path, file)]
-        copies = {
-            name: digest for name, digest in last.written.items() if name.startswith("input/")
-        }
-        write_record(
-            self.path, Record(command=command, written=copies, writing=True, foreign=tuple(foreign))
-        )
-        for draft in self.path.glob(DRAFTS):
-            draft.unlink()
-        try:
+    def _recorded(self, record: Record) -> Iterator[None]:
+        """Begin with this record, and pass all that the block writes here through the keeper."""
+        write_record(self.path, record)
+        self._remove_drafts()
+        with guarded(self.path, self.keeper.replacing):
             yield
-        finally:
-            with suppress(InputError, OSError):  # the record then stays as if after a crash
-                ours = {self._name(file): checksum(file) for file in outputs() if self.owns(file)}
-                written = read_record(self.path).written | ours
-                write_record(self.path, Record(command=command, written=written))
 
-    def _name(self, file: Path) -> str:
-        return file.relative_to(self.path).as_posix()
+    def _remove_drafts(self) -> None:
+        """Remove what a killed command had half written."""
+        for folder in (self.path, self.inputs, self / "remedies"):
+            for draft in folder.glob(DRAFTS):
+                if draft.is_dir():
+                    shutil.rmtree(draft)
+                else:
+                    draft.unlink()
 
     def keep_inputs(self, sources: Sequence[Path]) -> None:
-        """Copy the user's files into `input/`, unless that would replace a different file."""
-        record = read_record(self.path)
+        """Copy the user's files into `input/`. Raises InputError if an edited copy is there."""
         for source in sources:
-            target = self.inputs / source.name
-            if checksum(source) != checksum(target):
-                self.check_replaceable(target, record.command or "")
-                with writing(target) as draft:
-                    shutil.copyfile(source, draft)
-                record.written[self._name(target)] = checksum(target)
-        write_record(self.path, record)
+            if checksum(source) != checksum(self.inputs / source.name):
+                copy_file(source, self.inputs / source.name)
 
     def copy_run(self, other: "RunFolder") -> None:
         """Take a copy of another folder's run, in place of the last one here."""
         self.keep_inputs([file for file in other.inputs.glob("*") if file.is_file()])
         self.clear()
-        for file in outputs_in(other.path, other.command):
-            with writing(self / other._name(file)) as draft:
-                shutil.copyfile(file, draft)
+        for name in reversed(outputs_in(other.path, other.command)):  # the results come last
+            copy_file(other / name, self / name)
 
     def read_line(self) -> Line:
         return load_line(self.line_file)

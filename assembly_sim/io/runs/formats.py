@@ -60,4 +60,4 @@ SETTINGS = Format(
 )
 RESULTS = Format("results")
 ANALYSIS = Format("analysis")
-RECORD = Format("folder")
+RECORD = Format("folder", (migrations.record_before_writing,))

@@ -286,3 +286,17 @@ def _state_1(line: LineArrays, arrays: dict[str, Array]) -> dict[str, Array]:
         "jobs.ledger.started": np.pad(np.hstack(started), ((0, 0), (1, 0))),
         "jobs.time_stream.position": np.pad(np.hstack(streams), ((0, 0), (1, 0))),
     }
+
+
+def record_before_writing(record: Content) -> Content:
+    """Version 1 of a folder's record got its checksums only as the command ended.
+
+    If the command was killed, nothing is known of its outputs but which were `foreign`, that is,
+    the user's already. These get a checksum that no file has. Optuna's file was never on record.
+    """
+    foreign = dict.fromkeys(record.get("foreign", ()), "foreign")
+    return {
+        "command": record.get("command"),
+        "written": record.get("written", {}) | foreign,
+        "lent": ["*"] if record.get("writing") else ["optimization_results.yaml"],
+    }

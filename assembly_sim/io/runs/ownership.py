@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pydantic import Field
@@ -16,9 +18,11 @@ RECORD_FILE = ".run.json"
 SETTINGS_HEADER = "# The settings of this run of assembly-sim. `resume` reads them.\n"
 _SCORED = ("line.yaml", "replications.csv", "analysis.json", "report.html", "maintenance_plan.csv")
 _WITH_AGENTS = ("policy.pt", "plans.json", "example_state.yaml", "example_state.csv")
+LENT_IN_A_SWEEP = ("multirun.yaml", "optimization_results.yaml", "*/job.json")
+"""Hydra writes the first two, and the jobs, which may be other processes, write the third."""
 OUTPUTS = {
     "train": (
-        *("results.json", "config.yaml", "resume.pt", *_SCORED, *_WITH_AGENTS),
+        *("resume.pt", "results.json", "config.yaml", *_SCORED, *_WITH_AGENTS),
         "tensorboard/events.out.tfevents.*",
     ),
     "evaluate": ("results.json", "trace.csv", "tuned_on.yaml", *_SCORED, *_WITH_AGENTS),
@@ -28,12 +32,15 @@ OUTPUTS = {
     "gradcheck": ("results.json",),
     "recommend": ("results.json",),
     "schedule": ("results.json", "schedule.csv", "schedule.xlsx", "schedule.ics", "schedule.html"),
-    "improve": ("results.json", "line.yaml", "improve.html", "remedies/*.yaml"),
+    "improve": ("results.json", "line.yaml", "improve.html", "remedies/[0-9][0-9]*_*.yaml"),
     "export": ("results.json", "maintenance.onnx", "reassignment.onnx"),
     "report": ("results.json",),
-    "sweep": ("summary.csv", "jobs.csv", "summary.html", "multirun.yaml", "*/job.json"),
+    "sweep": ("summary.csv", "jobs.csv", "summary.html", *LENT_IN_A_SWEEP),
 }
-"""What each command may replace. Files that are there to be edited get a new name instead."""
+"""What each command may replace. Files that are there to be edited get a new name instead.
+
+A run is deleted in this order, so that what a kill leaves of it passes neither for a run that can
+go on nor for a finished one."""
 RELEASE_1_KEYS = {
     "policies": "evaluate",
     "optimum": "solve",
@@ -47,24 +54,51 @@ RELEASE_1_KEYS = {
 
 
 class Record(Settings):
+    """The content of `.run.json`. Files go by their names within the folder."""
+
     command: str | None = None
     written: dict[str, str] = Field(default_factory=dict)
-    """The checksum of each file as the command left it."""
-    writing: bool = False
-    """The command did not end, so whatever else has the name of one of its outputs is its too,"""
-    foreign: tuple[str, ...] = ()
-    """but for these."""
+    """The checksum of each file as the command wrote it."""
+    pending: dict[str, str] = Field(default_factory=dict)
+    """The checksums of files that are about to take their places."""
+    lent: list[str] = Field(default_factory=list)
+    """Patterns of the files that a library or another process is writing."""
+    unverified: set[str] = Field(default_factory=set)
+    """Files that the command probably wrote, but whose checksums were never recorded."""
 
-    def owns(self, folder: Path, file: Path) -> bool:
-        name = file.relative_to(folder).as_posix()
-        if self.writing and file in outputs_in(folder, self.command):
-            return name not in self.foreign
-        return name in self.written and self.written[name] == checksum(file)
+    def owns(self, folder: Path, name: str) -> bool:
+        """Tell whether the file is exactly as the command wrote it."""
+        return name in self.written and self.written[name] == checksum(folder / name)
+
+    def may_replace(self, folder: Path, name: str) -> bool:
+        """Tell whether the command owns the file, or may replace it once it has kept a copy."""
+        return name in self.unverified or self.owns(folder, name)
+
+    def is_lent(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.lent)
+
+    def taken_over(self, folder: Path, command: str) -> "Record":
+        """Return the record with which `command` begins. What was left lent becomes unverified."""
+        if command != self.command:
+            return Record(command=command)
+        unrecorded = [
+            name
+            for name in outputs_in(folder, command)
+            if name not in self.written and (folder / name).is_file()
+        ]
+        unverified = {name for name in unrecorded if name in self.unverified or self.is_lent(name)}
+        return Record(command=command, written=self.written, unverified=unverified)
 
 
-def outputs_in(folder: Path, command: str | None) -> list[Path]:
-    """The files that have the name of one of the command's outputs, whoever wrote them."""
-    return [file for name in OUTPUTS.get(command or "", ()) for file in sorted(folder.glob(name))]
+def names_in(folder: Path, patterns: Iterable[str]) -> list[str]:
+    """Return the names, within `folder`, of the files that match, in the order of the patterns."""
+    files = (file for pattern in patterns for file in sorted(folder.glob(pattern)))
+    return [file.relative_to(folder).as_posix() for file in files]
+
+
+def outputs_in(folder: Path, command: str | None) -> list[str]:
+    """Return the names of the files that go by one of the command's outputs, whoever wrote them."""
+    return names_in(folder, OUTPUTS.get(command or "", ()))
 
 
 def checksum(file: Path) -> str:
@@ -75,10 +109,20 @@ def checksum(file: Path) -> str:
 
 
 def read_record(folder: Path) -> Record:
+    """Return the folder's record, in which a pending file counts as written if it is in place."""
+    record = _stored_record(folder)
+    for name, expected in record.pending.items():
+        if checksum(folder / name) == expected:
+            record.written[name] = expected
+            record.unverified.discard(name)
+    record.pending.clear()
+    return record
+
+
+def _stored_record(folder: Path) -> Record:
     path = folder / RECORD_FILE
     if not path.exists():
-        command = _release_1_command(folder)
-        return Record(command=command, writing=command is not None)
+        return Record(command=_release_1_command(folder), lent=["*"])
     try:
         return Record(**RECORD.unstamped(json.loads(path.read_bytes()), path))
     except InputError:
@@ -88,7 +132,8 @@ def read_record(folder: Path) -> Record:
 
 
 def write_record(folder: Path, record: Record) -> None:
-    write_text(folder / RECORD_FILE, json.dumps(RECORD.stamped(record.model_dump()), indent=2))
+    content = record.model_dump() | {"unverified": sorted(record.unverified)}
+    write_text(folder / RECORD_FILE, json.dumps(RECORD.stamped(content), indent=2))
 
 
 def _release_1_command(folder: Path) -> str | None:

@@ -51,8 +51,9 @@ def _stored(run: Path, asked: Asked) -> Trained:
     if not folder.is_finished or (run.is_file() and run.name != folder.policy_file.name):
         trained = Trained.load(run)
         return trained if asked != "best_rule" else replace(trained, weights={})
+    results = folder.read_scores()
     _check_unedited(folder)
-    results, spec = folder.read_scores(), folder.read_line()
+    spec = folder.read_line()
     if asked == LEARNED or (asked is None and recommended_of(results) == LEARNED):
         if LEARNED not in results["policies"]:
             raise InputError(f"{run}: has no agents. Leave out policy=learned to follow its rule")
