@@ -76,7 +76,7 @@ def assert_recommends_what_it_did(trained, decisions, every):
             np.testing.assert_allclose(again.rows, seen.rows, atol=1e-6)
             assert (again.legal == seen.legal).all()
         advice, jobs = recommend(trained, state), policy.jobs(engine)
-        assert replace(advice.maintenance, cost=None) == job_choice(
+        assert replace(advice.maintenance, cost=None, reason=None) == job_choice(
             spec, line, shop.floor.free_crews > 0, jobs[0]
         )
         before = np.array(shop.state.plan)

@@ -87,8 +87,12 @@ class ComponentView(NamedTuple):
     effective_age: float
     """The age that a Weibull life goes by: what its last job left, plus `age` as it has aged."""
     parts: int
-    """Made since its last job."""
+    """Made since its last job, leaving out repairs that do not renew."""
     parameters: ComponentParameters
+    run_since_service: float
+    """Time on its wear clock since its last service or overhaul, whatever was repaired."""
+    since_service: float
+    """Calendar time since its last service or overhaul began, or else since time 0."""
 
 
 class CalendarView(NamedTuple):
@@ -249,6 +253,7 @@ class _Moment:
         for c in np.flatnonzero(figures["hidden"]):
             rows = self.known.beliefs[:, c, : figures["levels"][c]].tolist()
             beliefs[:, c] = np.fromiter(map(tuple, rows), object)
+        serviced = np.where(np.isfinite(known["serviced"]), known["serviced"], 0)
         return _by_replication(
             viewer.names["name"],
             viewer.names["machine_name"],
@@ -261,6 +266,8 @@ class _Moment:
             known["effective_age"] * viewer.quantum,
             known["parts"],
             viewer.parameters,
+            known["run_since_service"] * viewer.quantum,
+            (self.known.floor["now"][:, None] - serviced) * viewer.quantum,
         )
 
     @cached_property

@@ -94,6 +94,7 @@ def _today(
 
     export, saved = answered(read, settings, folder, ask)
     export = without_jams(spec, export)
-    state, doubts, notes = state_from_log(spec, trained.arrays(), export, begins.date)
+    rule = trained.yardstick.best
+    state, doubts, notes = state_from_log(spec, trained.arrays(), export, begins.date, rule)
     file = read_state(state, spec)._replace(notes=notes)
     return today_of(trained, file, begins, export, doubts), saved

@@ -48,6 +48,7 @@ Status = Literal[
     "setup",
     "rework",
 ]
+LastJob = Literal["service", "overhaul", "repair", "inspection", "none"]
 
 
 def _entries(value: Any) -> Any:
@@ -102,6 +103,8 @@ class StationNow(Settings):
     services: Count | None = None
     jobs: Count | None = None
     run_time: Time | None = None
+    run_since_service: Time | None = None
+    last_job: Annotated[LastJob, _WORD] | None = None
     since_job: Time | None = None
     waited: Time | None = None
     since_service: Time | None = None

@@ -30,6 +30,7 @@ TIMES = (
     "changeover_left",
     "setup_left",
     "run_time",
+    "run_since_service",
     "since_job",
     "waited",
     "since_service",
@@ -165,7 +166,7 @@ def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
         return [str(c if c in names else loose.get(_loosely(c), c)) for c in column.cells]
     if key == "readings" and column.unit:  # the title's unit is that of the times
         return [re.sub(r"(?<=[\d.]) *:", f" {column.unit}:", cell) or None for cell in column.cells]
-    empty = NOTHING - {"none"} if key == "part" else NOTHING
+    empty = NOTHING - {"none"} if key in ("part", "last_job") else NOTHING
     return [None if cell.casefold() in empty else cell for cell in column.cells]
 
 

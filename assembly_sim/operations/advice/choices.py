@@ -44,6 +44,8 @@ class Choice:
     worth: float | None = None
     """With `price`, of a planned job, where the run's best rule has prices."""
     price: float | None = None
+    reason: str | None = None
+    """Of a job of today's practice that binds the policy, why it does."""
 
     def move_lines(self) -> Iterator[str]:
         """A line for each task and its way, with the models that it concerns."""
@@ -52,6 +54,11 @@ class Choice:
             ways.setdefault((move.task, move.source, move.target), []).append(move.model)
         for (task, source, target), models in ways.items():
             yield f"Move {task} from {source} to {target} ({', '.join(models)})"
+
+
+def times(stretch: float) -> str:
+    """Return in words the factor by which an interval may be stretched."""
+    return "twice" if stretch == 2 else f"{stretch:g} times"
 
 
 def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> Choice:

@@ -7,7 +7,9 @@ import numpy as np
 
 from assembly_sim.io.states.spec import LineNow, StationNow
 from assembly_sim.io.states.state_file import StateFile
+from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER, CLOSED, SETUP, STARVED, is_down
+from assembly_sim.model.beliefs import be_sure
 from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, machine_names, members_by_machine, members_of
@@ -15,8 +17,10 @@ from assembly_sim.model.real_calendar import on_real_calendar
 from assembly_sim.model.records import Batch, plain_row, to_batch
 from assembly_sim.model.spec import Line
 from assembly_sim.model.spells import spell_at
+from assembly_sim.model.timescales import busy_shares
 from assembly_sim.model.variants import BALANCE, HOME
 from assembly_sim.model.wear_laws import level_at_age
+from assembly_sim.operations.advice.history import assumed_history, last_job_of, wear_times
 from assembly_sim.operations.advice.moments import date_of, time_of
 from assembly_sim.operations.advice.readings import set_belief
 from assembly_sim.operations.advice.state_checks import (
@@ -29,6 +33,7 @@ from assembly_sim.operations.advice.state_checks import (
 )
 from assembly_sim.operations.advice.stock import set_spares
 from assembly_sim.operations.advice.to_file import STATUSES
+from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.known import CONTENTS, UNFINISHED, Known
 from assembly_sim.sim.core.dynamics.crews import share_crews
 from assembly_sim.sim.core.dynamics.draws import whole
@@ -60,7 +65,9 @@ def known_from(
     The `date` is by default the file's. Raises InputError if the state is impossible.
     """
     spec, now = trained.spec, file.now
-    if problems := list(problems_of(spec, now, trained.consulted_rule)):
+    # Agents that consult no rule still keep to its limits on the intervals.
+    rule = trained.consulted_rule or Rule(stretch=trained.yardstick.best.stretch)
+    if problems := list(problems_of(spec, now, rule)):
         raise file.refuse(problems)
     line = _with_mix(trained.arrays(), spec, now)
     if date := date or date_of(spec, now):
@@ -78,12 +85,13 @@ def known_from(
         given, buffer = now.of(station.name), known.buffers[s]
         buffer.parts = given.buffer or 0
         buffer.backlog = _quanta(line, given.work_behind) - _quanta(line, given.work_ahead)
+    shares = busy_shares(line).tolist()
     for m, members in enumerate(members_by_machine(spec)):
         given, first = now.of(members[0].machine_name), line_figures.machines[m].first_component
         down = first + members.index(concerned(members, given) or members[0])
         for c, member in enumerate(members, first):
             broken = c == down and given.status in BROKEN
-            _set_history(line_figures, known, c, now.of(member.name))
+            _set_history(line_figures, known, c, member, now.of(member.name), shares[c])
             _set_wear(line_figures, known, c, member, now.of(member.name), broken)
         _set_job(line_figures, known, down, given)
         _set_work(line_figures, known, m, given)
@@ -112,6 +120,7 @@ def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
         partial = one.spec.preventive and one.spec.preventive.restores < 1
         if partial and one.spec.wear and one.spec.wear.is_hidden and not now.of(one.name).belief:
             yield f"{one.name} has no `belief`, so its last job is taken to have left it as new."
+        yield from assumed_history(one, now.of(one.name))
 
 
 def _with_mix(line: LineArrays, spec: Line, now: LineNow) -> LineArrays:
@@ -156,13 +165,19 @@ def _set_floor(line: LineArrays, known: Known, now: LineNow, time: float) -> Non
     floor.free_crews, floor.hold_left = line.spells[floor.spell].crews, _quanta(line, now.hold_left)
 
 
-def _set_history(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
+def _set_history(
+    line: LineArrays, known: Known, c: int, member: Member, now: StationNow, busy_share: float
+) -> None:
     component, time = known.components[c], known.floor.now
     component.services, component.jobs = now.services or 0, now.jobs or 0
     component.parts = component.parts_since_look = now.parts or 0
     if now.parts_since_inspection is not None:
         component.parts_since_look = now.parts_since_inspection
-    component.run_time = _quanta(line, now.run_time, _quanta(line, now.age))
+    run_time, run_since_service = wear_times(member.spec, now, busy_share)
+    component.run_time = _quanta(line, run_time)
+    component.run_since_service = _quanta(line, run_since_service)
+    last_job = last_job_of(member.spec, now)
+    component.last_job = WAIT if last_job == "none" else getattr(line.components[c], last_job)
     component.since_look = component.since_reading = component.run_time
     component.overhauled = time - _quanta(line, now.since_overhaul, NEVER)
     component.serviced = max(component.overhauled, time - _quanta(line, now.since_service, NEVER))
@@ -173,11 +188,16 @@ def _set_wear(
     line: LineArrays, known: Known, c: int, member: Member, now: StationNow, broken: bool
 ) -> None:
     figures, component, time = line.components[c], known.components[c], known.floor.now
-    if broken:
-        component.level = figures.levels
-    elif figures.weibull:
+    if figures.weibull:
         age = min((now.age or 0) / line.figures.quantum, OLDEST * figures.scale)
         component.effective_age = age
+    if broken:
+        last_level = figures.levels - 1
+        component.level = figures.levels
+        component.level_at_failure = last_level if now.level is None else min(now.level, last_level)
+        if figures.hidden and figures.repair_restores < 1:
+            be_sure(figures, known.beliefs[c], component.level_at_failure)
+    elif figures.weibull:
         component.level = level_at_age(figures, age + 0.5)  # a step comes at the nearest quantum
     else:
         component.level = now.level or 0

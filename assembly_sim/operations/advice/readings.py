@@ -5,8 +5,16 @@ from itertools import islice
 from typing import Any
 
 from assembly_sim.io.states.spec import Reading, StationNow
-from assembly_sim.model.beliefs import age_belief, be_sure, nearest_level, weigh
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.beliefs import (
+    age_belief,
+    be_sure,
+    nearest_level,
+    restore_belief,
+    weigh,
+    weigh_failure,
+)
+from assembly_sim.model.figures import ComponentFigures, LineArrays
+from assembly_sim.model.records import Rows
 from assembly_sim.model.station_spec import Component, Inspection, Sensor, Wear
 from assembly_sim.model.wear_laws import aged_rate
 from assembly_sim.sim.core.decisions.known import Known
@@ -53,8 +61,22 @@ def _reading_problems(spec: Component, wear: Wear, now: StationNow) -> Iterator[
         last = one.at
 
 
+def belief_after_last_job(
+    figures: ComponentFigures, rate: float, belief: Rows[float], room: Rows[float], worn: float
+) -> None:
+    """Set the belief that the last job left, which came `worn` quanta after the last service.
+
+    A service is taken to have left the component as new, and a later job to be its first repair.
+    """
+    be_sure(figures, belief, 0)
+    if worn > 0 and figures.repair_restores < 1:
+        age_belief(figures, rate, belief, room, min(worn, LONGEST_SPAN * figures.life / rate))
+        weigh_failure(figures, rate, belief, figures.random_rate)
+        restore_belief(figures, belief, figures.repair_restores)
+
+
 def set_belief(line: LineArrays, known: Known, c: int, spec: Component, now: StationNow) -> None:
-    """The last job is taken to have left it as new."""
+    """Set the belief about hidden wear from the last job and the readings since."""
     figures, component, quantum = line.components[c], known.components[c], line.figures.quantum
     belief, room = known.beliefs[c], known.beliefs[len(known.components)]
     rate, read, looked = aged_rate(figures, component.services), 0.0, 0.0
@@ -62,7 +84,8 @@ def set_belief(line: LineArrays, known: Known, c: int, spec: Component, now: Sta
     def age_by(time: float) -> None:
         age_belief(figures, rate, belief, room, min(time, LONGEST_SPAN * figures.life / rate))
 
-    be_sure(figures, belief, 0)
+    worn = component.run_since_service - component.run_time
+    belief_after_last_job(figures, rate, belief, room, worn)
     for one in now.readings or ():
         inspected, at = reader_of(spec, one) == "inspection", round(one.at / quantum)
         age_by(at - read)

@@ -12,15 +12,24 @@ import numpy as np
 from assembly_sim.agents.agent import score
 from assembly_sim.io.runs.results import LEARNED
 from assembly_sim.io.states.state_file import StateFile, read_state
-from assembly_sim.model.activities import REPAIR, is_down
+from assembly_sim.io.tables.table import some
+from assembly_sim.model.activities import ACTIVITY_NAMES, REPAIR, is_down
 from assembly_sim.model.arrays import can_reassign
+from assembly_sim.model.figures import NEVER
 from assembly_sim.model.members import members_of
-from assembly_sim.operations.advice.choices import Choice, job_choice, plan_choice
+from assembly_sim.model.records import plain_row
+from assembly_sim.operations.advice.choices import Choice, job_choice, plan_choice, times
 from assembly_sim.operations.advice.from_file import assumptions, engine_at
 from assembly_sim.operations.advice.to_file import STATUSES
 from assembly_sim.policies.features.views import ROLES, Role
 from assembly_sim.policies.rules.economics import money_scale
-from assembly_sim.policies.rules.policy import RulePolicy
+from assembly_sim.policies.rules.policy import RulePolicy, stretches_of
+from assembly_sim.sim.core.decisions.deadlines import (
+    AS_TODAY,
+    binding_since,
+    due_by_wear,
+    last_begun,
+)
 from assembly_sim.sim.core.dynamics.maintenance import close_decision
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
@@ -85,6 +94,7 @@ def recommend(
             decisions.append(_decide(trained, policy, engine))
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
     notes += [*_about_choices(trained, decisions), *_overdue(trained, file, decisions)]
+    notes += _about_practice(trained, engine)
     return Recommendation(tuple(decisions), tuple(notes), trained.name)
 
 
@@ -95,14 +105,20 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
     quotes = RulePolicy(engine.line, trained.yardstick.best).quotes(engine)
     worths, prices = (one[0] for one in quotes)
 
+    stretches = stretches_of(engine.line, trained.yardstick.best)
+    reasons = _binding_reasons(trained, engine) if state.floor.free_crews else {}
+
     def quoted(action: int) -> Choice:
         choice = job_choice(spec, engine.line, state.floor.free_crews > 0, action)
+        choice = replace(choice, reason=reasons.get(action))
         if np.isnan(worths[action]):
             return choice
         return replace(choice, worth=float(worths[action]), price=float(prices[action]))
 
     job, jobs = ranked("maintenance", quoted)
-    if len(jobs) == 1 and state.floor.free_crews and engine.line.jobs["kind"][job] != REPAIR:
+    is_free = state.floor.free_crews and not reasons and engine.line.jobs["kind"][job] != REPAIR
+    if len(jobs) == 1 and is_free:
+        worths = np.where(stretches[engine.line.jobs["component"]] == AS_TODAY, np.nan, worths)
         nearest = np.argsort(-(worths / np.maximum(prices, 1e-300)))[: 1 + NEXT_BEST]
         jobs += tuple(quoted(int(j)) for j in nearest if j != job and worths[j] > 0)[:NEXT_BEST]
     engine.maintain(np.array([job]))
@@ -116,6 +132,50 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
     change_plan(line, state, plan)
     close_decision(line, state)
     return Decision(jobs, plans if can_reassign(engine.line) else ())
+
+
+def _binding_reasons(trained: Trained, engine: SimPyEngine) -> dict[int, str]:
+    """Return, for each job that the policy may not put off now, the reason."""
+    line, known, rule = engine.plain_line, plain_row(engine.known(), 0), trained.yardstick.best
+    stretches, reasons = stretches_of(engine.line, rule), dict[int, str]()
+    for habit in line.practice:
+        stretch = float(stretches[line.jobs[habit.job].component])
+        if binding_since(line, known, habit, stretch) == NEVER:
+            continue
+        if habit.required:
+            reasons[habit.job] = "it is required, and cannot wait"
+        elif stretch != AS_TODAY:
+            reasons.setdefault(habit.job, f"it has reached {times(stretch)} today's interval")
+        elif not rule.practice:
+            reasons.setdefault(habit.job, "it keeps today's practice")
+    return reasons
+
+
+def _late_required_jobs(engine: SimPyEngine) -> list[int]:
+    """Return the required jobs that are past their date, running time, parts or level."""
+    line, known = engine.plain_line, plain_row(engine.known(), 0)
+    return [
+        habit.job
+        for habit in line.practice
+        if habit.required
+        and (
+            -NEVER < last_begun(line, known, habit.job) < known.floor.now - habit.every
+            or due_by_wear(line, known, habit, 1.0) < NEVER
+        )
+    ]
+
+
+def _about_practice(trained: Trained, engine: SimPyEngine) -> Iterator[str]:
+    """Yield what keeps today's practice, and which required jobs the advice leaves overdue."""
+    members, rule, jobs = members_of(trained.spec), trained.yardstick.best, engine.line.jobs
+    kept = [member.name for member in members if rule.keeps_practice(member.type)]
+    if kept and not rule.practice:
+        yield f"Today's practice is kept for {some(kept)}."
+    under_way = engine.known().machines["job"][0]
+    for j in dict.fromkeys(_late_required_jobs(engine)):
+        if j not in under_way:
+            job = f"{ACTIVITY_NAMES[jobs['kind'][j]]} of {members[jobs['component'][j]].name}"
+            yield f"Warning: the required {job} is due, and cannot start now."
 
 
 def _ranked(
@@ -171,6 +231,8 @@ def _overdue(trained: Trained, file: StateFile, decisions: list[Decision]) -> It
 def _in_words(heading: str, choices: tuple[Choice, ...]) -> Iterator[str]:
     for best in choices[:1]:
         yield f"{heading}: {best.text}{_figures(best, None)}"
+        if best.reason:
+            yield f"  Reason: {best.reason}."
         yield from (f"  {line}" for line in best.move_lines())
     for other in choices[1:]:
         yield f"  Next best: {other.text}{_figures(other, other.cost)}"

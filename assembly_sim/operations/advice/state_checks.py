@@ -1,7 +1,6 @@
 """Why a state file cannot describe a moment on a line."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from typing import Any
 
 from assembly_sim.io.states.spec import (
@@ -15,11 +14,11 @@ from assembly_sim.model.activities import ACTIVITY_NAMES
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, members_by_machine, members_of
-from assembly_sim.model.practice import PRACTISED, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.spells import spells_of
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.variants import VARIANTS
+from assembly_sim.operations.advice.history import history_problems, is_patched, missing_history
 from assembly_sim.operations.advice.moments import time_problems
 from assembly_sim.operations.advice.readings import hidden_problems
 from assembly_sim.operations.advice.stock import spare_problems
@@ -34,24 +33,16 @@ VARIANT_NUMBERS = {variant.name: number for number, variant in VARIANTS.items()}
 PARTS = dict.fromkeys(("working", "stopped", "setup", "rework"), "unfinished")
 PARTS["blocked"] = "finished"
 NEEDED = {"stopped": "stops", "closed": "calendar", "setup": "setup", "rework": "rework"}
-HISTORY = {
-    "run_time": "the wear time since the last job",
-    "since_job": "the time since the last job",
-    "since_service": "the time since the last planned job began",
-    "since_overhaul": "the time since the last overhaul began",
-    "parts": "the parts made since the last job",
-    "since_inspection": "the time since the last inspection began",
-    "run_since_inspection": "the wear time since the last inspection or job",
-    "parts_since_inspection": "the parts made since the last inspection or job",
-}
-INSPECTION_HISTORY = ("since_inspection", "run_since_inspection", "parts_since_inspection")
 
 Finding = tuple[str, str]
 """A station's key, and what is wrong with it."""
 
 
-def problems_of(spec: Line, now: LineNow, rule: Rule | None) -> Iterator[Problem]:
-    """What can be told without working out the plan. `rule` is in charge of maintenance, if any."""
+def problems_of(spec: Line, now: LineNow, rule: Rule) -> Iterator[Problem]:
+    """Yield what is wrong with a state, as far as that can be told without working out the plan.
+
+    The state must give all that `rule` goes by.
+    """
     owners = _keys_by_name(spec)
     for name, given in now.stations.items():
         if name not in owners:
@@ -139,9 +130,7 @@ def _owner(spec: Line, name: str, key: str) -> str:
     return next(owner for owner, keys in _levels(member) if key in keys)
 
 
-def _findings(
-    spec: Line, now: LineNow, rule: Rule | None
-) -> Iterator[tuple[str, Iterator[Finding]]]:
+def _findings(spec: Line, now: LineNow, rule: Rule) -> Iterator[tuple[str, Iterator[Finding]]]:
     for station in spec.stations:
         yield station.name, _buffer(station, now.of(station.name), station is spec.stations[-1])
     for members in members_by_machine(spec):
@@ -151,8 +140,11 @@ def _findings(
         down = concerned(members, machine) if machine.job or machine.status in BROKEN else None
         for one in members:
             yield one.name, _wear(one, now.of(one.name), one is down and machine.status in BROKEN)
-            if rule and one.spec.wear and (one is not down or machine.job == "inspection"):
-                yield one.name, _history(spec, one, now.of(one.name), rule)
+            yield one.name, history_problems(one.spec, now.of(one.name))
+            is_mending = one is down and machine.job != "inspection"
+            mending = (machine.job or "repair") if is_mending else None
+            if one.spec.wear:
+                yield one.name, missing_history(spec, one, now.of(one.name), rule, mending)
 
 
 def _wear(member: Member, now: StationNow, broken: bool) -> Iterator[Finding]:
@@ -161,16 +153,19 @@ def _wear(member: Member, now: StationNow, broken: bool) -> Iterator[Finding]:
         if now.level:
             yield "level", f"this {it} never wears. Leave it out"
         return
-    if wear.is_hidden:
-        yield from () if broken else hidden_problems(member.spec, wear, now)
+    if wear.is_hidden and not broken:
+        yield from hidden_problems(member.spec, wear, now)
+    if wear.is_hidden and not (broken and is_patched(member.spec) and now.level):
         return
     for given in ("readings", "belief"):
-        if getattr(now, given):
+        if getattr(now, given) and not wear.is_hidden:
             yield given, f"this {it}'s wear is not hidden in the line file. Leave it out"
     key = "age" if wear.model == "weibull" else "level"
     if getattr(now, key) is None and not broken:
         meaning = "its wear time since new" if key == "age" else f"0 (new) to {wear.levels - 1}"
         yield key, f"is missing. Give this {it}'s {key}: {meaning}"
+    elif key == "age" and now.age is None and is_patched(member.spec):
+        yield key, "is missing. Its repair does not renew it, so give its age when it failed"
     elif key == "level" and (now.level or 0) > wear.levels:
         yield key, f"is {now.level}, but this {it} fails at level {wear.levels}"
     elif key == "level" and now.level == wear.levels and not broken:
@@ -232,27 +227,6 @@ def _job(members: Sequence[Member], now: StationNow, status: str) -> Iterator[Fi
                 "status",
                 "this inspection lets it work on. Say what it does, and inspecting: true",
             )
-
-
-def history_keys(spec: Line, member: Member, rule: Rule) -> Iterator[str]:
-    """What a rule looks at in a component, beyond its wear."""
-    yield from ["run_time"] if rule.ages and rule.ages[member.type] else ()
-    yield from ["since_job"] if rule.intervals else ()
-    for habit in spec.practice if rule.practice else ():
-        for kind, key in PRACTISED.items():
-            if practised([member], getattr(habit, kind), key):
-                keys = (
-                    INSPECTION_HISTORY
-                    if kind == "inspect"
-                    else (f"since_{kind}", "run_time", "parts")
-                )
-                yield from compress(keys, (habit.every, habit.after, habit.after_parts))
-
-
-def _history(spec: Line, member: Member, now: StationNow, rule: Rule) -> Iterator[Finding]:
-    for key in dict.fromkeys(history_keys(spec, member, rule)):
-        if getattr(now, key) is None and (key != "run_time" or now.age is None):
-            yield key, f"is missing. This run's rule goes by {HISTORY[key]}"
 
 
 def _mix(spec: Line, now: LineNow) -> Iterator[Problem]:

@@ -15,15 +15,15 @@ from assembly_sim.model.activities import (
     WORKING,
     is_down,
 )
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.figures import NEVER, LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.records import Batch, plain_row
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import BASES, VARIANT_NAMES
+from assembly_sim.operations.advice.history import counts_from_service, history_keys, plants_faults
 from assembly_sim.operations.advice.moments import moment_at, needs_time
 from assembly_sim.operations.advice.readings import hidden_keys
-from assembly_sim.operations.advice.state_checks import history_keys
 from assembly_sim.operations.advice.stock import spare_keys
 from assembly_sim.policies.rules.policy import component_rules
 from assembly_sim.policies.rules.rule import Rule
@@ -135,6 +135,9 @@ def _wear(line: LineArrays, known: Known, c: int, digits: int) -> dict[str, Any]
             {"age": component.effective_age} if figures["weibull"] else {"level": component.level}
         )
         keys = hidden_keys(line, known, c, digits) if figures["hidden"] else keys
+    elif figures["wears"] and figures["repair_restores"] < 1 and not figures["hidden"]:
+        age, level = component.effective_age, component.level_at_failure
+        keys = {"age": age} if figures["weibull"] else {"level": level}
     if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:
         keys["services"] = component.services
     return keys
@@ -143,19 +146,33 @@ def _wear(line: LineArrays, known: Known, c: int, digits: int) -> dict[str, Any]
 def _history(
     spec: Line, readers: Readers, line: LineArrays, known: Known, c: int, member: Member
 ) -> dict[str, Any]:
-    """What only the textbook state, or a rule in charge of maintenance, looks at."""
+    """Return the keys about past jobs that the line or one of the readers needs."""
     component, reached, now = known.components[c], known.reached[c], known.floor.now
+
+    def since(begun: float) -> float:
+        """A job that has never been done counts from just before time 0."""
+        return now - (begun if begun > -NEVER else -1)
+
     values = {
         "run_time": component.run_time,
+        "run_since_service": component.run_since_service,
         "since_job": now - reached[0],
-        "since_service": now - max(component.serviced, -line.figures.cycle),
-        "since_overhaul": now - max(component.overhauled, -line.figures.cycle),
+        "since_service": since(component.serviced),
+        "since_overhaul": since(component.overhauled),
         "parts": component.parts,
-        "since_inspection": now - max(component.inspected, -line.figures.cycle),
+        "since_inspection": since(component.inspected),
         "run_since_inspection": component.since_look,
         "parts_since_inspection": component.parts_since_look,
     }
     keys: dict[str, Any] = {"jobs": component.jobs} if readers.textbook else {}
+    if counts_from_service(member.spec):
+        keys |= {key: values[key] for key in ("run_time", "run_since_service")}
+    if plants_faults(member.spec):
+        kind = line.jobs["kind"][component.last_job]
+        keys["last_job"] = ACTIVITY_NAMES[kind] if component.last_job else "none"
+        keys["run_time"] = component.run_time
+        if component.since_look != component.run_time:
+            keys["run_since_inspection"] = component.since_look
     for rule in (*readers.rules, Rule(practice=True)):
         keys |= {key: values[key] for key in history_keys(spec, member, rule)}
         if component.level >= (threshold := component_rules(line, rule)["level"][c]):

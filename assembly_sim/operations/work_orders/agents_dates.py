@@ -6,11 +6,13 @@ import numpy as np
 
 from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY
-from assembly_sim.model.records import Array
+from assembly_sim.model.records import Array, plain_row
+from assembly_sim.operations.work_orders.deadlines import deadlines_of
 from assembly_sim.operations.work_orders.following import Following
 from assembly_sim.operations.work_orders.futures import simulate_futures
 from assembly_sim.operations.work_orders.pinning import AGENTS, Pin
 from assembly_sim.operations.work_orders.planning import Planning
+from assembly_sim.operations.work_orders.standing import Standing
 from assembly_sim.operations.work_orders.work_list import Outset, WorkList, many_of, work_list
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import Policy
@@ -46,10 +48,14 @@ def with_agents_dates(
         except InputError as error:  # two of them, or one and a pin, need the same crew or spare
             named = [one for one in changes if str(error).startswith(f"{one.place}:")]
             changes.remove((named or changes)[-1])
-    if other is listed:
+    if other is listed or _late_jobs(other) > _late_jobs(listed):
         return listed
     old, new = (_profits(planning, outset, one, count, seed) for one in (listed, other))
     return other if (mean_interval(new - old)["low"] or 0) > 0 else listed
+
+
+def _late_jobs(listed: WorkList) -> int:
+    return sum(entry.is_late(listed.diary.length) for entry in listed.entries)
 
 
 def _dates(
@@ -63,18 +69,23 @@ def _dates(
     """In the middle future of those with no failure first. What is read keeps its conditions."""
     diary, known = listed.diary, many_of(outset, FUTURES, seed)
     futures = simulate_futures(outset.line, agents, known, diary.length * diary.minute, seed)
+    today = plain_row(outset.known, 0)
     fixed = {diary.jobs["component"][j] for j in (*diary.under_way, *(pin.job for pin in pins))}
     for c, figures in enumerate(diary.components):
         failed = outset.known.components["level"][0, c] == figures["levels"]
         if failed or c in fixed or planning.is_read(c) or figures["type"] in planning.routines:
             continue
+        if planning.rule.keeps_practice(figures["type"]):
+            continue
+        deadlines = deadlines_of(planning, diary, Standing.today(diary, today, c, None, None))
+        latest = min((diary.length, *(deadline.minute for deadline in deadlines)))
         jobs = int(figures["service"]), int(figures["overhaul"])
         times = np.array([futures.first(j) for j in jobs])
         times = times[:, times.min(axis=0) <= futures.first(figures["repair"])]
         if 2 * (times.min(axis=0) < NEVER).sum() > times.shape[1]:
             middle = times[:, np.argsort(times.min(axis=0))[(times.shape[1] - 1) // 2]]
             minute = int((middle.min() - diary.now) / diary.minute)
-            if minute + LEEWAY <= diary.length:
+            if minute + LEEWAY <= latest:
                 yield Pin(jobs[middle.argmin()], minute, minute + LEEWAY, f"{AGENTS} {c}", AGENTS)
 
 

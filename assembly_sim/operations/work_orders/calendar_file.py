@@ -33,7 +33,8 @@ def calendar_of(schedule: Schedule) -> bytes:
             event.add(name, value)
 
     for order in schedule["jobs"]:
-        title = ", ".join(filter(None, (f"{order['job']} {name_of(order)}", order["condition"])))
+        job = f"{order['job']} {name_of(order)}" + (" (required)" if order["required"] else "")
+        title = ", ".join(filter(None, (job, order["condition"])))
         details = {"Id": order["id"], "Asset": order["asset"], "Spare": order["spare"]}
         details |= {"Minutes": str(order["duration_minutes"]), "Why": order["reason"]}
         text = "\n".join(printable(f"{key}: {one}") for key, one in details.items() if one)

@@ -5,6 +5,7 @@ Either ends the course, and the outlook's values take over, as they do after the
 
     cost(t) = what wear and those ends cost before t + alive(t) (price(t) + value after the job)
 
+A minimal repair leaves an age as it was, so there a failure costs its price and the course goes on.
 Nothing can be done before the first free minute, so the costs hold if it lasts until then.
 """
 
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from assembly_sim.model.records import Array
+from assembly_sim.model.wear_laws import fault_left
 from assembly_sim.operations.work_orders.outlook import Outlook, rounded
 from assembly_sim.operations.work_orders.standing import SURE, Standing
 
@@ -43,24 +45,34 @@ def _minutes(outlook: Outlook, standing: Standing, free: int) -> Array:
     return np.union1d([standing.minute, free], outlook.knots[outlook.knots > standing.minute])
 
 
-def by_age(outlook: Outlook, standing: Standing, free: int, pace: float) -> Course:
-    """An age needs no chain. Past the chain's oldest, its hazard is taken to grow no more."""
+def by_age(outlook: Outlook, standing: Standing, free: int, pace: float, counted: float) -> Course:
+    """An age needs no chain. Past the chain's oldest, its hazard is taken to grow no more.
+
+    The costs go by the `counted` age, as the priced rule does, and the risks by the true one.
+    """
     figures, chain, minutes = outlook.figures, outlook.chain, _minutes(outlook, standing, free)
     wear = outlook.clock[minutes] - outlook.clock[standing.minute]
-    ages, oldest = standing.age + pace * wear, chain.readings[-1]
+    ages, oldest = counted + pace * wear, chain.readings[-1]
     quantum = outlook.tariff.line.figures.quantum
     scale, shape = figures["scale"] * quantum, figures["shape"]
+
+    def sudden(hazards: Array) -> Array:
+        """Return the cumulative hazard of shocks and of failures that ignore age."""
+        rates = figures["shock"] * np.expm1(-hazards) ** 2 + figures["random_rate"]
+        return _summed(rates / quantum, wear)
+
+    true = np.minimum((standing.age + pace * wear) / scale, 1e12 ** (1 / shape)) ** shape
+    risks = np.where(wear > 0, -np.expm1(true[0] - true - sudden(true)), 0)
+    risks[(true[0] >= 0.99e12) & (wear > 0)] = 1
     hazards = (np.minimum(ages, oldest) / scale) ** shape
-    shocks = _summed(figures["shock"] / quantum * np.expm1(-hazards) ** 2, wear)
-    hazards *= 1 + shape * np.maximum(0, ages / oldest - 1)
-    true = np.minimum(ages / scale, 1e12 ** (1 / shape)) ** shape
-    risks = np.where(ages > ages[0], -np.expm1(true[0] - true - shocks), 0)
-    risks[(true[0] >= 0.99e12) & (ages > ages[0])] = 1
-    first = np.searchsorted(minutes, free)
-    hazards = (hazards + shocks)[first:]
-    own = slice(first, first + max(2, np.searchsorted(hazards - hazards[0], -np.log(GONE)) + 1))
+    hazards = hazards * (1 + shape * np.maximum(0, ages / oldest - 1)) + sudden(hazards)
+    first, is_minimal = np.searchsorted(minutes, free), figures["repair_restores"] == 0
+    hazards = hazards[first:] - hazards[first]
+    alive = np.ones(len(hazards)) if is_minimal else np.exp(-hazards)
+    length = max(2, (alive > GONE).sum() + 1)
+    own, alive = slice(first, first + length), alive[:length]
     minutes, ages, wear = minutes[own], ages[own], wear[own]
-    alive = np.exp(hazards[0] - hazards[: len(minutes)])
+    failures = alive[:-1] * -np.expm1(-np.diff(hazards[:length]))
 
     def by_state(rows: Array, services: int, ages: Array) -> Array:
         places = np.interp(ages, chain.readings, np.arange(count := len(chain.readings)))
@@ -72,7 +84,9 @@ def by_age(outlook: Outlook, standing: Standing, free: int, pace: float) -> Cour
     values, waited = (outlook.at(table, minutes) for table in (outlook.values, outlook.waited))
     running = np.interp(ages, chain.readings, outlook.running[: len(chain.readings)])
     before = _summed(running * alive, wear)
-    before[1:] += (-np.diff(alive) * (outlook.failure + values[1:, 0])).cumsum()
+    services = 0 if figures["repair_restores"] == 1 else standing.services
+    repaired = by_state(values, services, ages * (1 - figures["repair_restores"]))
+    before[1:] += (failures * (outlook.failure + (0 if is_minimal else repaired[1:]))).cumsum()
     after = {
         "service": by_state(waited, standing.services + 1, ages * (1 - figures["restores"])),
         "overhaul": waited[:, 0],
@@ -80,8 +94,8 @@ def by_age(outlook: Outlook, standing: Standing, free: int, pace: float) -> Cour
     return Course(
         minutes=minutes,
         alive=alive,
-        risks=risks[own],
-        costs={job: before + alive * after[job] for job in outlook.jobs},
+        risks=_with_fault(outlook, standing, risks[own], minutes),
+        costs={job: before + alive * (after[job] + outlook.planted[job]) for job in outlook.jobs},
         undated=before[-1] + alive[-1] * by_state(values, standing.services, ages)[-1],
         wanted=np.ones(len(minutes)),
     )
@@ -94,33 +108,47 @@ def by_level(outlook: Outlook, standing: Standing, free: int, at_once: float) ->
     leaves = chain.readings[chain.cells % len(chain.readings)] >= at_once
     leaves &= standing.chances @ leaves < SURE
     first, arriving = np.searchsorted(minutes, free), [standing.chances]
-    fails, paid, floor = [0.0], [0.0], 0.0
+    repaired, paid, floor = [np.zeros(len(leaves))], [0.0], 0.0
     for n, wear in enumerate(rounded(np.diff(outlook.clock[minutes]))):
-        held, (lasts, failing, costs) = arriving[-1] * ~leaves, outlook.step(wear)
+        held, (lasts, moves, costs) = arriving[-1] * ~leaves, outlook.step(wear)
         floor = GONE * held.sum() if n == first else floor
         if n > first and held.sum() <= floor:
             break
         arriving.append(held @ lasts)
-        fails.append(held @ failing)
+        repaired.append(held @ moves - arriving[-1])
         paid.append(held @ costs)
     arrived, minutes = np.array(arriving[first:]), minutes[first : len(arriving)]
     total = max(1e-200, arrived[0] @ ~leaves)
     held, values = arrived * ~leaves / total, outlook.at(outlook.values, minutes)
-    ended = (paid[first:] + fails[first:] * values[:, 0] + (arrived * values) @ leaves) / total
+    after_repairs = (repaired[first:] * values).sum(axis=1)
+    ended = (paid[first:] + after_repairs + (arrived * values) @ leaves) / total
     before, waited = np.append(0, ended[1:].cumsum()), outlook.at(outlook.waited, minutes)
     counts = np.vstack([0 * leaves, outlook.mends.cumsum(axis=0)])
     near = (np.searchsorted(outlook.knots, minutes + later) for later in (NEAR, -NEAR))
     mends, gone = np.greater(*(counts[slots] for slots in near)), arrived[0] @ leaves / total
     wanted = (held * mends).sum(axis=1) / held.sum(axis=1).clip(1e-300)
+    alive, risks = held.sum(axis=1), np.sum(repaired, axis=1).cumsum()[first:]
+    after = {job: (held @ chain.jobs[job] * waited).sum(axis=1) for job in outlook.jobs}
     return Course(
         minutes=minutes,
-        alive=held.sum(axis=1),
-        risks=np.cumsum(fails)[first:],
-        costs={job: before + (held @ chain.jobs[job] * waited).sum(axis=1) for job in outlook.jobs},
+        alive=alive,
+        risks=_with_fault(outlook, standing, risks, minutes),
+        costs={job: before + after[job] + alive * outlook.planted[job] for job in outlook.jobs},
         undated=before[-1] + held[-1] @ values[-1],
         wanted=(gone + wanted) / (gone + 1),
         chances=held,
     )
+
+
+def _with_fault(outlook: Outlook, standing: Standing, risks: Array, minutes: Array) -> Array:
+    """Return the chances of a failure by these minutes, with any fault of its last job."""
+    line = outlook.tariff.line
+    fault = line.jobs["fault"].view(np.recarray)[standing.last_job]
+    if not fault.chance:
+        return risks
+    wear = (outlook.clock[minutes] - outlook.clock[standing.minute]) / line.figures.quantum
+    is_planted = fault_left(fault, standing.run[1] / line.figures.quantum)
+    return 1 - (1 - risks) * (1 + is_planted * np.expm1(-wear / fault.life))
 
 
 def _summed(rates: Array, times: Array) -> Array:

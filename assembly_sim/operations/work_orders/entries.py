@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from assembly_sim.operations.work_orders.deadlines import Deadline
 from assembly_sim.operations.work_orders.limits import Limit
 from assembly_sim.operations.work_orders.pinning import Pin
 from assembly_sim.operations.work_orders.standing import Standing
@@ -35,3 +36,14 @@ class Entry:
     deferral_cost: float | None = None
     other_days: Mapping[int, float | None] = field(default_factory=dict)
     """By day of the list, what its cheapest free place costs more."""
+    deadline: Deadline | None = None
+    """That this job meets or misses. Of several, a required one that it misses comes first."""
+    is_bound: bool = False
+    """Whether a deadline set its date, and not the policy."""
+    is_required: bool = False
+    """Whether the practice requires this kind of job of its component."""
+
+    def is_late(self, length: int) -> bool:
+        """Return whether it misses a deadline that falls within a list of so many minutes."""
+        start = length if self.start is None else self.start
+        return bool(self.deadline and self.deadline.minute < start)

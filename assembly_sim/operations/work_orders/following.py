@@ -26,7 +26,8 @@ class Dated:
     opens: float
     closes: float
     stale: float
-    """It is struck off if its component has had another job since then."""
+    """It is struck off if its component has had another job since then. A repair counts only if
+    it surely renews."""
     begun: float
 
 
@@ -52,8 +53,10 @@ class Following(Policy):
             change = table.changes[np.searchsorted(table.changes, one.start, "right") - 1]
             window = table.window_at(one.start)
             in_closed_window = window and one.end <= window[1] and not table.open[one.start]
+            in_closed_window = in_closed_window and not one.is_required
             closes = window[1] - one.duration + GLANCE if window and in_closed_window else NEVER
-            stands = one.pin or any(limit.measure == "every" for limit in one.limits)
+            limits = (one.deadline.limit,) if one.deadline and one.is_bound else one.limits
+            stands = one.pin or one.is_required or any(limit.measure == "every" for limit in limits)
             halfway = max(one.standing.minute, (one.standing.renewed + one.start) / 2)
             minutes = max(change, one.start - GLANCE + 1), closes, NEVER if stands else halfway
             times = (np.floor(diary.now + minute * diary.minute) for minute in minutes)
@@ -78,7 +81,12 @@ class Following(Policy):
             seen.machines[i, job["machine"]],
             line.components["spare"][job["component"]],
         )
-        is_stale = seen.reached[i, job["component"], 0] > dated["stale"][i, n]
+        last_job = np.where(
+            line.components["counts_from_service"][job["component"]],
+            seen.components["serviced"][i, job["component"]],
+            seen.reached[i, job["component"], 0],
+        )
+        is_stale = last_job > dated["stale"][i, n]
         dated["closes"][i[is_stale], n[is_stale]] = -NEVER
         stocked = seen.spares["on_hand"][i, spare] > seen.spares["wanted"][i, spare]
         can = ~is_down(machine["activity"]) & (machine["job"] == WAIT) & ~is_stale

@@ -14,7 +14,7 @@ from assembly_sim.operations.work_orders.planning import Planning
 from assembly_sim.operations.work_orders.review import Previous, give_ids, outcomes, review_of
 from assembly_sim.operations.work_orders.task_cards import assignment, cards
 from assembly_sim.operations.work_orders.today import Today
-from assembly_sim.operations.work_orders.wording import Wording
+from assembly_sim.operations.work_orders.wording import NOT_IN_TIME, Wording
 from assembly_sim.operations.work_orders.work_list import futures_for, with_risks, work_list
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.trained import Trained
@@ -91,6 +91,7 @@ def schedule_of(
         cancelled=cancelled,
         notes=[*today.notes, *[GREEDY] * (rule.greedy_gain is not None), *wording.warnings()],
     )
+    schedule["notes"].sort(key=lambda note: not note.startswith(NOT_IN_TIME))
     if last:
         schedule["review"] = review = review_of(last, found, today.history, today.date)
         schedule["notes"] += _about_failures(review)

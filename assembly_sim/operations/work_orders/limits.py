@@ -12,8 +12,9 @@ from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.operations.work_orders.standing import Standing
 from assembly_sim.policies.prices.thresholds import as_planner
-from assembly_sim.policies.rules.policy import component_rules
+from assembly_sim.policies.rules.policy import component_rules, stretches_of
 from assembly_sim.policies.rules.rule import OCCASIONS, OFF, Rule
+from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 
 DATED_OCCASIONS = ("due", "in_window", "in_break")
 """Those that the calendar foretells."""
@@ -29,13 +30,23 @@ class Limit(NamedTuple):
     occasion: str = "due"
     kind: int | None = None
     """By default a service or, after so many, an overhaul."""
+    required: bool = False
+    stretch: float = AS_TODAY
+    """Of a job of the practice, `value` is so many times today's."""
+
+    @property
+    def binds(self) -> bool:
+        """Whether the job may come no later, whatever it costs."""
+        return self.required or self.stretch > AS_TODAY
 
 
 def limits_of(line: LineArrays, rule: Rule) -> list[list[Limit]]:
-    """For each component."""
+    """Return each component's limits: the rule's own, and those of the practice that bind it."""
     records, found = component_rules(line, as_planner(rule)), []
+    stretches = stretches_of(line, rule)
     for c, figures in enumerate(line.components[:]):
-        own = _practised(line, c) if rule.practice else _ruled(line, figures, records[c])
+        own = [] if stretches[c] == AS_TODAY else list(_ruled(line, figures, records[c]))
+        own += _practised(line, c, float(stretches[c]))
         offered = line.jobs["offered"][[figures[job] for job in ("service", "overhaul")]].any()
         found.append(
             [
@@ -49,14 +60,19 @@ def limits_of(line: LineArrays, rule: Rule) -> list[list[Limit]]:
     return found
 
 
-def _practised(line: LineArrays, c: int) -> Iterator[Limit]:
+def _practised(line: LineArrays, c: int, most: float) -> Iterator[Limit]:
+    """Yield the limits of the practice at `most` times today's, or as they are if required."""
     quantum = line.figures.quantum
     for habit in line.practice[line.jobs["component"][line.practice["job"]] == c]:
-        how = "in_window" if habit["in_window"] else "due", int(line.jobs["kind"][habit["job"]])
-        yield Limit("every", habit["every"] * quantum, *how)
-        yield Limit("run", habit["after"] * quantum, *how)
-        yield Limit("parts", habit["parts"], *how)
-        yield Limit("level", habit["level"], *how)
+        stretch = AS_TODAY if habit["required"] else most
+        if stretch == NEVER:
+            continue
+        occasion = "in_window" if habit["in_window"] else "due"
+        how = occasion, int(line.jobs["kind"][habit["job"]]), bool(habit["required"]), stretch
+        yield Limit("every", habit["every"] * stretch * quantum, *how)
+        yield Limit("run", habit["after"] * stretch * quantum, *how)
+        yield Limit("parts", habit["parts"] * stretch, *how)
+        yield Limit("level", int(habit["level"] * stretch), *how)
 
 
 def _ruled(line: LineArrays, figures: Any, own: Any) -> Iterator[Limit]:
@@ -106,8 +122,12 @@ def due_at(diary: Diary, standing: Standing, limit: Limit, clock: Array, anchore
     if limit.measure in ("level", "doubt"):
         reached = limit.measure == "level" and standing.level >= limit.value
         return standing.minute if reached and (not looks or standing.run[1] > 0) else NEVER
+    # A rule's count runs on through a repair that may leave wear; the practice's, if it does.
+    figures, is_ruled = diary.components[standing.c], limit.kind is None
+    from_service = figures["counts_from_service"] if is_ruled else figures["repair_restores"] < 1
     if limit.measure == "interval":
-        return standing.renewed + limit.value / unit
+        last = standing.last_begun(diary, SERVICE) if from_service else standing.renewed
+        return last + limit.value / unit
     if limit.measure == "every":
         every, now = limit.value / unit, diary.now / diary.minute
         last = standing.begun[limit.kind or SERVICE]
@@ -116,7 +136,11 @@ def due_at(diary: Diary, standing: Standing, limit: Limit, clock: Array, anchore
         number = max(np.floor((now + last) / every + 1e-9) + 1, np.floor(now / every + 1e-9))
         return float(round(max(number, limit.occasion != "in_window") * every - now))
     whole = wear_until(diary.line, standing.c, limit)
-    done = {"age": standing.age, "run": standing.run[looks], "parts": standing.parts[looks]}
+    done = {
+        "age": standing.counted_age(diary) if is_ruled else standing.age,
+        "run": standing.run_since_service if from_service and not looks else standing.run[looks],
+        "parts": standing.parts[looks],
+    }
     left = whole * (1 - done[limit.measure] / limit.value)
     left /= standing.pace(diary) if limit.measure == "age" else 1
     if left <= 0:

@@ -11,6 +11,7 @@ from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.courses import Course, by_age, by_level
+from assembly_sim.operations.work_orders.deadlines import Deadline, deadlines_of, wish_to_meet
 from assembly_sim.operations.work_orders.diary import Booking, Diary
 from assembly_sim.operations.work_orders.limits import Limit, allows, due_at, job_of
 from assembly_sim.operations.work_orders.outlook import Outlook
@@ -37,16 +38,45 @@ class Next:
     aim: Wish | None = None
     """What placing goes by: the money or, under a rule, the lateness."""
     dues: Sequence[tuple[float, int, Limit]] = ()
+    deadlines: Sequence[Deadline] = ()
+    binding: Wish | None = None
+    """The wish to meet the first of them."""
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether a deadline places the job, in place of the policy."""
+        return self.binding is not None and self.aim is self.binding
+
+    def bound(self) -> "Next":
+        return replace(self, aim=self.binding)
+
+    def keeps_deadlines(self, diary: Diary, j: int, place: int) -> bool:
+        """Return whether job j at this place meets each deadline, or leaves time to meet it."""
+        if not self.binding:
+            return True
+        best, kind = self.binding.lowest()[1], diary.jobs["kind"][j]
+        for number, deadline in enumerate(self.deadlines):
+            latest = max(best, diary.table.place_at(deadline.minute + 1) - 1)
+            if not deadline.is_met_by(kind):
+                latest = (latest if number else best) - diary.duration(j)
+            if place > latest:
+                return False
+        return True
 
 
 class Forecaster:
-    """`vetoes` are by component. See `due_at` for `anchored`."""
+    """`vetoes` are by component. See `due_at` for `anchored`, and `wish_to_meet` for `into_day`."""
 
     def __init__(
-        self, planning: Planning, diary: Diary, vetoes: Mapping[int, Pin], anchored: bool
+        self,
+        planning: Planning,
+        diary: Diary,
+        vetoes: Mapping[int, Pin],
+        anchored: bool,
+        into_day: int,
     ) -> None:
         self.planning, self.diary, self.table = planning, diary, diary.table
-        self.vetoes, self.anchored = vetoes, anchored
+        self.vetoes, self.anchored, self.into_day = vetoes, anchored, into_day
         self.outlook, self.clock = cache(self._outlook), cache(self._clock)
 
     def _clock(self, k: int) -> Array:
@@ -63,13 +93,26 @@ class Forecaster:
         return float(max(0, clock[minute] - clock[standing.minute]))
 
     def next_job(self, standing: Standing, earliest: int = 0) -> Next:
+        """Return the job that the policy wants, unless a deadline comes before that."""
+        wanted = self._policys_job(standing, earliest)
+        if not (deadlines := deadlines_of(self.planning, self.diary, standing)):
+            return wanted
+        binding = wish_to_meet(self.planning, self.diary, standing, deadlines, self.into_day)
+        wanted = replace(wanted, deadlines=deadlines, binding=binding)
+        if wanted.aim:
+            _, place, j = wanted.aim.lowest()
+            if wanted.keeps_deadlines(self.diary, j, place):
+                return wanted
+        return wanted.bound()
+
+    def _policys_job(self, standing: Standing, earliest: int) -> Next:
         diary, planning, c = self.diary, self.planning, standing.c
         figures = diary.components[c]
         outlook = self.outlook(figures["type"])
         first = self.table.place_at(max(earliest, standing.minute))
         if outlook and standing.minute:
             clock = outlook.clock
-            worn = clock[standing.minute] + LEAST_WEAR * outlook.life * planning.by_prices
+            worn = clock[standing.minute] + LEAST_WEAR * outlook.life * planning.is_priced(c)
             first = max(first, self.table.place_at(np.searchsorted(clock, worn)))
         if first >= (end := self.table.place_at(diary.horizon)):
             return Next(standing)
@@ -78,11 +121,12 @@ class Forecaster:
             down = (one.end for one in diary.visits[figures["machine"]] if self._is_repair(one))
             free = int(self.table.duty[min(end - 1, max([first, *down]))])
             if figures["weibull"]:
-                course = by_age(outlook, standing, free, standing.pace(diary))
+                pace, counted = standing.pace(diary), standing.counted_age(diary)
+                course = by_age(outlook, standing, free, pace, counted)
             else:
                 course = by_level(outlook, standing, free, planning.at_once(c))
             money = self._money(c, course)
-        if money and course and planning.by_prices:
+        if money and course and planning.is_priced(c):
             return Next(standing, course, money, self._wanted(money, course))
         dues = [] if figures["type"] in planning.routines else self.dues(standing)
         return Next(standing, course, money, self._lateness(c, first, end, dues), dues)
@@ -151,7 +195,8 @@ class Forecaster:
         """The minute by which an aged component that got no job has surely failed, as in a long
         shutdown. If the list goes on after that, so does its course, in case it has lasted.
         """
-        is_aged = self.planning.by_prices and self.diary.components["weibull"][one.standing.c]
+        c = one.standing.c
+        is_aged = self.planning.is_priced(c) and self.diary.components["weibull"][c]
         end = int(one.course.minutes[-1]) if one.course and is_aged else NEVER
         return int(end) if end < self.diary.length else None
 
@@ -163,6 +208,6 @@ class Forecaster:
                 held = one.course.chances[np.searchsorted(one.course.minutes[:-1], span[0])]
                 chances = held / held.sum() if held.sum() > 0 else chances
             name = ACTIVITY_NAMES[diary.jobs["kind"][booking.job]]
-            if name in outlook.chain.jobs or name == "repair":
-                chances = chances @ outlook.chain.jobs["overhaul" if name == "repair" else name]
+            if name in outlook.chain.jobs:
+                chances = chances @ outlook.chain.jobs[name]
         return standing.after(diary, booking.job, span, self.wear(standing, span[0]), chances)

@@ -24,6 +24,8 @@ class Order(TypedDict):
     last_done: str | None
     pin_cost: float | None
     open_order: str
+    required: bool
+    due: str | None
 
 
 class WindowHours(TypedDict):

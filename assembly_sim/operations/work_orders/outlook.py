@@ -30,7 +30,11 @@ class Outlook:
         self.tariff, self.k, valuer = tariff, k, tariff.valuer(k)
         self.figures, self.chain, self.life = valuer.figures, valuer.chain, valuer.life
         self.jobs = valuer.jobs
-        self.failure = valuer.failure_price(tariff.market, tariff.seen, tariff.running)
+        failure = valuer.failure_price(tariff.market, tariff.seen, tariff.running)
+        self.failure = failure * (1 + valuer.planted["repair"])
+        """The cost of a failure, with that of the faults which its repair may plant."""
+        self.planted = {job: failure * valuer.planted[job] for job in self.jobs}
+        """For each planned job, the cost of the faults that it may plant."""
         self.running = valuer.running_costs(tariff.market, tariff.running)
         self.moves = np.array([self.chain.jobs[job] for job in self.jobs])
         self.clock, self.step = tariff.wear_clock(k, diary.table), cache(self._step)
@@ -44,8 +48,8 @@ class Outlook:
         self.values[-1] = self.waited[-1] = self._final_values(diary)
         mending = np.array(self.jobs) != "inspection"
         for n in range(len(wears) - 1, -1, -1):
-            lasts, fails, costs = self.step(wears[n])
-            waited = costs + lasts @ self.values[n + 1] + fails * self.values[n + 1, 0]
+            _, moves, costs = self.step(wears[n])
+            waited = costs + moves @ self.values[n + 1]
             self.values[n] = self.waited[n] = waited
             if prices[n, 0] < NEVER:
                 done = prices[n, :, None] + self.moves @ waited
@@ -53,12 +57,15 @@ class Outlook:
                 self.mends[n] = done[mending].min(axis=0) < waited
 
     def _step(self, wear: float) -> tuple[Array, Array, Array]:
-        """The chances of each move with no failure, and each state's of a failure; and its cost."""
+        """Return the moves with no failure, all moves with any failure repaired, and the costs."""
         count = 1 if self.figures["weibull"] else math.ceil(wear / self.chain.longest_step) or 1
-        lasts, _ = self.chain.outcomes(wear / count)
-        lasts = np.linalg.matrix_power(lasts, count)
-        fails = 1 - lasts.sum(axis=1)
-        return lasts, fails, fails * self.failure + wear * self.running
+        lasts, failed = self.chain.outcomes(wear / count)
+        if count > 1:  # with a copy of the states in which a failed component stays
+            size = len(lasts)
+            whole = np.block([[lasts, failed], [np.zeros((size, size)), np.eye(size)]])
+            lasts, failed = np.hsplit(np.linalg.matrix_power(whole, count)[:size], 2)
+        costs = failed.sum(axis=1) * self.failure + wear * self.running
+        return lasts, lasts + failed @ self.chain.jobs["repair"], costs
 
     def _slots(self, table: Timetable, end: int) -> tuple[Array, Array, Array]:
         """The knots; each slot's wear; and [slots, jobs] its lowest price."""
@@ -67,7 +74,8 @@ class Outlook:
         knots = table.knots(end, longest, self.figures["calendar"])
         places, by_minute = np.arange(table.place_at(end)), np.full((end, len(self.jobs)), NEVER)
         for a, job in enumerate(self.jobs):
-            by_minute[table.duty[places], a] = self.tariff.prices(self.figures[job], table, places)
+            prices = self.tariff.prices(self.figures[job], table, places)
+            by_minute[table.duty[places], a] = prices + self.planted[job]
         wears = rounded(np.diff(self.tariff.wear_clock(self.k, table)[knots]))
         return knots, wears, np.minimum.reduceat(by_minute, knots[:-1])
 
@@ -77,8 +85,7 @@ class Outlook:
         table = Timetable(line.spells, diary.now + diary.horizon * minute, minute, period + WEEK)
         _, wears, prices = self._slots(table, period)
         spans, kinds = np.unique(wears, return_inverse=True)
-        moves, fails, costs = map(np.array, zip(*map(self.step, spans), strict=True))
-        moves[:, :, 0] += fails
+        _, moves, costs = map(np.array, zip(*map(self.step, spans), strict=True))
         offered = 1.0 * (prices[:, :1] < NEVER)
         programme = Programme(moves, costs, self.moves, kinds, offered, prices[:, :, None].copy())
         return solve(programme, is_long=wears.sum() > LONG_ROUND * self.life).values

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.activities import INSPECTION
+from assembly_sim.model.activities import INSPECTION, OVERHAUL, SERVICE
 from assembly_sim.model.equipment import first_of_types
 from assembly_sim.model.figures import NEVER, LineArrays
 from assembly_sim.model.hours import DAY
@@ -34,8 +34,16 @@ class Planning:
 
     def __init__(self, spec: Line, line: LineArrays, rule: Rule, by_prices: bool) -> None:
         self.spec, self.rule, self.minute = spec, rule, conversion("min", spec.time_unit)
-        self.tariff, self.limits = Tariff(line, rule, self.minute), limits_of(line, rule)
+        self.tariff, limits = Tariff(line, rule, self.minute), limits_of(line, rule)
         self.line, self.by_prices = line, by_prices and self.tariff.is_priceable
+        self.deadlines = [
+            [limit for limit in own if self._is_deadline(c, limit)] for c, own in enumerate(limits)
+        ]
+        """For each component, the binding limits that get dates. `limits` has all the others."""
+        self.limits = [
+            [limit for limit in own if limit not in deadlines]
+            for own, deadlines in zip(limits, self.deadlines, strict=True)
+        ]
         self.routines = {
             k
             for k, c in enumerate(first_of_types(line))
@@ -44,6 +52,23 @@ class Planning:
         }
         """The types of component that get no dates."""
         self._outlooks: dict[tuple[int, object], Outlook] = {}
+
+    def _is_deadline(self, c: int, limit: Limit) -> bool:
+        """Return whether a limit binds, and is neither a reading nor as short as a routine."""
+        is_routine = limit.occasion == "due" and self.interval(c, limit) < ROUTINE
+        return limit.binds and limit.measure != "level" and not is_routine
+
+    def is_priced(self, c: int) -> bool:
+        """Return whether a component's dates are the cheapest, and not those of a rule."""
+        return self.by_prices and not self.rule.keeps_practice(self.line.components["type"][c])
+
+    def requires(self, j: int) -> bool:
+        """Return whether job j is required, or is an overhaul in place of a required service."""
+        required = self.line.practice["job"][self.line.practice["required"]]
+        service = self.line.components["service"][self.line.jobs["component"][j]]
+        return bool(
+            j in required or (self.line.jobs["kind"][j] == OVERHAUL and service in required)
+        )
 
     def outlook(self, k: int, diary: Diary) -> Outlook:
         """Lists that begin at the same point of one calendar share it."""
@@ -55,7 +80,7 @@ class Planning:
 
     def _planned(self, c: int) -> list[Limit]:
         own = (one for one in self.limits[c] if one.occasion == "due")
-        return [one for one in own if one.kind != INSPECTION or not self.by_prices]
+        return [one for one in own if one.kind != INSPECTION or not self.is_priced(c)]
 
     def _minutes(self, c: int, wear: float) -> float:
         figures, tariff = self.line.components[:][c], self.tariff
@@ -77,11 +102,12 @@ class Planning:
     def conditions(self, c: int, inspects: bool = False) -> tuple[Limit, ...]:
         """For each occasion the policy's lowest reading, if it is below that for any time."""
         lowest: dict[tuple[str, int | None], Limit] = {}
-        if inspects and self.by_prices and self.line.components["type"][c] not in self.routines:
-            return ()
-        for one in sorted(self.limits[c], key=lambda one: one.value):
+        limits, is_routine = self.limits[c], self.line.components["type"][c] in self.routines
+        if inspects and self.is_priced(c) and not is_routine:
+            limits = [limit for limit in limits if limit.binds]
+        for one in sorted(limits, key=lambda one: one.value):
             if one.measure in ("level", "doubt") and (one.kind == INSPECTION) == inspects:
-                lowest.setdefault((one.occasion, one.kind), one)
+                lowest.setdefault((one.occasion, one.kind or SERVICE), one)
         at_once = min(
             (one.value for one in lowest.values() if one.occasion == "due"), default=NEVER
         )
@@ -100,8 +126,12 @@ class Planning:
         )
         dated = ~np.isin(line.components["type"], list(self.routines))
         habits, aged = line.practice[:], line.components["weibull"] & dated
-        for name in ("every", "after", "parts"):
-            habits[name][dated[line.jobs["component"][habits["job"]]]] = NEVER
+        for habit in habits:
+            c, kind = line.jobs["component"][habit["job"]], line.jobs["kind"][habit["job"]]
+            binding = [limit for limit in self.limits[c] if limit.binds and limit.kind == kind]
+            is_routine = not dated[c] or any(limit.measure != "level" for limit in binding)
+            if not is_routine or any(limit.kind == kind for limit in self.deadlines[c]):
+                habit["every"] = habit["after"] = habit["parts"] = NEVER
         habits["level"][aged[line.jobs["component"][habits["job"]]]] = OFF
         dated, aged = dated[first_of_types(line)], aged[first_of_types(line)]
         cleared = (

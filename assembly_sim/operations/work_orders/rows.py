@@ -57,6 +57,7 @@ def condition_rows(schedule: Schedule) -> Rows:
 
 def _figures(order: Order) -> dict[str, str]:
     return {
+        "Required": "yes" * order["required"],
         "Minutes": str(order["duration_minutes"]),
         "Spare": order["spare"],
         "Fails first": f"{order['failure_chance']:.0%}",

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, REPAIR, SERVICE
+from assembly_sim.model.figures import NEVER
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import FASTEST
 from assembly_sim.operations.work_orders.diary import Diary
@@ -37,6 +38,9 @@ class Standing:
     """The minute at which its last job ended."""
     begun: dict[int, float]
     """By kind, the minute at which its last planned job began."""
+    run_since_service: float
+    last_job: int
+    """The row of its last job or inspection, which may have planted a fault."""
 
     @classmethod
     def today(
@@ -55,7 +59,8 @@ class Standing:
             if doubt:
                 chances[column * count :][:count] = doubt
             else:
-                cell = column * count + abs(chain.readings - level).argmin()
+                worn = own.level_at_failure if own.level == figures["levels"] else level
+                cell = column * count + abs(chain.readings - worn).argmin()
                 chances[nearest_cells(chain.cells, chain.columns, count)[cell]] = 1
         begun = {SERVICE: own.serviced, OVERHAUL: own.overhauled, INSPECTION: own.inspected}
         return cls(
@@ -69,7 +74,19 @@ class Standing:
             parts=(own.parts, own.parts_since_look),
             renewed=(known.reached[c][0] - diary.now) / diary.minute,
             begun={kind: (time - diary.now) / diary.minute for kind, time in begun.items()},
+            run_since_service=max(own.run_since_service, own.run_time) * quantum,
+            last_job=own.last_job,
         )
+
+    def counted_age(self, diary: Diary) -> float:
+        """Return the age by which a rule times its jobs, which only a sure renewal puts back."""
+        counts_from_service = diary.components["counts_from_service"][self.c]
+        return max(self.age, self.run_since_service) if counts_from_service else self.age
+
+    def last_begun(self, diary: Diary, kind: int | None) -> float:
+        """Return the minute at which its last job of this kind began, or else that of time 0."""
+        begun = self.begun[kind or SERVICE]
+        return begun if begun > -NEVER else -diary.now / diary.minute
 
     def pace(self, diary: Diary) -> float:
         """How much faster it ages than when new."""
@@ -81,17 +98,19 @@ class Standing:
         """Job j in these minutes, once it has worn for so long. `chances` are those it leaves."""
         kind, figures = diary.jobs["kind"][j], diary.components[self.c]
         age, begun = self.age + wear * self.pace(diary), self.begun | {kind: span[0]}
-        moved = replace(self, minute=span[1], chances=chances, begun=begun, level=0)
+        load = diary.line.stations["home_load"][figures["station"]] * diary.line.figures.quantum
+        parts = self.parts[0] + wear / (load or np.inf)
+        moved = replace(self, minute=span[1], chances=chances, begun=begun, level=0, last_job=j)
+        moved = replace(moved, run_since_service=self.run_since_service + wear)
         if kind == INSPECTION:
-            load = diary.line.stations["home_load"][figures["station"]] * diary.line.figures.quantum
-            parts = self.parts[0] + wear / (load or np.inf)
             return replace(moved, age=age, run=(self.run[0] + wear, 0), parts=(parts, 0))
-        return replace(
-            moved,
-            age=age * (1 - figures["restores"]) * (kind == SERVICE),
-            services=(self.services + 1) * (kind == SERVICE),
-            run=(0, 0),
-            parts=(0, 0),
-            renewed=span[1],
-            begun=begun | ({} if kind == REPAIR else {SERVICE: span[0]}),
-        )
+        mended = replace(moved, age=0.0, services=0, run=(0, 0), parts=(0, 0), renewed=span[1])
+        if kind == REPAIR and figures["repair_restores"] < 1:
+            age *= 1 - figures["repair_restores"]
+            return replace(mended, age=age, services=self.services, parts=(parts, 0))
+        if kind == REPAIR:
+            return mended
+        if kind == SERVICE:
+            age *= 1 - figures["restores"]
+            mended = replace(mended, age=age, services=self.services + 1)
+        return replace(mended, run_since_service=0.0, begun=begun | {SERVICE: span[0]})

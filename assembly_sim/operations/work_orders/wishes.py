@@ -47,6 +47,14 @@ class Wish:
 
         return replace(self, costs={key: vetoed(own) for key, own in self.costs.items()})
 
+    def before(self, place: int) -> Self:
+        """Return the wish with none of the places from this one on."""
+
+        def cut(own: Array) -> Array:
+            return np.where(self.first + np.arange(len(own)) < place, own, NEVER)
+
+        return replace(self, costs={key: cut(own) for key, own in self.costs.items()})
+
     def free_costs(self, diary: Diary) -> Iterator[tuple[int, int, Array]]:
         """For each job and length, the costs with those places left out that are taken."""
         for (j, joins), own in self.costs.items():

@@ -8,8 +8,10 @@ import numpy as np
 
 from assembly_sim.io.tables.table import some
 from assembly_sim.model.activities import ACTIVITY_NAMES, INSPECTION, REPAIR
+from assembly_sim.model.hours import DAY
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.real_calendar import closed_days
+from assembly_sim.operations.advice.choices import times
 from assembly_sim.operations.work_orders.entries import Entry
 from assembly_sim.operations.work_orders.limits import Limit
 from assembly_sim.operations.work_orders.orders import Order, WindowHours
@@ -28,6 +30,7 @@ OCCASIONS = {
     "due": "at once",
 }
 LIKELY = 0.5
+NOT_IN_TIME = "Warning: cannot be done in time: "
 
 
 def component_of(member: Member) -> str:
@@ -92,7 +95,14 @@ class Wording:
             last_done=last_done,
             pin_cost=_money(entry.pin_cost) if entry.pin and entry.pin.asked != AGENTS else None,
             open_order="",
+            required=entry.is_required,
+            due=self._due(entry).isoformat() if entry.deadline else None,
         )
+
+    def _due(self, entry: Entry) -> datetime:
+        """Return its deadline. One that is past for over a century is given as that old."""
+        assert entry.deadline
+        return self.date(max(entry.deadline.minute, -100 * 365 * DAY))
 
     def _condition(self, entry: Entry) -> str:
         c = self._component(entry)
@@ -120,6 +130,7 @@ class Wording:
         standing, kind = entry.standing, self.diary.jobs["kind"][entry.job]
         assert standing
         c, figures = standing.c, self.diary.components[standing.c]
+        yield from self._about_deadline(entry)
         if standing.renewed > 0:
             yield f"Follows its job of {self.date(standing.renewed):%d %b}."
         elif last_done:
@@ -153,9 +164,48 @@ class Wording:
             what = "Pinned" if entry.pin.end else "Held back by a pin"
             verb = "saves" if cost and cost < 0 else "costs"
             yield what + ("." if cost is None else f", which {verb} {number(abs(cost), 2)}.")
-        elif entry.start is not None and entry.limits:
-            whose = "Today's practice" if self.planning.rule.practice else "The rule"
+        elif entry.start is not None and entry.limits and not entry.is_bound:
+            keeps_practice = self.planning.rule.keeps_practice(figures["type"])
+            whose = "Today's practice" if keeps_practice else "The rule"
             yield f"{whose} calls for it {self._limit(entry.limits[0])}."
+
+    def _about_deadline(self, entry: Entry) -> Iterator[str]:
+        """Yield whether the job is required or has reached its cap, and by when it is due."""
+        deadline, is_late = entry.deadline, entry.is_late(self.diary.length)
+        if entry.is_required and not (deadline and deadline.limit.required):
+            yield "Required."
+        if not (deadline and (deadline.limit.required or entry.is_bound or is_late)):
+            return
+        limit, due = deadline.limit, f"{self._due(entry):%a %d %b %Y %H:%M}"
+        if limit.required:
+            yield f"Required {self._limit(limit)}, so due by {due}."
+        else:
+            yield f"It reaches {times(limit.stretch)} today's interval on {due}."
+        if is_late:
+            yield "It cannot be done in time."
+
+    def _late_jobs(self) -> Iterator[str]:
+        """Yield a warning for each job that misses a deadline, with its first such date."""
+        late: dict[int, list[Entry]] = {}
+        for entry in self.listed.entries:
+            if entry.is_late(self.diary.length):
+                late.setdefault(entry.job, []).append(entry)
+        for j, (entry, *more) in sorted(late.items(), key=lambda pair: not pair[1][0].is_required):
+            assert entry.deadline
+            limit, name = entry.deadline.limit, self.members[self._component(entry)].name
+            job = f"{ACTIVITY_NAMES[self.diary.jobs['kind'][j]]} of {name}"
+            if limit.required:
+                job = f"the required {job}, due"
+            else:
+                job = f"the {job}, at {times(limit.stretch)} today's interval on"
+            if entry.start is None:
+                comes = self._condition(entry)
+            else:
+                comes = f"on {self.date(entry.start):%a %d %b %H:%M}"
+                comes += ", as its pin asks" if entry.pin else ""
+            again = f" It is late {len(more)} more time(s) in this list." if more else ""
+            due = f"{self._due(entry):%a %d %b %Y %H:%M}"
+            yield f"{NOT_IN_TIME}{job} {due}. It comes {comes}.{again}"
 
     def _limit(self, limit: Limit) -> str:
         if limit.measure in ("level", "parts"):
@@ -191,7 +241,8 @@ class Wording:
         return sorted(map(str, closed_days(calendar, self.first.date(), last))) if calendar else []
 
     def warnings(self) -> Iterator[str]:
-        """About machines that are down, and failures that the list does not prevent."""
+        """About late jobs, machines that are down, and failures that the list does not prevent."""
+        yield from self._late_jobs()
         diary, listed, failed = self.diary, self.listed, set[int]()
         repairs = {one.job: one for one in listed.entries if diary.jobs["kind"][one.job] == REPAIR}
         for j, entry in repairs.items():

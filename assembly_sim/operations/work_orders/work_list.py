@@ -71,7 +71,8 @@ def work_list(
     for c in np.flatnonzero(diary.components["wears"]).tolist():
         standing = Standing.today(diary, known, c, None, outset.doubts.get(c))
         entries += _undated(planning, diary, standing, lister.vetoes.get(c))
-    return WorkList(entries, diary)
+    marked = [replace(entry, is_required=planning.requires(entry.job)) for entry in entries]
+    return WorkList(marked, diary)
 
 
 def _undated(
@@ -81,10 +82,10 @@ def _undated(
     c, jobs = standing.c, dict[int, Entry]()
     is_routine = diary.components["type"][c] in planning.routines
     conditions = planning.conditions(c) + planning.conditions(c, inspects=True)
-    if planning.by_prices and not (planning.is_read(c) or is_routine):
-        return
+    if planning.is_priced(c) and not (planning.is_read(c) or is_routine):
+        conditions = ()
     for limit in planning.limits[c]:
-        every = planning.interval(c, limit) if is_routine else NEVER
+        every = planning.interval(c, limit) if is_routine or limit.binds else NEVER
         if limit in conditions or (every < NEVER and limit.occasion in ("due", "in_window")):
             j = job_of(diary, standing, limit, planning.rule)
             one = jobs.get(j, Entry(j, diary.duration(j), standing=standing, age=standing.age))

@@ -13,7 +13,7 @@ from assembly_sim.operations.work_orders.orders import Order, Schedule
 from assembly_sim.operations.work_orders.rows import card_rows, review_rows, station_rows
 from assembly_sim.support.screen import printable
 
-DATES = ("start", "end", "window", "last_done")
+DATES = ("start", "end", "window", "last_done", "due")
 SHARES = ("done_share", "failure_chance")
 WIDEST = 60
 
