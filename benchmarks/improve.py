@@ -12,8 +12,6 @@ import trial_plants
 from pages import ROOT, publish, table
 from trial import results_of
 
-from assembly_sim.model.units import conversion
-
 FOLDER, PLANTS, CHECKED = ROOT / "outputs" / "benchmarks" / "improve", range(5), 3
 
 
@@ -21,7 +19,7 @@ def profit_of(file: object, folder: Any) -> tuple[float, float]:
     """A year's, under the best rule, with the half-width of its interval."""
     results = results_of("evaluate", folder, f"line_file={file}", "threads=1")
     rate = results["policies"][results["best_rule"]]["profit_rate"]
-    year = conversion("year", results["time_unit"])
+    year = results["working_year"]
     return rate["mean"] * year, (rate["high"] - rate["mean"]) * year
 
 

@@ -1,4 +1,4 @@
-"""What the commands show: a table of policies, and the verdict."""
+"""What the commands show: what to change, a table of policies, and the verdict."""
 
 from rich.console import Console
 from rich.table import Table
@@ -7,15 +7,27 @@ from rich.text import Text
 from assembly_sim.evaluation.verdict import saving_sentence, training_sentence, verdict
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Scores
-from assembly_sim.reports.pages.answer import bound_sentence, measured_sentence, practice_sentence
-from assembly_sim.reports.pages.trust import doubt_sentence, log_sentence, unlike_the_log
+from assembly_sim.reports.pages.answer import bound_sentence, measured_sentence
+from assembly_sim.reports.pages.change_list import changes_of
+from assembly_sim.reports.pages.console import print_table
+from assembly_sim.reports.pages.opening import change_rows, opening_of
 from assembly_sim.reports.pages.units import results_to_read
 from assembly_sim.support.intervals import Interval
 from assembly_sim.support.screen import printable, say
 
+MOST_JOBS = 12
+"""The rows of the table of changes. The report and changes.csv have all of them."""
+
 
 def show_results(results: Scores, folder: RunFolder) -> None:
-    results = results_to_read(results)
+    spec = folder.read_line()
+    changes, results = changes_of(spec, results), results_to_read(spec, results)
+    if opening := opening_of(spec, results, changes):
+        say(opening.headline)
+        if rows := change_rows(results, changes, MOST_JOBS):
+            print_table(rows)
+        for point in opening.points:
+            say(point)
     unit, policies = results["time_unit"], results["policies"]
     table = Table(
         title=Text(printable(f"{results['line']}, per {unit}")), title_justify="left", box=None
@@ -28,9 +40,6 @@ def show_results(results: Scores, folder: RunFolder) -> None:
         rates = (figures[key]["mean"] for key in ("throughput", "failure_rate", "service_rate"))
         cells = [name, _with_margin(figures["profit_rate"]), *(_short(rate, 3) for rate in rates)]
         table.add_row(*map(Text, cells))
-    lead = practice_sentence(results), doubt_sentence(results), log_sentence(results)
-    for sentence in unlike_the_log(results) or filter(None, lead):
-        say(sentence)
     Console(highlight=False, width=100).print(table)
     if "gain" in results:
         say(verdict(results))

@@ -90,8 +90,9 @@ class Bench:
         """
         if not self.protocol.less_luck:
             return sample
-        profit = without_luck(sample.profit, sample.luck, self.luck_prices(like))
-        return replace(sample, profit=profit, windfall=sample.profit - profit)
+        prices = self.luck_prices(like)
+        profit = without_luck(sample.profit, sample.luck, prices)
+        return replace(sample, profit=profit, windfall=(sample.luck * prices).sum(axis=2))
 
     def luck_prices(self, like: Rule) -> Array:
         if like not in self.prices:

@@ -2,8 +2,7 @@
 
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.rough_test import rough_test
-from assembly_sim.model.real_calendar import working_year
-from assembly_sim.model.units import unit_of
+from assembly_sim.model.real_calendar import working_year, year_words
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
@@ -25,7 +24,5 @@ def first_answer(test: Bench, best: Rule) -> str:
     against = "today's practice" if spec.practice else "running to failure"
     if standing(gain_interval(own, base)) != "ahead":
         return f"{found}. A rough test cannot show that it beats {against}."
-    is_known = unit_of(spec.time_unit)
-    lead = (own - base).mean() * (working_year(spec) if is_known else 1000)
-    stretch = "a year" if is_known else f"in 1,000 {spec.time_unit}"
+    lead, stretch = (own - base).mean() * working_year(spec), year_words(spec.time_unit)
     return f"{found}. It earns roughly {float(f'{lead:.2g}'):,.10g} {stretch} more than {against}."

@@ -54,7 +54,6 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
     crew_time += whole.total("watched") * figures.quantum
     held = sample.spares["stock_time"][:, : len(spec.spares)] * line.spares["holding"]
     holding = {"holding": Ratio(0.0 - held.sum(axis=1), horizon)} if spec.spares else {}
-    luck = {} if sample.windfall is None else {"luck": Ratio(-sample.windfall, horizon)}
     alone = (_Upkeep(line, sample, np.array([c])) for c in range(len(line.components)))
     return {
         "profit_rate": Ratio(sample.profit, horizon),
@@ -63,7 +62,7 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
             "revenue": Ratio(ledger["revenue"], horizon),
             **whole.costs(),
             **holding,
-            **luck,
+            **_luck(sample, slice(None)),
         },
         "scrap_rate": Ratio(ledger["spoiled"] + lost, horizon),
         "work_in_process": Ratio(ledger["part_time"] * figures.quantum, horizon),
@@ -90,11 +89,18 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
             for m, name in enumerate(machine_names(spec))
         },
         "components": {
-            member.name: {"profit": own.costs(), **own.rates()}
-            for member, own in zip(members_of(spec), alone, strict=True)
+            member.name: {"profit": own.costs() | _luck(sample, [c]), **own.rates()}
+            for c, (member, own) in enumerate(zip(members_of(spec), alone, strict=True))
             if member.spec.wear
         },
     }
+
+
+def _luck(sample: Sample, components: slice | list[int]) -> Tree:
+    """Return the luck of these components as an item of profit, if it was taken out."""
+    if sample.windfall is None:
+        return {}
+    return {"luck": Ratio(-sample.windfall[:, components].sum(axis=1), sample.horizon)}
 
 
 def active_shares(line: LineArrays, times: Array, open_time: Array) -> Array:

@@ -24,6 +24,7 @@ from assembly_sim.io.runs.results import (
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.plant_spec import Measured
+from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import time_share
 from assembly_sim.model.units import conversion
@@ -33,6 +34,9 @@ from assembly_sim.sim.engines.rollout import Policy, Sample
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import Interval, gain_interval, mean_interval, ratio_interval
 from assembly_sim.support.progress import Progress
+
+FEWEST_AT_HOME = 12
+"""The replications, if the test has so many, in which the best rule is tried without its moves."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ def score_policies(
         engine=bench.settings.engine,
         seed=bench.settings.seed,
         eval=bench.protocol.fields(),
+        working_year=working_year(bench.spec),
         policies={
             name: cast(Kpis, with_intervals(bench.kpis(one))) for name, one in samples.items()
         },
@@ -110,6 +115,8 @@ def score_policies(
         results["rescored"] = True
     if PRACTICE_RULE in samples:
         add_promise(results, bench, samples[advice], samples[PRACTICE_RULE], rules[best], progress)
+    if rules[best].moves_tasks and len(samples) > 1:
+        results["moves_output"] = _moves_output(bench, rules[best], samples[best])
     if is_separable(actual := arrays_of(bench.spec, bench.line.plans)):
         results["cost_bound"] = cost_bound(actual, samples[best])
     if bench.spec.measured:
@@ -117,6 +124,18 @@ def score_policies(
         results["measured"] = _compared(bench, bench.spec.measured, name, samples[name])
         results["warnings"] += unlike_the_plant(results["measured"])
     return Scored(bench, samples, results)
+
+
+def _moves_output(bench: Bench, rule: Rule, sample: Sample) -> float:
+    """Return what a rule's moved tasks add to its profit rate, before what the moves cost.
+
+    The ledger cannot tell, so the rule repeats the first of its replications with no task moved.
+    """
+    count = min(len(sample.profit), max(FEWEST_AT_HOME, len(sample.profit) // 3))
+    at_home = bench.test(RulePolicy(bench.line, rule.on_home_plan()), range(count))
+    move_costs = sample.stations["moves"].sum(axis=1) * bench.line.figures.move_cost
+    lead = (sample.profit + move_costs)[:count] - bench.evened(at_home, rule).profit
+    return float(lead.mean() / sample.horizon)
 
 
 def _compared(bench: Bench, measured: Measured, name: str, sample: Sample) -> Comparison:

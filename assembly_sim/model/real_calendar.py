@@ -13,11 +13,13 @@ from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.spells import spells_from, spells_of, weeks_between, weeks_of
 from assembly_sim.model.timescales import time_share
-from assembly_sim.model.units import conversion
+from assembly_sim.model.units import conversion, unit_of
 
 WEEKS_AHEAD = 104
 """For which a line is put on its dates: past the longest list, and all that it looks ahead to."""
 SOME_YEAR = date(2027, 1, 4)
+ABSTRACT_YEAR = 1000
+"""The time for which money is stated on a line whose time unit is not a known one."""
 
 
 def closed_days(calendar: Calendar, first: date, last: date) -> set[date]:
@@ -77,10 +79,14 @@ def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -
 
 
 def working_year(line: Line) -> float:
-    """In the line's time unit, the time on the weekly pattern that is open for as long as a year.
+    """Return the simulated time that every command and page means by a year, in the line's unit.
 
-    The year is the one up to the last closed date, or else from the calendar's start.
+    That is the time on the weekly pattern which is open for as long as a real year, with its
+    shutdowns and holidays. The real year is the one up to the last closed date, or else from the
+    calendar's start.
     """
+    if not unit_of(line.time_unit):
+        return ABSTRACT_YEAR
     year, calendar = conversion("year", line.time_unit), line.calendar
     if not calendar or not (calendar.closed or calendar.holidays):
         return year
@@ -88,3 +94,8 @@ def working_year(line: Line) -> float:
     first = monday_of(max(ends)) - timedelta(weeks=51) if ends else calendar.start or SOME_YEAR
     real = real_spells(line, first, first, 52)
     return year * time_share(real, "open") / time_share(spells_of(line), "open")
+
+
+def year_words(time_unit: str) -> str:
+    """Return the words that follow a sum of money for a `working_year`."""
+    return "a year" if unit_of(time_unit) else f"in {ABSTRACT_YEAR:,} {time_unit}"

@@ -155,8 +155,11 @@ class Scores(TypedDict):
     recommended: NotRequired[str]
     gain_over_practice: NotRequired[Interval]
     working_year: NotRequired[float]
-    """The simulated time that stands for a year, less its shutdowns and holidays."""
+    """The simulated time that stands for a year, less its shutdowns and holidays. Earlier releases
+    stored it only beside `money_a_year`."""
     money_a_year: NotRequired[Interval]
+    moves_output: NotRequired[float]
+    """What moved tasks add to the best rule's profit rate, before what the moves cost."""
     doubts: NotRequired[dict[str, float]]
     """Each component's share in the uncertainty of that money, the largest first."""
     log_check: NotRequired[list[LogCheck]]

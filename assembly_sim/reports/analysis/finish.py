@@ -5,13 +5,14 @@ from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Scores, best_rule_of, has_agents
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.reports.pages.change_list import changes_of, write_changes
 from assembly_sim.reports.pages.maintenance_plan import write_plan
 from assembly_sim.reports.pages.run_page import write_run_page
 from assembly_sim.support.progress import Progress
 
 
 def finish_run(folder: RunFolder, progress: Progress) -> None:
-    """Writes report.html from the folder's results.json, line.yaml and, for agents, policy.pt.
+    """Write report.html and changes.csv from results.json, line.yaml and any policy.pt.
 
     What the page needs simulated is kept in analysis.json, so a second call simulates nothing.
     """
@@ -22,7 +23,10 @@ def finish_run(folder: RunFolder, progress: Progress) -> None:
             write_plan(plan, spec, rule)
         folder.write_analysis(results, _analysed(folder, spec, results, progress))
     progress.begin("Writing the report")
-    write_run_page(folder.report_file, spec, results, folder.read_analysis(results) or {})
+    changes = changes_of(spec, results)
+    if not (listed := folder / "changes.csv").exists():
+        write_changes(listed, spec, changes)
+    write_run_page(folder.report_file, spec, results, folder.read_analysis(results) or {}, changes)
 
 
 def _analysed(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:

@@ -9,19 +9,15 @@ from assembly_sim.io.runs.results import (
     DISAGREEMENT,
     LEARNED,
     OTHER_FIGURES,
-    PRACTICE_RULE,
     SHORT_RULE,
     Scores,
     best_rule_of,
     has_agents,
 )
-from assembly_sim.reports.pages.trust import (
-    cases_sentence,
-    doubt_sentence,
-    log_sentence,
-    unlike_the_log,
-    year_of,
-)
+from assembly_sim.model.spec import Line
+from assembly_sim.reports.pages.change_list import ChangeList
+from assembly_sim.reports.pages.opening import change_rows, opening_of
+from assembly_sim.reports.pages.trust import cases_sentence
 from assembly_sim.reports.pages.wording import (
     gain_span,
     number,
@@ -35,46 +31,15 @@ from assembly_sim.reports.pages.wording import (
 from assembly_sim.support.intervals import standing
 
 
-def answer(results: Scores, analysis: Analysis) -> dict[str, Any]:
+def answer(spec: Line, results: Scores, analysis: Analysis, changes: ChangeList) -> dict[str, Any]:
+    """Return the headline, the table of changes, the points under it, and the warnings."""
     top = _for_agents(results, analysis) if "roles" in analysis else _for_rules(results)
-    if unlike := unlike_the_log(results):
-        top |= {"headline": unlike[0], "points": unlike[1:], "standing": "behind"}
-    elif lead := practice_sentence(results):
-        trust = [doubt_sentence(results), *cases_sentence(analysis), log_sentence(results)]
-        top |= {"headline": lead, "points": [*filter(None, trust), top["headline"], *top["points"]]}
-        top["standing"] = standing(results["gain_over_practice"])
+    if opening := opening_of(spec, results, changes):
+        points = [*opening.points, *cases_sentence(analysis), top["headline"], *top["points"]]
+        top |= {"headline": opening.headline, "standing": opening.standing, "points": points}
     top["points"] += filter(None, [bound_sentence(results), measured_sentence(results)])
-    return top | {"warnings": list(_warnings(results, analysis))}
-
-
-def practice_sentence(results: Scores) -> str | None:
-    """Which policy to use, and what it earns over today's practice."""
-    if "gain_over_practice" not in results or len(results["policies"]) == 1:
-        return None
-    name, gain = results["recommended"], results["gain_over_practice"]
-    if name == PRACTICE_RULE and results.get("rescored"):
-        return "The run's advice was to keep today's practice, so it gains nothing here."
-    if name == PRACTICE_RULE:
-        return "Keep today's practice: no policy in this test is clearly better."
-    policy = "the agents" if name == LEARNED else f"the rule {name}"
-    length, stretch = year_of(results)
-    today, own = (
-        results["policies"][n]["profit_rate"]["mean"] * length for n in (PRACTICE_RULE, name)
-    )
-    lead = f"{roughly(own - today)} {stretch} over today's practice"
-    if gain["low"] is not None:
-        money = results.get("money_a_year")
-        ends = " to ".join(
-            roughly(money[end] if money else gain[end] * abs(today)) for end in ("low", "high")
-        )
-        lead += f", or {percent(gain['mean'], True)} of profit (95% interval {ends})"
-    if results.get("rescored"):
-        return f"On this line the run's advice, {policy}, earns {lead}."
-    if gain["low"] is None or standing(gain) == "ahead":
-        return f"Use {policy}: {lead}."
-    if results.get("doubts"):
-        return f"The records are too few to be sure of a gain. The best bet is {policy}: {lead}."
-    return f"Today's practice is about as good as any policy here. The best is {policy}: {lead}."
+    rows = change_rows(results, changes) if opening else []
+    return top | {"changes": rows, "warnings": list(_warnings(results, analysis))}
 
 
 def bound_sentence(results: Scores) -> str | None:
@@ -122,7 +87,7 @@ def _for_rules(results: Scores) -> dict[str, Any]:
     name = best_rule_of(results)
     rate = results["policies"][name]["profit_rate"]
     interval = "one replication" if rate["low"] is None else f"95% interval {span(rate)}"
-    length, stretch = period(results["time_unit"])
+    length, stretch = period(results)
     title = title_of(results, name) + "," * ("best_rule" in results)
     earned = f"{number(rate['mean'])} per {results['time_unit']}"
     return {
@@ -137,7 +102,7 @@ def _for_rules(results: Scores) -> dict[str, Any]:
 
 def _money(results: Scores) -> str:
     agents, rule = (results["policies"][name]["profit_rate"]["mean"] for name in compared(results))
-    (length, stretch), gain = period(results["time_unit"]), results["gain"]
+    (length, stretch), gain = period(results), results["gain"]
     interval = ""
     if gain["low"] is not None:
         low, high = (roughly(gain[end] * abs(rule) * length) for end in ("low", "high"))

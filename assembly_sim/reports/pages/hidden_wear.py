@@ -73,7 +73,7 @@ def inspection_rows(spec: Line, habits: Sequence[Mapping[str, Any]]) -> list[dic
 
 def spare_rows(spec: Line, results: Scores) -> list[dict[str, str]]:
     """Under the first policy."""
-    length, _ = period(results["time_unit"])
+    length, _ = period(results)
     return [
         {
             "Spare": name,

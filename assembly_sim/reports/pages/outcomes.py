@@ -25,8 +25,15 @@ from assembly_sim.reports.pages.drawing import (
     whiskers,
 )
 from assembly_sim.reports.pages.page import new_chart
-from assembly_sim.reports.pages.trust import year_of
-from assembly_sim.reports.pages.wording import number, percent, period, policy_name, roughly, span
+from assembly_sim.reports.pages.wording import (
+    number,
+    percent,
+    period,
+    policy_name,
+    roughly,
+    span,
+    year_of,
+)
 
 PROFIT_WORDS = {
     "revenue": "good parts",
@@ -38,7 +45,7 @@ PROFIT_WORDS = {
 
 
 def policy_rows(results: Scores) -> list[dict[str, str]]:
-    length, _ = period(results["time_unit"])
+    length, _ = period(results)
     has_orders = any(
         one["order_rate"]["mean"] for one in results["policies"].values() if "order_rate" in one
     )
@@ -85,7 +92,7 @@ def policy_chart(results: Scores) -> go.Figure:
 
 
 def profit_rows(results: Scores) -> list[dict[str, str]]:
-    rows, (length, _) = [], period(results["time_unit"])
+    rows, (length, _) = [], period(results)
     for item, rates in _profit_items(results, length).items():
         titles = (title_of(results, name) for name in compared(results))
         row = {"Item": item} | {title: number(r, 3) for title, r in zip(titles, rates, strict=True)}
@@ -97,7 +104,7 @@ def profit_rows(results: Scores) -> list[dict[str, str]]:
 
 def profit_chart(results: Scores) -> go.Figure:
     """How the items add up to the agents' lead, or to a lone rule's profit."""
-    length, stretch = period(results["time_unit"])
+    length, stretch = period(results)
     items, paired = _profit_items(results, length), has_agents(results)
     steps = [rates[0] - sum(rates[1:]) for rates in items.values()]
     measure = "the agents less the best rule, " if paired else ""
@@ -162,7 +169,7 @@ def oee_rows(results: Scores) -> list[dict[str, str]]:
 
 def component_rows(results: Scores) -> list[dict[str, str]]:
     """Each component's jobs in a `period`, under the policies that matter."""
-    length, _ = period(results["time_unit"])
+    length, _ = period(results)
     names = dict.fromkeys([*compared(results), *results["policies"].keys() & {PRACTICE_RULE}])
     rows: dict[str, dict[str, str]] = {}
     for policy in names:

@@ -13,6 +13,7 @@ from assembly_sim.model.station_spec import Job
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages import explanation, outcomes, trust
 from assembly_sim.reports.pages.answer import answer, compared, title_of
+from assembly_sim.reports.pages.change_list import ChangeList
 from assembly_sim.reports.pages.diagram import diagram_of
 from assembly_sim.reports.pages.gantt import gantt_chart
 from assembly_sim.reports.pages.hidden_wear import inspection_rows, readings_chart, spare_rows
@@ -25,8 +26,10 @@ LONGEST_LISTING = 200_000
 """Characters of the line file that the page repeats."""
 
 
-def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) -> None:
-    results, analysis = results_to_read(results), analysis_to_read(results, analysis)
+def write_run_page(
+    path: Path, spec: Line, results: Scores, analysis: Analysis, changes: ChangeList
+) -> None:
+    results, analysis = results_to_read(spec, results), analysis_to_read(results, analysis)
     rule = compared(results)[-1]
     used = {word for name in results["policies"] for word in name.split("+")}
     listing = yaml_text(spec.model_dump(mode="json", exclude_defaults=True))
@@ -37,8 +40,8 @@ def write_run_page(path: Path, spec: Line, results: Scores, analysis: Analysis) 
         spec=spec,
         results=results,
         number=number,
-        period=period(results["time_unit"])[1],
-        answer=answer(results, analysis),
+        period=period(results)[1],
+        answer=answer(spec, results, analysis, changes),
         trust={
             "log": trust.log_rows(results),
             "doubts": trust.doubt_rows(spec, results),

@@ -6,20 +6,12 @@ from assembly_sim.io.runs.analysis import Analysis
 from assembly_sim.io.runs.results import JobCounts, Scores, disagreements
 from assembly_sim.model.members import types_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.reports.pages.explanation import case_name
-from assembly_sim.reports.pages.wording import NOTHING, number, roughly
+from assembly_sim.reports.pages.wording import NOTHING, number, roughly, year_of
 from assembly_sim.support.intervals import standing
 
 MOST_NAMED, LEAST_SHARE = 3, 0.01
 STANDINGS = {"ahead": "still ahead", "unclear": "too close to call", "behind": "practice ahead"}
-
-
-def year_of(results: Scores) -> tuple[float, str]:
-    """The stretch for which money is stated, in time units and in words."""
-    if unit_of(time_unit := results["time_unit"]):
-        return results.get("working_year", conversion("year", time_unit)), "a year"
-    return 1000, f"in 1,000 {time_unit}"
 
 
 def unlike_the_log(results: Scores) -> list[str]:

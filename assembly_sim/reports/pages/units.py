@@ -4,6 +4,8 @@ from typing import Any
 
 from assembly_sim.io.runs.analysis import Analysis, Timelines
 from assembly_sim.io.runs.results import Scores
+from assembly_sim.model.real_calendar import working_year
+from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion, unit_of
 
 RATES = ("throughput", "profit", "learned", "rule", "over_practice")
@@ -17,13 +19,15 @@ def reads_by_the_week(results: Scores) -> bool:
     return bool(slow and unit_of(results["time_unit"]))
 
 
-def results_to_read(results: Scores) -> Scores:
+def results_to_read(spec: Line, results: Scores) -> Scores:
+    """Return the results as the pages state them. Old ones gain their `working_year`."""
+    results = results.copy()
+    results["working_year"] = working_year(spec)
     if not reads_by_the_week(results):
         return results
     factor = conversion("week", results["time_unit"])
     restated: Any = {**results, "time_unit": "week"}
-    if "working_year" in results:
-        restated["working_year"] = results["working_year"] / factor
+    restated["working_year"] /= factor
     for key in restated.keys() & {"policies", "validation"}:
         one = restated[key]
         restated[key] = (

@@ -2,7 +2,8 @@
 
 import math
 
-from assembly_sim.io.runs.results import LEARNED
+from assembly_sim.io.runs.results import LEARNED, Scores
+from assembly_sim.model.real_calendar import year_words
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import SECONDS, conversion, unit_of
 from assembly_sim.support.intervals import Interval
@@ -65,10 +66,15 @@ def policy_name(name: str) -> str:
     return "the agents" if name == LEARNED else name
 
 
-def period(time_unit: str) -> tuple[float, str]:
-    """A stretch of running that a plant can picture, in time units and in words."""
-    if unit_of(time_unit) == "week":
-        return conversion("year", "week"), "year"
+def year_of(results: Scores) -> tuple[float, str]:
+    """Return the stretch for which money is stated, in time units and in words."""
+    return results["working_year"], year_words(results["time_unit"])
+
+
+def period(results: Scores) -> tuple[float, str]:
+    """Return a stretch of running that a plant can picture, in time units and in words."""
+    if unit_of(time_unit := results["time_unit"]) == "week":
+        return results["working_year"], "year"
     if unit := unit_of(time_unit):
         return 1000 * SECONDS["h"] / SECONDS[unit], "1,000 hours"
     return 1000, f"1,000 time units ({time_unit})"

@@ -8,7 +8,8 @@ from typing import Any
 
 from assembly_sim.io.output import write_text
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.model.units import conversion, unit_of
+from assembly_sim.model.real_calendar import working_year
+from assembly_sim.model.units import unit_of
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import Interval
 
@@ -62,15 +63,19 @@ def _read_job(name: str, folder: Path) -> Job:
     curve = [(point["decisions"], point["profit_rate"]["mean"]) for point in points]
     rates = RunFolder(folder).read_rates().get(next(iter(results.get("policies", ())), ""), [])
     unit, figures = results.get("time_unit", ""), _figures(results)
-    year = (
-        results.get("working_year", conversion("year", unit))
-        if unit_of(unit) and "profit_rate" in figures
-        else None
-    )
+    year = _year(RunFolder(folder), results) if unit_of(unit) and "profit_rate" in figures else None
     if year:
         a_year: Any = {end: rate and rate * year for end, rate in figures["profit_rate"].items()}  # type: ignore[operator]
         figures = {A_YEAR: a_year} | figures
     return Job(name, settings, problem, figures, curve, rates, year)
+
+
+def _year(folder: RunFolder, results: Mapping[str, Any]) -> float | None:
+    """Return the job's working year. Old results lack it, and their line file may be gone."""
+    try:
+        return results.get("working_year") or working_year(folder.read_line())
+    except InputError:
+        return None
 
 
 def _figures(results: Mapping[str, Any]) -> dict[str, Interval]:

@@ -69,7 +69,7 @@ class Sample:
     jobs: Array
     spares: Array
     windfall: Array | None = None
-    """What luck added, where that has been taken out of `profit`."""
+    """[replications, C] what luck added, where that has been taken out of `profit`."""
 
     @property
     def profit_rate(self) -> Array:

@@ -1,0 +1,203 @@
+"""Sharing out the gain of one policy over another among the components, from the test's ledgers.
+
+The cash that each component saves is in the ledger. The extra output is known only for the line,
+so each component's part is first estimated from the open time and the parts that it no longer
+loses. These estimates are then reconciled with the line's total by least squares, as measurements
+are with a mass balance.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from assembly_sim.io.runs.results import Kpis, StationKpis
+from assembly_sim.model.activities import ACTIVITIES
+from assembly_sim.model.members import Member, members_by_machine, members_of
+from assembly_sim.model.records import Array
+from assembly_sim.model.spec import Line
+from assembly_sim.model.spells import spells_of
+from assembly_sim.model.timescales import time_share
+
+JOB_KEYS = {
+    "failure": "corrective",
+    "service": "preventive",
+    "overhaul": "overhaul",
+    "inspection": "inspection",
+}
+"""The line file's key for each job that the KPIs count."""
+COMMON_ERROR, SINGLE_ERROR = 0.4, 0.3
+"""The relative standard errors of the estimates: the one that all share, and each one's own."""
+MOST_DEVIATIONS = 2
+"""Output that lies further than this from the estimates is not put down to any component."""
+OVERRUN = 0.05
+"""The weight of a job that waits for a window, since it seldom takes open time."""
+NEGLIGIBLE = 0.02
+"""A remainder under this share of all the worths is added to the largest of them."""
+
+
+@dataclass(frozen=True)
+class Worth:
+    """A gain by its sources, as money in some stretch of time."""
+
+    cash: float = 0.0
+    output: float = 0.0
+    moves: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.cash + self.output + self.moves
+
+    def __add__(self, other: "Worth") -> "Worth":
+        return Worth(self.cash + other.cash, self.output + other.output, self.moves + other.moves)
+
+    def times(self, factor: float) -> "Worth":
+        return Worth(self.cash * factor, self.output * factor, self.moves * factor)
+
+
+class Ledger(NamedTuple):
+    """A policy's KPIs, and the jobs for which it waits for a window."""
+
+    kpis: Kpis
+    in_window: Collection[tuple[str, str]] = ()
+    """Each is a component's name and a kind of job."""
+
+    def machine(self, member: Member) -> StationKpis:
+        """Return the KPIs of a component's machine, which old results may have as its station's."""
+        return self.kpis.get("machines", self.kpis["stations"])[member.machine_name]
+
+    def component(self, member: Member) -> Mapping[str, Any]:
+        """Return the KPIs of a component, which old results may have as its machine's."""
+        return self.kpis.get("components", {}).get(member.name) or self.machine(member)
+
+    def rate(self, member: Member, job: str) -> float:
+        return _mean(self.component(member), f"{job}_rate")
+
+    def spent(self, member: Member, job: str) -> float:
+        return -_mean(self.component(member)["profit"], f"{job}s")
+
+    def time_share(self, member: Member, activity: str) -> float:
+        return _mean(self.machine(member)["time"], activity)
+
+
+class Shares(NamedTuple):
+    """A gain in one unit of time. Its three parts add up to it."""
+
+    components: dict[str, Worth]
+    moves: Worth
+    rest: Worth
+
+
+def shared_gain(
+    spec: Line, today: Ledger, advised: Ledger, changed: Collection[str], moves_output: float | None
+) -> Shares:
+    """Share the gain among the `changed` components, the moved tasks and the rest of the line.
+
+    `moves_output` is what moved tasks add to the output. If it is None, they are credited with all
+    the output that the components do not explain.
+    """
+    members = [member for member in members_of(spec) if member.name in changed]
+    hour_values = _hour_values(spec, today)
+    lost_today, lost_advised = (_lost_output(spec, side, hour_values) for side in (today, advised))
+    cash = np.array([_cash_saved(member, today, advised) for member in members])
+    output = np.array([lost_today[m.name] - lost_advised[m.name] for m in members])
+    luck = np.array([_luck(member, advised) - _luck(member, today) for member in members])
+    cash_luck = luck * [_cash_share(member, hour_values[member.machine]) for member in members]
+    cash, output = cash + cash_luck, output + luck - cash_luck
+
+    before, after = today.kpis["profit"], advised.kpis["profit"]
+    gains = {item: _mean(after, item) - _mean(before, item) for item in after}
+    moves = gains.pop("moves") + (moves_output or 0)
+    all_output = gains.pop("revenue") + gains.pop("luck", 0) - cash_luck.sum() - (moves_output or 0)
+    all_cash = sum(gains.values()) + cash_luck.sum()
+    if moves_output is None:
+        moves, all_output = moves + all_output - output.sum(), output.sum()
+    output = _reconciled(output, all_output)
+
+    worths = {m.name: Worth(float(cash[n]), float(output[n])) for n, m in enumerate(members)}
+    rest = Worth(float(all_cash - cash.sum()), float(all_output - output.sum()))
+    if abs(rest.total) < NEGLIGIBLE * sum(abs(worth.total) for worth in worths.values()):
+        largest = max(worths, key=lambda name: abs(worths[name].total))
+        worths[largest], rest = worths[largest] + rest, Worth()
+    return Shares(worths, Worth(moves=float(moves)), rest)
+
+
+def _mean(kpis: Mapping[str, Any], key: str) -> float:
+    """Return 0 for a KPI that is undefined, or that an earlier release did not store."""
+    return float(kpis[key]["mean"] or 0) if key in kpis else 0.0
+
+
+def _cash_saved(member: Member, today: Ledger, advised: Ledger) -> float:
+    return sum(today.spent(member, job) - advised.spent(member, job) for job in JOB_KEYS)
+
+
+def _luck(member: Member, ledger: Ledger) -> float:
+    """Return the luck that was taken out for a component. Old results have only the line's."""
+    if "luck" in (profit := ledger.component(member)["profit"]):
+        return _mean(profit, "luck")
+    return _mean(ledger.kpis["profit"], "luck") / len(ledger.kpis.get("components") or [member])
+
+
+def _cash_share(member: Member, hour_value: float) -> float:
+    """Return the share of a failure's cost that is cash, and not lost output."""
+    repair = member.spec.corrective
+    assert repair
+    return repair.cost / (repair.cost + repair.time.expected * hour_value) if repair.cost else 0.0
+
+
+def _hour_values(spec: Line, ledger: Ledger) -> list[float]:
+    """Estimate the output that each machine's stop loses in one unit of open time.
+
+    That is the line's revenue, times the share of the open time in which the machine is needed.
+    """
+    open_share, values = time_share(spells_of(spec), "open"), []
+    revenue = _mean(ledger.kpis["profit"], "revenue") / open_share
+    for member, *_ in members_by_machine(spec):
+        idle = sum(ledger.time_share(member, a.name) for a in ACTIVITIES if a.idle) / open_share
+        values.append(revenue * (1 - idle) / spec.stations[member.station].machines)
+    return values
+
+
+def _lost_output(spec: Line, ledger: Ledger, hour_values: list[float]) -> dict[str, float]:
+    """Estimate what each component loses by stopping its machine, slowing it and spoiling parts."""
+    open_share, lost = time_share(spells_of(spec), "open"), {}
+    parts = ledger.kpis["throughput"]["mean"]
+    part_value = _mean(ledger.kpis["profit"], "revenue") / parts if parts else 0.0
+    up = [activity.name for activity in ACTIVITIES if not activity.down]
+    up.remove("closed")
+    for on_machine, hour_value in zip(members_by_machine(spec), hour_values, strict=True):
+        first, machine = on_machine[0], ledger.machine(on_machine[0])
+        wears = {member.name: member.spec.wear for member in on_machine if member.spec.wear}
+        down = open_share - sum(ledger.time_share(first, activity) for activity in up)
+        slow = ledger.time_share(first, "working") * (1 - _mean(machine["oee"], "performance"))
+        job_times = [sum(_job_times(m, ledger)) for m in on_machine if m.name in wears]
+        losses = (
+            _shared(down * hour_value, job_times)
+            + _shared(slow * hour_value, [wear.slowdown for wear in wears.values()])
+            + _shared(_mean(machine, "scrap_rate") * part_value, [w.scrap for w in wears.values()])
+        )
+        lost |= dict(zip(wears, losses.tolist(), strict=True))
+    return lost
+
+
+def _job_times(member: Member, ledger: Ledger) -> Iterator[float]:
+    """Yield about the share of time for which each of a component's jobs stops production."""
+    for job, key in JOB_KEYS.items():
+        if (stated := getattr(member.spec, key)) and getattr(stated, "stops", True):
+            weight = OVERRUN if (member.name, job) in ledger.in_window else 1
+            yield ledger.rate(member, job) * stated.time.expected * weight
+
+
+def _shared(amount: float, weights: list[float]) -> Array:
+    return amount * np.array(weights) / (sum(weights) or 1)
+
+
+def _reconciled(estimates: Array, total: float) -> Array:
+    """Return the likeliest values that add up to `total`, or come as near as their errors allow."""
+    covariances = COMMON_ERROR**2 * estimates * estimates.sum() + (SINGLE_ERROR * estimates) ** 2
+    if not (variance := covariances.sum()):
+        return estimates
+    limit = MOST_DEVIATIONS * np.sqrt(variance)
+    gap = np.clip(total - estimates.sum(), -limit, limit)
+    return estimates + gap * covariances / variance

@@ -1,0 +1,183 @@
+"""What the advice changes, job by job, and what each change is worth. It is also `changes.csv`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from assembly_sim.evaluation.doubted import failing_types
+from assembly_sim.io.runs.results import (
+    LEARNED,
+    PRACTICE_RULE,
+    Scores,
+    best_rule_of,
+    recommended_of,
+)
+from assembly_sim.io.tables.writing import write_csv
+from assembly_sim.model.members import Member
+from assembly_sim.model.practice import PRACTISED, practised
+from assembly_sim.model.real_calendar import working_year
+from assembly_sim.model.spec import Line
+from assembly_sim.model.units import conversion, unit_of
+from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.reports.pages.attribution import Ledger, Worth, shared_gain
+from assembly_sim.reports.pages.job_timing import Timing, timing_of
+from assembly_sim.reports.pages.maintenance_plan import Row, planned_jobs
+
+Mark = Literal["kept", "retimed", "shortened", "stretched", "added", "dropped"]
+PLAN_WORDS = {"service": "service", "overhaul": "overhaul", "inspection": "inspect"}
+"""Each planned job, and its name in the practice and in the maintenance plan."""
+SAME = 0.05
+"""Two intervals that differ by less than this share count as the same."""
+MOVED_TASKS, REST_OF_LINE = "moved tasks", "the rest of the line"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One kind of job on one component, today and under the advice."""
+
+    member: Member
+    job: str
+    today: Timing
+    advised: Timing
+    is_required: bool
+    is_doubted: bool
+    """The simulation is unlike the component's log, so it keeps today's practice."""
+    worth: Worth | None = None
+
+    @property
+    def mark(self) -> Mark:
+        today, advised = self.today, self.advised
+        if today.is_done != advised.is_done:
+            return "dropped" if today.is_done else "added"
+        ratio = advised.interval / today.interval if today.interval and advised.interval else 1
+        if abs(ratio - 1) >= SAME:
+            return "stretched" if ratio > 1 else "shortened"
+        return "kept" if advised.words == today.words or self.is_required else "retimed"
+
+
+class ChangeList(NamedTuple):
+    """The jobs, and the other sources of the gain. All worths are for a `working_year`."""
+
+    jobs: list[Change]
+    others: dict[str, Worth]
+    gain: Worth | None
+    """It is None where none is promised, or where today's practice was not tested."""
+
+    @property
+    def changed(self) -> list[Change]:
+        return [change for change in self.jobs if change.mark != "kept"]
+
+
+def changes_of(spec: Line, results: Scores) -> ChangeList:
+    """Compare the recommended policy with today's practice, or else with running to failure.
+
+    `results` are as stored.
+    """
+    advice, rule = recommended_of(results), Rule.from_dict(results["rules"][best_rule_of(results)])
+    usual = PRACTICE_RULE if spec.practice else Rule().name
+    policies = results["policies"]
+    ledgers = Ledger(policies.get(usual, policies[advice])), Ledger(policies[advice])
+    planned = rule
+    if advice == LEARNED:  # they have no plan, but the best rule's limits bind them too
+        planned = Rule(stretch=rule.stretch)
+    doubted = failing_types(spec, results.get("log_check", []))
+    jobs = list(_jobs(spec, planned, *ledgers, doubted))
+    if usual not in policies or (spec.practice and "gain_over_practice" not in results):
+        return ChangeList(jobs, {}, None)
+    is_measured = "moves_output" in results or not rule.moves_tasks
+    moves_output = results.get("moves_output", 0.0) if is_measured else None
+    return _valued(spec, jobs, *ledgers, moves_output)
+
+
+def write_changes(path: Path, spec: Line, changes: ChangeList) -> None:
+    """Write a row for each job, and for each other source of gain.
+
+    Where the time unit is not a known one, the titles say `time` and `per_1000`.
+    """
+    hour, is_known = conversion(spec.time_unit, "h"), unit_of(spec.time_unit)
+    hours, a_year = ("hours", "a_year") if is_known else ("time", "per_1000")
+    times = [f"{policy}_{hours}" for policy in ("today", "advised")]
+    sums = [f"{name}_{a_year}" for name in ("worth", "cash_saved", "extra_output", "moved_tasks")]
+
+    def money(worth: Worth | None) -> Row:
+        values = (worth.total, worth.cash, worth.output, worth.moves) if worth else ()
+        return {title: float(f"{value:z.8g}") for title, value in zip(sums, values, strict=False)}
+
+    def row_of(change: Change) -> Row:
+        member, timings = change.member, (change.today, change.advised)
+        row: Row = {
+            "asset": member.asset,
+            "machine": member.machine_name,
+            "component": member.spec.name if member.name != member.machine_name else None,
+            "job": change.job,
+            "change": change.mark,
+            "today": change.today.words,
+            "advised": change.advised.words,
+            "required": "yes" if change.is_required else "no",
+            "unlike_log": "yes" if change.is_doubted else "no",
+        }
+        for title, timing in zip(times, timings, strict=True):
+            row[title] = timing.interval and float(f"{timing.interval * hour:.4g}")
+        return row | money(change.worth)
+
+    others = [{"job": name} | money(worth) for name, worth in changes.others.items()]
+    header = ["asset", "machine", "component", "job", "change", *times, *sums]
+    header += ["today", "advised", "required", "unlike_log"]
+    write_csv(path, [*map(row_of, changes.jobs), *others], header=header)
+
+
+def _jobs(
+    spec: Line, rule: Rule, today: Ledger, advised: Ledger, doubted: list[int]
+) -> Iterator[Change]:
+    """Yield each job that either policy plans, and one row for a component that gets none."""
+    plans = zip(planned_jobs(spec, Rule(practice=True)), planned_jobs(spec, rule), strict=True)
+    for (member, usual_rows), (_, advised_rows) in plans:
+        is_doubted, changes = member.type in doubted, []
+        for job, word in PLAN_WORDS.items():
+            rows = [row for row in usual_rows if row["job"] == word]
+            # Only a practice that goes by the level needs its interval measured.
+            rate = today.rate(member, job) if any(row.get("level") for row in rows) else 0
+            before = after = timing_of(spec, member, rows, rate, today)
+            if not (is_doubted or rule.keeps_practice(member.type)):
+                rows = [row for row in advised_rows if row["job"] == word]
+                after = timing_of(spec, member, rows, advised.rate(member, job), advised)
+            is_required = _is_required(spec, member, word)
+            changes.append(Change(member, job, before, after, is_required, is_doubted))
+        planned = [change for change in changes if change.today.is_done or change.advised.is_done]
+        yield from planned or changes[:1]
+
+
+def _is_required(spec: Line, member: Member, word: str) -> bool:
+    habits = (habit for habit in spec.practice if habit.required)
+    return any(practised([member], getattr(habit, word), PRACTISED[word]) for habit in habits)
+
+
+def _valued(
+    spec: Line, jobs: list[Change], today: Ledger, advised: Ledger, moves_output: float | None
+) -> ChangeList:
+    """Give each job its worth.
+
+    A component's failures and output go to its first job, and its others have only their own cost.
+    """
+    today = today._replace(in_window={(j.member.name, j.job) for j in jobs if j.today.in_window})
+    advised = advised._replace(
+        in_window={(j.member.name, j.job) for j in jobs if j.advised.in_window}
+    )
+    changed = {change.member.name for change in jobs if change.mark != "kept"}
+    shares = shared_gain(spec, today, advised, changed, moves_output)
+    left, worths = dict(shares.components), {}
+    altered = [n for n, change in enumerate(jobs) if change.mark != "kept"]
+    firsts = {jobs[n].member.name: n for n in reversed(altered)}
+    for n in altered:
+        member, job = jobs[n].member, jobs[n].job
+        if n != firsts[member.name]:
+            worths[n] = Worth(cash=today.spent(member, job) - advised.spent(member, job))
+            left[member.name] += worths[n].times(-1)
+    worths |= {n: left[name] for name, n in firsts.items()}
+    year = working_year(spec)
+    valued = [replace(job, worth=worths.get(n, Worth()).times(year)) for n, job in enumerate(jobs)]
+    sources = {MOVED_TASKS: shares.moves, REST_OF_LINE: shares.rest}
+    others = {name: worth.times(year) for name, worth in sources.items() if worth != Worth()}
+    gain = sum([*(worth.times(year) for worth in worths.values()), *others.values()], Worth())
+    return ChangeList(valued, others, gain)

@@ -1,0 +1,106 @@
+"""How often a policy does a job, in calendar time, so that any two policies can be compared."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from assembly_sim.model.members import Member
+from assembly_sim.model.spec import Line
+from assembly_sim.model.spells import spells_of, weeks_of
+from assembly_sim.model.units import conversion, unit_of
+from assembly_sim.reports.pages.attribution import Ledger
+from assembly_sim.reports.pages.maintenance_plan import Row
+from assembly_sim.reports.pages.wording import duration
+
+SOONER = 0.9
+"""A job that came after less than this share of its plan's interval is given as it was measured."""
+SPANS = (("year", "years", 2), ("week", "weeks", 1), ("d", "days", 2), ("h", "hours", 1))
+"""Each unit, its plural, and the least number of it that is said."""
+
+
+class Timing(NamedTuple):
+    """When a job comes under one policy."""
+
+    interval: float | None = None
+    """In the line's time unit. It is None if the job is never done, or never was in the test."""
+    words: str = "never"
+    in_window: bool = False
+
+    @property
+    def is_done(self) -> bool:
+        return self.words != Timing().words
+
+
+def timing_of(spec: Line, member: Member, rows: Sequence[Row], rate: float, run: Ledger) -> Timing:
+    """Return a job's timing from its `rows` in the plan, and from its measured `rate`.
+
+    The measured mean stands where the plan gives no time, as with a level or with the agents, and
+    where cheap occasions bring the job clearly sooner than the plan says.
+    """
+    measured = 1 / rate if rate else math.inf
+    planned = [(_interval(spec, member, row, run), row) for row in rows]
+    interval, row = min(planned, key=lambda pair: pair[0], default=(math.inf, {}))
+    in_window = row.get("wait_for_window") == "yes"
+    trigger = _trigger(spec, row)
+    if measured < SOONER * interval:
+        interval, trigger = measured, trigger if interval == math.inf else None
+    if interval == math.inf:
+        return Timing(None, trigger, in_window) if trigger else Timing()
+    every = f"every {span_words(interval, spec.time_unit)}"
+    if interval != row.get("calendar_hours"):
+        every = f"about {every}" + (f" ({trigger})" if trigger else "")
+    return Timing(interval, every + (", in a window" if in_window else ""), in_window)
+
+
+def span_words(time: float, time_unit: str) -> str:
+    """Say a calendar time in the largest unit that suits it, to follow the word `every`."""
+    for unit, plural, least in SPANS if unit_of(time_unit) else ():
+        if (count := _rounded(time * conversion(time_unit, unit))) >= least:
+            return plural.removesuffix("s") if count == 1 else f"{count:,.10g} {plural}"
+    return f"{_rounded(time):,.10g} {time_unit}"
+
+
+def _rounded(count: float) -> float:
+    return round(count) if count >= 10 else float(f"{count:.2g}")
+
+
+def _trigger(spec: Line, row: Row) -> str | None:
+    """Say what makes the job due, unless that is a calendar time."""
+    triggers = []
+    if running := row.get("running_hours"):
+        triggers.append(f"after {duration(running, spec)} of running")
+    if parts := row.get("parts"):
+        triggers.append(f"after {parts:,} parts")
+    if level := row.get("level"):
+        triggers.append(f"at level {level:.3g}")
+    return " or ".join(triggers) or None
+
+
+def _interval(spec: Line, member: Member, row: Row, run: Ledger) -> float:
+    """Return the calendar time after which a row's job comes, at the pace of the machine's `run`."""
+    working = run.time_share(member, "working")
+    operations = run.machine(member).get("operation_rate", run.kpis["throughput"])["mean"]
+
+    def time_to(key: str, pace: float = 1) -> float:
+        return row[key] / pace if row.get(key) and pace else math.inf
+
+    by_use = min(time_to("running_hours", working), time_to("parts", operations))
+    by_date = time_to("calendar_hours")
+    if row.get("wait_for_window") == "yes":
+        by_use = _next_window(spec, by_use)
+        is_threshold = "latest_calendar_hours" in row  # and not a date of the practice
+        by_date = _next_window(spec, by_date) if is_threshold else by_date
+    latest = time_to("latest_running_hours", working), time_to("latest_calendar_hours")
+    return min(by_use, by_date, *latest)
+
+
+def _next_window(spec: Line, time: float) -> float:
+    """Round a time up to a whole number of the mean gaps between windows."""
+    windows = spells_of(spec)["window"]
+    count = (windows & ~np.roll(windows, 1)).sum()
+    if not count or time == math.inf:
+        return time
+    gap = weeks_of(spec) * conversion("week", spec.time_unit) / int(count)
+    return math.ceil(time / gap) * gap
