@@ -15,20 +15,28 @@ once:             # what one more costs, paid once
   buffer: null    # a place
   machine: null
   stops: null
+  setup: null
   life: null
   repair: null
   stock: null     # a spare, beyond its `holding`
   sensor: null
+  faults: null
+  random: null
+  renewal: null
 a_year:           # and what it costs each year, such as a crew's wages
   crew: null
   window: null
   buffer: null
   machine: null
   stops: null
+  setup: null
   life: null
   repair: null
   stock: null
   sensor: null
+  faults: null
+  random: null
+  renewal: null
 years: 5          # over which a cost that is paid once is spread
 
 effort: 1         # multiplies the simulation; four times as much halves the intervals

@@ -11,6 +11,7 @@ from pydantic import Field
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.cli.app import chosen_line, input_files, run_folder, validated, with_changes
 from assembly_sim.cli.overrides import overridden_keys
+from assembly_sim.evaluation.doubted import doubted_types
 from assembly_sim.evaluation.remedies.catalogue import Kind, remedies_of
 from assembly_sim.evaluation.remedies.costs import cost_of, own_remedies
 from assembly_sim.evaluation.remedies.study import Study, Tried, check_has_money
@@ -18,6 +19,7 @@ from assembly_sim.evaluation.settings import Count
 from assembly_sim.io.lines.line_file import save_line
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.improvement import Improvement, ScoredRemedy
+from assembly_sim.model.members import types_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.values import Amount, Positive
 from assembly_sim.policies.rules.tuning import tune_rules
@@ -26,6 +28,7 @@ from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress_bar import watching
 from assembly_sim.support.screen import say
 from assembly_sim.support.settings import Settings
+from assembly_sim.training.settings import train_settings
 
 
 class ImproveSettings(Settings):
@@ -49,7 +52,9 @@ def run_improve(cfg: DictConfig) -> None:
     inputs += [Path(settings.remedies)] if settings.remedies else []
     with folder.claimed("improve", inputs), watching() as progress:
         line = planned_arrays(spec, progress)
-        rule = tune_rules(line, min(1, settings.effort), settings.threads, progress).best
+        checking = train_settings(overrides={"seed": settings.seed, "threads": settings.threads})
+        doubted = doubted_types(spec, line, checking)
+        rule = tune_rules(line, min(1, settings.effort), settings.threads, progress, doubted).best
         progress.begin("Finding the bottleneck")
         study = Study(spec, line, rule, settings.effort, settings.seed, settings.threads)
         losses = study.losses(progress)
@@ -71,6 +76,7 @@ def run_improve(cfg: DictConfig) -> None:
             losses=losses,
             remedies=list(_written(tried, settings.years, folder)),
             notes=study.notes,
+            unlike_log=[member.type_name for member in types_of(spec) if member.type in doubted],
         )
         folder.write_line(spec)
         write_improve_page(folder / "improve.html", results, settings.years)

@@ -8,20 +8,38 @@ from assembly_sim.evaluation.remedies.losses import WHOLE_LINE
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.changes import changed_line, stretch_time
 from assembly_sim.model.hours import DAY, Hours, read_hours
-from assembly_sim.model.members import types_of
+from assembly_sim.model.members import Member, types_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.spells import spells_of, weeks_between
 from assembly_sim.model.topology import MAIN, tree_of
 from assembly_sim.support.errors import InputError
 
 Kind = Literal[
-    "crew", "window", "buffer", "machine", "stops", "setup", "life", "repair", "stock", "sensor"
+    "crew",
+    "window",
+    "buffer",
+    "machine",
+    "stops",
+    "setup",
+    "life",
+    "repair",
+    "stock",
+    "sensor",
+    "faults",
+    "random",
+    "renewal",
 ]
 OWN = "own"
 BRIEF = ("buffer", "machine", "stops", "setup", OWN)
 """These may act within a few parts, which the coarse line cannot show."""
 QUARTER, LONGER_WINDOW, LEAST_PLACES = 0.25, 1.5, 2
 NEW_WINDOWS = ("Sat 06:00-14:00", "Sun 06:00-14:00", "Wed 22:00-02:00")
+JOB_NAMES = {
+    "preventive": "services",
+    "overhaul": "overhauls",
+    "corrective": "repairs",
+    "inspection": "inspections",
+}
 Data = dict[str, Any]
 
 
@@ -85,6 +103,8 @@ def _of_windows(spec: Line) -> Iterator[Edit]:
         return
     windows = spec.calendar.windows
     for number, window in enumerate(windows):
+        if window.only_on:  # it comes once, so it earns nothing year after year
+            continue
         own, hours, name = ("calendar", "windows", number), read_hours(window.when), window.when
         longer = str(hours._replace(minutes=min(DAY, round(LONGER_WINDOW * hours.minutes))))
         if longer != name:
@@ -107,7 +127,9 @@ def _of_windows(spec: Line) -> Iterator[Edit]:
         yield "window", name, f"One crew more in the window {name}", more, 1
     for when in [when for when in NEW_WINDOWS if _is_unused(spec, read_hours(when))][:1]:
         new = {"when": when, "cost_factor": max((one.cost_factor for one in windows), default=1)}
-        added = _setting("calendar", "windows", to=[*(one.model_dump() for one in windows), new])
+        added = _setting(
+            "calendar", "windows", to=[*(one.model_dump(mode="json") for one in windows), new]
+        )
         yield "window", when, f"Add a weekly window on {when}", added, 1
 
 
@@ -180,7 +202,33 @@ def _of_components(spec: Line) -> Iterator[Edit]:
             yield "repair", name, f"Repair {name} in a quarter less time", quicker, 1
         if wear.is_hidden:
             yield "sensor", name, f"An exact sensor on {name}", {"sensor": {name: "exact"}}, 1
+        yield from _of_failure_patterns(spec, one)
     for name, spare in spec.spares.items():
         for units, word in ((1, "more"), (-1, "less")):
             stock = {"stock": {name: spare.stock + units}}
             yield "stock", name, f"One {name} {word} in stock", stock, units
+
+
+def _of_failure_patterns(spec: Line, member: Member) -> Iterator[Edit]:
+    """Yield the remedies for failures that no interval between services can prevent."""
+    station, component, name = spec.stations[member.station], member.spec, member.type_name
+    wear, repair = component.wear, component.corrective
+    assert wear and repair
+    path: tuple[str | int, ...] = ("stations", member.station)
+    if station.components:
+        path += ("components", station.components.index(component))
+    for key, jobs in JOB_NAMES.items():
+        if (job := getattr(component, key)) and job.infant and job.infant.chance:
+            edit = _setting(*path, key, "infant", "chance", to=job.infant.chance / 2)
+            yield "faults", name, f"Halve the faults that {jobs} plant on {name}", edit, 1
+    if wear.random or wear.shape == 1:
+        rarer = wear.model_dump(mode="json", exclude_none=True)
+        for key in ("random", "scale") if wear.shape == 1 else ("random",):
+            rarer[key] = rarer.get(key) and 2 * rarer[key]
+        edit = _setting(*path, "wear", to=rarer)
+        yield "random", name, f"Halve the random failures of {name}", edit, 1
+    if repair.restores < 1 and wear.shape != 1:
+        renewing = repair.model_dump(mode="json", exclude_none=True) | {"restores": 1}
+        renewing.get("uncertainty", {}).pop("restores", None)
+        edit = _setting(*path, "corrective", to=renewing)
+        yield "renewal", name, f"Make repairs renew {name}", edit, 1

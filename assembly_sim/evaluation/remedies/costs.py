@@ -9,6 +9,8 @@ from assembly_sim.evaluation.remedies.catalogue import OWN, Remedy, without_reco
 from assembly_sim.io.lines.line_file import load_line
 from assembly_sim.io.yaml_file import read_yaml
 from assembly_sim.model.changes import changed_line
+from assembly_sim.model.members import members_of
+from assembly_sim.model.practice import PRACTISED, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.values import LISTED, Amount, Name
 from assembly_sim.support.errors import InputError
@@ -82,5 +84,29 @@ def own_remedies(path: Path, spec: Line) -> list[tuple[Remedy, Cost | None]]:
             raise InputError(f"{path}: {one.name}: {error}") from None
         if line.time_unit != spec.time_unit:
             raise InputError(f"{path}: {one.name}: give its line the time_unit {spec.time_unit}")
+        if dropped := sorted(_dropped_jobs(spec, line)):
+            component, job = dropped[0]
+            raise InputError(
+                f"{path}: {one.name}: its line drops the required job `{job}: {component}`. Add "
+                "that entry to its `practice`, with `required: true`"
+            )
         found.append((Remedy(OWN, one.name, one.name, line), cost_of(one.once, one.a_year)))
     return found
+
+
+def _dropped_jobs(spec: Line, remedied: Line) -> set[tuple[str, str]]:
+    """Return the required jobs that a remedy loses, on the components that it still has."""
+    kept = {member.type_name for member in members_of(remedied)}
+    lost = _required_jobs(spec) - _required_jobs(remedied)
+    return {(component, job) for component, job in lost if component in kept}
+
+
+def _required_jobs(spec: Line) -> set[tuple[str, str]]:
+    members = members_of(spec)
+    return {
+        (members[c].type_name, job)
+        for habit in spec.practice
+        for job, key in PRACTISED.items()
+        for c in practised(members, getattr(habit, job), key)
+        if habit.required
+    }

@@ -30,7 +30,12 @@ from assembly_sim.sim.engines.rollout import Sample
 
 WHOLE_LINE = "the line"
 JOBS = {"failures": ("repair",), "services": ("service", "overhaul", "inspection")}
-OPEN_CLOCK = [a for a in range(len(ACTIVITIES)) if not is_down(a) and a not in (CLOSED, STOPPED)]
+UP = [a for a in range(len(ACTIVITIES)) if not is_down(a)]
+OPEN_CLOCK = [a for a in UP if a not in (CLOSED, STOPPED)]
+PATTERNS = ("planted faults", "random failures", "repairs that do not renew")
+"""The losses that are each a part of a component's `failures`."""
+ENDLESS = 1000
+"""What a life is multiplied by so that it hardly ever ends."""
 LARGE_SQUARE = 0.2
 """Of the worn share, for guessing how much slowdown and scrap could lose."""
 
@@ -56,6 +61,7 @@ def causes_of(spec: Line, base: Running, sample: Sample) -> Iterator[Cause]:
     started = sample.jobs["started"].sum(axis=0) * rate
     causes = (
         *_of_jobs(spec, base, started),
+        *_of_failure_patterns(spec, base, times, started),
         *_of_wear(spec, base, times),
         *_of_stations(
             spec, base, times, started, sample.machines["rework_cost"].sum(axis=0) * rate
@@ -74,11 +80,13 @@ def _to_nothing(times: Array, rows: Any) -> None:
 
 
 def _of_jobs(spec: Line, base: Running, started: Array) -> Iterator[Cause]:
+    """A required job is no loss, since the plant cannot do without it."""
     line = base.line
+    required = line.practice["job"][line.practice["required"]]
     for one in types_of(spec):
         own = line.components[line.components["type"] == one.type]
         for kind, jobs in JOBS.items():
-            rows, other = np.concatenate([own[job] for job in jobs]), _copy(base)
+            rows, other = np.setdiff1d([own[job] for job in jobs], required), _copy(base)
             figures = line.jobs[rows]
             _to_nothing(other.line.jobs["actual_time"], rows)
             other.line.jobs["actual_cost"][rows] = 0
@@ -91,6 +99,36 @@ def _of_jobs(spec: Line, base: Running, started: Array) -> Iterator[Cause]:
             yield Cause(
                 kind, one.type_name, one.station, started[rows] @ figures["cost"], time, other
             )
+
+
+def _of_failure_patterns(
+    spec: Line, base: Running, times: Array, started: Array
+) -> Iterator[Cause]:
+    """Yield the failures that no interval prevents. Their money and time are rough first guesses."""
+    line = base.line
+    for member in types_of(spec):
+        if not (wear := member.spec.wear):
+            continue
+        own = line.components["type"] == member.type
+        components, is_ageless = line.components[own], wear.shape == 1
+        repair, failures = line.jobs[components["repair"][0]], started[components["repair"]].sum()
+        jobs = own[line.jobs["component"]] & line.jobs["offered"]
+        worn = times[components["machine"]][:, UP if wear.clock == "calendar" else WORKING].sum()
+
+        no_faults, no_random, renewing = (_copy(base) for _ in PATTERNS)
+        no_faults.line.jobs["actual_fault"]["chance"][jobs] = 0
+        no_random.line.components["actual"]["random_rate"][own] = 0
+        no_random.line.components["actual"]["scale"][own] *= ENDLESS if is_ageless else 1
+        renewing.line.components["actual"]["repair_restores"][own] = 1
+        planted = started[jobs] @ line.jobs["fault"]["chance"][jobs]
+        at_random = worn / wear.random if wear.random else 0
+        at_random += worn / wear.mean_life if is_ageless else 0
+        repeated = 0 if is_ageless else failures * (1 - components["repair_restores"][0]) / 2
+
+        counts, lines = (planted, at_random, repeated), (no_faults, no_random, renewing)
+        for kind, count, other in zip(PATTERNS, counts, lines, strict=True):
+            time = count * repair["time"]["mean"] * line.figures.quantum
+            yield Cause(kind, member.type_name, member.station, count * repair["cost"], time, other)
 
 
 def _of_wear(spec: Line, base: Running, times: Array) -> Iterator[Cause]:

@@ -33,7 +33,9 @@ class Repricer:
         """The line as it is goes this way too, so that no difference is one of method."""
         if _shape(spec) != _shape(self.spec):
             line = planned_arrays(spec)
-            rule = tune_rules(line, self.effort, self.threads).best
+            names = {m.type_name for m in types_of(self.spec) if self.rule.keeps_practice(m.type)}
+            as_today = [member.type for member in types_of(spec) if member.type_name in names]
+            rule = tune_rules(line, self.effort, self.threads, as_today=as_today).best
             return Running(line, rule, _luck_prices(line, rule, self.threads))
         same_plans = _tasks(spec) == _tasks(self.spec)
         line = arrays_of(spec, self.line.plans) if same_plans else planned_arrays(spec)

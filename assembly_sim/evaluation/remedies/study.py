@@ -8,7 +8,7 @@ from functools import cache
 from assembly_sim.evaluation.remedies.bottleneck import Bottlenecks, bottlenecks_of
 from assembly_sim.evaluation.remedies.catalogue import BRIEF, Remedy
 from assembly_sim.evaluation.remedies.costs import Cost
-from assembly_sim.evaluation.remedies.losses import Cause, causes_of
+from assembly_sim.evaluation.remedies.losses import PATTERNS, Cause, causes_of
 from assembly_sim.evaluation.remedies.repricing import Repricer
 from assembly_sim.evaluation.remedies.scales import Scale
 from assembly_sim.io.runs.improvement import Loss
@@ -28,6 +28,7 @@ FOR_LOSSES, FOR_SCREENING, FOR_CONFIRMING = 0.25, 0.25, 0.5
 MOST_LOSSES, MOST_OF_A_KIND = 40, 6
 CONFIRMED, MOST_CONFIRMED = 3, 7
 """Remedies are confirmed until the best so many are."""
+PATTERN_REMEDIES = dict(zip(PATTERNS, ("faults", "random", "renewal"), strict=True))
 
 
 @dataclass
@@ -79,7 +80,7 @@ class Study:
         progress.begin("Measuring the losses", len(causes))
         for done, cause in enumerate(causes, 1):
             money = scale(cause.is_brief).gain(cause.without, self.year)
-            is_timed = cause.kind not in ("slowdown", "scrap", "yield")
+            is_timed = cause.kind not in ("slowdown", "scrap", "yield", *PATTERNS)
             hours = float(cause.time * self.year / self.hours) if is_timed else None
             losses.append(
                 Loss(kind=cause.kind, place=cause.place, money_a_year=money, hours_a_year=hours)
@@ -100,8 +101,11 @@ class Study:
             for name in names if loss["kind"] == "short stops" else ():
                 lost["stops", name] += money * (place == name or place.startswith(f"{name}/"))
             lost["repair", place] += money * (loss["kind"] == "failures")
-            for kind in ("life", "sensor") if loss["kind"] != "short stops" else ():
-                lost[kind, place] += money
+            if loss["kind"] in PATTERNS:
+                lost[PATTERN_REMEDIES[loss["kind"]], place] += money
+            elif loss["kind"] != "short stops":
+                lost["life", place] += money
+                lost["sensor", place] += money
 
         def promise(one: Remedy) -> float:
             if one.kind in ("machine", "buffer"):

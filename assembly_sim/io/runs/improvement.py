@@ -43,3 +43,5 @@ class Improvement(TypedDict):
     losses: list[Loss]
     remedies: list[ScoredRemedy]
     notes: list[str]
+    unlike_log: list[str]
+    """The components that keep today's practice, since the simulation is unlike their log."""

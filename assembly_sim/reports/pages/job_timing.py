@@ -79,7 +79,7 @@ def _trigger(spec: Line, row: Row) -> str | None:
 
 
 def _interval(spec: Line, member: Member, row: Row, run: Ledger) -> float:
-    """Return the calendar time after which a row's job comes, at the pace of the machine's `run`."""
+    """Return the calendar time after which a row's job comes, at the machine's pace in `run`."""
     working = run.time_share(member, "working")
     operations = run.machine(member).get("operation_rate", run.kpis["throughput"])["mean"]
 
