@@ -104,7 +104,7 @@ def _of_jobs(spec: Line, base: Running, started: Array) -> Iterator[Cause]:
 def _of_failure_patterns(
     spec: Line, base: Running, times: Array, started: Array
 ) -> Iterator[Cause]:
-    """Yield the failures that no interval prevents. Their money and time are rough first guesses."""
+    """Yield the failures that no interval prevents. Their money and time are first guesses."""
     line = base.line
     for member in types_of(spec):
         if not (wear := member.spec.wear):

@@ -27,6 +27,8 @@ JOB_KEYS = {
     "inspection": "inspection",
 }
 """The line file's key for each job that the KPIs count."""
+UP = [activity.name for activity in ACTIVITIES if not activity.down and activity.name != "closed"]
+IDLE = [activity.name for activity in ACTIVITIES if activity.idle]
 COMMON_ERROR, SINGLE_ERROR = 0.4, 0.3
 """The relative standard errors of the estimates: the one that all share, and each one's own."""
 MOST_DEVIATIONS = 2
@@ -77,8 +79,8 @@ class Ledger(NamedTuple):
     def spent(self, member: Member, job: str) -> float:
         return -_mean(self.component(member)["profit"], f"{job}s")
 
-    def time_share(self, member: Member, activity: str) -> float:
-        return _mean(self.machine(member)["time"], activity)
+    def time_share(self, member: Member, *activities: str) -> float:
+        return sum(_mean(self.machine(member)["time"], activity) for activity in activities)
 
 
 class Shares(NamedTuple):
@@ -98,7 +100,7 @@ def shared_gain(
     the output that the components do not explain.
     """
     members = [member for member in members_of(spec) if member.name in changed]
-    hour_values = _hour_values(spec, today)
+    hour_values = _hour_values(spec, advised)
     lost_today, lost_advised = (_lost_output(spec, side, hour_values) for side in (today, advised))
     cash = np.array([_cash_saved(member, today, advised) for member in members])
     output = np.array([lost_today[m.name] - lost_advised[m.name] for m in members])
@@ -149,13 +151,14 @@ def _cash_share(member: Member, hour_value: float) -> float:
 def _hour_values(spec: Line, ledger: Ledger) -> list[float]:
     """Estimate the output that each machine's stop loses in one unit of open time.
 
-    That is the line's revenue, times the share of the open time in which the machine is needed.
+    That is the line's revenue while the machine is up, times the share of that time in which the
+    machine is needed.
     """
-    open_share, values = time_share(spells_of(spec), "open"), []
-    revenue = _mean(ledger.kpis["profit"], "revenue") / open_share
+    revenue, values = _mean(ledger.kpis["profit"], "revenue"), []
     for member, *_ in members_by_machine(spec):
-        idle = sum(ledger.time_share(member, a.name) for a in ACTIVITIES if a.idle) / open_share
-        values.append(revenue * (1 - idle) / spec.stations[member.station].machines)
+        up, idle = (ledger.time_share(member, *activities) for activities in (UP, IDLE))
+        machines = spec.stations[member.station].machines
+        values.append(revenue / up * (1 - idle / up) / machines if up else 0.0)
     return values
 
 
@@ -164,12 +167,10 @@ def _lost_output(spec: Line, ledger: Ledger, hour_values: list[float]) -> dict[s
     open_share, lost = time_share(spells_of(spec), "open"), {}
     parts = ledger.kpis["throughput"]["mean"]
     part_value = _mean(ledger.kpis["profit"], "revenue") / parts if parts else 0.0
-    up = [activity.name for activity in ACTIVITIES if not activity.down]
-    up.remove("closed")
     for on_machine, hour_value in zip(members_by_machine(spec), hour_values, strict=True):
         first, machine = on_machine[0], ledger.machine(on_machine[0])
         wears = {member.name: member.spec.wear for member in on_machine if member.spec.wear}
-        down = open_share - sum(ledger.time_share(first, activity) for activity in up)
+        down = open_share - ledger.time_share(first, *UP)
         slow = ledger.time_share(first, "working") * (1 - _mean(machine["oee"], "performance"))
         job_times = [sum(_job_times(m, ledger)) for m in on_machine if m.name in wears]
         losses = (

@@ -43,6 +43,8 @@ class Change:
     is_required: bool
     is_doubted: bool
     """The simulation is unlike the component's log, so it keeps today's practice."""
+    is_as_today: bool
+    """The advice follows today's practice to the letter, or neither of them plans the job."""
     worth: Worth | None = None
 
     @property
@@ -134,16 +136,18 @@ def _jobs(
     plans = zip(planned_jobs(spec, Rule(practice=True)), planned_jobs(spec, rule), strict=True)
     for (member, usual_rows), (_, advised_rows) in plans:
         is_doubted, changes = member.type in doubted, []
+        keeps_practice = is_doubted or rule.keeps_practice(member.type)
         for job, word in PLAN_WORDS.items():
             rows = [row for row in usual_rows if row["job"] == word]
             # Only a practice that goes by the level needs its interval measured.
             rate = today.rate(member, job) if any(row.get("level") for row in rows) else 0
             before = after = timing_of(spec, member, rows, rate, today)
-            if not (is_doubted or rule.keeps_practice(member.type)):
+            if not keeps_practice:
                 rows = [row for row in advised_rows if row["job"] == word]
                 after = timing_of(spec, member, rows, advised.rate(member, job), advised)
             is_required = _is_required(spec, member, word)
-            changes.append(Change(member, job, before, after, is_required, is_doubted))
+            is_as_today = keeps_practice or not (before.is_done or after.is_done)
+            changes.append(Change(member, job, before, after, is_required, is_doubted, is_as_today))
         planned = [change for change in changes if change.today.is_done or change.advised.is_done]
         yield from planned or changes[:1]
 
@@ -164,11 +168,10 @@ def _valued(
     advised = advised._replace(
         in_window={(j.member.name, j.job) for j in jobs if j.advised.in_window}
     )
-    changed = {change.member.name for change in jobs if change.mark != "kept"}
-    shares = shared_gain(spec, today, advised, changed, moves_output)
-    left, worths = dict(shares.components), {}
-    altered = [n for n, change in enumerate(jobs) if change.mark != "kept"]
+    altered = [n for n, change in enumerate(jobs) if not change.is_as_today]
     firsts = {jobs[n].member.name: n for n in reversed(altered)}
+    shares = shared_gain(spec, today, advised, firsts.keys(), moves_output)
+    left, worths = dict(shares.components), {}
     for n in altered:
         member, job = jobs[n].member, jobs[n].job
         if n != firsts[member.name]:

@@ -25,7 +25,7 @@ class Timing(NamedTuple):
 
     interval: float | None = None
     """In the line's time unit. It is None if the job is never done, or never was in the test."""
-    words: str = "never"
+    words: str = "none planned"
     in_window: bool = False
 
     @property
@@ -43,7 +43,7 @@ def timing_of(spec: Line, member: Member, rows: Sequence[Row], rate: float, run:
     planned = [(_interval(spec, member, row, run), row) for row in rows]
     interval, row = min(planned, key=lambda pair: pair[0], default=(math.inf, {}))
     in_window = row.get("wait_for_window") == "yes"
-    trigger = _trigger(spec, row)
+    trigger = _trigger(spec, member, row)
     if measured < SOONER * interval:
         interval, trigger = measured, trigger if interval == math.inf else None
     if interval == math.inf:
@@ -66,7 +66,7 @@ def _rounded(count: float) -> float:
     return round(count) if count >= 10 else float(f"{count:.2g}")
 
 
-def _trigger(spec: Line, row: Row) -> str | None:
+def _trigger(spec: Line, member: Member, row: Row) -> str | None:
     """Say what makes the job due, unless that is a calendar time."""
     triggers = []
     if running := row.get("running_hours"):
@@ -74,7 +74,8 @@ def _trigger(spec: Line, row: Row) -> str | None:
     if parts := row.get("parts"):
         triggers.append(f"after {parts:,} parts")
     if level := row.get("level"):
-        triggers.append(f"at level {level:.3g}")
+        is_hidden = member.spec.wear and member.spec.wear.is_hidden
+        triggers.append(f"at expected level {level:.2g}" if is_hidden else f"at level {level:g}")
     return " or ".join(triggers) or None
 
 

@@ -47,11 +47,12 @@ def change_rows(
 ) -> list[dict[str, str]]:
     """Return the table of changes, with the most valuable first. Its worths add up to the gain.
 
-    Beyond the `most` jobs, the others share a row.
+    Beyond the `most` jobs, those that matter least share a row.
     """
     jobs = [change for change in changes.jobs if change.today.is_done or change.advised.is_done]
-    jobs.sort(key=lambda job: (job.mark == "kept", -job.worth.total if job.worth else 0))
+    jobs.sort(key=lambda job: (job.mark != "dropped", job.mark == "kept", -abs(_total(job))))
     shown, left_out = jobs[:most], jobs[most or len(jobs) :]
+    shown.sort(key=lambda job: (job.mark == "kept", -_total(job)))
     others = dict(changes.others)
     if left_out:
         worth = sum((change.worth or Worth() for change in left_out), Worth())
@@ -108,7 +109,7 @@ def _changing(spec: Line, results: Scores, changes: ChangeList) -> tuple[str, st
     count = len(changes.changed)
     steps = [f"change {count} job{'s' * (count > 1)}"] if count else []
     steps += ["move tasks"] if MOVED_TASKS in changes.others else []
-    action = " and ".join(steps) or "change the order of the jobs"
+    action = " and ".join(steps) or "keep the intervals, and time the jobs better"
     if not gain or gain["low"] is None or colour == "ahead":
         return f"{action.capitalize()}: {lead}.", colour
     if results.get("doubts"):
@@ -189,6 +190,10 @@ def _mark(change: Change) -> str:
     if change.is_doubted:
         return "kept: unlike the log"
     return change.mark + (": required" if change.is_required else "")
+
+
+def _total(change: Change) -> float:
+    return change.worth.total if change.worth else 0.0
 
 
 def _money(worth: Worth | None) -> str:
