@@ -34,8 +34,8 @@ def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsy
     rates = {name: one["profit_rate"]["mean"] for name, one in results["policies"].items()}
     name, gain = results["recommended"], results["gain_over_practice"]
     assert gain["low"] > 0 and gain["mean"] == pytest.approx(rates[name] / rates["practice"] - 1)
-    lead = f"Use the rule {name}: {roughly((rates[name] - rates['practice']) * 525_960)} a year"
-    assert printed.startswith(lead) and lead in (run / "report.html").read_text()
+    lead = f" jobs and move tasks: {roughly((rates[name] - rates['practice']) * 525_960)} a year"
+    assert lead in printed.splitlines()[0] and lead in (run / "report.html").read_text()
 
     own = results["policies"]["practice"]
     assert sum(one["mean"] for one in own["profit"].values()) == pytest.approx(rates["practice"])

@@ -1,5 +1,6 @@
 """What users stored with release 3 keeps working. See released/README.md."""
 
+import csv
 import hashlib
 import json
 from pathlib import Path
@@ -64,6 +65,9 @@ def test_a_finished_run_gets_its_report_again():
     assert command("report", "run=plant", "out=reported") == 0
     assert "priced+cover" in Path("plant/report.html").read_text("utf-8")
     assert Path("plant/results.json").read_bytes() == results
+    with Path("plant/changes.csv").open(encoding="utf-8-sig") as file:
+        worths = [float(row["worth_a_year"]) for row in csv.DictReader(file)]
+    assert sum(worths) == pytest.approx(json.loads(results)["money_a_year"]["mean"])
 
 
 def test_a_stopped_run_goes_on_and_finishes(monkeypatch):

@@ -23,7 +23,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.analysis.finish import finish_run
 from assembly_sim.reports.analysis.habits import plan_habits, service_habits
-from assembly_sim.reports.pages.trust import year_of
+from assembly_sim.reports.pages.wording import year_of
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import roll_out
 from assembly_sim.support.progress import Progress
@@ -112,7 +112,10 @@ def test_the_page_shows_the_numbers_of_results_json(browser, trained_run):
     policies, learned = results["policies"], results["policies"]["learned"]
     assert (trained_run / "report.html").stat().st_size < 8e6
     assert page.locator("figure").count() == 7 + len(learned["stations"])
-    assert page.inner_text(".headline") == verdict(results)
+    assert verdict(results) in page.inner_text("#answer")
+    headline = re.search(r": (\S+) a year over running to failure", page.inner_text(".headline"))
+    worths = [shown(row[-1]) for row in table(page, "changes").values()]
+    assert sum(worths) == pytest.approx(shown(headline[1]), rel=0.01)
 
     rates = sorted((policy["profit_rate"]["mean"] for policy in policies.values()), reverse=True)
     leads = [(rate - rates[-1]) * year_of(results)[0] for rate in rates[:-1]]

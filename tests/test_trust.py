@@ -112,7 +112,7 @@ def test_no_gain_is_promised_where_the_simulation_is_unlike_the_log(wrong, evalu
         expected = {"logged": logged[kind] / 3, "simulated": count, "agree": kind != wrong}
         assert check[kind] == pytest.approx(expected, rel=0.1)
     assert ("money_a_year" in results, "gain_over_practice" in results) == (not wrong, not wrong)
-    lead = "The simulation disagrees with the log" if wrong else "Use the rule age"
+    lead = "The simulation disagrees with the log" if wrong else "Change 1 job"
     assert capsys.readouterr().out.startswith(lead) and f'"headline">{lead}' in results["page"]
 
 

@@ -119,10 +119,19 @@ def shared_gain(
 
     worths = {m.name: Worth(float(cash[n]), float(output[n])) for n, m in enumerate(members)}
     rest = Worth(float(all_cash - cash.sum()), float(all_output - output.sum()))
-    if abs(rest.total) < NEGLIGIBLE * sum(abs(worth.total) for worth in worths.values()):
-        largest = max(worths, key=lambda name: abs(worths[name].total))
-        worths[largest], rest = worths[largest] + rest, Worth()
-    return Shares(worths, Worth(moves=float(moves)), rest)
+    return _tidied(Shares(worths, Worth(moves=float(moves)), rest))
+
+
+def _tidied(shares: Shares) -> Shares:
+    """Add a remainder that is little more than noise to the largest worth."""
+    sizes = {name: abs(worth.total) for name, worth in shares.components.items()}
+    if abs(shares.rest.total) >= NEGLIGIBLE * (sum(sizes.values()) + abs(shares.moves.total)):
+        return shares
+    if not any(sizes.values()):
+        return Shares(shares.components, Worth(moves=(shares.moves + shares.rest).total), Worth())
+    largest = max(sizes, key=sizes.__getitem__)
+    components = shares.components | {largest: shares.components[largest] + shares.rest}
+    return Shares(components, shares.moves, Worth())
 
 
 def _mean(kpis: Mapping[str, Any], key: str) -> float:
