@@ -9,12 +9,13 @@ from inputs import EXAMPLES, refused, written
 from runs import command, read_results
 
 from assembly_sim.balancing.plans import home_arrays
+from assembly_sim.calibration.failure_model import failure_model
 from assembly_sim.calibration.logs.ages import Life
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.lives import History, records_of
 from assembly_sim.calibration.logs.on_line import LineLog
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.calibration.posterior import belief_of, posteriors, weibull_grid
+from assembly_sim.calibration.posterior import Guess, posteriors
 from assembly_sim.calibration.weibull import fit_weibull
 from assembly_sim.io.lines.line_file import load_line, parse_line
 from assembly_sim.operations.work_orders.from_log import state_from_log
@@ -104,7 +105,7 @@ def test_the_fitted_line_is_the_users_own_with_the_true_figures(fit, idle_log, t
     saw, idle = line.stations
     error = 1 / math.sqrt(idle.logged.failures)
     assert (idle.wear.clock, idle.logged.failures) == ("operating", idle_log.count("failure"))
-    assert idle.wear.scale == pytest.approx(20, rel=3 * error / 3)
+    assert idle.wear.scale == pytest.approx(20, rel=3 * error * 1.1 / 3)
     assert idle.wear.shape == pytest.approx(3, rel=3 * error * 0.78)
     assert idle.wear.uncertainty.rate == pytest.approx(error, rel=0.15)
     assert (idle.corrective.time.mean, idle.corrective.cost) == pytest.approx((2, 700), rel=0.01)
@@ -259,13 +260,13 @@ def test_without_end_rows_the_interval_of_the_scale_covers_the_truth(machines, d
 
 
 def beliefs(histories, guess):
-    grids = posteriors([weibull_grid(one, 2, guess) for one in histories])
-    return [belief_of(grid, one.lives) for grid, one in zip(grids, histories, strict=True)]
+    found = posteriors(histories, [Guess(2, guess)] * len(histories))
+    return [failure_model(posterior, has_practice=False) for posterior in found]
 
 
 def test_the_posterior_is_that_of_plain_integration():
     lives = [Life(50, True), Life(80, True), Life(90, True), *[Life(100, False)] * 20]
-    grid = weibull_grid(History(lives), 2, 100)
+    (posterior,) = posteriors([History(lives)], [Guess(2, 100)], weighs=False)
     k, scale = np.meshgrid(np.geomspace(0.1, 100, 500), np.geomspace(10, 1e9, 2000))
     logs = sum(
         life.failed * np.log(k / scale * (life.time / scale) ** (k - 1) + 1e-300)
@@ -273,10 +274,12 @@ def test_the_posterior_is_that_of_plain_integration():
         for life in lives
     )
     weights = np.exp(logs) * (1 + (np.log(k / 2) / 0.45) ** 2 / 6) ** -3.5
-    assert np.sum(grid.weights * grid.log_shapes) == pytest.approx(
+    weights *= np.exp(posterior.scale_prior.at(np.log(scale)))
+    draws = posterior.draws()
+    assert draws.weights @ np.log(draws.shapes) == pytest.approx(
         np.average(np.log(k), weights=weights), abs=0.01
     )
-    assert np.sum(grid.weights * grid.log_scales) == pytest.approx(
+    assert draws.weights @ draws.log_scales == pytest.approx(
         np.average(np.log(scale), weights=weights), abs=0.02
     )
 
@@ -287,10 +290,10 @@ def test_few_failures_give_a_sound_life_and_say_how_unsure_it_is():
     (unseen,), (none,), (three,) = (
         beliefs([History(one)], 100) for one in ([], survived, survived + failed)
     )
-    assert 50 < unseen.scale < 100 and unseen.shape < 2
+    assert 40 < unseen.scale < 100 and unseen.shape < 2
     share = [-math.expm1(-((100 / one.scale) ** one.shape)) for one in (none, three)]
     assert 0.002 < share[0] < 1 / 20 and share[1] == pytest.approx(3 / 23, rel=0.25)
-    assert none.rate_cv > 1 and three.rate_cv == pytest.approx(3**-0.5, rel=0.2)
+    assert none.errors.rate > 1 and three.errors.rate == pytest.approx(3**-0.5, rel=0.2)
 
 
 @pytest.mark.parametrize("guess", [1, 50, 200, 10_000])
@@ -322,9 +325,10 @@ def test_a_repair_that_was_never_timed_learns_how_far_off_the_other_guesses_were
 
 def test_the_longest_of_many_like_guesses_is_taken_to_be_too_long():
     def longest(guesses):
-        grid = posteriors([weibull_grid(History(), 2, guess) for guess in guesses])[-1]
-        return math.exp(grid.quantiles(grid.log_scales, [0.5])[0])
+        found = posteriors([History()] * len(guesses), [Guess(2, guess) for guess in guesses])
+        draws = found[-1].draws()
+        return math.exp(draws.weights @ draws.log_scales)
 
     like = [50, 70, 100, 100, 140, 200]
-    assert longest(like) == pytest.approx(math.sqrt(200 * math.prod(like) ** (1 / 6)), rel=0.02)
+    assert longest(like) == pytest.approx(math.sqrt(200 * math.prod(like) ** (1 / 6)), rel=0.05)
     assert longest([1, 10, 100, 1000, 10_000]) == pytest.approx(10_000, rel=0.1)

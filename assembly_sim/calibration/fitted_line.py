@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from assembly_sim.calibration.failure_model import FailureModel
 from assembly_sim.calibration.line_keys import LineKeys
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.lives import History, Owner, Records
@@ -19,8 +20,8 @@ from assembly_sim.model.members import members_of, types_of
 from assembly_sim.model.practice import practised
 from assembly_sim.model.spec import Line
 
-MOST_ROUNDS, SETTLED = 4, 0.02
-"""How much a machine works depends on the fit, so both are repeated until that moves no more."""
+MOST_ROUNDS, SETTLED = 3, 0.02
+"""How much a machine works depends on the fit, so a quick one is repeated until that settles."""
 
 
 class Asked(NamedTuple):
@@ -35,6 +36,8 @@ class FittedLine(NamedTuple):
     records: Records
     stations: list[Patch]
     """What was fitted, laid out like a line file's `stations`."""
+    models: dict[Owner, FailureModel]
+    """How each owner in the records was found to fail."""
 
 
 def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Path) -> FittedLine:
@@ -50,20 +53,23 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
     on_calendar = all(one.spec.wear and one.spec.wear.clock == "calendar" for one in log.members)
     by_usage = export.dated and (not on_calendar or any(r.event is Event.STOP for r in log.rows))
     shares = working_shares(line) if by_usage else [1.0] * len(log.members)
-    for _ in range(MOST_ROUNDS):
-        records = log.records(shares, asked.whole_line)
-        file.patch(patches := _patches(line, records))
-        fitted = line_in(file.text(path.parent), path)
-        before, shares = shares, working_shares(fitted) if by_usage else shares
+    for _ in range(MOST_ROUNDS if by_usage else 0):
+        keys = LineKeys(log.records(shares, asked.whole_line), line.time_unit)
+        file.patch(_patches(line, keys, weighs=False))
+        before, shares = shares, working_shares(line_in(file.text(path.parent), path))
         if np.allclose(before, shares, SETTLED, 0):
             break
+    records = log.records(shares, asked.whole_line)
+    keys = LineKeys(records, line.time_unit)
+    file.patch(patches := _patches(line, keys, weighs=True))
+    line_in(file.text(path.parent), path)  # so that a line which cannot run is never written
     if by_usage:
-        used = {one.station_name: f"{before[one.machine]:.0%}" for one in log.members}
+        used = {one.station_name: f"{shares[one.machine]:.0%}" for one in log.members}
         records.notes.append(
             f"Lives count the open hours of {line.name} in which a machine works: "
             f"{some([f'{share} at {name}' for name, share in used.items()])}."
         )
-    return FittedLine(file.text(folder), records, as_stations(patches))
+    return FittedLine(file.text(folder), records, as_stations(patches), keys.models)
 
 
 def as_stations(patches: dict[str, Patch]) -> list[Patch]:
@@ -82,9 +88,9 @@ def by_station(patches: dict[Owner, Patch]) -> dict[str, Patch]:
     return stations
 
 
-def _patches(line: Line, records: Records) -> dict[str, Patch]:
-    """By station. Adds to the warnings of `records` what could not be fitted."""
-    keys, members = LineKeys(records, line.time_unit), members_of(line)
+def _patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patch]:
+    """Return each station's patch, and add to the records' warnings what could not be fitted."""
+    records, members = keys.records, members_of(line)
     guesses = {owner_of(line, one): one.spec for one in types_of(line)}
     by_level = {
         owner_of(line, members[c])
@@ -97,13 +103,14 @@ def _patches(line: Line, records: Records) -> dict[str, Patch]:
     can_wear = {o for o in failing if guesses[o].corrective or any(found[o].repairs)}
     absent = {owner for owner in guesses if guesses[owner].wear and owner not in found}
     wearing = [o for o in guesses if (guesses[o].wear or o in can_wear) and o not in by_level]
-    patches = keys.components({o: found.get(o, History()) for o in wearing}, guesses)
+    histories = {owner: found.get(owner, History()) for owner in wearing}
+    patches = keys.components(histories, guesses, bool(line.practice), weighs)
     patches |= {owner: keys.jobs(found[owner], guesses[owner]) for owner in by_level & {*found}}
     for owner in absent - by_level:
         patches[owner].pop("logged", None)
-        patches[owner]["wear"] = {
-            "uncertainty": patches[owner]["wear"]["uncertainty"] | {"age": None}
-        }
+        spread = patches[owner]["wear"]["uncertainty"] | {"age": None}
+        spread.pop("random", None)
+        patches[owner]["wear"] = {"uncertainty": spread}
     levelled = [o for o in wearing if (wear := guesses[o].wear) and wear.model == "markov"]
     for text, owners in (
         ("The records have no job, so the life is still a guess", absent),

@@ -6,23 +6,35 @@ which is exact where they are equal. Shocks add the hazard of a component that w
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import gammaincc, gammaln
+from scipy.special import gammaincc, gammaln, softmax
 
-from assembly_sim.calibration.logs.lives import History
-from assembly_sim.calibration.posterior import SCALE_REACH, Grid, around
+from assembly_sim.calibration.guesses import ScalePrior
+from assembly_sim.calibration.logs.ages import Life
 from assembly_sim.calibration.weibull import failures_of
 from assembly_sim.model.records import Array
 from assembly_sim.model.station_spec import Wear
 
+POINTS, REACH = 151, 16.0
 
-def level_grid(history: History, wear: Wear, unit: float) -> Grid:
-    """Its one row of log scales are those of the mean life. `unit` is the line's, in the lives'."""
+
+def order_of(wear: Wear) -> float:
+    """Return the order of the gamma distribution that stands for the time through all levels."""
     stays = np.array(wear.life if isinstance(wear.life, tuple) else [1.0] * wear.levels)
-    order, shock = stays.sum() ** 2 / (stays**2).sum(), wear.shock / unit
-    lives, guess = history.lives or history.openings, math.log(wear.mean_life * unit)
+    return float(stays.sum() ** 2 / (stays**2).sum())
+
+
+def mean_life(
+    lives: Sequence[Life], wear: Wear, unit: float, prior: ScalePrior
+) -> tuple[float, float]:
+    """Return its posterior median, and the standard error of its logarithm.
+
+    `unit` is the line's unit of time, in that of the lives.
+    """
+    order, shock, guess = order_of(wear), wear.shock / unit, math.log(wear.mean_life * unit)
     counts = defaultdict[tuple[float, ...], float](float)
     for time, failed, entry, weight, lower in lives:
         time, entry, lower = (float(f"{age:.3g}") for age in (time, entry, lower))
@@ -60,11 +72,10 @@ def level_grid(history: History, wear: Wear, unit: float) -> Grid:
         ).x
     elif lives:
         centre = max(guess, math.log(times.max()))
-    points, widths = around(
-        centre,
-        1 / math.sqrt(order * max(1, failures)),
-        (centre - SCALE_REACH, centre + SCALE_REACH),
-    )
-    return Grid(
-        np.zeros((1, len(points))), points[None], (widths + log_likelihood(points))[None], guess
-    )
+    # The points are closest where the likelihood peaks.
+    width = 1 / math.sqrt(order * max(1, failures))
+    steps = np.linspace(-1, 1, POINTS) * np.arcsinh(REACH / width)
+    points = centre + width * np.sinh(steps)
+    weights = softmax(np.log(np.cosh(steps)) + log_likelihood(points) + prior.at(points))
+    low, middle, high = np.interp((0.16, 0.5, 0.84), weights.cumsum() - weights / 2, points)
+    return math.exp(middle), float(high - low) / 2

@@ -7,52 +7,72 @@ from typing import Any
 
 import numpy as np
 
+from assembly_sim.calibration.causes import lives_of_wear
+from assembly_sim.calibration.failure_model import (
+    CLEAR,
+    FailureModel,
+    failure_model,
+    service_interval,
+)
 from assembly_sim.calibration.jobs import GUESS_SPREAD, mean_of, shared_error
-from assembly_sim.calibration.level_lives import level_grid
+from assembly_sim.calibration.level_lives import mean_life, order_of
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.lives import History, Owner, Records, Stops
-from assembly_sim.calibration.posterior import Grid, belief_of, posteriors, weibull_grid
+from assembly_sim.calibration.posterior import USUAL_SHAPE, Guess, Posterior, posteriors
 from assembly_sim.calibration.weibull import failures_of
 from assembly_sim.io.lines.editing import Patch
 from assembly_sim.model import limits
-from assembly_sim.model.station_spec import Component, Job, Stop, Wear
+from assembly_sim.model.failure_counts import Fault
+from assembly_sim.model.station_spec import TIMING_EDGES, Component, Job, Stop, Wear
 from assembly_sim.model.units import conversion, unit_of
 
-USUAL_SHAPE = 2.0
-"""The guess where there is none."""
+JOB_KEYS = ("preventive", "corrective", "overhaul")
+LEAST_DOUBT = 0.005
+"""A repair clearly renews if the chance that it does not is smaller."""
+WHOLE_INTERVAL = 0.9
+"""The share of the usual time between services that nearly all such intervals reach."""
+UNKNOWN = Component(name="unknown")
 
 
 class LineKeys:
-    """For a line whose times are in `time_unit`."""
+    """Writes the keys for a line whose times are in `time_unit`.
+
+    `models` collects how each component was found to fail.
+    """
 
     def __init__(self, records: Records, time_unit: str | None) -> None:
         self.records, self.unit = records, conversion(time_unit, records.time_unit)
+        self.models: dict[Owner, FailureModel] = {}
 
     def components(
-        self, histories: Mapping[Owner, History], guesses: Mapping[Owner, Component]
+        self,
+        histories: Mapping[Owner, History],
+        specs: Mapping[Owner, Component],
+        has_practice: bool = False,
+        weighs: bool = True,
     ) -> dict[Owner, Patch]:
-        """An owner with no guess of its life starts from the mean life of all together."""
-        lives = [life for one in histories.values() for life in one.lives]
+        """Fit the owners together. Without `weighs` each gets plain wear, which is quicker.
+
+        An owner with no guess of its life starts from the mean life of all together.
+        """
+        lives = [life for history in histories.values() for life in history.lives]
         exposure = sum((life.time - life.entry) * life.weight for life in lives)
-        usual, grids = exposure / max(1, failures_of(lives)), {}
-        for owner, history in histories.items():
-            wear = guesses[owner].wear if owner in guesses else None
-            if wear and wear.model == "markov":
-                grids[owner] = level_grid(history, wear, self.unit)
-            elif wear and wear.shape and wear.scale:
-                grids[owner] = weibull_grid(history, wear.shape, wear.scale * self.unit)
-            elif usual:
-                grids[owner] = weibull_grid(history, USUAL_SHAPE, usual)
-        repairs = (
-            (one.repairs, guesses[o].corrective) for o, one in histories.items() if o in guesses
-        )
+        usual = exposure / max(1, failures_of(lives))
+        specs = {owner: specs.get(owner, UNKNOWN) for owner in histories}
+        owners = [owner for owner in histories if usual or specs[owner].wear]
+        repairs = ((histories[owner].repairs, specs[owner].corrective) for owner in histories)
         off = shared_error((times, job.time.expected * self.unit) for times, job in repairs if job)
+        guesses = [self._guess(specs[owner], usual) for owner in owners]
+        found = posteriors([histories[owner] for owner in owners], guesses, weighs)
         patches = {}
-        for owner, grid in zip(grids, posteriors(list(grids.values())), strict=True):
-            history, guess = histories[owner], guesses.get(owner) or Component(name="unknown")
-            patches[owner] = {"wear": self._wear(grid, history, guess.wear)} | self.jobs(
-                history, guess, off
-            )
+        for owner, posterior in zip(owners, found, strict=True):
+            spec, model = specs[owner], failure_model(posterior, has_practice)
+            if spec.wear and spec.wear.model == "markov":
+                model = model.with_only(CLEAR)
+            self.models[owner] = model
+            patch = self.jobs(histories[owner], spec, off)
+            self._add_pattern(patch, spec, model)
+            patches[owner] = {"wear": self._wear(posterior, model, spec.wear)} | patch
         return patches
 
     def jobs(self, history: History, guess: Component, off: float = 1) -> Patch:
@@ -67,6 +87,7 @@ class LineKeys:
             patch["logged"] = dict(zip(("failures", "services"), counts, strict=True))
             watched = self.records.span - fmean(history.silences or [0])
             patch["logged"]["over"] = self.time(watched, ("d", "h"))
+            patch["logged"]["timing"] = self._timing(history)
         return {key: value for key, value in patch.items() if value}
 
     def stops(self, found: Stops, guesses: tuple[Stop, ...]) -> list[Patch]:
@@ -101,37 +122,99 @@ class LineKeys:
         unit = next((one for one in units if value * conversion(own, one) >= 3), units[-1])
         return f"{_rounded(value * conversion(own, unit)):.12g} {unit}"
 
+    def _timing(self, history: History) -> Patch | None:
+        """Count the failures by the time since a service, in the intervals that lasted `within`."""
+        within = WHOLE_INTERVAL * (service_interval(history) or 0)
+        times = []
+        for cycle in (cycle for line in history.timelines for cycle in line.cycles()):
+            ends = np.cumsum([run.length for run in cycle])
+            if cycle[0].after in ("preventive", "overhaul") and ends[-1] >= within:
+                times += [end for end, run in zip(ends, cycle, strict=True) if run.failed]
+        if not (within and times):
+            return None
+        counts = np.histogram(times, within * np.array(TIMING_EDGES))[0]
+        return {"within": self.time(within), "failures": counts.tolist()}
+
     def _like(self, old: Any, mean: float) -> Any:
         if old.dist in ("constant", "lognormal", "gamma", "weibull"):
             return {"dist": old.dist, "mean": self.time(mean), "cv": old.cv}
         return self.time(mean)
 
-    def _wear(self, grid: Grid, history: History, guess: Wear | None) -> Patch:
+    def _guess(self, spec: Component, usual_life: float) -> Guess:
+        """Return what the engineer has stated. A key with an uncertainty came from a fit."""
+        wear, repair = spec.wear, spec.corrective
+        faults = {
+            key: Fault(job.infant.chance, job.infant.life * self.unit)
+            for key in JOB_KEYS
+            if (job := getattr(spec, key)) and job.infant
+            if not job.uncertainty or job.uncertainty.infant is None
+        }
+        restores = None
+        if repair and "restores" in repair.model_fields_set:
+            is_fitted = repair.uncertainty and repair.uncertainty.restores is not None
+            restores = None if is_fitted else repair.restores
+        if not wear:
+            return Guess(USUAL_SHAPE, usual_life, restores, None, faults)
+        rate = None
+        if wear.random and not (wear.uncertainty and wear.uncertainty.random is not None):
+            rate = 1 / (wear.random * self.unit)
+        if wear.shape and wear.scale:
+            # Where an earlier fit found no wear, that is no knowledge beside the records.
+            shape = USUAL_SHAPE if wear.uncertainty and wear.shape <= 1 else wear.shape
+            return Guess(shape, wear.scale * self.unit, restores, rate, faults)
+        # A Weibull life of about the same spread stands in while the other causes are weighed.
+        restores = repair.restores if repair else 1.0
+        return Guess(math.sqrt(order_of(wear)), wear.mean_life * self.unit, restores, rate, faults)
+
+    def _wear(self, posterior: Posterior, model: FailureModel, guess: Wear | None) -> Patch:
+        errors = model.errors
         if guess and guess.life:
-            low, middle, high = grid.quantiles(grid.log_scales, (0.16, 0.5, 0.84))
-            stays = np.atleast_1d(guess.life) * math.exp(middle) / guess.mean_life
-            life = (
-                list(map(self.time, stays))
-                if isinstance(guess.life, tuple)
-                else self.time(stays[0])
-            )
-            keys: Patch = {"life": life}
-            if guess.tick and guess.tick * self.unit > (
-                step := stays.min() * len(stays) / guess.levels
-            ):
-                keys["tick"] = self.time(step * 0.999)
-            spread: Patch = {"rate": _rounded(min(high - low, 2) / 2, 2)}
+            history = posterior.history
+            lives = lives_of_wear(history, model) or history.openings
+            mean, error = mean_life(lives, guess, self.unit, posterior.scale_prior)
+            keys = self._levels(guess, mean)
+            spread: Patch = {"rate": _rounded(min(error, 1), 2)}
         else:
-            belief = belief_of(grid, history.lives or history.openings)
-            keys = {
-                "model": "weibull",
-                "shape": _rounded(belief.shape, 3),
-                "scale": self.time(belief.scale),
-            }
-            cvs = {"rate": _rounded(belief.rate_cv, 2), "shape": _rounded(belief.shape_cv, 2)}
-            spread = cvs | {"age": self.time(belief.age)}
+            shape, scale = _rounded(model.shape, 3), self.time(model.scale)
+            keys = {"model": "weibull", "shape": shape, "scale": scale}
+            spread = {"rate": _rounded(errors.rate, 2), "shape": round(min(errors.shape, 3), 3)}
+            spread["age"] = self.time(errors.age)
+        if posterior.guess.random_rate is None:
+            keys["random"] = self.time(1 / model.random_rate) if model.random_rate else None
+            spread["random"] = round(errors.random, 2) if model.random_rate else None
         clock = self.records.clock or (guess.clock if guess else "operating")
         return keys | {"clock": clock, "uncertainty": spread}
+
+    def _levels(self, guess: Wear, mean: float) -> Patch:
+        """Return the keys that give wear by levels this mean life."""
+        stays = np.atleast_1d(guess.life or 0) * mean / guess.mean_life
+        times = [self.time(stay) for stay in stays]
+        keys: Patch = {"life": times if isinstance(guess.life, tuple) else times[0]}
+        step = stays.min() * len(stays) / guess.levels
+        if guess.tick and guess.tick * self.unit > step:
+            keys["tick"] = self.time(step * 0.999)
+        return keys
+
+    def _add_pattern(self, patch: Patch, spec: Component, model: FailureModel) -> None:
+        """Add to the jobs of `patch` what a repair restores, and the faults that jobs plant."""
+        for key in JOB_KEYS:
+            if key not in patch and (spec is not UNKNOWN or key == "overhaul"):
+                continue
+            job, error = patch.setdefault(key, {}), model.errors.faults.get(key)
+            spread = job.pop("uncertainty", None) or {"time": None, "cost": None}
+            fault = model.faults.get(key)
+            if not fault:
+                job["infant"] = spread["infant"] = None
+            elif error is not None:
+                job["infant"] = {"chance": _rounded(fault.chance, 2), "life": self.time(fault.life)}
+                spread["infant"] = round(min(error, 3), 2)
+            minimal = model.chances.minimal_repair
+            if key == "corrective" and minimal is not None:
+                doubt = minimal if model.repair_restores else 1 - minimal
+                is_plain = model.repair_restores == 1 and doubt < LEAST_DOUBT
+                job["restores"] = None if is_plain else int(model.repair_restores)
+                spread["restores"] = None if is_plain else round(doubt, 2)
+            job["uncertainty"] = None if {*spread.values()} == {None} else spread
 
     def _job(
         self, times: list[float], costs: list[float], guess: Job | None, off: float = 1

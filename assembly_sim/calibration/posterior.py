@@ -1,208 +1,178 @@
-"""What is known of each component's life, from its records and a guess.
+"""What is known of how each component fails, from the records of all and from their guesses.
 
-The posterior is held on a grid of log shape and log scale that is finest where the likelihood
-peaks. The guess is a weak prior with heavy tails, so records overrule even a placeholder:
-
-    log shape ~ log guess + 0.45 t(6)
-    log scale ~ log guess + offset + spread t(5)
-
-The offset and the spread are shared by the line's components, and are integrated out. So where the
-guesses prove to be all too long, a component with no failures learns that from the others.
-The guesses are first drawn towards their mean, since the longest of them is likely to be too long.
+Each component has weighted draws for every kind of repair and of wear (`particles`). The weights
+give each pattern's marginal likelihood. Two things are then shared between the components: the
+pattern (`patterns`), and the error of the guesses (`guesses`). Each is pooled in turn, given the
+other.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq, minimize_scalar
-from scipy.special import gammaincc, gammaincinv, gammaln, softmax
 
-from assembly_sim.calibration.logs.ages import Life
+from assembly_sim.calibration import patterns
+from assembly_sim.calibration.guesses import ScalePrior, scale_priors
 from assembly_sim.calibration.logs.lives import History
-from assembly_sim.calibration.weibull import LOG_SHAPES, Likelihood, failures_of
+from assembly_sim.calibration.particles import FaultMenu, Particles, Sampler, WearKind
+from assembly_sim.calibration.run_likelihood import JOBS, OVERHAUL, REPAIR, SERVICE, Runs
+from assembly_sim.model.failure_counts import Fault
 from assembly_sim.model.records import Array
 
-SHAPE_SPREAD, SHAPE_FREEDOM = 0.45, 6
-OFFSET_SPREAD, OFFSET_FREEDOM = 0.4, 3
-SPREADS, MOST_DRAWN = (0.45, 0.7, 1.1), 0.5
-OFFSETS = 0.4 * np.sinh(np.linspace(-3.7, 3.7, 29))
-SHAPE_POINTS, SCALE_POINTS, SCALE_REACH = 35, 151, 16.0
-MATCHED = (0.03, 0.25)
-"""The shares failed at which the life to plan for meets the predictive one."""
-FLATTEST = 0.85
-"""Of its likely shape. Below that, knowing nothing would pass for knowing that it does not wear."""
-
-
-class Belief(NamedTuple):
-    """A Weibull life to plan for, and how unsure it is, as in `LifeUncertainty`."""
-
-    shape: float
-    scale: float
-    rate_cv: float
-    shape_cv: float
-    age: float
+USUAL_SHAPE, LEAST_WEARING_SHAPE, SHAPES = 2.0, 1.2, (0.1, 100.0)
+TRUST_IN_NO_WEAR = 8.0
+"""The factor on the odds of no wear, where the engineer guesses so."""
+FEW_FAILURES = 3
+"""With fewer, the draws are made again once the other components have corrected the guess."""
+LEAST_PRIOR = 0.003
+NO_FAULTS = FaultMenu((), np.zeros(0), np.zeros(0), np.ones(1))
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Each array is [shapes, scales]. `log_weights` take in the cells' sizes."""
+class Guess:
+    """What the engineer says of a component. None leaves an aspect to the records."""
 
-    log_shapes: Array
+    shape: float
+    scale: float
+    repair_restores: float | None = None
+    random_rate: float | None = None
+    faults: Mapping[str, Fault] = field(default_factory=dict)
+    """The faults that are stated, by the key of their job."""
+
+
+class Draws(NamedTuple):
+    """The posterior of the wear. Each field has an entry for each draw."""
+
+    shapes: Array
     log_scales: Array
-    log_weights: Array
-    guess: float
-    """Of the log scale."""
+    random_rates: Array
+    repair_restores: Array
+    kinds: Array
+    weights: Array
+
+
+class Posterior:
+    """What is known of one component. Without `weighs`, its life is taken to be plain wear."""
+
+    def __init__(self, history: History, guess: Guess, weighs: bool) -> None:
+        self.history, self.guess, self.weighs = history, guess, weighs
+        stated = guess.repair_restores
+        self.repairs = [1.0 if stated is None else stated]
+        if weighs and stated is None and (history.timelines or not history.lives):
+            self.repairs.append(0.0)
+        self.runs = [Runs.of(history, restores) for restores in self.repairs]
+        self.menus = [
+            self._menu((SERVICE, OVERHAUL), patterns.PRIORS[2]),
+            self._menu((REPAIR,), patterns.PRIORS[3]),
+        ]
+        self.scale_prior = ScalePrior.vague(math.log(guess.scale))
+        self.pattern_prior = np.ones(1)
+        self.sample()
 
     @property
-    def weights(self) -> Array:
-        return softmax(self.log_weights)
+    def failures(self) -> float:
+        return float(self.runs[0].weight @ self.runs[0].failed)
 
-    def quantiles(self, values: Array, shares: Sequence[float]) -> Array:
-        order = np.argsort(values, axis=None)
-        weights = self.weights.ravel()[order]
-        return np.interp(shares, weights.cumsum() - weights / 2, values.ravel()[order])
+    def sample(self) -> None:
+        """Draw the particles of each kind of repair and of wear."""
+        known = self.guess.random_rate or 0.0, self.guess.faults
+        self.particles: dict[tuple[int, int], Particles] = {}
+        for repair, (restores, runs) in enumerate(zip(self.repairs, self.runs, strict=True)):
+            sampler = Sampler(runs, self.history.openings, restores > 0.5, known, self.menus)
+            kinds = self._kinds()
+            drawn = {kind: sampler.sample(kind, self.scale_prior) for kind in dict.fromkeys(kinds)}
+            self.particles |= {(repair, n): drawn[kind] for n, kind in enumerate(kinds)}
 
-    def log_hazards(self, log_age: float) -> Array:
-        return np.exp(self.log_shapes) * (log_age - self.log_scales)
+    def evidence(self) -> Array:
+        """Return the marginal likelihood of each pattern, up to a factor."""
+        sizes = (len(menu.prior) for menu in self.menus)
+        evidence = np.zeros((len(self.repairs), len(self._kinds()), *sizes))
+        for place, weights in self._weights().items():
+            particles = self.particles[place]
+            evidence[place] = particles.service_faults.T * weights @ particles.repair_faults
+        return evidence
 
+    def chances(self) -> Array:
+        """Return the posterior probability of each pattern."""
+        joint = self.evidence() * self.pattern_prior
+        return np.asarray(joint / joint.sum())
 
-def weibull_grid(history: History, shape: float, scale: float) -> Grid:
-    """The likelihood, times the prior of the shape. `shape` and `scale` are the guesses."""
-    every = [*history.lives, *history.openings]
-    failures, whole = failures_of(every), Likelihood(every) if every else None
+    def draws(self) -> Draws:
+        """Return all the particles, weighted by the posterior."""
+        columns = []
+        for (repair, kind), weights in self._weights().items():
+            particles = self.particles[repair, kind]
+            by_repair_fault = particles.service_faults @ self.pattern_prior[repair, kind]
+            weights = weights * (by_repair_fault * particles.repair_faults).sum(axis=1)
+            columns.append(np.broadcast_arrays(*particles[:3], self.repairs[repair], kind, weights))
+        *fields, weights = np.hstack(columns)
+        return Draws(*fields, weights / weights.sum())
 
-    def prior(log_shape: Array | float) -> Array:
-        return _log_t((log_shape - math.log(shape)) / SHAPE_SPREAD, SHAPE_FREEDOM)
+    def scale_likelihood(self) -> tuple[Array, Array]:
+        """Return log scales, and weights that leave out their prior."""
+        draws = self.draws()
+        # Far out the draws are sparse, and without a floor one of them could outweigh the rest.
+        floor = self.scale_prior.log_densities.max() + math.log(LEAST_PRIOR)
+        log_priors = self.scale_prior.at(draws.log_scales).clip(floor)
+        return draws.log_scales, draws.weights * np.exp(-log_priors)
 
-    peak = math.log(shape)
-    if whole and failures:
-        peak = minimize_scalar(lambda x: -whole.of_shape(x) - prior(x), bounds=LOG_SHAPES).x
-    log_shapes, heights = around(peak, 0.8 / math.sqrt(failures + 3), LOG_SHAPES, SHAPE_POINTS)
-    own, rows = Likelihood(history.lives) if history.lives else None, []
-    for log_shape in log_shapes:
-        width = min(1.0, math.exp(-log_shape) / math.sqrt(max(1, failures)))
-        centre = whole.best_log_scale(log_shape) if whole and failures else math.log(scale)
-        if whole and not failures:
-            centre = max(centre, whole.best_log_scale(log_shape))
-        points, widths = around(centre, width, (centre - SCALE_REACH, centre + SCALE_REACH))
-        rows.append((points, widths + (own.along(log_shape, points) if own else 0)))
-    log_scales, log_weights = map(np.array, zip(*rows, strict=True))
-    log_weights += (heights + prior(log_shapes))[:, None]
-    grid = Grid(
-        np.broadcast_to(log_shapes[:, None], log_scales.shape),
-        log_scales,
-        log_weights,
-        math.log(scale),
-    )
-    return replace(
-        grid, log_weights=log_weights + sum(_opening(grid, one) for one in history.openings)
-    )
+    def _weights(self) -> dict[tuple[int, int], Array]:
+        logs = {
+            place: particles.log_weights + self.scale_prior.at(particles.log_scales)
+            for place, particles in self.particles.items()
+        }
+        for (_, kind), values in logs.items():
+            if kind == patterns.NO_WEAR and self.guess.shape < LEAST_WEARING_SHAPE:
+                values += math.log(TRUST_IN_NO_WEAR)
+        largest = max(values.max() for values in logs.values())
+        return {place: np.exp(values - largest) for place, values in logs.items()}
 
+    def _kinds(self) -> list[WearKind]:
+        """Return the kinds of wear, in the order of `patterns`."""
+        if not self.weighs:
+            return [WearKind(*SHAPES, self.guess.shape)]
+        shape = self.guess.shape if self.guess.shape >= LEAST_WEARING_SHAPE else USUAL_SHAPE
+        wear = WearKind(LEAST_WEARING_SHAPE, SHAPES[1], shape)
+        mixed = wear._replace(has_random=self.guess.random_rate is None)
+        if self.history.lives and not self.history.timelines:
+            # A table of lifetimes has no jobs to put early failures down to, so the shape must.
+            return [wear, mixed, WearKind(SHAPES[0], LEAST_WEARING_SHAPE, 1.0)]
+        return [wear, mixed, WearKind(1.0, 1.0, 1.0)]
 
-def around(
-    centre: float, width: float, ends: tuple[float, float], count: int = SCALE_POINTS
-) -> tuple[Array, Array]:
-    """Points that are closest within `width` of `centre`, and the logs of their cells' sizes."""
-    first, last = np.arcsinh((np.array(ends) - centre) / width)
-    steps = np.linspace(first, last, count)
-    return centre + width * np.sinh(steps), np.log(width * np.cosh(steps) * (steps[1] - steps[0]))
-
-
-def _opening(grid: Grid, life: Life) -> Array:
-    """As likely as not it was new when the log began; otherwise it had long been run to failure.
-
-    With a shape under 1 it counts as new, or a long silence would be put down to the shape alone.
-    """
-    log_hazard = grid.log_hazards(math.log(life.time)).clip(max=50)
-    hazard, inverse = np.exp(log_hazard), np.exp(-grid.log_shapes)
-    if life.failed:
-        new = grid.log_shapes + log_hazard - math.log(life.time) - hazard
-        old = -grid.log_scales - gammaln(1 + inverse) - hazard
-    else:
-        new, old = -hazard, np.log(gammaincc(inverse, hazard).clip(1e-300))
-    return np.logaddexp(new, np.where(inverse > 1, new, old))
-
-
-def posteriors(grids: Sequence[Grid]) -> list[Grid]:
-    """Each component's posterior, given the records of all."""
-    guesses = _drawn_together(np.array([one.guess for one in grids]))
-    grids = [replace(one, guess=guess) for one, guess in zip(grids, guesses, strict=True)]
-    offsets, spreads = np.array(list(product(OFFSETS, SPREADS))).T
-    shared = _log_t(offsets / OFFSET_SPREAD, OFFSET_FREEDOM)
-    shared += np.log(np.repeat(np.gradient(OFFSETS), len(SPREADS)))
-
-    def priors(grid: Grid) -> Array:
-        """[shapes, scales, offsets and spreads]"""
-        tails = 1 + np.square(((grid.log_scales - grid.guess)[..., None] - offsets) / spreads) / 5
-        return np.asarray(1 / (tails * tails * tails * spreads))  # t(5)
-
-    evidence = [np.log(np.tensordot(one.weights, priors(one))) for one in grids]
-    total = shared + sum(evidence)
-    return [
-        replace(one, log_weights=one.log_weights + np.log(priors(one) @ softmax(total - own)))
-        for one, own in zip(grids, evidence, strict=True)
-    ]
+    def _menu(self, jobs: tuple[int, ...], prior: Array) -> FaultMenu:
+        """Return the faults to weigh for those of these jobs whose faults are not stated."""
+        runs = self.runs[0]
+        if not self.weighs or not self.history.timelines or JOBS[jobs[0]] in self.guess.faults:
+            return NO_FAULTS
+        jobs = tuple(job for job in jobs if JOBS[job] not in self.guess.faults)
+        if not len(runs.high) or (SERVICE in jobs and not np.isin(runs.after, jobs).any()):
+            return NO_FAULTS
+        lives = patterns.FAULT_LIVES * runs.high.mean()
+        return FaultMenu(jobs, patterns.FAULT_CHANCES, lives, prior)
 
 
-def _drawn_together(guesses: Array) -> Array:
-    """By James and Stein's rule, so hardly at all where they differ by more than their errors."""
-    if len(guesses) <= 3 or not np.ptp(guesses):
-        return guesses
-    gaps = guesses - guesses.mean()
-    share = (len(guesses) - 3) * np.median(SPREADS) ** 2 / (gaps @ gaps)
-    return np.asarray(guesses - min(share, MOST_DRAWN) * gaps)
+def posteriors(
+    histories: Sequence[History], guesses: Sequence[Guess], weighs: bool = True
+) -> list[Posterior]:
+    """Return each component's posterior, given the records of all."""
+    found = [Posterior(*pair, weighs) for pair in zip(histories, guesses, strict=True)]
+    if not found:
+        return []
+    for is_first in (True, False):
+        _pool_patterns(found)
+        log_guesses = [math.log(guess.scale) for guess in guesses]
+        priors = scale_priors(log_guesses, [posterior.scale_likelihood() for posterior in found])
+        for posterior, prior in zip(found, priors, strict=True):
+            posterior.scale_prior = prior
+            if is_first and posterior.failures < FEW_FAILURES:
+                posterior.sample()
+    _pool_patterns(found)
+    return found
 
 
-def belief_of(grid: Grid, lives: Sequence[Life]) -> Belief:
-    """The less is known, the lower its shape, and so the less is staked on any one age."""
-    weights = grid.weights
-
-    def log_age(share: float) -> float:
-        def excess(x: float) -> float:
-            failed = -np.expm1(-np.exp(grid.log_hazards(x).clip(max=50)))
-            return float(np.sum(weights * failed)) - share
-
-        return float(brentq(excess, grid.log_scales.min() - 50, grid.log_scales.max() + 50))
-
-    (early, late), (low, high) = map(log_age, MATCHED), np.log(-np.log1p(-np.array(MATCHED)))
-    mean = np.sum(weights * grid.log_shapes)
-    shape = max((high - low) / (late - early), FLATTEST * math.exp(mean), math.exp(LOG_SHAPES[0]))
-    shape = min(float(shape), math.exp(LOG_SHAPES[1]))
-    log_scale = late - high / shape
-    best_known = _best_known(lives, shape) if lives else log_scale
-    middle, upper = grid.quantiles(grid.log_hazards(best_known), (0.5, 0.9))
-    shape_cv = math.sqrt(np.sum(weights * (grid.log_shapes - mean) ** 2))
-    return Belief(
-        shape, math.exp(log_scale), gamma_cv(upper - middle), shape_cv, math.exp(best_known)
-    )
-
-
-def _best_known(lives: Sequence[Life], shape: float) -> float:
-    """The log of the age whose hazard tells least about the shape: the mean, by exposure."""
-    logs = np.log([life.time for life in lives])
-    return float(softmax(shape * logs + np.log([life.weight for life in lives])) @ logs)
-
-
-def gamma_cv(log_ratio: float) -> float:
-    """Of the gamma distribution whose 90% point lies so far above its median."""
-
-    def excess(cv: float) -> float:
-        return math.log(gammaincinv(cv**-2, 0.9) / gammaincinv(cv**-2, 0.5)) - log_ratio
-
-    least, most = 1e-3, 3.0
-    return (
-        least
-        if excess(least) > 0
-        else most
-        if excess(most) < 0
-        else float(brentq(excess, least, most))
-    )
-
-
-def _log_t(errors: Array | float, freedom: int) -> Array:
-    """Student's density, up to a constant."""
-    return np.asarray(-(freedom + 1) / 2 * np.log1p(np.square(errors) / freedom))
+def _pool_patterns(found: Sequence[Posterior]) -> None:
+    priors = patterns.pooled_priors([posterior.evidence() for posterior in found])
+    for posterior, prior in zip(found, priors, strict=True):
+        posterior.pattern_prior = prior

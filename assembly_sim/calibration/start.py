@@ -51,15 +51,19 @@ def start_line(records: Records) -> FittedLine:
     is_too_large = len(machines) > limits.STATIONS or len(records.owners) > limits.ALL_COMPONENTS
     machines = {LONE_STATION: names} if is_too_large or names == [""] else machines
     station_of = {name: station for station, own in machines.items() for name in own}
-    pooled, stops = defaultdict[Owner, list[History]](list), defaultdict[str, list[Stops]](list)
-    for (name, part), history in records.owners.items():
-        pooled[
-            station_of[name], part * (not is_too_large or len(parts) <= limits.COMPONENTS)
-        ].append(history)
+    pooled, stops = defaultdict[Owner, list[Owner]](list), defaultdict[str, list[Stops]](list)
+    keeps_parts = not is_too_large or len(parts) <= limits.COMPONENTS
+    for name, part in records.owners:
+        pooled[station_of[name], part if keeps_parts else ""].append((name, part))
     for name, own in records.stops.items():
         stops[station_of[name]].append(own)
     keys = LineKeys(records, records.time_unit)
-    patches = by_station(keys.components({o: History.pooled(own) for o, own in pooled.items()}, {}))
+    histories = {
+        pool: History.pooled(records.owners[owner] for owner in owners)
+        for pool, owners in pooled.items()
+    }
+    patches = by_station(keys.components(histories, {}))
+    models = {owner: model for pool, model in keys.models.items() for owner in pooled[pool]}
     for station, found in stops.items():
         patches[station]["stops"] = keys.stops(Stops.pooled(found), ()) or None
     counts = {
@@ -78,7 +82,7 @@ def start_line(records: Records) -> FittedLine:
             stations, {k: (keys.time(t * cycle), c) for k, (t, c) in PLACEHOLDERS.items()}
         ),
     )
-    return FittedLine(text, records, stations)
+    return FittedLine(text, records, stations, models)
 
 
 def _machines(names: list[str]) -> dict[str, list[str]]:
@@ -123,5 +127,6 @@ def _entry(patch: Patch, placeholders: Mapping[str, tuple[Any, int]]) -> Iterato
 
 def _given(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _given(one) for key, one in value.items() if one is not None}
+        given = {key: _given(one) for key, one in value.items() if one is not None}
+        return {key: one for key, one in given.items() if one != {}}
     return list(map(_given, value)) if isinstance(value, list) else value

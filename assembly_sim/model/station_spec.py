@@ -59,6 +59,8 @@ class LifeUncertainty(Settings):
     rate: Spread = 0.0
     shape: Spread = 0.0
     age: Span | None = None
+    random: Share | None = None
+    """The standard error of the share of the failures up to `age` that ignore age."""
 
 
 class Wear(Settings):
@@ -134,10 +136,11 @@ class Wear(Settings):
 
 
 class JobUncertainty(Settings):
-    """How well a job's mean time and its cost are known."""
+    """How well a job's mean time, its cost and its faults are known."""
 
     time: Spread = 0.0
     cost: Spread = 0.0
+    infant: Spread | None = None
 
 
 class RepairUncertainty(JobUncertainty):
@@ -243,12 +246,26 @@ Setup = Annotated[
 """One time for any change of model, or a time from each model to each other."""
 
 
+TIMING_EDGES = (0.0, 0.1, 0.4, 0.7, 1.0)
+"""The shares of `Timing.within` between which failures are counted."""
+Count = Annotated[int, Field(ge=0, le=10**9), NO_FLAG]
+
+
+class Timing(Settings):
+    """When the failures on record came, `within` so long on the wear clock after a service."""
+
+    within: Span
+    failures: tuple[Count, Count, Count, Count]
+    """Those in the first tenth of that time, and in each third of the rest."""
+
+
 class Logged(Settings):
     """The jobs on record `over` a stretch of all time, on all of the station's machines."""
 
-    failures: Annotated[int, Field(ge=0, le=10**9), NO_FLAG]
-    services: Annotated[int, Field(ge=0, le=10**9), NO_FLAG]
+    failures: Count
+    services: Count
     over: Span
+    timing: Timing | None = None
 
 
 Assets = Annotated[tuple[Name, ...], Field(max_length=limits.MACHINES), LISTED]

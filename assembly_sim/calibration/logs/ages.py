@@ -1,10 +1,10 @@
 """From a component's jobs to its ages: its lives for `fit`, and today's age for `schedule`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Row
@@ -15,6 +15,8 @@ Clock = Callable[[Sequence[float]], Sequence[float]]
 """From times of the log to the readings of a wear clock."""
 INSTANT = 5e-7
 """A time up to this is an error of rounding."""
+FEW_DAYS = 3.5
+"""For a longer run, the density at the middle of a day is as good as the chance of that day."""
 
 
 class Life(NamedTuple):
@@ -29,6 +31,88 @@ class Life(NamedTuple):
     """Unless it is negative, the failure came at some age between this and `time`."""
 
 
+class Run(NamedTuple):
+    """The time on the wear clock from one job to the next."""
+
+    length: float
+    failed: bool
+    after: Literal["new", "corrective", "preventive", "overhaul"]
+    """The kind of job that began it, as a line file names it."""
+    blur: float = 0.0
+    """Its failure may have come so much earlier or later, since the log has only the day."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the most that it can have lasted."""
+        return max(0.0, self.length - self.blur), self.length + self.blur
+
+    @property
+    def is_seen(self) -> bool:
+        """Whether any time passed in it."""
+        return self.length + self.blur > INSTANT
+
+
+class Timeline(NamedTuple):
+    """The runs of one component on one machine, in order, and what a service does to its age."""
+
+    runs: list[Run]
+    lead: float = 0.0
+    """How long it is known to have run before the first of them."""
+    service_keeps: float = 0.0
+    aging: float = 1.0
+    mean_life: float = math.inf
+
+    def starts(self, repair_restores: float) -> Iterator[tuple[Run, float, float]]:
+        """Yield each run, with the age at which it began and its rate of wear."""
+        age, rate = self._first_age(), 1.0
+        for run in self.runs:
+            if run.after == "preventive":
+                age, rate = age * self.service_keeps, min(FASTEST, rate * self.aging)
+            elif run.after == "corrective" and repair_restores < 1:
+                age *= 1 - repair_restores
+            else:
+                age, rate = 0.0, 1.0
+            yield run, age, rate
+            age = float(f"{age + rate * run.length:.9g}")
+
+    def lives(self, repair_restores: float) -> list[Life]:
+        """Return a life for each run in which time passed."""
+        lives = []
+        for run, entry, rate in self.starts(repair_restores):
+            if run.is_seen:
+                lower, time = (float(f"{entry + rate * end:.9g}") for end in run.bounds)
+                lives.append(Life(time, run.failed, entry, lower=lower if run.blur else -1.0))
+        return lives
+
+    def cycles(self) -> list[list[Run]]:
+        """Split the runs at each service or overhaul."""
+        cycles: list[list[Run]] = []
+        for run in self.runs:
+            if run.after != "corrective" or not cycles:
+                cycles.append([])
+            cycles[-1].append(run)
+        return cycles
+
+    def _first_age(self) -> float:
+        """Estimate the age before the log's first job from the rhythm of the later services."""
+        if self.runs[0].after == "preventive" and self.service_keeps:
+            usual = median([run.length for run in self.runs[:-1] or self.runs])
+            return min(self.mean_life, usual / (1 - self.service_keeps))
+        first, *later = (sum(run.length for run in cycle) for cycle in self.cycles())
+        return max(0.0, median(later[:-1]) - first) if later[:-1] else self.lead
+
+
+class Watch(NamedTuple):
+    """How a log began, and how finely it tells the time."""
+
+    since: float | None = None
+    """The log's first date, or a meter's zero."""
+    from_new: bool = False
+    """Whether the component was new then, and all of its jobs since are on record."""
+    day: float = 0.0
+    """The length of a day, if failures are logged with no time of day."""
+
+
 class Course(NamedTuple):
     """What a component has been through since its first job, and where that leaves it."""
 
@@ -41,6 +125,7 @@ class Course(NamedTuple):
     """Since its last job."""
     services: int
     """Since it was last as new."""
+    timeline: Timeline
 
 
 def in_order(rows: Sequence[Row]) -> list[Row]:
@@ -55,33 +140,60 @@ def course_of(
     clock: Clock = list,
     spec: Component | None = None,
     unit: float = 1,
+    watch: Watch | None = None,
 ) -> Course:
-    """Of `jobs` that are `in_order`, watched up to `until` unless the last one only ends.
+    """Follow a component through `jobs` that are `in_order`, up to `until`.
 
-    A job leaves the component as new, but for a service that `spec` says restores less. `unit` is
-    the line's unit of time, on the clock.
+    A job leaves the component as new, unless `spec` says that it restores less. `unit` is the
+    line's unit of time, on the clock.
     """
-    last = jobs[-1]
+    watch = watch or Watch()
+    runs = _runs(jobs, until, clock, watch.day)
+    start, first = clock([jobs[0].time if watch.since is None else watch.since, jobs[0].time])
+    if watch.from_new:
+        runs.insert(0, Run(first - start, jobs[0].event is Event.FAILURE, "new"))
+    service, wear = spec and spec.preventive, spec and spec.wear
+    timeline = Timeline(
+        runs,
+        lead=first - start,
+        service_keeps=1 - service.restores if service else 0.0,
+        aging=service.aging if service else 1.0,
+        mean_life=wear.mean_life * unit if wear else math.inf,
+    )
+    restores = spec.corrective.restores if spec and spec.corrective else 1.0
+    age, services = 0.0, 0
+    for run, entry, rate in timeline.starts(restores):
+        age = float(f"{entry + rate * run.length:.9g}")
+        if run.after == "preventive":
+            services += 1
+        elif run.after != "corrective" or restores == 1:
+            services = 0
+    overlaps = [
+        later.number
+        for earlier, later in pairwise(jobs)
+        if later.time + watch.day - (earlier.end or earlier.time) <= INSTANT
+    ]
+    return Course(timeline.lives(restores), overlaps, age, runs[-1].length, services, timeline)
+
+
+def _runs(jobs: Sequence[Row], until: float, clock: Clock, day: float) -> list[Run]:
+    """Return the run after each job. A job that has only a date is put at the middle of its day."""
     ends = [row.end or row.time for row in jobs]
     stops = [row.time for row in jobs[1:]]
-    stops.append(ends[-1] if last.event is Event.RUNNING else max(until, ends[-1]))
-    runs = [b - a for a, b in zip(clock(ends), clock(stops), strict=True)]
-    service = spec and spec.preventive
-    kept, aging = (1 - service.restores, service.aging) if service else (0.0, 1.0)
-    age = _usual_age(runs, kept, spec.wear.mean_life * unit if spec and spec.wear else math.inf)
-    lives, rate, services = [], 1.0, 0
-    for row, following, run in zip(jobs, [*jobs[1:], None], runs, strict=True):
-        if row.event is Event.SERVICE and not row.overhaul:
-            age, rate, services = age * kept, min(FASTEST, rate * aging), services + 1
+    stops.append(ends[-1] if jobs[-1].event is Event.RUNNING else max(until, ends[-1]))
+    lengths = [stop - end for end, stop in zip(clock(ends), clock(stops), strict=True)]
+    halves = [0.0] * (len(jobs) + 1)
+    if day:
+        dates = [row.time for row in jobs] + stops[-1:]
+        evenings = clock([date + day for date in dates])
+        halves = [(end - start) / 2 for start, end in zip(clock(dates), evenings, strict=True)]
+    runs, widest = [], max(halves)
+    for n, (row, length) in enumerate(zip(jobs, lengths, strict=True)):
+        failed = n + 1 < len(jobs) and jobs[n + 1].event is Event.FAILURE
+        length = max(0.0, length + halves[n + 1] - halves[n])
+        blur = (halves[n + 1] or widest) if failed and length < 2 * widest * FEW_DAYS else 0.0
+        if row.event is Event.SERVICE:
+            runs.append(Run(length, failed, "overhaul" if row.overhaul else "preventive", blur))
         else:
-            age, rate, services = 0.0, 1.0, 0
-        if run > INSTANT:
-            entry, age = age, float(f"{age + rate * run:.9g}")
-            lives.append(Life(age, bool(following and following.event is Event.FAILURE), entry))
-    overlaps = [b.number for a, b in pairwise(jobs) if b.time - (a.end or a.time) <= INSTANT]
-    return Course(lives, overlaps, age, max(0.0, runs[-1]), services)
-
-
-def _usual_age(runs: Sequence[float], kept: float, most: float) -> float:
-    """Before the log's first job: the age to which such runs and such services settle."""
-    return min(most, max(0.0, median(runs[:-1] or runs)) / (1 - kept)) if kept else 0.0
+            runs.append(Run(length, failed, "corrective", blur))
+    return runs

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
-from assembly_sim.calibration.logs.ages import Clock, Life, course_of, in_order
+from assembly_sim.calibration.logs.ages import Clock, Life, Timeline, Watch, course_of, in_order
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.job_times import for_each_component, jobs_of
 from assembly_sim.calibration.logs.options import Kind
@@ -41,6 +41,8 @@ class History:
     """Of each job."""
     silences: list[float] = field(default_factory=list, compare=False)
     """For each machine, the time at the log's end for which it was no longer watched."""
+    timelines: list[Timeline] = field(default_factory=list, compare=False)
+    """For each machine of a log, the runs that `lives` were made from."""
 
     def add_jobs(self, rows: Iterable[Row], has_overhaul: bool = False) -> None:
         for row in rows:
@@ -116,7 +118,7 @@ def records_of(
         whole = (row._replace(component="") for row in rows if row.station in stopping)
         stops = {station: stops_in(own) for (station, _), own in by_owner(whole).items()}
         records.stops = {station: one for station, one in stops.items() if one}
-        _add_log(records, rows, end_of(rows, until) if export.dated else None)
+        _add_log(records, rows, end_of(rows, until) if export.dated else None, export.day)
     else:
         owners = by_owner(rows)
         for owner, lives in lifetimes(owners, export.dated).items():
@@ -203,23 +205,25 @@ def first_lives(owners: Sequence[list[Row]]) -> list[Life | None]:
     return [life if life.time <= longest else None for life in firsts]
 
 
-def _add_log(records: Records, rows: list[Row], until: float | None) -> None:
+def _add_log(records: Records, rows: list[Row], until: float | None, day: float) -> None:
     """`until` is None where the times are a meter's."""
     jobs = [row for row in rows if row.event is not Event.STOP]
     owners = {owner: in_order(own) for owner, own in by_owner(for_each_component(jobs)).items()}
     meters, overlaps, late = last_readings(rows if until is None else ()), [], []
     firsts = first_lives(list(owners.values())) if until is None else [Life(0, False)] * len(owners)
+    since = 0.0 if until is None else min(row.time for row in rows)
     for (owner, own), first in zip(owners.items(), firsts, strict=True):
         end = meters[owner[0]] if until is None else until
         silence = silence_of(own, end)
-        course = course_of(own, end - silence)
-        lives = ([first] if first and first.time else []) + course.lives
-        records.owners[owner] = History(lives, silences=[silence])
+        course = course_of(own, end - silence, watch=Watch(since, bool(first and first.time), day))
+        records.owners[owner] = History(
+            course.lives, silences=[silence], timelines=[course.timeline]
+        )
         records.owners[owner].add_jobs(own)
         overlaps += course.overlaps
         late += [] if first else ["/".join(filter(None, owner)) or "the station"]
     if until is not None:
-        records.span = until - min(row.time for row in rows)
+        records.span = until - since
     records.warnings += doubts_about(jobs, owners.values(), overlaps, late)
     silent = [owner for owner, one in records.owners.items() if any(one.silences)]
     records.warnings += about_silences(["/".join(filter(None, owner)) for owner in silent])

@@ -7,7 +7,7 @@ a life, pauses and access from a job's time, and access and a window's factor fr
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from assembly_sim.calibration.logs.ages import Clock, Life, course_of, in_order
+from assembly_sim.calibration.logs.ages import Clock, Life, Watch, course_of, in_order
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.hours import Hours
 from assembly_sim.calibration.logs.job_times import jobs_of
@@ -101,16 +101,16 @@ class LineLog:
         owners = {c: in_order(rows) for c, rows in self.jobs.items()}
         meters = {m: max(row.time for row, _ in own) for m, own in self.machines.items()}
         firsts = first_lives(list(owners.values()))
-        histories, overlaps, late = {}, [], []
+        histories, overlaps, late, day = {}, [], [], self.export.day
         for (c, own), first in zip(owners.items(), firsts, strict=True):
             one = self.members[c]
             until = meters[one.machine] if self.until is None else self.until
             silence = silence_of(own, until, clock := self.clock(c, shares))
-            course = course_of(own, until - silence, clock, one.spec, self.unit)
-            histories[c] = History(course.lives, silences=[silence])
+            watch = Watch(0.0, bool(first)) if self.until is None else Watch(self.since, day=day)
+            course = course_of(own, until - silence, clock, one.spec, self.unit, watch)
+            histories[c] = History(course.lives, silences=[silence], timelines=[course.timeline])
             overlaps += course.overlaps
             if self.until is None:
-                course.lives[:0] = [first] if first and first.time else []
                 late += [] if first else [one.name]
         rows = (row for own in self.jobs.values() for row in own)
         records.warnings += doubts_about(rows, owners.values(), sorted({*overlaps}), late)

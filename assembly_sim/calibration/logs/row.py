@@ -10,6 +10,7 @@ from typing import NamedTuple
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.options import Kind
 from assembly_sim.io.text import natural_order
+from assembly_sim.model.units import conversion
 
 
 class Row(NamedTuple):
@@ -80,3 +81,12 @@ class Export:
     settled: dict[str, str] = field(default_factory=dict)
     """The keys for what the cells have shown, such as the order of day and month."""
     undone: list[Undone] = field(default_factory=list)
+
+    @property
+    def day(self) -> float:
+        """The length of a day if the failures have dates with no time of day, and else 0."""
+        if not self.dated:
+            return 0.0
+        day = conversion("d", self.time_unit)
+        days = [row.time / day for row in self.rows if row.event is Event.FAILURE]
+        return day if days and all(abs(time - round(time)) < 1e-6 for time in days) else 0.0
