@@ -174,7 +174,7 @@ def _mean_fault(menu: FaultMenu, weights: Array) -> tuple[Fault, float]:
     if (mean := weights @ chances) < 1e-9:
         return Fault(), 0.0
     life = math.exp(np.average(np.log(lives), weights=weights * chances))
-    return Fault(float(mean), life), math.sqrt(weights @ (chances - mean) ** 2) / mean
+    return Fault(float(mean), life), math.sqrt(weights @ (chances / mean - 1) ** 2)
 
 
 def _hazards(draws: Draws, ages: Array) -> Array:

@@ -50,6 +50,7 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
             file.divide(s, names)
         line = line_in(file.text(path.parent), path)
     log = LineLog(export, line, asked.short_stop, asked.until)
+    unrecorded = log.add_unrecorded_services()
     on_calendar = all(one.spec.wear and one.spec.wear.clock == "calendar" for one in log.members)
     by_usage = export.dated and (not on_calendar or any(r.event is Event.STOP for r in log.rows))
     shares = working_shares(line) if by_usage else [1.0] * len(log.members)
@@ -63,6 +64,12 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
     keys = LineKeys(records, line.time_unit)
     file.patch(patches := _patches(line, keys, weighs=True))
     line_in(file.text(path.parent), path)  # so that a line which cannot run is never written
+    if unrecorded:
+        records.warnings.append(
+            f"{unrecorded:,} service(s) of the practice are not in the log. Failures did not rise "
+            "after them, so they are taken as done. If they were skipped, add their orders with a "
+            "status such as `cancelled`."
+        )
     if by_usage:
         used = {one.station_name: f"{shares[one.machine]:.0%}" for one in log.members}
         records.notes.append(

@@ -21,12 +21,6 @@ from assembly_sim.model.station_spec import Wear
 POINTS, REACH = 151, 16.0
 
 
-def order_of(wear: Wear) -> float:
-    """Return the order of the gamma distribution that stands for the time through all levels."""
-    stays = np.array(wear.life if isinstance(wear.life, tuple) else [1.0] * wear.levels)
-    return float(stays.sum() ** 2 / (stays**2).sum())
-
-
 def mean_life(
     lives: Sequence[Life], wear: Wear, unit: float, prior: ScalePrior
 ) -> tuple[float, float]:
@@ -34,7 +28,7 @@ def mean_life(
 
     `unit` is the line's unit of time, in that of the lives.
     """
-    order, shock, guess = order_of(wear), wear.shock / unit, math.log(wear.mean_life * unit)
+    order, shock, guess = wear.gamma_order, wear.shock / unit, math.log(wear.mean_life * unit)
     counts = defaultdict[tuple[float, ...], float](float)
     for time, failed, entry, weight, lower in lives:
         time, entry, lower = (float(f"{age:.3g}") for age in (time, entry, lower))

@@ -15,7 +15,7 @@ from assembly_sim.calibration.failure_model import (
     service_interval,
 )
 from assembly_sim.calibration.jobs import GUESS_SPREAD, mean_of, shared_error
-from assembly_sim.calibration.level_lives import mean_life, order_of
+from assembly_sim.calibration.level_lives import mean_life
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.lives import History, Owner, Records, Stops
 from assembly_sim.calibration.posterior import USUAL_SHAPE, Guess, Posterior, posteriors
@@ -164,7 +164,9 @@ class LineKeys:
             return Guess(shape, wear.scale * self.unit, restores, rate, faults)
         # A Weibull life of about the same spread stands in while the other causes are weighed.
         restores = repair.restores if repair else 1.0
-        return Guess(math.sqrt(order_of(wear)), wear.mean_life * self.unit, restores, rate, faults)
+        return Guess(
+            math.sqrt(wear.gamma_order), wear.mean_life * self.unit, restores, rate, faults
+        )
 
     def _wear(self, posterior: Posterior, model: FailureModel, guess: Wear | None) -> Patch:
         errors = model.errors

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import gammainc, gammaincc
 
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.failure_timing import compared_timing, timing_counts
 from assembly_sim.evaluation.rough_test import rough_test
 from assembly_sim.io.runs.results import JobCounts, LogCheck
 from assembly_sim.model.members import types_of
@@ -52,6 +53,7 @@ def log_check(test: Bench) -> list[LogCheck]:
     expected = totals[[one.type for one, _ in owners]] * spans / simulated_time
     machines = [spec.stations[one.station].machines for one, _ in owners]
     chance, checks = FALSE_ALARMS / (len(owners) + 1), []
+    timings = np.array([timing_counts(member.spec) for member, _ in owners])
     groups = [(one.type_name, [n]) for n, (one, _) in enumerate(owners)]
     for name, rows in groups + [(WHOLE_LINE, list(range(len(owners))))] * (len(owners) > 1):
         real, model = counted[rows].sum(axis=0), expected[rows].sum(axis=0)
@@ -66,6 +68,8 @@ def log_check(test: Bench) -> list[LogCheck]:
             for a, b, agree in zip(*rates, agrees, strict=True)
         )
         checks.append(LogCheck(component=name, failures=failures, services=services))
+        if timing := compared_timing(timings[rows].sum(axis=0), chance):
+            checks[-1]["timing"] = timing
     return checks
 
 

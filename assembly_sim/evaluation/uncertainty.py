@@ -3,17 +3,23 @@
 The advice and today's practice run, both unchanged, on lines whose actual figures are drawn from
 the line file's `uncertainty`. The draws are a Latin hypercube, and each keeps its figure's mean.
 The variance between draws, less that within one, is what the data leave open.
+
+The machines of a plant share their pattern of failure, so an error in it does not average out over
+them. The draws of the shapes, the random failures and the faults therefore have a common part, and
+one draw decides for all repairs whether they are as the file says.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincinv, gammaln, ndtri
+from scipy.special import betaincinv, gammaincinv, gammaln, ndtr, ndtri
 
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.rough_test import rough_test
+from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.actual import off_by
 from assembly_sim.model.equipment import JOB_KEYS
+from assembly_sim.model.failure_counts import failures_by, half_steps
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import types_of
 from assembly_sim.model.records import Array
@@ -29,6 +35,9 @@ DRAWS, REPLICATIONS, OPERATIONS = 48, (2, 8), 6e6
 """`OPERATIONS` are for one policy, over all draws."""
 FIRST_REPLICATION = 3 * 10**6
 LEAST_RATE, SHAPES = 1e-4, (0.3, 100)
+SHARED = 0.5
+"""The share of the variance of a pattern's error that all components have in common."""
+MOST_FAULTS = 0.9
 
 
 class Doubt(NamedTuple):
@@ -39,36 +48,44 @@ class Doubt(NamedTuple):
 
 
 class Spreads(NamedTuple):
-    """By type of component; the last two also by kind of job."""
+    """A line file's uncertainty by type of component; the last three also by kind of job."""
 
     rates: Array
     shapes: Array
     ages: Array
     """At which the rate is known, in scales."""
+    randoms: Array
+    restores: Array
     times: Array
     costs: Array
+    faults: Array
+
+    @property
+    def unsure(self) -> Array:
+        """Whether each type has any uncertainty."""
+        of_jobs = (self.times + self.costs + self.faults).sum(axis=0)
+        return np.asarray(self.rates + self.shapes + self.randoms + self.restores + of_jobs > 0)
 
 
 def spreads_of(spec: Line) -> Spreads:
     lives, jobs = [], []
-    for one in types_of(spec):
-        wear = one.spec.wear
+    for member in types_of(spec):
+        wear, repair = member.spec.wear, member.spec.corrective
         life = (wear and wear.uncertainty) or LifeUncertainty()
-        scale = wear and wear.scale
-        lives.append(
-            (life.rate, life.shape, (life.age or scale) / scale) if scale else (life.rate, 0, 1)
-        )
-        own = (getattr(one.spec, key) if wear else None for key in JOB_KEYS.values())
-        errors = [(job and job.uncertainty) or JobUncertainty() for job in own]
-        jobs.append([(error.time, error.cost) for error in errors])
-    rates, shapes, ages = np.array(lives, float).T
-    times, costs = np.array(jobs, float).T
-    return Spreads(rates, shapes, ages, times, costs)
+        restores = (wear and repair and repair.uncertainty and repair.uncertainty.restores) or 0
+        if wear and wear.scale:
+            age = (life.age or wear.scale) / wear.scale
+            lives.append((life.rate, life.shape, age, life.random or 0, restores))
+        else:
+            lives.append((life.rate, 0, 1, 0, restores))
+        stated = (getattr(member.spec, key) if wear else None for key in JOB_KEYS.values())
+        errors = [(job and job.uncertainty) or JobUncertainty() for job in stated]
+        jobs.append([(error.time, error.cost, error.infant or 0) for error in errors])
+    return Spreads(*np.array(lives, float).T, *np.array(jobs, float).T)
 
 
 def is_uncertain(spec: Line) -> bool:
-    spreads = spreads_of(spec)
-    return any(one.any() for one in (spreads.rates, spreads.shapes, spreads.times, spreads.costs))
+    return bool(spreads_of(spec).unsure.any())
 
 
 def doubt_about(test: Bench, advice: Rule) -> Doubt:
@@ -87,44 +104,92 @@ def doubt_about(test: Bench, advice: Rule) -> Doubt:
         )
         gains.append(own.profit_rate - today.profit_rate)
         burdens.append(_burdens(line, own) - _burdens(line, today))
-    spreads = spreads_of(bench.spec)
-    unsure = (spreads.rates + spreads.shapes + (spreads.times + spreads.costs).sum(axis=0)) > 0
-    variances, names = _between(np.array(burdens)) * unsure, types_of(bench.spec)
+    variances = _between(np.array(burdens)) * spreads_of(bench.spec).unsure
+    names = types_of(bench.spec)
     order = [k for k in np.argsort(-variances) if variances[k]]
     shares = {names[k].type_name: float(variances[k] / variances.sum()) for k in order}
     return Doubt(float(np.sqrt(_between(np.array(gains)))), shares)
 
 
 def drawn_lines(spec: Line, line: LineArrays, seed: int) -> list[LineArrays]:
-    """The machines of a station share their draws, as they share their fit."""
+    """Return lines that the records leave possible. A station's machines share their draws."""
     spreads, rng, types = spreads_of(spec), np.random.default_rng(seed), line.components["type"]
 
-    def strata(cvs: Array) -> Array:
-        """[draws, ...] probabilities"""
+    def strata(shape: tuple[int, ...]) -> Array:
+        """Return [draws, *shape] probabilities, which are spread evenly over the draws."""
         middles = (np.arange(DRAWS) + 0.5) / DRAWS
-        return np.moveaxis(
-            rng.permuted(np.broadcast_to(middles, (*cvs.shape, DRAWS)), axis=-1), -1, 0
-        )
+        return np.moveaxis(rng.permuted(np.broadcast_to(middles, (*shape, DRAWS)), axis=-1), -1, 0)
 
-    def factors(cvs: Array) -> Array:
+    def shared_strata(shape: tuple[int, ...]) -> Array:
+        """Return such probabilities with a part that is common to all types."""
+        common, separate = ndtri(strata((*shape[:-1], 1))), ndtri(strata(shape))
+        return np.asarray(ndtr(np.sqrt(SHARED) * common + np.sqrt(1 - SHARED) * separate))
+
+    def factors(cvs: Array, chances: Array) -> Array:
         order = cvs.clip(1e-3) ** -2
-        drawn = (gammaincinv(order, strata(cvs)) / order).clip(LEAST_RATE)
+        drawn = (gammaincinv(order, chances) / order).clip(LEAST_RATE)
         return np.where(cvs > 0, drawn / drawn.mean(axis=0), 1)[..., types]
 
-    turns = np.exp(spreads.shapes * ndtri(strata(spreads.shapes)))[:, types]
-    actual, ages, lines = line.components["actual"], spreads.ages[types], []
-    aged, old = actual["weibull"], np.where(actual["weibull"], actual["shape"], 1)
-    for rate, turn, time, cost in zip(
-        factors(spreads.rates), turns, factors(spreads.times), factors(spreads.costs), strict=True
-    ):
-        shape = np.where(turn == 1, old, (old * turn).clip(*SHAPES))
-        lives = np.exp((np.log(ages) - (np.log(rate) + old * np.log(ages)) / shape).clip(-7, 14))
-        other = off_by(line, lives, np.append(1, time), np.append(1, cost))
-        life = other.components["actual"]
-        life["shape"][aged] = shape[aged]
-        life["life"][aged] = (life["scale"] * np.exp(gammaln(1 + 1 / shape)))[aged]
+    of_types, of_jobs = spreads.rates.shape, spreads.times.shape
+    wear = _DrawnWear(line, spreads)
+    rates = factors(spreads.rates, strata(of_types))
+    turns = np.exp(spreads.shapes * ndtri(shared_strata(of_types)))[:, types]
+    random_shares = wear.random_shares(shared_strata(of_types)[:, types])
+    other_repairs = (strata((1,)) < spreads.restores[types]) & _is_serviced(line)
+    times, costs = (factors(cvs, strata(of_jobs)) for cvs in (spreads.times, spreads.costs))
+    faults, lines = factors(spreads.faults, shared_strata(of_jobs)), []
+    for draw in range(DRAWS):
+        other = off_by(line, 1 / rates[draw], np.append(1, times[draw]), np.append(1, costs[draw]))
+        wear.put_into(other, rates[draw], turns[draw], random_shares[draw], other_repairs[draw])
+        chances = other.jobs["actual_fault"]["chance"]
+        chances[:] = np.minimum(chances * np.append(1, faults[draw]), chances.clip(MOST_FAULTS))
         lines.append(other)
     return lines
+
+
+class _DrawnWear:
+    """Changes each Weibull life about the age at which its hazard is best known."""
+
+    def __init__(self, line: LineArrays, spreads: Spreads) -> None:
+        types, actual = line.components["type"], line.components["actual"]
+        self.aged, self.renews = actual["weibull"], actual["repair_restores"] > 0.5
+        self.shapes, scales = (np.where(self.aged, actual[key], 1) for key in ("shape", "scale"))
+        self.ages, self.random_errors = spreads.ages[types] * scales, spreads.randoms[types]
+        ages = self.ages[:, None] * half_steps(1, 16)
+        worn = ((ages / scales[:, None]) ** self.shapes[:, None]).clip(1e-300)
+        hazards = worn + actual["random_rate"][:, None] * ages
+        self.hazards, self.random = hazards[:, -1], 1 - worn[:, -1] / hazards[:, -1]
+        # The records fix the number of failures, so the other kind of repair needs another hazard.
+        renewals = (failures_by(hazards, renews=True)[:, -1] / self.hazards).clip(0.1, 10)
+        self.other_repair_factors = np.where(self.renews, renewals, 1 / renewals)
+
+    def random_shares(self, chances: Array) -> Array:
+        """Return these quantiles of the share of failures that ignore age, by a beta law."""
+        mean = self.random.clip(1e-6, 1 - 1e-6)
+        count = (mean * (1 - mean) / self.random_errors.clip(1e-3) ** 2 - 1).clip(0.5)
+        drawn = betaincinv(count * mean, count * (1 - mean), chances).clip(max=1 - LEAST_RATE)
+        return np.where((self.random_errors > 0) & (self.random > 0), drawn, self.random)
+
+    def put_into(
+        self, line: LineArrays, rates: Array, turns: Array, random: Array, other_repair: Array
+    ) -> None:
+        """Give `line` the lives of one draw. Each array has an entry for each component."""
+        hazards = self.hazards * rates * np.where(other_repair, self.other_repair_factors, 1)
+        shapes = np.where(turns == 1, self.shapes, (self.shapes * turns).clip(*SHAPES))
+        log_worn = np.log((hazards * (1 - random)).clip(1e-300))
+        scales = self.ages * np.exp((-log_worn / shapes).clip(-14, 14))
+        life, aged = line.components["actual"], self.aged
+        life["shape"][aged], life["scale"][aged] = shapes[aged], scales[aged]
+        life["life"][aged] = (scales * np.exp(gammaln(1 + 1 / shapes)))[aged]
+        life["random_rate"][aged] = (hazards * random / self.ages)[aged]
+        life["repair_restores"][other_repair] = 1 - self.renews[other_repair]
+
+
+def _is_serviced(line: LineArrays) -> Array:
+    """Return whether today's practice renews each component. If not, it could age without end."""
+    jobs = line.jobs[line.practice["job"]]
+    renewed = jobs["component"][np.isin(jobs["kind"], (SERVICE, OVERHAUL))]
+    return np.isin(np.arange(len(line.components)), renewed)
 
 
 def _burdens(line: LineArrays, sample: Sample) -> Array:

@@ -93,6 +93,12 @@ class Wear(Settings):
         assert self.scale is not None and self.shape is not None
         return self.scale * math.gamma(1 + 1 / self.shape)
 
+    @property
+    def gamma_order(self) -> float:
+        """The order of the gamma distribution with the spread of the time through all levels."""
+        stays = self.life if isinstance(self.life, tuple) else (1.0,) * self.levels
+        return sum(stays) ** 2 / sum(stay**2 for stay in stays)
+
     @model_validator(mode="before")
     @classmethod
     def _default_levels(cls, value: Any) -> Any:

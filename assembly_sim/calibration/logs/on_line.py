@@ -25,6 +25,7 @@ from assembly_sim.calibration.logs.lives import (
 from assembly_sim.calibration.logs.members import Names
 from assembly_sim.calibration.logs.row import Export, Row
 from assembly_sim.calibration.logs.silences import about_silences, silence_of
+from assembly_sim.calibration.logs.unrecorded import unrecorded_services
 from assembly_sim.model.members import Member
 from assembly_sim.model.practice import practised
 from assembly_sim.model.spec import Line
@@ -71,6 +72,27 @@ class LineLog:
         """`shares` has, for each machine, how much it works while it is up and the line open."""
         one = self.members[c]
         return self.hours.clock(one.spec.wear, shares[one.machine]) if self.export.dated else list
+
+    def add_unrecorded_services(self) -> int:
+        """Put in the services that seem to have been done but not recorded, and count them.
+
+        None are put in if orders that were not done may account for half of them.
+        """
+        if self.until is None:
+            return 0
+        intervals = {
+            c: habit.every * self.unit
+            for habit in self.line.practice
+            for c in practised(self.members, habit.service, "preventive")
+            if habit.every
+        }
+        added = unrecorded_services(self.jobs, intervals, self.until)
+        count = sum(map(len, added.values()))
+        if count <= 2 * len(self.export.undone):
+            return 0
+        for c, rows in added.items():
+            self.jobs[c] += rows
+        return count
 
     def records(self, shares: Sequence[float], whole_line: bool = True) -> Records:
         """Unless the export is of the `whole_line`, a machine with no row was not watched."""

@@ -123,10 +123,17 @@ class JobCounts(TypedDict):
     agree: bool
 
 
+class FailureTiming(JobCounts):
+    """The share of the failures that come within the first `part` of the time between services."""
+
+    part: float
+
+
 class LogCheck(TypedDict):
     component: str
     failures: JobCounts
     services: JobCounts
+    timing: NotRequired[FailureTiming]
 
 
 class CostBound(TypedDict):
@@ -203,12 +210,16 @@ def choice_of(results: Scores) -> Choice:
 
 
 def disagreements(results: Scores) -> list[tuple[str, str, JobCounts]]:
-    """The component and the kind of job, wherever the log is clearly unlike the simulation."""
+    """Return the component and the key of each check in which the log is unlike the simulation."""
     return [
-        (one["component"], kind, counts)
-        for one in results.get("log_check", ())
-        for kind, counts in (("failures", one["failures"]), ("services", one["services"]))
-        if not counts["agree"]
+        (check["component"], kind, counts)
+        for check in results.get("log_check", ())
+        for kind, counts in (
+            ("failures", check["failures"]),
+            ("services", check["services"]),
+            ("timing", check.get("timing")),
+        )
+        if counts and not counts["agree"]
     ]
 
 

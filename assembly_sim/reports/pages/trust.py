@@ -1,9 +1,10 @@
 """How far to trust the advice: the log beside the simulation, thin data, and wrong figures."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from assembly_sim.io.runs.analysis import Analysis
-from assembly_sim.io.runs.results import JobCounts, Scores, disagreements
+from assembly_sim.io.runs.results import FailureTiming, JobCounts, Scores, disagreements
 from assembly_sim.model.members import types_of
 from assembly_sim.model.spec import Line
 from assembly_sim.reports.pages.explanation import case_name
@@ -18,17 +19,26 @@ def unlike_the_log(results: Scores) -> list[str]:
     """A headline and its remedy, if the simulation clearly disagrees with the log."""
     if not (found := disagreements(results)):
         return []
-    shown = [
-        f"{name} has {_count(one['logged'])} {kind} a year in the log, and "
-        f"{_count(one['simulated'])} simulated"
-        for name, kind, one in found[:MOST_NAMED]
-    ]
+    shown = [_difference(*disagreement) for disagreement in found[:MOST_NAMED]]
     more = f" There are {len(found) - MOST_NAMED} more such gaps." * (len(found) > MOST_NAMED)
     return [
         f"The simulation disagrees with the log, so no gain is promised: {'; '.join(shown)}.{more}",
         "Check that `practice` is what the plant did, and that the export has all failures and "
         "services. Then fit again. If you changed the figures on purpose, remove `logged`.",
     ]
+
+
+def _difference(name: str, kind: str, counts: JobCounts) -> str:
+    if kind == "timing":
+        return (
+            f"{name} has {counts['logged']:.0%} of its logged failures in the first "
+            f"{cast(FailureTiming, counts)['part']:.0%} of the time between services, and "
+            f"{counts['simulated']:.0%} of those simulated"
+        )
+    return (
+        f"{name} has {_count(counts['logged'])} {kind} a year in the log, and "
+        f"{_count(counts['simulated'])} simulated"
+    )
 
 
 def log_sentence(results: Scores) -> str | None:
@@ -73,10 +83,10 @@ def cases_sentence(analysis: Analysis) -> Iterator[str]:
 
 
 def log_rows(results: Scores) -> list[dict[str, str]]:
-    def verdict(failures: JobCounts, services: JobCounts) -> str:
-        pairs = ("failures", failures), ("services", services)
-        kinds = [kind for kind, one in pairs if not one["agree"]]
-        return f"{' and '.join(kinds)} differ" if kinds else "agree"
+    def verdict(component: str) -> str:
+        kinds = [kind for name, kind, _ in disagreements(results) if name == component]
+        named = ["times of failure" if kind == "timing" else kind for kind in kinds]
+        return f"{' and '.join(named)} differ" if named else "agree"
 
     return [
         {
@@ -85,7 +95,7 @@ def log_rows(results: Scores) -> list[dict[str, str]]:
             "Failures simulated": _count(one["failures"]["simulated"]),
             "Services in the log": _count(one["services"]["logged"]),
             "Services simulated": _count(one["services"]["simulated"]),
-            "Verdict": verdict(one["failures"], one["services"]),
+            "Verdict": verdict(one["component"]),
         }
         for one in results.get("log_check", ())
     ]
