@@ -10,6 +10,7 @@ from assembly_sim.calibration.logs.ages import Life
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.lives import History, Records, records_of
 from assembly_sim.calibration.logs.options import LogOptions, Titles
+from assembly_sim.calibration.start import start_line
 from assembly_sim.calibration.weibull import cumulative_hazard, fit_weibull
 
 LOG = """\
@@ -45,9 +46,8 @@ def sample(rng, shape, count, watched_until=np.inf):
 
 
 def warnings_for(lives):
-    return " ".join(
-        estimate(Records("log", "h", "operating", {("A", ""): History(lives)}), "").warnings
-    )
+    records = Records("lifetimes", "h", "operating", {("A", ""): History(lives)})
+    return " ".join(estimate(records, start_line(records).models, "").warnings)
 
 
 @pytest.mark.parametrize("style", DATES)
@@ -161,7 +161,8 @@ def test_few_failures_and_no_wear_out_are_warned_of():
     [("relife_circuit_breaker", 3.72675, 81.147), ("automotive_krivtsov", 1.15443, 134_651)],
 )
 def test_published_fits_are_reproduced(name, shape, scale):
-    fit = estimate(read_records(OUTSIDE_DATA / f"lifetimes/{name}.csv"), name).overall.life
+    records = read_records(OUTSIDE_DATA / f"lifetimes/{name}.csv")
+    fit = estimate(records, start_line(records).models, name).overall.life
     assert (fit.shape.value, fit.scale.value) == pytest.approx((shape, scale), rel=1e-5)
 
 

@@ -99,6 +99,25 @@ def test_the_remedies_earn_what_they_do_on_paper_less_their_costs(paper_run):
     assert remedies[-1]["kind"] == "machine" and remedies[-1]["net_a_year"]["high"] < 0
 
 
+def test_where_nothing_wears_the_faults_and_the_random_failures_are_priced(tmp_path):
+    """A failure comes once in 400 minutes, and each repair brings another with a chance of 0.2."""
+    press = {
+        "name": "press",
+        "time": 1,
+        "wear": {"model": "weibull", "shape": 1, "scale": 400},
+        "corrective": {"time": 0, "cost": 80, "infant": {"chance": 0.2, "life": 1}},
+    }
+    assert improve(tmp_path, {"part_value": 0, "stations": [press]}) == 0
+    results, plain = read_results(tmp_path / "run"), YEAR * 80 / 400
+    for entries, kind, saved in (
+        ("losses", "planted faults", plain / 0.8 - plain),
+        ("losses", "random failures", plain / 0.8),
+        ("remedies", "faults", plain / 0.8 - plain / 0.9),
+        ("remedies", "random", plain / 0.8 / 2),
+    ):
+        assert money(results[entries], kind, "press") == [pytest.approx(saved, rel=0.15)]
+
+
 def test_names_stay_text_on_the_page_and_out_of_file_names(paper_run):
     page = (paper_run / "improve.html").read_text("utf-8")
     assert MARKUP not in page and "&lt;b&gt;belt&lt;/b&gt;" in page

@@ -108,7 +108,7 @@ def test_long_work_shows_progress_and_a_rule_without_plans_finds_none(tmp_path, 
     planning, tuning, fitting = Recorder(), Recorder(), Recorder()
     planned_arrays(builtin_line("pumps"), planning)
     tune_rules(planned_arrays(builtin_line("markov3")), 0.002, 1, tuning)
-    estimate(records_of(read_exports([EXAMPLES / "log.csv"], LogOptions())), "log", fitting)
+    estimate(records_of(read_exports([EXAMPLES / "log.csv"], LogOptions())), {}, "log", fitting)
     assert min(len(set(one.reached)) for one in (planning, tuning, fitting)) >= 3
 
 

@@ -69,8 +69,9 @@ def check_tasks(path):
 def check_records(path):
     records = records_of(read_exports([path], LogOptions()))
     assert all(0 <= x.entry < x.time for one in records.owners.values() for x in one.lives)
-    estimate(records, "log")
-    assert "wear:" in start_line(records).text
+    fitted = start_line(records)
+    estimate(records, fitted.models, "log")
+    assert "wear:" in fitted.text
 
 
 SAMPLES = {

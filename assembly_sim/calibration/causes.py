@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from assembly_sim.calibration.failure_model import CLEAR, FailureModel
+from assembly_sim.calibration.failure_model import FailureModel
 from assembly_sim.calibration.logs.ages import Life
 from assembly_sim.calibration.logs.lives import History
 from assembly_sim.calibration.run_likelihood import EXACT, Runs
@@ -13,7 +13,7 @@ def lives_of_wear(history: History, model: FailureModel) -> list[Life]:
 
     A failure counts by the chance that wear caused it. For the rest it only cuts a life short.
     """
-    clear = model.with_only(CLEAR)
+    clear = model.beyond_doubt()
     if not (clear.faults or clear.random_rate):
         lives = [life for line in history.timelines for life in line.lives(clear.repair_restores)]
         return lives or history.lives

@@ -2,13 +2,14 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from assembly_sim.calibration.causes import lives_of_wear
+from assembly_sim.calibration.failure_model import CLEAR, FailureModel
 from assembly_sim.calibration.logs.ages import Life
 from assembly_sim.calibration.logs.lives import History, Owner, Records
 from assembly_sim.calibration.weibull import Weibull, failures_of, fit_weibull
@@ -19,6 +20,7 @@ from assembly_sim.support.progress import SILENT, Progress
 
 FEWEST_FAILURES = 3  # for a station to get a fit of its own
 ENOUGH_FAILURES = 10  # with fewer, a fit is called rough
+DOUBTFUL_WEAR = 0.3  # the chance that nothing wears, from which that is warned of
 
 
 class JobTimes(NamedTuple):
@@ -34,18 +36,13 @@ class StationFit:
     """The estimates for one station, or for all together."""
 
     lives: Sequence[Life]
+    """The lives as wear alone would have ended them."""
     life: Weibull | None
+    failures: int
+    """How many of the lives on record ended in a failure, of whatever cause."""
+    count: int
     repair: JobTimes | None
     service: JobTimes | None
-
-    @cached_property
-    def failures(self) -> int:
-        """How many of the lives ended in a failure."""
-        return failures_of(self.lives)
-
-    @cached_property
-    def count(self) -> int:
-        return round(sum(life.weight for life in self.lives))
 
 
 @dataclass(frozen=True)
@@ -53,6 +50,7 @@ class Findings:
     """All stations together and each by itself."""
 
     records: Records
+    models: Mapping[Owner, FailureModel]
     overall: StationFit
     stations: dict[str, StationFit]
     components: dict[str, StationFit]
@@ -74,22 +72,26 @@ class Findings:
     @property
     def warnings(self) -> list[str]:
         """Doubts about the reading of the table, then about the estimates."""
-        own = {name: one for name, one in self.named.items() if one.life}
-        fits = own or {"": self.overall}
-        shapes = {name: one.life.shape for name, one in fits.items() if one.life}
+        fitted = {name: fit for name, fit in self.named.items() if fit.life}
         lean = "the life leans on " + ("your guess" if self.has_guesses else "the others'")
+        models = {name_of(owner): model for owner, model in self.models.items()}
+        rising = [name for name, model in models.items() if model.trend == "rising"]
+        no_wear = {name: models[name].chances.no_wear or 0 for name in models if name not in rising}
         doubts = {
             f"Too few failures, or too little spread, for a fit of their own, so {lean}": [
-                name for name in self.named if name not in own
+                name for name in self.named if name not in fitted
             ],
             f"Too few failures (under {ENOUGH_FAILURES}) for more than a rough estimate": [
-                name for name, one in fits.items() if one.failures < ENOUGH_FAILURES
+                name
+                for name, fit in (fitted or {"": self.overall}).items()
+                if fit.failures < ENOUGH_FAILURES
             ],
-            "No wear-out (the shape is at most 1), so servicing cannot pay": [
-                name for name, shape in shapes.items() if shape.value <= 1
+            "Failures have a rising trend, as when repairs leave the wear in place": rising,
+            "No wear-out, so servicing cannot pay": [
+                name for name, chance in no_wear.items() if chance >= CLEAR
             ],
-            "Wear-out is not shown (the shape's interval includes 1), so servicing may not pay": [
-                name for name, shape in shapes.items() if shape.low <= 1 < shape.value
+            "Wear-out is not shown, so servicing may not pay": [
+                name for name, chance in no_wear.items() if DOUBTFUL_WEAR <= chance < CLEAR
             ],
         }
         listed = [
@@ -98,31 +100,41 @@ class Findings:
         return self.records.warnings + listed
 
 
+def name_of(owner: Owner) -> str:
+    return "/".join(filter(None, owner))
+
+
 def estimate(
-    records: Records, source: str, progress: Progress = SILENT, has_guesses: bool = False
+    records: Records,
+    models: Mapping[Owner, FailureModel],
+    source: str,
+    progress: Progress = SILENT,
+    has_guesses: bool = False,
 ) -> Findings:
-    """Fits the records alone. Raises InputError, naming `source`, if they allow no fit at all,
-    unless there are guesses to go by.
+    """Fit the wear to the records alone, less the other causes that are clear in the `models`.
+
+    Raises InputError, naming `source`, if the records allow no fit and there are no guesses.
     """
-    groups: list[dict[Any, list[History]]] = [defaultdict(list) for _ in range(3)]
-    for (station, component), history in records.owners.items():
-        keys = station, component, station and component and (station, component)
-        for group, key in zip(groups, keys, strict=True):
-            if key:
-                group[key].append(history)
-    pooled = [{key: History.pooled(own) for key, own in group.items()} for group in groups]
-    counts = [sum(failures_of(h.lives) >= FEWEST_FAILURES for h in one.values()) for one in pooled]
-    for count, most, what in (
-        (max(counts[0], len(records.stops)), limits.STATIONS, "stations"),
-        (max(counts[1:]), limits.ALL_COMPONENTS, "components"),
-    ):
-        if count > most:
-            raise InputError(
-                f"{source}: has {count:,} {what} to fit; the limit is {most:,}. Pick those of your "
-                'line, as in "assets=[PRESS-1,WELD*]"'
-            )
-    progress.begin("Fitting", 1 + sum(map(len, pooled)))
-    overall = _fit(History.pooled(records.owners.values()), fewest=2)
+    wear = {
+        owner: lives_of_wear(history, models[owner]) if owner in models else history.lives
+        for owner, history in records.owners.items()
+    }
+
+    def fit_of(owners: Collection[Owner], fewest: int) -> StationFit:
+        history = History.pooled(records.owners[owner] for owner in owners)
+        lives = [life for owner in owners for life in wear[owner]]
+        return StationFit(
+            lives,
+            fit_weibull(lives) if failures_of(lives) >= fewest else None,
+            failures_of(history.lives),
+            round(sum(life.weight for life in history.lives)),
+            _times(history.repairs),
+            _times(history.services),
+        )
+
+    groups = _groups(records)
+    progress.begin("Fitting", 1 + sum(map(len, groups)))
+    overall = fit_of(records.owners, fewest=2)
     if overall.life is None and not (records.stops or has_guesses):
         cause = "too few failures" if overall.failures < 2 else "no shape from 0.1 to 100 fits"
         raise InputError(
@@ -130,17 +142,41 @@ def estimate(
             "least 2 failures at different ages, or your guesses to start from: line_file=FILE. "
             + " ".join(records.notes + records.warnings)
         )
-    fits: list[dict[Any, StationFit]] = [{} for _ in pooled]
-    for own, histories in zip(fits, pooled, strict=True):
-        for key, history in histories.items():
+    fits: list[dict[Any, StationFit]] = [{} for _ in groups]
+    for found, group in zip(fits, groups, strict=True):
+        for key, owners in group.items():
             progress.reach(1 + sum(map(len, fits)))
-            own[key] = _fit(history, FEWEST_FAILURES)
-    return Findings(records, overall, fits[0], fits[1], fits[2], has_guesses)
+            found[key] = fit_of(owners, FEWEST_FAILURES)
+    return Findings(records, models, overall, fits[0], fits[1], fits[2], has_guesses)
 
 
-def _fit(history: History, fewest: int) -> StationFit:
-    life = fit_weibull(history.lives) if failures_of(history.lives) >= fewest else None
-    return StationFit(history.lives, life, _times(history.repairs), _times(history.services))
+def check_size(records: Records, source: str) -> None:
+    """Raise InputError, naming `source`, if there are more things to fit than a line can have."""
+    failures = {owner: failures_of(history.lives) for owner, history in records.owners.items()}
+    stations, *components = (
+        sum(sum(map(failures.__getitem__, owners)) >= FEWEST_FAILURES for owners in group.values())
+        for group in _groups(records)
+    )
+    for count, most, what in (
+        (max(stations, len(records.stops)), limits.STATIONS, "stations"),
+        (max(components), limits.ALL_COMPONENTS, "components"),
+    ):
+        if count > most:
+            raise InputError(
+                f"{source}: has {count:,} {what} to fit; the limit is {most:,}. Pick those of your "
+                'line, as in "assets=[PRESS-1,WELD*]"'
+            )
+
+
+def _groups(records: Records) -> list[dict[Any, list[Owner]]]:
+    """Return the owners of each station, of each kind of component, and of each pair of these."""
+    groups: list[dict[Any, list[Owner]]] = [defaultdict(list) for _ in range(3)]
+    for owner in records.owners:
+        station, component = owner
+        for group, key in zip(groups, (station, component, all(owner) and owner), strict=True):
+            if key:
+                group[key].append(owner)
+    return groups
 
 
 def _times(durations: Sequence[float]) -> JobTimes | None:

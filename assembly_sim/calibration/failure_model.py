@@ -20,6 +20,7 @@ from assembly_sim.calibration.particles import FaultMenu
 from assembly_sim.calibration.patterns import MINIMAL, MIXED, NO_WEAR, RENEWS
 from assembly_sim.calibration.posterior import SHAPES, Draws, Posterior
 from assembly_sim.calibration.run_likelihood import JOBS, Runs
+from assembly_sim.calibration.trends import Trend, trend_of
 from assembly_sim.model.failure_counts import (
     Fault,
     failures_by,
@@ -74,6 +75,7 @@ class FailureModel:
     """By the key of their job."""
     chances: Chances
     errors: Errors
+    trend: Trend
 
     def hazards(self, runs: Runs, times: Array) -> Array:
         """Return the cumulative hazard from the start of each run until these times in it."""
@@ -85,30 +87,37 @@ class FailureModel:
         """Return the part of `hazards` that comes from random failures and planted faults."""
         return np.asarray(self.random_rate * times + runs.fault_hazards(self.faults, times))
 
-    def with_only(self, least: float) -> "FailureModel":
-        """Return the model without the fitted mechanisms that are less likely than this."""
+    def chance_of_fault(self, job: str) -> float | None:
+        """Return the probability that this job plants faults, or None if the user stated that."""
+        if job not in self.errors.faults:
+            return None
+        return self.chances.repair_faults if job == "corrective" else self.chances.service_faults
+
+    def beyond_doubt(self) -> "FailureModel":
+        """Return the model with only the mechanisms that are stated or clear."""
 
         def stays(chance: float | None) -> bool:
-            return chance is None or chance >= least
+            return chance is None or chance >= CLEAR
 
-        chances = self.chances
-        by_job = dict.fromkeys(self.errors.faults, chances.service_faults)
-        if "corrective" in by_job:
-            by_job["corrective"] = chances.repair_faults
+        repair_stays = stays(self.chances.minimal_repair) or self.trend == "rising"
+        jobs = [job for job in self.faults if stays(self.chance_of_fault(job))]
         return replace(
             self,
-            random_rate=self.random_rate if stays(chances.random) else 0.0,
-            repair_restores=self.repair_restores if stays(chances.minimal_repair) else 1.0,
-            faults={job: fault for job, fault in self.faults.items() if stays(by_job.get(job))},
+            random_rate=self.random_rate if stays(self.chances.random) else 0.0,
+            repair_restores=self.repair_restores if repair_stays else 1.0,
+            faults={job: self.faults[job] for job in jobs},
         )
 
 
 def failure_model(posterior: Posterior, has_practice: bool) -> FailureModel:
     """Return the model to plan with. A practice limits how far an interval may be stretched."""
     chances, draws = _chances(posterior), posterior.draws()
-    interval = service_interval(posterior.history)
+    interval, trend = service_interval(posterior.history), trend_of(posterior.history)
+    # With no services, repairs that do not renew let a component age without end. That would
+    # promise a great gain, so it takes more evidence.
+    needed = LIKELY if interval or trend == "rising" else CLEAR
     repair = RENEWS
-    if (chances.minimal_repair or 0) > (LIKELY if interval else CLEAR):
+    if (chances.minimal_repair or 0) > needed:
         repair = MINIMAL if (chances.no_wear or 0) < CLEAR else RENEWS
     restores, runs = posterior.repairs[repair], posterior.runs[repair]
     if not interval:  # the two kinds of repair then speak of quite different ages
@@ -134,7 +143,8 @@ def failure_model(posterior: Posterior, has_practice: bool) -> FailureModel:
         shape, log_scale, rate = _matched(target, ages, restores > 0.5, known_rate, has_random)
     age = _best_known(runs, shape) if len(runs.high) else math.exp(log_scale)
     errors = _errors(draws, age, rate > 0, fault_errors)
-    return FailureModel(shape, math.exp(log_scale), rate, restores, faults, chances, errors)
+    scale = math.exp(log_scale)
+    return FailureModel(shape, scale, rate, restores, faults, chances, errors, trend)
 
 
 def service_interval(history: History) -> float | None:

@@ -8,12 +8,7 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.calibration.causes import lives_of_wear
-from assembly_sim.calibration.failure_model import (
-    CLEAR,
-    FailureModel,
-    failure_model,
-    service_interval,
-)
+from assembly_sim.calibration.failure_model import FailureModel, failure_model, service_interval
 from assembly_sim.calibration.jobs import GUESS_SPREAD, mean_of, shared_error
 from assembly_sim.calibration.level_lives import mean_life
 from assembly_sim.calibration.logs.events import Event
@@ -68,7 +63,7 @@ class LineKeys:
         for owner, posterior in zip(owners, found, strict=True):
             spec, model = specs[owner], failure_model(posterior, has_practice)
             if spec.wear and spec.wear.model == "markov":
-                model = model.with_only(CLEAR)
+                model = model.beyond_doubt()
             self.models[owner] = model
             patch = self.jobs(histories[owner], spec, off)
             self._add_pattern(patch, spec, model)

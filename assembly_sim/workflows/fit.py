@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from assembly_sim.calibration.estimates import Findings, StationFit, estimate
+from assembly_sim.calibration.estimates import Findings, StationFit, check_size, estimate
 from assembly_sim.calibration.fitted_line import Asked, fitted_line
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.lives import records_of
@@ -92,14 +92,15 @@ def _fit_lives(settings: FitSettings, folder: RunFolder, ask: Asker | None, show
     export, saved = answered(read, settings, folder, ask)
     until, source = _until(settings.until, export.time_unit), some(settings.log)
     with watching(shown) as progress:
+        progress.begin("Weighing the patterns of failure")
         if path and line:
-            progress.begin("Fitting the line")
             asked = Asked(settings.short_stop, until, whole_line=not settings.assets)
             fitted = fitted_line(path, line, export, asked, folder.path)
-            findings = estimate(fitted.records, source, progress, has_guesses=True)
         else:
-            findings = estimate(records_of(export, settings.short_stop, until), source, progress)
-            fitted = start_line(findings.records)
+            records = records_of(export, settings.short_stop, until)
+            check_size(records, source)
+            fitted = start_line(records)
+        findings = estimate(fitted.records, fitted.models, source, progress, has_guesses=bool(line))
     figures = stations_text(fitted.stations)
     write_fit_page(folder / "fit.html", some([one.name for one in settings.log]), findings, figures)
     folder.write_results(_results(findings))

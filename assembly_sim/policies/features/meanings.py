@@ -140,9 +140,10 @@ it is 0.8 effective age / mean life, up to 1.5. A component that has failed or i
 the x that its job will leave. A rough price is a job's cost, plus what its machine would earn in
 the job's open time. It is simpler than [the priced rule's](prices.md#the-price).
 
-[Other ways to fail](model.md#other-ways-to-fail) show in the same features. A job's rough price includes the failure
-that it may plant. The risks include failures that ignore age, and a fault that the last job may have
-planted. Unless repairs surely renew, the effective age is at least the time run since the last service.
+[Other ways to fail](model.md#other-ways-to-fail) show in the same features. A job's rough price
+includes the failure that it may plant. The risks include failures that ignore age, and a fault that
+the last job may have planted. Unless repairs surely renew, the effective age is at least the time
+run since the last service.
 
 {component}
 

@@ -1,17 +1,29 @@
-"""Fitted lives as a table and Weibull probability plots."""
+"""The page of `fit`: how each component fails, the estimates, and plots to check them by."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
-from assembly_sim.calibration.estimates import Findings, JobTimes, StationFit
-from assembly_sim.calibration.weibull import Estimate, Weibull, cumulative_hazard
+from assembly_sim.calibration.estimates import Findings, JobTimes, StationFit, name_of
+from assembly_sim.calibration.mean_cumulative import MeanCumulative, over_the_log, since_a_service
+from assembly_sim.calibration.weibull import Estimate, Weibull, cumulative_hazard, failures_of
+from assembly_sim.reports.pages.failure_words import how_it_fails
 from assembly_sim.reports.pages.page import new_chart, write_page
 
 SHARES = (0.0001, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95, 0.999)  # the axis's marks
 MOST_PLOTS, MOST_POINTS = 30, 500
+
+
+class Portrait(NamedTuple):
+    """How one component fails."""
+
+    name: str
+    words: str
+    charts: list[go.Figure]
 
 
 def estimate_rows(findings: Findings) -> list[dict[str, str]]:
@@ -42,9 +54,34 @@ def write_fit_page(path: Path, source: str, findings: Findings, figures: str) ->
         warnings=findings.warnings,
         rows=estimate_rows(findings),
         unit=unit or "the table's unit",
+        portraits=list(_portraits(findings)),
         plots=[(name, _probability_plot(fit, life, unit)) for name, fit, life in plotted],
         figures=figures,
     )
+
+
+def _portraits(findings: Findings) -> Iterator[Portrait]:
+    """Yield each component's words. Those with the most failures also get charts."""
+    records, unit = findings.records, findings.records.time_unit or "units"
+    owners = [owner for owner in records.owners if owner in findings.models]
+    failures = {owner: failures_of(records.owners[owner].lives) for owner in owners}
+    drawn = sorted(owners, key=lambda owner: -failures[owner])[:MOST_PLOTS]
+    for owner in owners:
+        history, model, charts = records.owners[owner], findings.models[owner], []
+        for start, curves_of in ("its first job", over_the_log), ("a service", since_a_service):
+            if owner in drawn and failures[owner] and (curves := curves_of(history, model)):
+                charts.append(_cumulative_chart(curves, f"time since {start} ({unit})"))
+        words = how_it_fails(model, unit, is_log=records.kind == "log")
+        yield Portrait(name_of(owner) or "The machine", words, charts)
+
+
+def _cumulative_chart(curves: MeanCumulative, x_title: str) -> go.Figure:
+    chart = new_chart(x_title, "mean failures so far", height=260)
+    times, logged, fitted = np.array(curves, np.float32)
+    chart.add_scatter(x=times, y=logged, name="logged", line_shape="hv")
+    chart.add_scatter(x=times, y=fitted, name="fitted model")
+    chart.update_layout(legend={"x": 0.02, "y": 1})
+    return chart
 
 
 def _fits(findings: Findings) -> list[tuple[str, StationFit, Weibull]]:

@@ -1,0 +1,65 @@
+"""How a component fails, in plain words, with how sure the records make each statement."""
+
+from collections.abc import Iterator
+
+from assembly_sim.calibration.failure_model import CLEAR, LIKELY, FailureModel
+from assembly_sim.reports.pages.wording import number
+
+JOB_WORDS = {"preventive": "service", "overhaul": "overhaul", "corrective": "repair"}
+TRENDS = {
+    "rising": "Its failures have a rising trend: they come ever faster over the log.",
+    "falling": "Its failures have a falling trend: they have grown rarer over the log.",
+    "none": "Its failures show no clear trend over the log.",
+    "unknown": "It has too few failures on record to show a trend.",
+}
+
+
+def how_it_fails(model: FailureModel, unit: str, is_log: bool) -> str:
+    """Return a paragraph about one component. Its times are in `unit`."""
+    sentences = [*_wear(model, unit), *_repairs(model), *_faults(model, unit)]
+    if is_log:
+        sentences.append(TRENDS[model.trend])
+    return " ".join(sentences)
+
+
+def _wear(model: FailureModel, unit: str) -> Iterator[str]:
+    no_wear = model.chances.no_wear or 0
+    if no_wear > LIKELY:
+        yield f"Its failures do not grow likelier with age ({_how_sure(no_wear)})."
+        yield "A service does not prevent such failures; `improve` says what fewer would be worth."
+        return
+    yield f"It wears out ({_how_sure(1 - no_wear)})."
+    yield f"By an age of {number(model.scale, 3)} {unit}, wear has failed 63% of its kind."
+    if model.random_rate:
+        gap, sureness = number(1 / model.random_rate, 3), _how_sure(model.chances.random)
+        yield f"It also fails at random, whatever its age, once in {gap} {unit} ({sureness})."
+
+
+def _repairs(model: FailureModel) -> Iterator[str]:
+    minimal = model.chances.minimal_repair
+    if minimal is None or (model.chances.no_wear or 0) > LIKELY:
+        return
+    if minimal <= LIKELY:
+        yield f"A repair makes it as new ({_how_sure(1 - minimal)})."
+        return
+    yield f"A repair leaves it as worn as it was ({_how_sure(minimal)})."
+    if model.repair_restores == 1:
+        yield "With no services on record to bear that out, the line file lets a repair renew."
+
+
+def _faults(model: FailureModel, unit: str) -> Iterator[str]:
+    for job, fault in model.faults.items():
+        if job == "overhaul" and job in model.errors.faults:  # it was fitted with the services
+            continue
+        sureness = _how_sure(model.chance_of_fault(job))
+        yield (
+            f"One {JOB_WORDS[job]} in {number(1 / max(fault.chance, 1e-9), 2)} plants a fault, "
+            f"which fails after about {number(fault.life, 2)} {unit} ({sureness})."
+        )
+
+
+def _how_sure(chance: float | None) -> str:
+    """Return words for a posterior probability. None stands for what the user has stated."""
+    if chance is None:
+        return "as stated"
+    return "clear" if chance >= CLEAR else f"{chance:.0%} likely"
