@@ -32,8 +32,10 @@ from assembly_sim.model.records import Array
 
 LIKELY, CLEAR = 0.5, 0.95
 """A mechanism is written at the first probability, and is called clear at the second."""
-LEAST_RANDOM_SHARE = 0.1
-"""Random failures are not written if they are a smaller share of all."""
+LEAST_SHARE = 0.1
+"""Of wear and random failures, one is not written if it causes a smaller share of the failures."""
+STEEPEST = 0.9
+"""Beside random failures the shape is ill defined, so it is kept under this posterior quantile."""
 STEPS, DRAWS, TRIMMED = 32, 200, 0.98
 """A draw's M counts for no more than this quantile, since a few draws grow without bound."""
 SERVICE_COST = 0.03
@@ -140,7 +142,8 @@ def failure_model(posterior: Posterior, has_practice: bool) -> FailureModel:
         shape, log_scale, rate = _without_wear(draws), 0.0, known_rate
         log_scale = _level(draws, shape, ages[STEPS])
     else:
-        shape, log_scale, rate = _matched(target, ages, restores > 0.5, known_rate, has_random)
+        steepest = max(3.0, float(np.quantile(draws.shapes, STEEPEST))) if has_random else None
+        shape, log_scale, rate = _matched(target, ages, restores > 0.5, known_rate, steepest)
     age = _best_known(runs, shape) if len(runs.high) else math.exp(log_scale)
     errors = _errors(draws, age, rate > 0, fault_errors)
     scale = math.exp(log_scale)
@@ -221,9 +224,13 @@ def _level(draws: Draws, shape: float, age: float) -> float:
 
 
 def _matched(
-    target: Array, ages: Array, renews: bool, known_rate: float, has_random: bool
+    target: Array, ages: Array, renews: bool, known_rate: float, steepest: float | None
 ) -> tuple[float, float, float]:
-    """Return the shape, log scale and random rate whose M is closest to the `target`."""
+    """Return the shape, log scale and random rate whose M is closest to the `target`.
+
+    Random failures are fitted only if the `steepest` shape beside them is given.
+    """
+    has_random = steepest is not None
     middle, level = ages[STEPS - 1], max(float(target[STEPS // 2 - 1]), 1e-12)
     floor = min(SERVICE_COST, level)
     weights = 1 / (target + floor) / np.sqrt(np.arange(1, STEPS + 1))
@@ -241,11 +248,13 @@ def _matched(
     size, log_level = 2 + has_random, math.log(level)
     start = [math.log(2.5), log_level - has_random, log_level - 1]
     lowest = [math.log(1.5 if has_random else SHAPES[0]), log_level - 40, log_level - 10]
-    highest = [math.log(SHAPES[1]), log_level + 40, log_level + 3]
+    highest = [math.log(steepest or SHAPES[1]), log_level + 40, log_level + 3]
     best = least_squares(errors, start[:size], bounds=(lowest[:size], highest[:size]), ftol=1e-4)
     shape, log_scale, rate = parameters(best.x)
-    if has_random and rate * middle < LEAST_RANDOM_SHARE * level:
-        return _matched(target, ages, renews, known_rate, False)
+    if has_random and rate * middle < LEAST_SHARE * level:
+        return _matched(target, ages, renews, known_rate, None)
+    if has_random and weibull_hazard(ages[-1], shape, log_scale) < LEAST_SHARE * target[-1]:
+        return 1.0, math.log(middle / level), known_rate
     return shape, log_scale, rate
 
 

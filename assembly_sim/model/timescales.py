@@ -15,6 +15,8 @@ LONG_LIFE = 3_000
 """In cycles. A line with a longer one runs on a plant's time scale."""
 REVIEWS_A_LIFE = 30
 """On such a line, in the shortest life."""
+RANDOM_GAPS = 5, 100
+"""A life counts as at most so many times between random failures: if repairs renew, and if not."""
 
 
 def time_share(spells: Any, trait: str) -> float:
@@ -40,10 +42,17 @@ def busy_shares(line: LineArrays) -> Array:
     )
 
 
+def reachable_lives(components: Array) -> Array:
+    """Return each mean life on its wear clock, cut short where random failures come long before."""
+    gaps = np.where(components["repair_restores"] == 1, *RANDOM_GAPS)
+    return np.minimum(components["life"], gaps / components["random_rate"].clip(1e-300))
+
+
 def _lives(line: LineArrays) -> Array:
     """In cycles, each mean time from new to failure and through its repair."""
     components = line.components
-    spans = components["life"] / busy_shares(line) + line.jobs["time"]["mean"][components["repair"]]
+    repairs = line.jobs["time"]["mean"][components["repair"]]
+    spans = reachable_lives(components) / busy_shares(line) + repairs
     return spans[components["wears"]] / line.figures.pace
 
 
