@@ -98,9 +98,8 @@ def test_a_statutory_test_is_dropped_in_plain_words_unless_it_is_required(requir
     content = line({}, STATUTORY | {"name": "test"}, practice=practice)
     results, rows, printed = evaluate(content, *TUNED)
     test = rows[1]
-    assert (test["change"], test["advised_hours"]) == (
-        ("kept", "672.0") if required else ("dropped", "")
-    )
+    assert test["change"] == ("kept" if required else "dropped")
+    assert (test["advised_hours"] == "672.0") == required
     saved = 0 if required else 380 * YEAR / 672
     assert float(test["worth_a_year"]) == pytest.approx(saved, abs=300)
     assert ("drops S/test" in printed, "`required: true`" in printed) == (not required,) * 2

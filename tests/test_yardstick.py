@@ -157,6 +157,6 @@ def test_on_a_long_line_covers_that_move_too_much_give_way_to_lighter_ones(monke
     spec = builtin_line("gearmotor")
     dear = spec.reassignment.model_copy(update={"cost": 50.0})
     line = planned_arrays(spec.model_copy(update={"reassignment": dear}))
-    chosen = _Tuner(line, 0.3, 1, {}, SILENT).with_plans(Rule(levels=halfway(line)))
+    chosen = _Tuner(line, 0.3, 1, {}, SILENT, ()).with_plans(Rule(levels=halfway(line)))
     assert "cover" not in chosen.cover_services
     assert profit(line, chosen) > profit(line, replace(chosen, cover_services=FULL))

@@ -19,7 +19,8 @@ def schema_text() -> str:
     """The schema as JSON."""
     schema = _for_editors(Line.model_json_schema())
     parts, keys = schema["$defs"], schema["properties"]
-    for name in ("Station", "Wear", "Job", "Service", "Inspection", "Sensor", "Distribution"):
+    jobs = "Job", "Service", "Repair", "Inspection", "Infant"
+    for name in ("Station", "Wear", *jobs, "Sensor", "Distribution"):
         del parts[name]["required"]
     parts["Distribution"] = _either(_TIME, parts["Distribution"])
     parts["Stop"]["properties"]["mtbf"].pop("default")

@@ -135,7 +135,7 @@ def _wear(line: LineArrays, known: Known, c: int, digits: int) -> dict[str, Any]
             {"age": component.effective_age} if figures["weibull"] else {"level": component.level}
         )
         keys = hidden_keys(line, known, c, digits) if figures["hidden"] else keys
-    elif figures["wears"] and figures["repair_restores"] < 1 and not figures["hidden"]:
+    elif figures["wears"] and figures["repair_restores"] < 1:
         age, level = component.effective_age, component.level_at_failure
         keys = {"age": age} if figures["weibull"] else {"level": level}
     if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:

@@ -29,6 +29,8 @@ PLAN_WORDS = {"service": "service", "overhaul": "overhaul", "inspection": "inspe
 """Each planned job, and its name in the practice and in the maintenance plan."""
 SAME = 0.05
 """Two intervals that differ by less than this share count as the same."""
+AS_GOOD_AS_NEVER = 20
+"""A job whose interval grows by this factor counts as dropped."""
 MOVED_TASKS, REST_OF_LINE = "moved tasks", "the rest of the line"
 
 
@@ -53,6 +55,8 @@ class Change:
         if today.is_done != advised.is_done:
             return "dropped" if today.is_done else "added"
         ratio = advised.interval / today.interval if today.interval and advised.interval else 1
+        if ratio >= AS_GOOD_AS_NEVER:
+            return "dropped"
         if abs(ratio - 1) >= SAME:
             return "stretched" if ratio > 1 else "shortened"
         return "kept" if advised.words == today.words or self.is_required else "retimed"
