@@ -9,6 +9,7 @@ from assembly_sim.calibration.fitted_line import Asked, fitted_line
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.doubted import doubted_types
 from assembly_sim.evaluation.promise import add_promise
 from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.evaluation.rough_test import rough_test
@@ -23,6 +24,7 @@ from assembly_sim.training.settings import train_settings
 
 OPERATIONS, REPLICATIONS = 4e6, (16, 200)
 PRACTICE = Rule(practice=True)
+SETTINGS = train_settings(overrides={"threads": 1})
 
 
 def fitted(home: Path) -> Line:
@@ -32,13 +34,15 @@ def fitted(home: Path) -> Line:
 
 
 def tuned(spec: Line, effort: float) -> Rule:
-    return tune_rules(home_arrays(spec), effort).best
+    line = home_arrays(spec)
+    as_today = doubted_types(spec, line, SETTINGS)
+    return tune_rules(line, effort, as_today=as_today).best
 
 
 def money(spec: Line, told: Line, rule: Rule) -> dict[str, float] | None:
     """What a rule that was tuned on `told` earns a year on `spec`, if the run would say."""
     actual = home_arrays(spec)
-    test = Bench(spec, actual, train_settings(overrides={"threads": 1}), default_protocol(actual))
+    test = Bench(spec, actual, SETTINGS, default_protocol(actual))
     line = arrays_as_told(spec, told, actual.plans)
     bench = rough_test(replace(test, line=line), OPERATIONS, REPLICATIONS)
     bench.prices[PRACTICE] = bench.luck_prices(rule)

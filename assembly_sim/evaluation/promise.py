@@ -5,6 +5,7 @@ from assembly_sim.evaluation.doubted import failing_types
 from assembly_sim.evaluation.log_check import has_log, log_check
 from assembly_sim.evaluation.uncertainty import doubt_about, is_uncertain
 from assembly_sim.io.runs.results import Scores
+from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.units import unit_of
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.rollout import Sample
@@ -38,6 +39,6 @@ def add_promise(
         gain_interval(own.profit, today.profit), margin / (usual or 1)
     )
     if unit_of(bench.spec.time_unit):
-        year = results["working_year"]
+        year = working_year(bench.spec)
         money = mean_interval((own.profit_rate - today.profit_rate) * year)
         results["money_a_year"] = widened(money, margin * year)
