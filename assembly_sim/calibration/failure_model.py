@@ -26,7 +26,6 @@ from assembly_sim.model.failure_counts import (
     failures_by,
     half_steps,
     weibull_hazard,
-    with_faults,
 )
 from assembly_sim.model.records import Array
 
@@ -38,8 +37,11 @@ STEEPEST = 0.9
 """Beside random failures the shape is ill defined, so it is kept under this posterior quantile."""
 STEPS, DRAWS, TRIMMED = 32, 200, 0.98
 """A draw's M counts for no more than this quantile, since a few draws grow without bound."""
-SERVICE_COST = 0.03
+SERVICE_COST = 0.15
 """In failures. An error in M matters by its share of M plus this."""
+MOST_NO_WEAR = 0.8
+"""The most weight that a plan gives to there being no wear, where there are services to stretch.
+The log cannot show that wear does not begin at ages beyond them."""
 STRETCH, WELL_WORN = 2.0, 0.3
 """M is matched up to so many of today's intervals or, with no practice, at least to this hazard."""
 
@@ -118,27 +120,26 @@ def failure_model(posterior: Posterior, has_practice: bool) -> FailureModel:
     # With no services, repairs that do not renew let a component age without end. That would
     # promise a great gain, so it takes more evidence.
     needed = LIKELY if interval or trend == "rising" else CLEAR
+    never_wears = (chances.no_wear or 0) >= CLEAR and not interval
     repair = RENEWS
     if (chances.minimal_repair or 0) > needed:
-        repair = MINIMAL if (chances.no_wear or 0) < CLEAR else RENEWS
+        repair = RENEWS if never_wears else MINIMAL
     restores, runs = posterior.repairs[repair], posterior.runs[repair]
     if not interval:  # the two kinds of repair then speak of quite different ages
         draws = draws._replace(weights=draws.weights * (draws.repair_restores == restores))
-    draws = _resampled(draws)
-    faults, fault_errors, means = dict(posterior.guess.faults), {}, []
+    draws = _resampled(_with_some_wear(draws) if interval else draws)
+    faults, fault_errors = dict(posterior.guess.faults), {}
     by_service, by_repair = (posterior.chances().sum(axis=(0, 1, other)) for other in (3, 2))
     for menu, weights in zip(posterior.menus, (by_service, by_repair), strict=True):
         fault, error = _mean_fault(menu, weights)
-        is_written = 1 - weights[0] > LIKELY
-        means.append(Fault() if is_written else fault)
-        for job in menu.jobs if is_written else ():
+        for job in menu.jobs if 1 - weights[0] > LIKELY else ():
             faults[JOBS[job]], fault_errors[JOBS[job]] = fault, error
     ages = half_steps(_reach(draws, runs, interval, has_practice), STEPS)
-    target = with_faults(_mean_failures(draws, ages), ages[1::2], *means)
+    target = _mean_failures(draws, ages)
     known_rate = posterior.guess.random_rate or 0.0
     has_random = (chances.random or 0) + (chances.no_wear or 0) > LIKELY
     has_random &= chances.random is not None
-    if (chances.no_wear or 0) >= CLEAR:
+    if never_wears:
         shape, log_scale, rate = _without_wear(draws), 0.0, known_rate
         log_scale = _level(draws, shape, ages[STEPS])
     else:
@@ -171,6 +172,16 @@ def _chances(posterior: Posterior) -> Chances:
         else None,
         no_wear=float(kinds[NO_WEAR]) if len(kinds) > 1 else None,
     )
+
+
+def _with_some_wear(draws: Draws) -> Draws:
+    """Return the draws with at most `MOST_NO_WEAR` of their weight on those without wear."""
+    wears = draws.kinds != NO_WEAR
+    share = draws.weights[wears].sum()
+    if share >= 1 - MOST_NO_WEAR or not share:
+        return draws
+    factors = np.where(wears, (1 - MOST_NO_WEAR) / share, MOST_NO_WEAR / (1 - share))
+    return draws._replace(weights=draws.weights * factors)
 
 
 def _resampled(draws: Draws) -> Draws:
@@ -232,8 +243,7 @@ def _matched(
     """
     has_random = steepest is not None
     middle, level = ages[STEPS - 1], max(float(target[STEPS // 2 - 1]), 1e-12)
-    floor = min(SERVICE_COST, level)
-    weights = 1 / (target + floor) / np.sqrt(np.arange(1, STEPS + 1))
+    weights = 1 / (target + SERVICE_COST) / np.sqrt(np.arange(1, STEPS + 1))
 
     def parameters(point: Array) -> tuple[float, float, float]:
         shape = math.exp(point[0])

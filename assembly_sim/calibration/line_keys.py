@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.calibration.causes import lives_of_wear
-from assembly_sim.calibration.failure_model import FailureModel, failure_model, service_interval
+from assembly_sim.calibration.failure_model import (
+    CLEAR,
+    FailureModel,
+    failure_model,
+    service_interval,
+)
 from assembly_sim.calibration.jobs import GUESS_SPREAD, mean_of, shared_error
 from assembly_sim.calibration.level_lives import mean_life
 from assembly_sim.calibration.logs.events import Event
@@ -22,8 +27,6 @@ from assembly_sim.model.station_spec import TIMING_EDGES, Component, Job, Stop, 
 from assembly_sim.model.units import conversion, unit_of
 
 JOB_KEYS = ("preventive", "corrective", "overhaul")
-LEAST_DOUBT = 0.005
-"""A repair clearly renews if the chance that it does not is smaller."""
 WHOLE_INTERVAL = 0.9
 """The share of the usual time between services that nearly all such intervals reach."""
 UNKNOWN = Component(name="unknown")
@@ -208,7 +211,7 @@ class LineKeys:
             minimal = model.chances.minimal_repair
             if key == "corrective" and minimal is not None:
                 doubt = minimal if model.repair_restores else 1 - minimal
-                is_plain = model.repair_restores == 1 and doubt < LEAST_DOUBT
+                is_plain = model.repair_restores == 1 and doubt <= 1 - CLEAR
                 job["restores"] = None if is_plain else int(model.repair_restores)
                 spread["restores"] = None if is_plain else round(doubt, 2)
             job["uncertainty"] = None if {*spread.values()} == {None} else spread
