@@ -1,8 +1,10 @@
 """How a component fails, in plain words, with how sure the records make each statement."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from assembly_sim.calibration.failure_model import CLEAR, LIKELY, FailureModel
+from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.reports.pages.wording import number
 
 JOB_WORDS = {"preventive": "service", "overhaul": "overhaul", "corrective": "repair"}
@@ -14,25 +16,42 @@ TRENDS = {
 }
 
 
-def how_it_fails(model: FailureModel, unit: str, is_log: bool) -> str:
-    """Return a paragraph about one component. Its times are in `unit`."""
+class ShownUnit(NamedTuple):
+    """The unit in which a page gives ages, and how many of it make one of the records'."""
+
+    name: str
+    factor: float
+
+    @classmethod
+    def of(cls, time_unit: str | None) -> "ShownUnit":
+        """Return hours in place of seconds or minutes, and else the records' own unit."""
+        if unit_of(time_unit or "") in ("s", "min"):
+            return cls("h", conversion(time_unit, "h"))
+        return cls(time_unit or "units", 1.0)
+
+    def words(self, time: float) -> str:
+        return f"{number(float(f'{time * self.factor:.2g}'), 2)} {self.name}"
+
+
+def how_it_fails(model: FailureModel, unit: ShownUnit, is_log: bool) -> str:
+    """Return a paragraph about one component."""
     sentences = [*_wear(model, unit), *_repairs(model), *_faults(model, unit)]
     if is_log:
         sentences.append(TRENDS[model.trend])
     return " ".join(sentences)
 
 
-def _wear(model: FailureModel, unit: str) -> Iterator[str]:
+def _wear(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
     no_wear = model.chances.no_wear or 0
     if no_wear > LIKELY:
         yield f"Its failures do not grow likelier with age ({_how_sure(no_wear)})."
         yield "A service does not prevent such failures; `improve` says what fewer would be worth."
         return
     yield f"It wears out ({_how_sure(1 - no_wear)})."
-    yield f"By an age of {number(model.scale, 3)} {unit}, wear has failed 63% of its kind."
+    yield f"By an age of {unit.words(model.scale)}, wear has failed 63% of its kind."
     if model.random_rate:
-        gap, sureness = number(1 / model.random_rate, 3), _how_sure(model.chances.random)
-        yield f"It also fails at random, whatever its age, once in {gap} {unit} ({sureness})."
+        gap, sureness = unit.words(1 / model.random_rate), _how_sure(model.chances.random)
+        yield f"It also fails at random, whatever its age, once in {gap} ({sureness})."
 
 
 def _repairs(model: FailureModel) -> Iterator[str]:
@@ -47,14 +66,14 @@ def _repairs(model: FailureModel) -> Iterator[str]:
         yield "With no services on record to bear that out, the line file lets a repair renew."
 
 
-def _faults(model: FailureModel, unit: str) -> Iterator[str]:
+def _faults(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
     for job, fault in model.faults.items():
         if job == "overhaul" and job in model.errors.faults:  # it was fitted with the services
             continue
         sureness = _how_sure(model.chance_of_fault(job))
         yield (
-            f"One {JOB_WORDS[job]} in {number(1 / max(fault.chance, 1e-9), 2)} plants a fault, "
-            f"which fails after about {number(fault.life, 2)} {unit} ({sureness})."
+            f"One {JOB_WORDS[job]} in {number(1 / max(fault.chance, 1e-9), 1)} plants a fault, "
+            f"which fails after about {unit.words(fault.life)} ({sureness})."
         )
 
 

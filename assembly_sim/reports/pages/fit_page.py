@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from assembly_sim.calibration.estimates import Findings, JobTimes, StationFit, name_of
 from assembly_sim.calibration.mean_cumulative import MeanCumulative, over_the_log, since_a_service
 from assembly_sim.calibration.weibull import Estimate, Weibull, cumulative_hazard, failures_of
-from assembly_sim.reports.pages.failure_words import how_it_fails
+from assembly_sim.reports.pages.failure_words import ShownUnit, how_it_fails
 from assembly_sim.reports.pages.page import new_chart, write_page
 
 SHARES = (0.0001, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95, 0.999)  # the axis's marks
@@ -62,7 +62,7 @@ def write_fit_page(path: Path, source: str, findings: Findings, figures: str) ->
 
 def _portraits(findings: Findings) -> Iterator[Portrait]:
     """Yield each component's words. Those with the most failures also get charts."""
-    records, unit = findings.records, findings.records.time_unit or "units"
+    records, unit = findings.records, ShownUnit.of(findings.records.time_unit)
     owners = [owner for owner in records.owners if owner in findings.models]
     failures = {owner: failures_of(records.owners[owner].lives) for owner in owners}
     drawn = sorted(owners, key=lambda owner: -failures[owner])[:MOST_PLOTS]
@@ -70,14 +70,15 @@ def _portraits(findings: Findings) -> Iterator[Portrait]:
         history, model, charts = records.owners[owner], findings.models[owner], []
         for start, curves_of in ("its first job", over_the_log), ("a service", since_a_service):
             if owner in drawn and failures[owner] and (curves := curves_of(history, model)):
-                charts.append(_cumulative_chart(curves, f"time since {start} ({unit})"))
+                charts.append(_cumulative_chart(curves, start, unit))
         words = how_it_fails(model, unit, is_log=records.kind == "log")
         yield Portrait(name_of(owner) or "The machine", words, charts)
 
 
-def _cumulative_chart(curves: MeanCumulative, x_title: str) -> go.Figure:
-    chart = new_chart(x_title, "mean failures so far", height=260)
+def _cumulative_chart(curves: MeanCumulative, start: str, unit: ShownUnit) -> go.Figure:
+    chart = new_chart(f"time since {start} ({unit.name})", "mean failures so far", height=260)
     times, logged, fitted = np.array(curves, np.float32)
+    times *= unit.factor
     chart.add_scatter(x=times, y=logged, name="logged", line_shape="hv")
     chart.add_scatter(x=times, y=fitted, name="fitted model")
     chart.update_layout(legend={"x": 0.02, "y": 1})
