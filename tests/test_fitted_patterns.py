@@ -172,7 +172,7 @@ def test_repeat_failures_do_not_hide_wear_out(fit):
     folder = fit(CASES / "repeat_failures_hide_wear_out.csv")
     assert read_results(folder)["shape"] == pytest.approx(4.76, abs=1.19)
     assert station_in(folder).corrective.infant.chance == pytest.approx(0.4, abs=0.1)
-    assert "plants a fault" in (folder / "fit.html").read_text()
+    assert "repairs plant a fault" in (folder / "fit.html").read_text()
 
 
 @needs_outside_data

@@ -107,8 +107,8 @@ class Posterior:
             by_repair_fault = particles.service_faults @ self.pattern_prior[repair, kind]
             weights = weights * (by_repair_fault * particles.repair_faults).sum(axis=1)
             columns.append(np.broadcast_arrays(*particles[:3], self.repairs[repair], kind, weights))
-        *fields, weights = np.hstack(columns)
-        return Draws(*fields, weights / weights.sum())
+        draws = Draws(*np.hstack(columns))
+        return draws._replace(weights=draws.weights / draws.weights.sum())
 
     def scale_likelihood(self) -> tuple[Array, Array]:
         """Return log scales, and weights that leave out their prior."""

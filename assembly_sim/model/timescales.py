@@ -42,8 +42,9 @@ def busy_shares(line: LineArrays) -> Array:
     )
 
 
-def reachable_lives(components: Array) -> Array:
+def _reachable_lives(line: LineArrays) -> Array:
     """Return each mean life on its wear clock, cut short where random failures come long before."""
+    components = line.components
     gaps = np.where(components["repair_restores"] == 1, *RANDOM_GAPS)
     return np.minimum(components["life"], gaps / components["random_rate"].clip(1e-300))
 
@@ -52,7 +53,7 @@ def _lives(line: LineArrays) -> Array:
     """In cycles, each mean time from new to failure and through its repair."""
     components = line.components
     repairs = line.jobs["time"]["mean"][components["repair"]]
-    spans = reachable_lives(components) / busy_shares(line) + repairs
+    spans = _reachable_lives(line) / busy_shares(line) + repairs
     return spans[components["wears"]] / line.figures.pace
 
 

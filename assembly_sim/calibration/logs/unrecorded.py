@@ -38,7 +38,7 @@ def unrecorded_services(
         for last, following in pairwise([*dates, end]):
             if due := _dates_due(last, following, interval, is_open=following == end):
                 missing += due
-                late_failures += np.ptp(np.searchsorted(failures, [due[0], following]))
+                late_failures += int(np.ptp(np.searchsorted(failures, [due[0], following])))
                 late_time += following - due[0]
         usual_failures = np.sum(failures > dates[0]) - late_failures
         expected += usual_failures * late_time / (end - dates[0] - late_time)

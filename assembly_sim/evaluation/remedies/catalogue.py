@@ -228,7 +228,7 @@ def _of_failure_patterns(spec: Line, member: Member) -> Iterator[Edit]:
         edit = _setting(*path, "wear", to=rarer)
         yield "random", name, f"Halve the random failures of {name}", edit, 1
     if repair.restores < 1 and wear.shape != 1:
-        renewing = repair.model_dump(mode="json", exclude_none=True) | {"restores": 1}
+        renewing: Data = repair.model_dump(mode="json", exclude_none=True) | {"restores": 1}
         renewing.get("uncertainty", {}).pop("restores", None)
         edit = _setting(*path, "corrective", to=renewing)
         yield "renewal", name, f"Make repairs renew {name}", edit, 1

@@ -16,8 +16,8 @@ from assembly_sim.support.settings import Settings
 
 RECORD_FILE = ".run.json"
 SETTINGS_HEADER = "# The settings of this run of assembly-sim. `resume` reads them.\n"
-_SCORED = ("line.yaml", "replications.csv", "analysis.json", "report.html")
-_SCORED += ("maintenance_plan.csv", "changes.csv")
+_REPORTED = ("analysis.json", "report.html", "maintenance_plan.csv", "changes.csv")
+_SCORED = ("line.yaml", "replications.csv", *_REPORTED)
 _WITH_AGENTS = ("policy.pt", "plans.json", "example_state.yaml", "example_state.csv")
 LENT_IN_A_SWEEP = ("multirun.yaml", "optimization_results.yaml", "*/job.json")
 """Hydra writes the first two, and the jobs, which may be other processes, write the third."""

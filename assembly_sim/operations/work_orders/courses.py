@@ -120,7 +120,7 @@ def by_level(outlook: Outlook, standing: Standing, free: int, at_once: float) ->
     arrived, minutes = np.array(arriving[first:]), minutes[first : len(arriving)]
     total = max(1e-200, arrived[0] @ ~leaves)
     held, values = arrived * ~leaves / total, outlook.at(outlook.values, minutes)
-    after_repairs = (repaired[first:] * values).sum(axis=1)
+    after_repairs = (np.array(repaired[first:]) * values).sum(axis=1)
     ended = (paid[first:] + after_repairs + (arrived * values) @ leaves) / total
     before, waited = np.append(0, ended[1:].cumsum()), outlook.at(outlook.waited, minutes)
     counts = np.vstack([0 * leaves, outlook.mends.cumsum(axis=0)])

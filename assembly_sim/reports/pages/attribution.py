@@ -173,7 +173,8 @@ def _hour_values(spec: Line, ledger: Ledger) -> list[float]:
 
 def _lost_output(spec: Line, ledger: Ledger, hour_values: list[float]) -> dict[str, float]:
     """Estimate what each component loses by stopping its machine, slowing it and spoiling parts."""
-    open_share, lost = time_share(spells_of(spec), "open"), {}
+    open_share = time_share(spells_of(spec), "open")
+    lost: dict[str, float] = {}
     parts = ledger.kpis["throughput"]["mean"]
     part_value = _mean(ledger.kpis["profit"], "revenue") / parts if parts else 0.0
     for on_machine, hour_value in zip(members_by_machine(spec), hour_values, strict=True):

@@ -72,7 +72,7 @@ def _faults(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
             continue
         sureness = _how_sure(model.chance_of_fault(job))
         yield (
-            f"One {JOB_WORDS[job]} in {number(1 / max(fault.chance, 1e-9), 1)} plants a fault, "
+            f"{fault.chance:.0%} of its {JOB_WORDS[job]}s plant a fault, "
             f"which fails after about {unit.words(fault.life)} ({sureness})."
         )
 
