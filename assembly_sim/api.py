@@ -49,7 +49,16 @@ if TYPE_CHECKING:
 Overrides = Mapping[str, Any] | None
 """Settings under the command line's dotted keys, as in `{"eval.replications": 50}`."""
 OWN = "own"
-FAMILIES = ("priced", "planner", "threshold", "opportunistic", "grouping", "age", "interval")
+FAMILIES = (
+    "priced",
+    "planner",
+    "threshold",
+    "opportunistic",
+    "grouping",
+    "staggered",
+    "age",
+    "interval",
+)
 RULES = ("best", "run_to_failure", *FAMILIES)
 
 

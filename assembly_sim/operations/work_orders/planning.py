@@ -136,7 +136,7 @@ class Planning:
         dated, aged = dated[first_of_types(line)], aged[first_of_types(line)]
         cleared = (
             (OCCASIONS, aged, None),
-            (("levels", "early_levels", "group_levels"), aged, OFF),
+            (("levels", "early_levels", "group_levels", "queue_levels"), aged, OFF),
             (("ages", "intervals", "inspect_every"), dated, None),
             (("inspect_doubt",), dated & self.by_prices, None),
         )

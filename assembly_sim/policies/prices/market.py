@@ -53,6 +53,9 @@ class Beliefs(NamedTuple):
     cushion: float = 0.6
     toll: float = 0.0
     """For a spare, as a share of the usual price of the jobs that use it."""
+    bid_share: float = 1.0
+    """The share of a rival's bid for the crew that a job expects to pay. Full bids make unlike
+    machines outbid each other, until all are serviced too early."""
 
 
 def station_rates(line: LineArrays, plan: Array) -> Array:

@@ -43,7 +43,7 @@ class Sightings(NamedTuple):
 
 
 class _Pilot(RulePolicy):
-    def __init__(self, line: LineArrays, rule: Rule, ring: Ring) -> None:
+    def __init__(self, line: LineArrays, rule: Rule, ring: Ring, bid_share: float) -> None:
         super().__init__(line, rule)
         self.records[0]["is_pilot"] = True
         slots = np.where(ring.is_open, ring.slot / line.figures.quantum, NEVER)
@@ -57,14 +57,17 @@ class _Pilot(RulePolicy):
         money = (jobs["cost"] + jobs["access_cost"]) * line.spells["cost_factor"].max()
         set_fields(self.job_tallies[:, 1:], dearest=money + lost + 1e-300, best=NEVER, closed=True)
         self.line_tallies["slot"] = -1
+        self.line_tallies["bid_share"] = bid_share
 
     def tallies(self, count: int) -> tuple[Array, Array, Array]:
         return self.line_tallies, self.job_tallies, self.counts
 
 
-def fly(line: LineArrays, rule: Rule, ring: Ring, number: int) -> tuple[Sightings, Running]:
+def fly(
+    line: LineArrays, rule: Rule, ring: Ring, number: int, bid_share: float = 1.0
+) -> tuple[Sightings, Running]:
     """Pilots with another `number` meet other random numbers."""
-    pilot, a_cycle = _Pilot(line, rule, ring), REPLICATIONS * len(line.stations)
+    pilot, a_cycle = _Pilot(line, rule, ring, bid_share), REPLICATIONS * len(line.stations)
     least, most = OPERATIONS[0] / a_cycle, OPERATIONS[1] / REPLICATIONS
     filling = CYCLES_AN_ORDER * line.figures.backlog * (order_rate(line) < math.inf)
     cycles = max(least, min(most, max(filling, LIVES * life_in_cycles(line))))

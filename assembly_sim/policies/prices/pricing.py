@@ -63,7 +63,8 @@ class Pricer:
                 rule = self.covered(rule, beliefs) if covers else rule
                 market, seen = self.market(rule, beliefs), None
             prices = Prices(market, self.ring.period, self.ring.phases, worths)
-            met, self.running = fly(self.rough, replace(rule, prices=prices), self.ring, number)
+            pilot = replace(rule, prices=prices)
+            met, self.running = fly(self.rough, pilot, self.ring, number, beliefs.bid_share)
             seen = seen.plus(met) if seen else met
             worths = tuple(one.worths(market, seen, self.running) for one in self.valuers)
             rule = replace(rule.without_thresholds(), prices=replace(prices, worths=worths))

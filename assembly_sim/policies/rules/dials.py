@@ -18,7 +18,7 @@ STEPS = 8
 FACTORS = {"haste": 1.12, "thrift": 1.4, "curiosity": 1.4, "inspect_every": 1.3}
 """Of one step. A time or an expected level has `READING_FACTOR`."""
 READING_FACTOR = 1.17
-LEVELS = ("levels", "early_levels", "group_levels", "relieve_levels")
+LEVELS = ("levels", "early_levels", "group_levels", "queue_levels", "relieve_levels")
 TIMES = ("ages", "intervals", "inspect_every", "inspect_doubt")
 OVERHAULS_AFTER = (0, 1, 2, 3, 5, 8, 13)
 

@@ -1,6 +1,6 @@
 """A rule as a policy for the engines."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,10 @@ class RulePolicy(Policy):
         self.stretches = np.array([stretches_of(line, each) for each in (rule, *others)])
         self.prices = price_arrays(line, rule.prices)
         self._readable: dict[tuple[type, int], RuleBatch] = {}
+
+    @property
+    def decider(self) -> Hashable:
+        return self.rule
 
     def jobs(self, engine: Engine) -> Array:
         return engine.choices(choose_job, self._arrays(engine))
@@ -176,6 +180,7 @@ def _component_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
         interval=np.rint(spread("intervals", np.inf) / quantum),
         early_level=spread("early_levels", OFF),
         group_level=spread("group_levels", OFF),
+        queue_level=spread("queue_levels", OFF),
         overhaul_after=spread("overhaul_after", OFF),
         relieve_level=spread("relieve_levels", OFF),
         inspect_every=np.rint(every).clip(1),

@@ -80,6 +80,14 @@ class Presets:
         for rule, reach in product(rules, (None, 2) if len(self.line.stations) > 5 else (None,)):
             yield replace(rule, group_reach=reach)
 
+    def staggered(self, base: Rule) -> Iterator[Rule]:
+        """Yield rules that may wait longer than `base`, but start early when jobs would collide."""
+        step = np.maximum(1, self.top // 16)
+        for later in (0, 1, 2):
+            due = np.minimum(np.array(base.levels) + later * step, self.top - 1)
+            queue = self.levels(due - step)
+            yield replace(base, levels=self.levels(due), queue_levels=queue, priority="soonest")
+
     def planner(self) -> Iterator[Rule]:
         line, spells = self.line, self.line.spells
         has = {

@@ -9,13 +9,13 @@ from pydantic import TypeAdapter
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.core.rules.price_tables import Prices
 
-Priority = Literal["oldest", "bottleneck", "worn"]
+Priority = Literal["oldest", "bottleneck", "worn", "soonest"]
 PRIORITIES = get_args(Priority)
 Cover = Literal["none", "cover", "quick cover", "cover upstream"]
 Readings = tuple[float | None, ...] | None
 """For a component with Markov wear a level, expected if it is hidden; with Weibull wear an age."""
 OCCASIONS = ("due", "in_window", "in_break", "on_visit", "in_setup", "in_stop", "when_idle")
-THRESHOLDS = ("levels", "early_levels", "group_levels", "ages", "intervals")
+THRESHOLDS = ("levels", "early_levels", "group_levels", "queue_levels", "ages", "intervals")
 OFF = 10**9
 """A level or count that is never reached."""
 _STORED_PRICES = TypeAdapter(Prices)
@@ -46,6 +46,8 @@ class Rule:
     """at most so many stations away,"""
     group_overlap: float = 0.75
     """if at least this share of the shorter job is expected to fall within the other."""
+    queue_levels: tuple[int, ...] | None = None
+    """... or from this level on, when more components have reached theirs than crews are free."""
     overhaul_after: tuple[int, ...] | None = None
     """The number of services after which the next planned job is an overhaul."""
     priority: Priority = "oldest"
@@ -124,6 +126,7 @@ class Rule:
             (self.practice, "practice"),
             (self.prices, "priced"),
             (self.due, "planner"),
+            (self.queue_levels, "staggered"),
             (self.group_levels, "grouping"),
             (self.early_levels, "opportunistic"),
             (self.levels, "threshold"),

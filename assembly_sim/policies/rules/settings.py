@@ -16,7 +16,7 @@ Levels = tuple[Level, ...] | Level | None
 Times = tuple[Time, ...] | Time | None
 
 
-EARLIER = {"opportunistic": "early_levels", "grouping": "group_levels"}
+EARLIER = {"opportunistic": "early_levels", "grouping": "group_levels", "staggered": "queue_levels"}
 OPTIONS = {"priority", "full_after", "empty_before", "group_reach", "group_overlap"}
 
 
@@ -29,6 +29,7 @@ class PolicySettings(Settings):
         "threshold",
         "opportunistic",
         "grouping",
+        "staggered",
         "age",
         "interval",
         "planner",
@@ -41,6 +42,7 @@ class PolicySettings(Settings):
     ages: Times = None
     intervals: Times = None
     group_levels: Levels = None
+    queue_levels: Levels = None
     full_after: float | None = None
     empty_before: float | None = None
     group_reach: Level | None = None

@@ -12,10 +12,11 @@ from assembly_sim.model.arrays import can_reassign, digest_of
 from assembly_sim.model.equipment import component_types
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.practice import without_practice
-from assembly_sim.model.timescales import has_long_lives, life_in_cycles
+from assembly_sim.model.timescales import has_long_lives
 from assembly_sim.policies.prices.market import Beliefs
 from assembly_sim.policies.prices.pricing import Pricer, mendable, unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
+from assembly_sim.policies.prices.worths import STEEPENING
 from assembly_sim.policies.rules.dials import dials_of
 from assembly_sim.policies.rules.presets import Presets
 from assembly_sim.policies.rules.rule import Rule
@@ -33,11 +34,11 @@ decide, and the less of the answer the prices give."""
 FOR_COVERS = {"coarse": 2.5, "long": 1.5, "short": 1.5}
 """What the budget is multiplied by where tasks can move."""
 FEWEST_SECONDS, MOST_SECONDS = 1.5, 55
-FEW_CYCLES = 300
-"""Where no life is longer, thresholds that heed the buffers are searched beside the prices."""
 MANY_STATIONS = 25
 """From so many on, covers overlap. The prices value each alone, and so advise too many moves."""
 OTHER_BUFFERS = (Beliefs(0.3, 0.3), Beliefs(0.1, 0.9))
+MODEST_BIDS = 1 / (1 + STEEPENING)
+"""A share of a bid that takes the steepening of its worth out again."""
 TOLLS = (0.15, 0.5)
 MOST_STRETCH = 2.0
 """Records say nothing of ages that they never saw, so a fitted component's interval grows by no
@@ -180,12 +181,15 @@ class _Tuner:
             found = [self.tuned(planners, 0.45), self.tuned([planned], 0.3)]
         else:
             found = self.priced(planned, 0.7)
-        if plain.levels and life_in_cycles(self.line) < FEW_CYCLES:
-            found.append(self.tuned(self.presets.opportunistic(planned), 1))
+        if plain.levels and not has_long_lives(self.line):
+            base = self.beside(plain, found[0])
+            starts = [*self.presets.opportunistic(base), *self.presets.staggered(base)]
+            start = self.chosen(starts, 0.2)
+            found += [self.tuned([start], 1), start]  # with few failures, the search can go astray
         if can_reassign(self.line) and not has_long_lives(self.line):
             found.append(replace(plain, greedy_gain=0.003, greedy_heeds_wear=True))
-        is_sure = bool(found[0].prices) and has_long_lives(self.line)
-        best = self.chosen([*found, planned, plain, Rule()], 0.1 * len(found), is_sure)
+        rivals = [*found, planned, plain, Rule()]
+        best = self.chosen(rivals, 0.1 * len(found), is_sure=bool(found[0].prices))
         return [best, Rule(), plain]
 
     def family(self, name: str) -> Rule:
@@ -193,7 +197,7 @@ class _Tuner:
         if name == "priced" and len(mendable(self.line)) and not unpriceable(self.line):
             start = next(presets.plain())
             return self.chosen(self.priced(replace(start, **self.fixed), 0.9), 0.1)
-        if name in ("opportunistic", "grouping"):
+        if name in ("opportunistic", "grouping", "staggered"):
             base = self.tuned(presets.threshold(), 0.3)
             return self.tuned(getattr(presets, name)(base), 0.7)
         starts = presets.planner() if name in ("planner", "priced") else getattr(presets, name)()
@@ -233,6 +237,7 @@ class _Tuner:
     def other_beliefs(self) -> Iterator[Beliefs]:
         if len(self.line.stations) > 1 and not has_long_lives(self.line):
             yield from OTHER_BUFFERS
+            yield Beliefs(bid_share=MODEST_BIDS)
         if (self.line.components["spare"] >= 0).sum() > 1:
             yield from (Beliefs(toll=toll) for toll in TOLLS)
 
@@ -267,7 +272,8 @@ class _Tuner:
 
     def beside(self, rule: Rule, planned: Rule) -> Rule:
         """With the plans of another."""
-        fields = ("balance", "cover_repairs", "cover_services", "priority")
+        fields: tuple[str, ...] = ("balance", "cover_repairs", "cover_services", "priority")
+        fields += ("relieve_levels", "relieve_by")
         return replace(rule, **{field: getattr(planned, field) for field in fields})
 
     def chosen(self, rules: Iterable[Rule], share: float, is_sure: bool = False) -> Rule:

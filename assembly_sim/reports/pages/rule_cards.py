@@ -20,6 +20,7 @@ PRIORITIES = {
     "oldest": "the one that has waited longest",
     "bottleneck": "the one with the heaviest load",
     "worn": "the most worn",
+    "soonest": "the one with the least life left",
 }
 OCCASION_TITLES = {
     "in_window": "In a window from",
@@ -79,6 +80,8 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
     repairs = (member.spec.corrective for member in types_of(spec) if member.spec.wear)
     if not (rule.practice or all(repair and repair.surely_renews for repair in repairs)):
         yield "Where a repair may not renew a component, its age counts from its last service."
+    if rule.queue_levels:
+        yield "A queue is ahead when more have reached its level than there are free crews."
     if rule.group_levels or rule.in_stop:
         near = f"up to {rule.group_reach} away" if rule.group_reach else "anywhere"
         yield (
@@ -209,6 +212,11 @@ def _threshold_row(spec: Line, rule: Rule, one: Member) -> dict[str, str]:
         sooner = rule.levels and rule.group_levels[k] < rule.levels[k]
         row["Join a stop from"] = (
             sooner and _from_level(spec, one, rule.group_levels[k])
+        ) or NOTHING
+    if rule.queue_levels:
+        sooner = rule.levels and rule.queue_levels[k] < rule.levels[k]
+        row["With a queue ahead, from"] = (
+            sooner and _from_level(spec, one, rule.queue_levels[k])
         ) or NOTHING
     return row
 

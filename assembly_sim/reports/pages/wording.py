@@ -14,6 +14,7 @@ RULE_WORDS = {
     "threshold": "services a station at a set wear level",
     "opportunistic": "does so earlier when the buffers make a stop cheap",
     "grouping": "does so earlier to join a stop that is under way",
+    "staggered": "does so earlier when several are nearly due",
     "planner": "services at the first occasion that is cheap enough for the wear",
     "priced": "starts a job when what it saves exceeds what it costs at that moment",
     "practice": "is what the plant does today",

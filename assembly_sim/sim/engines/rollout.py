@@ -1,6 +1,7 @@
 """Running a policy over a warm-up and a horizon, and reading the ledger in between."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,6 +44,11 @@ class Policy(ABC):
     @abstractmethod
     def wear_limits(self, line: LineArrays) -> WearLimits:
         """About how far it lets wear go."""
+
+    @property
+    def decider(self) -> Hashable:
+        """What makes the decisions. Policies with equal deciders need only one simulation."""
+        return id(self)
 
     def run(self, engine: Engine) -> None:
         """Make every decision up to the engine's stop."""

@@ -14,6 +14,7 @@ from assembly_sim.sim.core.rules.occasions import (
     has_opportunity,
     is_allowed,
     is_needed,
+    is_queue_ahead,
     job_for,
     threshold_now,
     urgency,
@@ -43,6 +44,8 @@ def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> fl
     if component.level >= rule.early_level and has_opportunity(line, known, c, rules.line):
         since = min(since, now)
     if component.level >= rule.group_level and can_join(line, known, c, rules):
+        since = min(since, now)
+    if component.level >= rule.queue_level and is_queue_ahead(line, known, rules):
         since = min(since, now)
     return since
 

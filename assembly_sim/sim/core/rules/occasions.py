@@ -16,9 +16,10 @@ from assembly_sim.sim.core.decisions.known import (
     spares_free,
     window_left,
 )
-from assembly_sim.sim.core.decisions.legal import can_start, is_broken
+from assembly_sim.sim.core.decisions.legal import can_start, is_broken, is_mending
 from assembly_sim.sim.core.rules.records import (
     BOTTLENECK,
+    SOONEST,
     WORN,
     ComponentRule,
     LineRule,
@@ -52,10 +53,22 @@ def can_join(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> bool:
     return False
 
 
+def is_queue_ahead(line: LineArrays, known: Known, rules: RuleArrays) -> bool:
+    """Return whether more components are nearly due than there are crews to take them at once."""
+    nearly_due = 0
+    for c in range(len(known.components)):
+        is_near = known.components[c].level >= rules.components[c].queue_level
+        nearly_due += is_near and not is_mending(line, known, c)
+    return nearly_due > known.floor.free_crews
+
+
 def urgency(line: LineArrays, known: Known, c: int, priority: int) -> float:
     if priority == BOTTLENECK:
         station = line.stations[line.components[c].station]
         return station.home_load / station.machines
+    if priority == SOONEST:
+        life_left = line.components[c].life * (1 - known_wear(line, known, c))
+        return 1 / (1 + max(0.0, life_left))
     return known_wear(line, known, c) if priority == WORN else 0.0
 
 

@@ -105,6 +105,8 @@ class LineTally:
     time: float
     waited: float
     without_orders: float
+    bid_share: float
+    """See `Beliefs`."""
 
 
 def price_arrays(line: LineArrays, prices: Prices | None) -> PriceArrays:

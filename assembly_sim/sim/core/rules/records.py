@@ -11,7 +11,7 @@ from assembly_sim.sim.core.rules.price_records import (
     Survey,
 )
 
-OLDEST, BOTTLENECK, WORN = range(3)
+OLDEST, BOTTLENECK, WORN, SOONEST = range(4)
 
 
 class LineRule:
@@ -51,6 +51,7 @@ class ComponentRule:
     interval: float
     early_level: int
     group_level: int
+    queue_level: int
     overhaul_after: int
     relieve_level: int
     inspect_every: float

@@ -83,5 +83,5 @@ def write_down(
         else:
             is_own = chosen != WAIT and line.jobs[chosen].component == c
             bid = (second if is_own else best) * length_of(line, known, prices, j)
-            own.best = min(own.best, price + bid)
+            own.best = min(own.best, price + tally.bid_share * bid)
     tally.slot, tally.group = slot, phase.group
