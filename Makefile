@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 READY := $(VENV)/.installed
 
-.PHONY: run test lint benchmarks
+.PHONY: run test lint check benchmarks
 
 run: $(READY)  ## train both agents on the default line; ARGS="..." passes settings on
 	$(VENV)/bin/python -m assembly_sim.train $(ARGS)
@@ -15,6 +15,9 @@ lint: $(READY)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+check: $(READY)  ## trains on four small lines, beside the best figures so far
+	$(VENV)/bin/python benchmarks/check.py
 
 benchmarks: $(READY)  ## rewrites the tables in docs/
 	$(VENV)/bin/pip install -c constraints.txt -e '.[benchmarks]'

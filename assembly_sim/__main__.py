@@ -17,6 +17,7 @@ COMMANDS = {
     "recommend": "say what to do now",
     "report": "write a run's page again",
     "solve": "find the exact optimum of a small line",
+    "suite": "train a learner on the lines whose optimum is known",
     "export": "write a run's networks as ONNX files",
     "gradcheck": "check the agents' gradients",
     "schema": "print the JSON Schema of a line file",

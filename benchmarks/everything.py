@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 DONE = Path(__file__).parents[1] / "outputs" / "benchmarks" / "done"
-COMMANDS = ("validation", "simulators", "speed", "rules", "learning", "recipe", "peers")
+COMMANDS = ("validation", "simulators", "speed", "rules", "learning", "peers")
 COMMANDS += ("schedule", "improve", "resume", "trial --coarse 1", "trial --coarse 1 --guesses 2")
-COMMANDS += ("worlds",)
+COMMANDS += ("worlds", "optima")
 
 
 def succeeds(name: str) -> bool:

@@ -27,8 +27,7 @@ from assembly_sim.io.yaml_file import read_yaml
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import life_in_cycles
-from assembly_sim.policies.exact.iteration import solve
-from assembly_sim.support.intervals import half_width, standing
+from assembly_sim.support.intervals import standing
 
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
@@ -40,10 +39,6 @@ UNSEEN = {f"mixed{number}": number for number in range(100, 120)}
 TREES = {f"mixed{number}": number for number in (202, 204, 206, 208, 211)}
 MIXED = {f"mixed{number}": number for number in range(20, 40)} | UNSEEN | TREES
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
-PUBLISHED = {"seasons": (168, 10.085), "periodic": (12, 40.098), "turbine": (1, 4.870)}
-"""The stretch of time for which the source gives the least cost, and that cost or a bound on it."""
-EXACTING = 20_000
-"""Replications, where a figure is set beside a known answer."""
 
 
 def line_argument(name: str) -> str:
@@ -56,8 +51,6 @@ CASES: dict[str, tuple[int, list[str]]] = {
     "reassignment": (1, ["agent=reassignment"]),
     "classic": (1, ["agent=maintenance", "learner=classic"]),
     "reinforce": (1, ["agent=maintenance", "learner=reinforce"]),
-    "markov3": (1, ["line=markov3", "agent=maintenance", f"eval.replications={EXACTING}"]),
-    "seasons": (1, [line_argument("seasons"), f"eval.replications={EXACTING}"]),
     "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
     **{name: (1, [line_argument(name)]) for name in (*PLANTS, *LONG, *UNSEEN, *TREES)},
 }
@@ -88,8 +81,8 @@ def write_line(case: str) -> bool:
     return True
 
 
-def train(case: str, seed: int) -> None:
-    folder = FOLDER / case / str(seed)
+def train(case: str, seed: int, home: Path = FOLDER) -> None:
+    folder = home / case / str(seed)
     if (folder / "cost.json").exists():
         return
     folder.mkdir(parents=True, exist_ok=True)
@@ -98,7 +91,7 @@ def train(case: str, seed: int) -> None:
     started = time.monotonic()
     with (folder / "output.txt").open("w") as output:
         command = [sys.executable, "-m", "assembly_sim.train", *arguments]
-        own_cache = os.environ | {"ASSEMBLY_SIM_CACHE": str(FOLDER / "cache")}
+        own_cache = os.environ | {"ASSEMBLY_SIM_CACHE": str(home / "cache")}
         process = subprocess.Popen(command, stdout=output, stderr=output, cwd=ROOT, env=own_cache)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -107,8 +100,8 @@ def train(case: str, seed: int) -> None:
     (folder / "cost.json").write_text(json.dumps(cost | {"gigabytes": usage.ru_maxrss / 2**20}))
 
 
-def finished(case: str) -> list[Run]:
-    costs = sorted((FOLDER / case).glob("*/cost.json"))
+def finished(case: str, home: Path = FOLDER) -> list[Run]:
+    costs = sorted((home / case).glob("*/cost.json"))
     return [
         json.loads(c.with_name("results.json").read_text()) | json.loads(c.read_text())
         for c in costs
@@ -154,27 +147,11 @@ def over_practice() -> str:
     )
 
 
-def known_answers() -> str:
+def single_moves() -> str:
     sentences = []
-    for run in finished("markov3"):
-        optimum, learned = solve(builtin_line("markov3")).optimum, run["policies"]["learned"]
-        margin = half_width(learned["profit_rate"]) / optimum
-        sentences.append(
-            f"- **markov3.** `solve` gives {optimum:.6f}. The agent earns {profit(run):.4f}, "
-            f"{profit(run) / optimum - 1:+.2%} ± {margin:.2%} against that; the best rule "
-            f"{profit(run, run['best_rule']) / optimum - 1:+.2%}."
-        )
-    for run in finished("seasons"):
-        stretch, least = PUBLISHED["seasons"]
-        margin = stretch * half_width(run["policies"]["learned"]["profit_rate"]) / least
-        sentences.append(
-            f"- **seasons.** The published least cost is {least}. The agent's is "
-            f"{-stretch * profit(run):.3f}, {-stretch * profit(run) / least - 1:+.1%} "
-            f"± {margin:.1%} against that."
-        )
     for run in finished("moves"):
         sentences.append(
-            f"- **moves.** Under thresholds a badly balanced gearmotor earns "
+            f"Under thresholds a badly balanced gearmotor earns "
             f"{profit(run, 'threshold'):.3f}, and under the best rule "
             f"{profit(run, run['best_rule']):.3f}. An agent that makes single moves earns "
             f"{profit(run):.3f}."
@@ -231,7 +208,7 @@ def main(cases: list[str], most_seeds: int) -> None:
     publish("results.md", "long", gains(LONG))
     publish("results.md", "plants", f"{gains(PLANTS)}\n\n{over_practice()}")
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
-    publish("results.md", "known", known_answers())
+    publish("results.md", "moves", single_moves())
     publish("results.md", "mixed", generated_lines(UNSEEN))
     publish("results.md", "trees", generated_lines(TREES))
 

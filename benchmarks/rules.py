@@ -1,4 +1,4 @@
-"""What the best rule earns, and how long it takes to find: docs/prices.md and validation.md.
+"""What the best rule earns, and how long it takes to find: docs/prices.md.
 
     ASSEMBLY_SIM_DATA=FOLDER python benchmarks/rules.py [CASE ...]
 
@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from learning import EXACTING, FOLDER, MIXED, OWN_LINES, PUBLISHED, interval, write_line
+from learning import FOLDER, MIXED, OWN_LINES, interval, write_line
 from pages import hardware, publish, table
 
 from assembly_sim.balancing.plans import planned_arrays
@@ -27,7 +27,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.tuning import tune_rules
-from assembly_sim.support.intervals import gain_interval, half_width, mean_interval
+from assembly_sim.support.intervals import gain_interval
 from assembly_sim.support.progress import SILENT
 from assembly_sim.training.settings import train_settings
 
@@ -48,8 +48,7 @@ def line_of(case: str) -> Line:
 
 
 def measured(case: str) -> dict[str, Any]:
-    longer = {"eval.replications": EXACTING} if case in PUBLISHED else {}
-    spec, settings = line_of(case), train_settings(overrides={"threads": 1} | longer)
+    spec, settings = line_of(case), train_settings(overrides={"threads": 1})
     line = planned_arrays(spec)
     with empty_cache():
         started = time.process_time()
@@ -63,7 +62,6 @@ def measured(case: str) -> dict[str, Any]:
     return {
         "rule": found.best.name,
         "seconds": seconds,
-        "cost": mean_interval(-best.profit_rate),
         "practice": gains.get("practice"),
         "plain": gains[next(iter(rules))],
     }
@@ -84,14 +82,6 @@ def row(case: str) -> list[str]:
     return [case.removeprefix("mixed"), one["rule"], f"{one['seconds']:.0f}", *gains]
 
 
-def published_row(case: str) -> list[str]:
-    stretch, least = PUBLISHED[case]
-    rate = result_of(case)["cost"]
-    cost, margin = stretch * rate["mean"], stretch * half_width(rate)
-    difference = f"{100 * (cost / least - 1):+.1f} ± {100 * margin / least:.1f}"
-    return [case, f"{least:.3f}", f"{cost:.3f}", difference]
-
-
 if __name__ == "__main__":
     with empty_cache():  # so that no case pays for compiling
         tune_rules(planned_arrays(builtin_line("markov3")), 0.001)
@@ -102,5 +92,3 @@ if __name__ == "__main__":
         publish(
             "prices.md", "rules", f"{table(headings, map(row, CASES))}\n\nHardware: {hardware()}."
         )
-        headings = ["line", "least cost", "the best rule's", "difference, % (95%)"]
-        publish("validation.md", "published", table(headings, map(published_row, PUBLISHED)))

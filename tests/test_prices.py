@@ -8,7 +8,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from inputs import ROOT
 from references import BEST_AGE, BEST_AGE_COST, weibull_line
 from runs import command, read_results
 from simulation import generated_line, keys
@@ -19,7 +18,7 @@ from assembly_sim.evaluation.bound import cost_bound, is_separable
 from assembly_sim.evaluation.first_answer import first_answer
 from assembly_sim.evaluation.protocol import Protocol, default_protocol
 from assembly_sim.evaluation.settling import settled_test
-from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line
+from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.model.changes import changed_line
 from assembly_sim.operations.advice.followed import followed
 from assembly_sim.operations.advice.recommendation import recommend
@@ -37,7 +36,6 @@ from assembly_sim.support.intervals import mean_interval
 from assembly_sim.support.progress import SILENT
 from assembly_sim.training.settings import train_settings
 
-LINES = ROOT / "benchmarks" / "lines"
 HOUR, DAY = 60, 1440
 
 
@@ -75,7 +73,7 @@ def test_the_priced_age_and_its_cost_are_those_of_renewal_theory():
     [("seasons", 168, 10.085, 50_400), ("periodic", 12, 40.098, 840)],
 )
 def test_the_cost_is_within_two_percent_of_a_published_optimum(name, period, least, horizon):
-    cost = cost_of(*priced(load_line(LINES / f"{name}.yaml")), horizon, 400)
+    cost = cost_of(*priced(builtin_line(f"{name}-v1")), horizon, 400)
     assert 0.98 * least < period * cost["mean"] < 1.02 * least
 
 
@@ -225,7 +223,7 @@ def test_the_bound_is_that_of_renewal_theory_and_of_the_published_turbine():
         return cost_bound(line, simulate(line, RulePolicy(line, rule), keys(200), span, 1))
 
     assert bound_of(weibull_line(), 1e4)["least"] == pytest.approx(BEST_AGE_COST, rel=0.002)
-    turbine = bound_of(load_line(LINES / "turbine.yaml"), 1000)
+    turbine = bound_of(builtin_line("turbine-v1"), 1000)
     assert turbine["least"] == pytest.approx(4.870, rel=0.002)
     assert turbine["least"] < turbine["spent"]["mean"] < 1.05 * turbine["least"]
     assert not is_separable(paper_line()[1])

@@ -35,6 +35,7 @@ OUTPUTS = {
     "schedule": ("results.json", "schedule.csv", "schedule.xlsx", "schedule.ics", "schedule.html"),
     "improve": ("results.json", "line.yaml", "improve.html", "remedies/[0-9][0-9]*_*.yaml"),
     "export": ("results.json", "maintenance.onnx", "reassignment.onnx"),
+    "suite": ("results.json", "suite.csv"),
     "report": ("results.json",),
     "sweep": ("summary.csv", "jobs.csv", "summary.html", *LENT_IN_A_SWEEP),
 }
