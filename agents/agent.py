@@ -84,10 +84,8 @@ class Agent(ABC):
         self.parameters = list(self.network.parameters())
         self.optimizer = make_optimizer(self.parameters, settings)
         self.updates = self.stalled = 0
-        self.margin = 0.0
-        """By which another action must beat the advised one. The training loop lowers it."""
         self.imitation = 0.0
-        """The weight in the loss of ranking the advised action first. It is lowered likewise."""
+        """The weight of ranking the advised action first. The training loop lowers it."""
         self.explored = np.zeros(streams, bool)
         """The streams whose latest action was drawn at random."""
         self.figures: dict[str, float] = {}

@@ -16,9 +16,10 @@ from .shape import Shape
 from .targets import chosen, disobedience, q_targets, soft_update
 
 MOST_REPLAY_BYTES = 300e6
-DECAY_MEMORY = 0.1
+MEAN_MEMORY = 0.1
+"""The weight of one batch in the running means of the targets and of their decays."""
 LEVEL_RATE = 0.01
-"""The share of a batch's mean target that goes into the level."""
+"""The share of a batch's mean target that goes into a level that follows slowly."""
 
 
 class DQN(Agent):
@@ -35,7 +36,7 @@ class DQN(Agent):
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
         self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
-        self.means = {"level": 0.0, "decay": 0.0}
+        self.means = {"level": 0.0, "target": 0.0, "decay": 0.0}
         self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
 
     def begin_with(self, weights: Weights) -> None:
@@ -46,7 +47,7 @@ class DQN(Agent):
         return self.settings.epsilon.at(progress)
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
-        actions = best_actions(self.network, self.shape, rows, legal, self.margin)
+        actions = best_actions(self.network, self.shape, rows, legal)
         self.figures["epsilon"] = epsilon = self.epsilon(progress)
         self.explored = (self.generator.random(len(rows)) < epsilon) & (legal.sum(axis=1) > 1)
         exploring = np.flatnonzero(self.explored)
@@ -80,7 +81,6 @@ class DQN(Agent):
     def targets(self, batch: Transitions) -> Tensor:
         valuing, _ = self.target(batch.next_rows)
         choosing = self.network(batch.next_rows)[0] if self.settings.double else valuing
-        choosing = self.shape.favoured(choosing, batch.next_rows, self.margin)
         targets = q_targets(batch.returns, batch.discounts, choosing, valuing, batch.next_legal)
         return self.centred(targets, 1 - batch.discounts) if self.settings.centre else targets
 
@@ -90,13 +90,17 @@ class DQN(Agent):
         Otherwise all values drift as the policy improves, and those of actions that are seldom
         taken lag behind, so that they are never taken again.
 
-        A constant changes no policy if it is charged by elapsed time, that is by `decays`. But a
-        batch's mean, charged so at once, lands on its few long steps, and training diverges. So
-        the level follows slowly, as in reward centring (Naik et al., arXiv 2405.09999), and what
-        it has yet to take in is charged evenly.
+        A constant changes no policy if it is charged by elapsed time, that is by `decays`.
+        Where a few steps are far longer than the rest, all of it lands on those, and training
+        diverges. With `centre_slowly` the level follows as in reward centring (Naik et al., arXiv
+        2405.09999), and what it has yet to take in is charged evenly. That is stable, but it counts
+        against actions which lead to more decisions.
         """
         means, decay = self.means, decays.mean().item()
-        means["decay"] += DECAY_MEMORY * (decay - means["decay"])
+        means["decay"] += MEAN_MEMORY * (decay - means["decay"])
+        if not self.settings.centre_slowly:
+            means["target"] += MEAN_MEMORY * (targets.mean().item() - means["target"])
+            return targets - decays * (means["target"] / max(means["decay"], 1e-6))
         targets = targets - decays * means["level"]
         rest = targets.mean().item()
         means["level"] += LEVEL_RATE * rest / max(means["decay"], decay, 1e-9)
@@ -162,4 +166,4 @@ class DQN(Agent):
         for name, array in self.replay.ring._asdict().items():
             saved = state["replay"][name]
             array[: len(saved)] = saved.numpy()
-        self.replay.added, self.means = state["added"], dict(state["means"])
+        self.replay.added, self.means = state["added"], self.means | state["means"]

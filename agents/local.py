@@ -76,7 +76,7 @@ class LocalLayer(nn.Module):
 class LocalNetwork(nn.Module):
     """A score is the sum of the units' values, plus the action's advantage over action 0.
 
-    An advantage starts at the loss, if any, that the notes expect of the action.
+    If it reads the notes, an advantage starts at any loss that they expect of the action.
     """
 
     figures: Tensor
@@ -103,7 +103,8 @@ class LocalNetwork(nn.Module):
         )
         self.head = nn.Linear(last, FIRST_KIND + KINDS + shape.lucks)
         self.pairs = PairScorer(last, shape.listed_width, settings) if shape.listed else None
-        if shape.notes:
+        self.reads_notes = bool(shape.notes and settings.reads_advice)
+        if self.reads_notes:
             self.own_note_input = nn.Linear(shape.notes * KINDS, first, bias=False)
             self.shared_note_input = nn.Linear(shape.notes * shape.shared, first, bias=False)
 
@@ -115,7 +116,7 @@ class LocalNetwork(nn.Module):
         context = nn.functional.pad(context, (0, CONTEXT - self.sections[1]))
         character = self.figure_head(self.figure_input(self.figures).tanh())
         hidden = self.unit_input(units).add_(self.context_input(context))
-        if shape.notes:
+        if self.reads_notes:
             notes = notes.unflatten(1, (shape.notes, shape.actions))
             hidden = hidden.add_(self.read_notes(notes))
         hidden = self.activation(hidden.add_(character[:, None]))
@@ -126,7 +127,7 @@ class LocalNetwork(nn.Module):
         if self.pairs is not None:
             advantages.append(self.pairs(hidden, listed.unflatten(1, (shape.listed, -1))))
         scores = torch.cat([value, value + torch.cat(advantages, dim=1)], dim=1)
-        if shape.notes > 1:
+        if self.reads_notes and shape.notes > 1:
             scores = scores + notes[:, 1].clamp(max=0)
         return scores, worth.transpose(0, 1)
 

@@ -14,6 +14,7 @@ class NetworkSettings(_Settings):
     hidden: tuple[PositiveInt, ...] = Field(min_length=1)
     activation: Literal["silu", "relu", "leaky_relu", "tanh", "sigmoid"]
     norm: Literal["none", "batch", "layer"]
+    reads_advice: bool | None = None
 
 
 class Schedule(_Settings):
@@ -48,6 +49,7 @@ class LearnerSettings(_Settings):
     target_update_every: PositiveInt
     subtract_luck: bool
     centre: bool
+    centre_slowly: bool | None = None
     epsilon: Schedule
     wait_share: float = Field(ge=0, le=1)
     dawdlers: float = Field(ge=0, le=1)

@@ -1,4 +1,4 @@
-"""What each part of the learner's recipe is worth: docs/agents.md.
+"""What each part of the learner's recipe is worth, as a saving over the best rule in percent.
 
     python benchmarks/recipe.py
 
@@ -14,7 +14,7 @@ from statistics import fmean
 
 import torch
 from learning import FOLDER
-from pages import publish, table
+from pages import table
 from rules import line_of
 
 from assembly_sim.balancing.plans import planned_arrays
@@ -25,6 +25,7 @@ from assembly_sim.policies.rules.tuning import tune_rules
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import train_settings
+from assembly_sim.training.sizing import in_force
 
 LINES, SEEDS, DECISIONS = ("flow_uneven", "gearmotor", "mixed26"), (0, 1), 150_000
 WITHOUT = {
@@ -58,7 +59,11 @@ def saving(case: str, part: str, seed: int) -> float:
         torch.set_num_threads(1)
         judge, cost_of_wear = judge_of(case)
         given = WITHOUT[part] | {"seed": seed, "train.steps": DECISIONS, "threads": 1}
-        trainer = Trainer(judge.bench.line, train_settings(overrides=given), judge.rule)
+        trainer = Trainer(
+            judge.bench.line,
+            in_force(train_settings(overrides=given), judge.bench.spec),
+            judge.rule,
+        )
         while trainer.step < trainer.steps:
             trainer.take_step()
         lead = judge.scores(trainer.policy).mean() - judge.rule_level
@@ -79,4 +84,4 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(2) as pool:
         list(pool.map(saving, *zip(*product(LINES, WITHOUT, SEEDS), strict=True)))
     names = [case.replace("mixed", "generated line ") for case in LINES]
-    publish("agents.md", "recipe", table(["taken away", *names, "mean"], map(row, WITHOUT)))
+    print(table(["taken away", *names, "mean"], map(row, WITHOUT)))

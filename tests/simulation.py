@@ -8,6 +8,7 @@ import numpy as np
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.station_spec import COMPONENT_KEYS
+from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView, MoveView, PlanView
 from assembly_sim.sim.core.dynamics.snapshots import by_name
 from assembly_sim.sim.engines.seeds import Use, keys_for
@@ -245,7 +246,8 @@ def play(engine, decisions, seed=0):
     """Make random legal decisions, with plans and moves mixed. Yields what the roles saw."""
     rng = np.random.default_rng(seed)
     jobs, plans, moves = (
-        view(engine.line, features_for(engine.line)) for view in (JobView, PlanView, MoveView)
+        view(engine.line, features_for(engine.line, DETAILED_FEATURES))
+        for view in (JobView, PlanView, MoveView)
     )
     for _ in range(decisions):
         first = jobs.look(engine)

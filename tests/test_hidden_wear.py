@@ -18,6 +18,7 @@ from assembly_sim.io.states.table import write_state_table
 from assembly_sim.model.records import named_fields
 from assembly_sim.operations.advice.from_file import engine_at
 from assembly_sim.operations.advice.recommendation import recommend
+from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -78,7 +79,7 @@ def test_no_noise_earns_what_an_exact_sensor_does_and_huge_noise_what_none_does(
 @pytest.mark.parametrize("kind", [FastEngine, SimPyEngine])
 def test_a_hidden_level_shows_in_nothing_until_a_reading_or_a_failure(kind):
     line = planned_arrays(line_with("none", inspection={"time": 1}))
-    view, engine = JobView(line, features_for(line)), kind(line, 40)
+    view, engine = JobView(line, features_for(line, DETAILED_FEATURES)), kind(line, 40)
     engine.reset(keys(engine.count))
     hidden_apart = 0
     for _ in range(40):

@@ -15,6 +15,7 @@ from assembly_sim.model.activities import CLOSED, INSPECTION, REPAIR, WORKING, h
 from assembly_sim.model.figures import NEVER, WORD
 from assembly_sim.model.graph import for_model, graph_of
 from assembly_sim.model.records import named_fields
+from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView, MoveView, PlanView, ShortlistView
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.dynamics.snapshots import by_name
@@ -168,7 +169,8 @@ def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
     line = planned_arrays(builtin_line(source) if source == "pumps" else generated_line(source))
     engine, rng = played(line, 70, count=32), np.random.default_rng(0)
     views = [
-        view(line, features_for(line)) for view in (JobView, PlanView, MoveView, ShortlistView)
+        view(line, features_for(line, DETAILED_FEATURES))
+        for view in (JobView, PlanView, MoveView, ShortlistView)
     ]
     views.append(views[0].textbook(line))
     seen, state = [view.look(engine) for view in views], engine.snapshot()

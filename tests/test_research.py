@@ -18,7 +18,7 @@ from assembly_sim import load_line, load_policy
 from assembly_sim.agents.agent import best_actions, score
 from assembly_sim.envs.stations import StationsEnv
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.policies.features.versions import PLANT_FEATURES
+from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -214,7 +214,7 @@ def test_agents_of_a_coarse_line_act_on_the_v1_observations_as_on_their_own():
     engine, actor = FastEngine(line, 64), actors_of(trained)["maintenance"]
     engine.reset(keys(64))
     list(play(engine, 30))
-    sight = JobView(line, PLANT_FEATURES).advised_by(RulePolicy(line, Rule())).look(engine)
+    sight = JobView(line, DETAILED_FEATURES).advised_by(RulePolicy(line, Rule())).look(engine)
     player = trained.policy(line).players["maintenance"]
     own = player.view.look(engine).rows
     assert not np.array_equal(own, sight.rows)

@@ -9,7 +9,7 @@ from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.features.naming import choice_names
-from assembly_sim.policies.features.versions import PLANT_FEATURES
+from assembly_sim.policies.features.versions import version_for
 from assembly_sim.policies.features.views import JobView, PlanView, Role, Sight, View
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -17,9 +17,11 @@ from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.support.errors import InputError
 
 
-def view_of(role: Role, line: LineArrays) -> View:
-    """What every environment shows the role."""
-    return (JobView if role == "maintenance" else PlanView)(line, PLANT_FEATURES)
+def view_of(role: Role, line: LineArrays, adviser: RulePolicy | None = None) -> View:
+    """Return what every environment shows the role, with the advice of any `adviser`."""
+    kind = JobView if role == "maintenance" else PlanView
+    view = kind(line, version_for(has_advice=bool(adviser)))
+    return view.advised_by(adviser) if adviser else view
 
 
 def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:

@@ -65,7 +65,7 @@ class Episodes:
     def take_advice(self, rule: Rule) -> None:
         """From now on, observations end with what the rule would do, and with its prices."""
         self.adviser, policy = rule, RulePolicy(self.engine.line, rule)
-        self.views = {role: view_of(role, self.line).advised_by(policy) for role in ROLES}
+        self.views = {role: view_of(role, self.line, policy) for role in ROLES}
 
     def spaces(self, role: Role) -> tuple[spaces.Box, spaces.Discrete]:
         """Of observations and of actions. No change of figures alters them."""

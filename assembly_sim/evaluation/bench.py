@@ -123,7 +123,7 @@ class Bench:
         whole = self.protocol.warmup + self.protocol.horizon
         time, keys = min(whole, cycles * cycle_time(self.line)), self.keys(2)
         agree, decisions = True, 0
-        for policy in policies.values():
+        for policy in {policy.decider: policy for policy in policies.values()}.values():
             fast, simpy = (
                 roll_out(
                     make_engine(name, self.line, len(keys)),

@@ -5,7 +5,7 @@ intervals very nearly true.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.protocol import FEWEST, PLANT_REPLICATIONS, PRECISION
@@ -33,8 +33,11 @@ def settled_test(
     done, count = 0, bench.settings.eval.replications or min(most, fewest)
     progress.begin("Testing", most * len(policies))
     while True:
+        simulated: dict[Hashable, Sample] = {}
         for number, (name, policy) in enumerate(policies.items(), 1):
-            new = bench.test(policy, range(done, count))
+            if policy.decider not in simulated:
+                simulated[policy.decider] = bench.test(policy, range(done, count))
+            new = simulated[policy.decider]
             raw[name] = Sample.joined([raw[name], new]) if done else new
             progress.reach(done * len(policies) + number * (count - done))
         samples = _evened(bench, raw, rules)

@@ -63,7 +63,7 @@ def life_in_cycles(line: LineArrays) -> float:
 
 
 def has_long_lives(line: LineArrays) -> bool:
-    return life_in_cycles(line) * line.figures.lot > LONG_LIFE
+    return bool(life_in_cycles(line) * line.figures.lot > LONG_LIFE)
 
 
 def review_for_lives(line: LineArrays) -> float:

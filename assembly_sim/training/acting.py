@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,38 +14,52 @@ from assembly_sim.agents.targets import masked
 from assembly_sim.io.output import writing
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.policies.features.naming import choice_names, feature_names
-from assembly_sim.policies.features.versions import COARSE_FEATURES, TEXTBOOK_FEATURES
-from assembly_sim.policies.features.views import JobView, PlanView, Role
-from assembly_sim.sim.core.decisions import features_v2
+from assembly_sim.policies.features.versions import (
+    FLOW,
+    TEXTBOOK_FEATURES,
+    on_real_line,
+    version_for,
+)
+from assembly_sim.policies.features.views import JobView, PlanView, Role, View
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.roles import Player
 from assembly_sim.training.trained import Trained
 
 
 class Actor(nn.Module):
-    """Features that the agent was never shown, as on a coarse line, are set to zero."""
+    """A network that takes the rows of the environment.
+
+    Features that the agent was never shown, as on a coarse line, are set to zero. Those that came
+    after its release are left out.
+    """
 
     shown: Tensor
+    known: Tensor
 
     def __init__(self, trained: Trained, line: LineArrays, player: Player) -> None:
         super().__init__()
         self.network, view = player.network, player.view
         self.shape, self.margin = player.shape, player.margin
-        self.features = feature_names(view, trained.spec, line)
-        self.actions = choice_names(view, trained.spec, line)
-        shown = torch.ones(view.width)
-        if trained.features == COARSE_FEATURES and view.observe is view.features.observe:
-            blocks = shown[: view.features.units(line) * len(view.features.names)]
-            blocks.view(-1, len(view.features.names))[:, features_v2.FLOW] = 0
-        self.register_buffer("shown", shown)
         plain = view.observe is view.features.observe and isinstance(view, JobView | PlanView)
         plain &= trained.features != TEXTBOOK_FEATURES
         self.environment = f"AssemblySim/{view.role.title()}-v1" if plain else None
+        given = view
+        if plain and view.adviser:
+            given = type(view)(line, version_for(has_advice=True)).advised_by(view.adviser)
+        self.features = feature_names(given, trained.spec, line)
+        self.actions = choice_names(view, trained.spec, line)
+        known = _marked(given, line, view.features.names, others=True)
+        self.register_buffer("known", known.nonzero().flatten())
+        is_coarse = trained.features != on_real_line(trained.features)
+        hidden = FLOW if is_coarse and view.observe is view.features.observe else ()
+        self.register_buffer("shown", ~_marked(view, line, hidden, others=False))
         effort = trained.settings.tuning.effort
         self.keywords = {"advice": True, "tuning_effort": effort} if view.adviser else {}
         """Of that environment, besides the line."""
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        if observations.shape[1] > self.shape.width:
+            observations = observations.index_select(1, self.known)
         values = self.network(observations * self.shown)[0]
         scores = masked(self.shape.favoured(values, observations, self.margin), masks)
         return scores.argmax(dim=1), scores
@@ -53,7 +68,8 @@ class Actor(nn.Module):
         """For one row or a batch. Raises InputError if the arrays do not fit."""
         rows, legal = np.array(observations, np.float32), np.array(masks, bool)
         sizes = (*rows.shape[:-1], len(self.features)), (*rows.shape[:-1], len(self.actions))
-        if (rows.shape, legal.shape) != sizes or rows.ndim not in (1, 2):
+        is_as_trained = rows.shape[-1:] == (self.shape.width,) and legal.shape == sizes[1]
+        if not (is_as_trained or (rows.shape, legal.shape) == sizes) or rows.ndim not in (1, 2):
             source = f", as {self.environment} gives them" * bool(self.environment)
             source += " with advice=True" * bool(self.environment and self.keywords)
             raise InputError(
@@ -91,3 +107,16 @@ def actors_of(trained: Trained) -> dict[Role, Actor]:
     line = trained.arrays()
     players = trained.policy(line).players
     return {role: Actor(trained, line, player).eval() for role, player in players.items()}
+
+
+def _marked(view: View, line: LineArrays, names: Collection[str], others: bool) -> Tensor:
+    """Return, for each number of a row, whether it is a unit's feature with one of these names.
+
+    The numbers that belong to no unit get `others`.
+    """
+    marks = torch.full((view.width,), others)
+    if view.observe is view.features.observe:
+        block = torch.tensor([name in names for name in view.features.names])
+        blocks = block.repeat(view.features.units(line))
+        marks[: len(blocks)] = blocks
+    return marks

@@ -1,5 +1,6 @@
 """The training loop: one decision of every line at a time, and the updates that follow."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 
 from assembly_sim.agents.agent import Agent, Weights
 from assembly_sim.agents.replay import Step
+from assembly_sim.agents.targets import soft_update
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.features.views import Role
@@ -21,6 +23,10 @@ from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, Player, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes, learning_roles, sizes_for
+
+AVERAGED_SHARE = 0.025
+"""The share of training over which the weights are averaged. An average has little of the noise of
+a high learning rate, so it shows early what the agents would earn if training ended."""
 
 
 class Trainer:
@@ -51,6 +57,7 @@ class Trainer:
             role: kind(shape_of(view, line), own[role], self.lines, seed, device, network)
             for (role, view), seed in zip(self.views.items(), seeds, strict=True)
         }
+        self.averages = {role: copy.deepcopy(agent.network) for role, agent in self.agents.items()}
 
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
         self.firsts = line.stations["first_component"]
@@ -69,9 +76,11 @@ class Trainer:
 
     @property
     def policy(self) -> LearnedPolicy:
-        """With the first of the learner's `margins`."""
+        """The averaged networks, with the first of the learner's `margins`."""
         players = {
-            role: Player(self.views[role], agent.shape, agent.network, self.learner.margins[0])
+            role: Player(
+                self.views[role], agent.shape, self.averages[role], self.learner.margins[0]
+            )
             for role, agent in self.agents.items()
         }
         return LearnedPolicy(players, self.partner)
@@ -82,30 +91,23 @@ class Trainer:
     def begin_with(self, weights: dict[Role, Weights]) -> None:
         for role in weights.keys() & self.agents.keys():
             self.agents[role].begin_with(weights[role])
+            self.averages[role].load_state_dict(weights[role])
 
     @property
     def progress(self) -> float:
-        """The share that is done of the present round."""
-        first = self.sizes.first_round
-        start, end = (0, first) if self.step < first else (first, self.steps)
-        return (self.step - start) / (end - start)
+        """The share of training that is done."""
+        return self.step / self.steps
 
     def stop(self) -> None:
         self.steps = self.step
 
-    def lean_on_advice(self) -> None:
-        """Less and less, over the whole of training.
-
-        Only reassignment imitates. The best of its many actions is mostly noise at first, and
-        maintenance has the prices to start from.
-        """
-        done = self.step / self.steps
+    def update_averages(self) -> None:
+        rate = min(1.0, self.learner.update_every / (AVERAGED_SHARE * self.sizes.steps))
         for role, agent in self.agents.items():
-            agent.margin = self.learner.margin.at(done)
-            agent.imitation = self.learner.imitation.at(done) * (role == "reassignment")
+            average, latest = self.averages[role].state_dict(), agent.network.state_dict()
+            soft_update(average.values(), latest.values(), rate)
 
     def take_step(self) -> None:
-        self.lean_on_advice()
         engine, progress = self.engine, self.progress
         seen: dict[Role, tuple[Array, Array, Array]] = {}
 
@@ -131,8 +133,11 @@ class Trainer:
             luck = signal.luck if own else np.add.reduceat(signal.luck, self.firsts, axis=1)
             outcome = signal._replace(luck=luck)
             agent.remember(Step(*seen[role], *outcome, last, explored))
+            agent.imitation = self.learner.imitation.at(progress)
             if self.step % self.learner.update_every == 0:
                 agent.learn(progress)
+        if self.step % self.learner.update_every == 0:
+            self.update_averages()
         if last.any():
             self.restart(last)
 
@@ -161,6 +166,7 @@ class Trainer:
             "running": self.rewards.running,
             "lines": {name: torch.from_numpy(array.copy()) for name, array in lines.items()},
             "agents": {role: agent.state_dict() for role, agent in self.agents.items()},
+            "averages": {role: network.state_dict() for role, network in self.averages.items()},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -172,3 +178,4 @@ class Trainer:
         self.totals = self.engine.totals()
         for role, agent in self.agents.items():
             agent.load_state_dict(state["agents"][role])
+            self.averages[role].load_state_dict(state["averages"][role])

@@ -1,6 +1,6 @@
 """The two roles: what each sees of a line, and the policy that their networks make together."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -129,11 +129,20 @@ class LearnedPolicy(Policy):
         player = self.player_of("reassignment")
         return player.actions(engine) if player else self.partner.plans(engine)
 
+    @property
+    def only_follows(self) -> bool:
+        """Whether the partner makes every decision."""
+        return not any(map(self.player_of, self.players))
+
+    @property
+    def decider(self) -> Hashable:
+        return self.partner.decider if self.only_follows else id(self)
+
     def run(self, engine: Engine) -> None:
-        if any(map(self.player_of, self.players)):
-            super().run(engine)
-        else:
+        if self.only_follows:
             self.partner.run(engine)
+        else:
+            super().run(engine)
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
         return self.partner.wear_limits(line)

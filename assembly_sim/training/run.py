@@ -163,9 +163,9 @@ class _Run:
             self.saved_at = time.monotonic()
 
     def is_due(self, times: int) -> bool:
-        """Whether this step is one of `times` evenly spread over training, or ends a round."""
+        """Whether this step is one of `times` evenly spread over training, or ends the trial."""
         step, sizes = self.trainer.step, self.trainer.sizes
-        if step in (sizes.steps, sizes.first_round or None):
+        if step in (sizes.steps, sizes.trial_steps or None):
             return True
         return step * times // sizes.steps > max(0, step - 1) * times // sizes.steps
 
@@ -173,12 +173,14 @@ class _Run:
         """It can take long and changes nothing else, so a stop cuts it short, to be done again."""
         trainer, points = self.trainer, self.selection.points
         done = bool(points) and points[-1]["decisions"] == trainer.decisions
+        evaluations = self.settings.train.evaluations
         has_learned_before = trainer.step == 0 and bool(self.settings.start_from)
         with stop.allowed():
-            if not done and (has_learned_before or self.is_due(self.settings.train.evaluations)):
+            if not done and (has_learned_before or self.is_due(evaluations)):
                 score = self.selection.add(trainer.decisions, trainer.policy)
                 self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
-        if 0 < trainer.step == trainer.sizes.first_round and not self.selection.is_promising():
+        is_judged = 0 < trainer.sizes.trial_steps <= trainer.step and self.is_due(evaluations)
+        if is_judged and not self.selection.is_promising(trainer.progress):
             trainer.stop()
 
     def save(self) -> None:

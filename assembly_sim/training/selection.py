@@ -26,8 +26,10 @@ MOST_CYCLES = 75_000
 """In a replication, however long the lives."""
 CLEARLY = 2.5
 """Standard errors by which earlier weights must lead the last ones to be kept instead."""
+FAIRLY = 1.5
+"""Standard errors by which a wider margin must lead the narrowest, if that beats the rule."""
 CAUTION = 0.5
-"""Standard errors that are taken off a lead over the rule, in choosing margins."""
+"""Standard errors that are taken off a lead over the rule, in choosing margins or going on."""
 PolicyOf = Callable[[Any, dict[Role, float]], LearnedPolicy]
 """From weights and margins."""
 
@@ -83,15 +85,16 @@ class Selection:
         for point in state["points"]:
             self.add(point["decisions"], policy_of(point["weights"], point["margins"]))
 
-    def is_promising(self) -> bool:
-        """Whether the latest point lies above the rule, or has clearly risen by more than it lacks.
+    def is_promising(self, progress: float) -> bool:
+        """Whether the latest point leads the rule, or has clearly risen by more than it lacks.
 
-        One point alone cannot show that learning has ended.
+        Once half of training is done, a stop saves little, and any doubt counts for going on.
         """
-        if len(self.points) < 2:
-            return True
-        before, latest = (np.array(point["scores"]) for point in self.points[-2:])
-        return bool(latest.mean() + max(0, _least(latest - before, CLEARLY)) > self.rule_level)
+        errors = CAUTION if progress < 0.5 else -CLEARLY
+        latest, rise = np.array(self.points[-1]["scores"]), 0.0
+        if len(self.points) > 1:
+            rise = max(0.0, _least(latest - self.points[-2]["scores"], CLEARLY))
+        return _least(latest - self.rule_scores, errors) + rise > 0
 
     def settle(self, policy_of: PolicyOf, margins: Sequence[float]) -> None:
         """Keep the last weights, unless earlier ones clearly did better. Then choose the margins
@@ -107,13 +110,24 @@ class Selection:
                 if all(trial != other["margins"] for other in options):
                     scores = self.scores(policy.with_margins(trial))
                     options.append(point | {"margins": trial, "scores": scores.tolist()})
-            return max(reversed(options), key=self._surest_lead)
+            return self._preferred(options)
 
         # First one margin for both agents. Then each in turn takes the widest, beside the other.
         *narrower, widest = sorted(margins)
         both = best_with([point["margins"] | dict.fromkeys(advised, one) for one in narrower])
         changes = [{role: widest} for role in advised] + [dict.fromkeys(advised, widest)]
         self.kept = best_with([both["margins"] | change for change in changes])
+
+    def _preferred(self, options: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        """Return the option with the surest lead, unless that may be luck over the boldest.
+
+        Where the agents clearly lead, a margin mostly holds them back.
+        """
+        surest = max(reversed(options), key=self._surest_lead)
+        boldest = min(options, key=lambda option: sum(option["margins"].values()))
+        is_ahead = _least(boldest["scores"] - self.rule_scores, CLEARLY) > 0
+        is_beaten = _least(np.subtract(surest["scores"], boldest["scores"]), FAIRLY) > 0
+        return boldest if is_ahead and not is_beaten else surest
 
     def _surest_lead(self, point: dict[str, Any]) -> float:
         return _least(point["scores"] - self.rule_scores, CAUTION)

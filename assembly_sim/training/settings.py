@@ -1,6 +1,5 @@
 """The settings of a training run. `conf/` has their defaults and says what each does."""
 
-import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -18,22 +17,11 @@ class AgentSettings(Settings):
     actions: Literal["plans", "moves"] | None
 
 
-class Fading(Settings):
-    """From `start`, by a factor of e in each such `share` of training."""
-
-    start: float = Field(ge=0)
-    share: float = Field(gt=0)
-
-    def at(self, progress: float) -> float:
-        return self.start * math.exp(-progress / self.share)
-
-
 class Learner(LearnerSettings):
     """An agent's own settings, and those of the experience that it is given."""
 
     state: Literal["stations", "textbook"]
     advice: bool
-    margin: Fading
     imitation: Schedule
     margins: tuple[Annotated[float, Field(ge=0)], ...] = Field(min_length=1, max_length=20)
     steps: Count

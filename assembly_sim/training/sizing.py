@@ -9,8 +9,14 @@ from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.spec import Line
-from assembly_sim.model.timescales import cycle_time, episode_time, life_in_cycles, time_share
-from assembly_sim.policies.features.versions import COARSE_FEATURES, PLANT_FEATURES
+from assembly_sim.model.timescales import (
+    cycle_time,
+    episode_time,
+    has_long_lives,
+    life_in_cycles,
+    time_share,
+)
+from assembly_sim.policies.features.versions import ON_COARSE_LINE, version_for
 from assembly_sim.policies.features.views import ROLES, Role
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines.coarse import lot_for
@@ -19,15 +25,14 @@ from assembly_sim.support.settings import Settings
 from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
-"""Components. A decision on a longer line costs more, so it gets fewer in proportion."""
+"""Components. A decision on a longer line costs more, so it gets fewer, by the square root."""
 SIMPY_SLOWNESS = 50
 USUAL_LIFE = 500
 """In cycles."""
 MOST_LINES, MOST_STATE_BYTES = 256, 500e6
 """Side by side, by default."""
 STATE_BYTES_LIMIT = 4e9
-FIRST_ROUND = 0.3
-"""Of the steps, in a run that may stop early."""
+BRIEF_TRIAL, TRIAL = 0.15, 0.6
 
 
 class Sizes(Settings):
@@ -39,8 +44,8 @@ class Sizes(Settings):
     lines: int
     discount_time: float
     episode_time: float
-    first_round: int = 0
-    """The steps after which the run may stop, or 0. The learner's schedules begin anew then."""
+    trial_steps: int = 0
+    """From this step on, the run stops where validation shows no promise. With 0 it never does."""
     any_date: bool = False
     """Whether episodes start anywhere in the calendar."""
 
@@ -55,14 +60,16 @@ def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...
     return ("maintenance",) if plans_jobs or orders_repairs else ()
 
 
-def features_for(line: LineArrays) -> int:
-    return COARSE_FEATURES if line.figures.lot > 1 or lot_for(line) > 1 else PLANT_FEATURES
+def features_for(line: LineArrays, version: int) -> int:
+    """Return this version of the features, or its coarse form if the agents train on that line."""
+    return ON_COARSE_LINE[version] if line.figures.lot > 1 or lot_for(line) > 1 else version
 
 
 def in_force(settings: TrainSettings, spec: Line) -> TrainSettings:
     """With each setting that was left open filled in. One that was given is never changed."""
     line, loop, learner = home_arrays(spec), settings.train, settings.learner
     filled = {"steps": _decisions(line, settings), "stop_early": _may_stop(settings)}
+    learner = _for_its_lives(learner, line)
     changes = {
         "train": loop.model_copy(update=filled),
         "learner": learner.model_copy(update={"lines": _lines(line, settings)}),
@@ -76,14 +83,37 @@ def sizes_for(line: LineArrays, settings: TrainSettings, features: int | None = 
     lines, learns = _lines(line, settings), learning_roles(line, settings)
     steps = -(-_decisions(line, settings) // lines) if learns else 0
     return Sizes(
-        features=features or features_for(line),
+        features=features or features_for(line, version_for(settings.learner.advice)),
         steps=steps,
-        first_round=math.ceil(FIRST_ROUND * steps) * _may_stop(settings),
+        trial_steps=math.ceil(_trial_share(line) * steps) if _may_stop(settings) else 0,
         lines=lines,
         discount_time=discount_time(line, settings.learner.horizon),
         episode_time=episode_time(line),
         any_date=needs_any_date(line, settings.learner),
     )
+
+
+def _for_its_lives(learner: Learner, line: LineArrays) -> Learner:
+    """Fill in the two settings that depend on how long the line's components last.
+
+    With long lives the prices are nearly right, and profit alone is too noisy to learn from. Where
+    the buffers decide, a network that reads the advice stays too close to it.
+    """
+    network, is_long = learner.network, has_long_lives(line)
+    if network.reads_advice is None:
+        network = network.model_copy(update={"reads_advice": learner.advice and is_long})
+    is_slow = is_long if learner.centre_slowly is None else learner.centre_slowly
+    return learner.model_copy(update={"network": network, "centre_slowly": is_slow})
+
+
+def _trial_share(line: LineArrays) -> float:
+    """Return the share of training after which a run may stop.
+
+    The agents are slow to show a gain. It is soon clear only where they can use neither the
+    buffers nor the moment at which a task is moved.
+    """
+    is_coarse = line.figures.lot > 1 or lot_for(line) > 1
+    return BRIEF_TRIAL if is_coarse or (has_long_lives(line) and not can_reassign(line)) else TRIAL
 
 
 def _may_stop(settings: TrainSettings) -> bool:
@@ -92,7 +122,7 @@ def _may_stop(settings: TrainSettings) -> bool:
 
 
 def _decisions(line: LineArrays, settings: TrainSettings) -> int:
-    steps = settings.learner.steps * min(1, FULL_STEPS_UP_TO / len(line.components))
+    steps = settings.learner.steps * min(1, FULL_STEPS_UP_TO / len(line.components)) ** 0.5
     slowness = SIMPY_SLOWNESS if settings.engine == "simpy" else 1
     return settings.train.steps or max(1, round(steps / slowness))
 

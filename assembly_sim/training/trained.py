@@ -24,11 +24,7 @@ from assembly_sim.io.runs.stored_plans import named_plans, plans_from
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.policies.features.versions import (
-    COARSE_FEATURES,
-    FEATURES,
-    PLANT_FEATURES,
-)
+from assembly_sim.policies.features.versions import FEATURES, PLANT_FEATURES, on_real_line
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -83,7 +79,7 @@ class Trained:
 
     def rough(self, bench: Bench) -> Bench:
         """The test on the coarse line, if these agents can run that."""
-        return bench.on_coarse_line() if self.features == COARSE_FEATURES else bench
+        return bench if self.features == on_real_line(self.features) else bench.on_coarse_line()
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
         """The policy, for the line it was trained on or another of the same shape."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from assembly_sim.agents.agent import Weights
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.model.figures import LineArrays
-from assembly_sim.policies.features.versions import TEXTBOOK_FEATURES
+from assembly_sim.policies.features.versions import TEXTBOOK_FEATURES, on_real_line, version_for
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.tuning import Yardstick
@@ -59,9 +59,9 @@ def borrowed_weights(line: LineArrays, settings: TrainSettings) -> tuple[dict[Ro
 
     Raises InputError unless they fit this line.
     """
-    features, roles = features_for(line), learning_roles(line, settings)
+    roles = learning_roles(line, settings)
     if settings.start_from is None:
-        return {}, features
+        return {}, features_for(line, version_for(settings.learner.advice))
     other = Trained.load(Path(settings.start_from))
     weights = {role: other.weights[role] for role in roles if role in other.weights}
     if roles and not weights:
@@ -72,6 +72,8 @@ def borrowed_weights(line: LineArrays, settings: TrainSettings) -> tuple[dict[Ro
     reason = "only the local network carries over to a line of another shape"
     if other.features == TEXTBOOK_FEATURES:
         features, reason = other.features, "an earlier release made them for stations of one part"
+    else:
+        features = features_for(line, on_real_line(other.features))
     here = replace(other, settings=settings, weights=weights, features=features, figures=None)
     try:
         if features != TEXTBOOK_FEATURES or len(line.components) == len(line.stations):

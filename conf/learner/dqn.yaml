@@ -6,10 +6,10 @@ network:
   hidden: [64, 64]
   activation: silu        # silu, relu, leaky_relu, tanh or sigmoid
   norm: none              # none, batch or layer
+  reads_advice: null      # whether the local network has the advice as input; by default only if lives are long
 
-advice: true              # show the agents what the best rule would do, and its prices
-margin: {start: 0.05, share: 0.03}   # by which an action must beat the advised one; fades to 1/e in this share
-imitation: {start: 0.02, end: 0, share: 0.15}   # the weight, for reassignment, of doing as advised
+advice: true              # let the best rule teach the agents, and decide where they are unsure
+imitation: {start: 0.02, end: 0, share: 0.15}   # the weight of doing as advised
 margins: [0.01, 0, 0.05, 1000]   # validation picks one; the first draws the curve; 1000 follows the rule
 
 steps: 2000000            # default of train.steps on a line of up to six components
@@ -32,6 +32,7 @@ tau: 0.03                 # of each soft update of the target network
 target_update_every: 1    # updates
 subtract_luck: true       # explain the noise of wear and shocks out of the targets
 centre: true              # hold the mean Q-value at zero
+centre_slowly: null       # the stabler way to; by default only if lives are long
 epsilon: {start: 0.1, end: 0.005, share: 0.2}   # falls over this share of training
 wait_share: 0.4           # of random actions, which wait or keep the plan
 dawdlers: 0.125           # the share of lines on which maintenance explores by putting jobs off

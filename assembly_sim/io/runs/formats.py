@@ -53,10 +53,17 @@ RESUME = Format(
         migrations.drop_the_teacher,
         migrations.add_assembly,
         migrations.add_failure_patterns,
+        migrations.train_in_one_round,
     ),
 )
 SETTINGS = Format(
-    "settings", (migrations.add_start, migrations.add_head_starts, migrations.start_from_advice)
+    "settings",
+    (
+        migrations.add_start,
+        migrations.add_head_starts,
+        migrations.start_from_advice,
+        migrations.split_by_length_of_life,
+    ),
 )
 RESULTS = Format("results")
 ANALYSIS = Format("analysis")

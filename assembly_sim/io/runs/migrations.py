@@ -102,6 +102,15 @@ def start_from_advice(settings: Content) -> Content:
     return settings | {"learner": learner, "train": settings["train"] | {"stop_early": False}}
 
 
+def split_by_length_of_life(settings: Content) -> Content:
+    """Settings 4 to 5: a network read any advice, and centring was slow. No margin is trained."""
+    if "learner" not in settings:
+        return settings
+    learner = {key: value for key, value in settings["learner"].items() if key != "margin"}
+    network = learner["network"] | {"reads_advice": learner["advice"]}
+    return settings | {"learner": learner | {"network": network, "centre_slowly": True}}
+
+
 def add_margins(policy: Content) -> Content:
     """Policy 2 to 3."""
     return policy | {"margins": {}}
@@ -229,6 +238,15 @@ def add_failure_patterns(resume: Content) -> Content:
         }
     state["components.service_from"] = state["components.age_from"]
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
+
+
+def train_in_one_round(resume: Content) -> Content:
+    """Resume 7 to 8. The average of each agent's weights starts from where they are."""
+    old = resume["trainer"]
+    sizes = dict(old["sizes"])
+    sizes["trial_steps"] = sizes.pop("first_round", 0)
+    averages = {role: agent["network"] for role, agent in old["agents"].items()}
+    return resume | {"trainer": old | {"sizes": sizes, "averages": averages}}
 
 
 def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:

@@ -5,7 +5,8 @@
 
 from collections.abc import Iterable
 
-from assembly_sim.sim.core.decisions import features_v1, features_v2
+from assembly_sim.policies.features.versions import FLOW
+from assembly_sim.sim.core.decisions import features_v1, features_v2, features_v4
 
 FLAG, SHARE, SIGNED = "0 or 1", "0 to 1", "-1 to 1"
 _SIDE = f"Each station further away counts {features_v1.FADING} times as much."
@@ -97,6 +98,11 @@ LINE = {
     "orders waiting": ("0 without `release.every`.", "3 orders / (backlog + 1) - 1"),
     "hold left": ("The share of `reassignment.hold` that is left.", SHARE),
 }
+DETAILS = {
+    "holding a part": ("The machine has a part in it.", FLAG),
+    "operation done": ("The time for which it has worked on that part.", "cycles, to 2"),
+    "in repair": ("A crew is repairing it.", FLAG),
+}
 MOVE = {
     "source": ("The station that gives the task.", "its number, from 0"),
     "target": ("The station that takes it.", "its number, from 0"),
@@ -168,6 +174,11 @@ One service is the line's mean cost of a service, with the output of its time. O
 has the two blocks of money. They are 0 for waiting, for a repair, for a job that cannot begin, and
 under a rule that has no prices.
 
+With the advice, each component's block also ends with these numbers about its machine. A station's
+block ends with their means over its machines.
+
+{details}
+
 ## A single move
 
 With `actions=moves` the built-in agent also sees these for each move on its shortlist.
@@ -181,7 +192,8 @@ def page() -> str:
     station = features_v2.STATION_FEATURES
     return _PAGE.format(
         station=_table(station, STATION),
-        flow=", ".join(f"`{station[place]}`" for place in features_v2.FLOW),
+        flow=", ".join(f"`{name}`" for name in FLOW),
+        details=_table(features_v4.DETAILS, DETAILS),
         component=_table(features_v2.COMPONENT_FEATURES[len(station) :], COMPONENT),
         line=_table(features_v2.LINE_FEATURES, LINE),
         move=_table(features_v1.MOVE_FEATURES, MOVE),
