@@ -12,12 +12,12 @@ from pages import publish, table
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.workflows.suite import Distance, summary_rows
 
-RUNS = {"advised": [], "unadvised": ["learner.advice=false", "seeds=1"]}
+RUNS = {"advised": [], "unadvised": ["learner.advice=false"]}
 
 
 def summary_of(name: str) -> list[dict[str, str]]:
     folder = FOLDER / "suite" / name
-    command = [sys.executable, "-m", "assembly_sim.suite", *RUNS[name], "threads=1"]
+    command = [sys.executable, "-m", "assembly_sim.suite", *RUNS[name], "seeds=1", "threads=1"]
     subprocess.run([*command, f"out={folder}"], check=True)
     return summary_rows([Distance(**row) for row in RunFolder(folder).read_results()["distances"]])
 
@@ -25,4 +25,6 @@ def summary_of(name: str) -> list[dict[str, str]]:
 if __name__ == "__main__":
     pairs = zip(summary_of("advised"), summary_of("unadvised"), strict=True)
     rows = [advised | {"agents without advice": plain["agents"]} for advised, plain in pairs]
+    for row in rows:
+        del row["their seeds"]
     publish("results.md", "suite", table(list(rows[0]), [list(row.values()) for row in rows]))
