@@ -26,9 +26,12 @@ COMMANDS = {
 
 def main() -> None:
     name = sys.argv.pop(1) if len(sys.argv) > 1 else "--help"
-    if name in COMMANDS:
-        module = "formats.schema" if name == "schema" else name
-        runpy.run_module(f"assembly_sim.{module}", run_name="__main__", alter_sys=True)
+    if name == "schema":
+        from assembly_sim.io.lines.schema import schema_text
+
+        print(schema_text(), end="")
+    elif name in COMMANDS:
+        runpy.run_module(f"assembly_sim.{name}", run_name="__main__", alter_sys=True)
     elif name == "--version":
         say(metadata.version("assembly-sim"))
     elif name in ("-h", "--help"):

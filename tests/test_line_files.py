@@ -7,7 +7,6 @@ import pytest
 import yaml
 from inputs import AWKWARD_NAMES, EXAMPLES, OUTSIDE_DATA, ROOT, needs_outside_data, refused, written
 
-from assembly_sim.formats.schema import schema_text
 from assembly_sim.io.lines.line_file import (
     builtin_line,
     files_of_line,
@@ -15,6 +14,7 @@ from assembly_sim.io.lines.line_file import (
     parse_line,
     save_line,
 )
+from assembly_sim.io.lines.schema import schema_text
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.yaml_file import read_yaml
 from assembly_sim.model import limits
@@ -227,7 +227,7 @@ def keys_in(schema):
 def test_the_published_schema_accepts_our_lines_and_catches_mistakes():
     schema = json.loads((ROOT / "docs/line.schema.json").read_text())
     current = keys_in(json.loads(schema_text()))
-    assert keys_in(schema) == current, "run python -m assembly_sim.formats.schema"
+    assert keys_in(schema) == current, "run assembly-sim schema"
     validator = jsonschema.Draft7Validator(schema)
     for path in OWN_LINES:
         validator.validate(json.loads(json.dumps(yaml.safe_load(path.read_text()), default=str)))

@@ -14,7 +14,6 @@ from simulation import generated_line, keys
 
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.bound import cost_bound, is_separable
 from assembly_sim.evaluation.first_answer import first_answer
 from assembly_sim.evaluation.protocol import Protocol, default_protocol
 from assembly_sim.evaluation.settling import settled_test
@@ -213,20 +212,6 @@ def test_a_line_that_prices_cannot_describe_is_searched_and_says_so(tmp_path):
 def test_haste_brings_a_job_forward():
     _, _, rule = paper_line()
     assert as_planner(replace(rule, haste=(1.6, 1, 1))).due[0] == 2
-
-
-def test_the_bound_is_that_of_renewal_theory_and_of_the_published_turbine():
-    def bound_of(spec, horizon):
-        line, rule = priced(spec)
-        assert is_separable(line)
-        span = horizon / 5, horizon, "worn"
-        return cost_bound(line, simulate(line, RulePolicy(line, rule), keys(200), span, 1))
-
-    assert bound_of(weibull_line(), 1e4)["least"] == pytest.approx(BEST_AGE_COST, rel=0.002)
-    turbine = bound_of(builtin_line("turbine-v1"), 1000)
-    assert turbine["least"] == pytest.approx(4.870, rel=0.002)
-    assert turbine["least"] < turbine["spent"]["mean"] < 1.05 * turbine["least"]
-    assert not is_separable(paper_line()[1])
 
 
 def test_the_first_answer_names_the_rule_and_about_what_it_earns():

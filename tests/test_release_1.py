@@ -205,7 +205,7 @@ def test_every_public_name_keeps_its_parameters_and_attributes(path):
 
 
 def test_the_schema_command_lists_every_key_of_a_line_file(tmp_path):
-    schema = json.loads(python(tmp_path, "-m", "assembly_sim.formats.schema").stdout)
+    schema = json.loads(python(tmp_path, "-m", "assembly_sim", "schema").stdout)
     parts = {"line": schema, **schema["$defs"]}
     for name, then in INTERFACE["line_keys"].items():
         assert set(parts[name].get("properties") or parts[name]["anyOf"][1]["properties"]) >= {

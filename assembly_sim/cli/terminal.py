@@ -7,7 +7,7 @@ from rich.text import Text
 from assembly_sim.evaluation.verdict import saving_sentence, training_sentence, verdict
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Scores
-from assembly_sim.reports.pages.answer import bound_sentence, measured_sentence
+from assembly_sim.reports.pages.answer import measured_sentence
 from assembly_sim.reports.pages.change_list import changes_of
 from assembly_sim.reports.pages.console import print_table
 from assembly_sim.reports.pages.opening import change_rows, opening_of
@@ -43,7 +43,7 @@ def show_results(results: Scores, folder: RunFolder) -> None:
     Console(highlight=False, width=100).print(table)
     if "gain" in results:
         say(verdict(results))
-    further = saving_sentence, training_sentence, bound_sentence, measured_sentence
+    further = saving_sentence, training_sentence, measured_sentence
     for sentence in filter(None, (write(results) for write in further)):
         say(sentence)
     for warning in results.get("warnings", ()):

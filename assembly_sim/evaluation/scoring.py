@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, cast
 
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.bound import cost_bound, is_separable
 from assembly_sim.evaluation.cautions import skewed_samples, unlike_the_plant, vague_saving
 from assembly_sim.evaluation.kpis import columns, with_intervals
 from assembly_sim.evaluation.promise import add_promise
@@ -22,7 +21,6 @@ from assembly_sim.io.runs.results import (
     recommended_of,
 )
 from assembly_sim.io.tables.writing import write_csv
-from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.plant_spec import Measured
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.records import Array
@@ -117,8 +115,6 @@ def score_policies(
         add_promise(results, bench, samples[advice], samples[PRACTICE_RULE], rules[best], progress)
     if rules[best].moves_tasks and len(samples) > 1:
         results["moves_output"] = _moves_output(bench, rules[best], samples[best])
-    if is_separable(actual := arrays_of(bench.spec, bench.line.plans)):
-        results["cost_bound"] = cost_bound(actual, samples[best])
     if bench.spec.measured:
         name = PRACTICE_RULE if PRACTICE_RULE in samples else best
         results["measured"] = _compared(bench, bench.spec.measured, name, samples[name])

@@ -7,8 +7,8 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from assembly_sim.balancing.assignment import Assignment, assign
-from assembly_sim.formats.schema import schema_text
 from assembly_sim.io.lines.from_tasks import bare_line
+from assembly_sim.io.lines.schema import schema_text
 from assembly_sim.io.lines.starter import starter_text
 from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder

@@ -136,15 +136,6 @@ class LogCheck(TypedDict):
     timing: NotRequired[FailureTiming]
 
 
-class CostBound(TypedDict):
-    """On failures and jobs, in one unit of time."""
-
-    least: float
-    """That any policy could spend, if it ran the machines as much as the best rule."""
-    spent: Interval
-    """By the best rule."""
-
-
 class Scores(TypedDict):
     """Of `train` and `evaluate`. The first policy is the one that was asked for.
 
@@ -173,7 +164,6 @@ class Scores(TypedDict):
     rescored: NotRequired[bool]
     """The policies, and the choice among them, are those of a run on other figures."""
     measured: NotRequired[Comparison]
-    cost_bound: NotRequired[CostBound]
     warnings: NotRequired[list[str]]
     policies: dict[str, Kpis]
     engines: NotRequired[Agreement]

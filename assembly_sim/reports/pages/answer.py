@@ -37,20 +37,9 @@ def answer(spec: Line, results: Scores, analysis: Analysis, changes: ChangeList)
     if opening := opening_of(spec, results, changes):
         points = [*opening.points, *cases_sentence(analysis), top["headline"], *top["points"]]
         top |= {"headline": opening.headline, "standing": opening.standing, "points": points}
-    top["points"] += filter(None, [bound_sentence(results), measured_sentence(results)])
+    top["points"] += filter(None, [measured_sentence(results)])
     rows = change_rows(results, changes) if opening else []
     return top | {"changes": rows, "warnings": list(_warnings(results, analysis))}
-
-
-def bound_sentence(results: Scores) -> str | None:
-    """How much is left to win."""
-    if not (bound := results.get("cost_bound")) or not bound["spent"]["mean"]:
-        return None
-    left = max(0.0, 1 - bound["least"] / (bound["spent"]["high"] or bound["spent"]["mean"]))
-    return (
-        f"No policy that runs the machines as much can cut the cost of failures and jobs by more "
-        f"than {percent(left)} from that of {best_rule_of(results)}."
-    )
 
 
 def measured_sentence(results: Scores) -> str | None:

@@ -60,7 +60,3 @@ def _for_editors(node: Any) -> Any:
         return {key: value for key, value in node.items() if key not in ("title", "format")} | _TIME
     renamed = {"prefixItems": "items", "oneOf": "anyOf"}
     return {renamed.get(k, k): _for_editors(value) for k, value in node.items() if k != "title"}
-
-
-if __name__ == "__main__":
-    print(schema_text(), end="")

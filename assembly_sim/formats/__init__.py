@@ -1,1 +1,0 @@
-"""Descriptions of the file formats, for editors and other tools."""
