@@ -17,10 +17,10 @@ from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.envs.simulation import Simulation as Simulation
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import Work, announced, cautions_before
-from assembly_sim.evaluation.doubted import doubted_types
+from assembly_sim.evaluation.log_check import doubted_types
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
-from assembly_sim.io.lines.source import LineSource, line_from
+from assembly_sim.io.lines.line_file import LineSource, line_from
 from assembly_sim.io.output import plain_json
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.formats import RESULTS

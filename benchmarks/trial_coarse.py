@@ -8,11 +8,10 @@ from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.calibration.fitted_line import Asked, fitted_line
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.doubted import doubted_types
+from assembly_sim.evaluation.bench import Bench, rough_test
+from assembly_sim.evaluation.log_check import doubted_types
 from assembly_sim.evaluation.promise import add_promise
 from assembly_sim.evaluation.protocol import default_protocol
-from assembly_sim.evaluation.rough_test import rough_test
 from assembly_sim.io.lines.line_file import line_in, load_line
 from assembly_sim.model.actual import arrays_as_told
 from assembly_sim.model.spec import Line

@@ -6,7 +6,7 @@ defaults:
 hydra:
   callbacks:
     guard:
-      _target_: assembly_sim.cli.guard.Guard
+      _target_: assembly_sim.cli.app.Guard
     sweep:
       _target_: assembly_sim.cli.sweep.SweepStart
   job:

@@ -11,7 +11,7 @@ from inputs import EXAMPLES, ROOT
 from runs import command, read_results, skip_reports
 
 from assembly_sim.policies.features import meanings
-from assembly_sim.support.shell import argument
+from assembly_sim.support.screen import argument
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCORING = ["tuning.effort=0.02", "eval.replications=2", "eval.warmup=0", "eval.horizon=100"]

@@ -9,13 +9,13 @@ from runs import command
 from simulation import keys
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.evaluation.optima import OPTIMA
 from assembly_sim.io.lines.line_file import builtin_line, builtin_path
 from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.training.loop import Trainer
+from assembly_sim.workflows.suite import OPTIMA
 
 BRIEF = "lines=periodic-v1", "seeds=2", "steps=600", "replications=20", "threads=1"
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from assembly_sim.balancing.homes import balanced
+from assembly_sim.balancing.balancer import balanced
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.spec import Line
 

@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from assembly_sim.balancing.packing import Packer, Puzzle
+from assembly_sim.model.graph import Graph
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.errors import InputError
 
@@ -231,3 +232,23 @@ def _fill_gap(puzzle: Puzzle, plan: list[int]) -> bool:
                 plan[:] = slid
                 return True
     return False
+
+
+def home_of(graph: Graph) -> tuple[int, ...]:
+    """Each task's home: the stated one, or else the balancer's."""
+    return balanced(graph, 1.0)[0]
+
+
+def balanced(graph: Graph, effort: float) -> tuple[tuple[int, ...], bool]:
+    """Each task's station, found branch by branch, and whether no balance is better."""
+    homes, proven = list(graph.first), True
+    for tasks, stations, part in graph.by_branch():
+        first, last = part.stretches_at_home()
+        if first != last:
+            found = balance(
+                part.times, part.arcs, len(stations), first, last, effort, part.machines
+            )
+            first, proven = list(found.stations), proven and found.proven
+        for t, s in zip(tasks, first, strict=True):
+            homes[t] = stations[s]
+    return tuple(homes), proven

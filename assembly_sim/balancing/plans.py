@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.balancing.balancer import balance
-from assembly_sim.balancing.homes import home_of
+from assembly_sim.balancing.balancer import balance, home_of
 from assembly_sim.model import limits
 from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.figures import LineArrays

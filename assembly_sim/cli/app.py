@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import OmegaConfBaseException
 
 from assembly_sim.cli.arguments import for_hydra, with_override
@@ -184,3 +185,15 @@ def _keys(config: Any, prefix: str = "") -> Iterator[str]:
             yield from _keys(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}"
+
+
+class Guard(Callback):
+    def on_run_start(self, config: DictConfig, **_: Any) -> None:
+        """`.hydra` describes the run that is there, unless this command may replace that run."""
+        from assembly_sim.io.runs.folder import RunFolder
+
+        folder = RunFolder(config.hydra.run.dir)
+        described = (folder / str(config.hydra.output_subdir)).exists()
+        if described and not folder.is_own(config.hydra.job.config_name):
+            with read_write(config.hydra):
+                config.hydra.output_subdir = None

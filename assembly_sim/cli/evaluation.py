@@ -13,7 +13,7 @@ from assembly_sim.cli.overrides import overridden_keys, without
 from assembly_sim.cli.terminal import show_results
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import Work, announced, cautions_before
-from assembly_sim.evaluation.doubted import doubted_types
+from assembly_sim.evaluation.log_check import doubted_types
 from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.rescoring import Policies, rules_of
 from assembly_sim.evaluation.scoring import Scored, score_policies

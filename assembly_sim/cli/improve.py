@@ -11,7 +11,7 @@ from pydantic import Field
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.cli.app import chosen_line, input_files, run_folder, validated, with_changes
 from assembly_sim.cli.overrides import overridden_keys
-from assembly_sim.evaluation.doubted import doubted_types
+from assembly_sim.evaluation.log_check import doubted_types
 from assembly_sim.evaluation.remedies.catalogue import Kind, remedies_of
 from assembly_sim.evaluation.remedies.costs import cost_of, own_remedies
 from assembly_sim.evaluation.remedies.study import Study, Tried, check_has_money

@@ -12,8 +12,7 @@ from omegaconf import DictConfig
 
 from assembly_sim.cli.overrides import typed_settings
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.screen import say
-from assembly_sim.support.shell import argument
+from assembly_sim.support.screen import argument, say
 
 
 class JobFailedError(Exception):

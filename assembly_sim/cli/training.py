@@ -13,8 +13,7 @@ from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.spec import Line
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress_bar import watching
-from assembly_sim.support.screen import say
-from assembly_sim.support.shell import argument
+from assembly_sim.support.screen import argument, say
 from assembly_sim.training.opening import check_not_resumable, holds_run, open_run, reopen_run
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import in_force

@@ -61,3 +61,13 @@ def checked_actions(given: Any, count: int, choices: int) -> Array:
             f"(found {given!r:.60})"
         )
     return actions.astype(np.int64)
+
+
+BOUND = 10.0
+"""Features are scaled to be about 1. Gymnasium wants limits, so they are held within this."""
+
+
+def look(view: View, engine: Engine) -> Sight:
+    sight = view.look(engine)
+    sight.rows.clip(-BOUND, BOUND, out=sight.rows)
+    return sight

@@ -8,7 +8,7 @@ from gymnasium.utils.seeding import np_random
 from pettingzoo import AECEnv
 
 from assembly_sim.envs.episodes import Episodes, refuse_rendering
-from assembly_sim.io.lines.source import LineSource
+from assembly_sim.io.lines.line_file import LineSource
 from assembly_sim.model.records import Array
 from assembly_sim.policies.features.views import ROLES, Role
 

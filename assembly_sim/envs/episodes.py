@@ -9,9 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.envs.actions import Fallback, action_names, view_of
-from assembly_sim.envs.sight import BOUND, look
-from assembly_sim.io.lines.source import LineSource, line_from
+from assembly_sim.envs.actions import BOUND, Fallback, action_names, look, view_of
+from assembly_sim.io.lines.line_file import LineSource, line_from
 from assembly_sim.model.arrays import arrays_of, can_reassign
 from assembly_sim.model.changes import changed_line
 from assembly_sim.model.records import Array

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.envs.actions import Fallback, action_names, checked_actions, view_of
+from assembly_sim.envs.actions import Fallback, action_names, checked_actions, look, view_of
 from assembly_sim.envs.line_view import LineView, Viewer
-from assembly_sim.envs.sight import look
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line

@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from pydantic import Field
 
 from assembly_sim.envs.episodes import Episodes, Generators, Outcome
-from assembly_sim.io.lines.source import LineSource
+from assembly_sim.io.lines.line_file import LineSource
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array

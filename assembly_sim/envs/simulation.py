@@ -10,7 +10,7 @@ from pydantic import Field
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.envs.functions import Decider, FunctionPolicy, deciders_of
 from assembly_sim.envs.line_view import LineView
-from assembly_sim.io.lines.source import LineSource, line_from
+from assembly_sim.io.lines.line_file import LineSource, line_from
 from assembly_sim.model.members import machine_names
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule

@@ -7,11 +7,10 @@ from gymnasium import spaces
 from gymnasium.utils.seeding import np_random
 from pettingzoo import ParallelEnv
 
-from assembly_sim.envs.actions import checked_actions
+from assembly_sim.envs.actions import BOUND, checked_actions
 from assembly_sim.envs.episodes import refuse_rendering
 from assembly_sim.envs.partnered import Partnered
-from assembly_sim.envs.sight import BOUND
-from assembly_sim.io.lines.source import LineSource
+from assembly_sim.io.lines.line_file import LineSource
 from assembly_sim.model.records import Array
 
 

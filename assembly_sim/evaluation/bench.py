@@ -7,6 +7,7 @@ import numpy as np
 
 from assembly_sim.evaluation import protocol
 from assembly_sim.evaluation.kpis import Tree, kpis
+from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Agreement
 from assembly_sim.model.arrays import arrays_of
@@ -141,3 +142,15 @@ class Bench:
 
     def kpis(self, sample: Sample) -> Tree:
         return kpis(self.spec, self.line, sample)
+
+
+def rough_test(bench: Bench, operations: float, replications: tuple[int, int]) -> Bench:
+    """Within so many operations, and between so many replications, whatever `bench` was asked."""
+    line, (fewest, most) = coarse(bench.line), replications
+    time = operations / len(line.stations) * cycle_time(line)
+    usual = default_protocol(line)
+    protocol = replace(usual, less_luck=bench.protocol.less_luck).within(time / fewest)
+    count = int(np.clip(time // (protocol.warmup + protocol.horizon), fewest, most))
+    protocol = replace(protocol, horizon=whole_rounds(line, protocol.horizon), replications=count)
+    settings = bench.settings.model_copy(update={"engine": "fast"})
+    return replace(bench, line=line, settings=settings, protocol=protocol)

@@ -1,7 +1,6 @@
 """What can be said as soon as the rule is found, before the agents train."""
 
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.rough_test import rough_test
+from assembly_sim.evaluation.bench import Bench, rough_test
 from assembly_sim.model.real_calendar import working_year, year_words
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule

@@ -1,14 +1,17 @@
 """The jobs in the plant's log, beside those simulated under its practice."""
 
 import math
+from typing import cast
 
 import numpy as np
 from scipy.special import gammainc, gammaincc
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.bench import Bench, rough_test
 from assembly_sim.evaluation.failure_timing import compared_timing, timing_counts
-from assembly_sim.evaluation.rough_test import rough_test
-from assembly_sim.io.runs.results import JobCounts, LogCheck
+from assembly_sim.evaluation.protocol import default_protocol
+from assembly_sim.evaluation.settings import SimulationSettings
+from assembly_sim.io.runs.results import JobCounts, LogCheck, Scores, disagreements
+from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import types_of
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.records import Array
@@ -89,3 +92,20 @@ def _services_agree(logged: Array, expected: Array, machines: int) -> bool:
 
 def _is_near(one: float, other: float) -> bool:
     return abs(one - other) <= LEAST_GAP * max(one, other)
+
+
+def doubted_types(spec: Line, line: LineArrays, settings: SimulationSettings) -> list[int]:
+    """Check the line against its log, and return the types of component that fail the check."""
+    if not has_log(spec):
+        return []
+    return failing_types(spec, log_check(Bench(spec, line, settings, default_protocol(line))))
+
+
+def failing_types(spec: Line, checks: list[LogCheck]) -> list[int]:
+    """Return the types that fail these checks. If the whole line fails, every logged one does."""
+    names = {name for name, *_ in disagreements(cast(Scores, {"log_check": checks}))}
+    return [
+        member.type
+        for member in types_of(spec)
+        if member.spec.logged and names & {member.type_name, WHOLE_LINE}
+    ]

@@ -1,8 +1,7 @@
 """What the recommended policy can be promised to earn over today's practice."""
 
 from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.doubted import failing_types
-from assembly_sim.evaluation.log_check import has_log, log_check
+from assembly_sim.evaluation.log_check import failing_types, has_log, log_check
 from assembly_sim.evaluation.uncertainty import doubt_about, is_uncertain
 from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.real_calendar import working_year

@@ -14,8 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, gammaincinv, gammaln, ndtr, ndtri
 
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.rough_test import rough_test
+from assembly_sim.evaluation.bench import Bench, rough_test
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.actual import off_by
 from assembly_sim.model.equipment import JOB_KEYS

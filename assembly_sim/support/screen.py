@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -54,3 +55,15 @@ def forgiving_output() -> Iterator[None]:
             yield
         finally:
             out.flush()
+
+
+UNQUOTABLE = re.compile(r'["$`\\%!\n]')
+"""What double quotes do not protect in every shell."""
+
+
+def argument(key: str, value: object) -> str:
+    """`key=value`, in double quotes if it needs any. Where those would not do, in this system's."""
+    text = f"{key}={value}"
+    if re.fullmatch(r"[\w.=/:+-]+", text):
+        return text
+    return shlex.quote(text) if UNQUOTABLE.search(text) and os.name != "nt" else f'"{text}"'

@@ -3,7 +3,7 @@
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.model.spec import Line
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.shell import argument
+from assembly_sim.support.screen import argument
 from assembly_sim.training.settings import TrainSettings
 
 

@@ -10,8 +10,8 @@ from assembly_sim.agents.agent import STALLED_AFTER, DivergedError, Weights
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.bench import Bench
 from assembly_sim.evaluation.cautions import announced
-from assembly_sim.evaluation.doubted import doubted_types
 from assembly_sim.evaluation.first_answer import first_answer
+from assembly_sim.evaluation.log_check import doubted_types
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.runs import checkpoints
 from assembly_sim.io.runs.folder import RunFolder

@@ -18,7 +18,7 @@ from assembly_sim.evaluation.watching import DecisionLog, brief_bench, watch
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.formats import POLICY, SETTINGS
-from assembly_sim.io.runs.old_defaults import review_interval_of
+from assembly_sim.io.runs.migrations import review_interval_of
 from assembly_sim.io.runs.results import LEARNED, SHORT_RULE, Choice
 from assembly_sim.io.runs.stored_plans import named_plans, plans_from
 from assembly_sim.model.figures import LineArrays

@@ -17,8 +17,7 @@ from assembly_sim.calibration.logs.readings import read_readings
 from assembly_sim.calibration.logs.row import Export
 from assembly_sim.calibration.start import start_line, stations_text
 from assembly_sim.calibration.wear_levels import fit_wear
-from assembly_sim.io.lines.line_file import load_line
-from assembly_sim.io.lines.source import path_of
+from assembly_sim.io.lines.line_file import load_line, path_of
 from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Fitted, FittedFigures

@@ -8,7 +8,6 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, field_validator
 
-from assembly_sim.evaluation.optima import OPTIMA
 from assembly_sim.evaluation.settings import Count
 from assembly_sim.io.lines.line_file import builtin_line
 from assembly_sim.io.runs.folder import RunFolder
@@ -125,3 +124,23 @@ def _distances(line: str, seed: int, results: Scores) -> Iterator[Distance]:
         rate = results["policies"][name]["profit_rate"]
         shortfall, margin = (optimum - rate["mean"]) / abs(optimum), half_width(rate) / abs(optimum)
         yield Distance(line, policy, seed, rate["mean"], optimum, shortfall, margin)
+
+
+class Optimum(NamedTuple):
+    profit_rate: float
+    """It is negative on a line that only has costs."""
+    is_bound: bool = False
+    """Whether it is only a limit, which no policy may be able to reach."""
+
+
+OPTIMA = {
+    "markov3-v1": Optimum(0.908345),
+    "seasons-v1": Optimum(-10.085 / 168),
+    "periodic-v1": Optimum(-40.098 / 12),
+    "turbine-v1": Optimum(-4.870, is_bound=True),
+    "alike4-v1": Optimum(3.33670),
+    "crew4-v1": Optimum(-0.421691),
+    "inspect1-v1": Optimum(-3.32200),
+    "setup4-v1": Optimum(-6.3591),
+    "share2-v1": Optimum(0.855106),
+}

@@ -147,3 +147,21 @@ def _validate(document: Document, data: dict[str, Any], listed: TaskList) -> Lin
     if line is None or messages or listed.problems:
         raise refusal(listed.problems + messages)
     return line
+
+
+LineSource = Line | str | os.PathLike[str] | Mapping[str, Any]
+
+
+def line_from(source: LineSource) -> Line:
+    """A bare word that names no file is a built-in line; a mapping is a line file's content."""
+    if isinstance(source, Line):
+        return source
+    if isinstance(source, Mapping):
+        return parse_line(source)
+    return load_line(path_of(source))
+
+
+def path_of(source: str | os.PathLike[str]) -> Path:
+    if isinstance(source, str) and source.isidentifier() and not os.path.isfile(source):
+        return builtin_path(source)
+    return Path(os.path.expanduser(source))

@@ -14,6 +14,7 @@ from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.records import Array, named_fields
+from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import cycle_time, life_in_cycles
 
 Content = dict[str, Any]
@@ -318,3 +319,11 @@ def record_before_writing(record: Content) -> Content:
         "written": record.get("written", {}) | foreign,
         "lent": ["*"] if record.get("writing") else ["optimization_results.yaml"],
     }
+
+
+def review_interval_of(spec: Line, plans: Array, features: int) -> float | None:
+    """Agents on version 1 of the features decided every four cycles, however long the lives."""
+    if features != 1 or spec.review_interval:
+        return None
+    figures = arrays_of(spec, plans).figures
+    return float(4 * figures.cycle * figures.quantum)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from assembly_sim.support.errors import InputError
+from assembly_sim.support.screen import argument
 from assembly_sim.support.settings import refusal
-from assembly_sim.support.shell import argument
 
 
 class Choice(NamedTuple):

@@ -11,8 +11,8 @@ from assembly_sim.io.tables.table import MOST_LISTED, Column, Table
 from assembly_sim.io.tables.titles import known_titles, title_key, words
 from assembly_sim.model.values import Name, as_list
 from assembly_sim.support.errors import InputError, suggestion
+from assembly_sim.support.screen import UNQUOTABLE
 from assembly_sim.support.settings import Settings
-from assembly_sim.support.shell import UNQUOTABLE
 
 NO_COLUMN = "none"
 

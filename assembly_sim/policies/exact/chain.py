@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from assembly_sim.balancing.homes import home_of
+from assembly_sim.balancing.balancer import home_of
 from assembly_sim.model.graph import for_model, graph_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station

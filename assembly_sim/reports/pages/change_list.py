@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from assembly_sim.evaluation.doubted import failing_types
+from assembly_sim.evaluation.log_check import failing_types
 from assembly_sim.io.runs.results import (
     LEARNED,
     PRACTICE_RULE,

@@ -19,7 +19,7 @@ from assembly_sim.model.activities import (
 )
 from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.model.tasks import time_at
+from assembly_sim.model.routes import time_at
 from assembly_sim.model.variants import COVER, COVER_UPSTREAM, EASE, QUICK_COVER, RELIEVE
 from assembly_sim.sim.core.decisions.known import (
     NO_PART,

@@ -13,8 +13,7 @@ from assembly_sim.model.actions import (
 from assembly_sim.model.activities import INSPECTION, REPAIR, WAITING, is_down
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.model.routes import on_one_branch
-from assembly_sim.model.tasks import open_stations
+from assembly_sim.model.routes import on_one_branch, open_stations
 from assembly_sim.model.variants import BALANCE, HOME, NORMAL
 from assembly_sim.sim.core.decisions.known import Known, spares_free
 

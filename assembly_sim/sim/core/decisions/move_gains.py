@@ -3,8 +3,7 @@
 from assembly_sim.model.actions import KEEP, move_action
 from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.model.routes import on_one_branch
-from assembly_sim.model.tasks import open_stations, time_at
+from assembly_sim.model.routes import on_one_branch, open_stations, time_at
 from assembly_sim.sim.core.decisions.known import Known, slowness
 
 

@@ -2,8 +2,7 @@
 
 from assembly_sim.model.activities import is_idle
 from assembly_sim.model.figures import WORD, LineArrays
-from assembly_sim.model.routes import on_one_branch
-from assembly_sim.model.tasks import time_at
+from assembly_sim.model.routes import on_one_branch, time_at
 from assembly_sim.sim.core.dynamics.activity import become, idleness
 from assembly_sim.sim.core.dynamics.state import State, touch
 from assembly_sim.sim.core.dynamics.trace import note

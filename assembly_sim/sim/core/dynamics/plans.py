@@ -2,8 +2,7 @@
 
 from assembly_sim.model.actions import FIRST_VARIANT, GO_HOME, KEEP, move_of, plan_count, variant_of
 from assembly_sim.model.figures import NONE, LineArrays, TaskFigures
-from assembly_sim.model.routes import on_one_branch
-from assembly_sim.model.tasks import open_stations, time_at
+from assembly_sim.model.routes import on_one_branch, open_stations, time_at
 from assembly_sim.model.variants import BALANCE, EMPTYING, HOME, NORMAL
 from assembly_sim.sim.core.dynamics.activity import is_station_down
 from assembly_sim.sim.core.dynamics.moves import move_task

@@ -2,7 +2,7 @@
 
 from assembly_sim.model.activities import CHANGEOVER, REWORK, SETUP, STOPPED, WORKING
 from assembly_sim.model.figures import NEVER, NONE, WORD, LineArrays
-from assembly_sim.model.tasks import time_at
+from assembly_sim.model.routes import time_at
 from assembly_sim.sim.core.dynamics.activity import become, become_idle, schedule_wear, settle
 from assembly_sim.sim.core.dynamics.draws import draw, lasting, uniform, whole
 from assembly_sim.sim.core.dynamics.parts import LOST, SPOILED, has_room, remove, send_on
