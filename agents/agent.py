@@ -88,7 +88,7 @@ class Agent(ABC):
         """The weight of ranking the advised action first. The training loop lowers it."""
         self.explored = np.zeros(streams, bool)
         """The streams whose latest action was drawn at random."""
-        self.figures: dict[str, float] = {}
+        self.metrics: dict[str, float] = {}
         """What the latest update measured."""
 
     @abstractmethod
@@ -135,7 +135,7 @@ class Agent(ABC):
         self.optimizer.param_groups[0]["lr"] = settings.lr * (1 - progress * settings.lr_decay)
         self.optimizer.step()
         self.updates += 1
-        self.figures["loss"] = loss.item()
+        self.metrics["loss"] = loss.item()
 
     def gradient_norms(self) -> dict[str, float]:
         """Of the latest update, after clipping, by layer."""

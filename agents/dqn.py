@@ -13,7 +13,7 @@ from .networks import Maker
 from .replay import Array, Replay, Step, Transitions
 from .settings import LearnerSettings
 from .shape import Shape
-from .targets import chosen, disobedience, q_targets, soft_update
+from .targets import chosen, imitation_loss, q_targets, soft_update
 
 MOST_REPLAY_BYTES = 300e6
 MEAN_MEMORY = 0.1
@@ -48,7 +48,7 @@ class DQN(Agent):
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
         actions = best_actions(self.network, self.shape, rows, legal)
-        self.figures["epsilon"] = epsilon = self.epsilon(progress)
+        self.metrics["epsilon"] = epsilon = self.epsilon(progress)
         self.explored = (self.generator.random(len(rows)) < epsilon) & (legal.sum(axis=1) > 1)
         exploring = np.flatnonzero(self.explored)
         lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
@@ -114,13 +114,13 @@ class DQN(Agent):
         """
         scores, worth = self.network(batch.rows)
         values = chosen(scores, batch.actions)
-        self.figures["q_value"] = values.mean().item()
+        self.metrics["q_value"] = values.mean().item()
         if self.settings.subtract_luck and worth is not None:
-            values = values + (worth * batch.luck).sum(dim=(1, 2))
+            values = values + (worth * batch.controls).sum(dim=(1, 2))
         loss = torch.nn.functional.mse_loss(values, targets)
         if self.imitation and self.shape.notes:
             advised = self.shape.advised(batch.rows)
-            loss = loss + self.imitation * disobedience(scores, batch.legal, advised)
+            loss = loss + self.imitation * imitation_loss(scores, batch.legal, advised)
         return loss
 
     @property

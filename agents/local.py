@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from .layers import Activation, PairScorer
 from .settings import NetworkSettings
-from .shape import Graph, Shape
+from .shape import Shape, UnitGraph
 
 MESSAGE = 16
 """The numbers that a unit sends."""
@@ -34,7 +34,7 @@ class Neighbourhood(nn.Module):
     in_group: Tensor
     places: Tensor
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: UnitGraph) -> None:
         super().__init__()
         places, groups = torch.tensor(graph.places), torch.tensor(graph.groups)
         ahead = torch.tensor(graph.steps)[:, places]
@@ -79,7 +79,7 @@ class LocalNetwork(nn.Module):
     If it reads the notes, an advantage starts at any loss that they expect of the action.
     """
 
-    figures: Tensor
+    static_features: Tensor
     kinds: Tensor
 
     def __init__(self, shape: Shape, settings: NetworkSettings) -> None:
@@ -88,20 +88,22 @@ class LocalNetwork(nn.Module):
         self.shape, self.graph = shape, shape.graph
         first, last = settings.hidden[0], settings.hidden[-1]
         self.sections = shape.sections
-        self.register_buffer("figures", torch.tensor(self.graph.figures).float(), persistent=False)
+        self.register_buffer(
+            "static_features", torch.tensor(self.graph.static_features).float(), persistent=False
+        )
         kinds = FIRST_KIND + torch.tensor(self.graph.kinds, dtype=torch.int64)
         self.register_buffer("kinds", kinds, persistent=False)
         self.neighbourhood = Neighbourhood(self.graph)
 
         self.unit_input = nn.Linear(shape.unit_width, first, bias=False)
         self.context_input = nn.Linear(CONTEXT, first, bias=False)
-        self.figure_input = nn.Linear(self.figures.shape[1], first)
+        self.figure_input = nn.Linear(self.static_features.shape[1], first)
         self.figure_head = nn.Linear(first, first)
         self.activation = Activation(first, settings)
         self.layers = nn.ModuleList(
             LocalLayer(before, after, settings) for before, after in pairwise(settings.hidden)
         )
-        self.head = nn.Linear(last, FIRST_KIND + KINDS + shape.lucks)
+        self.head = nn.Linear(last, FIRST_KIND + KINDS + shape.control_count)
         self.pairs = PairScorer(last, shape.listed_width, settings) if shape.listed else None
         self.reads_notes = bool(shape.notes and settings.reads_advice)
         if self.reads_notes:
@@ -114,7 +116,7 @@ class LocalNetwork(nn.Module):
         # Units lead, so that sums over them run over contiguous memory.
         units = units.unflatten(1, (shape.units, shape.unit_width)).transpose(0, 1).contiguous()
         context = nn.functional.pad(context, (0, CONTEXT - self.sections[1]))
-        character = self.figure_head(self.figure_input(self.figures).tanh())
+        character = self.figure_head(self.figure_input(self.static_features).tanh())
         hidden = self.unit_input(units).add_(self.context_input(context))
         if self.reads_notes:
             notes = notes.unflatten(1, (shape.notes, shape.actions))
@@ -122,7 +124,7 @@ class LocalNetwork(nn.Module):
         hidden = self.activation(hidden.add_(character[:, None]))
         for layer in self.layers:
             hidden = layer(hidden, self.neighbourhood)
-        outputs, worth = self.head(hidden).split([FIRST_KIND + KINDS, shape.lucks], dim=2)
+        outputs, worth = self.head(hidden).split([FIRST_KIND + KINDS, shape.control_count], dim=2)
         value, advantages = self.value_and_advantages(outputs, units, context)
         if self.pairs is not None:
             advantages.append(self.pairs(hidden, listed.unflatten(1, (shape.listed, -1))))

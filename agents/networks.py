@@ -97,7 +97,7 @@ class SharedNetwork(nn.Module):
         self.exchanges = nn.Sequential(*layers)
         self.summary = nn.Sequential(nn.Linear(last, last), Activation(last, settings))
         self.shared_head = nn.Linear(last, shape.shared)
-        self.unit_head = nn.Linear(last, self.blocks + shape.lucks)
+        self.unit_head = nn.Linear(last, self.blocks + shape.control_count)
         self.pairs = PairScorer(last, shape.listed_width, settings) if shape.listed else None
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -51,7 +51,7 @@ class Reinforce(Agent):
         scores, _ = self.network(episodes.rows.flatten(0, 1))
         log_chances = masked(scores, legal).log_softmax(dim=1)
         entropy = -(log_chances.exp() * log_chances.masked_fill(~legal, 0)).sum(dim=1).mean()
-        self.figures["entropy"] = entropy.item()
+        self.metrics["entropy"] = entropy.item()
         gain = (chosen(log_chances, episodes.actions.flatten()) * weights).mean()
         return -gain - self.settings.entropy * entropy
 

@@ -18,7 +18,7 @@ class Step(NamedTuple):
     actions: Array
     rewards: Array
     discounts: Array
-    luck: Array
+    controls: Array
     last: Array
     """The episode was cut off here. This row is a next state only; the rest is ignored."""
     explored: Array
@@ -30,7 +30,7 @@ class Transitions(NamedTuple):
     legal: Any
     actions: Any
     returns: Any
-    luck: Any
+    controls: Any
     discounts: Any
     next_rows: Any
     next_legal: Any
@@ -49,7 +49,7 @@ class Replay:
             actions=np.zeros(size, np.int64),
             rewards=np.zeros(size, np.float32),
             discounts=np.zeros(size, np.float32),
-            luck=np.zeros((*size, shape.units, shape.lucks), np.float32),
+            controls=np.zeros((*size, shape.units, shape.control_count), np.float32),
             last=np.zeros(size, bool),
             explored=np.zeros(size, bool),
         )
@@ -86,7 +86,7 @@ class Replay:
             legal=flat.legal.take(starts, axis=0),
             actions=flat.actions[starts],
             returns=(weights * flat.rewards[places]).sum(axis=0),
-            luck=np.einsum("nb,nbuk->buk", weights, flat.luck.take(places, axis=0)),
+            controls=np.einsum("nb,nbuk->buk", weights, flat.controls.take(places, axis=0)),
             discounts=discounts[-1],
             next_rows=flat.rows.take(ends, axis=0),
             next_legal=flat.legal.take(ends, axis=0),

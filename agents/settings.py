@@ -28,7 +28,7 @@ class Schedule(_Settings):
         return self.end + (self.start - self.end) * max(0.0, 1 - progress / self.share)
 
 
-class Dawdling(_Settings):
+class ExtendedExploration(_Settings):
     chance: float = Field(ge=0, le=1)
     share: float = Field(ge=0, le=1)
 
@@ -53,6 +53,6 @@ class LearnerSettings(_Settings):
     epsilon: Schedule
     wait_share: float = Field(ge=0, le=1)
     dawdlers: float = Field(ge=0, le=1)
-    dawdling: Dawdling
+    dawdling: ExtendedExploration
 
     entropy: float = Field(ge=0)

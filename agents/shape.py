@@ -9,7 +9,7 @@ Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
-class Graph:
+class UnitGraph:
     """Where the units lie. They come in order, in groups, and the groups are at places."""
 
     groups: Array
@@ -17,7 +17,7 @@ class Graph:
     places: Array
     steps: Array
     """[places, places] how far the second lies from the first: negative if it comes before."""
-    figures: Array
+    static_features: Array
     """[units, any] what never changes about each."""
     kinds: tuple[int, ...] = ()
     """Of each block of actions, so that one kind has the same weights wherever it is offered."""
@@ -48,9 +48,9 @@ class Shape:
     listed_width: int = 0
     notes: int = 0
     """The first is 1 for the action that is advised. A second is each action's expected gain."""
-    lucks: int = 0
+    control_count: int = 0
     """Zero-mean noise terms a unit that come with each reward."""
-    graph: Graph | None = field(default=None, compare=False)
+    graph: UnitGraph | None = field(default=None, compare=False)
 
     @property
     def sections(self) -> list[int]:

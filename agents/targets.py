@@ -31,7 +31,7 @@ def q_targets(
     return rewards + discounts * chosen(valuing, masked(choosing, legal).argmax(1))
 
 
-def disobedience(scores: Tensor, legal: Tensor, advised: Tensor) -> Tensor:
+def imitation_loss(scores: Tensor, legal: Tensor, advised: Tensor) -> Tensor:
     """About how far the best legal score lies above that of the advised action, on average.
 
     All are [B, A]. `advised` has a 1 in each row whose advice is among its actions.

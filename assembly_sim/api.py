@@ -15,9 +15,9 @@ from assembly_sim.envs.functions import Decider, FunctionPolicy, deciders_of
 from assembly_sim.envs.line_view import LineView as LineView
 from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.envs.simulation import Simulation as Simulation
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import Work, announced, cautions_before
-from assembly_sim.evaluation.log_check import doubted_types
+from assembly_sim.evaluation.experiment import Experiment
+from assembly_sim.evaluation.log_check import types_unlike_log
+from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.lines.line_file import LineSource, line_from
@@ -27,11 +27,11 @@ from assembly_sim.io.runs.formats import RESULTS
 from assembly_sim.io.runs.results import LEARNED
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.changes import changed_line
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.policies.rules.tuning import Yardstick, tune_family, tune_rules
+from assembly_sim.policies.rules.tuning import Baselines, tune_family, tune_rules
 from assembly_sim.support.defaults import composed, merge
 from assembly_sim.support.errors import InputError, suggestion
 from assembly_sim.support.plugins import load_plugin
@@ -204,15 +204,15 @@ def evaluate_policy(
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
     names = _rule_names(rules)
     with watching(progress) as bar:
-        warnings = announced(cautions_before(spec, arrays, checked, Work(tunes=True)))
-        as_today = doubted_types(spec, arrays, checked)
-        yardstick = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, as_today)
-        rivals = [_rule_named(name, yardstick, arrays, checked, bar, as_today) for name in names]
-        partner = RulePolicy(arrays, yardstick.best)
-        bench = Bench.set_up(spec, arrays, checked, partner)
+        warnings = announced(warnings_before(spec, arrays, checked, Work(tunes=True)))
+        as_today = types_unlike_log(spec, arrays, checked)
+        baselines = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, as_today)
+        rivals = [_rule_named(name, baselines, arrays, checked, bar, as_today) for name in names]
+        partner = RulePolicy(arrays, baselines.best)
+        experiment = Experiment.set_up(spec, arrays, checked, partner)
         own = FunctionPolicy(spec, arrays, deciders, partner, checked.tuning.effort, bar)
-        beside = {rule.name: rule for rule in rivals} or yardstick.rules
-        results = _as_stored(score_policies(bench, own, beside, warnings, SILENT))
+        beside = {rule.name: rule for rule in rivals} or baselines.rules
+        results = _as_stored(score_policies(experiment, own, beside, warnings, SILENT))
     policies = results["policies"]
     if results["recommended"] == LEARNED:
         results["recommended"] = OWN
@@ -231,7 +231,7 @@ def _rule_names(rules: Sequence[str] | None) -> list[str]:
 
 def _rule_named(
     name: str,
-    tuned: Yardstick,
+    tuned: Baselines,
     line: LineArrays,
     settings: SimulationSettings,
     progress: Progress,
@@ -285,7 +285,7 @@ class TrainedPolicy:
 
     @cached_property
     def _actors(self) -> dict[Any, Any]:
-        from assembly_sim.training.acting import actors_of
+        from assembly_sim.training.actors import actors_of
 
         return actors_of(self._trained)
 

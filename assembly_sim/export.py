@@ -24,7 +24,7 @@ def main(cfg: DictConfig) -> None:
         raise InputError("name the folder of a training run: run=DIR")
     if not find_spec("onnxscript"):
         raise InputError('this needs onnx. In your clone, run: pip install ".[onnx]"')
-    from assembly_sim.training.acting import actors_of
+    from assembly_sim.training.actors import actors_of
     from assembly_sim.training.trained import Trained
 
     trained = Trained.load(Path(settings.run))

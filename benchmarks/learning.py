@@ -166,7 +166,7 @@ def mechanisms(line: Line) -> str:
         "machines": (arrays.stations["machines"] > 1).any(),
         "components": len(arrays.components) > arrays.stations["machines"].sum(),
         "stops": any(station.stops for station in line.stations),
-        "hidden wear": arrays.figures.has_hidden,
+        "hidden wear": arrays.parameters.has_hidden,
         "spares": (arrays.components["spare"] >= 0).any(),
         "orders": line.release,
     }

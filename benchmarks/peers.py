@@ -23,7 +23,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.envs.functions import Batched, FunctionPolicy
 from assembly_sim.envs.sb3 import SB3VecEnv
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.lines.line_file import builtin_line
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -61,9 +61,12 @@ class Contest:
                 if trainer.step > 100:
                     trainer.steps = int(trainer.step * budget / spent) + 1
                 trainer.take_step()
-            ((role, player),) = trainer.policy.players.items()
+            ((role, role_network),) = trainer.policy.role_networks.items()
             view = view_for(role, self.line, settings, trainer.sizes.features, self.rule)
-            yield LearnedPolicy({role: replace(player, view=view)}, self.rule), trainer.decisions
+            yield (
+                LearnedPolicy({role: replace(role_network, view=view)}, self.rule),
+                trainer.decisions,
+            )
 
     def theirs(self, learner: Any, act: Callable[[Array, Array], Array]) -> Trained:
         policy = FunctionPolicy(self.spec, self.line, {"maintenance": Batched(act)}, self.rule)
@@ -107,15 +110,15 @@ class Contest:
         )
 
     def rows(self) -> Iterator[list[str]]:
-        bench = Bench.set_up(self.spec, self.line, train_settings(), self.rule)
+        experiment = Experiment.set_up(self.spec, self.line, train_settings(), self.rule)
 
         def profits(policy: Policy) -> Array:
-            return bench.evened(bench.test(policy), self.rule.rule).profit
+            return experiment.variance_reduced(experiment.test(policy), self.rule.rule).profit
 
-        yardstick = profits(self.rule)
+        baselines = profits(self.rule)
         ways = {"assembly-sim": self.ours, "SB3 DQN": self.their_dqn, "MaskablePPO": self.their_ppo}
         for name, learn in ways.items():
-            scored = [(gain_interval(profits(one), yardstick), made) for one, made in learn()]
+            scored = [(gain_interval(profits(one), baselines), made) for one, made in learn()]
             cells = (f"{g['mean']:+.2%} ± {100 * (g['high'] - g['mean']):.2f}" for g, _ in scored)
             yield [name, *cells, f"{scored[-1][1] / BUDGETS[-1]:,.0f}"]
 

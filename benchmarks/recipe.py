@@ -18,14 +18,14 @@ from pages import table
 from rules import line_of
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.scoring import profits_without_wear
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.tuning import tune_rules
 from assembly_sim.training.loop import Trainer
-from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.sizing import in_force
+from assembly_sim.training.validation import Validator
 
 LINES, SEEDS, DECISIONS = ("flow_uneven", "gearmotor", "mixed26"), (0, 1), 150_000
 WITHOUT = {
@@ -42,14 +42,14 @@ WITHOUT = {
 
 
 @cache
-def judge_of(case: str) -> tuple[Selection, float]:
+def judge_of(case: str) -> tuple[Validator, float]:
     """Validation against the line's best rule, and the rate at which wear costs that rule."""
     spec = line_of(case)
     line = planned_arrays(spec)
     rule, settings = tune_rules(line).best, train_settings(overrides={"threads": 1, "seed": 99})
-    bench = Bench.set_up(spec, line, settings, RulePolicy(line, rule)).on_coarse_line()
-    judge = Selection(bench, RulePolicy(bench.line, rule))
-    ideal = profits_without_wear(replace(bench, protocol=judge.protocol), rule).mean()
+    experiment = Experiment.set_up(spec, line, settings, RulePolicy(line, rule)).on_coarse_line()
+    judge = Validator(experiment, RulePolicy(experiment.line, rule))
+    ideal = profits_without_wear(replace(experiment, protocol=judge.protocol), rule).mean()
     return judge, ideal / judge.protocol.horizon - judge.rule_level
 
 
@@ -60,8 +60,8 @@ def saving(case: str, part: str, seed: int) -> float:
         judge, cost_of_wear = judge_of(case)
         given = WITHOUT[part] | {"seed": seed, "train.steps": DECISIONS, "threads": 1}
         trainer = Trainer(
-            judge.bench.line,
-            in_force(train_settings(overrides=given), judge.bench.spec),
+            judge.experiment.line,
+            in_force(train_settings(overrides=given), judge.experiment.spec),
             judge.rule,
         )
         while trainer.step < trainer.steps:

@@ -20,7 +20,7 @@ from learning import FOLDER, MIXED, OWN_LINES, interval, write_line
 from pages import hardware, publish, table
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.lines.line_file import builtin_line, load_line
 from assembly_sim.model.spec import Line
@@ -55,8 +55,8 @@ def measured(case: str) -> dict[str, Any]:
         found = tune_rules(line)
         seconds = time.process_time() - started
         rules = {name: rule for name, rule in found.rules.items() if rule != Rule()}
-        bench = Bench.set_up(spec, line, settings, RulePolicy(line, found.best))
-        samples = score_policies(bench, None, rules, [], SILENT).samples
+        experiment = Experiment.set_up(spec, line, settings, RulePolicy(line, found.best))
+        samples = score_policies(experiment, None, rules, [], SILENT).samples
     best = samples[found.best.name]
     gains = {name: gain_interval(best.profit, one.profit) for name, one in samples.items()}
     return {

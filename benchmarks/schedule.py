@@ -17,8 +17,8 @@ import yaml
 from pages import ROOT, hardware, publish, table
 from trial_plants import plant
 
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.hours import WEEK
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.units import conversion
 from assembly_sim.operations.advice.followed import followed
@@ -29,9 +29,14 @@ from assembly_sim.operations.work_orders.work_list import Outset, work_list
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.engine import Engine
-from assembly_sim.sim.engines.rollout import Policy, priced_luck, pricing_count, simulate
+from assembly_sim.sim.engines.rollout import (
+    Policy,
+    component_coefficients,
+    regression_replications,
+    simulate,
+)
 from assembly_sim.sim.engines.seeds import Use, keys_for
-from assembly_sim.support.intervals import gain_interval, mean_interval, without_luck
+from assembly_sim.support.intervals import gain_interval, mean_interval, subtract_controls
 
 REPLICATIONS, WARMUP, WEEKS = 16, 8, 48
 PLANTS = 1, 2, 3, 4, 5
@@ -45,9 +50,9 @@ class Weekly(Following):
         self.planning, self.weeks = planning, np.full(count, -1)
 
     def jobs(self, engine: Engine) -> Array:
-        line, week = self.planning.line, WEEK * self.planning.minute / self.line.figures.quantum
+        line, week = self.planning.line, WEEK * self.planning.minute / self.line.parameters.quantum
         weeks = engine.arrays().floor["now"] // week
-        for i in np.flatnonzero(engine.asking() & (weeks > self.weeks)):
+        for i in np.flatnonzero(engine.at_decision() & (weeks > self.weeks)):
             knowns, self.weeks[i] = engine.known(), weeks[i]
             outset = Outset(line, knowns._make(array[i : i + 1] for array in knowns))
             listed = work_list(self.planning, outset, 7)
@@ -60,27 +65,29 @@ def row_of(run: Path) -> list[str]:
     trained = followed(run, "best_rule")
     line, rule, week = (
         trained.arrays(),
-        trained.yardstick.best,
+        trained.baselines.best,
         conversion("week", trained.spec.time_unit),
     )
     keys, span = keys_for(0, Use.TEST, range(REPLICATIONS)), (WARMUP * week, WEEKS * week, "worn")
-    others = keys_for(1, Use.TEST, range(pricing_count(line)))
+    others = keys_for(1, Use.TEST, range(regression_replications(line)))
 
-    def luck_prices(like: Rule) -> Array:
+    def control_coefficients(like: Rule) -> Array:
         short = (week, 12 * week, "worn")
-        return priced_luck(line, simulate(line, RulePolicy(line, like), others, short, 1))
+        return component_coefficients(
+            line, simulate(line, RulePolicy(line, like), others, short, 1)
+        )
 
     def profits(own: LineArrays, policy: Policy, prices: Array) -> Array:
         sample = simulate(own, policy, keys, span, 1)
-        return without_luck(sample.profit, sample.luck, prices)
+        return subtract_controls(sample.profit, sample.controls, prices)
 
     planning = Planning(trained.spec, line, rule, goes_by_prices(run, trained))
     weekly, prices, today = (
         Weekly(planning, line, len(keys)),
-        luck_prices(rule),
+        control_coefficients(rule),
         Rule(practice=True),
     )
-    practice = profits(line, RulePolicy(line, today), luck_prices(today))
+    practice = profits(line, RulePolicy(line, today), control_coefficients(today))
     policy = profits(line, RulePolicy(line, rule), prices)
     listed = profits(weekly.line, weekly, prices)
     share = (listed - practice).mean() / (policy - practice).mean()

@@ -19,7 +19,7 @@ from timing import microseconds, run, seconds
 
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.io.lines.line_file import load_line, parse_line
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 
 SIMANTHA3 = ROOT / "tests" / "reference" / "simantha" / "simantha3.yaml"
 HORIZON = 40_000

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from assembly_sim.model.equipment import first_of_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines import EngineName, make_engine

@@ -8,8 +8,8 @@ from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.calibration.fitted_line import Asked, fitted_line
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.evaluation.bench import Bench, rough_test
-from assembly_sim.evaluation.log_check import doubted_types
+from assembly_sim.evaluation.experiment import Experiment, rough_test
+from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.promise import add_promise
 from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.io.lines.line_file import line_in, load_line
@@ -34,22 +34,23 @@ def fitted(home: Path) -> Line:
 
 def tuned(spec: Line, effort: float) -> Rule:
     line = home_arrays(spec)
-    as_today = doubted_types(spec, line, SETTINGS)
+    as_today = types_unlike_log(spec, line, SETTINGS)
     return tune_rules(line, effort, as_today=as_today).best
 
 
 def money(spec: Line, told: Line, rule: Rule) -> dict[str, float] | None:
     """What a rule that was tuned on `told` earns a year on `spec`, if the run would say."""
     actual = home_arrays(spec)
-    test = Bench(spec, actual, SETTINGS, default_protocol(actual))
+    test = Experiment(spec, actual, SETTINGS, default_protocol(actual))
     line = arrays_as_told(spec, told, actual.plans)
-    bench = rough_test(replace(test, line=line), OPERATIONS, REPLICATIONS)
-    bench.prices[PRACTICE] = bench.luck_prices(rule)
+    experiment = rough_test(replace(test, line=line), OPERATIONS, REPLICATIONS)
+    experiment.prices[PRACTICE] = experiment.control_coefficients(rule)
     own, today = (
-        bench.evened(bench.test(RulePolicy(bench.line, one)), one) for one in (rule, PRACTICE)
+        experiment.variance_reduced(experiment.test(RulePolicy(experiment.line, one)), one)
+        for one in (rule, PRACTICE)
     )
     results: Any = {}
-    add_promise(results, bench, own, today, rule, SILENT)
+    add_promise(results, experiment, own, today, rule, SILENT)
     return dict(results["money_a_year"]) if "money_a_year" in results else None
 
 

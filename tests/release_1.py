@@ -88,14 +88,16 @@ def q_values(run, choose, steps, engine="fast"):
     """Each role's choices, and its Q-values before each, on one replication of the run's line."""
     trained = Trained.load(run)
     line = trained.arrays()
-    players, engine = trained.policy(line).players, make_engine(engine, line, 1)
+    role_networks, engine = trained.policy(line).role_networks, make_engine(engine, line, 1)
     engine.reset(keys(1))
-    found = {f"{role}.{kind}": [] for role in players for kind in ("choices", "values")}
+    found = {f"{role}.{kind}": [] for role in role_networks for kind in ("choices", "values")}
     for step in range(steps):
-        for role, act in zip(players, (engine.maintain, engine.advance), strict=True):
-            sight = players[role].view.look(engine)
+        for role, act in zip(role_networks, (engine.maintain, engine.advance), strict=True):
+            sight = role_networks[role].view.look(engine)
             choice = choose(role, step, sight.legal[0])
-            found[f"{role}.values"].append(score(players[role].network, sight.rows, sight.legal)[0])
+            found[f"{role}.values"].append(
+                score(role_networks[role].network, sight.rows, sight.legal)[0]
+            )
             found[f"{role}.choices"].append(choice)
             act(sight.actions(np.array([choice])))
     return {name: np.array(values) for name, values in found.items()}

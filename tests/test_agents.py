@@ -13,11 +13,11 @@ from assembly_sim.agents.local import FIRST_KIND
 from assembly_sim.agents.networks import make_network
 from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Replay, Step, Transitions
-from assembly_sim.agents.shape import Graph, Shape
+from assembly_sim.agents.shape import Shape, UnitGraph
 from assembly_sim.training.settings import train_settings
 
-GRAPH = Graph(np.arange(3), np.arange(3), np.arange(3) - np.c_[:3], np.eye(3), kinds=(0,))
-SHAPE = Shape(width=8, actions=4, units=3, unit_width=2, lucks=1, graph=GRAPH)
+GRAPH = UnitGraph(np.arange(3), np.arange(3), np.arange(3) - np.c_[:3], np.eye(3), kinds=(0,))
+SHAPE = Shape(width=8, actions=4, units=3, unit_width=2, control_count=1, graph=GRAPH)
 STREAMS = 16
 
 
@@ -29,9 +29,9 @@ def settings(learner="dqn", **changes):
 def random_step(rng, last=False):
     legal = rng.random((STREAMS, 4)) < 0.5
     legal[np.arange(STREAMS), rng.integers(4, size=STREAMS)] = True
-    rows, luck = rng.normal(size=(STREAMS, 8)), rng.normal(size=(STREAMS, 3, 1))
+    rows, controls = rng.normal(size=(STREAMS, 8)), rng.normal(size=(STREAMS, 3, 1))
     actions = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
-    rest = rng.normal(size=STREAMS), rng.random(STREAMS), luck, np.full(STREAMS, last)
+    rest = rng.normal(size=STREAMS), rng.random(STREAMS), controls, np.full(STREAMS, last)
     return Step(rows.astype(np.float32), legal, actions, *rest, rng.random(STREAMS) < 0.1)
 
 
@@ -58,7 +58,7 @@ def test_disobedience_is_the_lead_of_the_best_legal_action_over_the_advised_one(
     legal = torch.tensor([[True, False, True], [True, True, True], [True, True, True]])
     advised = torch.tensor([[1.0, 0, 0], [1, 0, 0], [0, 0, 0]])
     # Row 0 lacks 2, row 1 obeys, and row 2 has no advice.
-    assert targets.disobedience(scores, legal, advised).item() == pytest.approx(2 / 3)
+    assert targets.imitation_loss(scores, legal, advised).item() == pytest.approx(2 / 3)
 
 
 def test_soft_update_equals_the_one_worked_out_on_paper():
@@ -132,18 +132,18 @@ def test_replay_equals_a_naive_sum_when_streams_end_at_different_times():
     for drawn in map(Transitions._make, zip(*replay.sample(500, rng), strict=True)):
         first, stream = drawn.rows[:2].astype(int)
         assert first >= 27 and not history[first].last[stream]
-        total, luck, discount, end = 0, 0, 1, first
+        total, controls, discount, end = 0, 0, 1, first
         while end < first + n_steps and not history[end].last[stream]:
             if end > first and history[end].explored[stream]:
                 break
             total += discount * history[end].rewards[stream]
-            luck += discount * history[end].luck[stream]
+            controls += discount * history[end].controls[stream]
             discount *= history[end].discounts[stream]
             end += 1
         lengths.add(end - first)
         assert drawn.actions == history[first].actions[stream]
         assert (drawn.returns, drawn.discounts) == pytest.approx((total, discount), abs=1e-5)
-        assert drawn.luck == pytest.approx(luck, abs=1e-5)
+        assert drawn.controls == pytest.approx(controls, abs=1e-5)
         assert np.array_equal(drawn.next_rows, history[end].rows[stream])
         assert np.array_equal(drawn.next_legal, history[end].legal[stream])
     assert lengths == {1, 2, 3}
@@ -181,7 +181,7 @@ def test_learns_to_pick_the_marked_unit(kind, learner, changes):
                 actions,
                 rewards,
                 0 * rewards,
-                0 * step.luck,
+                0 * step.controls,
                 step.last,
                 agent.explored,
             )

@@ -77,7 +77,9 @@ def test_no_part_is_lost_or_made_and_no_line_deadlocks(seed):
     assert (state.floor["in_process"] == inside[:, main].sum(axis=1)).all()
 
     def has_emptied_after(cycles):
-        engine.stop_at((state.floor["now"] + cycles * line.figures.pace) * line.figures.quantum)
+        engine.stop_at(
+            (state.floor["now"] + cycles * line.parameters.pace) * line.parameters.quantum
+        )
         RulePolicy(line, Rule()).run(engine)
         launched = engine.snapshot().floor["ledger"]["launched"] - ledger["launched"]
         return (launched > inside.sum(axis=1) + 2).all()
@@ -115,7 +117,7 @@ def test_a_setup_depends_on_both_models_and_causes_no_wear():
     station = {"time": 1, "setup": {"x": {"y": 8}, "y": {"x": 2}}} | WEARING
     spec = parse_line({"models": {"x": 1, "y": 1}, "batch": 10, "stations": [station]})
     sample = simulate(spec, Rule(), 40, 0, 60_000)
-    quantum, machine = planned_arrays(spec).figures.quantum, sample.machines
+    quantum, machine = planned_arrays(spec).parameters.quantum, sample.machines
     assert machine["time_in"][..., SETUP].sum() * quantum / machine["setups"].sum() == (
         pytest.approx(5, rel=0.001)
     )
@@ -136,12 +138,12 @@ def test_a_job_runs_beside_a_setup(service, lost):
             engine.advance(np.array([0]))
         start = engine.batch.floor[0].copy()
         engine.maintain(np.array([line.components["service"][0] * serviced]))
-        engine.stop_at(start["now"] * line.figures.quantum + 0.5)
+        engine.stop_at(start["now"] * line.parameters.quantum + 0.5)
         engine.advance(np.array([0]))
         while engine.batch.floor["ledger"]["good"][0] == start["ledger"]["good"]:
-            engine.stop_at((engine.batch.floor["now"][0] * line.figures.quantum) + 0.5)
+            engine.stop_at((engine.batch.floor["now"][0] * line.parameters.quantum) + 0.5)
             RulePolicy(line, Rule()).run(engine)
-        return (engine.batch.floor["now"][0] - start["now"]) * line.figures.quantum
+        return (engine.batch.floor["now"][0] - start["now"]) * line.parameters.quantum
 
     assert first_parts(True) - first_parts(False) == pytest.approx(lost, abs=0.6)
 
@@ -188,7 +190,7 @@ def test_the_prices_find_a_full_feeder():
     engine.reset(keys(2))
     known = engine.known()
     known.components["level"][:, 1], known.buffers["parts"][:, 1] = 3, (0, 12)
-    engine.imagine(known, keys(2))
+    engine.sample_state(known, keys(2))
     empty, full = policy.quotes(engine)[1][:, line.components["service"][1]]
     assert full < empty / 2
 

@@ -118,7 +118,7 @@ def test_a_table_holds_the_last_job_and_the_level_at_a_failure(tmp_path):
     known, line = engine.known().components[0], engine.line
     assert known["last_job"].tolist() == [0, line.components["repair"][1]]
     assert (known["level"][1], known["level_at_failure"][1]) == (4, 2)
-    assert known["run_since_service"][1] * line.figures.quantum == pytest.approx(30)
+    assert known["run_since_service"][1] * line.parameters.quantum == pytest.approx(30)
 
 
 def patterned(wear, restores, rule, by_prices=False, **keys):
@@ -154,7 +154,7 @@ def test_an_interval_counts_from_the_last_service_if_repairs_may_not_renew(by_pr
     repair = {"time": 0, "cost": 500, "uncertainty": {"restores": 0.2}}
     planning = one_machine(Rule(ages=(98,)), by_prices, station={"corrective": repair})
     outset = outset_at(planning.line, 0, [5])
-    outset.known.components["run_since_service"] = round(60 / planning.line.figures.quantum)
+    outset.known.components["run_since_service"] = round(60 / planning.line.parameters.quantum)
     assert work_list(planning, outset, 3).entries[0].start / 60 == pytest.approx(38, abs=3)
 
 
@@ -169,7 +169,7 @@ def statutory(rule, by_prices, count=1, **habit):
 
 def served_days_ago(planning, days):
     outset = outset_at(planning.line, 7 * 24 * 10)
-    ago = round(days * 24 / planning.line.figures.quantum)
+    ago = round(days * 24 / planning.line.parameters.quantum)
     outset.known.components["serviced"] = outset.known.floor["now"] - ago
     return outset
 

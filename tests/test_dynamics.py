@@ -234,9 +234,9 @@ def test_draws_follow_their_distribution(spec, law):
         to_plain(line.jobs[line.components["repair"][0]]["time"]),
         to_plain(blank(Stream, 1)[0]),
     )
-    drawn = np.array([draw(figures, stream) for _ in range(20_000)]) * line.figures.quantum
+    drawn = np.array([draw(figures, stream) for _ in range(20_000)]) * line.parameters.quantum
     points = law.ppf([0.1, 0.3, 0.5, 0.7, 0.9]) + 1e-9
     assert (drawn[:, None] <= points).mean(axis=0) == pytest.approx(
         law.cdf(points), abs=4 * 0.5 / 141
     )
-    assert figures.mean * line.figures.quantum == pytest.approx(law.mean())
+    assert figures.mean * line.parameters.quantum == pytest.approx(law.mean())

@@ -145,7 +145,7 @@ def move_due_times(line, state, i, shifts):
 
 def move_them_in_both(fast, reference, rng):
     """By whole eighths of a cycle, so that they tie with other events."""
-    eighth = fast.line.figures.cycle // 8
+    eighth = fast.line.parameters.cycle // 8
     shifts = rng.integers(-12, 13, (fast.count, 5)) * eighth * (rng.random((fast.count, 5)) < 0.6)
     shifts[:, 0] = rng.integers(1000, size=fast.count)
     reference.each(move_due_times, shifts.tolist())
@@ -162,11 +162,11 @@ def test_engines_agree_when_due_times_move_at_random(seed):
     """Both at decisions and between them."""
     line, rng = generated_arrays(seed), np.random.default_rng(seed)
     fast, reference = started("fast", line), started("simpy", line)
-    cycle = line.figures.cycle * line.figures.quantum
+    cycle = line.parameters.cycle * line.parameters.quantum
     for stop in np.arange(1, 40) * 1.25 * cycle:
         for engine in (fast, reference):
             engine.stop_at(stop)
-        while fast.asking().any():
+        while fast.at_decision().any():
             move_them_in_both(fast, reference, rng)
             assert_agree_at_every_decision(fast, reference, 1, rng.integers(10**6))
         move_them_in_both(fast, reference, rng)

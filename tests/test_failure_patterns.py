@@ -8,7 +8,7 @@ from simulation import keys
 
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.io.lines.line_file import parse_line
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import plain_row, to_plain
 from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.prices.thresholds import as_planner
@@ -111,10 +111,10 @@ def test_the_luck_of_sudden_failures_has_mean_zero_and_explains_them():
     infant = {"infant": {"chance": 0.2, "life": 20}}
     line = machine({"random": 900}, infant, infant | {"restores": 0}, **every(500))
     sample = simulate(line, Rule(practice=True), 400, 1000, 2e4)
-    luck, failures = sample.luck[:, 0, 1], sample.components["failures"][:, 0]
-    mean, error = mean_and_error(luck)
+    controls, failures = sample.controls[:, 0, 1], sample.components["failures"][:, 0]
+    mean, error = mean_and_error(controls)
     assert abs(mean) < 4 * error
-    assert (failures - luck).std() < 0.4 * failures.std()
+    assert (failures - controls).std() < 0.4 * failures.std()
 
 
 def best_interval(line):
@@ -133,12 +133,12 @@ def test_the_prices_find_barlow_and_hunters_interval(chance, service_cost):
 
 def test_the_agents_see_the_risk_of_a_fault_that_the_last_job_may_have_planted():
     line = home_arrays(machine({"random": 2000}, {"infant": {"chance": 0.3, "life": 100}}))
-    known, quantum = known_when_new(line, 4000), line.figures.quantum
+    known, quantum = known_when_new(line, 4000), line.parameters.quantum
     for field in ("run_time", "effective_age", "since_look"):
         known.components[field] = round(50 / quantum)
     known.components["last_job"] = line.components["service"][0]
     engine = FastEngine(line, 4000)
-    engine.imagine(known, keys(4000))
+    engine.sample_state(known, keys(4000))
     engine.stop_at(100)
     RulePolicy(line, Rule()).run(engine)
     failed = engine.batch.components["ledger"]["failures"] > 0

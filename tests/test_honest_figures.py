@@ -13,15 +13,15 @@ from simulation import keys
 from assembly_sim import train_policy
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation import protocol
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import Work, cautions_before, skewed_samples
+from assembly_sim.evaluation.experiment import Experiment
+from assembly_sim.evaluation.run_warnings import Work, skewed_samples, warnings_before
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.rollout import begin, simulate
-from assembly_sim.support.intervals import luck_prices, mean_interval
+from assembly_sim.support.intervals import control_coefficients, mean_interval
 from assembly_sim.support.progress import SILENT
 from assembly_sim.training import run
 from assembly_sim.training.settings import train_settings
@@ -42,7 +42,7 @@ def test_default_intervals_hold_the_true_rate_95_times_in_100():
     spec, seeds = punctual_line(), 500
     line = planned_arrays(spec)
     policy = RulePolicy(line, Rule())
-    one = Bench.set_up(spec, line, settings(eval_replications=30), policy).protocol
+    one = Experiment.set_up(spec, line, settings(eval_replications=30), policy).protocol
     rates = simulate(line, policy, keys(seeds * one.replications), one.span, 1).profit_rate
     intervals = [mean_interval(part) for part in np.split(rates, seeds)]
     assert np.mean([each["low"] < 7.6968 < each["high"] for each in intervals]) >= 0.92
@@ -52,10 +52,12 @@ def test_default_intervals_hold_the_true_rate_95_times_in_100():
 def test_a_life_of_115_000_cycles_is_tested_in_full():
     spec = punctual_line(615)
     line = planned_arrays(spec)
-    bench = Bench.set_up(spec, line, settings(), None)
-    rates = bench.evened(bench.test(RulePolicy(line, Rule())), Rule()).profit_rate
+    experiment = Experiment.set_up(spec, line, settings(), None)
+    rates = experiment.variance_reduced(
+        experiment.test(RulePolicy(line, Rule())), Rule()
+    ).profit_rate
     assert abs(rates.mean() - 7.6968) < 4 * rates.std(ddof=1) / len(rates) ** 0.5 < 0.15
-    assert not cautions_before(spec, line, settings(), Work(tunes=True))
+    assert not warnings_before(spec, line, settings(), Work(tunes=True))
 
 
 def test_a_worn_start_is_as_the_rule_keeps_the_line():
@@ -84,11 +86,15 @@ def test_saving_is_the_lead_over_what_wear_costs_the_rule():
     spec = parse_line({"stations": [station]})
     line = planned_arrays(spec)
     brief = settings(eval_replications=2, eval_warmup=200, eval_horizon=200)
-    bench, careful = Bench.set_up(spec, line, brief, None), Rule(levels=(1,))
-    results = score_policies(bench, RulePolicy(line, careful), {"rule": Rule()}, [], SILENT).results
+    experiment, careful = Experiment.set_up(spec, line, brief, None), Rule(levels=(1,))
+    results = score_policies(
+        experiment, RulePolicy(line, careful), {"rule": Rule()}, [], SILENT
+    ).results
     assert (results["gain"]["mean"], results["saving"]["mean"]) == pytest.approx((0.6, 0.6))
     assert results["recommended"] == "learned"
-    results = score_policies(bench, RulePolicy(line, Rule()), {"rule": careful}, [], SILENT).results
+    results = score_policies(
+        experiment, RulePolicy(line, Rule()), {"rule": careful}, [], SILENT
+    ).results
     assert (results["gain"]["mean"], results["saving"]["mean"]) == pytest.approx((-0.375, -1.5))
     assert results["recommended"] == "rule"
 
@@ -107,7 +113,7 @@ def test_what_makes_a_test_unsafe_or_slow_is_named(station, given, words):
     plain = {"time": 1, "wear": {"levels": 2, "life": 100}, "corrective": {"time": 5}}
     for changes, asked, expected in ((station, given, True), ({}, {}, False)):
         spec = parse_line({"stations": [plain | changes]})
-        found = cautions_before(spec, planned_arrays(spec), settings(**asked), Work(tunes=True))
+        found = warnings_before(spec, planned_arrays(spec), settings(**asked), Work(tunes=True))
         assert (words in " ".join(found)) == expected == bool(found)
 
 
@@ -116,7 +122,7 @@ def test_slow_tuning_is_foreseen_from_its_effort():
     for effort, expected in ((1, False), (100, True)):
         spec = parse_line({"stations": 200, "station_defaults": plain})
         asked = train_settings(overrides={"tuning.effort": effort})
-        found = cautions_before(spec, planned_arrays(spec), asked, Work(tunes=True))
+        found = warnings_before(spec, planned_arrays(spec), asked, Work(tunes=True))
         assert ("Lower tuning.effort" in " ".join(found)) == expected
 
 
@@ -160,6 +166,6 @@ def test_work_that_would_never_end_is_refused_at_once_and_costs_no_earlier_run(t
 
 def test_a_kind_of_luck_that_hardly_varied_gets_no_wild_price():
     common, rare, noise = np.random.default_rng(0).normal(size=(3, 200))
-    luck = np.stack([common, 1e-5 * rare], axis=1)
-    prices = luck_prices(5 * common + noise, luck, np.array([0.3, 0.3]))
+    controls = np.stack([common, 1e-5 * rare], axis=1)
+    prices = control_coefficients(5 * common + noise, controls, np.array([0.3, 0.3]))
     assert prices == pytest.approx([5, 0], abs=0.2)

@@ -17,7 +17,7 @@ from assembly_sim.sim.engines import make_engine
 
 def imagined(name, line, known, seed=1):
     engine = make_engine(name, line, len(known.floor))
-    engine.imagine(known, keys(engine.count, seed))
+    engine.sample_state(known, keys(engine.count, seed))
     return engine
 
 
@@ -57,16 +57,16 @@ def one_station_known(wear, repair=1, count=4000):
 
 def test_a_weibull_life_is_drawn_given_the_age():
     line, known = one_station_known({"model": "weibull", "shape": 3, "scale": 100})
-    known.components["effective_age"] = 90 / line.figures.quantum
-    lives = imagined("fast", line, known).snapshot().components["life"] * line.figures.quantum
+    known.components["effective_age"] = 90 / line.parameters.quantum
+    lives = imagined("fast", line, known).snapshot().components["life"] * line.parameters.quantum
     law = stats.truncweibull_min(3, 0.9, np.inf, scale=100)
     assert stats.kstest(lives.ravel(), law.cdf).pvalue > 0.001
 
 
 def test_wear_in_ticks_keeps_its_beat():
     line, known = one_station_known({"levels": 3, "life": 90, "tick": 10}, count=50)
-    known.components["run_time"] = round(13 / line.figures.quantum)
-    steps = imagined("fast", line, known).snapshot().components["step_at"] * line.figures.quantum
+    known.components["run_time"] = round(13 / line.parameters.quantum)
+    steps = imagined("fast", line, known).snapshot().components["step_at"] * line.parameters.quantum
     assert set((steps % 10).round(6).ravel()) == {7}
 
 
@@ -84,8 +84,8 @@ def test_the_rest_of_a_job_is_drawn_given_how_long_it_has_lasted(time, passed, r
     line, known = one_station_known({"levels": 1, "life": 50}, time, 1000)
     known.components["level"], known.floor["free_crews"] = 1, 0
     known.machines["activity"], known.machines["job"] = REPAIR, line.components["repair"]
-    known.machines["time_in_job"] = round(passed / line.figures.quantum)
-    due = imagined("fast", line, known).snapshot().machines["job_due"] * line.figures.quantum
+    known.machines["time_in_job"] = round(passed / line.parameters.quantum)
+    due = imagined("fast", line, known).snapshot().machines["job_due"] * line.parameters.quantum
     mean, error = mean_and_error(due.ravel())
     assert mean == pytest.approx(rest, abs=4 * error + 1e-5)
 

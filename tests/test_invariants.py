@@ -12,8 +12,8 @@ from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.model.activities import CLOSED, INSPECTION, REPAIR, WORKING, has_crew, is_down
-from assembly_sim.model.figures import NEVER, WORD
 from assembly_sim.model.graph import for_model, graph_of
+from assembly_sim.model.parameters import NEVER, WORD
 from assembly_sim.model.records import named_fields
 from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView, MoveView, PlanView, ShortlistView
@@ -39,7 +39,7 @@ def played(line, decisions=300, count=4):
 def test_parts_time_crews_orders_and_spares_are_conserved(seed):
     line = generated_arrays(seed)
     engine = played(line)
-    engine.close_books()
+    engine.update_ledgers()
     state = engine.snapshot()
     ledger, machines = state.floor["ledger"], state.machines
     inside = state.buffers["parts"].sum(axis=1) + (machines["part"] >= 0).sum(axis=1)
@@ -50,13 +50,15 @@ def test_parts_time_crews_orders_and_spares_are_conserved(seed):
     assert (machines["ledger"]["time_in"].sum(axis=2) == state.floor["now"][:, None]).all()
     busy = (machines["job_due"] < NEVER).sum(axis=1)
     assert (machines["job_due"] < NEVER)[has_crew(machines["activity"])].all()
-    assert (busy + state.floor["free_crews"] == line.spells["crews"][state.floor["spell"]]).all()
+    assert (
+        busy + state.floor["free_crews"] == line.segments["crews"][state.floor["segment"]]
+    ).all()
     assert (state.floor["free_crews"] >= 0).all()
-    if line.figures.order_gap["mean"]:
+    if line.parameters.order_gap["mean"]:
         waiting = ledger["orders"] - ledger["launched"] - ledger["lost_orders"]
         assert np.array_equal(waiting, state.floor["orders"])
-        assert (waiting <= line.figures.backlog + 1).all()  # one may have come at this instant
-    assert (inside <= line.figures.pallets).all()
+        assert (waiting <= line.parameters.backlog + 1).all()  # one may have come at this instant
+    assert (inside <= line.parameters.pallets).all()
     for k, figures in enumerate(line.spares):
         spare, places = state.spares[:, k], slice(figures["first_order"], figures["end_order"])
         coming = (state.deliveries["due"][:, places] < NEVER).sum(axis=1)
@@ -74,15 +76,15 @@ def test_nothing_is_made_while_closed_and_no_job_goes_on_without_a_crew(seed):
     engine = SimPyEngine(line, 1, events.append)
     engine.reset(keys(1))
     list(play(engine, 300))
-    spell, doing, closings = 0, {}, 0
+    segment, doing, closings = 0, {}, 0
     for _, instant in groupby(events, lambda event: event.time):
         for event in instant:
-            spell = event.value if event.kind == "calendar" else spell
+            segment = event.value if event.kind == "calendar" else segment
             doing |= {event.place: event.value} if event.kind == "activity" else {}
-            assert event.kind != "operation" or line.spells["open"][spell]
+            assert event.kind != "operation" or line.segments["open"][segment]
         activities = np.array(list(doing.values()))
-        assert has_crew(activities).sum() <= line.spells["crews"][spell]
-        if not line.spells["open"][spell]:
+        assert has_crew(activities).sum() <= line.segments["crews"][segment]
+        if not line.segments["open"][segment]:
             closings += 1
             assert (is_down(activities) | (activities == CLOSED)).all()
     assert closings
@@ -116,7 +118,7 @@ def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(
             time = sum(
                 for_model(task.time, models[event.other]) for task in spec.tasks if task.name in new
             )
-            charged = state.machines[event.place].ideal_time * line.figures.quantum
+            charged = state.machines[event.place].ideal_time * line.parameters.quantum
             assert had >= visited.keys() and charged == pytest.approx(time, abs=1e-4)
             visited |= dict.fromkeys(new, event.station(line))
         elif event.kind == "leave":
@@ -184,7 +186,7 @@ def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
         if name.endswith(("work_time", "work_left", "job_due", "job_left", "wear_due", "_alarm")):
             array += longer
         elif name.endswith(
-            (".position", "_luck", "campaign_due", "_at", ".at", "life", "order_due", ".due")
+            (".position", "_control", "campaign_due", "_at", ".at", "life", "order_due", ".due")
         ):
             array += 12345
         elif name in ("machines.spoiling", "parts.spoiled"):
@@ -204,9 +206,9 @@ def pumps_sample():
 
 
 def test_luck_has_mean_zero(pumps_sample):
-    luck = pumps_sample[1].luck
-    errors = luck.std(axis=0) / np.sqrt(len(luck))
-    assert (abs(luck.mean(axis=0)) <= 4 * errors).all() and errors.any(axis=0).all()
+    controls = pumps_sample[1].controls
+    errors = controls.std(axis=0) / np.sqrt(len(controls))
+    assert (abs(controls.mean(axis=0)) <= 4 * errors).all() and errors.any(axis=0).all()
 
 
 def test_kpis_add_up_and_obey_littles_law(pumps_sample):

@@ -11,7 +11,7 @@ from untrained import untrained
 from assembly_sim import load_line, train_policy
 from assembly_sim.agents.local import ENDING
 from assembly_sim.balancing.plans import home_arrays
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -51,10 +51,10 @@ def plain_line(count):
 def network_of(spec, role="maintenance"):
     trained = untrained(spec)
     line = trained.arrays()
-    player = trained.policy(line).players[role]
+    role_network = trained.policy(line).role_networks[role]
     engine = make_engine("fast", line, 1)
     engine.reset(keys(1))
-    return player, torch.from_numpy(player.view.look(engine).rows)
+    return role_network, torch.from_numpy(role_network.view.look(engine).rows)
 
 
 def test_no_weight_depends_on_the_line():
@@ -66,17 +66,17 @@ def test_no_weight_depends_on_the_line():
 
 
 def test_a_station_sways_the_advantages_of_its_neighbours_more_than_those_far_away():
-    player, rows = network_of(plain_line(30))
+    role_network, rows = network_of(plain_line(30))
     other = rows.clone()
     other[0, :9] += 1  # the first station's wear
-    before, after = (player.network(one)[0][0] for one in (rows, other))
+    before, after = (role_network.network(one)[0][0] for one in (rows, other))
     swayed = ((after - after[0]) - (before - before[0]))[1:].abs()
     assert swayed[1:4].max() > 1e-3 and swayed[20:].max() < 1e-4
 
 
 def test_going_home_is_worth_as_much_as_ending_each_relief():
-    player, rows = network_of(load_line("gearmotor"), "reassignment")
-    names, network = player.view.features.names, player.network
+    role_network, rows = network_of(load_line("gearmotor"), "reassignment")
+    names, network = role_network.view.features.names, role_network.network
     with torch.no_grad():
         network.head.weight.zero_()
         network.head.bias[ENDING] = 1
@@ -119,10 +119,10 @@ def test_taking_a_habit_away_finds_the_one_that_earns():
     """In the agents' place stands a rule that differs from the other only by servicing."""
     spec = plain_line(3)
     line = home_arrays(spec)
-    bench = Bench(spec, line, train_settings(), Protocol(50, 500, 8))
+    experiment = Experiment(spec, line, train_settings(), Protocol(50, 500, 8))
     careful = RulePolicy(line, Rule(levels=(2, 2, 2)))
     agents = SimpleNamespace(weights={"maintenance": None}, policy=lambda _: careful)
-    worths = habit_worths(agents, Rule(), bench, SILENT)
+    worths = habit_worths(agents, Rule(), experiment, SILENT)
     assert worths[0]["habit"] == "sooner" and worths[0]["worth"]["low"] > 0.1
     assert "later" not in [one["habit"] for one in worths]
     assert lead_sentences(worths)[0].startswith("They start some jobs that the rule would leave")
@@ -135,7 +135,7 @@ def test_a_lead_that_only_the_coarse_line_shows_is_neither_promised_nor_explaine
     slow |= {"preventive": {"time": 20, "cost": 10}, "corrective": {"time": 200, "cost": 50}}
     spec = parse_line({"stations": 3, "station_defaults": WEARING | slow})
     line = coarse(home_arrays(spec), 5)
-    bench = Bench(spec, line, train_settings(), Protocol(500, 5000, 8))
+    experiment = Experiment(spec, line, train_settings(), Protocol(500, 5000, 8))
     careful = RulePolicy(line, Rule(levels=(2, 2, 2)))
 
     def around(mean):
@@ -149,8 +149,8 @@ def test_a_lead_that_only_the_coarse_line_shows_is_neither_promised_nor_explaine
         "recommended": "learned",
         "gain": around(0.01),
     }
-    gains = [case["gain"] for case in what_ifs(results, careful, bench, SILENT)]
+    gains = [case["gain"] for case in what_ifs(results, careful, experiment, SILENT)]
     assert gains == [pytest.approx(around(0.01))] * 3
     agents = SimpleNamespace(policy=lambda _: careful)
-    assert not shows_the_lead(agents, Rule(), bench, around(0.01))
-    assert shows_the_lead(agents, Rule(), bench, around(0.5))
+    assert not shows_the_lead(agents, Rule(), experiment, around(0.01))
+    assert shows_the_lead(agents, Rule(), experiment, around(0.5))

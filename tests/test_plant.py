@@ -16,7 +16,7 @@ from assembly_sim.evaluation.tracing import record_events, trace_rows
 from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line
 from assembly_sim.model.actions import GO_BALANCE, KEEP
 from assembly_sim.model.activities import PAUSED
-from assembly_sim.model.spells import spells_of
+from assembly_sim.model.segments import segments_of
 from assembly_sim.policies.features.views import PlanView
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -69,7 +69,7 @@ def test_a_window_that_overruns_costs_mondays_production():
     assert sample.profit == sample.line["good"] - 20
     assert sample.machines["time_in"][0, 0, PAUSED] * planned_arrays(
         spec
-    ).figures.quantum == pytest.approx(2 * DAY - 20)
+    ).parameters.quantum == pytest.approx(2 * DAY - 20)
 
 
 def test_the_job_begun_last_loses_its_crew_first_and_resumes_before_any_new_one():
@@ -202,7 +202,7 @@ def test_the_coarse_line_earns_what_the_real_one_does():
         simulate_batches(one, RulePolicy(one, Rule(practice=True)), keys(8), span, 1).profit.mean()
         for one in (line, rough)
     )
-    assert rough.figures.lot > 10 and rough_rate == pytest.approx(real, rel=0.02)
+    assert rough.parameters.lot > 10 and rough_rate == pytest.approx(real, rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_the_coarse_line_earns_what_the_real_one_does():
 )
 def test_a_calendar_as_people_type_it_reads_as_a_clean_one(typed, clean, tmp_path):
     one, two = (
-        spells_of(
+        segments_of(
             load_line(
                 written(
                     tmp_path, "l.yaml", f"stations: [{{time: 1}}]\ncalendar:\n  shifts: {shifts}"

@@ -16,7 +16,7 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.analysis.timeline import _hours
 from assembly_sim.reports.pages.wording import roughly
 from assembly_sim.support.errors import InputError
-from assembly_sim.training.cautions import coarse_cautions
+from assembly_sim.training.run_warnings import coarse_warnings
 
 QUICK = ["tuning.effort=0.01", "eval.replications=3", "train.steps=600", "train.evaluations=1"]
 QUICK += ["learner.lines=32"]
@@ -79,9 +79,9 @@ def test_a_coarse_line_that_disagrees_is_named():
     def about(mean):
         return {"mean": mean, "low": mean - 0.001, "high": mean + 0.001}
 
-    assert not coarse_cautions(results(101), about(0.012), Rule())
-    assert "+2.00% there and +1.00% here" in coarse_cautions(results(101), about(0.02), Rule())[0]
-    assert "earns +5.0% there" in coarse_cautions(results(105), about(0.01), Rule())[0]
+    assert not coarse_warnings(results(101), about(0.012), Rule())
+    assert "+2.00% there and +1.00% here" in coarse_warnings(results(101), about(0.02), Rule())[0]
+    assert "earns +5.0% there" in coarse_warnings(results(105), about(0.01), Rule())[0]
 
 
 def test_solve_says_what_it_does_not_take_and_what_it_does():

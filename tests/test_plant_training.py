@@ -38,9 +38,9 @@ def test_training_meets_every_part_of_a_calendar_that_outlasts_an_episode(learne
     assert trainer.episode_time < FORTNIGHT / 5
     met = set()
     for _ in range(40):
-        met |= set(trainer.engine.arrays().floor["spell"].tolist())
+        met |= set(trainer.engine.arrays().floor["segment"].tolist())
         trainer.take_step()
-    assert met == set(range(len(line.spells)))
+    assert met == set(range(len(line.segments)))
     trainer.restart(np.ones(trainer.lines, bool))
     assert trainer.ends - trainer.totals.time == pytest.approx(trainer.episode_time)
 
@@ -57,7 +57,7 @@ def test_a_start_at_any_date_has_that_dates_crews_and_the_same_past_on_either_en
     monday, fast, simpy = started("fast", False), started("fast", True), started("simpy", True)
     state, dates = fast.arrays(), fast.totals().time
     assert 0 < dates.min() < 0.2 * FORTNIGHT and 0.8 * FORTNIGHT < dates.max() < FORTNIGHT
-    assert np.array_equal(state.floor["free_crews"], line.spells["crews"][state.floor["spell"]])
+    assert np.array_equal(state.floor["free_crews"], line.segments["crews"][state.floor["segment"]])
     assert 3 in state.floor["free_crews"]
     last_jobs = state.reached[:, :, 0] - state.floor["now"][:, None]
     assert np.array_equal(last_jobs, monday.arrays().reached[:, :, 0])

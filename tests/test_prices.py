@@ -13,15 +13,15 @@ from runs import command, read_results
 from simulation import generated_line, keys
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.first_answer import first_answer
 from assembly_sim.evaluation.protocol import Protocol, default_protocol
-from assembly_sim.evaluation.settling import settled_test
+from assembly_sim.evaluation.sequential_test import settled_test
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.model.changes import changed_line
 from assembly_sim.operations.advice.followed import followed
 from assembly_sim.operations.advice.recommendation import recommend
-from assembly_sim.policies.prices.market import Beliefs
+from assembly_sim.policies.prices.market import PricingAssumptions
 from assembly_sim.policies.prices.pricing import Pricer, mendable, unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -40,7 +40,9 @@ HOUR, DAY = 60, 1440
 
 def priced(spec, beliefs=None):
     line = planned_arrays(spec)
-    return line, Pricer(line, line).priced(next(Presets(line).plain()), beliefs or Beliefs())
+    return line, Pricer(line, line).priced(
+        next(Presets(line).plain()), beliefs or PricingAssumptions()
+    )
 
 
 def cost_of(line, rule, horizon, count=100):
@@ -87,15 +89,15 @@ def paper_line():
     calendar = {"shifts": "Mon-Fri 06:00-14:00", "breaks": "10:00-10:30", "windows": [window]}
     keys = {"station_defaults": defaults, "calendar": calendar, "crews": 2, "part_value": 10}
     spec = parse_line({"stations": stations, **keys})
-    return spec, *priced(spec, Beliefs(sure_loss=1))
+    return spec, *priced(spec, PricingAssumptions(sure_loss=1))
 
 
 def quotes_at(line, rule, minute, begun=None):
     """The worths and prices of the four services, each at level 3, with perhaps one under way."""
     known, engine = known_when_new(line, 1), make_engine("simpy", line, 1)
-    known.components["level"], known.floor["now"] = 3, round(minute / line.figures.quantum)
+    known.components["level"], known.floor["now"] = 3, round(minute / line.parameters.quantum)
     known.floor["free_crews"] = 2
-    engine.imagine(known, keys(1))
+    engine.sample_state(known, keys(1))
     if begun is not None:
         engine.maintain(line.components["service"][[begun]])
     return [one[0, line.components["service"]] for one in RulePolicy(line, rule).quotes(engine)]
@@ -141,10 +143,12 @@ def test_a_stored_priced_rule_decides_alike_in_both_engines(seed, monkeypatch):
     spec = builtin_line(seed) if seed == "sensed" else generated_line(seed)
     line = planned_arrays(spec)
     assert len(mendable(line)) and not unpriceable(line)
-    rule = Pricer(line, line).priced(next(Presets(line).plain()), Beliefs(), 2, covers=True)
+    rule = Pricer(line, line).priced(
+        next(Presets(line).plain()), PricingAssumptions(), 2, covers=True
+    )
     stored = Rule.from_dict(json.loads(json.dumps(asdict(rule), allow_nan=False)))
     assert stored == rule
-    horizon = 150 * line.figures.pace * line.figures.quantum
+    horizon = 150 * line.parameters.pace * line.parameters.quantum
     fast, simpy = (
         roll_out(make_engine(name, line, 2), RulePolicy(line, one), keys(2), 0, horizon, "worn")
         for name, one in (("fast", rule), ("simpy", stored))
@@ -216,25 +220,25 @@ def test_haste_brings_a_job_forward():
 
 def test_the_first_answer_names_the_rule_and_about_what_it_earns():
     spec, line, rule = paper_line()
-    bench = Bench(spec, line, train_settings(), default_protocol(line))
+    experiment = Experiment(spec, line, train_settings(), default_protocol(line))
     lead = cost_of(line, Rule(), 28 * DAY)["mean"] - cost_of(line, rule, 28 * DAY)["mean"]
     said = re.fullmatch(
         r"First answer: the best rule is priced\. "
         r"It earns roughly ([\d,]+) a year more than running to failure\.",
-        first_answer(bench, rule),
+        first_answer(experiment, rule),
     )
     assert float(said[1].replace(",", "")) == pytest.approx(lead * 365 * DAY, rel=0.15)
 
 
 def test_a_test_goes_on_only_while_its_verdict_is_open():
     spec, line, rule = paper_line()
-    bench = Bench(spec, line, train_settings(), Protocol(7 * DAY, 140 * DAY, 60, "worn"))
+    experiment = Experiment(spec, line, train_settings(), Protocol(7 * DAY, 140 * DAY, 60, "worn"))
     rules = {"priced": rule, "run_to_failure": Rule()}
 
     def taken(contender):
         policies = {name: RulePolicy(line, one) for name, one in rules.items()}
         policies["learned"] = RulePolicy(line, contender)
-        test, samples = settled_test(bench, policies, rules, SILENT)
+        test, samples = settled_test(experiment, policies, rules, SILENT)
         assert np.array_equal(samples["priced"].profit, test.test(policies["priced"]).profit)
         return test.protocol.replications
 

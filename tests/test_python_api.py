@@ -14,7 +14,7 @@ import assembly_sim
 from assembly_sim import Batched, evaluate_policy, load_line, load_policy, train_policy
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.envs.functions import FunctionPolicy
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.changes import Changes
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -109,9 +109,9 @@ def test_a_function_that_restates_a_rule_earns_exactly_the_same(rule, is_due, en
     spec = load_line("markov3", crews=3)  # no request waits, so their order does not matter
     line, settings = planned_arrays(spec), train_settings(overrides=SHORT | {"engine": engine})
     builtin = RulePolicy(line, rule)
-    bench = Bench.set_up(spec, line, settings, builtin)
-    own = bench.test(FunctionPolicy(spec, line, {"maintenance": restated}, builtin))
-    assert np.array_equal(own.profit, bench.test(builtin).profit)
+    experiment = Experiment.set_up(spec, line, settings, builtin)
+    own = experiment.test(FunctionPolicy(spec, line, {"maintenance": restated}, builtin))
+    assert np.array_equal(own.profit, experiment.test(builtin).profit)
     assert own.jobs["started"][:, line.components["service"]].sum() > 0
 
 

@@ -8,8 +8,8 @@ import pytest
 from assembly_sim.calibration.logs.hours import Hours
 from assembly_sim.io.lines.line_file import line_in, load_line, save_line
 from assembly_sim.io.tables.dates import ORIGIN
-from assembly_sim.model.real_calendar import real_spells, working_year
-from assembly_sim.model.spells import spells_of
+from assembly_sim.model.real_calendar import real_segments, working_year
+from assembly_sim.model.segments import segments_of
 from assembly_sim.support.errors import InputError
 
 START = date(2027, 1, 4)
@@ -21,28 +21,28 @@ def line_with(keys, folder):
     return line_in(text, folder / "line.yaml")
 
 
-def days_with(spells, trait, first):
-    starts = (spells["length"].cumsum() - spells["length"])[spells[trait]]
+def days_with(segments, trait, first):
+    starts = (segments["length"].cumsum() - segments["length"])[segments[trait]]
     return [str(first + timedelta(int(minute // 1440)))[5:] for minute in starts]
 
 
 def test_closed_days_and_holidays_have_no_shift_and_no_recurring_window(tmp_path):
     windows = "windows: [Sat 06:00-10:00, {when: 2027-03-31 6:00-9:00, crews: 3}]"
     line = line_with(f"holidays: de-bw, closed: [2027-03-31 to 2027-04-03], {windows}", tmp_path)
-    spells = real_spells(line, START, first := date(2027, 3, 22), 2)
-    assert days_with(spells, "open", first) == ["03-22", "03-23", "03-24", "03-25", "03-30"]
-    assert days_with(spells, "window", first) == ["03-27", "03-31"]
-    assert spells["crews"][spells["window"]].tolist() == [1, 3]
-    assert len(days_with(spells_of(line), "open", START)) == 5
-    assert days_with(spells_of(line), "window", START) == ["01-09"]
+    segments = real_segments(line, START, first := date(2027, 3, 22), 2)
+    assert days_with(segments, "open", first) == ["03-22", "03-23", "03-24", "03-25", "03-30"]
+    assert days_with(segments, "window", first) == ["03-27", "03-31"]
+    assert segments["crews"][segments["window"]].tolist() == [1, 3]
+    assert len(days_with(segments_of(line), "open", START)) == 5
+    assert days_with(segments_of(line), "window", START) == ["01-09"]
     save_line(line, tmp_path / "saved.yaml")
     assert load_line(tmp_path / "saved.yaml") == line
 
 
 def test_a_recurring_window_begins_at_its_first_date(tmp_path):
     line = line_with("windows: [{when: Sat 6-10, every: 2 weeks, from: 2027-01-27}]", tmp_path)
-    assert days_with(real_spells(line, START, START, 7), "window", START) == ["01-30", "02-13"]
-    assert days_with(spells_of(line), "window", START) == ["01-16"]
+    assert days_with(real_segments(line, START, START, 7), "window", START) == ["01-30", "02-13"]
+    assert days_with(segments_of(line), "window", START) == ["01-16"]
 
 
 def test_a_shutdown_adds_no_wear_and_earns_nothing(tmp_path):

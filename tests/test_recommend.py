@@ -71,8 +71,8 @@ def assert_recommends_what_it_did(trained, decisions, every):
             continue
         state = describe(spec, line, engine.known(), 0, readers)
         rebuilt = engine_at(trained, read_state(state, spec))
-        for player in policy.players.values():
-            seen, again = player.view.look(engine), player.view.look(rebuilt)
+        for role_network in policy.role_networks.values():
+            seen, again = role_network.view.look(engine), role_network.view.look(rebuilt)
             np.testing.assert_allclose(again.rows, seen.rows, atol=1e-6)
             assert (again.legal == seen.legal).all()
         advice, jobs = recommend(trained, state), policy.jobs(engine)
@@ -125,9 +125,9 @@ def test_so_it_does_on_odd_lines(seed):
 def test_costs_are_differences_of_q_values_in_money():
     trained = pumps()
     engine = engine_at(trained, read_state(today(), trained.spec))
-    player = trained.policy(engine.line).players["maintenance"]
-    sight = player.view.look(engine)
-    values = np.sort(score(player.network, sight.rows, sight.legal)[0].numpy())[::-1][:4]
+    role_network = trained.policy(engine.line).role_networks["maintenance"]
+    sight = role_network.view.look(engine)
+    values = np.sort(score(role_network.network, sight.rows, sight.legal)[0].numpy())[::-1][:4]
     costs = [choice.cost for choice in recommend(trained, today()).decisions[0].maintenance]
     assert costs == pytest.approx((values[0] - values) * money_scale(engine.line))
 

@@ -159,7 +159,7 @@ def test_agents_of_release_1_decide_every_four_cycles_however_long_the_lives():
     trained = Trained.load(RELEASE)
     spec = assembly_sim.load_line(trained.spec, life_factor=1000)
     old = replace(trained, spec=spec.model_copy(update={"review_interval": None}))
-    then, now = old.arrays().figures, replace(old, features=2).arrays().figures
+    then, now = old.arrays().parameters, replace(old, features=2).arrays().parameters
     assert then.review_interval == 4 * then.cycle < now.review_interval
 
 

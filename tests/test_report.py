@@ -11,9 +11,9 @@ from simulation import generated_line, keys
 from untrained import untrained
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.decision_log import Watcher
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.verdict import verdict
-from assembly_sim.evaluation.watching import Watcher
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.model.arrays import arrays_of, digest_of
@@ -70,10 +70,10 @@ def analysis_of(folder):
     return json.loads((folder / "analysis.json").read_bytes())
 
 
-def bench_for(trained, spec=None):
+def experiment_for(trained, spec=None):
     spec = spec or trained.spec
     line = arrays_of(spec, trained.plans)
-    return Bench.set_up(spec, line, trained.settings, RulePolicy(line, Rule()))
+    return Experiment.set_up(spec, line, trained.settings, RulePolicy(line, Rule()))
 
 
 @torch_threads(1)
@@ -190,11 +190,11 @@ def test_a_rule_is_read_back_from_its_own_decisions():
     rule = Rule((3, 5, 4, 2, 6, 4), priority="worn", cover_services=covers)
     spec = changed_line(builtin_line("gearmotor"), {"crews": 6})
     trained = untrained(spec, **BRIEF | {"eval.horizon": 20_000, "eval.replications": 8})
-    bench, line = bench_for(trained), trained.arrays()
+    experiment, line = experiment_for(trained), trained.arrays()
     watcher = Watcher(RulePolicy(line, rule))
     sample = roll_out(FastEngine(line, 8), watcher, keys(8), 0, 20_000)
     log = watcher.log()
-    assert trained.short_rule(bench, log) == rule
+    assert trained.short_rule(experiment, log) == rule
     for s, habit in enumerate(service_habits(line, log)):
         for counts in habit["maps"].values():
             assert counts["jobs"].sum() == sample.jobs["started"][:, 1 + s].sum()
@@ -210,13 +210,15 @@ def test_what_ifs_and_the_short_rule_are_scored_as_evaluate_would(tmp_path):
     analysis = analysis_of(finished(trained, tmp_path))
     cases = {(case["figure"], case["factor"]): case for case in analysis["what_if"]}
     assert len(cases) == 6
-    bench = bench_for(trained, changed_line(spec, {"life_factor": 0.75}))
-    rate = bench.test(trained.policy(bench.line)).profit_rate.mean()
+    experiment = experiment_for(trained, changed_line(spec, {"life_factor": 0.75}))
+    rate = experiment.test(trained.policy(experiment.line)).profit_rate.mean()
     assert cases["lives", 0.75]["learned"]["mean"] == pytest.approx(rate)
     assert cases["costs", 0.75]["rule"]["mean"] > cases["costs", 1.25]["rule"]["mean"]
 
-    bench, short = bench_for(trained), analysis["short_rule"]
-    rate = bench.test(RulePolicy(bench.line, Rule.from_dict(short["rule"]))).profit_rate.mean()
+    experiment, short = experiment_for(trained), analysis["short_rule"]
+    rate = experiment.test(
+        RulePolicy(experiment.line, Rule.from_dict(short["rule"]))
+    ).profit_rate.mean()
     agents = read_results(tmp_path)["policies"]["learned"]["profit_rate"]["mean"]
     assert short["against_agents"]["mean"] == pytest.approx((rate - agents) / abs(agents))
 
@@ -225,7 +227,7 @@ def test_the_timeline_has_the_jobs_of_the_first_replication(tmp_path):
     spec = parse_line({"stations": 2, "station_defaults": WEARING})
     trained = untrained(spec, partner=Rule(levels=(2, 2)), **BRIEF)
     timeline, line = analysis_of(finished(trained, tmp_path))["timeline"], trained.arrays()
-    policy = RulePolicy(line, trained.yardstick.best)
+    policy = RulePolicy(line, trained.baselines.best)
     sample = roll_out(FastEngine(line, 1), policy, keys(1), 0, timeline["until"])
     serviced = [stop[0] for stop in timeline["policies"]["threshold"]["stops"] if "service" in stop]
     assert (

@@ -117,10 +117,10 @@ def test_a_users_function_keeps_a_required_job():
 
 def test_a_fitted_component_is_stretched_to_twice_todays_interval_and_no_further(tmp_path):
     spec = press({"every": "4 weeks", "in": "window"}, wear=FITTED)
-    yardstick = tune_rules(home_arrays(spec), 1e-3)
-    for rule in yardstick.rules.values():
+    baselines = tune_rules(home_arrays(spec), 1e-3)
+    for rule in baselines.rules.values():
         assert yearly_tests(spec, rule) == pytest.approx(6.5, abs=0.25)
-    row = plan_of(spec, yardstick.best, tmp_path)["test"]
+    row = plan_of(spec, baselines.best, tmp_path)["test"]
     assert (float(row["calendar_hours"]), row["counted_from"]) == (8 * 168, "service")
 
 

@@ -23,11 +23,11 @@ from assembly_sim.policies.features.views import JobView
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.sweeps.comparisons import curves_chart, paired_difference
-from assembly_sim.reports.sweeps.groups import Group
-from assembly_sim.reports.sweeps.jobs import Job
+from assembly_sim.reports.sweeps.groups import JobGroup
+from assembly_sim.reports.sweeps.jobs import SweepJob
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.support import plugins
-from assembly_sim.training.acting import actors_of
+from assembly_sim.training.actors import actors_of
 from assembly_sim.training.trained import Trained
 
 V1 = "AssemblySim/Maintenance-v1"
@@ -162,11 +162,11 @@ def test_stable_baselines_gets_only_what_it_can_use():
 def states_of(trained, role):
     """10,000 rows, masks and the policy's own choices for them."""
     line = trained.arrays()
-    player, engine = trained.policy(line).players[role], FastEngine(line, 250)
+    role_network, engine = trained.policy(line).role_networks[role], FastEngine(line, 250)
     engine.reset(keys(250))
-    sights = [player.view.look(engine) for _ in play(engine, 40)]
+    sights = [role_network.view.look(engine) for _ in play(engine, 40)]
     rows, legal = (np.concatenate([getattr(s, name) for s in sights]) for name in ("rows", "legal"))
-    return rows, legal, best_actions(player.network, player.shape, rows, legal)
+    return rows, legal, best_actions(role_network.network, role_network.shape, rows, legal)
 
 
 def test_onnx_runtime_picks_what_a_policy_of_release_1_does(tmp_path):
@@ -215,11 +215,11 @@ def test_agents_of_a_coarse_line_act_on_the_v1_observations_as_on_their_own():
     engine.reset(keys(64))
     list(play(engine, 30))
     sight = JobView(line, DETAILED_FEATURES).advised_by(RulePolicy(line, Rule())).look(engine)
-    player = trained.policy(line).players["maintenance"]
-    own = player.view.look(engine).rows
+    role_network = trained.policy(line).role_networks["maintenance"]
+    own = role_network.view.look(engine).rows
     assert not np.array_equal(own, sight.rows)
     _, scores = actor(torch.from_numpy(sight.rows), torch.from_numpy(sight.legal))
-    torch.testing.assert_close(scores, score(player.network, own, sight.legal))
+    torch.testing.assert_close(scores, score(role_network.network, own, sight.legal))
     assert "as AssemblySim/Maintenance-v1 gives" in refused(
         actor.act, sight.rows[:, 1:], sight.legal
     )
@@ -244,11 +244,11 @@ def test_the_optimum_of_a_changed_line_is_earned_by_its_policy(tmp_path, monkeyp
 def test_a_sweep_pairs_its_settings_by_seed_or_else_by_replication():
     def job(seed, rate, rates=()):
         figures = {"profit_rate": {"mean": rate, "low": None, "high": None}}
-        return Job("", {"seed": seed}, "", figures, [(0, 0), (10, rate)], list(rates))
+        return SweepJob("", {"seed": seed}, "", figures, [(0, 0), (10, rate)], list(rates))
 
-    base, other = Group({}, [job("0", 1), job("1", 5)]), Group({}, [job("1", 6), job("0", 2)])
+    base, other = JobGroup({}, [job("0", 1), job("1", 5)]), JobGroup({}, [job("1", 6), job("0", 2)])
     assert paired_difference(other, base) == ({"mean": 1, "low": 1, "high": 1}, "2 seeds")
-    lone = (Group({}, [job("0", 0, rates)]) for rates in ([3, 9, 5], [1, 7]))
+    lone = (JobGroup({}, [job("0", 0, rates)]) for rates in ([3, 9, 5], [1, 7]))
     assert paired_difference(*lone) == ({"mean": 2, "low": 2, "high": 2}, "2 replications")
     band, mean = curves_chart({"a": base}).data
     assert list(mean.y) == [0, 3] and max(band.y) == pytest.approx(3 + 2 * 12.706, rel=1e-3)

@@ -35,8 +35,8 @@ from assembly_sim.training.devices import chosen_device
 from assembly_sim.training.opening import open_run
 from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.run import complete_run
-from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import train_settings
+from assembly_sim.training.validation import Validator
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -217,7 +217,7 @@ def test_a_stop_cuts_a_point_of_the_learning_curve_short_and_loses_nothing(tmp_p
     spec, settings, scores = (
         builtin_line("markov3"),
         train_settings(overrides=QUICK),
-        Selection.scores,
+        Validator.scores,
     )
     complete(tmp_path / "whole", spec, settings)
 
@@ -228,7 +228,7 @@ def test_a_stop_cuts_a_point_of_the_learning_curve_short_and_loses_nothing(tmp_p
         return scores(selection, policy)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="and saved"):
-        patch.setattr(Selection, "scores", interrupted)
+        patch.setattr(Validator, "scores", interrupted)
         complete(tmp_path / "broken", spec, settings)
     complete(tmp_path / "broken", spec, settings)
     assert_same_run(tmp_path / "broken", tmp_path / "whole")

@@ -27,10 +27,10 @@ from assembly_sim.support.settings import validated
 from assembly_sim.training.gradients import TOLERANCE, check_agents
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.rewards import Rewards
-from assembly_sim.training.selection import Selection
 from assembly_sim.training.settings import GradcheckSettings, train_settings
 from assembly_sim.training.sizing import in_force
 from assembly_sim.training.trained import Trained
+from assembly_sim.training.validation import Validator
 
 SET_UPS = [("dqn", "plans"), ("dqn", "moves"), ("classic", "moves"), ("reinforce", "plans")]
 
@@ -198,7 +198,7 @@ def test_practice_changes_no_policy(tmp_path, monkeypatch):
     for name, keys in (("a", {}), ("b", {"practice": [{"service": "all", "after": 23}]})):
         train_policy(plain | keys, tmp_path / name, settings=QUICK, progress=False)
     one, other = (Trained.load(tmp_path / name) for name in "ab")
-    assert (one.yardstick.best, one.margins) == (other.yardstick.best, other.margins)
+    assert (one.baselines.best, one.margins) == (other.baselines.best, other.margins)
     torch.testing.assert_close(one.weights, other.weights, rtol=0, atol=0)
 
 
@@ -230,14 +230,14 @@ def test_training_stops_and_defers_where_the_rule_cannot_be_beaten(tmp_path, mon
     ],
 )
 def test_training_goes_on_while_the_agents_lead_or_are_catching_up(curve, goes_on):
-    selection = Selection.__new__(Selection)
+    selection = Validator.__new__(Validator)
     selection.rule_scores = np.array([-1, 1])
     selection.points = [{"scores": [level - 1, level + 1]} for level in curve]
     assert selection.is_promising(progress=0.2) == goes_on
 
 
 def test_late_in_training_only_a_clear_lack_of_gain_stops_it():
-    selection = Selection.__new__(Selection)
+    selection = Validator.__new__(Validator)
     selection.rule_scores = np.zeros(2)
     selection.points = [{"scores": [-2, 1]}]
     assert selection.is_promising(progress=0.6) and not selection.is_promising(progress=0.2)

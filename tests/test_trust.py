@@ -150,12 +150,12 @@ def test_agents_see_the_same_on_a_changed_line_which_still_runs_as_it_is(name):
     for arrays in (own, told):
         engine = FastEngine(arrays, 4)
         engine.restore(running.snapshot())
-        sights.append(trained.policy(arrays).players["maintenance"].view.look(engine).rows)
-    assert told.figures.quantum == own.figures.quantum
+        sights.append(trained.policy(arrays).role_networks["maintenance"].view.look(engine).rows)
+    assert told.parameters.quantum == own.parameters.quantum
     np.testing.assert_array_equal(*sights)
 
     plain = home_arrays(other)
-    plain.figures.review_interval = told.figures.review_interval
+    plain.parameters.review_interval = told.parameters.review_interval
     profits = [
         simulate(arrays, RulePolicy(arrays, Rule()), keys(4), (0, 30_000, "new"), 1).profit
         for arrays in (told, plain)

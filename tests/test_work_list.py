@@ -14,7 +14,7 @@ from assembly_sim.model.activities import REPAIR, WAITING
 from assembly_sim.model.hours import DAY
 from assembly_sim.model.real_calendar import on_real_calendar
 from assembly_sim.model.records import set_fields
-from assembly_sim.model.spells import spell_at, spells_of
+from assembly_sim.model.segments import segment_at, segments_of
 from assembly_sim.model.variants import COVER
 from assembly_sim.operations.work_orders.agents_dates import with_agents_dates
 from assembly_sim.operations.work_orders.pinning import Pin
@@ -31,10 +31,12 @@ SEEDS, DAYS = range(6), 10
 
 def outset_at(line, hours, ages=(), levels=()):
     """For a line in hours."""
-    known, quantum = known_when_new(line, 1), line.figures.quantum
+    known, quantum = known_when_new(line, 1), line.parameters.quantum
     now = known.floor["now"] = known.reached[:] = round(hours / quantum)
-    known.floor["spell"], known.floor["spell_left"] = spell_at(SimPyEngine(line, 1).plain_line, now)
-    known.floor["free_crews"] = line.spells["crews"][known.floor["spell"]]
+    known.floor["segment"], known.floor["segment_left"] = segment_at(
+        SimPyEngine(line, 1).plain_line, now
+    )
+    known.floor["free_crews"] = line.segments["crews"][known.floor["segment"]]
     for name in ("run_time", "effective_age"):
         known.components[name][0, : len(ages)] = np.rint(np.divide(ages, quantum))
     for name in ("level", "expected"):
@@ -147,10 +149,10 @@ def random_planning(seed):
 def random_outset(seed, older=None, by=1.0, fails=False):
     line, chance = random_planning(seed).line, np.random.default_rng(seed)
     figures = line.components
-    ages = figures["life"] * line.figures.quantum * chance.uniform(0, 0.8, len(figures))
+    ages = figures["life"] * line.parameters.quantum * chance.uniform(0, 0.8, len(figures))
     levels = np.where(figures["weibull"], 0, chance.integers(0, 5, len(figures)))
     if older is not None:
-        ages[older] = by * figures["life"][older] * line.figures.quantum
+        ages[older] = by * figures["life"][older] * line.parameters.quantum
     outset = outset_at(line, int(chance.integers(0, 168)), ages, levels)
     for m in chance.choice(len(line.machines), 2 * fails, replace=False):
         c = line.machines["first_component"][m]
@@ -173,8 +175,13 @@ def test_every_failure_is_repaired_and_no_job_lacks_a_crew_a_machine_or_a_spare(
     failed = np.flatnonzero(outset.known.components["level"][0] == line.components["levels"])
     repairs = [one for one in entries if line.jobs["kind"][one.job] == REPAIR]
     assert sorted(one.standing.c for one in repairs) == failed.tolist()
-    spells, now = spells_of(planning.spec), outset.known.floor["now"][0] * line.figures.quantum
-    crews = np.tile(np.repeat(spells["crews"], spells["length"].astype(int)), 4)[round(60 * now) :]
+    segments, now = (
+        segments_of(planning.spec),
+        outset.known.floor["now"][0] * line.parameters.quantum,
+    )
+    crews = np.tile(np.repeat(segments["crews"], segments["length"].astype(int)), 4)[
+        round(60 * now) :
+    ]
     assert min(one.start for one in repairs) == np.flatnonzero(crews)[0]
     working, machines, kits = np.zeros(len(crews)), Counter(), np.zeros(len(crews))
     for one in (one for one in entries if one.start is not None):

@@ -13,13 +13,13 @@ from assembly_sim.evaluation.tracing import record_events
 from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line
 from assembly_sim.model.activities import SERVICE
 from assembly_sim.policies.prices.thresholds import as_planner
-from assembly_sim.policies.rules.dials import dials_of
 from assembly_sim.policies.rules.economics import economic_starts
 from assembly_sim.policies.rules.policy import RulePolicy, halfway
 from assembly_sim.policies.rules.rule import OFF, Rule
 from assembly_sim.policies.rules.search import best_of, search
+from assembly_sim.policies.rules.search_space import search_space_of
 from assembly_sim.policies.rules.trials import Trials
-from assembly_sim.policies.rules.tuning import Yardstick, _Tuner, tune_family, tune_rules
+from assembly_sim.policies.rules.tuning import Baselines, _Tuner, tune_family, tune_rules
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.support.progress import SILENT
 
@@ -50,7 +50,9 @@ def test_the_search_finds_the_few_stations_that_are_set_wrong():
     line = planned_arrays(load_line(UNLIKE))
     wrong = Rule(levels=(8, 4, 8, 1, 8, 1, 8, 4, 8, 1, 4, 1, 8))
     trials = Trials(line, wrong, 1.5, 1)
-    found = search(trials, wrong, dials_of(line, wrong, ["priority"]), trials.count(1, wrong))
+    found = search(
+        trials, wrong, search_space_of(line, wrong, ["priority"]), trials.count(1, wrong)
+    )
     assert min(found.levels[::2]) >= 6 and max(found.levels[1::2]) <= 2
 
 
@@ -77,7 +79,7 @@ def test_a_station_joins_a_stop_that_has_just_begun_within_its_reach(options, jo
     rule = Rule(**{"levels": (3, 9, 8), "group_levels": (3, 9, 1)} | options)
     events = record_events(line, RulePolicy(line, rule), keys(1), 26)
     served = [
-        (e.place, round(e.time * line.figures.quantum))
+        (e.place, round(e.time * line.parameters.quantum))
         for e in events
         if e[1::2] == ("activity", SERVICE)
     ]
@@ -128,7 +130,7 @@ def test_a_rule_is_tuned_as_it_is_scored(typed, fields, tmp_path, monkeypatch):
 
 
 def test_a_short_rule_that_beats_the_tuned_ones_is_the_yardstick(tmp_path, monkeypatch):
-    weak = Yardstick({"run_to_failure": Rule()}, Rule())
+    weak = Baselines({"run_to_failure": Rule()}, Rule())
     monkeypatch.setattr("assembly_sim.training.run.tune_rules", lambda *_: weak)
     monkeypatch.setattr("assembly_sim.training.trained.short_rule", lambda *_: Rule((3, 3, 3)))
     assert command("train", *QUICK_ARGUMENTS, "eval.horizon=2000", f"hydra.run.dir={tmp_path}") == 0

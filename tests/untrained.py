@@ -6,7 +6,7 @@ from assembly_sim.agents.networks import make_network
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.policies.rules.tuning import Yardstick
+from assembly_sim.policies.rules.tuning import Baselines
 from assembly_sim.training.roles import shape_of, view_for
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.sizing import learning_roles, sizes_for
@@ -23,5 +23,5 @@ def untrained(spec, agent="both", learner="dqn", partner=None, **overrides):
         weights[role] = make_network(shape, settings.learner.network, generator).state_dict()
     rule = partner or Rule()
     return Trained(
-        spec, line.plans, settings, Yardstick({rule.name: rule}, rule), weights, features
+        spec, line.plans, settings, Baselines({rule.name: rule}, rule), weights, features
     )

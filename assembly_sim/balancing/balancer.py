@@ -9,7 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from assembly_sim.balancing.packing import Packer, Puzzle
-from assembly_sim.model.graph import Graph
+from assembly_sim.model.graph import TaskGraph
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.errors import InputError
 
@@ -89,7 +89,7 @@ def _solve(puzzle: Puzzle, effort: float) -> tuple[list[int], bool]:
     proven = max(puzzle.loads(plan)) == bound
     if not proven:
         plan, proven = _improve(puzzle, plan, bound, effort)
-    return _evened(puzzle, plan), proven
+    return _variance_reduced(puzzle, plan), proven
 
 
 def _lower_bound(puzzle: Puzzle) -> int:
@@ -168,7 +168,7 @@ def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tupl
     return plan, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
-def _evened(puzzle: Puzzle, plan: list[int]) -> list[int]:
+def _variance_reduced(puzzle: Puzzle, plan: list[int]) -> list[int]:
     """Shifts and swaps tasks while that evens the loads. The largest load never grows."""
     plan = list(plan)
     for _ in range(20 * puzzle.stations):
@@ -234,12 +234,12 @@ def _fill_gap(puzzle: Puzzle, plan: list[int]) -> bool:
     return False
 
 
-def home_of(graph: Graph) -> tuple[int, ...]:
+def home_of(graph: TaskGraph) -> tuple[int, ...]:
     """Each task's home: the stated one, or else the balancer's."""
     return balanced(graph, 1.0)[0]
 
 
-def balanced(graph: Graph, effort: float) -> tuple[tuple[int, ...], bool]:
+def balanced(graph: TaskGraph, effort: float) -> tuple[tuple[int, ...], bool]:
     """Each task's station, found branch by branch, and whether no balance is better."""
     homes, proven = list(graph.first), True
     for tasks, stations, part in graph.by_branch():

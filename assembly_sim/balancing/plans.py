@@ -13,8 +13,8 @@ import numpy as np
 from assembly_sim.balancing.balancer import balance, home_of
 from assembly_sim.model import limits
 from assembly_sim.model.arrays import arrays_of
-from assembly_sim.model.figures import LineArrays
-from assembly_sim.model.graph import Graph, graph_of
+from assembly_sim.model.graph import TaskGraph, graph_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import EASE, NORMAL, VARIANTS, Variant
@@ -24,7 +24,7 @@ from assembly_sim.support.progress import SILENT, Progress
 
 TRIED = (*VARIANTS.values(), *(VARIANTS[EASE]._replace(weight=w) for w in (1.15, 1.25)))
 """Where tasks are too coarse for the usual ease to move any, a firmer one takes its place."""
-BALANCE_MOVE_PRICE = 0.001
+BALANCE_MOVE_PENALTY = 0.001
 WORTHWHILE = 0.01
 """The share of the cycle time that another balance must save to be offered."""
 SOURCES = ("balancing/*.py", "sim/core/annealing.py", "model/variants.py")
@@ -45,7 +45,7 @@ def home_arrays(line: Line) -> LineArrays:
     return arrays_of(line, plans)
 
 
-def _graphs(line: Line) -> list[Graph]:
+def _graphs(line: Line) -> list[TaskGraph]:
     size = len(line.stations) * len(line.models) * len(line.tasks or line.stations)
     if size > limits.PLAN_ENTRIES:
         raise InputError(
@@ -55,12 +55,14 @@ def _graphs(line: Line) -> list[Graph]:
     return [graph_of(line, model) for model in line.models]
 
 
-def _blank_plans(graphs: list[Graph], stations: int, variants: int) -> Array:
+def _blank_plans(graphs: list[TaskGraph], stations: int, variants: int) -> Array:
     longest = max(len(graph.times) for graph in graphs)
     return np.full((2, 1 + variants, stations, len(graphs), longest), -1, np.int16)
 
 
-def plans_of(graphs: list[Graph], stations: int, away_factor: float, progress: Progress) -> Array:
+def plans_of(
+    graphs: list[TaskGraph], stations: int, away_factor: float, progress: Progress
+) -> Array:
     """Every model's plans, as `[base, variant, station, model, task] -> station`.
 
     The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
@@ -82,7 +84,7 @@ def plans_of(graphs: list[Graph], stations: int, away_factor: float, progress: P
 
 
 def _search(
-    stage: str, graph: Graph, stations: int, factor: float, progress: Progress
+    stage: str, graph: TaskGraph, stations: int, factor: float, progress: Progress
 ) -> list[Any]:
     """One model's plans, for each base that differs."""
     progress.begin(stage)
@@ -99,7 +101,7 @@ def _search(
 
 @dataclass
 class _Planner:
-    graph: Graph
+    graph: TaskGraph
     stations: int
     away_factor: float
 
@@ -125,7 +127,7 @@ class _Planner:
             graph.times, graph.arcs, self.stations, *ends, machines=graph.machines
         ).stations
         found = [
-            self.search(self.costs, self.first, self.last, start, self.home, BALANCE_MOVE_PRICE)
+            self.search(self.costs, self.first, self.last, start, self.home, BALANCE_MOVE_PENALTY)
             for start in (self.home, np.array(fresh))
         ]
         best = min(found, key=self.cycle)
@@ -146,7 +148,7 @@ class _Planner:
         costs = self.costs / self.cycle(base)
         costs[:, :low] = costs[:, high + 1 :] = 0
         costs[:, station] = np.inf if variant.empties else variant.weight * costs[:, station]
-        plan = self.search(costs, first, last, start, base, variant.move_price)
+        plan = self.search(costs, first, last, start, base, variant.move_penalty)
         return plan if (plan[here] != station).any() else base
 
     def search(

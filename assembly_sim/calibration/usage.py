@@ -31,7 +31,9 @@ def working_shares(spec: Line) -> list[float]:
     available = ~is_down(np.arange(len(ACTIVITIES)))
     available[CLOSED] = False
     stretch = (
-        line.stations["task_time"]["scale"] if line.figures.lot > 1 else np.ones(len(line.stations))
+        line.stations["task_time"]["scale"]
+        if line.parameters.lot > 1
+        else np.ones(len(line.stations))
     )
     working = times[:, WORKING] / stretch[line.machines["station"]]
     shares = working / np.maximum(1, times[:, available].sum(axis=1))

@@ -11,20 +11,20 @@ from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.cli.app import chosen_line, input_files, run_folder, validated, with_changes
 from assembly_sim.cli.overrides import overridden_keys, without
 from assembly_sim.cli.terminal import show_results
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import Work, announced, cautions_before
-from assembly_sim.evaluation.log_check import doubted_types
+from assembly_sim.evaluation.experiment import Experiment
+from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.rescoring import Policies, rules_of
+from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.evaluation.tracing import record_events, trace_rows
 from assembly_sim.io.lines.line_file import save_line
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.io.runs.results import LEARNED, Scores, choice_of
+from assembly_sim.io.runs.results import LEARNED, Scores, selection_of
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model import limits
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.same_shape import matched_line
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import cycle_time
@@ -68,10 +68,10 @@ def _evaluate_rule(
     progress.begin("Checking the line")
     line = home_arrays(spec)
     _check_trace(line, settings)
-    warnings = announced(cautions_before(spec, line, settings, Work(tunes=asked.needs_tuning)))
+    warnings = announced(warnings_before(spec, line, settings, Work(tunes=asked.needs_tuning)))
     if asked.moves_tasks:
         line = planned_arrays(spec, progress)
-    as_today = doubted_types(spec, line, settings) if asked.needs_tuning else []
+    as_today = types_unlike_log(spec, line, settings) if asked.needs_tuning else []
     tuning = settings.tuning.effort, settings.threads, progress, as_today
     rules: dict[str, Rule]
     if asked.name == "best":
@@ -84,7 +84,7 @@ def _evaluate_rule(
         }
     first = RulePolicy(line, next(iter(rules.values())))
     scored = score_policies(
-        Bench.set_up(spec, line, settings, first), None, rules, warnings, progress
+        Experiment.set_up(spec, line, settings, first), None, rules, warnings, progress
     )
     folder.clear()
     return _written(scored, first if settings.trace else None, folder, progress)
@@ -100,17 +100,17 @@ def _evaluate_optimum(
     progress.begin("Solving the line")
     solution, line = solve(spec), home_arrays(spec)
     _check_trace(line, settings)
-    warnings = announced(cautions_before(spec, line, settings, Work(tunes=True)))
+    warnings = announced(warnings_before(spec, line, settings, Work(tunes=True)))
     tuned = tune_rules(line, settings.tuning.effort, settings.threads, progress)
     rules = {name: rule for name, rule in tuned.rules.items() if rule == rule.on_home_plan()}
     like = RulePolicy(line, tuned.best.on_home_plan())
-    bench, policy = (
-        Bench.set_up(spec, line, settings, like),
+    experiment, policy = (
+        Experiment.set_up(spec, line, settings, like),
         OptimalPolicy(spec, line, solution, like),
     )
-    scored = score_policies(bench, None, rules, warnings, progress)
-    often = replace(scored.bench, line=deepcopy(line))
-    often.line.figures.review_interval = round(line.figures.cycle / LOOKS_A_CYCLE)
+    scored = score_policies(experiment, None, rules, warnings, progress)
+    often = replace(scored.experiment, line=deepcopy(line))
+    often.line.parameters.review_interval = round(line.parameters.cycle / LOOKS_A_CYCLE)
     progress.begin("Testing the optimum")
     scored = scored.led_by("optimal", often.test(policy))
     scored.results["optimum"] = solution.optimum
@@ -144,14 +144,14 @@ def _evaluate_run(
 
             stack.enter_context(torch_threads(trained.settings.train.torch_threads))
         is_elsewhere = cfg.line_file is not None or spec != policies.spec
-        choice = choice_of(results) if results and is_elsewhere else None
+        choice = selection_of(results) if results and is_elsewhere else None
         scored = policies.scored(spec, settings, progress, choice)
         folder.clear()
         if trained:
             trained.save(folder)
         elif spec != policies.spec:
             save_line(policies.spec, folder.tuned_on_file)
-        line = scored.bench.line
+        line = scored.experiment.line
         traced = trained.policy(line) if trained else RulePolicy(line, policies.best)
         return _written(scored, traced if settings.trace else None, folder, progress)
 
@@ -179,14 +179,16 @@ def _line_for(cfg: DictConfig, policies: Policies) -> Line:
 def _written(
     scored: Scored, traced: Policy | None, folder: RunFolder, progress: Progress
 ) -> Scores:
-    bench = scored.bench
-    folder.write_line(bench.spec)
+    experiment = scored.experiment
+    folder.write_line(experiment.spec)
     scored.write_replications(folder.replications_file)
     if traced:
         progress.begin("Writing the trace")
-        warmup, horizon, start = bench.protocol.span
-        events = record_events(bench.line, traced, bench.keys(1), horizon, warmup, start)
-        write_csv(folder / "trace.csv", trace_rows(bench.spec, bench.line, events), alike=True)
+        warmup, horizon, start = experiment.protocol.span
+        events = record_events(experiment.line, traced, experiment.keys(1), horizon, warmup, start)
+        write_csv(
+            folder / "trace.csv", trace_rows(experiment.spec, experiment.line, events), alike=True
+        )
     folder.write_scores(scored.results)
     finish.finish_run(folder, progress)
     return scored.results

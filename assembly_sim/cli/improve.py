@@ -11,7 +11,7 @@ from pydantic import Field
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.cli.app import chosen_line, input_files, run_folder, validated, with_changes
 from assembly_sim.cli.overrides import overridden_keys
-from assembly_sim.evaluation.log_check import doubted_types
+from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.remedies.catalogue import Kind, remedies_of
 from assembly_sim.evaluation.remedies.costs import cost_of, own_remedies
 from assembly_sim.evaluation.remedies.study import Study, Tried, check_has_money
@@ -53,7 +53,7 @@ def run_improve(cfg: DictConfig) -> None:
     with folder.claimed("improve", inputs), watching() as progress:
         line = planned_arrays(spec, progress)
         checking = train_settings(overrides={"seed": settings.seed, "threads": settings.threads})
-        doubted = doubted_types(spec, line, checking)
+        doubted = types_unlike_log(spec, line, checking)
         rule = tune_rules(line, min(1, settings.effort), settings.threads, progress, doubted).best
         progress.begin("Finding the bottleneck")
         study = Study(spec, line, rule, settings.effort, settings.seed, settings.threads)

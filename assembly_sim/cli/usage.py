@@ -6,7 +6,7 @@ Hydra's own help drops the comments, and spends a second on listing its groups.
 import re
 from pathlib import Path
 
-from assembly_sim.support.defaults import Group, parts_of
+from assembly_sim.support.defaults import ConfigGroup, parts_of
 
 CONFIGS = "assembly_sim.conf"
 _FOR_HYDRA = re.compile(r"^(# @package.*\n|defaults:.*\n([ -].*\n)*)", re.MULTILINE)
@@ -16,7 +16,7 @@ def usage(name: str) -> str:
     """The keys, defaults and groups of the command whose config is conf/NAME.yaml."""
     parts = list(parts_of(name))
     files = [part for part in reversed(parts) if isinstance(part, Path)]
-    groups = [part for part in parts if isinstance(part, Group)]
+    groups = [part for part in parts if isinstance(part, ConfigGroup)]
     sections = [
         f"Usage: python -m assembly_sim.{name} [KEY=VALUE ...]",
         *(_FOR_HYDRA.sub("", file.read_text(encoding="utf-8")).strip() for file in files),

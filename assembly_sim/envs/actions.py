@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.model.actions import KEEP
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.features.naming import choice_names

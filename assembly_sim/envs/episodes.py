@@ -102,7 +102,7 @@ class Episodes:
         other, known = copy.copy(self), self.engine.known()
         other.engine = engine = FastEngine(self.engine.line, count)
         copies = known._make(np.repeat(array[:1], count, axis=0) for array in known)
-        engine.imagine(copies, generator.integers(2**64, size=count, dtype=np.uint64))
+        engine.sample_state(copies, generator.integers(2**64, size=count, dtype=np.uint64))
         engine.batch.floor["crew_sent"] = self.engine.arrays().floor["crew_sent"][0]
         other.time, other.profit = np.full(count, self.time[0]), np.zeros(count)
         return other

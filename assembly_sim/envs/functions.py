@@ -9,7 +9,7 @@ import numpy as np
 
 from assembly_sim.envs.actions import Fallback, action_names, checked_actions, look, view_of
 from assembly_sim.envs.line_view import LineView, Viewer
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.features.views import Role
@@ -83,7 +83,7 @@ class FunctionPolicy(Policy):
         began, steps = floor["now"].sum(), 0
         stage = f"Your policy, {engine.count} replications: {'test' if began else 'start'}"
         self.progress.begin(stage, floor["stop"].sum() - began)
-        while engine.asking().any():
+        while engine.at_decision().any():
             engine.maintain(self.jobs(engine))
             engine.advance(self.plans(engine))
             if (steps := steps + 1) % STEPS_A_REPORT == 0:
@@ -107,7 +107,7 @@ class FunctionPolicy(Policy):
         sight = look(view, engine) if isinstance(decide, Batched) else view.list_choices(engine)
         legal, meanings = sight.legal, sight.meanings
         actions = self.fallback.actions(role, engine)
-        asked = np.flatnonzero(engine.asking() & (legal.sum(axis=1) > 1))
+        asked = np.flatnonzero(engine.at_decision() & (legal.sum(axis=1) > 1))
         if not len(asked):
             return actions
         if isinstance(decide, Batched):

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.activities import ACTIVITY_NAMES, is_down
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import Member, machine_names, members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, Batch
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import BASES, VARIANT_NAMES
@@ -56,7 +56,7 @@ class MachineView(NamedTuple):
     time_in_job: float
 
 
-class ComponentParameters(NamedTuple):
+class StatedParameters(NamedTuple):
     """What the line file says of a component. Times are means, without access.
 
     A parameter is None where the component does not wear, or has no such job.
@@ -88,7 +88,7 @@ class ComponentView(NamedTuple):
     """The age that a Weibull life goes by: what its last job left, plus `age` as it has aged."""
     parts: int
     """Made since its last job, leaving out repairs that do not renew."""
-    parameters: ComponentParameters
+    parameters: StatedParameters
     run_since_service: float
     """Time on its wear clock since its last service or overhaul, whatever was repaired."""
     since_service: float
@@ -172,7 +172,7 @@ class Viewer:
 
     def __init__(self, spec: Line, line: LineArrays, quotes: Quotes) -> None:
         self.spec, self.line, self.quotes = spec, line, quotes
-        self.quantum, self.members = float(line.figures.quantum), members_of(spec)
+        self.quantum, self.members = float(line.parameters.quantum), members_of(spec)
         self.stations, self.machines = [one.name for one in spec.stations], machine_names(spec)
         self.machine_stations = [self.stations[s] for s in line.machines["station"]]
         self.names = {
@@ -272,10 +272,13 @@ class _Moment:
 
     @cached_property
     def calendars(self) -> list[CalendarView]:
-        spells, left = self.line.spells[self.known.floor["spell"]], self.known.floor["spell_left"]
-        in_window = np.where(spells["window"], left + spells["window_goes_on"], 0)
-        times = np.array([in_window, left + spells["to_window"]]) * self.viewer.quantum
-        return list(map(CalendarView, spells["open"].tolist(), *times.tolist()))
+        segments, left = (
+            self.line.segments[self.known.floor["segment"]],
+            self.known.floor["segment_left"],
+        )
+        in_window = np.where(segments["window"], left + segments["window_goes_on"], 0)
+        times = np.array([in_window, left + segments["to_window"]]) * self.viewer.quantum
+        return list(map(CalendarView, segments["open"].tolist(), *times.tolist()))
 
     @cached_property
     def quotes(self) -> tuple[list[list[float]], ...]:
@@ -284,9 +287,9 @@ class _Moment:
         return tuple(table.tolist() for table in self.viewer.quotes(self.engine))
 
 
-def _parameters(member: Member) -> ComponentParameters:
+def _parameters(member: Member) -> StatedParameters:
     wear, service, repair = member.spec.wear, member.spec.preventive, member.spec.corrective
-    return ComponentParameters(
+    return StatedParameters(
         mean_life=wear.mean_life if wear else None,
         shape=wear.shape if wear else None,
         scale=wear.scale if wear else None,

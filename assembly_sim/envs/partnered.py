@@ -11,7 +11,7 @@ from pydantic import Field
 from assembly_sim.envs.episodes import Episodes, Generators, Outcome
 from assembly_sim.io.lines.line_file import LineSource
 from assembly_sim.model.arrays import can_reassign
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.features.naming import feature_names
 from assembly_sim.policies.features.views import Role, Sight

@@ -87,7 +87,7 @@ class Simulation:
             raise InputError(
                 f"delay: unknown station {station!r}. {suggestion(str(station), names)}"
             )
-        if not isinstance(time, Real) or not abs(time) <= LONGEST * line.figures.quantum:
+        if not isinstance(time, Real) or not abs(time) <= LONGEST * line.parameters.quantum:
             raise InputError(
                 f"delay: give a finite time in {self._spec.time_unit} (found {time!r})"
             )

@@ -1,6 +1,6 @@
 """What can be said as soon as the rule is found, before the agents train."""
 
-from assembly_sim.evaluation.bench import Bench, rough_test
+from assembly_sim.evaluation.experiment import Experiment, rough_test
 from assembly_sim.model.real_calendar import working_year, year_words
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -10,7 +10,7 @@ from assembly_sim.support.intervals import gain_interval, standing
 OPERATIONS, REPLICATIONS = 2e6, (12, 60)
 
 
-def first_answer(test: Bench, best: Rule) -> str:
+def first_answer(test: Experiment, best: Rule) -> str:
     """From a rough test against today's practice or, without one, against running to failure."""
     spec, found = test.spec, f"First answer: the best rule is {best.name}"
     if AS_TODAY in (best.stretch or ()):
@@ -18,8 +18,10 @@ def first_answer(test: Bench, best: Rule) -> str:
     other = Rule(practice=bool(spec.practice))
     if best == other:
         return f"{found}."
-    bench = rough_test(test, OPERATIONS, REPLICATIONS)
-    own, base = (bench.test(RulePolicy(bench.line, rule)).profit_rate for rule in (best, other))
+    experiment = rough_test(test, OPERATIONS, REPLICATIONS)
+    own, base = (
+        experiment.test(RulePolicy(experiment.line, rule)).profit_rate for rule in (best, other)
+    )
     against = "today's practice" if spec.practice else "running to failure"
     if standing(gain_interval(own, base)) != "ahead":
         return f"{found}. A rough test cannot show that it beats {against}."

@@ -14,8 +14,8 @@ from assembly_sim.model.activities import (
     is_down,
     is_idle,
 )
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import machine_names, members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.topology import MAIN
@@ -43,7 +43,7 @@ _EVERY_ACTIVITY = np.arange(len(ACTIVITIES))
 
 
 def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
-    horizon, ledger, figures = sample.horizon, sample.line, line.figures
+    horizon, ledger, parameters = sample.horizon, sample.line, line.parameters
     stations, machines = line.machines["station"], np.arange(len(line.machines))
     whole = _Machines(line, sample, machines, np.arange(len(line.stations)))
     times = sample.machines["time_in"].sum(axis=0)
@@ -51,7 +51,7 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
     lost = sample.machines["lost"][:, line.stations["branch"][stations] == MAIN].sum(axis=1)
     left = ledger["good"] + ledger["spoiled"] + lost
     crew_time = whole.time_in[:, has_crew(_EVERY_ACTIVITY)].sum(axis=1)
-    crew_time += whole.total("watched") * figures.quantum
+    crew_time += whole.total("watched") * parameters.quantum
     held = sample.spares["stock_time"][:, : len(spec.spares)] * line.spares["holding"]
     holding = {"holding": Ratio(0.0 - held.sum(axis=1), horizon)} if spec.spares else {}
     alone = (_Upkeep(line, sample, np.array([c])) for c in range(len(line.components)))
@@ -65,9 +65,9 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
             **_luck(sample, slice(None)),
         },
         "scrap_rate": Ratio(ledger["spoiled"] + lost, horizon),
-        "work_in_process": Ratio(ledger["part_time"] * figures.quantum, horizon),
-        "lead_time": Ratio(ledger["lead_time"] * figures.quantum, left),
-        "crew_utilisation": Ratio(crew_time, ledger["duty_time"] * figures.quantum),
+        "work_in_process": Ratio(ledger["part_time"] * parameters.quantum, horizon),
+        "lead_time": Ratio(ledger["lead_time"] * parameters.quantum, left),
+        "crew_utilisation": Ratio(crew_time, ledger["duty_time"] * parameters.quantum),
         "decision_rate": Ratio(ledger["decisions"], horizon),
         **whole.shared(),
         "oee": _Machines(line, sample, machines[stations == bottleneck]).oee(),
@@ -79,7 +79,7 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
         "lost_order_rate": Ratio(ledger["lost_orders"], horizon),
         "spares": {
             name: {
-                "on_hand": Ratio(sample.spares["stock_time"][:, k] * figures.quantum, horizon),
+                "on_hand": Ratio(sample.spares["stock_time"][:, k] * parameters.quantum, horizon),
                 "use_rate": Ratio(sample.spares["used"][:, k], horizon),
             }
             for k, name in enumerate(spec.spares)
@@ -98,9 +98,9 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
 
 def _luck(sample: Sample, components: slice | list[int]) -> Tree:
     """Return the luck of these components as an item of profit, if it was taken out."""
-    if sample.windfall is None:
+    if sample.control_term is None:
         return {}
-    return {"luck": Ratio(-sample.windfall[:, components].sum(axis=1), sample.horizon)}
+    return {"luck": Ratio(-sample.control_term[:, components].sum(axis=1), sample.horizon)}
 
 
 def active_shares(line: LineArrays, times: Array, open_time: Array) -> Array:
@@ -156,7 +156,7 @@ class _Upkeep:
         if stations is not None:
             moves = sample.stations["moves"][:, stations]
             self.counts["move"] = moves.sum(axis=1)
-            self.spent["move"] = (moves * line.figures.move_cost).sum(axis=1)
+            self.spent["move"] = (moves * line.parameters.move_cost).sum(axis=1)
 
     def costs(self) -> Tree:
         """As negative rates, so that with the revenue they add up to the profit rate."""
@@ -173,8 +173,8 @@ class _Machines:
         self, line: LineArrays, sample: Sample, machines: Array, stations: Array | None = None
     ) -> None:
         self.line, self.horizon, self.machines = line, sample.horizon, sample.machines[:, machines]
-        self.time_in = self.total("time_in") * line.figures.quantum
-        self.planned = sample.line["open_time"] * len(machines) * line.figures.quantum
+        self.time_in = self.total("time_in") * line.parameters.quantum
+        self.planned = sample.line["open_time"] * len(machines) * line.parameters.quantum
         components = np.flatnonzero(np.isin(line.components["machine"], machines))
         self.upkeep = _Upkeep(line, sample, components, stations)
 
@@ -184,7 +184,7 @@ class _Machines:
 
     def costs(self) -> Tree:
         rework = {"rework": Ratio(0.0 - self.total("rework_cost"), self.horizon)}
-        return self.upkeep.costs() | (rework if self.line.figures.has_rework else {})
+        return self.upkeep.costs() | (rework if self.line.parameters.has_rework else {})
 
     def own(self) -> Tree:
         return {
@@ -216,7 +216,7 @@ class _Machines:
         planned, working = self.planned, self.time_in[:, WORKING]
         up = working + self.time_in[:, is_idle(_EVERY_ACTIVITY)].sum(axis=1)
         ideal, operations = (
-            self.total("ideal_time") * self.line.figures.quantum,
+            self.total("ideal_time") * self.line.parameters.quantum,
             self.total("operations"),
         )
         good = operations - self.total("spoiled")

@@ -6,13 +6,13 @@ from typing import cast
 import numpy as np
 from scipy.special import gammainc, gammaincc
 
-from assembly_sim.evaluation.bench import Bench, rough_test
+from assembly_sim.evaluation.experiment import Experiment, rough_test
 from assembly_sim.evaluation.failure_timing import compared_timing, timing_counts
 from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import JobCounts, LogCheck, Scores, disagreements
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import types_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
@@ -33,12 +33,12 @@ def has_log(spec: Line) -> bool:
     return bool(logged and spec.practice and unit_of(spec.time_unit))
 
 
-def log_check(test: Bench) -> list[LogCheck]:
+def log_check(test: Experiment) -> list[LogCheck]:
     """For each component of a line that `has_log`, and last for all of them together."""
-    bench = rough_test(test, OPERATIONS, REPLICATIONS)
-    spec, components = bench.spec, bench.line.components
+    experiment = rough_test(test, OPERATIONS, REPLICATIONS)
+    spec, components = experiment.spec, experiment.line.components
     sample, year = (
-        bench.test(RulePolicy(bench.line, Rule(practice=True))),
+        experiment.test(RulePolicy(experiment.line, Rule(practice=True))),
         working_year(spec),
     )
     started = sample.jobs["started"]
@@ -94,11 +94,11 @@ def _is_near(one: float, other: float) -> bool:
     return abs(one - other) <= LEAST_GAP * max(one, other)
 
 
-def doubted_types(spec: Line, line: LineArrays, settings: SimulationSettings) -> list[int]:
+def types_unlike_log(spec: Line, line: LineArrays, settings: SimulationSettings) -> list[int]:
     """Check the line against its log, and return the types of component that fail the check."""
     if not has_log(spec):
         return []
-    return failing_types(spec, log_check(Bench(spec, line, settings, default_protocol(line))))
+    return failing_types(spec, log_check(Experiment(spec, line, settings, default_protocol(line))))
 
 
 def failing_types(spec: Line, checks: list[LogCheck]) -> list[int]:

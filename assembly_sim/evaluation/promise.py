@@ -1,8 +1,8 @@
 """What the recommended policy can be promised to earn over today's practice."""
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.log_check import failing_types, has_log, log_check
-from assembly_sim.evaluation.uncertainty import doubt_about, is_uncertain
+from assembly_sim.evaluation.uncertainty import gain_uncertainty, is_uncertain
 from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.units import unit_of
@@ -16,7 +16,12 @@ DEVIATIONS = 2.2
 
 
 def add_promise(
-    results: Scores, bench: Bench, own: Sample, today: Sample, like: Rule, progress: Progress
+    results: Scores,
+    experiment: Experiment,
+    own: Sample,
+    today: Sample,
+    like: Rule,
+    progress: Progress,
 ) -> None:
     """Add the gain over today's practice, with an interval that allows for thin data.
 
@@ -24,20 +29,20 @@ def add_promise(
     its log. The data's uncertainty is taken under a rule `like` the policy, since agents would take
     far longer.
     """
-    if has_log(bench.spec):
-        results["log_check"] = log_check(bench)
-        if not all(map(like.keeps_practice, failing_types(bench.spec, results["log_check"]))):
+    if has_log(experiment.spec):
+        results["log_check"] = log_check(experiment)
+        if not all(map(like.keeps_practice, failing_types(experiment.spec, results["log_check"]))):
             return
     margin = 0.0
-    if is_uncertain(bench.spec) and not like.practice:
+    if is_uncertain(experiment.spec) and not like.practice:
         progress.begin("Trying what the data leave open")
-        doubt = doubt_about(bench, like)
+        doubt = gain_uncertainty(experiment, like)
         margin, results["doubts"] = DEVIATIONS * doubt.deviation * (own is not today), doubt.shares
     usual = abs(today.profit_rate.mean())
     results["gain_over_practice"] = widened(
         gain_interval(own.profit, today.profit), margin / (usual or 1)
     )
-    if unit_of(bench.spec.time_unit):
-        year = working_year(bench.spec)
+    if unit_of(experiment.spec.time_unit):
+        year = working_year(experiment.spec)
         money = mean_interval((own.profit_rate - today.profit_rate) * year)
         results["money_a_year"] = widened(money, margin * year)

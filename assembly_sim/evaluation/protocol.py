@@ -9,7 +9,7 @@ import numpy as np
 from assembly_sim.evaluation.settings import EvalSettings
 from assembly_sim.io.runs.results import ProtocolFields
 from assembly_sim.model import limits
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import (
     cycle_time,
@@ -84,7 +84,7 @@ def asked_protocol(line: LineArrays, asked: EvalSettings) -> Protocol:
     if asked.warmup is not None:
         protocol = replace(protocol, warmup=asked.warmup, start="new")
     horizon, count = asked.horizon or protocol.horizon, asked.replications or protocol.replications
-    quantum, most = line.figures.quantum, limits.TESTED_STATIONS // len(line.components)
+    quantum, most = line.parameters.quantum, limits.TESTED_STATIONS // len(line.components)
     if not (quantum <= horizon and protocol.warmup + horizon <= LONGEST_RUN * quantum):
         raise InputError(
             f"eval.horizon: must be at least {quantum:g} on this line, and with eval.warmup "

@@ -5,21 +5,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import Work, announced, cautions_before
+from assembly_sim.evaluation.experiment import Experiment
+from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import (
-    OTHER_FIGURES,
-    OTHER_FIGURES_FOR_RULES,
-    Choice,
+    OTHER_PARAMETERS,
+    OTHER_PARAMETERS_FOR_RULES,
+    PolicySelection,
     Scores,
     best_rule_of,
 )
 from assembly_sim.model.actual import arrays_as_told
 from assembly_sim.model.arrays import arrays_of
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -41,7 +41,7 @@ class Policies(NamedTuple):
     def arrays(self, spec: Line) -> LineArrays:
         line = arrays_as_told(spec, self.spec, self.plans)
         if self.review_interval and not spec.review_interval:
-            line.figures.review_interval = round(self.review_interval / line.figures.quantum)
+            line.parameters.review_interval = round(self.review_interval / line.parameters.quantum)
         return line
 
     def scored(
@@ -49,16 +49,16 @@ class Policies(NamedTuple):
         spec: Line,
         settings: SimulationSettings,
         progress: Progress,
-        choice: Choice | None = None,
+        choice: PolicySelection | None = None,
     ) -> Scored:
         """The test is sized for the line as it is, so it is the one that a run on it would take."""
         actual, is_other = arrays_of(spec, self.plans), spec != self.spec
-        warnings = cautions_before(spec, actual, settings, Work(agents=bool(self.agents)))
-        warnings += [OTHER_FIGURES if self.agents else OTHER_FIGURES_FOR_RULES] * is_other
-        bench = Bench.set_up(spec, actual, settings, RulePolicy(actual, self.best))
-        bench = replace(bench, line=self.arrays(spec))
-        agents = self.agents(bench.line) if self.agents else None
-        return score_policies(bench, agents, self.rules, announced(warnings), progress, choice)
+        warnings = warnings_before(spec, actual, settings, Work(agents=bool(self.agents)))
+        warnings += [OTHER_PARAMETERS if self.agents else OTHER_PARAMETERS_FOR_RULES] * is_other
+        experiment = Experiment.set_up(spec, actual, settings, RulePolicy(actual, self.best))
+        experiment = replace(experiment, line=self.arrays(spec))
+        agents = self.agents(experiment.line) if self.agents else None
+        return score_policies(experiment, agents, self.rules, announced(warnings), progress, choice)
 
 
 def rules_of(run: RunFolder, results: Scores) -> Policies:

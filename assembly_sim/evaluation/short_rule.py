@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.watching import DecisionLog
+from assembly_sim.evaluation.decision_log import DecisionLog
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.activities import OVERHAUL, REPAIR, SERVICE
 from assembly_sim.model.equipment import component_types, first_of_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.variants import BALANCE
 from assembly_sim.policies.prices.thresholds import as_planner
@@ -33,13 +33,13 @@ PLAN_FIELDS = (
 
 
 def short_rule(
-    bench: Bench, log: DecisionLog, partner: Rule, roles: Collection[str], by_moves: bool
+    experiment: Experiment, log: DecisionLog, partner: Rule, roles: Collection[str], by_moves: bool
 ) -> Rule:
     """The best of a few readings of the decisions, chosen on other random numbers than the test's.
 
     The partner keeps what is not among the agents' `roles`.
     """
-    line = bench.line
+    line = experiment.line
     planning = {field: getattr(partner, field) for field in PLAN_FIELDS}
     if "reassignment" in roles:
         planning = _planning(line, log, by_moves)
@@ -48,7 +48,7 @@ def short_rule(
         by_hand = as_planner(partner)
         readings = [*_thresholds(line, log, by_hand), *_planners(line, log, by_hand)]
     rules = dict.fromkeys(replace(rule.on_home_plan(), **planning) for rule in readings)
-    return max(rules, key=lambda rule: _profit(bench, rule))
+    return max(rules, key=lambda rule: _profit(experiment, rule))
 
 
 def _thresholds(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
@@ -67,24 +67,26 @@ def _thresholds(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[R
     for share in (0.5, 0.8) if len(line.stations) > 1 else ():
         if levels(share) != levels(0.15):
             spanning = replace(base, levels=levels(share), early_levels=levels(0.15))
-            for full, empty in [(1.0, -1.0), (0.8, 0.2)] if line.figures.lot == 1 else ():
+            for full, empty in [(1.0, -1.0), (0.8, 0.2)] if line.parameters.lot == 1 else ():
                 yield replace(spanning, full_after=full, empty_before=empty)
-            if line.figures.crews > 1:
+            if line.parameters.crews > 1:
                 yield replace(base, levels=levels(share), group_levels=levels(0.15))
 
 
 def _planners(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
     """The tuned planner, with the levels at which the agents service in and out of windows."""
-    figures, jobs = component_types(line), log.started(SERVICE, OVERHAUL)
-    spells = line.spells[log.spell[:, None]]
-    occasions = {"due": spells["open"], "in_window": spells["window"]}
-    occasions["in_break"] = ~spells["open"] & ~spells["window"]
+    parameters, jobs = component_types(line), log.started(SERVICE, OVERHAUL)
+    segments = line.segments[log.segment[:, None]]
+    occasions = {"due": segments["open"], "in_window": segments["window"]}
+    occasions["in_break"] = ~segments["open"] & ~segments["window"]
     for share in (0.25, 0.5) if partner.due else ():
         read: dict[str, Any] = {}
         for field, when in occasions.items():
             if tuned := getattr(partner, field):
-                found = _quantiles(line, log.level, jobs & when, share, 0 * figures["levels"])
-                triples = zip(tuned, found, figures["weibull"] | figures["hidden"], strict=True)
+                found = _quantiles(line, log.level, jobs & when, share, 0 * parameters["levels"])
+                triples = zip(
+                    tuned, found, parameters["weibull"] | parameters["hidden"], strict=True
+                )
                 read[field] = tuple(old if aged or not new else new for old, new, aged in triples)
         yield replace(partner, **read)
 
@@ -104,7 +106,7 @@ def _quantiles(
 def _planning(line: LineArrays, log: DecisionLog, by_moves: bool) -> dict[str, Any]:
     """The usual base plan and covers. The balance stands in for single moves, which are many."""
     if by_moves:
-        return {"balance": bool(line.figures.has_balance)}
+        return {"balance": bool(line.parameters.has_balance)}
     return {
         "balance": bool(np.average(log.base == BALANCE, weights=log.lasted) > 0.5),
         "cover_repairs": _usual_covers(log, "failed"),
@@ -121,8 +123,10 @@ def _usual_covers(log: DecisionLog, situation: str) -> tuple[str, ...] | None:
     return tuple(covers.tolist()) if covered.any() else None
 
 
-def _profit(bench: Bench, rule: Rule) -> float:
-    protocol, settings = bench.protocol, bench.settings
+def _profit(experiment: Experiment, rule: Rule) -> float:
+    protocol, settings = experiment.protocol, experiment.settings
     keys = keys_for(settings.seed, Use.SELECTION, range(protocol.replications))
-    policy = RulePolicy(bench.line, rule)
-    return float(simulate(bench.line, policy, keys, protocol.span, settings.threads).profit.mean())
+    policy = RulePolicy(experiment.line, rule)
+    return float(
+        simulate(experiment.line, policy, keys, protocol.span, settings.threads).profit.mean()
+    )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from assembly_sim.model.activities import ACTIVITY_NAMES
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, machine_names, members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import VARIANT_NAMES
@@ -44,7 +44,7 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
     for event in events:
         time, kind, _, value, other = event
         row: dict[str, Any] = {
-            "time": round(time * line.figures.quantum, 9),
+            "time": round(time * line.parameters.quantum, 9),
             "station": None if kind in OF_THE_LINE else stations[event.station(line)],
         }
         row |= _places(event, members, machines)
@@ -52,9 +52,9 @@ def trace_rows(spec: Line, line: LineArrays, events: list[Event]) -> Iterator[di
         if kind in ("activity", "job"):
             row["value"] = ACTIVITY_NAMES[value]
         elif kind == "calendar":
-            spell = line.spells[:][value]
-            hours = "window" if spell["window"] else "open" if spell["open"] else "closed"
-            row["value"] = f"{hours}, crews {spell['crews']}"
+            segment = line.segments[:][value]
+            hours = "window" if segment["window"] else "open" if segment["open"] else "closed"
+            row["value"] = f"{hours}, crews {segment['crews']}"
         elif kind == "reading":
             row |= {"value": round(value, 4), "source": "inspection" if other else "sensor"}
         elif kind == "delivery":

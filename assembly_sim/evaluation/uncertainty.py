@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, gammaincinv, gammaln, ndtr, ndtri
 
-from assembly_sim.evaluation.bench import Bench, rough_test
+from assembly_sim.evaluation.experiment import Experiment, rough_test
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.actual import off_by
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.failure_counts import failures_by, half_steps
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import types_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import JobUncertainty, LifeUncertainty
@@ -39,7 +39,7 @@ SHARED = 0.5
 MOST_FAULTS = 0.9
 
 
-class Doubt(NamedTuple):
+class GainUncertainty(NamedTuple):
     deviation: float
     """The standard deviation of the gain, in money for each unit of time."""
     shares: dict[str, float]
@@ -87,27 +87,33 @@ def is_uncertain(spec: Line) -> bool:
     return bool(spreads_of(spec).unsure.any())
 
 
-def doubt_about(test: Bench, advice: Rule) -> Doubt:
+def gain_uncertainty(test: Experiment, advice: Rule) -> GainUncertainty:
     """About what `advice` gains over the practice of a line that `is_uncertain`."""
-    bench, rules = rough_test(test, OPERATIONS / DRAWS, REPLICATIONS), (advice, Rule(practice=True))
-    count, policies = bench.protocol.replications, [RulePolicy(bench.line, rule) for rule in rules]
+    experiment, rules = (
+        rough_test(test, OPERATIONS / DRAWS, REPLICATIONS),
+        (advice, Rule(practice=True)),
+    )
+    count, policies = (
+        experiment.protocol.replications,
+        [RulePolicy(experiment.line, rule) for rule in rules],
+    )
     gains, burdens = [], []
-    for draw, line in enumerate(drawn_lines(bench.spec, bench.line, test.settings.seed)):
+    for draw, line in enumerate(drawn_lines(experiment.spec, experiment.line, test.settings.seed)):
         first = FIRST_REPLICATION + draw * count
         keys = keys_for(test.settings.seed, Use.TEST, range(first, first + count))
         own, today = (
-            test.evened(
-                simulate(line, policy, keys, bench.protocol.span, test.settings.threads), rule
+            test.variance_reduced(
+                simulate(line, policy, keys, experiment.protocol.span, test.settings.threads), rule
             )
             for policy, rule in zip(policies, rules, strict=True)
         )
         gains.append(own.profit_rate - today.profit_rate)
         burdens.append(_burdens(line, own) - _burdens(line, today))
-    variances = _between(np.array(burdens)) * spreads_of(bench.spec).unsure
-    names = types_of(bench.spec)
+    variances = _between(np.array(burdens)) * spreads_of(experiment.spec).unsure
+    names = types_of(experiment.spec)
     order = [k for k in np.argsort(-variances) if variances[k]]
     shares = {names[k].type_name: float(variances[k] / variances.sum()) for k in order}
-    return Doubt(float(np.sqrt(_between(np.array(gains)))), shares)
+    return GainUncertainty(float(np.sqrt(_between(np.array(gains)))), shares)
 
 
 def drawn_lines(spec: Line, line: LineArrays, seed: int) -> list[LineArrays]:
@@ -196,11 +202,14 @@ def _burdens(line: LineArrays, sample: Sample) -> Array:
     components, jobs = line.components, line.jobs
     stations = components["station"]
     income = (
-        line.figures.value / line.figures.cycle * machine_loads(line) / line.stations["machines"]
+        line.parameters.value
+        / line.parameters.cycle
+        * machine_loads(line)
+        / line.stations["machines"]
     )
     repairs, services = jobs[components["repair"]], jobs[components["service"]]
     lost = repairs["actual_time"]["mean"] * income[stations]
-    failures = sample.components["failures"] - sample.luck[..., 1]
+    failures = sample.components["failures"] - sample.controls[..., 1]
     burdens = failures * (repairs["actual_cost"] + lost)
     burdens += sample.jobs["started"][:, components["service"]] * services["actual_cost"]
     return np.array([np.bincount(components["type"], row) for row in burdens])

@@ -5,7 +5,7 @@ goes to the best balance; then come a block of one for each station for every va
 single moves.
 """
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.variants import VARIANTS
 
 WAIT = 0

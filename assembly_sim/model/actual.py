@@ -11,7 +11,7 @@ import numpy as np
 
 from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.equipment import equipment_of, spares_of
-from assembly_sim.model.figures import LifeFigures, LineArrays
+from assembly_sim.model.parameters import LifeParameters, LineArrays
 from assembly_sim.model.records import Array, dtype_of
 from assembly_sim.model.spec import Line
 
@@ -25,10 +25,10 @@ def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
     arrays = arrays_of(line, plans)
     if line == told:
         return arrays
-    quantum = arrays.figures.quantum
+    quantum = arrays.parameters.quantum
     _, _, machines, components, jobs, _ = equipment_of(told, quantum)
     for own, believed, names in (
-        (arrays.components, components, dtype_of(LifeFigures).names or ()),
+        (arrays.components, components, dtype_of(LifeParameters).names or ()),
         (arrays.components, components, ("counts_from_service", "is_fitted")),
         (arrays.jobs, jobs, ("time", "cost", "fault")),
         (arrays.machines, machines, ("access", "access_cost")),
@@ -37,8 +37,8 @@ def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
         for name in names:
             own[name][:] = believed[name]
     if not line.review_interval:
-        usual = arrays_of(told, plans).figures
-        arrays.figures.review_interval = max(
+        usual = arrays_of(told, plans).parameters
+        arrays.parameters.review_interval = max(
             1, round(usual.review_interval * usual.quantum / quantum)
         )
     return arrays

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model import figures as kinds
+from assembly_sim.model import parameters as kinds
 from assembly_sim.model.equipment import equipment_of, fill_distribution, setups_of, spares_of
-from assembly_sim.model.graph import Graph, for_model, graph_of
+from assembly_sim.model.graph import TaskGraph, for_model, graph_of
 from assembly_sim.model.plant_spec import Release
 from assembly_sim.model.practice import practice_of
 from assembly_sim.model.records import Array, blank, named_fields, set_fields
+from assembly_sim.model.segments import segments_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_of
 from assembly_sim.model.timescales import review_for_lives, time_share
 from assembly_sim.model.units import conversion
 from assembly_sim.model.values import NO_TIME
@@ -43,15 +43,15 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
 
     stations, buffers, machines, components, jobs, stops = equipment_of(line, quantum)
     stations["home_load"] = (loads / quantum).round()
-    models = blank(kinds.ModelFigures, len(graphs))
+    models = blank(kinds.ModelParameters, len(graphs))
     models["value"] = [for_model(line.part_value, model) or 0.0 for model in line.models]
     models["tasks"] = [len(graph.times) for graph in graphs]
     tasks, links = _tasks(graphs, homes, line.reassignment.away_factor, quantum)
 
     review_interval = line.review_interval or CYCLES_PER_REVIEW * (loads / counts).max()
-    figures = blank(kinds.LineFigures, 1).view(np.recarray)[0]
+    parameters = blank(kinds.LineParameters, 1).view(np.recarray)[0]
     set_fields(
-        figures,
+        parameters,
         quantum=quantum,
         cycle=(stations["home_load"] / counts).max().round(),
         best_cycle=min(
@@ -76,19 +76,19 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
         has_inspection=jobs["offered"][components["inspection"]].any(),
         has_hidden=components["hidden"].any(),
     )
-    spells = spells_of(line, conversion("min", line.time_unit) / quantum)
-    _fill_running(figures, line.release or Release(), spells)
+    segments = segments_of(line, conversion("min", line.time_unit) / quantum)
+    _fill_running(parameters, line.release or Release(), segments)
     last_chance = _last_chance(graphs, stations["branch"], tasks.shape[1])
     yields = _relative(mixes @ models["value"] / (mixes @ model_loads / counts).max(axis=1))
     arrays = kinds.LineArrays(
-        figures=figures,
+        parameters=parameters,
         stations=stations,
         buffers=buffers,
         machines=machines,
         components=components,
         jobs=jobs,
         stops=stops,
-        spells=spells,
+        segments=segments,
         practice=practice_of(line, components, quantum),
         spares=spares_of(line, components, quantum),
         models=models,
@@ -103,13 +103,13 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
         offered=_offered(plans),
     )
     if not line.review_interval:
-        figures["review_interval"] = max(figures["review_interval"], review_for_lives(arrays))
+        parameters["review_interval"] = max(parameters["review_interval"], review_for_lives(arrays))
     return arrays
 
 
 def can_reassign(line: kinds.LineArrays) -> bool:
     """Whether any task may go to more than one station."""
-    return bool(line.figures.can_reassign)
+    return bool(line.parameters.can_reassign)
 
 
 def digest_of(line: kinds.LineArrays) -> str:
@@ -119,16 +119,17 @@ def digest_of(line: kinds.LineArrays) -> str:
     return hashlib.sha256(b"".join(field.tobytes() for field in fields.values())).hexdigest()
 
 
-def _fill_running(figures: Any, release: Release, spells: Array) -> None:
+def _fill_running(parameters: Any, release: Release, segments: Array) -> None:
     """The figures of the orders and the calendar."""
-    fill_distribution(figures["order_gap"], release.every or NO_TIME, figures["quantum"])
+    fill_distribution(parameters["order_gap"], release.every or NO_TIME, parameters["quantum"])
     set_fields(
-        figures,
-        crews=spells["crews"].max(),
-        period=spells["length"].sum(),
+        parameters,
+        crews=segments["crews"].max(),
+        period=segments["length"].sum(),
         backlog=release.backlog,
         pallets=release.pallets or NO_LIMIT,
-        pace=max(figures["cycle"], figures["order_gap"]["mean"]) / time_share(spells, "open"),
+        pace=max(parameters["cycle"], parameters["order_gap"]["mean"])
+        / time_share(segments, "open"),
     )
 
 
@@ -162,7 +163,7 @@ def _relative(yields: Array) -> Array:
     return excess.round(9) / (abs(excess).max().round(9) or 1)
 
 
-def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:
+def _quantum(line: Line, graphs: list[TaskGraph], cycle: float) -> float:
     """A time of about a millionth of a cycle that divides the line's fixed times, if one does."""
     fixed = {time for graph in graphs for time in graph.times}
     fixed |= {line.review_interval or 0, line.reassignment.time}
@@ -191,9 +192,9 @@ def _quantum(line: Line, graphs: list[Graph], cycle: float) -> float:
 
 
 def _tasks(
-    graphs: list[Graph], homes: Array, away_factor: float, quantum: float
+    graphs: list[TaskGraph], homes: Array, away_factor: float, quantum: float
 ) -> tuple[Any, Any]:
-    tasks = blank(kinds.TaskFigures, *homes.shape)
+    tasks = blank(kinds.TaskParameters, *homes.shape)
     links: list[int] = []
     for m, graph in enumerate(graphs):
         for t, (time, linked) in enumerate(zip(graph.times, graph.neighbours(), strict=True)):
@@ -218,7 +219,7 @@ def _work_by(tasks: Array, stations: Array) -> Array:
     return work
 
 
-def _last_chance(graphs: list[Graph], branches: Array, longest: int) -> Array:
+def _last_chance(graphs: list[TaskGraph], branches: Array, longest: int) -> Array:
     sets = np.zeros((len(graphs), len(branches), -(-longest // kinds.WORD)), np.int64)
     for m, graph in enumerate(graphs):
         for t, last in enumerate(graph.last):

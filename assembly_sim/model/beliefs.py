@@ -5,7 +5,7 @@ It is the exact Bayesian filter. Like the dynamics, these functions allocate not
 
 import math
 
-from assembly_sim.model.figures import NEVER, ComponentFigures
+from assembly_sim.model.parameters import NEVER, ComponentParameters
 from assembly_sim.model.records import Rows
 from assembly_sim.model.wear_laws import level_after, stay_at
 
@@ -14,95 +14,103 @@ LARGEST_STEP = 1.0
 NEGLIGIBLE = 1e-13
 
 
-def leaving_rate(figures: ComponentFigures, wear_rate: float, level: int) -> float:
-    return wear_rate / stay_at(figures, level) + figures.shock * (level / figures.levels) ** 2
+def leaving_rate(parameters: ComponentParameters, wear_rate: float, level: int) -> float:
+    return (
+        wear_rate / stay_at(parameters, level) + parameters.shock * (level / parameters.levels) ** 2
+    )
 
 
 def age_belief(
-    figures: ComponentFigures, wear_rate: float, belief: Rows[float], room: Rows[float], span: float
+    parameters: ComponentParameters,
+    wear_rate: float,
+    belief: Rows[float],
+    room: Rows[float],
+    span: float,
 ) -> None:
     """Move it on by a `span` of the wear clock without a failure, by Taylor series in steps."""
     fastest = 0.0
-    for level in range(figures.levels):
-        fastest = max(fastest, leaving_rate(figures, wear_rate, level))
+    for level in range(parameters.levels):
+        fastest = max(fastest, leaving_rate(parameters, wear_rate, level))
     steps = math.ceil(fastest * span / LARGEST_STEP)
     for _ in range(steps):
         time, size, order = span / steps, 1.0, 0
-        for level in range(figures.levels):
+        for level in range(parameters.levels):
             room[level] = belief[level]
         while size > NEGLIGIBLE:
             order += 1
             size *= 2 * fastest * time / order
-            for level in range(figures.levels - 1, -1, -1):
-                flow = -room[level] * leaving_rate(figures, wear_rate, level)
+            for level in range(parameters.levels - 1, -1, -1):
+                flow = -room[level] * leaving_rate(parameters, wear_rate, level)
                 if level:
-                    flow += room[level - 1] * wear_rate / stay_at(figures, level - 1)
+                    flow += room[level - 1] * wear_rate / stay_at(parameters, level - 1)
                 room[level] = flow * time / order
                 belief[level] += room[level]
-        normalise(figures, belief)
+        normalise(parameters, belief)
 
 
-def normalise(figures: ComponentFigures, belief: Rows[float]) -> None:
+def normalise(parameters: ComponentParameters, belief: Rows[float]) -> None:
     total = 0.0
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         belief[level] = max(0.0, belief[level])
         total += belief[level]
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         belief[level] /= total
 
 
-def be_sure(figures: ComponentFigures, belief: Rows[float], sure: int) -> None:
-    for level in range(figures.levels):
+def be_sure(parameters: ComponentParameters, belief: Rows[float], sure: int) -> None:
+    for level in range(parameters.levels):
         belief[level] = 1.0 * (level == sure)
 
 
-def nearest_level(figures: ComponentFigures, reading: float) -> int:
-    return int(min(max(reading + 0.5, 0.0), figures.levels - 1.0))
+def nearest_level(parameters: ComponentParameters, reading: float) -> int:
+    return int(min(max(reading + 0.5, 0.0), parameters.levels - 1.0))
 
 
-def weigh(figures: ComponentFigures, belief: Rows[float], reading: float, noise: float) -> None:
+def weigh(
+    parameters: ComponentParameters, belief: Rows[float], reading: float, noise: float
+) -> None:
     """Take in a reading with a normal error of standard deviation `noise`."""
     if noise < NEGLIGIBLE:
-        be_sure(figures, belief, nearest_level(figures, reading))
+        be_sure(parameters, belief, nearest_level(parameters, reading))
         return
     closest = NEVER
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         if belief[level] > 0:
             closest = min(closest, (reading - level) ** 2)
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         if belief[level] > 0:
             belief[level] *= math.exp((closest - (reading - level) ** 2) / (2 * noise * noise))
-    normalise(figures, belief)
+    normalise(parameters, belief)
 
 
 def weigh_failure(
-    figures: ComponentFigures, wear_rate: float, belief: Rows[float], sudden_rate: float
+    parameters: ComponentParameters, wear_rate: float, belief: Rows[float], sudden_rate: float
 ) -> None:
     """Take in a failure, which is likelier from some levels than from others.
 
     `sudden_rate` is the rate of the failures that come at any level alike.
     """
-    last = figures.levels - 1
-    worn_out = wear_rate / stay_at(figures, last)
-    for level in range(figures.levels):
-        rate = sudden_rate + figures.shock * (level / figures.levels) ** 2
+    last = parameters.levels - 1
+    worn_out = wear_rate / stay_at(parameters, last)
+    for level in range(parameters.levels):
+        rate = sudden_rate + parameters.shock * (level / parameters.levels) ** 2
         belief[level] *= rate + worn_out * (1.0 if level == last else NEGLIGIBLE)
-    normalise(figures, belief)
+    normalise(parameters, belief)
 
 
-def restore_belief(figures: ComponentFigures, belief: Rows[float], restores: float) -> None:
+def restore_belief(parameters: ComponentParameters, belief: Rows[float], restores: float) -> None:
     """Change the belief as a job does that removes this share of the wear."""
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         chance = belief[level]
         belief[level] = 0.0
         belief[level_after(level, restores)] += chance
 
 
-def mean_and_doubt(figures: ComponentFigures, belief: Rows[float]) -> tuple[float, float]:
+def mean_and_deviation(parameters: ComponentParameters, belief: Rows[float]) -> tuple[float, float]:
     """The expected level, and its standard deviation."""
     mean = variance = 0.0
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         mean += belief[level] * level
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         variance += belief[level] * (level - mean) ** 2
     return mean, math.sqrt(variance)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model import figures as kinds
+from assembly_sim.model import parameters as kinds
 from assembly_sim.model.activities import ACTIVITY_NAMES, INSPECTION, OVERHAUL, REPAIR, SERVICE
-from assembly_sim.model.figures import NONE
 from assembly_sim.model.members import members_of
+from assembly_sim.model.parameters import NONE
 from assembly_sim.model.practice import REMINDERS
 from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.spec import Line
@@ -35,10 +35,10 @@ def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
     """The records of the stations, buffers, machines, components, jobs and stops."""
     machine_specs = [one for one in line.stations for _ in range(one.machines)]
     members = members_of(line)
-    stations = blank(kinds.StationFigures, len(line.stations))
-    buffers = blank(kinds.BufferFigures, len(line.stations))
-    machines = blank(kinds.MachineFigures, len(machine_specs))
-    components = blank(kinds.ComponentFigures, len(members))
+    stations = blank(kinds.StationParameters, len(line.stations))
+    buffers = blank(kinds.BufferParameters, len(line.stations))
+    machines = blank(kinds.MachineParameters, len(machine_specs))
+    components = blank(kinds.ComponentParameters, len(members))
 
     stations["machines"] = [one.machines for one in line.stations]
     stations["first_machine"], stations["end_machine"] = _nested(stations["machines"])
@@ -86,7 +86,7 @@ def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
 
 def spares_of(line: Line, components: Array, quantum: float) -> Any:
     """Every one in stock, and one for each component that has failed, can be on order."""
-    spares = blank(kinds.SpareFigures, len(line.spares))
+    spares = blank(kinds.SpareParameters, len(line.spares))
     for record, spec in zip(spares, line.spares.values(), strict=True):
         set_fields(record, stock=spec.stock, holding=spec.holding * quantum)
         fill_distribution(record["lead_time"], spec.lead_time, quantum)
@@ -137,7 +137,7 @@ def _fill_tree(stations: Array, tree: Tree) -> None:
 
 def _stops(machine_specs: Sequence[Station], quantum: float) -> Array:
     specs = [stop for machine in machine_specs for stop in machine.stops]
-    stops = blank(kinds.StopFigures, len(specs))
+    stops = blank(kinds.StopParameters, len(specs))
     for record, spec in zip(stops, specs, strict=True):
         fill_distribution(record["between"], spec.mtbf, quantum)
         fill_distribution(record["lasts"], spec.mttr, quantum)
@@ -185,7 +185,7 @@ def _fill_component(record: Any, spec: Component, quantum: float) -> None:
 
 def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Array:
     """A row to wait, then a block for each kind with a row for each component, which it is told."""
-    jobs = blank(kinds.JobFigures, 1 + len(JOB_KEYS) * len(specs))
+    jobs = blank(kinds.JobParameters, 1 + len(JOB_KEYS) * len(specs))
     for j, ((kind, key), (c, spec)) in enumerate(product(JOB_KEYS.items(), enumerate(specs)), 1):
         components[ACTIVITY_NAMES[kind]][c] = j
         set_fields(jobs[j], machine=components["machine"][c], component=c, kind=kind)

@@ -10,7 +10,7 @@ from assembly_sim.model.topology import Tree, never_bypassed, tree_of
 
 
 @dataclass(frozen=True)
-class Graph:
+class TaskGraph:
     """One model's tasks. Predecessors come first; stations are numbered from 0."""
 
     names: tuple[str, ...]
@@ -28,17 +28,17 @@ class Graph:
     visited: tuple[bool, ...]
     """Of each station, whether it is never bypassed."""
 
-    def by_branch(self) -> Iterator[tuple[list[int], list[int], "Graph"]]:
+    def by_branch(self) -> Iterator[tuple[list[int], list[int], "TaskGraph"]]:
         """For each branch that has tasks: those, its stations, and its graph as a line alone."""
         for branch in sorted({self.branches[s] for s in self.first}):
             tasks = [t for t, s in enumerate(self.first) if self.branches[s] == branch]
             stations = [s for s, own in enumerate(self.branches) if own == branch]
             yield tasks, stations, self._part(tasks, stations)
 
-    def _part(self, tasks: list[int], stations: list[int]) -> "Graph":
+    def _part(self, tasks: list[int], stations: list[int]) -> "TaskGraph":
         task = {t: number for number, t in enumerate(tasks)}
         station: dict[int | None, int] = {s: number for number, s in enumerate(stations)}
-        return Graph(
+        return TaskGraph(
             names=tuple(self.names[t] for t in tasks),
             times=tuple(self.times[t] for t in tasks),
             arcs=tuple((task[a], task[b]) for a, b in self.arcs if a in task),
@@ -67,7 +67,7 @@ class Graph:
         return linked
 
 
-def graph_of(line: Line, model: str) -> Graph:
+def graph_of(line: Line, model: str) -> TaskGraph:
     """The graph of one model. Order through a task that the model skips still holds."""
     if not line.tasks:
         return _fixed_graph(line, model)
@@ -94,7 +94,7 @@ def graph_of(line: Line, model: str) -> Graph:
         first[after] = max(first[after], first[before])
     for before, after in reversed(arcs):
         last[before] = min(last[before], last[after])
-    return Graph(
+    return TaskGraph(
         names=tuple(index),
         times=tuple(for_model(task.time, model) for task in tasks),
         arcs=tuple(arcs),
@@ -119,9 +119,9 @@ def for_model(value: Any, model: str) -> Any:
     return value.get(model) if isinstance(value, dict) else value
 
 
-def _fixed_graph(line: Line, model: str) -> Graph:
+def _fixed_graph(line: Line, model: str) -> TaskGraph:
     places = tuple(range(len(line.stations)))
-    return Graph(
+    return TaskGraph(
         names=tuple(station.name for station in line.stations),
         times=tuple(for_model(station.time, model) or 0.0 for station in line.stations),
         arcs=(),

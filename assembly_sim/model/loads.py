@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
 
 
@@ -17,8 +17,8 @@ def setup_loads(line: LineArrays) -> Array:
     """[S] the mean time of set-ups for each part. Each machine sets up for itself."""
     mixes = line.mixes[1:] if len(line.mixes) > 1 else line.mixes
     a_batch = np.einsum("ka,sab,kb->s", mixes, line.setups, mixes) / len(mixes)
-    machines = np.minimum(line.stations["machines"], line.figures.batch)
-    return np.append(a_batch, 0)[line.stations["setups"]] * machines / line.figures.batch
+    machines = np.minimum(line.stations["machines"], line.parameters.batch)
+    return np.append(a_batch, 0)[line.stations["setups"]] * machines / line.parameters.batch
 
 
 def rework_loads(line: LineArrays, squared_wear: float) -> tuple[Array, Array]:

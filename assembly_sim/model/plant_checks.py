@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 
 from assembly_sim.model import limits
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import WEEK, read_hours
 from assembly_sim.model.members import Member, members_of
-from assembly_sim.model.plant_spec import Habit
+from assembly_sim.model.parameters import NEVER
+from assembly_sim.model.plant_spec import PracticeEntry
 from assembly_sim.model.practice import ALL, PRACTISED, practised
+from assembly_sim.model.segments import segments_of, weeks_between, weeks_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_of, weeks_between, weeks_of
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
 from assembly_sim.support.errors import suggestion
 from assembly_sim.support.settings import Location, Problem
@@ -85,10 +85,10 @@ def _hours(line: Line) -> Iterator[Problem]:
 
 
 def _duty(line: Line) -> Iterator[Problem]:
-    spells = spells_of(line)
-    if not spells["open"].any():
+    segments = segments_of(line)
+    if not segments["open"].any():
         yield Problem(("calendar",), "the line is never open. Add a shift, or shorten the breaks")
-    elif not spells["crews"].any():
+    elif not segments["crews"].any():
         text = "no crew is ever on duty. Make it at least 1, or give a window `crews`"
         yield Problem(("crews",), text)
 
@@ -111,7 +111,7 @@ def _practice(line: Line, has_sound_calendar: bool) -> Iterator[Problem]:
 
 
 def _job_problems(
-    line: Line, habit: Habit, members: list[Member], name: str, key: str, room: float
+    line: Line, habit: PracticeEntry, members: list[Member], name: str, key: str, room: float
 ) -> Iterator[str]:
     if not (chosen := practised(members, [name], key)):
         names = dict.fromkeys(n for member in members for n in sorted(member.answers_to))
@@ -132,8 +132,8 @@ def _job_problems(
 
 
 def _longest_window(line: Line) -> float:
-    spells = spells_of(line)
-    lengths = (spells["length"] + spells["window_goes_on"])[
-        spells["window"] & (spells["crews"] > 0)
+    segments = segments_of(line)
+    lengths = (segments["length"] + segments["window_goes_on"])[
+        segments["window"] & (segments["crews"] > 0)
     ]
     return float(lengths.max(initial=0)) * conversion("min", line.time_unit)

@@ -184,7 +184,7 @@ class Calendar(Settings):
         return start or None
 
 
-class Habit(Settings):
+class PracticeEntry(Settings):
     """An entry of `practice`: a planned job, and when it falls due, whichever comes first."""
 
     service: Names = ()

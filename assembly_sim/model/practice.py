@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.model import limits
-from assembly_sim.model.figures import NEVER, LineArrays, PracticeFigures
 from assembly_sim.model.members import Member, members_of
+from assembly_sim.model.parameters import NEVER, LineArrays, PracticeParameters
 from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.spec import Line
 
@@ -31,13 +31,13 @@ def practised(members: list[Member], names: Collection[str], key: str) -> list[i
 
 
 def practice_of(line: Line, components: Array, quantum: float) -> Any:
-    """`PracticeFigures`. Tells `components` when their practice falls due."""
-    members, blocks = members_of(line), [blank(PracticeFigures, 0)]
+    """`PracticeParameters`. Tells `components` when their practice falls due."""
+    members, blocks = members_of(line), [blank(PracticeParameters, 0)]
     for (kind, key), habit in product(PRACTISED.items(), line.practice):
         chosen = practised(members, getattr(habit, kind), key)
         every, after = (np.rint((t or NEVER) / quantum).clip(1) for t in (habit.every, habit.after))
         parts, looks = habit.after_parts or NEVER, kind == "inspect"
-        blocks.append(block := blank(PracticeFigures, len(chosen)))
+        blocks.append(block := blank(PracticeParameters, len(chosen)))
         set_fields(
             block,
             job=components["inspection" if looks else kind][chosen],

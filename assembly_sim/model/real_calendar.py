@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.model.dates import days_in, monday_of, public_holidays, read_days
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.hours import DAY, WEEK, read_hours
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.plant_spec import Calendar
 from assembly_sim.model.records import Array
+from assembly_sim.model.segments import segments_from, segments_of, weeks_between, weeks_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_from, spells_of, weeks_between, weeks_of
 from assembly_sim.model.timescales import time_share
 from assembly_sim.model.units import conversion, unit_of
 
@@ -29,8 +29,8 @@ def closed_days(calendar: Calendar, first: date, last: date) -> set[date]:
     return {day for day in days if first <= day <= last}
 
 
-def real_spells(line: Line, origin: date, first: date, weeks: int, minute: float = 1) -> Any:
-    """As `spells_of`, but true to the dates for so many weeks from the Monday `first`.
+def real_segments(line: Line, origin: date, first: date, weeks: int, minute: float = 1) -> Any:
+    """As `segments_of`, but true to the dates for so many weeks from the Monday `first`.
 
     The pattern's first week is that of the Monday `origin`.
     """
@@ -59,13 +59,14 @@ def real_spells(line: Line, origin: date, first: date, weeks: int, minute: float
         own = own[own[:, 0] // DAY == (one.only_on - first).days] if one.only_on else held(own)
         windows.append((one, cut(own)))
     shifts, breaks = cut(held(weekly(*calendar.shifts))), cut(weekly(*calendar.breaks))
-    return spells_from(line.crews, shifts, breaks, windows, period, minute)
+    return segments_from(line.crews, shifts, breaks, windows, period, minute)
 
 
 def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -> LineArrays:
     """The line for the weeks after the date `now`, which is at `time` on its own clock.
 
-    Its spells begin with this round of the pattern and go on past its `period`, so the line can be
+    Its segments begin with this round of the pattern and go on past its `period`, so the line can
+    be
     started only at `time`.
     """
     if not (spec.calendar and spec.calendar.has_dates):
@@ -74,7 +75,7 @@ def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -
     past = int((time / minute + 1e-6) // WEEK) % weeks_of(spec)
     first, weeks = monday_of(now.date()) - timedelta(weeks=past), weeks_of(spec) + WEEKS_AHEAD
     return line._replace(
-        spells=real_spells(spec, first, first, weeks, minute / line.figures.quantum)
+        segments=real_segments(spec, first, first, weeks, minute / line.parameters.quantum)
     )
 
 
@@ -92,8 +93,8 @@ def working_year(line: Line) -> float:
         return year
     ends = [read_days(text)[1] for text in calendar.closed or ()]
     first = monday_of(max(ends)) - timedelta(weeks=51) if ends else calendar.start or SOME_YEAR
-    real = real_spells(line, first, first, 52)
-    return year * time_share(real, "open") / time_share(spells_of(line), "open")
+    real = real_segments(line, first, first, 52)
+    return year * time_share(real, "open") / time_share(segments_of(line), "open")
 
 
 def year_words(time_unit: str) -> str:

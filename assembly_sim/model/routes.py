@@ -1,6 +1,6 @@
 """The ways between two stations, in the Python that both engines run. See also `topology`."""
 
-from assembly_sim.model.figures import LineArrays, TaskFigures
+from assembly_sim.model.parameters import LineArrays, TaskParameters
 from assembly_sim.model.records import Rows
 
 
@@ -27,16 +27,18 @@ def steps_between(line: LineArrays, s: int, other: int) -> int:
 def listed_near(line: LineArrays, s: int, steps: int) -> tuple[int, int]:
     """The first and the last of a range that holds every station within so many steps of s."""
     last = len(line.stations) - 1
-    if line.figures.has_joins:
+    if line.parameters.has_joins:
         return 0, last
     return max(0, s - steps), min(last, s + steps)
 
 
-def time_at(task: TaskFigures, s: int) -> float:
+def time_at(task: TaskParameters, s: int) -> float:
     return task.time if s == task.home else task.away_time
 
 
-def open_stations(line: LineArrays, task: TaskFigures, t: int, plan: Rows[int]) -> tuple[int, int]:
+def open_stations(
+    line: LineArrays, task: TaskParameters, t: int, plan: Rows[int]
+) -> tuple[int, int]:
     """The first and the last station to which a task may go, in one model's plan.
 
     Of the stations between the two, it may go to those on its own branch.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from assembly_sim.model.graph import Graph, graph_of
+from assembly_sim.model.graph import TaskGraph, graph_of
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
@@ -98,7 +98,7 @@ def _in_tasks(trained: Line, plans: Array, other: Line) -> Iterator[str]:
             yield from _in_places(other, had, has, plans[HOME, NORMAL, 0, m])
 
 
-def _in_places(line: Line, had: Graph, has: Graph, homes: Array) -> Iterator[str]:
+def _in_places(line: Line, had: TaskGraph, has: TaskGraph, homes: Array) -> Iterator[str]:
     names = [station.name for station in line.stations]
     for t, task in enumerate(has.names):
         if (pin := has.pins[t]) is not None and pin != homes[t]:

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from assembly_sim.model import limits
-from assembly_sim.model.plant_spec import Calendar, Habit, Measured, Release, Spare
+from assembly_sim.model.plant_spec import Calendar, Measured, PracticeEntry, Release, Spare
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.values import (
     LISTED,
@@ -83,7 +83,9 @@ class Line(Settings):
     interrupted_part: Literal["resume", "scrap"] = "resume"
     release: Release | None = None
     calendar: Calendar | None = None
-    practice: Annotated[tuple[Habit, ...], Field(max_length=limits.PRACTICE_ENTRIES), LISTED] = ()
+    practice: Annotated[
+        tuple[PracticeEntry, ...], Field(max_length=limits.PRACTICE_ENTRIES), LISTED
+    ] = ()
     measured: Measured | None = None
     spares: Annotated[dict[Name, Spare], Field(max_length=limits.SPARES)] = Field(
         default_factory=dict

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import stays_of
 
@@ -19,26 +19,28 @@ RANDOM_GAPS = 5, 100
 """A life counts as at most so many times between random failures: if repairs renew, and if not."""
 
 
-def time_share(spells: Any, trait: str) -> float:
+def time_share(segments: Any, trait: str) -> float:
     """The share of all time that is `open`, or that is in a `shift` or a `window`."""
-    return float(np.average(spells[trait], weights=spells["length"] if len(spells) > 1 else None))
+    return float(
+        np.average(segments[trait], weights=segments["length"] if len(segments) > 1 else None)
+    )
 
 
 def cycle_time(line: LineArrays) -> float:
     """The least mean time between two parts, over all time."""
-    return float(line.figures.pace * line.figures.quantum)
+    return float(line.parameters.pace * line.parameters.quantum)
 
 
 def machine_loads(line: LineArrays) -> Array:
     """[S] the load on each of a station's machines, against the heaviest."""
-    return line.stations["home_load"] / line.stations["machines"] / line.figures.cycle
+    return line.stations["home_load"] / line.stations["machines"] / line.parameters.cycle
 
 
 def busy_shares(line: LineArrays) -> Array:
     """[C] about the share of all time for which each component's wear clock runs."""
     loads = np.maximum(machine_loads(line)[line.components["station"]], 0.25)
     return np.where(
-        line.components["calendar"], 1, loads * (line.figures.cycle / line.figures.pace)
+        line.components["calendar"], 1, loads * (line.parameters.cycle / line.parameters.pace)
     )
 
 
@@ -54,7 +56,7 @@ def _lives(line: LineArrays) -> Array:
     components = line.components
     repairs = line.jobs["time"]["mean"][components["repair"]]
     spans = _reachable_lives(line) / busy_shares(line) + repairs
-    return spans[components["wears"]] / line.figures.pace
+    return spans[components["wears"]] / line.parameters.pace
 
 
 def life_in_cycles(line: LineArrays) -> float:
@@ -63,7 +65,7 @@ def life_in_cycles(line: LineArrays) -> float:
 
 
 def has_long_lives(line: LineArrays) -> bool:
-    return bool(life_in_cycles(line) * line.figures.lot > LONG_LIFE)
+    return bool(life_in_cycles(line) * line.parameters.lot > LONG_LIFE)
 
 
 def review_for_lives(line: LineArrays) -> float:
@@ -75,18 +77,20 @@ def review_for_lives(line: LineArrays) -> float:
         return 0
     hidden = line.components[line.components["hidden"]]
     warnings = stays_of(hidden)[np.arange(len(hidden)), hidden["levels"] - 1] if len(hidden) else []
-    shortest = min(_lives(line).min() * line.figures.cycle, 3 * np.min(warnings, initial=math.inf))
+    shortest = min(
+        _lives(line).min() * line.parameters.cycle, 3 * np.min(warnings, initial=math.inf)
+    )
     return round(shortest / REVIEWS_A_LIFE)
 
 
 def whole_rounds(line: LineArrays, time: float) -> float:
     """The nearest time that holds every part of the calendar equally often."""
-    period = line.figures.period
+    period = line.parameters.period
     if period == math.inf:
         return time
     dates = line.practice["every"]
-    dates = dates[(dates * line.figures.quantum <= time / 2)]
-    period = dates[dates % period == 0].max(initial=period) * line.figures.quantum
+    dates = dates[(dates * line.parameters.quantum <= time / 2)]
+    period = dates[dates % period == 0].max(initial=period) * line.parameters.quantum
     return float(f"{max(1, round(time / period)) * period:.12g}")
 
 
@@ -99,7 +103,9 @@ def default_warmup(line: LineArrays) -> float:
     lives = 0.5 if has_long_lives(line) else 1.5
     cycles = max(100, lives * life_in_cycles(line), min(MOST_FILLING, 10 * places))
     weeks = (
-        min(line.figures.period / line.figures.pace, MOST_FILLING) if len(line.spells) > 1 else 0
+        min(line.parameters.period / line.parameters.pace, MOST_FILLING)
+        if len(line.segments) > 1
+        else 0
     )
     return _rounded(max(cycles, weeks)) * cycle_time(line)
 

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from assembly_sim.model.figures import NONE
+from assembly_sim.model.parameters import NONE
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 

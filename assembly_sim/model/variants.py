@@ -11,7 +11,7 @@ class Variant(NamedTuple):
     name: str
     weight: float
     """How much more the station's load counts than another's. Infinite empties it."""
-    move_price: float
+    move_penalty: float
     """The share of the cycle time that a move must save."""
     before: int = 5
     """With `after`, how many stations on either side may share its work."""

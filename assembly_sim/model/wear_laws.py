@@ -4,29 +4,29 @@ import math
 
 import numpy as np
 
-from assembly_sim.model.figures import ComponentFigures, FaultFigures, LifeFigures
 from assembly_sim.model.limits import FINE_LEVELS
+from assembly_sim.model.parameters import ComponentParameters, FaultParameters, LifeParameters
 from assembly_sim.model.records import Array
 
 FASTEST = 1000.0
 """Ageing multiplies the wear rate by no more than this, so that time always moves on."""
 
 
-def hazard(figures: ComponentFigures | LifeFigures, age: float) -> float:
+def hazard(parameters: ComponentParameters | LifeParameters, age: float) -> float:
     """The Weibull cumulative hazard."""
-    return (age / figures.scale) ** figures.shape
+    return (age / parameters.scale) ** parameters.shape
 
 
-def worn_share(figures: ComponentFigures | LifeFigures, level: int, age: float) -> float:
+def worn_share(parameters: ComponentParameters | LifeParameters, level: int, age: float) -> float:
     """x: 0 when new, 1 when failed."""
-    if figures.weibull and level < figures.levels:
-        return -math.expm1(-hazard(figures, age))
-    return level / figures.levels
+    if parameters.weibull and level < parameters.levels:
+        return -math.expm1(-hazard(parameters, age))
+    return level / parameters.levels
 
 
-def level_at_age(figures: ComponentFigures, age: float) -> int:
+def level_at_age(parameters: ComponentParameters, age: float) -> int:
     """The level of a Weibull component that has not failed."""
-    return min(figures.levels - 1, int(worn_share(figures, 0, age) * figures.levels))
+    return min(parameters.levels - 1, int(worn_share(parameters, 0, age) * parameters.levels))
 
 
 def level_after(level: int, restores: float) -> int:
@@ -34,7 +34,7 @@ def level_after(level: int, restores: float) -> int:
     return int(level * (1 - restores) + 1e-9)
 
 
-def fault_left(fault: FaultFigures, time: float) -> float:
+def fault_left(fault: FaultParameters, time: float) -> float:
     """Return the chance that a job has planted a fault, given that none has failed in `time`."""
     if not 0 < fault.chance < 1:
         return fault.chance
@@ -42,9 +42,9 @@ def fault_left(fault: FaultFigures, time: float) -> float:
     return unseen / (1 - fault.chance + unseen)
 
 
-def stay_at(figures: ComponentFigures | LifeFigures, level: int) -> float:
+def stay_at(parameters: ComponentParameters | LifeParameters, level: int) -> float:
     """The mean time at a Markov level, before ageing."""
-    return figures.stays[level] if figures.uneven else figures.life / figures.levels
+    return parameters.stays[level] if parameters.uneven else parameters.life / parameters.levels
 
 
 def stays_of(components: Array) -> Array:
@@ -54,6 +54,6 @@ def stays_of(components: Array) -> Array:
     return np.where(components["uneven"][:, None], components["stays"][:, levels], even[:, None])
 
 
-def aged_rate(figures: ComponentFigures, services: int) -> float:
+def aged_rate(parameters: ComponentParameters, services: int) -> float:
     """How many times faster it wears after so many services."""
-    return math.exp(min(math.log(FASTEST), services * math.log(figures.aging)))
+    return math.exp(min(math.log(FASTEST), services * math.log(parameters.aging)))

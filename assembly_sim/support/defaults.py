@@ -13,7 +13,7 @@ CONF = Path(str(files("assembly_sim.conf")))
 FOR_HYDRA_ONLY = "shared"
 
 
-class Group(NamedTuple):
+class ConfigGroup(NamedTuple):
     """A choice among the files of a folder."""
 
     name: str
@@ -24,14 +24,14 @@ class Group(NamedTuple):
         return sorted(file.stem for file in (CONF / self.name).glob("*.yaml"))
 
 
-def parts_of(name: str, group: str = "") -> Iterator[Path | Group]:
+def parts_of(name: str, group: str = "") -> Iterator[Path | ConfigGroup]:
     """What a config is made of, in the order of its `defaults`: later parts win."""
-    if name not in (options := Group(group, None).options):
+    if name not in (options := ConfigGroup(group, None).options):
         raise InputError(f"unknown {group} {name!r}. {suggestion(name, options)}")
     file = CONF / group / f"{name}.yaml"
     for entry in yaml.safe_load(file.read_bytes()).get("defaults", ["_self_"]):
         if isinstance(entry, dict):
-            yield from (Group(*choice) for choice in entry.items())
+            yield from (ConfigGroup(*choice) for choice in entry.items())
         elif entry == "_self_":
             yield file
         elif entry != FOR_HYDRA_ONLY:

@@ -32,9 +32,9 @@ def ratio_interval(top: Array, bottom: Array | float) -> Interval:
     return _around(ratio, (top - ratio * bottom) / bottom.mean())
 
 
-def gain_interval(profits: Array, yardstick: Array) -> Interval:
+def gain_interval(profits: Array, baselines: Array) -> Interval:
     """The paired difference as a share of the yardstick's size: above 0 is better, even in loss."""
-    return ratio_interval(profits - yardstick, yardstick * np.sign(yardstick.mean()))
+    return ratio_interval(profits - baselines, baselines * np.sign(baselines.mean()))
 
 
 def widened(interval: Interval, margin: float) -> Interval:
@@ -58,20 +58,20 @@ def standing(gain: Interval) -> str:
     return "behind" if gain["high"] is not None and gain["high"] < 0 else "unclear"
 
 
-def luck_prices(profits: Array, luck: Array, least: Array) -> Array:
+def control_coefficients(profits: Array, controls: Array, least: Array) -> Array:
     """What each kind of luck is worth, by ridge regression over replications.
 
     A kind that has hardly varied by its `least` gets a price near 0, and not a wild one.
     """
-    ridge = np.diag(np.broadcast_to(least, luck.shape[1:]).ravel())
-    columns = np.vstack([(luck - luck.mean(axis=0)).reshape(len(luck), -1), ridge])
+    ridge = np.diag(np.broadcast_to(least, controls.shape[1:]).ravel())
+    columns = np.vstack([(controls - controls.mean(axis=0)).reshape(len(controls), -1), ridge])
     values = np.append(profits - profits.mean(), np.zeros(len(ridge)))
-    return np.linalg.lstsq(columns, values, 1e-9)[0].reshape(luck.shape[1:])
+    return np.linalg.lstsq(columns, values, 1e-9)[0].reshape(controls.shape[1:])
 
 
-def without_luck(profits: Array, luck: Array, prices: Array) -> Array:
+def subtract_controls(profits: Array, controls: Array, prices: Array) -> Array:
     """Profits with the same expectation and less noise."""
-    return profits - (luck * prices).sum(axis=(1, 2))
+    return profits - (controls * prices).sum(axis=(1, 2))
 
 
 def _around(mean: float, values: Array) -> Interval:

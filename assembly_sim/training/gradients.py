@@ -3,7 +3,7 @@
 import numpy as np
 
 from assembly_sim.agents.gradients import LayerCheck, check_gradients
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy, simple_rule
 from assembly_sim.sim.engines.coarse import coarse

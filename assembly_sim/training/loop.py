@@ -9,7 +9,7 @@ import torch
 from assembly_sim.agents.agent import Agent, Weights
 from assembly_sim.agents.replay import Step
 from assembly_sim.agents.targets import soft_update
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -18,9 +18,9 @@ from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.sim.engines.worn_start import WornStart
 from assembly_sim.support.plugins import plugged_in
-from assembly_sim.training.own_parts import learner_of
+from assembly_sim.training.plugin_parts import learner_of
 from assembly_sim.training.rewards import Rewards
-from assembly_sim.training.roles import LearnedPolicy, Player, shape_of, view_for
+from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes, learning_roles, sizes_for
 
@@ -77,13 +77,13 @@ class Trainer:
     @property
     def policy(self) -> LearnedPolicy:
         """The averaged networks, with the first of the learner's `margins`."""
-        players = {
-            role: Player(
+        role_networks = {
+            role: RoleNetwork(
                 self.views[role], agent.shape, self.averages[role], self.learner.margins[0]
             )
             for role, agent in self.agents.items()
         }
-        return LearnedPolicy(players, self.partner)
+        return LearnedPolicy(role_networks, self.partner)
 
     def weights(self) -> dict[Role, Weights]:
         return {role: agent.network.state_dict() for role, agent in self.agents.items()}
@@ -130,8 +130,10 @@ class Trainer:
         self.step += 1
         for role, agent in self.agents.items():
             own = self.views[role].features.by_component
-            luck = signal.luck if own else np.add.reduceat(signal.luck, self.firsts, axis=1)
-            outcome = signal._replace(luck=luck)
+            controls = (
+                signal.controls if own else np.add.reduceat(signal.controls, self.firsts, axis=1)
+            )
+            outcome = signal._replace(controls=controls)
             agent.remember(Step(*seen[role], *outcome, last, explored))
             agent.imitation = self.learner.imitation.at(progress)
             if self.step % self.learner.update_every == 0:

@@ -19,26 +19,26 @@ class Monitor:
     def __init__(self, folder: Path, decisions: int, latest: Mapping[str, float]) -> None:
         """Figures after `decisions`, left by a run that was stopped, are dropped.
 
-        `latest`, that run's `figures` at its save, stands in until the agents' next update.
+        `latest`, that run's `metrics` at its save, stands in until the agents' next update.
         """
         _outlast_events_in(folder)
         threading.excepthook = _unless_os_error
         self.writer = SummaryWriter(str(folder), purge_step=decisions + 1)
         self.mark, self.latest = (time.perf_counter(), decisions), latest
 
-    def figures(self, trainer: Trainer) -> dict[str, float]:
-        figures = dict(self.latest)
+    def metrics(self, trainer: Trainer) -> dict[str, float]:
+        metrics = dict(self.latest)
         for role, agent in trainer.agents.items():
-            figures |= {f"{role}/{name}": float(value) for name, value in agent.figures.items()}
+            metrics |= {f"{role}/{name}": float(value) for name, value in agent.metrics.items()}
             norms = agent.gradient_norms()
-            figures |= {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
-        return figures
+            metrics |= {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
+        return metrics
 
     def learning(self, trainer: Trainer) -> None:
         (then, before), now, decisions = self.mark, time.perf_counter(), trainer.decisions
         self.mark = now, decisions
         speed = {"speed/decisions_per_second": (decisions - before) / (now - then)}
-        for tag, value in (speed | self.figures(trainer)).items():
+        for tag, value in (speed | self.metrics(trainer)).items():
             self.writer.add_scalar(tag, value, decisions)
 
     def evaluation(self, decisions: int, learned: float, best_rule: float) -> None:
@@ -51,11 +51,11 @@ class Monitor:
         self.writer.add_custom_scalars({"evaluation": {"profit rate": lines}})
 
     def outcome(
-        self, spec: Line, settings: TrainSettings, figures: Mapping[str, float], step: int
+        self, spec: Line, settings: TrainSettings, metrics: Mapping[str, float], step: int
     ) -> None:
         """A row of the HParams tab."""
         row = _flat({"line": _outline(spec)} | settings.model_dump(mode="json"))
-        self.writer.add_hparams(row, dict(figures), run_name=".", global_step=step)
+        self.writer.add_hparams(row, dict(metrics), run_name=".", global_step=step)
 
     def flush(self) -> None:
         self.writer.flush()

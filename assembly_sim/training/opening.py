@@ -11,9 +11,9 @@ def open_run(folder: RunFolder, spec: Line, settings: TrainSettings) -> None:
     """Start a new run in a claimed folder, in place of any finished one."""
     check_not_resumable(folder)
     if folder.is_finished:  # a run that is refused must not have cost the last one
-        from assembly_sim.training.cautions import training_cautions
+        from assembly_sim.training.run_warnings import training_warnings
 
-        training_cautions(spec, settings)
+        training_warnings(spec, settings)
     folder.clear()
     folder.write_settings(settings)
     folder.write_line(spec)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.economics import money_scale
 from assembly_sim.sim.engines.engine import Totals
@@ -16,7 +16,7 @@ RATE_MEMORY = 0.01
 class Signal(NamedTuple):
     rewards: Array
     discounts: Array
-    luck: Array
+    controls: Array
 
 
 class Rewards:
@@ -39,4 +39,4 @@ class Rewards:
                 self.running[name] += RATE_MEMORY * (float(gained.mean()) - self.running[name])
             rate = self.running["profit"] / self.running["time"] if self.running["time"] else 0.0
             rewards = rewards - rate * elapsed + discounts * after.stock - before.stock
-        return Signal(rewards / self.scale, discounts, after.luck - before.luck)
+        return Signal(rewards / self.scale, discounts, after.controls - before.controls)

@@ -7,21 +7,21 @@ import numpy as np
 from torch import nn
 
 from assembly_sim.agents.agent import best_actions
-from assembly_sim.agents.shape import Graph, Shape
+from assembly_sim.agents.shape import Shape, UnitGraph
 from assembly_sim.model.actions import VARIANT_COUNT
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.topology import Tree
 from assembly_sim.policies.features import views
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.sim.core.decisions import features_v1
-from assembly_sim.sim.core.dynamics.luck import LUCKS
+from assembly_sim.sim.core.dynamics.control_variates import CONTROLS
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.worn_start import WearLimits
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.unit_figures import unit_figures
+from assembly_sim.training.static_features import static_features_of
 
 VARIANT_FEATURES = ("covered", "quickly covered", "covered upstream", "relieved", "eased")
 DOWN_FEATURES = ("failed", "in service", "in repair", "machines down")
@@ -47,8 +47,8 @@ def view_for(
     return view.advised_by(rule) if settings.learner.advice else view
 
 
-def shape_of(view: views.View, line: LineArrays, figures: Array | None = None) -> Shape:
-    """`figures` are each component's; by default those of this line."""
+def shape_of(view: views.View, line: LineArrays, static_features: Array | None = None) -> Shape:
+    """`static_features` are each component's; by default those of this line."""
     return Shape(
         width=view.width,
         actions=view.choices,
@@ -58,22 +58,24 @@ def shape_of(view: views.View, line: LineArrays, figures: Array | None = None) -
         listed=view.listed,
         listed_width=views.MOVE_WIDTH,
         notes=len(view.shown_notes),
-        lucks=len(LUCKS),
-        graph=unit_graph(view, line, unit_figures(line) if figures is None else figures),
+        control_count=len(CONTROLS),
+        graph=unit_graph(
+            view, line, static_features_of(line) if static_features is None else static_features
+        ),
     )
 
 
-def unit_graph(view: views.View, line: LineArrays, figures: Array) -> Graph:
+def unit_graph(view: views.View, line: LineArrays, static_features: Array) -> UnitGraph:
     """A station has the mean of its components' figures."""
     groups, places = line.components["machine"], line.components["station"]
     if not view.features.by_component:
-        sums = np.add.reduceat(figures, line.stations["first_component"])
-        figures = sums / np.bincount(places)[:, None]
+        sums = np.add.reduceat(static_features, line.stations["first_component"])
+        static_features = sums / np.bincount(places)[:, None]
         groups = places = np.arange(len(line.stations))
     steps = Tree(tuple(line.stations["next"].tolist())).steps()
-    graph = Graph(groups.copy(), places.copy(), steps, figures)
+    graph = UnitGraph(groups.copy(), places.copy(), steps, static_features)
     if isinstance(view, views.JobView):
-        offered = (True, line.figures.has_overhaul, line.figures.has_inspection)
+        offered = (True, line.parameters.has_overhaul, line.parameters.has_inspection)
         return replace(graph, kinds=tuple(np.flatnonzero(offered).tolist()))
     if not isinstance(view, views.PlanView):
         return graph
@@ -88,7 +90,7 @@ def unit_graph(view: views.View, line: LineArrays, figures: Array) -> Graph:
 
 
 @dataclass(frozen=True)
-class Player:
+class RoleNetwork:
     view: views.View
     shape: Shape
     network: nn.Module
@@ -109,30 +111,30 @@ class Player:
 class LearnedPolicy(Policy):
     """Each network's best action. `partner`, the advising rule, plays any other role."""
 
-    players: dict[Role, Player]
+    role_networks: dict[Role, RoleNetwork]
     partner: Policy
 
     def with_margins(self, margins: Mapping[Role, float]) -> "LearnedPolicy":
-        own = {role: replace(one, margin=margins[role]) for role, one in self.players.items()}
-        return replace(self, players=own)
+        own = {role: replace(one, margin=margins[role]) for role, one in self.role_networks.items()}
+        return replace(self, role_networks=own)
 
-    def player_of(self, role: Role) -> Player | None:
+    def network_for(self, role: Role) -> RoleNetwork | None:
         """None if the rule decides."""
-        player = self.players.get(role)
-        return None if player is None or player.defers else player
+        role_network = self.role_networks.get(role)
+        return None if role_network is None or role_network.defers else role_network
 
     def jobs(self, engine: Engine) -> Array:
-        player = self.player_of("maintenance")
-        return player.actions(engine) if player else self.partner.jobs(engine)
+        role_network = self.network_for("maintenance")
+        return role_network.actions(engine) if role_network else self.partner.jobs(engine)
 
     def plans(self, engine: Engine) -> Array:
-        player = self.player_of("reassignment")
-        return player.actions(engine) if player else self.partner.plans(engine)
+        role_network = self.network_for("reassignment")
+        return role_network.actions(engine) if role_network else self.partner.plans(engine)
 
     @property
     def only_follows(self) -> bool:
         """Whether the partner makes every decision."""
-        return not any(map(self.player_of, self.players))
+        return not any(map(self.network_for, self.role_networks))
 
     @property
     def decider(self) -> Hashable:

@@ -8,10 +8,10 @@ from typing import Any
 
 from assembly_sim.agents.agent import STALLED_AFTER, DivergedError, Weights
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
-from assembly_sim.evaluation.bench import Bench
-from assembly_sim.evaluation.cautions import announced
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.first_answer import first_answer
-from assembly_sim.evaluation.log_check import doubted_types
+from assembly_sim.evaluation.log_check import types_unlike_log
+from assembly_sim.evaluation.run_warnings import announced
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.runs import checkpoints
 from assembly_sim.io.runs.folder import RunFolder
@@ -25,23 +25,23 @@ from assembly_sim.policies.rules.tuning import tune_rules
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import Progress
-from assembly_sim.training.cautions import coarse_cautions, training_cautions
 from assembly_sim.training.devices import chosen_device, torch_threads
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.opening import same_settings
 from assembly_sim.training.roles import DEFERRING, LearnedPolicy
-from assembly_sim.training.selection import Selection
+from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes, sizes_for
+from assembly_sim.training.static_features import static_features_of
 from assembly_sim.training.stopping import StopRequested, StopRequests, stop_requests
 from assembly_sim.training.trained import Trained
-from assembly_sim.training.unit_figures import unit_figures
+from assembly_sim.training.validation import Validator
 from assembly_sim.training.warm_start import borrowed_weights
 
 log = logging.getLogger(__name__)
 
-FIGURE_POINTS = 200
+METRIC_POINTS = 200
 START_AFRESH = "Delete it to train this run again from the start"
 
 
@@ -67,19 +67,19 @@ class _Run:
         if folder.resume_file.exists():
             saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
         progress.begin("Checking the line")
-        self.warnings = announced(training_cautions(spec, settings))
+        self.warnings = announced(training_warnings(spec, settings))
         borrowed, features = ({}, 0) if saved else borrowed_weights(home_arrays(spec), settings)
         self.trained = self.reopen(saved, spec) if saved else self.prepare(spec, features)
         line = self.trained.arrays()
-        rule = RulePolicy(line, self.trained.yardstick.best)
-        self.bench = Bench.set_up(spec, line, settings, rule)
+        rule = RulePolicy(line, self.trained.baselines.best)
+        self.experiment = Experiment.set_up(spec, line, settings, rule)
         if not saved:
-            log.info(first_answer(self.bench, rule.rule))
-        plain = self.bench
+            log.info(first_answer(self.experiment, rule.rule))
+        plain = self.experiment
         if spec.practice:
-            plain = Bench.set_up(spec, without_practice(line), settings, rule)
+            plain = Experiment.set_up(spec, without_practice(line), settings, rule)
         rough = self.trained.rough(plain)
-        self.selection = Selection(rough, RulePolicy(rough.line, rule.rule))
+        self.selection = Validator(rough, RulePolicy(rough.line, rule.rule))
         sizes = Sizes(**saved["trainer"]["sizes"]) if saved else sizes_for(line, settings, features)
         self.trainer = Trainer(rough.line, settings, self.selection.rule, self.device, sizes)
         if saved:
@@ -93,12 +93,12 @@ class _Run:
 
     def prepare(self, spec: Line, features: int) -> Trained:
         line, settings = planned_arrays(spec, self.progress), self.settings
-        as_today = doubted_types(spec, line, settings)
-        yardstick = tune_rules(
+        as_today = types_unlike_log(spec, line, settings)
+        baselines = tune_rules(
             line, settings.tuning.effort, settings.threads, self.progress, as_today
         )
-        figures = unit_figures(coarse(line))
-        return Trained(spec, line.plans, settings, yardstick, {}, features, figures)
+        figures = static_features_of(coarse(line))
+        return Trained(spec, line.plans, settings, baselines, {}, features, figures)
 
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
         path = self.folder.resume_file
@@ -122,7 +122,7 @@ class _Run:
 
     def policy_of(self, weights: dict[Role, Weights], margins: dict[Role, float]) -> LearnedPolicy:
         trained = replace(self.trained, weights=weights, margins=margins)
-        return trained.policy(self.selection.bench.line)
+        return trained.policy(self.selection.experiment.line)
 
     def complete(self) -> None:
         try:
@@ -151,7 +151,7 @@ class _Run:
         self.evaluate_if_due(stop)
         while trainer.step < trainer.steps:
             trainer.take_step()
-            if self.is_due(FIGURE_POINTS):
+            if self.is_due(METRIC_POINTS):
                 self.monitor.learning(trainer)
                 self.progress.reach(trainer.decisions)
             self.evaluate_if_due(stop)
@@ -191,7 +191,7 @@ class _Run:
         }
         curves = {
             "selection": self.selection.state_dict(),
-            "figures": self.monitor.figures(self.trainer),
+            "figures": self.monitor.metrics(self.trainer),
         }
         checkpoints.save(self.folder.resume_file, RESUME, content | curves)
 
@@ -201,12 +201,12 @@ class _Run:
         weights, margins = (self.selection.kept[key] for key in ("weights", "margins"))
         self.progress.begin("Reading a rule off the agents")
         trained = replace(self.trained, weights=weights, margins=margins)
-        trained = trained.with_short_rule(self.bench)
+        trained = trained.with_short_rule(self.experiment)
         trained.save(self.folder)
         if any(agent.stalled >= STALLED_AFTER for agent in self.trainer.agents.values()):
             self.warnings.append("An agent's gradients were all zero at the end of training.")
-        policy, rules = trained.policy(self.bench.line), trained.yardstick.rules
-        scored = score_policies(self.bench, policy, rules, self.warnings, self.progress)
+        policy, rules = trained.policy(self.experiment.line), trained.baselines.rules
+        scored = score_policies(self.experiment, policy, rules, self.warnings, self.progress)
         scored.write_replications(self.folder.replications_file)
         results = scored.results
         results["training"] = {
@@ -218,9 +218,9 @@ class _Run:
             "torch_threads": self.settings.train.torch_threads,
         }
         results["validation"] = validation = self.selection.summary()
-        if (lot := int(self.selection.bench.line.figures.lot)) > 1:
+        if (lot := int(self.selection.experiment.line.parameters.lot)) > 1:
             validation["lot"] = lot
-            results["warnings"] += coarse_cautions(
+            results["warnings"] += coarse_warnings(
                 results, self.selection.lead(), self.selection.rule.rule
             )
         figures = {

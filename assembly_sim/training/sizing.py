@@ -7,7 +7,7 @@ import numpy as np
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.arrays import can_reassign
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import (
     cycle_time,
@@ -56,13 +56,13 @@ def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...
         return ROLES if settings.agent.learns == "both" else (settings.agent.learns,)
     plans_jobs = line.jobs["offered"][np.isin(line.jobs["kind"], (SERVICE, OVERHAUL))].any()
     shared = line.spares["end_order"] - line.spares["first_order"] - line.spares["stock"] > 1
-    orders_repairs = line.components["wears"].sum() > line.figures.crews or shared.any()
+    orders_repairs = line.components["wears"].sum() > line.parameters.crews or shared.any()
     return ("maintenance",) if plans_jobs or orders_repairs else ()
 
 
 def features_for(line: LineArrays, version: int) -> int:
     """Return this version of the features, or its coarse form if the agents train on that line."""
-    return ON_COARSE_LINE[version] if line.figures.lot > 1 or lot_for(line) > 1 else version
+    return ON_COARSE_LINE[version] if line.parameters.lot > 1 or lot_for(line) > 1 else version
 
 
 def in_force(settings: TrainSettings, spec: Line) -> TrainSettings:
@@ -112,7 +112,7 @@ def _trial_share(line: LineArrays) -> float:
     The agents are slow to show a gain. It is soon clear only where they can use neither the
     buffers nor the moment at which a task is moved.
     """
-    is_coarse = line.figures.lot > 1 or lot_for(line) > 1
+    is_coarse = line.parameters.lot > 1 or lot_for(line) > 1
     return BRIEF_TRIAL if is_coarse or (has_long_lives(line) and not can_reassign(line)) else TRIAL
 
 
@@ -139,13 +139,13 @@ def _lines(line: LineArrays, settings: TrainSettings) -> int:
 
 def discount_time(line: LineArrays, cycles: float) -> float:
     """So many cycles of open time, and more in proportion where a life is longer than usual."""
-    cycle = cycle_time(line) * time_share(line.spells, "open")
+    cycle = cycle_time(line) * time_share(line.segments, "open")
     return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle
 
 
 def needs_any_date(line: LineArrays, learner: Learner) -> bool:
     """Whether episodes that all began on the first Monday might miss a part of the calendar."""
-    period = line.figures.period * line.figures.quantum
+    period = line.parameters.period * line.parameters.quantum
     return bool(
         period < math.inf and (learner.episode_decisions or episode_time(line) < 2 * period)
     )

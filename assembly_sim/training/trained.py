@@ -9,26 +9,26 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.decision_log import DecisionLog, brief_experiment, watch
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.rescoring import Policies
 from assembly_sim.evaluation.scoring import Scored
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.evaluation.short_rule import short_rule
-from assembly_sim.evaluation.watching import DecisionLog, brief_bench, watch
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.formats import POLICY, SETTINGS
 from assembly_sim.io.runs.migrations import review_interval_of
-from assembly_sim.io.runs.results import LEARNED, SHORT_RULE, Choice
+from assembly_sim.io.runs.results import LEARNED, SHORT_RULE, PolicySelection
 from assembly_sim.io.runs.stored_plans import named_plans, plans_from
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.features.versions import FEATURES, PLANT_FEATURES, on_real_line
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.policies.rules.tuning import Yardstick
+from assembly_sim.policies.rules.tuning import Baselines
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.plugins import plugged_in
 from assembly_sim.support.progress import Progress
@@ -46,26 +46,26 @@ class Trained:
     plans: Array
     """Stored, since the networks' actions mean these very plans."""
     settings: TrainSettings
-    yardstick: Yardstick
+    baselines: Baselines
     weights: dict[Role, Weights]
     features: int = PLANT_FEATURES
-    figures: Array | None = None
+    static_features: Array | None = None
     """Of each component, as the local networks know them. By default those of the line in use."""
     margins: dict[Role, float] = field(default_factory=dict)
-    """Of each agent that takes advice; see `Player.margin`."""
+    """Of each agent that takes advice; see `RoleNetwork.margin`."""
 
     @property
     def name(self) -> str:
         """`learned` or, without weights, that of its rule."""
-        rules = self.yardstick.rules.items()
-        named = (name for name, rule in rules if rule == self.yardstick.best and not self.weights)
+        rules = self.baselines.rules.items()
+        named = (name for name, rule in rules if rule == self.baselines.best and not self.weights)
         return next(named, LEARNED)
 
     @property
     def consulted_rule(self) -> Rule | None:
         """The rule that decides maintenance, or advises its agent, if one does."""
         alone = "maintenance" in self.weights and not self.settings.learner.advice
-        return None if alone else self.yardstick.best
+        return None if alone else self.baselines.best
 
     def arrays(self, spec: Line | None = None) -> LineArrays:
         """Of its own line by default. Of another, the policies learn nothing by being put on it."""
@@ -73,28 +73,32 @@ class Trained:
 
     @property
     def policies(self) -> Policies:
-        rules, best = self.yardstick.rules, self.yardstick.best
+        rules, best = self.baselines.rules, self.baselines.best
         interval = review_interval_of(self.spec, self.plans, self.features)
         return Policies(self.spec, self.plans, rules, best, self.policy, interval)
 
-    def rough(self, bench: Bench) -> Bench:
+    def rough(self, experiment: Experiment) -> Experiment:
         """The test on the coarse line, if these agents can run that."""
-        return bench if self.features == on_real_line(self.features) else bench.on_coarse_line()
+        return (
+            experiment
+            if self.features == on_real_line(self.features)
+            else experiment.on_coarse_line()
+        )
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
         """The policy, for the line it was trained on or another of the same shape."""
         import torch
 
         from assembly_sim.agents.networks import make_network
-        from assembly_sim.training.roles import LearnedPolicy, Player, shape_of, view_for
+        from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
 
-        players, layers = {}, self.settings.learner.network
-        rule = RulePolicy(line, self.yardstick.best)
+        role_networks, layers = {}, self.settings.learner.network
+        rule = RulePolicy(line, self.baselines.best)
         for role, weights in self.weights.items():
             view = view_for(role, line, self.settings, self.features, rule)
             is_own = all(name.startswith("own.") for name in weights)
             own = plugged_in(self.settings.plugin, "Network") if is_own else None
-            shape = shape_of(view, line, self.figures)
+            shape = shape_of(view, line, self.static_features)
             network = make_network(shape, layers, torch.Generator(), own)
             try:
                 network.load_state_dict(weights)
@@ -105,8 +109,10 @@ class Trained:
                     f"plugin: {self.settings.plugin}'s Network does not fit the stored weights. "
                     "Give the module as it was in training"
                 ) from None
-            players[role] = Player(view, shape, network.eval(), self.margins.get(role, 0))
-        return LearnedPolicy(players, rule)
+            role_networks[role] = RoleNetwork(
+                view, shape, network.eval(), self.margins.get(role, 0)
+            )
+        return LearnedPolicy(role_networks, rule)
 
     def content(self) -> dict[str, Any]:
         import torch
@@ -116,11 +122,13 @@ class Trained:
             "plans": named_plans(self.spec, torch.from_numpy(self.plans)),
             "features": self.features,
             "settings": SETTINGS.stamped(self.settings.model_dump(mode="json")),
-            "rules": {name: asdict(rule) for name, rule in self.yardstick.rules.items()},
-            "best_rule": asdict(self.yardstick.best),
+            "rules": {name: asdict(rule) for name, rule in self.baselines.rules.items()},
+            "best_rule": asdict(self.baselines.best),
             "weights": self.weights,
             "margins": self.margins,
-            "figures": None if self.figures is None else torch.from_numpy(self.figures),
+            "figures": None
+            if self.static_features is None
+            else torch.from_numpy(self.static_features),
         }
 
     @classmethod
@@ -135,11 +143,13 @@ class Trained:
                 spec=spec,
                 plans=plans_from(spec, content["plans"]),
                 settings=validated(TrainSettings, SETTINGS.unstamped(content["settings"], path)),
-                yardstick=Yardstick(rules, Rule.from_dict(content["best_rule"])),
+                baselines=Baselines(rules, Rule.from_dict(content["best_rule"])),
                 weights=content["weights"],
                 features=features,
                 margins=content["margins"],
-                figures=None if (figures := content.get("figures")) is None else figures.numpy(),
+                static_features=None
+                if (static_features := content.get("figures")) is None
+                else static_features.numpy(),
             )
         except (KeyError, TypeError, ValueError):
             raise InputError(
@@ -161,25 +171,25 @@ class Trained:
         remedy = "Give the folder of a finished training run, or train again"
         return cls.from_content(checkpoints.load(path, POLICY, remedy), path)
 
-    def short_rule(self, bench: Bench, log: DecisionLog) -> Rule:
+    def short_rule(self, experiment: Experiment, log: DecisionLog) -> Rule:
         by_moves = self.settings.actions == "moves"
-        return short_rule(bench, log, self.yardstick.best, self.weights, by_moves)
+        return short_rule(experiment, log, self.baselines.best, self.weights, by_moves)
 
-    def with_short_rule(self, test: Bench) -> Trained:
+    def with_short_rule(self, test: Experiment) -> Trained:
         """With the rule read off its decisions among its rules."""
         if not self.weights:
             return self
-        bench = brief_bench(self.rough(test))
-        short = self.short_rule(bench, watch(bench, self.policy(bench.line))[0])
-        rules = self.yardstick.rules | {SHORT_RULE: short}
-        return replace(self, yardstick=replace(self.yardstick, rules=rules))
+        experiment = brief_experiment(self.rough(test))
+        short = self.short_rule(experiment, watch(experiment, self.policy(experiment.line))[0])
+        rules = self.baselines.rules | {SHORT_RULE: short}
+        return replace(self, baselines=replace(self.baselines, rules=rules))
 
     def scored(
         self,
         spec: Line,
         settings: SimulationSettings,
         progress: Progress,
-        choice: Choice | None = None,
+        choice: PolicySelection | None = None,
     ) -> Scored:
         """Tested beside the run's rules, on its own line or another of the same shape."""
         from assembly_sim.training.devices import torch_threads

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from assembly_sim.agents.agent import Weights
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.policies.features.versions import TEXTBOOK_FEATURES, on_real_line, version_for
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.policies.rules.tuning import Yardstick
+from assembly_sim.policies.rules.tuning import Baselines
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import features_for, learning_roles
@@ -74,10 +74,12 @@ def borrowed_weights(line: LineArrays, settings: TrainSettings) -> tuple[dict[Ro
         features, reason = other.features, "an earlier release made them for stations of one part"
     else:
         features = features_for(line, on_real_line(other.features))
-    here = replace(other, settings=settings, weights=weights, features=features, figures=None)
+    here = replace(
+        other, settings=settings, weights=weights, features=features, static_features=None
+    )
     try:
         if features != TEXTBOOK_FEATURES or len(line.components) == len(line.stations):
-            replace(here, yardstick=Yardstick({}, Rule())).policy(line)
+            replace(here, baselines=Baselines({}, Rule())).policy(line)
             return weights, features
     except RuntimeError:
         pass

@@ -11,7 +11,7 @@ from assembly_sim.calibration.logs.readings import Readings
 from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.io.tables.questions import Choice, Question, Unanswered
+from assembly_sim.io.tables.questions import Answer, Question, Unanswered
 from assembly_sim.io.tables.reading import uncollected
 from assembly_sim.support.screen import say
 
@@ -21,7 +21,7 @@ Asker = Callable[[Sequence[Question], LogOptions, bool], LogOptions | None]
 with an answer to the first question, or None if there is none."""
 
 
-class ExportSettings(LogOptions):
+class LogSettings(LogOptions):
     """The keys that `fit` and `schedule` share."""
 
     answers: str | None = None
@@ -37,7 +37,7 @@ class ExportSettings(LogOptions):
 
 def answered(
     read: Callable[[LogOptions], Read],
-    settings: ExportSettings,
+    settings: LogSettings,
     folder: RunFolder,
     ask: Asker | None,
 ) -> tuple[Read, list[str]]:
@@ -65,4 +65,4 @@ def _save(options: LogOptions, before: LogOptions, folder: RunFolder) -> list[st
     if options == before or not (text := answers_text(options)):
         return []
     write_text(path := unused_path(folder / "answers.yaml", text), text)
-    return [f"To read the next export in the same way, add {Choice({'answers': os.fspath(path)})}"]
+    return [f"To read the next export in the same way, add {Answer({'answers': os.fspath(path)})}"]

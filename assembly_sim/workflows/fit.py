@@ -20,7 +20,7 @@ from assembly_sim.calibration.wear_levels import fit_wear
 from assembly_sim.io.lines.line_file import load_line, path_of
 from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.io.runs.results import Fitted, FittedFigures
+from assembly_sim.io.runs.results import Fitted, FittedParameters
 from assembly_sim.io.tables.dates import ORIGIN, read_date
 from assembly_sim.io.tables.reading import uncollected
 from assembly_sim.io.tables.table import some
@@ -31,10 +31,10 @@ from assembly_sim.reports.pages.fit_page import estimate_rows, write_fit_page
 from assembly_sim.reports.pages.wear_page import level_rows, wear_summary, write_wear_page
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress_bar import watching
-from assembly_sim.workflows.answering import Asker, ExportSettings, answered
+from assembly_sim.workflows.answering import Asker, LogSettings, answered
 
 
-class FitSettings(ExportSettings):
+class FitSettings(LogSettings):
     """The keys of conf/fit.yaml."""
 
     log: Paths
@@ -146,7 +146,7 @@ def _results(findings: Findings) -> Fitted:
     }
 
 
-def _figures(fit: StationFit) -> FittedFigures:
+def _figures(fit: StationFit) -> FittedParameters:
     life = fit.life
     return {
         "shape": life.shape.value if life else None,

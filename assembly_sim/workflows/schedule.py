@@ -27,10 +27,10 @@ from assembly_sim.operations.work_orders.writing import write_schedule
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress_bar import watching
 from assembly_sim.training.trained import Trained
-from assembly_sim.workflows.answering import Asker, ExportSettings, answered
+from assembly_sim.workflows.answering import Asker, LogSettings, answered
 
 
-class ScheduleSettings(ExportSettings):
+class ScheduleSettings(LogSettings):
     """The keys of conf/schedule.yaml."""
 
     run: str | None
@@ -94,7 +94,7 @@ def _today(
 
     export, saved = answered(read, settings, folder, ask)
     export = without_jams(spec, export)
-    rule = trained.yardstick.best
+    rule = trained.baselines.best
     state, doubts, notes = state_from_log(spec, trained.arrays(), export, begins.date, rule)
     file = read_state(state, spec)._replace(notes=notes)
     return today_of(trained, file, begins, export, doubts), saved

@@ -126,7 +126,7 @@ def _distances(line: str, seed: int, results: Scores) -> Iterator[Distance]:
         yield Distance(line, policy, seed, rate["mean"], optimum, shortfall, margin)
 
 
-class Optimum(NamedTuple):
+class KnownOptimum(NamedTuple):
     profit_rate: float
     """It is negative on a line that only has costs."""
     is_bound: bool = False
@@ -134,13 +134,13 @@ class Optimum(NamedTuple):
 
 
 OPTIMA = {
-    "markov3-v1": Optimum(0.908345),
-    "seasons-v1": Optimum(-10.085 / 168),
-    "periodic-v1": Optimum(-40.098 / 12),
-    "turbine-v1": Optimum(-4.870, is_bound=True),
-    "alike4-v1": Optimum(3.33670),
-    "crew4-v1": Optimum(-0.421691),
-    "inspect1-v1": Optimum(-3.32200),
-    "setup4-v1": Optimum(-6.3591),
-    "share2-v1": Optimum(0.855106),
+    "markov3-v1": KnownOptimum(0.908345),
+    "seasons-v1": KnownOptimum(-10.085 / 168),
+    "periodic-v1": KnownOptimum(-40.098 / 12),
+    "turbine-v1": KnownOptimum(-4.870, is_bound=True),
+    "alike4-v1": KnownOptimum(3.33670),
+    "crew4-v1": KnownOptimum(-0.421691),
+    "inspect1-v1": KnownOptimum(-3.32200),
+    "setup4-v1": KnownOptimum(-6.3591),
+    "share2-v1": KnownOptimum(0.855106),
 }

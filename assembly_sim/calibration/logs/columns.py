@@ -8,7 +8,7 @@ from assembly_sim.calibration.logs.time_columns import time_columns
 from assembly_sim.calibration.logs.units import take_units
 from assembly_sim.io.tables.cells import holds_counts, holds_numbers
 from assembly_sim.io.tables.dates import looks_like_clock
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles, is_numbering
 from assembly_sim.io.tables.table import Column
 from assembly_sim.io.tables.titles import is_titled, mentions
@@ -111,9 +111,9 @@ def _interval(roles: Roles, kind: Kind | None, failed: Column | None) -> LifeCol
             upper = roles.choice("time", highs[0]).keys
             roles.table.ask(
                 f"what are {lows[0].shown} and {highs[0].shown}?",
-                Choice({"kind": "intervals"}, "each failure came at some age between them"),
+                Answer({"kind": "intervals"}, "each failure came at some age between them"),
                 roles.choice("entry", lows[0], "each life was watched between them", **upper),
-                Choice({"kind": "log"}, "a job's start and end"),
+                Answer({"kind": "log"}, "a job's start and end"),
             )
         roles.named["lower"] = [roles.use(lows[0], "lower")]
     if (lower := roles.take("lower", [])) is None:

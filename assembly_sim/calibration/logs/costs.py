@@ -3,7 +3,7 @@
 import re
 
 from assembly_sim.io.tables.cells import holds_numbers, read_numbers
-from assembly_sim.io.tables.questions import Choice, Question
+from assembly_sim.io.tables.questions import Answer, Question
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, Table
 from assembly_sim.io.tables.titles import mentions, words
@@ -39,7 +39,7 @@ def cost_columns(roles: Roles) -> list[Column]:
     if len(totals or titled) > 1:
         rivals = roles.rivals("cost", totals or titled)
         more = [roles.together("cost", totals or titled, "their sum")]
-        more.append(Choice({"columns.cost": "none"}, "none of them"))
+        more.append(Answer({"columns.cost": "none"}, "none of them"))
         roles.table.questions.append(rivals._replace(choices=[*rivals.choices, *more]))
         for column in titled:
             column.role = ""
@@ -53,7 +53,7 @@ def read_costs(table: Table, columns: list[Column]) -> list[float | None]:
     """
     apart = Table(table.source, columns, table.rows, table.separator)
     parts = [read_numbers(apart, _bare(one), lowest=-limits.NUMBER) for one in columns]
-    without = [Choice({"columns.cost": "none"}, "leave the costs out")]
+    without = [Answer({"columns.cost": "none"}, "leave the costs out")]
     table.questions += [Question(f"{one}, or", without) for one in apart.problems[:1]]
     totals = [sum(filter(None, own)) for own in zip(*parts, strict=True)]
     return [total if total > 0 else None for total in totals] or [None] * len(table.rows)

@@ -10,7 +10,7 @@ from assembly_sim.calibration.logs.moments import DAY
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.row import Row
 from assembly_sim.calibration.logs.units import Size, ask_for_unit, size_of
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, some
 from assembly_sim.model.records import Array
@@ -66,13 +66,13 @@ def duration_size(
             f"{columns.end.name[:60]!r} in row {some([table.rows[i] for i in wrong], 5)}. "
             "Which is right?",
             *(
-                Choice({"units.duration": one.unit}, f"both, and it is in {one.unit}")
+                Answer({"units.duration": one.unit}, f"both, and it is in {one.unit}")
                 for one in fitting
                 if one != size
             ),
-            Choice({"columns.duration": "none"}, "the start and the end"),
-            Choice({"columns.end": "none"}, "the duration"),
-            Choice(both, "both, since the machine stood from start to end and the work took less"),
+            Answer({"columns.duration": "none"}, "the start and the end"),
+            Answer({"columns.end": "none"}, "the duration"),
+            Answer(both, "both, since the machine stood from start to end and the work took less"),
         )
     elif size is None:
         ask_for_unit(table, column, "duration")

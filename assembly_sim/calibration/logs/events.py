@@ -5,7 +5,7 @@ from enum import Enum
 
 from assembly_sim.calibration.logs.options import MEANINGS, LogOptions
 from assembly_sim.io.tables.cells import holds_numbers
-from assembly_sim.io.tables.questions import Choice, Question
+from assembly_sim.io.tables.questions import Answer, Question
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import MOST_LISTED, Column
 from assembly_sim.io.tables.titles import is_titled, mentions, words
@@ -83,11 +83,11 @@ def read_events(roles: Roles, column: Column, options: LogOptions) -> list[Event
         table.rows
     ):
         unknown = []  # a few rows are not filled in
-    unused = [Choice({"columns.failed": "none"}, "the column does not tell")]
+    unused = [Answer({"columns.failed": "none"}, "the column does not tell")]
     if not _shows(Event.FAILURE, column, options) and mentions(column.title, ["fail"]):
         unused.append(roles.choice("component", column, "it names what failed", **unused[0].keys))
     if unknown and len(distinct) == 2 and (unknown == distinct or holds_numbers(column)):
-        choices = [Choice({"failure": code}, f"only {code}") for code in distinct]
+        choices = [Answer({"failure": code}, f"only {code}") for code in distinct]
         table.ask(f"which code of {column.shown} is a failure?", *choices, *unused)
     else:
         for code in unknown[:MOST_LISTED]:
@@ -95,10 +95,10 @@ def read_events(roles: Roles, column: Column, options: LogOptions) -> list[Event
             found = repr(column.cells[index][:60]) if column.cells[index] else "an empty cell"
             text = f"{table.place(index)}: what does {found} mean in {column.shown}?"
             choices = [
-                Choice({"codes": f"{code}:{key}"}, one.value) for key, one in _ANSWERS.items()
+                Answer({"codes": f"{code}:{key}"}, one.value) for key, one in _ANSWERS.items()
             ]
             if code == unknown[0] and not _shows(Event.FAILURE, column, options):
-                choices += [Choice({"failure": code}, "the only kind of failure"), *unused]
+                choices += [Answer({"failure": code}, "the only kind of failure"), *unused]
             table.questions.append(Question(text, choices))
     meanings |= dict.fromkeys(unknown, Event.FAILURE)  # meanwhile
     events = {cell: meanings.get(code) for cell, code in codes.items()}

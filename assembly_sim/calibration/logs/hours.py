@@ -10,10 +10,10 @@ from assembly_sim.calibration.logs.ages import Clock
 from assembly_sim.calibration.logs.row import Row
 from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.model.dates import SOME_MONDAY, monday_of
-from assembly_sim.model.real_calendar import real_spells
+from assembly_sim.model.real_calendar import real_segments
 from assembly_sim.model.records import Array
+from assembly_sim.model.segments import minutes_until, segments_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import minutes_until, spells_of
 from assembly_sim.model.station_spec import Wear
 from assembly_sim.model.units import conversion
 
@@ -27,12 +27,12 @@ class Hours:
     """Times are those of a dated log, in its `time_unit`. None is before `since`."""
 
     def __init__(self, line: Line, time_unit: str | None, since: float | None = None) -> None:
-        self.spells, self.minute = spells_of(line), conversion("min", time_unit)
+        self.segments, self.minute = segments_of(line), conversion("min", time_unit)
         start = line.calendar and line.calendar.start
         if since is not None and line.calendar and line.calendar.has_dates:
             first = monday_of((ORIGIN + timedelta(minutes=since / self.minute)).date())
             origin, start = start or SOME_MONDAY, first - timedelta(weeks=1)
-            self.spells = real_spells(line, origin, start, DATED_WEEKS)
+            self.segments = real_segments(line, origin, start, DATED_WEEKS)
         self.start = (datetime.combine(start, time()) - ORIGIN).total_seconds() / 60 if start else 0
 
     def clock(self, wear: Wear | None, working_share: float) -> Clock:
@@ -41,13 +41,13 @@ class Hours:
             return list
         share = working_share * self.minute
         return lambda times: (
-            minutes_until(self.spells, "open", self._minutes(times)) * share
+            minutes_until(self.segments, "open", self._minutes(times)) * share
         ).tolist()
 
     def cost_factors(self, rows: Sequence[Row]) -> list[float]:
         """Of the window, if any, in which each job began."""
         times = self._minutes([row.time for row in rows])
-        return self.spells["cost_factor"][self._places(times)].tolist()
+        return self.segments["cost_factor"][self._places(times)].tolist()
 
     def worked(self, rows: Sequence[Row]) -> list[float]:
         """The time from each job's start to its end, less that for which it lay still.
@@ -57,10 +57,10 @@ class Hours:
         """
         starts = self._minutes([row.time for row in rows])
         ends = self._minutes([row.end or row.time for row in rows])
-        if len(spells := self.spells) == 1:
+        if len(segments := self.segments) == 1:
             return ((ends - starts) * self.minute).tolist()
-        shift = spells["shift"]
-        crewed = shift | spells["window"]
+        shift = segments["shift"]
+        crewed = shift | segments["window"]
         first = np.minimum(ends, self._next(shift, starts))
         last = np.maximum(first, self._last(shift, ends))
         overtime = ends - np.maximum(starts, self._last(crewed, ends))
@@ -74,25 +74,25 @@ class Hours:
         return (np.divide(times, self.minute) - self.start).round(6)
 
     def _places(self, minutes: Array) -> Array:
-        ends = self.spells["length"].cumsum()
+        ends = self.segments["length"].cumsum()
         return np.searchsorted(ends, minutes % ends[-1], "right").clip(max=len(ends) - 1)
 
     def _until(self, marked: Array, minutes: Array) -> Array:
-        spells: Any = {"length": self.spells["length"], "marked": marked}
-        return minutes_until(spells, "marked", minutes)
+        segments: Any = {"length": self.segments["length"], "marked": marked}
+        return minutes_until(segments, "marked", minutes)
 
     def _stretches(self, marked: Array, minutes: Array) -> tuple[Array, Array, Array]:
-        """The starts and ends of the marked spells of three rounds, and times in the middle one."""
-        lengths, chosen = np.tile(self.spells["length"], 3), np.tile(marked, 3)
-        ends, period = lengths.cumsum(), self.spells["length"].sum()
+        """The bounds of the marked segments of three rounds, and times in the middle one."""
+        lengths, chosen = np.tile(self.segments["length"], 3), np.tile(marked, 3)
+        ends, period = lengths.cumsum(), self.segments["length"].sum()
         return (ends - lengths)[chosen], ends[chosen], minutes % period + period
 
     def _next(self, marked: Array, minutes: Array) -> Array:
-        """The first moment from each on that is in a marked spell."""
+        """The first moment from each on that is in a marked segment."""
         starts, ends, own = self._stretches(marked, minutes)
         return minutes + (starts[np.searchsorted(ends, own, "right")] - own).clip(0)
 
     def _last(self, marked: Array, minutes: Array) -> Array:
-        """The last moment up to each that is in a marked spell."""
+        """The last moment up to each that is in a marked segment."""
         starts, ends, own = self._stretches(marked, minutes)
         return minutes - (own - ends[np.searchsorted(starts, own, "right") - 1]).clip(0)

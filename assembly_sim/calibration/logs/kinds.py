@@ -8,7 +8,7 @@ from assembly_sim.calibration.logs.columns import LifeColumns
 from assembly_sim.calibration.logs.events import Event, is_flag
 from assembly_sim.calibration.logs.options import Kind
 from assembly_sim.calibration.logs.row import Row, by_owner
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.table import Table
 from assembly_sim.io.tables.titles import is_titled, mentions, title_key
 
@@ -25,8 +25,8 @@ def kind_of(table: Table, columns: LifeColumns, rows: Sequence[Row]) -> Kind:
         if columns.end and _mostly_between_its_dates(by_owner(rows).values()):
             table.ask(
                 f"{time.shown} and {columns.end.shown} may bound each life, or each job.",
-                Choice({"kind": "lifetimes"}),
-                Choice({"kind": "log"}),
+                Answer({"kind": "lifetimes"}),
+                Answer({"kind": "log"}),
             )
         return "log"
     if (
@@ -53,8 +53,8 @@ def kind_of(table: Table, columns: LifeColumns, rows: Sequence[Row]) -> Kind:
     if metered or serviced or like_totals or mentions(time.title, ("cum", "total")):
         table.ask(
             f"{time.shown} may hold the length of each life, or the running total at each job.",
-            Choice({"kind": "lifetimes"}),
-            Choice({"kind": "log"}),
+            Answer({"kind": "lifetimes"}),
+            Answer({"kind": "log"}),
         )
         return "log" if metered or serviced else "lifetimes"
     return "lifetimes"

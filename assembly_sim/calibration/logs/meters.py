@@ -9,7 +9,7 @@ from assembly_sim.calibration.logs.moments import DAY
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.row import Row
 from assembly_sim.io.tables.dates import read_dates
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Table, some
 from assembly_sim.model.units import conversion, unit_of
@@ -38,8 +38,8 @@ def with_one_meter(
         elif options.row_order is None and 0 < len(drops) <= MOST_RESTARTS * len(own):
             table.ask(
                 f"{columns.time.shown} rises, but goes back in row {own[drops[0]].number}.",
-                Choice({"row_order": "time"}, "the rows are in order, and the meter began again"),
-                Choice({"row_order": "any"}, "the rows are in no order"),
+                Answer({"row_order": "time"}, "the rows are in order, and the meter began again"),
+                Answer({"row_order": "any"}, "the rows are in no order"),
             )
             options = options.model_copy(update={"row_order": "any"})
         if drops and (is_dated or options.row_order == "time"):
@@ -110,8 +110,8 @@ def _check_dates(
     if not any("Correct the meter" in one.text for one in table.questions):
         table.ask(
             f"by {columns.date.shown}, {columns.time.shown} {doubt}. Correct the meter, or",
-            *[Choice({"units.time": "min"}, "it counts minutes, or another time")] * (not drops),
-            *[Choice({"kind": "lifetimes"}, "it is the length of each life")] * bool(drops),
+            *[Answer({"units.time": "min"}, "it counts minutes, or another time")] * (not drops),
+            *[Answer({"kind": "lifetimes"}, "it is the length of each life")] * bool(drops),
             roles.choice("time", columns.date, "go by the dates"),
             roles.choice("ignore", columns.date, "go by the meter"),
         )

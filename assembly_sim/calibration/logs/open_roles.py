@@ -19,7 +19,7 @@ from assembly_sim.calibration.logs.leftover import COUNTS, MACHINES, SAMPLE, Lef
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.times import Times
 from assembly_sim.io.tables.dates import read_dates
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles, is_numbering
 from assembly_sim.io.tables.table import MOST_LISTED, Column
 from assembly_sim.io.tables.titles import is_titled, mentions, title_key
@@ -63,7 +63,7 @@ class OpenRoles:
     def is_open(self, role: str) -> bool:
         return role not in self.roles.named and getattr(self.columns, role, None) is None
 
-    def choice(self, role: str, one: Leftover, meaning: str, **keys: str) -> Choice:
+    def choice(self, role: str, one: Leftover, meaning: str, **keys: str) -> Answer:
         return self.roles.choice(role, one.column, meaning, **keys)
 
     def may_name_machines(self, one: Leftover, is_log: bool) -> bool:
@@ -108,22 +108,22 @@ class OpenRoles:
             ),
             self.roles.choice("station", station, station.shown)
             if station
-            else Choice({"columns.station": "none"}, "none of them"),
+            else Answer({"columns.station": "none"}, "none of them"),
         )
 
-    def as_events(self, one: Leftover, needs_events: bool) -> Iterator[Choice]:
+    def as_events(self, one: Leftover, needs_events: bool) -> Iterator[Answer]:
         few = needs_events and one.is_label and len(one.counts) <= FEW_CODES
         if self.is_open("failed") and not self.columns.survivors and (few or is_flag(one.column)):
             for code in sorted({code_of(cell) for cell in one.counts}):
                 yield self.choice("failed", one, f"only {code} is a failure", failure=code)
 
-    def as_component(self, one: Leftover, may_be_machine: bool) -> Iterator[Choice]:
+    def as_component(self, one: Leftover, may_be_machine: bool) -> Iterator[Answer]:
         hinted = one.hints(*_COMPONENTS) or title_key(one.column.title) == "comp"
         inner = may_be_machine and self.columns.station
         if self.is_open("component") and not one.is_numeric and (hinted or inner):
             yield self.choice("component", one, "it names the component")
 
-    def beside_lives(self, one: Leftover) -> Iterator[Choice]:
+    def beside_lives(self, one: Leftover) -> Iterator[Answer]:
         if not one.is_numeric or one.is_id or is_flag(one.column):
             return
         given = [number for number in one.numbers if number is not None]
@@ -147,7 +147,7 @@ class OpenRoles:
         if timed and "time" not in self.roles.named:
             yield self.choice("time", one, "it is the length of each life")
 
-    def in_a_log(self, one: Leftover) -> Iterator[Choice]:
+    def in_a_log(self, one: Leftover) -> Iterator[Answer]:
         untimed = self.is_open("duration") and (self.is_open("end") or self.times.by_day)
         if one.is_date:
             yield from self.as_date(one, untimed and self.is_open("end"))
@@ -173,7 +173,7 @@ class OpenRoles:
         mostly = bool(usual) and number >= max(5, 2 / 3 * len(one.column.cells))
         return mostly and not one.is_numeric and all(splits(one.column, other) for other in given)
 
-    def as_number(self, one: Leftover, untimed: bool) -> Iterator[Choice]:
+    def as_number(self, one: Leftover, untimed: bool) -> Iterator[Answer]:
         pairs = zip(one.numbers, self.times.duration, strict=False)
         ratios = [number / time for number, time in pairs if number and time]
         if len(ratios) > 2 and np.ptp(np.quantile(ratios, (0.1, 0.9))) < 0.1 * median(ratios):
@@ -220,7 +220,7 @@ class OpenRoles:
             return correlation(numbers, times) < 0.95 and correlation(rises, waits) > 0.7
         return False
 
-    def as_date(self, one: Leftover, untimed: bool) -> Iterator[Choice]:
+    def as_date(self, one: Leftover, untimed: bool) -> Iterator[Answer]:
         title, own = one.column.title, self.columns.time.title
         if not self.columns.dated:
             return
@@ -241,7 +241,7 @@ class OpenRoles:
         if not (planned or mentions(own, ("act", "malf", "fail", "aus", "stör"))):
             yield self.choice("time", one, "it is when the job began")
 
-    def as_clock(self, one: Leftover, untimed: bool) -> Iterator[Choice]:
+    def as_clock(self, one: Leftover, untimed: bool) -> Iterator[Answer]:
         """Those that repeat the time of a date have been set aside."""
         if self.columns.dated and self.is_open("time_of_day"):
             by_day = not any((time or 0) % 86_400 for time in self.times.as_written)

@@ -24,7 +24,7 @@ from assembly_sim.calibration.logs.statuses import (
 )
 from assembly_sim.calibration.logs.times import Times, read_times
 from assembly_sim.io.tables.cells import read_numbers
-from assembly_sim.io.tables.questions import Choice, Unanswered
+from assembly_sim.io.tables.questions import Answer, Unanswered
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, some
 from assembly_sim.io.tables.titles import is_titled
@@ -253,7 +253,7 @@ class Reader:
             table.ask(
                 "no column tells what its rows are. Give a file of preventive jobs as "
                 "planned=FILE, or",
-                Choice({"columns.failed": "none"}, "all files hold only failures"),
+                Answer({"columns.failed": "none"}, "all files hold only failures"),
             )
         else:
             table.warnings.append(

@@ -9,7 +9,7 @@ from scipy.special import gammainc
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Row, by_owner
 from assembly_sim.calibration.logs.stops import SHORT
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.table import Table, some
 
 ADJOINING, LONGEST_BREAK = 1.001, 12 * 60
@@ -92,8 +92,8 @@ def _ask_about_tiny_lives(table: Table, owners: Sequence[list[Row]], minute: flo
         table.ask(
             f"a failure begins within {longest} min of the end of the one before it, in row "
             f"{some(sorted(number for *_, number in doubted), 5)}. Are these the same stop?",
-            Choice({"same_stop": str(longest)}, "yes"),
-            Choice({"same_stop": "1"}, "no, it failed again"),
+            Answer({"same_stop": str(longest)}, "yes"),
+            Answer({"same_stop": "1"}, "no, it failed again"),
         )
 
 

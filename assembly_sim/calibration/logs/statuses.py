@@ -6,7 +6,7 @@ from typing import Literal
 from assembly_sim.calibration.logs.events import EMPTY, MOST_CODES, failures_in
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.io.tables.dates import looks_like_dates
-from assembly_sim.io.tables.questions import Choice, Question
+from assembly_sim.io.tables.questions import Answer, Question
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import MOST_LISTED, Column
 from assembly_sim.io.tables.titles import mentions, words
@@ -64,7 +64,7 @@ def skip_undone(roles: Roles, column: Column, options: LogOptions) -> None:
     table, meanings = roles.table, {cell: _status(cell, options) for cell in set(column.cells)}
     unknown = {words(cell) or EMPTY: cell for cell in sorted(meanings) if not meanings[cell]}
     for number, (word, cell) in enumerate(list(unknown.items())[:MOST_LISTED]):
-        choices = [Choice({"done": word}, "yes"), Choice({"not_done": word}, "no")]
+        choices = [Answer({"done": word}, "yes"), Answer({"not_done": word}, "no")]
         choices += [roles.choice("ignore", column, "the column does not tell")] * (number == 0)
         place, status = table.place(column.cells.index(cell)), cell[:60] or EMPTY
         text = f"{place}: was a job done whose status is {status!r} in {column.shown}?"

@@ -3,7 +3,7 @@
 from assembly_sim.calibration.logs.units import is_plainly
 from assembly_sim.io.tables.cells import holds_numbers
 from assembly_sim.io.tables.dates import looks_like_clock, looks_like_dates, looks_like_serials
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles, is_numbering
 from assembly_sim.io.tables.table import MOST_LISTED, Column
 from assembly_sim.io.tables.titles import is_titled, mentions, title_key
@@ -103,8 +103,8 @@ def _ask_among_dates(roles: Roles, dates: list[Column]) -> Column:
     between = f"from {first.name[:60]!r} to {second.name[:60]!r}"
     roles.table.ask(
         "which of its dates count?",
-        Choice(both, f"each job lasted {between}"),
-        Choice(both | {"kind": "lifetimes"}, f"each life lasted {between}"),
+        Answer(both, f"each job lasted {between}"),
+        Answer(both | {"kind": "lifetimes"}, f"each life lasted {between}"),
         *(
             roles.choice("time", one, f"each job began at {one.shown}")
             for one in dates[:MOST_LISTED]

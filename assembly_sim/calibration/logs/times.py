@@ -10,7 +10,7 @@ from assembly_sim.calibration.logs.moments import DAY, Seconds, is_by_day, read_
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.units import Size, ask_for_unit, size_of, time_size
 from assembly_sim.io.tables.cells import read_durations, read_numbers
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, Table, some
 from assembly_sim.model.records import Array
@@ -108,7 +108,7 @@ def _not_before(
     if columns.end and len(backward) > max(1, MOST_BACKWARD * len(starts)):
         table.ask(
             f"{columns.end.shown} is before {columns.time.shown} in row {rows}. Correct them, or",
-            Choice({"columns.end": "none"}, "leave the ends out"),
+            Answer({"columns.end": "none"}, "leave the ends out"),
         )
     elif len(backward):
         table.warnings.append(f"An end before its start is taken as empty: row {rows}.")

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, Table
 from assembly_sim.io.tables.titles import TITLES, has_a_factor, mentions, title_words
@@ -83,11 +83,11 @@ def ask_for_unit(table: Table, column: Column, role: str) -> None:
     if unit := column.unit or _title_unit(column.title):
         table.ask(
             f"{column.shown} has words beside its unit. What does a 1 in it stand for?",
-            Choice({key: unit}, f"1 {unit}"),
-            Choice({key: f"1000 {unit}"}, f"1000 {unit}, or any other time"),
+            Answer({key: unit}, f"1 {unit}"),
+            Answer({key: f"1000 {unit}"}, f"1000 {unit}, or any other time"),
         )
     else:
-        choices = (Choice({key: one}) for one in ("h", "min", "d", "s"))
+        choices = (Answer({key: one}) for one in ("h", "min", "d", "s"))
         table.ask(f"{column.shown} has no unit of time. What does a 1 in it stand for?", *choices)
 
 

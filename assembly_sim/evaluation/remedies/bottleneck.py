@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from assembly_sim.evaluation.kpis import active_shares
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, time_share
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -36,12 +36,12 @@ def bottlenecks_of(line: LineArrays, rule: Rule, seed: int, threads: int) -> Bot
     for number in range(STRETCHES + 1):
         engine.stop_at(warmups + number * length)
         policy.run(engine)
-        engine.close_books()
+        engine.update_ledgers()
         floor, _, machines, *_ = engine.ledgers()
         books.append((machines["time_in"], floor["open_time"]))
     times, opened = (np.diff(one, axis=0).swapaxes(0, 1) for one in zip(*books, strict=True))
-    stretch = length * time_share(line.spells, "open")
-    counts = opened * line.figures.quantum > stretch / 4
+    stretch = length * time_share(line.segments, "open")
+    counts = opened * line.parameters.quantum > stretch / 4
     leaders = active_shares(line, times, opened).argmax(axis=-1)
     moved = np.concatenate(
         [np.diff(own[kept]) != 0 for own, kept in zip(leaders, counts, strict=True)]

@@ -9,8 +9,8 @@ from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.changes import changed_line, stretch_time
 from assembly_sim.model.hours import DAY, Hours, read_hours
 from assembly_sim.model.members import Member, types_of
+from assembly_sim.model.segments import segments_of, weeks_between
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_of, weeks_between
 from assembly_sim.model.topology import MAIN, tree_of
 from assembly_sim.support.errors import InputError
 
@@ -134,10 +134,12 @@ def _of_windows(spec: Line) -> Iterator[Edit]:
 
 
 def _is_unused(spec: Line, hours: Hours) -> bool:
-    spells = spells_of(spec)
-    ends = spells["length"].cumsum()
-    during = (ends > hours.stretches()[0][0]) & (ends - spells["length"] < hours.stretches()[0][1])
-    return not (spells["shift"] | spells["window"])[during].any()
+    segments = segments_of(spec)
+    ends = segments["length"].cumsum()
+    during = (ends > hours.stretches()[0][0]) & (
+        ends - segments["length"] < hours.stretches()[0][1]
+    )
+    return not (segments["shift"] | segments["window"])[during].any()
 
 
 def _of_stations(spec: Line) -> Iterator[Edit]:

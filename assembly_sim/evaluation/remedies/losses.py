@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from assembly_sim.evaluation.remedies.scales import Running
+from assembly_sim.evaluation.remedies.comparison import LineUnderRule
 from assembly_sim.model.activities import (
     ACTIVITIES,
     CLOSED,
@@ -22,8 +22,8 @@ from assembly_sim.model.activities import (
     WORKING,
     is_down,
 )
-from assembly_sim.model.figures import NONE, LineArrays
 from assembly_sim.model.members import types_of
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, set_fields
 from assembly_sim.model.spec import Line
 from assembly_sim.sim.engines.rollout import Sample
@@ -48,16 +48,16 @@ class Cause(NamedTuple):
     """The money that it costs outright. With `time`, in one unit of time."""
     time: float
     """That it takes from machines."""
-    without: Running
+    without: LineUnderRule
     is_brief: bool = False
     """It acts within a few parts, which the coarse line cannot show."""
 
 
-def causes_of(spec: Line, base: Running, sample: Sample) -> Iterator[Cause]:
+def causes_of(spec: Line, base: LineUnderRule, sample: Sample) -> Iterator[Cause]:
     """Those that occur in `sample`, which is of the real line or the coarse one."""
     line = base.line
     rate = 1 / len(sample.profit) / sample.horizon
-    times = sample.machines["time_in"].sum(axis=0) * line.figures.quantum * rate
+    times = sample.machines["time_in"].sum(axis=0) * line.parameters.quantum * rate
     started = sample.jobs["started"].sum(axis=0) * rate
     causes = (
         *_of_jobs(spec, base, started),
@@ -71,7 +71,7 @@ def causes_of(spec: Line, base: Running, sample: Sample) -> Iterator[Cause]:
     return (cause for cause in causes if cause.spent or cause.time)
 
 
-def _copy(base: Running) -> Any:
+def _copy(base: LineUnderRule) -> Any:
     return base._replace(line=deepcopy(base.line))
 
 
@@ -79,7 +79,7 @@ def _to_nothing(times: Array, rows: Any) -> None:
     times["mean"][rows] = times["scale"][rows] = 0
 
 
-def _of_jobs(spec: Line, base: Running, started: Array) -> Iterator[Cause]:
+def _of_jobs(spec: Line, base: LineUnderRule, started: Array) -> Iterator[Cause]:
     """A required job is no loss, since the plant cannot do without it."""
     line = base.line
     required = line.practice["job"][line.practice["required"]]
@@ -87,22 +87,24 @@ def _of_jobs(spec: Line, base: Running, started: Array) -> Iterator[Cause]:
         own = line.components[line.components["type"] == one.type]
         for kind, jobs in JOBS.items():
             rows, other = np.setdiff1d([own[job] for job in jobs], required), _copy(base)
-            figures = line.jobs[rows]
+            parameters = line.jobs[rows]
             _to_nothing(other.line.jobs["actual_time"], rows)
             other.line.jobs["actual_cost"][rows] = 0
             if kind == "failures":  # the luck of them no longer matters
-                kept = np.arange(len(base.luck_prices))[:, None] != one.type
-                other = other._replace(luck_prices=base.luck_prices * kept)
+                kept = np.arange(len(base.control_coefficients))[:, None] != one.type
+                other = other._replace(control_coefficients=base.control_coefficients * kept)
             time = (
-                started[rows] @ (figures["time"]["mean"] * figures["stops"]) * line.figures.quantum
+                started[rows]
+                @ (parameters["time"]["mean"] * parameters["stops"])
+                * line.parameters.quantum
             )
             yield Cause(
-                kind, one.type_name, one.station, started[rows] @ figures["cost"], time, other
+                kind, one.type_name, one.station, started[rows] @ parameters["cost"], time, other
             )
 
 
 def _of_failure_patterns(
-    spec: Line, base: Running, times: Array, started: Array
+    spec: Line, base: LineUnderRule, times: Array, started: Array
 ) -> Iterator[Cause]:
     """Yield the failures that no interval prevents. Their money and time are first guesses."""
     line = base.line
@@ -127,11 +129,11 @@ def _of_failure_patterns(
 
         counts, lines = (planted, at_random, repeated), (no_faults, no_random, renewing)
         for kind, count, other in zip(PATTERNS, counts, lines, strict=True):
-            time = count * repair["time"]["mean"] * line.figures.quantum
+            time = count * repair["time"]["mean"] * line.parameters.quantum
             yield Cause(kind, member.type_name, member.station, count * repair["cost"], time, other)
 
 
-def _of_wear(spec: Line, base: Running, times: Array) -> Iterator[Cause]:
+def _of_wear(spec: Line, base: LineUnderRule, times: Array) -> Iterator[Cause]:
     for one in types_of(spec):
         own = base.line.components["type"] == one.type
         worked = times[base.line.components["machine"][own], WORKING].sum()
@@ -145,7 +147,7 @@ def _of_wear(spec: Line, base: Running, times: Array) -> Iterator[Cause]:
 
 
 def _of_stations(
-    spec: Line, base: Running, times: Array, started: Array, reworks: Array
+    spec: Line, base: LineUnderRule, times: Array, started: Array, reworks: Array
 ) -> Iterator[Cause]:
     line = base.line
     for s, station in enumerate(spec.stations):
@@ -189,12 +191,12 @@ def _of_stations(
             )
 
 
-def _of_waiting(spec: Line, base: Running, times: Array) -> Iterator[Cause]:
+def _of_waiting(spec: Line, base: LineUnderRule, times: Array) -> Iterator[Cause]:
     line, other = base.line, _copy(base)
-    if (line.spells["crews"] < line.components["wears"].sum()).any():
-        other.line.spells["crews"] = np.maximum(len(line.machines), line.spells["crews"])
-        other.line.spells["crews"] *= line.spells["open"] | (line.spells["crews"] > 0)
-        set_fields(other.line.figures, crews=other.line.spells["crews"].max())
+    if (line.segments["crews"] < line.components["wears"].sum()).any():
+        other.line.segments["crews"] = np.maximum(len(line.machines), line.segments["crews"])
+        other.line.segments["crews"] *= line.segments["open"] | (line.segments["crews"] > 0)
+        set_fields(other.line.parameters, crews=other.line.segments["crews"].max())
         yield Cause("waiting for a crew", WHOLE_LINE, None, 0.0, times[:, WAITING].sum(), other)
     for k, name in enumerate(spec.spares):
         other, users = _copy(base), line.components["machine"][line.components["spare"] == k]
@@ -204,4 +206,4 @@ def _of_waiting(spec: Line, base: Running, times: Array) -> Iterator[Cause]:
 
 
 def _revenue(line: LineArrays) -> float:
-    return float(line.figures.value / line.figures.pace / line.figures.quantum)
+    return float(line.parameters.value / line.parameters.pace / line.parameters.quantum)

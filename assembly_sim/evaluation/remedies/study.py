@@ -7,12 +7,12 @@ from functools import cache
 
 from assembly_sim.evaluation.remedies.bottleneck import Bottlenecks, bottlenecks_of
 from assembly_sim.evaluation.remedies.catalogue import BRIEF, Remedy
+from assembly_sim.evaluation.remedies.comparison import PairedComparison
 from assembly_sim.evaluation.remedies.costs import Cost
 from assembly_sim.evaluation.remedies.losses import PATTERNS, Cause, causes_of
 from assembly_sim.evaluation.remedies.repricing import Repricer
-from assembly_sim.evaluation.remedies.scales import Scale
 from assembly_sim.io.runs.improvement import Loss
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
@@ -45,7 +45,7 @@ def check_has_money(spec: Line, line: LineArrays, source: str) -> None:
             f"{source}: `improve` speaks in money a year, and cannot tell how long a "
             f"{spec.time_unit!r} is. Set time_unit to one of: {KNOWN_UNITS}"
         )
-    if not (line.figures.value or line.jobs["cost"].any() or line.machines["access_cost"].any()):
+    if not (line.parameters.value or line.jobs["cost"].any() or line.machines["access_cost"].any()):
         raise InputError(f"{source}: has no money. Give it a part_value, and each job its cost")
 
 
@@ -150,19 +150,22 @@ class Study:
 
     def _guess(self, cause: Cause) -> float:
         """What it would lose if no buffer helped."""
-        figures, s = self.line.figures, cause.station
+        parameters, s = self.line.parameters, cause.station
         share = (
             1 if s is None else self.bottlenecks.active[s] ** 4 / self.line.stations["machines"][s]
         )
         return float(
-            cause.spent + cause.time * share * figures.value / figures.cycle / figures.quantum
+            cause.spent
+            + cause.time * share * parameters.value / parameters.cycle / parameters.quantum
         )
 
-    def _scale(self, share: float, number: int, is_real: bool) -> Scale:
+    def _scale(self, share: float, number: int, is_real: bool) -> PairedComparison:
         lot = 1 if is_real else lot_for(self.line)
-        return Scale(self.base, share * self.seconds, lot, number, self.seed, self.threads)
+        return PairedComparison(
+            self.base, share * self.seconds, lot, number, self.seed, self.threads
+        )
 
-    def _scales(self, share: float, number: int) -> Callable[[bool], Scale]:
+    def _scales(self, share: float, number: int) -> Callable[[bool], PairedComparison]:
         """The real line's for what is brief, and else the coarse line's if there is one."""
         made = cache(lambda is_real: self._scale(share, number, is_real))
         return lambda is_brief: made(is_brief or lot_for(self.line) == 1)

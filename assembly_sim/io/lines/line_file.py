@@ -15,7 +15,7 @@ from assembly_sim.io.tasks.task_list import TaskList
 from assembly_sim.io.yaml_file import Document, read_yaml, yaml_in, yaml_text
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import unit_of
-from assembly_sim.support.defaults import CONF, Group
+from assembly_sim.support.defaults import CONF, ConfigGroup
 from assembly_sim.support.errors import InputError, suggestion
 from assembly_sim.support.screen import say
 from assembly_sim.support.settings import Problem, Settings, refusal, validated
@@ -48,7 +48,7 @@ def builtin_line(name: str) -> Line:
 
 
 def builtin_path(name: str) -> Path:
-    if name not in (known := Group("line", None).options):
+    if name not in (known := ConfigGroup("line", None).options):
         raise InputError(f"unknown line {name!r}. {suggestion(name, known)}")
     return CONF / "line" / f"{name}.yaml"
 

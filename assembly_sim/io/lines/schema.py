@@ -25,7 +25,7 @@ def schema_text() -> str:
     parts["Distribution"] = _either(_TIME, parts["Distribution"])
     parts["Stop"]["properties"]["mtbf"].pop("default")
     parts["Window"] = _either({"type": "string"}, parts["Window"])
-    listing = {"Habit": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
+    listing = {"PracticeEntry": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
     listing |= {"Station": ("asset",), "Component": ("asset",)}
     for name, listed_keys in listing.items():
         entries = parts[name]["properties"]

@@ -54,6 +54,7 @@ RESUME = Format(
         migrations.add_assembly,
         migrations.add_failure_patterns,
         migrations.train_in_one_round,
+        migrations.rename_state_fields,
     ),
 )
 SETTINGS = Format(

@@ -11,8 +11,8 @@ import numpy as np
 
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.arrays import arrays_of
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.graph import graph_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, named_fields
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import cycle_time, life_in_cycles
@@ -68,6 +68,16 @@ ADDED_7 = (
     ("components.level", 0, "level_at_failure shown_at_failure last_job"),
     ("components.life", np.inf, "random_at fault_at"),
 )
+RENAMED_9 = {
+    "floor.asking": "floor.at_decision",
+    "floor.spell": "floor.segment",
+    "floor.spell_due": "floor.segment_due",
+    "floor.mix_luck": "floor.mix_control",
+    "components.ledger.step_luck": "components.ledger.step_control",
+    "components.ledger.failure_luck": "components.ledger.failure_control",
+    "components.ledger.job_luck": "components.ledger.job_control",
+    "luck": "controls",
+}
 GONE_4 = ("plant_share", "stretch", "stretch_share", "grow", "imitation_softness")
 SIZES_5 = ("features", "steps", "lines", "discount_time", "episode_time", "any_date")
 
@@ -250,6 +260,22 @@ def train_in_one_round(resume: Content) -> Content:
     return resume | {"trainer": old | {"sizes": sizes, "averages": averages}}
 
 
+def rename_state_fields(resume: Content) -> Content:
+    """Resume 8 to 9. Some fields of the state and of the agents' experience have new names."""
+
+    def renamed(fields: Content) -> Content:
+        return {RENAMED_9.get(name, name): values for name, values in fields.items()}
+
+    trainer = resume["trainer"]
+    agents = {}
+    for role, agent in trainer["agents"].items():
+        if "replay" in agent:
+            agents[role] = agent | {"replay": renamed(agent["replay"])}
+        else:
+            agents[role] = agent | {"steps": [renamed(step) for step in agent["steps"]]}
+    return resume | {"trainer": trainer | {"lines": renamed(trainer["lines"]), "agents": agents}}
+
+
 def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:
     """As release 1 worked them out."""
     learner, count = settings["learner"], len(line.stations)
@@ -325,5 +351,5 @@ def review_interval_of(spec: Line, plans: Array, features: int) -> float | None:
     """Agents on version 1 of the features decided every four cycles, however long the lives."""
     if features != 1 or spec.review_interval:
         return None
-    figures = arrays_of(spec, plans).figures
-    return float(4 * figures.cycle * figures.quantum)
+    parameters = arrays_of(spec, plans).parameters
+    return float(4 * parameters.cycle * parameters.quantum)

@@ -17,18 +17,18 @@ RuleFields = dict[str, Any]
 
 
 DISAGREEMENT = "The two engines disagree on this line, so do not trust these figures."
-OTHER_FIGURES = (
+OTHER_PARAMETERS = (
     "The agents were trained, and the rules tuned, for other figures than this line's. "
     "Training on this line may improve both."
 )
 
 
-OTHER_FIGURES_FOR_RULES = (
+OTHER_PARAMETERS_FOR_RULES = (
     "The rules were set for other figures than this line's. Tuning on this line may improve them."
 )
 
 
-class Choice(NamedTuple):
+class PolicySelection(NamedTuple):
     """What a run made of its policies."""
 
     best_rule: str
@@ -195,8 +195,8 @@ def recommended_of(results: Scores) -> str:
     return LEARNED if ahead else best_rule_of(results)
 
 
-def choice_of(results: Scores) -> Choice:
-    return Choice(best_rule_of(results), recommended_of(results))
+def selection_of(results: Scores) -> PolicySelection:
+    return PolicySelection(best_rule_of(results), recommended_of(results))
 
 
 def disagreements(results: Scores) -> list[tuple[str, str, JobCounts]]:
@@ -240,7 +240,7 @@ class LineBalance(TypedDict):
     models: dict[str, ModelBalance]
 
 
-class FittedFigures(TypedDict):
+class FittedParameters(TypedDict):
     shape: float | None
     scale: float | None
     shape_interval: tuple[float, ...] | None
@@ -252,13 +252,13 @@ class FittedFigures(TypedDict):
     service: dict[str, float] | None
 
 
-class Fitted(FittedFigures):
+class Fitted(FittedParameters):
     """Of `fit`."""
 
     kind: str
     time_unit: str | None
-    stations: dict[str, FittedFigures]
-    components: dict[str, FittedFigures]
+    stations: dict[str, FittedParameters]
+    components: dict[str, FittedParameters]
     """Each over all stations, and as `station/component` on each."""
     stops: dict[str, dict[str, float | None]]
     notes: Sequence[str]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.figures import NONE
 from assembly_sim.model.graph import graph_of
+from assembly_sim.model.parameters import NONE
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import BASES, VARIANT_NAMES

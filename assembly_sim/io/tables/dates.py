@@ -15,7 +15,7 @@ from dateutil import parser
 from pydantic import field_validator
 
 from assembly_sim.io.tables.cells import is_number, read_numbers
-from assembly_sim.io.tables.questions import Choice
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.table import NOTHING, Column, Table
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import SECONDS
@@ -190,7 +190,7 @@ def _order(table: Table, columns: Sequence[Column], texts: list[list[str]]) -> s
         c for c, own in zip(columns, texts, strict=True) if any(map(_SHORT_DATE.match, own))
     )
     if orders:
-        choices = (Choice({"date_order": one}, ORDERS[one]) for one in orders)
+        choices = (Answer({"date_order": one}, ORDERS[one]) for one in orders)
         table.ask(f"{column.shown} does not show whether day or month comes first.", *choices)
     else:
         table.ask(f"{column.shown} has the day first in some rows and the month in others. Mend it")
@@ -205,8 +205,8 @@ def _ask_for_zone(table: Table, column: Column, doubt: str) -> None:
     if not any("time_zone" in one.keys for asked in table.questions for one in asked.choices):
         table.ask(
             f"{column.shown} {doubt}. Which zone is the plant's clock in?",
-            Choice({"time_zone": "Europe/Berlin"}, "this one, or any other by its name"),
-            Choice({"time_zone": "UTC"}, "UTC"),
+            Answer({"time_zone": "Europe/Berlin"}, "this one, or any other by its name"),
+            Answer({"time_zone": "UTC"}, "UTC"),
         )
 
 

@@ -8,7 +8,7 @@ from assembly_sim.support.screen import argument
 from assembly_sim.support.settings import refusal
 
 
-class Choice(NamedTuple):
+class Answer(NamedTuple):
     keys: Mapping[str, str]
     """As typed on the command line."""
     meaning: str = ""
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 class Question(NamedTuple):
     text: str
     """It names the file and the place, and shows some cells."""
-    choices: Sequence[Choice] = ()
+    choices: Sequence[Answer] = ()
 
     def __str__(self) -> str:
         if any(one.meaning for one in self.choices):

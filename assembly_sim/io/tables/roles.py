@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from assembly_sim.io.tables.questions import Choice, Question, Unanswered
+from assembly_sim.io.tables.questions import Answer, Question, Unanswered
 from assembly_sim.io.tables.table import MOST_LISTED, Column, Table
 from assembly_sim.io.tables.titles import known_titles, title_key, words
 from assembly_sim.model.values import Name, as_list
@@ -114,18 +114,18 @@ class Roles:
             [self.choice(role, one, one.shown) for one in columns[:MOST_LISTED]],
         )
 
-    def choice(self, role: str, column: Column, meaning: str = "", **keys: str) -> Choice:
+    def choice(self, role: str, column: Column, meaning: str = "", **keys: str) -> Answer:
         """What to type for a column to have a role."""
         name = column.name
         typable = not UNQUOTABLE.search(name) and name != "null"
         typable &= self._find(name) is column and not (role == "ignore" and "," in name)
-        return Choice({f"columns.{role}": name if typable else column.letter} | keys, meaning)
+        return Answer({f"columns.{role}": name if typable else column.letter} | keys, meaning)
 
-    def together(self, role: str, columns: Sequence[Column], meaning: str) -> Choice:
+    def together(self, role: str, columns: Sequence[Column], meaning: str) -> Answer:
         names = (self.choice("ignore", one).keys["columns.ignore"] for one in columns)
-        return Choice({f"columns.{role}": f"[{','.join(names)}]"}, meaning)
+        return Answer({f"columns.{role}": f"[{','.join(names)}]"}, meaning)
 
-    def ask(self, column: Column, doubt: str, *choices: Choice) -> None:
+    def ask(self, column: Column, doubt: str, *choices: Answer) -> None:
         """About a column that could change the answer. `choices` would use it."""
         column.role = ""
         meaning = "leave it out" * any(one.meaning for one in choices)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, islice
 
-from assembly_sim.io.tables.questions import Choice, Question, Unanswered
+from assembly_sim.io.tables.questions import Answer, Question, Unanswered
 from assembly_sim.io.tables.workbook import Uncalculated
 from assembly_sim.support.errors import InputError
 
@@ -81,7 +81,7 @@ class Table:
         self.problems.append(f"{self.place(index)}: {column.name}: found {found}. {text}")
         self.faulty.add(index)
 
-    def ask(self, text: str, *choices: Choice) -> None:
+    def ask(self, text: str, *choices: Answer) -> None:
         """Notes a question. Reading goes on, so that all of them come at once."""
         self.questions.append(Question(f"{self.source}: {text}", choices))
 

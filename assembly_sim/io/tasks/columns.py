@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from assembly_sim.io.tables.cells import holds_counts, holds_numbers
-from assembly_sim.io.tables.questions import Choice, Unanswered
+from assembly_sim.io.tables.questions import Answer, Unanswered
 from assembly_sim.io.tables.reading import WHOLE
 from assembly_sim.io.tables.roles import Entries, NamedColumns, Roles
 from assembly_sim.io.tables.table import Column
@@ -110,7 +110,7 @@ def ask_about_the_rest(roles: Roles, is_task: Callable[[str], bool]) -> None:
         elif is_titled(title, "count") and holds_counts(column) and "count" not in roles.named:
             roles.ask(column, "may say how often a task is done", roles.choice("count", column))
         elif mentions(title, ("machines", "parallel")) and holds_counts(column):
-            roles.ask(column, "may count a station's machines", Choice({"machines": "[N,N,...]"}))
+            roles.ask(column, "may count a station's machines", Answer({"machines": "[N,N,...]"}))
         elif varies and "time" not in roles.named and _is_another_time(roles, column):
             roles.ask(column, "is a second time", roles.choice("time", column))
     for column in roles.untitled():

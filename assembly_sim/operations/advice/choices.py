@@ -12,9 +12,9 @@ from assembly_sim.model.actions import (
     variant_of,
 )
 from assembly_sim.model.activities import ACTIVITY_NAMES
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import VARIANT_NAMES
 from assembly_sim.sim.core.dynamics.state import State
@@ -31,7 +31,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ActionOption:
     action: str
     """wait or a kind of job; keep, home, balance, move, or a plan such as cover."""
     station: str | None
@@ -61,35 +61,39 @@ def times(stretch: float) -> str:
     return "twice" if stretch == 2 else f"{stretch:g} times"
 
 
-def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> Choice:
+def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> ActionOption:
     if action == WAIT:
-        return Choice(
+        return ActionOption(
             "wait", None, f"wait: {'start no job now' if crew_free else 'no crew is free'}"
         )
     kind = ACTIVITY_NAMES[line.jobs["kind"][action]]
     one = members_of(spec)[line.jobs["component"][action]]
     component = None if one.name == one.station_name else one.name
-    return Choice(
+    return ActionOption(
         kind, one.station_name, f"{VERBS.get(kind, kind)} {one.name}", component=component
     )
 
 
-def plan_choice(spec: Line, line: LineArrays, before: State, after: State, action: int) -> Choice:
+def plan_choice(
+    spec: Line, line: LineArrays, before: State, after: State, action: int
+) -> ActionOption:
     """`after` is `before` with the action carried out."""
     if action == KEEP:
-        return Choice("keep", None, "keep the present plan")
+        return ActionOption("keep", None, "keep the present plan")
     moves = tuple(_moves(spec, before, after))
     if action >= plan_count(line):
         one = moves[0]
-        return Choice("move", one.target, f"move {one.task} of {one.model} to {one.target}", moves)
+        return ActionOption(
+            "move", one.target, f"move {one.task} of {one.model} to {one.target}", moves
+        )
     count = f"{len(moves)} move" + "s" * (len(moves) != 1)
     if action == GO_HOME:
-        return Choice("home", None, f"go back to the home plan, {count}", moves)
+        return ActionOption("home", None, f"go back to the home plan, {count}", moves)
     if action == GO_BALANCE:
-        return Choice("balance", None, f"go to the best balance, {count}", moves)
+        return ActionOption("balance", None, f"go to the best balance, {count}", moves)
     variant, s = variant_of(line, action)
     name, station = VARIANT_NAMES[variant], spec.stations[s].name
-    return Choice(name, station, f"{name} {station}, {count}", moves)
+    return ActionOption(name, station, f"{name} {station}, {count}", moves)
 
 
 def _moves(spec: Line, before: State, after: State) -> Iterator[Move]:

@@ -14,7 +14,7 @@ from assembly_sim.model.same_shape import matched_line
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.policy import arrays_for
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.policies.rules.tuning import Yardstick
+from assembly_sim.policies.rules.tuning import Baselines
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.trained import Trained
@@ -43,7 +43,7 @@ def followed(run: Path, asked: Asked, line_file: str | None = None) -> Trained:
             "and give that as line_file="
         )
     rule = Rule(practice=True)
-    return replace(trained, yardstick=Yardstick({PRACTICE_RULE: rule}, rule))
+    return replace(trained, baselines=Baselines({PRACTICE_RULE: rule}, rule))
 
 
 def _stored(run: Path, asked: Asked) -> Trained:
@@ -61,7 +61,7 @@ def _stored(run: Path, asked: Asked) -> Trained:
     name = best_rule_of(results)
     rule = Rule.from_dict(results["rules"][name])
     plans = _plans(folder, spec, rule)
-    return Trained(spec, plans, train_settings(), Yardstick({name: rule}, rule), {})
+    return Trained(spec, plans, train_settings(), Baselines({name: rule}, rule), {})
 
 
 def _plans(folder: RunFolder, spec: Line, rule: Rule) -> Array:

@@ -10,13 +10,13 @@ from assembly_sim.io.states.state_file import StateFile
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER, CLOSED, SETUP, STARVED, is_down
 from assembly_sim.model.beliefs import be_sure
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, machine_names, members_by_machine, members_of
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.real_calendar import on_real_calendar
 from assembly_sim.model.records import Batch, plain_row, to_batch
+from assembly_sim.model.segments import segment_at
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spell_at
 from assembly_sim.model.timescales import busy_shares
 from assembly_sim.model.variants import BALANCE, HOME
 from assembly_sim.model.wear_laws import level_at_age
@@ -34,7 +34,7 @@ from assembly_sim.operations.advice.state_checks import (
 from assembly_sim.operations.advice.stock import set_spares
 from assembly_sim.operations.advice.to_file import STATUSES
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.sim.core.decisions.known import CONTENTS, UNFINISHED, Known
+from assembly_sim.sim.core.decisions.known import CONTENTS, UNFINISHED, KnownState
 from assembly_sim.sim.core.dynamics.crews import share_crews
 from assembly_sim.sim.core.dynamics.draws import whole
 from assembly_sim.sim.core.dynamics.moves import move_task
@@ -52,7 +52,7 @@ def engine_at(trained: Trained, file: StateFile, date: datetime | None = None) -
     """One replication that waits at the decision which the file describes."""
     line, known = known_from(trained, file, date)
     engine = SimPyEngine(line, 1)
-    engine.imagine(known, np.zeros(1, np.uint64))
+    engine.sample_state(known, np.zeros(1, np.uint64))
     share_crews(engine.plain_line, engine.replications[0].state)
     return engine
 
@@ -66,7 +66,7 @@ def known_from(
     """
     spec, now = trained.spec, file.now
     # Agents that consult no rule still keep to its limits on the intervals.
-    rule = trained.consulted_rule or Rule(stretch=trained.yardstick.best.stretch)
+    rule = trained.consulted_rule or Rule(stretch=trained.baselines.best.stretch)
     if problems := list(problems_of(spec, now, rule)):
         raise file.refuse(problems)
     line = _with_mix(trained.arrays(), spec, now)
@@ -103,7 +103,7 @@ def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
     """The defaults that stand in for what the file leaves out, where they may sway the advice."""
     if spec.campaigns and now.mix is None:
         yield "No `mix` is given, so the line's usual mix of models is assumed."
-    if line.figures.has_balance and now.plan is None:
+    if line.parameters.has_balance and now.plan is None:
         yield "No `plan` is given, so the line is taken to be on its home plan."
     if spec.release and spec.release.every and now.orders is None:
         yield "No `orders` are given, so none is taken to be waiting."
@@ -132,7 +132,7 @@ def _with_mix(line: LineArrays, spec: Line, now: LineNow) -> LineArrays:
 
 
 def _plans_not_offered(line: LineArrays, spec: Line, now: LineNow) -> Iterator[Problem]:
-    if now.plan == "balance" and not line.figures.has_balance:
+    if now.plan == "balance" and not line.parameters.has_balance:
         yield Problem(("plan",), "this line has no better balance than its home plan. Write home")
     for s, station in enumerate(spec.stations):
         offered = [name for name, n in VARIANT_NUMBERS.items() if line.offered[:, n, s].any()]
@@ -155,18 +155,21 @@ def _set_plan(line: LineArrays, state: State, i: int, spec: Line, now: LineNow) 
 
 
 def _quanta(line: LineArrays, time: float | None, otherwise: float = 0.0) -> float:
-    return otherwise if time is None else float(round(time / line.figures.quantum))
+    return otherwise if time is None else float(round(time / line.parameters.quantum))
 
 
-def _set_floor(line: LineArrays, known: Known, now: LineNow, time: float) -> None:
+def _set_floor(line: LineArrays, known: KnownState, now: LineNow, time: float) -> None:
     floor = known.floor
     floor.now, floor.orders = _quanta(line, time), now.orders or 0
-    floor.spell, floor.spell_left = spell_at(line, floor.now)
-    floor.free_crews, floor.hold_left = line.spells[floor.spell].crews, _quanta(line, now.hold_left)
+    floor.segment, floor.segment_left = segment_at(line, floor.now)
+    floor.free_crews, floor.hold_left = (
+        line.segments[floor.segment].crews,
+        _quanta(line, now.hold_left),
+    )
 
 
 def _set_history(
-    line: LineArrays, known: Known, c: int, member: Member, now: StationNow, busy_share: float
+    line: LineArrays, known: KnownState, c: int, member: Member, now: StationNow, busy_share: float
 ) -> None:
     component, time = known.components[c], known.floor.now
     component.services, component.jobs = now.services or 0, now.jobs or 0
@@ -185,32 +188,32 @@ def _set_history(
 
 
 def _set_wear(
-    line: LineArrays, known: Known, c: int, member: Member, now: StationNow, broken: bool
+    line: LineArrays, known: KnownState, c: int, member: Member, now: StationNow, broken: bool
 ) -> None:
-    figures, component, time = line.components[c], known.components[c], known.floor.now
-    if figures.weibull:
-        age = min((now.age or 0) / line.figures.quantum, OLDEST * figures.scale)
+    parameters, component, time = line.components[c], known.components[c], known.floor.now
+    if parameters.weibull:
+        age = min((now.age or 0) / line.parameters.quantum, OLDEST * parameters.scale)
         component.effective_age = age
     if broken:
-        last_level = figures.levels - 1
-        component.level = figures.levels
+        last_level = parameters.levels - 1
+        component.level = parameters.levels
         component.level_at_failure = last_level if now.level is None else min(now.level, last_level)
-        if figures.hidden and figures.repair_restores < 1:
-            be_sure(figures, known.beliefs[c], component.level_at_failure)
-    elif figures.weibull:
-        component.level = level_at_age(figures, age + 0.5)  # a step comes at the nearest quantum
+        if parameters.hidden and parameters.repair_restores < 1:
+            be_sure(parameters, known.beliefs[c], component.level_at_failure)
+    elif parameters.weibull:
+        component.level = level_at_age(parameters, age + 0.5)  # a step comes at the nearest quantum
     else:
         component.level = now.level or 0
-        if figures.hidden:
+        if parameters.hidden:
             set_belief(line, known, c, member.spec, now)
     component.since_reading = _quanta(line, now.since_reading, component.since_reading)
     component.since_look = _quanta(line, now.run_since_inspection, component.since_look)
-    component.to_sensing = figures.sense_every - component.since_reading % figures.sense_every
+    component.to_sensing = parameters.sense_every - component.since_reading % parameters.sense_every
     for level in range(component.level + 1):
         known.reached[c][level] = time - _quanta(line, now.waited if level else now.since_job)
 
 
-def _set_job(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
+def _set_job(line: LineArrays, known: KnownState, c: int, now: StationNow) -> None:
     """A job takes a crew even if none is free: `share_crews` then pauses the latest."""
     m = line.components[c].machine
     machine = known.machines[m]
@@ -218,7 +221,7 @@ def _set_job(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
         STATUSES.index(now.status),
         bool(now.visited and not now.time_in_job),
     )
-    if not line.spells[known.floor.spell].open and not is_down(machine.activity):
+    if not line.segments[known.floor.segment].open and not is_down(machine.activity):
         machine.activity = CLOSED
     elif machine.activity == CLOSED:
         machine.activity = STARVED
@@ -231,12 +234,12 @@ def _set_job(line: LineArrays, known: Known, c: int, now: StationNow) -> None:
         known.floor.free_crews -= 1
 
 
-def _set_work(line: LineArrays, known: Known, m: int, now: StationNow) -> None:
+def _set_work(line: LineArrays, known: KnownState, m: int, now: StationNow) -> None:
     s = line.machines[m].station
     station, machine = known.stations[s], known.machines[m]
     part = now.part or PARTS.get("setup" if now.setup_left else now.status or "")
     if part is None:
-        kept = is_down(machine.activity) and station.tasks and not line.figures.scrap_interrupted
+        kept = is_down(machine.activity) and station.tasks and not line.parameters.scrap_interrupted
         part = "unfinished" if kept else "none"
     machine.content = CONTENTS.index(part)
     row = line.stations[s].setups
@@ -250,5 +253,5 @@ def _set_work(line: LineArrays, known: Known, m: int, now: StationNow) -> None:
             whole_time = line.stations[s].rework_time.mean
         machine.time_on_part = _quanta(line, now.time_on_part, whole(whole_time / 2))
     if machine.activity == CHANGEOVER:
-        machine.changeover_left = whole(line.figures.changeover / 2)
+        machine.changeover_left = whole(line.parameters.changeover / 2)
     machine.changeover_owed = _quanta(line, now.changeover_left)

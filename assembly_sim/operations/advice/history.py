@@ -6,7 +6,7 @@ from typing import Any
 
 from assembly_sim.io.states.spec import StationNow
 from assembly_sim.model.members import Member
-from assembly_sim.model.plant_spec import Habit
+from assembly_sim.model.plant_spec import PracticeEntry
 from assembly_sim.model.practice import PRACTISED, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component
@@ -43,7 +43,9 @@ def plants_faults(spec: Component) -> bool:
     return any(job and job.infant and job.infant.chance for job in jobs)
 
 
-def binding_habits(spec: Line, member: Member, rule: Rule) -> Iterator[tuple[str, Habit, float]]:
+def binding_habits(
+    spec: Line, member: Member, rule: Rule
+) -> Iterator[tuple[str, PracticeEntry, float]]:
     """Yield the kind, the entry and the stretch of each job of the practice that binds a policy."""
     stretch = 1 if rule.practice else rule.stretch and rule.stretch[member.type]
     for habit, (kind, key) in product(spec.practice, PRACTISED.items()):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from assembly_sim.io.states.spec import LineNow
 from assembly_sim.model.dates import SOME_MONDAY
+from assembly_sim.model.segments import weeks_between
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import weeks_between
 from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.support.settings import Problem
 

@@ -13,11 +13,11 @@ from assembly_sim.model.beliefs import (
     weigh,
     weigh_failure,
 )
-from assembly_sim.model.figures import ComponentFigures, LineArrays
+from assembly_sim.model.parameters import ComponentParameters, LineArrays
 from assembly_sim.model.records import Rows
 from assembly_sim.model.station_spec import Component, Inspection, Sensor, Wear
 from assembly_sim.model.wear_laws import aged_rate
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 
 LONGEST_SPAN = 10
 """In lives. After so long without a reading the belief has settled."""
@@ -62,36 +62,46 @@ def _reading_problems(spec: Component, wear: Wear, now: StationNow) -> Iterator[
 
 
 def belief_after_last_job(
-    figures: ComponentFigures, rate: float, belief: Rows[float], room: Rows[float], worn: float
+    parameters: ComponentParameters,
+    rate: float,
+    belief: Rows[float],
+    room: Rows[float],
+    worn: float,
 ) -> None:
     """Set the belief that the last job left, which came `worn` quanta after the last service.
 
     A service is taken to have left the component as new, and a later job to be its first repair.
     """
-    be_sure(figures, belief, 0)
-    if worn > 0 and figures.repair_restores < 1:
-        age_belief(figures, rate, belief, room, min(worn, LONGEST_SPAN * figures.life / rate))
-        weigh_failure(figures, rate, belief, figures.random_rate)
-        restore_belief(figures, belief, figures.repair_restores)
+    be_sure(parameters, belief, 0)
+    if worn > 0 and parameters.repair_restores < 1:
+        age_belief(parameters, rate, belief, room, min(worn, LONGEST_SPAN * parameters.life / rate))
+        weigh_failure(parameters, rate, belief, parameters.random_rate)
+        restore_belief(parameters, belief, parameters.repair_restores)
 
 
-def set_belief(line: LineArrays, known: Known, c: int, spec: Component, now: StationNow) -> None:
+def set_belief(
+    line: LineArrays, known: KnownState, c: int, spec: Component, now: StationNow
+) -> None:
     """Set the belief about hidden wear from the last job and the readings since."""
-    figures, component, quantum = line.components[c], known.components[c], line.figures.quantum
+    parameters, component, quantum = (
+        line.components[c],
+        known.components[c],
+        line.parameters.quantum,
+    )
     belief, room = known.beliefs[c], known.beliefs[len(known.components)]
-    rate, read, looked = aged_rate(figures, component.services), 0.0, 0.0
+    rate, read, looked = aged_rate(parameters, component.services), 0.0, 0.0
 
     def age_by(time: float) -> None:
-        age_belief(figures, rate, belief, room, min(time, LONGEST_SPAN * figures.life / rate))
+        age_belief(parameters, rate, belief, room, min(time, LONGEST_SPAN * parameters.life / rate))
 
     worn = component.run_since_service - component.run_time
-    belief_after_last_job(figures, rate, belief, room, worn)
+    belief_after_last_job(parameters, rate, belief, room, worn)
     for one in now.readings or ():
         inspected, at = reader_of(spec, one) == "inspection", round(one.at / quantum)
         age_by(at - read)
-        noise = figures.inspection_noise if inspected else figures.sensor_noise
-        weigh(figures, belief, one.value, noise)
-        component.level = nearest_level(figures, one.value)
+        noise = parameters.inspection_noise if inspected else parameters.sensor_noise
+        weigh(parameters, belief, one.value, noise)
+        component.level = nearest_level(parameters, one.value)
         read, looked = at, at if inspected else looked
     age_by(component.run_time - read)
     for level, chance in enumerate(now.belief or ()):
@@ -100,18 +110,18 @@ def set_belief(line: LineArrays, known: Known, c: int, spec: Component, now: Sta
     component.since_look = max(0.0, component.run_time - looked)
 
 
-def hidden_keys(line: LineArrays, known: Known, c: int, digits: int) -> dict[str, Any]:
+def hidden_keys(line: LineArrays, known: KnownState, c: int, digits: int) -> dict[str, Any]:
     """With times in quanta. For people, who get fewer digits, the last reading stands for all."""
-    figures, component = line.components[:][c], known.components[c]
+    parameters, component = line.components[:][c], known.components[c]
     if digits >= 15:
         return {
             "age": component.run_time,
             "level": component.level,
-            "belief": list(known.beliefs[c][: figures["levels"]]),
+            "belief": list(known.beliefs[c][: parameters["levels"]]),
             "since_reading": component.since_reading,
             "run_since_inspection": component.since_look,
         }
-    at = (component.run_time - component.since_reading) * line.figures.quantum
+    at = (component.run_time - component.since_reading) * line.parameters.quantum
     by = "inspection" if component.since_look == component.since_reading else "sensor"
     reading = {"at": float(f"{at:.{digits}g}"), "value": component.level, "by": by}
     return {"age": component.run_time, "readings": [reading] if at > 0 else []}

@@ -15,10 +15,10 @@ from assembly_sim.io.states.state_file import StateFile, read_state
 from assembly_sim.io.tables.table import some
 from assembly_sim.model.activities import ACTIVITY_NAMES, REPAIR, is_down
 from assembly_sim.model.arrays import can_reassign
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.members import members_of
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import plain_row
-from assembly_sim.operations.advice.choices import Choice, job_choice, plan_choice, times
+from assembly_sim.operations.advice.choices import ActionOption, job_choice, plan_choice, times
 from assembly_sim.operations.advice.from_file import assumptions, engine_at
 from assembly_sim.operations.advice.to_file import STATUSES
 from assembly_sim.policies.features.views import ROLES, Role
@@ -44,8 +44,8 @@ NEXT_BEST = 3
 class Decision:
     """Each role's choices, best first. There are none for reassignment where no task can move."""
 
-    maintenance: tuple[Choice, ...]
-    reassignment: tuple[Choice, ...]
+    maintenance: tuple[ActionOption, ...]
+    reassignment: tuple[ActionOption, ...]
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class Recommendation:
     """Whose advice it is: `learned`, or a rule's name."""
 
     @property
-    def maintenance(self) -> Choice:
+    def maintenance(self) -> ActionOption:
         """What the first free crew should do."""
         return self.decisions[0].maintenance[0]
 
     @property
-    def reassignment(self) -> Choice | None:
+    def reassignment(self) -> ActionOption | None:
         """The change of plan that goes with it."""
         return next(iter(self.decisions[0].reassignment), None)
 
@@ -90,7 +90,7 @@ def recommend(
     engine = engine_at(trained, file)
     policy, decisions = trained.policy(engine.line), []
     with torch_threads(trained.settings.train.torch_threads):
-        while engine.asking()[0]:
+        while engine.at_decision()[0]:
             decisions.append(_decide(trained, policy, engine))
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
     notes += [*_about_choices(trained, decisions), *_overdue(trained, file, decisions)]
@@ -102,13 +102,13 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
     """Makes one decision and carries it out, without letting time pass."""
     spec, line, state = trained.spec, engine.plain_line, engine.replications[0].state
     ranked = partial(_ranked, policy, engine, trained.settings.learner.method == "dqn")
-    quotes = RulePolicy(engine.line, trained.yardstick.best).quotes(engine)
+    quotes = RulePolicy(engine.line, trained.baselines.best).quotes(engine)
     worths, prices = (one[0] for one in quotes)
 
-    stretches = stretches_of(engine.line, trained.yardstick.best)
+    stretches = stretches_of(engine.line, trained.baselines.best)
     reasons = _binding_reasons(trained, engine) if state.floor.free_crews else {}
 
-    def quoted(action: int) -> Choice:
+    def quoted(action: int) -> ActionOption:
         choice = job_choice(spec, engine.line, state.floor.free_crews > 0, action)
         choice = replace(choice, reason=reasons.get(action))
         if np.isnan(worths[action]):
@@ -123,7 +123,7 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
         jobs += tuple(quoted(int(j)) for j in nearest if j != job and worths[j] > 0)[:NEXT_BEST]
     engine.maintain(np.array([job]))
 
-    def tried(action: int) -> Choice:
+    def tried(action: int) -> ActionOption:
         after = deepcopy(state)
         change_plan(line, after, action)
         return plan_choice(spec, line, state, after, action)
@@ -136,7 +136,7 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
 
 def _binding_reasons(trained: Trained, engine: SimPyEngine) -> dict[int, str]:
     """Return, for each job that the policy may not put off now, the reason."""
-    line, known, rule = engine.plain_line, plain_row(engine.known(), 0), trained.yardstick.best
+    line, known, rule = engine.plain_line, plain_row(engine.known(), 0), trained.baselines.best
     stretches, reasons = stretches_of(engine.line, rule), dict[int, str]()
     for habit in line.practice:
         stretch = float(stretches[line.jobs[habit.job].component])
@@ -167,7 +167,7 @@ def _late_required_jobs(engine: SimPyEngine) -> list[int]:
 
 def _about_practice(trained: Trained, engine: SimPyEngine) -> Iterator[str]:
     """Yield what keeps today's practice, and which required jobs the advice leaves overdue."""
-    members, rule, jobs = members_of(trained.spec), trained.yardstick.best, engine.line.jobs
+    members, rule, jobs = members_of(trained.spec), trained.baselines.best, engine.line.jobs
     kept = [member.name for member in members if rule.keeps_practice(member.type)]
     if kept and not rule.practice:
         yield f"Today's practice is kept for {some(kept)}."
@@ -183,15 +183,17 @@ def _ranked(
     engine: SimPyEngine,
     priced: bool,
     role: Role,
-    named: Callable[[int], Choice],
-) -> tuple[int, tuple[Choice, ...]]:
+    named: Callable[[int], ActionOption],
+) -> tuple[int, tuple[ActionOption, ...]]:
     """The role's action, and its best choices. They are `priced` if the scores are Q-values."""
     action = int((policy.jobs if role == "maintenance" else policy.plans)(engine)[0])
-    if (player := policy.player_of(role)) is None:
+    if (role_network := policy.network_for(role)) is None:
         return action, (named(action),)
-    sight = player.view.look(engine)
-    values = score(player.network, sight.rows, sight.legal).numpy()
-    order = np.argsort(-player.shape.favoured(values, sight.rows, player.margin)[0], kind="stable")
+    sight = role_network.view.look(engine)
+    values = score(role_network.network, sight.rows, sight.legal).numpy()
+    order = np.argsort(
+        -role_network.shape.favoured(values, sight.rows, role_network.margin)[0], kind="stable"
+    )
     best = order[: min(1 + NEXT_BEST, sight.legal.sum())]
     costs = (values[0, best[0]] - values[0]).clip(0) * money_scale(engine.line)
     return action, tuple(
@@ -211,7 +213,7 @@ def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]
         )
     for role in ROLES if trained.weights else ():
         if role not in trained.weights and getattr(decisions[0], role):
-            yield f"In this run the rule {trained.yardstick.best.name} decides {role}."
+            yield f"In this run the rule {trained.baselines.best.name} decides {role}."
 
 
 def _overdue(trained: Trained, file: StateFile, decisions: list[Decision]) -> Iterator[str]:
@@ -228,7 +230,7 @@ def _overdue(trained: Trained, file: StateFile, decisions: list[Decision]) -> It
             )
 
 
-def _in_words(heading: str, choices: tuple[Choice, ...]) -> Iterator[str]:
+def _in_words(heading: str, choices: tuple[ActionOption, ...]) -> Iterator[str]:
     for best in choices[:1]:
         yield f"{heading}: {best.text}{_figures(best, None)}"
         if best.reason:
@@ -238,7 +240,7 @@ def _in_words(heading: str, choices: tuple[Choice, ...]) -> Iterator[str]:
         yield f"  Next best: {other.text}{_figures(other, other.cost)}"
 
 
-def _figures(choice: Choice, cost: float | None) -> str:
+def _figures(choice: ActionOption, cost: float | None) -> str:
     sums = (("costs about", cost, 2), ("worth", choice.worth, 3), ("price", choice.price, 3))
     known = [
         f"{word} {float(f'{money:.{digits}g}'):,.10g}"

@@ -14,8 +14,8 @@ from assembly_sim.model.activities import ACTIVITY_NAMES
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, members_by_machine, members_of
+from assembly_sim.model.segments import segments_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_of
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.variants import VARIANTS
 from assembly_sim.operations.advice.history import history_problems, is_patched, missing_history
@@ -23,7 +23,7 @@ from assembly_sim.operations.advice.moments import time_problems
 from assembly_sim.operations.advice.readings import hidden_problems
 from assembly_sim.operations.advice.stock import spare_problems
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 from assembly_sim.support.errors import suggestion
 from assembly_sim.support.settings import Problem
 
@@ -67,7 +67,7 @@ def problems_of(spec: Line, now: LineNow, rule: Rule) -> Iterator[Problem]:
         )
     busy = [name for name, station in now.stations.items() if station.job]
     once = sum(one.crews for one in spec.calendar.windows if one.only_on) if spec.calendar else 0
-    if len(busy) > (crews := spells_of(spec)["crews"].max() + once):
+    if len(busy) > (crews := segments_of(spec)["crews"].max() + once):
         text = f"{len(busy)} jobs are under way ({', '.join(busy)}), but `crews` is {crews}"
         yield Problem(("stations",), f"{text}. A station that waits for a crew is `failed`")
     if (now.orders or 0) > (
@@ -80,7 +80,7 @@ def problems_of(spec: Line, now: LineNow, rule: Rule) -> Iterator[Problem]:
     yield from _moved_names(spec, now)
 
 
-def plan_problems(spec: Line, now: LineNow, known: Known) -> Iterator[Problem]:
+def plan_problems(spec: Line, now: LineNow, known: KnownState) -> Iterator[Problem]:
     """What is wrong with the plan that the file adds up to."""
     names = [station.name for station in spec.stations]
     for name, s in {one.machine_name: one.station for one in members_of(spec)}.items():

@@ -5,9 +5,9 @@ from typing import Any
 
 from assembly_sim.io.states.spec import LineNow, SpareNow
 from assembly_sim.model.activities import NO_SPARE, WAITING
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.spec import Line
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 from assembly_sim.sim.core.decisions.legal import is_broken
 from assembly_sim.support.errors import suggestion
 from assembly_sim.support.settings import Problem
@@ -25,10 +25,10 @@ def spare_problems(spec: Line, now: LineNow) -> Iterator[Problem]:
             yield Problem(("spares", name, "ordered"), text)
 
 
-def set_spares(line: LineArrays, known: Known, spec: Line, now: LineNow) -> Iterator[str]:
+def set_spares(line: LineArrays, known: KnownState, spec: Line, now: LineNow) -> Iterator[str]:
     """Once failures are known. Yields what it had to assume."""
     for k, name in enumerate(spec.spares):
-        figures, spare, given = line.spares[k], known.spares[k], (now.spares or {}).get(name)
+        parameters, spare, given = line.spares[k], known.spares[k], (now.spares or {}).get(name)
         waiting = [
             known.machines[one.machine]
             for c, one in enumerate(line.components)
@@ -37,26 +37,31 @@ def set_spares(line: LineArrays, known: Known, spec: Line, now: LineNow) -> Iter
         if given is None or given.on_hand is None:
             yield f"No `on_hand` is given for the spare {name}, so its stock is taken to be full."
         given = given or SpareNow()
-        on_hand = figures.stock if given.on_hand is None else given.on_hand
-        spare.wanted, whole_stock = len(waiting), figures.stock + len(waiting)
+        on_hand = parameters.stock if given.on_hand is None else given.on_hand
+        spare.wanted, whole_stock = len(waiting), parameters.stock + len(waiting)
         spare.on_hand = min(on_hand, whole_stock)
         count, stated = whole_stock - spare.on_hand, max(given.on_order or 0, len(given.ordered))
         if on_hand + stated > whole_stock:
-            yield f"The spare {name} is above its stock of {figures.stock}. The surplus is ignored."
+            stock = parameters.stock
+            yield f"The spare {name} is above its stock of {stock}. The surplus is ignored."
         elif count > stated:
             yield f"{count - stated} more of the spare {name} are taken to be ordered now."
         if min(stated, count) > len(given.ordered):
             yield f"Orders of the spare {name} are taken to be half way."
-        ago = sorted((round(time / line.figures.quantum) for time in given.ordered), reverse=True)
-        ago += [round(figures.lead_time.mean / 2)] * (min(stated, count) - len(ago)) + [0] * count
-        for place, time in enumerate(ago[:count], figures.first_order):
+        ago = sorted(
+            (round(time / line.parameters.quantum) for time in given.ordered), reverse=True
+        )
+        ago += [round(parameters.lead_time.mean / 2)] * (min(stated, count) - len(ago)) + [
+            0
+        ] * count
+        for place, time in enumerate(ago[:count], parameters.first_order):
             known.ordered[place] = known.floor.now - time
         for machine in waiting:
             machine.activity = WAITING if spare.on_hand else NO_SPARE
 
 
 def spare_keys(
-    line: LineArrays, known: Known, k: int, written: Callable[[float], float]
+    line: LineArrays, known: KnownState, k: int, written: Callable[[float], float]
 ) -> dict[str, Any]:
     places = slice(line.spares["first_order"][k], line.spares["end_order"][k])
     ago = [written(known.floor.now - time) for time in known.ordered[places] if time < NEVER]

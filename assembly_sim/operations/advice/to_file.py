@@ -15,9 +15,9 @@ from assembly_sim.model.activities import (
     WORKING,
     is_down,
 )
-from assembly_sim.model.figures import NEVER, LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, members_of
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Batch, plain_row
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import BASES, VARIANT_NAMES
@@ -27,7 +27,7 @@ from assembly_sim.operations.advice.readings import hidden_keys
 from assembly_sim.operations.advice.stock import spare_keys
 from assembly_sim.policies.rules.policy import component_rules
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.sim.core.decisions.known import CONTENTS, NO_PART, UNFINISHED, Known
+from assembly_sim.sim.core.decisions.known import CONTENTS, NO_PART, UNFINISHED, KnownState
 
 STATUSES = tuple(
     "failed" if a in (WAITING, NO_SPARE) else name for a, name in enumerate(ACTIVITY_NAMES)
@@ -49,13 +49,13 @@ def describe(
     known = plain_row(knowns, i)
 
     def written(time: float) -> float:
-        return float(f"{time * line.figures.quantum:.{digits}g}")
+        return float(f"{time * line.parameters.quantum:.{digits}g}")
 
     described: dict[str, Any] = {}
     entries = defaultdict[str, dict[str, Any]](dict)
     if needs_time(spec):
         described["time"] = moment_at(
-            spec, float(known.floor.now * line.figures.quantum), digits >= 15
+            spec, float(known.floor.now * line.parameters.quantum), digits >= 15
         )
     if spec.release and spec.release.every:
         described["orders"] = known.floor.orders
@@ -82,7 +82,7 @@ def describe(
     if spec.campaigns:
         shares = (float(f"{share:.{digits}g}") for share in line.mixes[known.floor.mix])
         described["mix"] = dict(zip(spec.models, shares, strict=True))
-    if line.figures.has_balance:
+    if line.parameters.has_balance:
         described["plan"] = BASES[known.floor.base]
     on_home_plan = not known.floor.base and not any(one.variant for one in known.stations)
     if on_home_plan and (moved := _moved(spec, line, known)):
@@ -90,7 +90,7 @@ def describe(
     return described
 
 
-def _station(known: Known, s: int) -> dict[str, Any]:
+def _station(known: KnownState, s: int) -> dict[str, Any]:
     """With the next three, its keys, with times in quanta."""
     keys: dict[str, Any] = {"buffer": known.buffers[s].parts} if s < len(known.stations) - 1 else {}
     if backlog := known.buffers[s].backlog:
@@ -100,7 +100,7 @@ def _station(known: Known, s: int) -> dict[str, Any]:
     return keys
 
 
-def _machine(line: LineArrays, known: Known, c: int, member: Member) -> dict[str, Any]:
+def _machine(line: LineArrays, known: KnownState, c: int, member: Member) -> dict[str, Any]:
     """A job that has lost its crew is written as under way: the calendar tells the rest."""
     machine, job = known.machines[member.machine], line.jobs[:][known.machines[member.machine].job]
     keys: dict[str, Any] = {"status": STATUSES[job["kind"] if job["stops"] else machine.activity]}
@@ -128,23 +128,25 @@ def _machine(line: LineArrays, known: Known, c: int, member: Member) -> dict[str
     return keys
 
 
-def _wear(line: LineArrays, known: Known, c: int, digits: int) -> dict[str, Any]:
-    figures, component, keys = line.components[:][c], known.components[c], dict[str, Any]()
-    if figures["wears"] and component.level < figures["levels"]:
+def _wear(line: LineArrays, known: KnownState, c: int, digits: int) -> dict[str, Any]:
+    parameters, component, keys = line.components[:][c], known.components[c], dict[str, Any]()
+    if parameters["wears"] and component.level < parameters["levels"]:
         keys = (
-            {"age": component.effective_age} if figures["weibull"] else {"level": component.level}
+            {"age": component.effective_age}
+            if parameters["weibull"]
+            else {"level": component.level}
         )
-        keys = hidden_keys(line, known, c, digits) if figures["hidden"] else keys
-    elif figures["wears"] and figures["repair_restores"] < 1:
+        keys = hidden_keys(line, known, c, digits) if parameters["hidden"] else keys
+    elif parameters["wears"] and parameters["repair_restores"] < 1:
         age, level = component.effective_age, component.level_at_failure
-        keys = {"age": age} if figures["weibull"] else {"level": level}
-    if figures["aging"] > 1 or line.jobs["offered"][figures["overhaul"]]:
+        keys = {"age": age} if parameters["weibull"] else {"level": level}
+    if parameters["aging"] > 1 or line.jobs["offered"][parameters["overhaul"]]:
         keys["services"] = component.services
     return keys
 
 
 def _history(
-    spec: Line, readers: Readers, line: LineArrays, known: Known, c: int, member: Member
+    spec: Line, readers: Readers, line: LineArrays, known: KnownState, c: int, member: Member
 ) -> dict[str, Any]:
     """Return the keys about past jobs that the line or one of the readers needs."""
     component, reached, now = known.components[c], known.reached[c], known.floor.now
@@ -180,7 +182,7 @@ def _history(
     return keys
 
 
-def _moved(spec: Line, line: LineArrays, known: Known) -> dict[str, dict[str, str]]:
+def _moved(spec: Line, line: LineArrays, known: KnownState) -> dict[str, dict[str, str]]:
     moved = {}
     for m, model in enumerate(spec.models):
         away = {

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array, plain_row
 from assembly_sim.operations.work_orders.deadlines import deadlines_of
 from assembly_sim.operations.work_orders.following import Following
@@ -20,7 +20,7 @@ from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import mean_interval
 
-FUTURES = 20
+SCENARIOS = 20
 """In which the agents are watched."""
 LEEWAY = 30
 """In minutes after their date."""
@@ -67,21 +67,21 @@ def _dates(
     seed: int,
 ) -> Iterator[Pin]:
     """In the middle future of those with no failure first. What is read keeps its conditions."""
-    diary, known = listed.diary, many_of(outset, FUTURES, seed)
+    diary, known = listed.diary, many_of(outset, SCENARIOS, seed)
     futures = simulate_futures(outset.line, agents, known, diary.length * diary.minute, seed)
     today = plain_row(outset.known, 0)
     fixed = {diary.jobs["component"][j] for j in (*diary.under_way, *(pin.job for pin in pins))}
-    for c, figures in enumerate(diary.components):
-        failed = outset.known.components["level"][0, c] == figures["levels"]
-        if failed or c in fixed or planning.is_read(c) or figures["type"] in planning.routines:
+    for c, parameters in enumerate(diary.components):
+        failed = outset.known.components["level"][0, c] == parameters["levels"]
+        if failed or c in fixed or planning.is_read(c) or parameters["type"] in planning.routines:
             continue
-        if planning.rule.keeps_practice(figures["type"]):
+        if planning.rule.keeps_practice(parameters["type"]):
             continue
         deadlines = deadlines_of(planning, diary, Standing.today(diary, today, c, None, None))
         latest = min((diary.length, *(deadline.minute for deadline in deadlines)))
-        jobs = int(figures["service"]), int(figures["overhaul"])
+        jobs = int(parameters["service"]), int(parameters["overhaul"])
         times = np.array([futures.first(j) for j in jobs])
-        times = times[:, times.min(axis=0) <= futures.first(figures["repair"])]
+        times = times[:, times.min(axis=0) <= futures.first(parameters["repair"])]
         if 2 * (times.min(axis=0) < NEVER).sum() > times.shape[1]:
             middle = times[:, np.argsort(times.min(axis=0))[(times.shape[1] - 1) // 2]]
             minute = int((middle.min() - diary.now) / diary.minute)
@@ -93,12 +93,12 @@ def _profits(planning: Planning, outset: Outset, listed: WorkList, count: int, s
     """Of following the list, and then the rule for as long again, so that no wear is left free."""
     diary, plant = listed.diary, Following(planning, outset.line, count)
     plant.issue(slice(None), diary, listed.entries)
-    engine, others = FastEngine(plant.line, count), range(FUTURES, FUTURES + count)
-    engine.imagine(many_of(outset, count, seed), keys_for(seed, Use.FUTURES, others))
+    engine, others = FastEngine(plant.line, count), range(SCENARIOS, SCENARIOS + count)
+    engine.sample_state(many_of(outset, count, seed), keys_for(seed, Use.SCENARIOS, others))
     for spans, policy in enumerate((plant, plant.cards), 1):
         engine.stop_at(
-            (diary.now + spans * diary.length * diary.minute) * plant.line.figures.quantum
+            (diary.now + spans * diary.length * diary.minute) * plant.line.parameters.quantum
         )
         policy.run(engine)
-    engine.close_books()
+    engine.update_ledgers()
     return engine.totals().profit

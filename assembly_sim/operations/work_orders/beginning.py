@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from assembly_sim.io.states.spec import LineNow
 from assembly_sim.model.dates import SOME_MONDAY
+from assembly_sim.model.segments import weeks_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import weeks_of
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
 from assembly_sim.operations.advice.moments import needs_start
 from assembly_sim.support.errors import InputError

@@ -50,15 +50,19 @@ def by_age(outlook: Outlook, standing: Standing, free: int, pace: float, counted
 
     The costs go by the `counted` age, as the priced rule does, and the risks by the true one.
     """
-    figures, chain, minutes = outlook.figures, outlook.chain, _minutes(outlook, standing, free)
+    parameters, chain, minutes = (
+        outlook.parameters,
+        outlook.chain,
+        _minutes(outlook, standing, free),
+    )
     wear = outlook.clock[minutes] - outlook.clock[standing.minute]
     ages, oldest = counted + pace * wear, chain.readings[-1]
-    quantum = outlook.tariff.line.figures.quantum
-    scale, shape = figures["scale"] * quantum, figures["shape"]
+    quantum = outlook.tariff.line.parameters.quantum
+    scale, shape = parameters["scale"] * quantum, parameters["shape"]
 
     def sudden(hazards: Array) -> Array:
         """Return the cumulative hazard of shocks and of failures that ignore age."""
-        rates = figures["shock"] * np.expm1(-hazards) ** 2 + figures["random_rate"]
+        rates = parameters["shock"] * np.expm1(-hazards) ** 2 + parameters["random_rate"]
         return _summed(rates / quantum, wear)
 
     true = np.minimum((standing.age + pace * wear) / scale, 1e12 ** (1 / shape)) ** shape
@@ -66,7 +70,7 @@ def by_age(outlook: Outlook, standing: Standing, free: int, pace: float, counted
     risks[(true[0] >= 0.99e12) & (wear > 0)] = 1
     hazards = (np.minimum(ages, oldest) / scale) ** shape
     hazards = hazards * (1 + shape * np.maximum(0, ages / oldest - 1)) + sudden(hazards)
-    first, is_minimal = np.searchsorted(minutes, free), figures["repair_restores"] == 0
+    first, is_minimal = np.searchsorted(minutes, free), parameters["repair_restores"] == 0
     hazards = hazards[first:] - hazards[first]
     alive = np.ones(len(hazards)) if is_minimal else np.exp(-hazards)
     length = max(2, (alive > GONE).sum() + 1)
@@ -84,11 +88,11 @@ def by_age(outlook: Outlook, standing: Standing, free: int, pace: float, counted
     values, waited = (outlook.at(table, minutes) for table in (outlook.values, outlook.waited))
     running = np.interp(ages, chain.readings, outlook.running[: len(chain.readings)])
     before = _summed(running * alive, wear)
-    services = 0 if figures["repair_restores"] == 1 else standing.services
-    repaired = by_state(values, services, ages * (1 - figures["repair_restores"]))
+    services = 0 if parameters["repair_restores"] == 1 else standing.services
+    repaired = by_state(values, services, ages * (1 - parameters["repair_restores"]))
     before[1:] += (failures * (outlook.failure + (0 if is_minimal else repaired[1:]))).cumsum()
     after = {
-        "service": by_state(waited, standing.services + 1, ages * (1 - figures["restores"])),
+        "service": by_state(waited, standing.services + 1, ages * (1 - parameters["restores"])),
         "overhaul": waited[:, 0],
     }
     return Course(
@@ -146,8 +150,8 @@ def _with_fault(outlook: Outlook, standing: Standing, risks: Array, minutes: Arr
     fault = line.jobs["fault"].view(np.recarray)[standing.last_job]
     if not fault.chance:
         return risks
-    wear = (outlook.clock[minutes] - outlook.clock[standing.minute]) / line.figures.quantum
-    is_planted = fault_left(fault, standing.run[1] / line.figures.quantum)
+    wear = (outlook.clock[minutes] - outlook.clock[standing.minute]) / line.parameters.quantum
+    is_planted = fault_left(fault, standing.run[1] / line.parameters.quantum)
     return 1 - (1 - risks) * (1 + is_planted * np.expm1(-wear / fault.life))
 
 

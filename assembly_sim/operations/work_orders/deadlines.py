@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from assembly_sim.model.activities import OVERHAUL, SERVICE
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY, WEEK
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.operations.work_orders.limits import Limit, allows, due_at, job_of

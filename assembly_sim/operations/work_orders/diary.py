@@ -8,11 +8,11 @@ import numpy as np
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, REPAIR
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
 from assembly_sim.model.hours import WEEK
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.timetable import Timetable
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 
 LOOK_AHEAD = 2 * WEEK, 9 * WEEK
 """The least and the most past the list's end, to see two more windows."""
@@ -32,12 +32,14 @@ class Booking(NamedTuple):
 class Diary:
     """Minutes and places are those of its timetable. Jobs and lead times take their mean."""
 
-    def __init__(self, line: LineArrays, known: Known, minute: float, length: int) -> None:
+    def __init__(self, line: LineArrays, known: KnownState, minute: float, length: int) -> None:
         self.line, self.now, self.minute, self.length = line, known.floor.now, minute, length
         self.jobs, self.components = line.jobs[:], line.components[:]
-        spell, left = known.floor.spell, known.floor.spell_left
-        first = line.spells["length"][: spell + 1].sum() - left if left < NEVER else 0
-        self.table = table = Timetable(line.spells, first, minute, length + LOOK_AHEAD[1] + MARGIN)
+        segment, left = known.floor.segment, known.floor.segment_left
+        first = line.segments["length"][: segment + 1].sum() - left if left < NEVER else 0
+        self.table = table = Timetable(
+            line.segments, first, minute, length + LOOK_AHEAD[1] + MARGIN
+        )
         ends = [end for start, end in table.windows if start >= length][:2]
         self.horizon = length + int(np.clip(max(ends, default=0) - length, *LOOK_AHEAD))
         self.free = table.crews[table.duty]
@@ -47,7 +49,7 @@ class Diary:
         self.visits: list[list[Booking]] = [[] for _ in line.machines]
         self._enter_what_is_under_way(known)
 
-    def _enter_what_is_under_way(self, known: Known) -> None:
+    def _enter_what_is_under_way(self, known: KnownState) -> None:
         for k, spare in enumerate(self.line.spares[:]):
             self.stock[k] += known.spares[k].wanted
             for ordered in known.ordered[spare["first_order"] : spare["end_order"]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, REPAIR, is_down
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array, blank
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.operations.work_orders.entries import Entry
@@ -72,7 +72,7 @@ class Following(Policy):
         seen = engine.knowns  # which the rule has brought up to date
         now = seen.floor["now"][:, None]
         jobs = np.where(now[:, 0] < self.vetoed[jobs], WAIT, jobs)
-        free = (seen.floor["free_crews"] > 0) & engine.asking()
+        free = (seen.floor["free_crews"] > 0) & engine.at_decision()
         free &= (jobs == WAIT) | (line.jobs["kind"][jobs] != REPAIR)
         due = (dated["job"] != WAIT) & (dated["opens"] <= now) & (dated["begun"] == NEVER)
         i, n = np.nonzero(due & (now <= dated["closes"]) & free[:, None])

@@ -19,8 +19,8 @@ from assembly_sim.calibration.usage import working_shares
 from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.io.tables.table import some
 from assembly_sim.model.beliefs import age_belief
-from assembly_sim.model.figures import ComponentFigures, LineArrays
 from assembly_sim.model.members import Member
+from assembly_sim.model.parameters import ComponentParameters, LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Wear
 from assembly_sim.model.units import conversion
@@ -55,7 +55,7 @@ def state_from_log(
     _check_before(log.rows, now, first)
     stations: dict[str, dict[str, Any]] = defaultdict(dict)
     doubts, plain, shares = {}, SimPyEngine(line, 1).plain_line, working_shares(spec)
-    absent, quantum, down = [], line.figures.quantum, _still_down(log)
+    absent, quantum, down = [], line.parameters.quantum, _still_down(log)
     undated: list[str] = []
     for c, one in enumerate(log.members):
         station = spec.stations[one.station]
@@ -218,9 +218,9 @@ def _check_before(rows: list[Row], now: float, first: datetime) -> None:
         )
 
 
-def _levels(figures: ComponentFigures, age: float, before: float) -> list[float]:
+def _levels(parameters: ComponentParameters, age: float, before: float) -> list[float]:
     """Return the chance of each level, `age` after a job that came `before` after a service."""
-    belief: Any = [0.0] * figures.levels
-    belief_after_last_job(figures, 1.0, belief, belief.copy(), before)
-    age_belief(figures, 1.0, belief, belief.copy(), min(age, 3 * figures.life))
+    belief: Any = [0.0] * parameters.levels
+    belief_after_last_job(parameters, 1.0, belief, belief.copy(), before)
+    age_belief(parameters, 1.0, belief, belief.copy(), min(age, 3 * parameters.life))
     return belief

@@ -6,7 +6,7 @@ import numpy as np
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import REPAIR
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Array, Batch
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import Policy
@@ -36,8 +36,8 @@ def simulate_futures(
     """One from each row of `known`, with all that is hidden drawn afresh."""
     count, now = len(known.floor), float(known.floor["now"][0])
     engine = FastEngine(line, count)
-    engine.imagine(known, keys_for(seed, Use.FUTURES, range(count)))
-    engine.stop_at((now + span) * line.figures.quantum)
+    engine.sample_state(known, keys_for(seed, Use.SCENARIOS, range(count)))
+    engine.stop_at((now + span) * line.parameters.quantum)
     events, failures = [np.zeros(0, EVENT)], np.zeros((count, len(line.components)), int)
 
     def record(futures: Array, jobs: Array) -> None:
@@ -51,8 +51,8 @@ def simulate_futures(
         record(futures, line.components["repair"][failed])
         failures[:] = counts
 
-    while (asking := engine.asking()).any():
-        jobs = policy.jobs(engine) * asking
+    while (at_decision := engine.at_decision()).any():
+        jobs = policy.jobs(engine) * at_decision
         begun = np.flatnonzero((jobs != WAIT) & (line.jobs["kind"][jobs] != REPAIR))
         record(begun, jobs[begun])
         engine.maintain(jobs)

@@ -28,7 +28,7 @@ GREEDY = (
 
 def goes_by_prices(run: Path, trained: Trained) -> bool:
     """Unless the policy is today's practice, plans nothing, or is a rule that the user named."""
-    rule, folder = trained.yardstick.best, RunFolder(run.parent if run.is_file() else run)
+    rule, folder = trained.baselines.best, RunFolder(run.parent if run.is_file() else run)
     if "maintenance" in trained.weights or rule.prices:
         return True
     was_found = not folder.is_finished or "best_rule" in folder.read_scores()
@@ -47,7 +47,7 @@ def schedule_of(
     progress: Progress,
 ) -> Schedule:
     """Raises InputError for a pin that cannot be met, or if it would take long."""
-    spec, rule, line, outset = trained.spec, trained.yardstick.best, trained.arrays(), today.outset
+    spec, rule, line, outset = trained.spec, trained.baselines.best, trained.arrays(), today.outset
     count = futures_for(line, conversion("min", spec.time_unit), days, futures)
     progress.begin("Pricing the jobs")
     planning = Planning(spec, line, rule, by_prices)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, SERVICE
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.operations.work_orders.standing import Standing
@@ -44,16 +44,16 @@ def limits_of(line: LineArrays, rule: Rule) -> list[list[Limit]]:
     """Return each component's limits: the rule's own, and those of the practice that bind it."""
     records, found = component_rules(line, as_planner(rule)), []
     stretches = stretches_of(line, rule)
-    for c, figures in enumerate(line.components[:]):
-        own = [] if stretches[c] == AS_TODAY else list(_ruled(line, figures, records[c]))
+    for c, parameters in enumerate(line.components[:]):
+        own = [] if stretches[c] == AS_TODAY else list(_ruled(line, parameters, records[c]))
         own += _practised(line, c, float(stretches[c]))
-        offered = line.jobs["offered"][[figures[job] for job in ("service", "overhaul")]].any()
+        offered = line.jobs["offered"][[parameters[job] for job in ("service", "overhaul")]].any()
         found.append(
             [
-                _as_age(line, figures, one)
+                _as_age(line, parameters, one)
                 for one in own
-                if one.value < (figures["levels"] if one.measure == "level" else NEVER)
-                and line.jobs["offered"][figures["inspection"]] >= (one.kind == INSPECTION)
+                if one.value < (parameters["levels"] if one.measure == "level" else NEVER)
+                and line.jobs["offered"][parameters["inspection"]] >= (one.kind == INSPECTION)
                 and (offered or one.kind == INSPECTION)
             ]
         )
@@ -62,7 +62,7 @@ def limits_of(line: LineArrays, rule: Rule) -> list[list[Limit]]:
 
 def _practised(line: LineArrays, c: int, most: float) -> Iterator[Limit]:
     """Yield the limits of the practice at `most` times today's, or as they are if required."""
-    quantum = line.figures.quantum
+    quantum = line.parameters.quantum
     for habit in line.practice[line.jobs["component"][line.practice["job"]] == c]:
         stretch = AS_TODAY if habit["required"] else most
         if stretch == NEVER:
@@ -75,15 +75,15 @@ def _practised(line: LineArrays, c: int, most: float) -> Iterator[Limit]:
         yield Limit("level", int(habit["level"] * stretch), *how)
 
 
-def _ruled(line: LineArrays, figures: Any, own: Any) -> Iterator[Limit]:
-    quantum = line.figures.quantum
+def _ruled(line: LineArrays, parameters: Any, own: Any) -> Iterator[Limit]:
+    quantum = line.parameters.quantum
     yield Limit("level", own["level"])
     yield Limit("level", own["early_level"], "when_idle")
     yield Limit("level", own["group_level"], "in_stop")
     yield Limit("run", own["run_time"] * quantum)
     yield Limit("interval", own["interval"] * quantum)
     for occasion in OCCASIONS:
-        if figures["weibull"]:
+        if parameters["weibull"]:
             yield Limit("age", own[occasion] * quantum, occasion)
         else:
             yield Limit("level", own[occasion], occasion)
@@ -91,26 +91,28 @@ def _ruled(line: LineArrays, figures: Any, own: Any) -> Iterator[Limit]:
     yield Limit("doubt", own["inspect_doubt"], kind=INSPECTION)
 
 
-def _as_age(line: LineArrays, figures: Any, limit: Limit) -> Limit:
+def _as_age(line: LineArrays, parameters: Any, limit: Limit) -> Limit:
     """Under Weibull wear a level is an age."""
-    if not (figures["weibull"] and limit.measure == "level"):
+    if not (parameters["weibull"] and limit.measure == "level"):
         return limit
-    share = (-math.log1p(-limit.value / figures["levels"])) ** (1 / figures["shape"])
-    return limit._replace(measure="age", value=share * figures["scale"] * line.figures.quantum)
+    share = (-math.log1p(-limit.value / parameters["levels"])) ** (1 / parameters["shape"])
+    return limit._replace(
+        measure="age", value=share * parameters["scale"] * line.parameters.quantum
+    )
 
 
 def job_of(diary: Diary, standing: Standing, limit: Limit, rule: Rule) -> int:
     """Its row in the table of jobs."""
-    figures, offered = diary.components[standing.c], diary.jobs["offered"]
-    after = rule.overhaul_after[figures["type"]] if rule.overhaul_after else OFF
-    overhauls = standing.services >= after or not offered[figures["service"]]
-    kind = limit.kind or (OVERHAUL if overhauls and offered[figures["overhaul"]] else SERVICE)
-    return int(figures[{SERVICE: "service", OVERHAUL: "overhaul"}.get(kind, "inspection")])
+    parameters, offered = diary.components[standing.c], diary.jobs["offered"]
+    after = rule.overhaul_after[parameters["type"]] if rule.overhaul_after else OFF
+    overhauls = standing.services >= after or not offered[parameters["service"]]
+    kind = limit.kind or (OVERHAUL if overhauls and offered[parameters["overhaul"]] else SERVICE)
+    return int(parameters[{SERVICE: "service", OVERHAUL: "overhaul"}.get(kind, "inspection")])
 
 
 def wear_until(line: LineArrays, c: int, limit: Limit) -> float:
     """The time on the wear clock from new to a limit of age, run or parts; else NEVER."""
-    load = line.stations["home_load"][line.components["station"][c]] * line.figures.quantum
+    load = line.stations["home_load"][line.components["station"][c]] * line.parameters.quantum
     return limit.value * {"age": 1, "run": 1, "parts": load}.get(limit.measure, 0) or NEVER
 
 
@@ -118,13 +120,15 @@ def due_at(diary: Diary, standing: Standing, limit: Limit, clock: Array, anchore
     """The minute, which may be past or NEVER. Unless the calendar is `anchored` by a start, a job
     on fixed dates falls due that long after the last.
     """
-    unit, looks = diary.minute * diary.line.figures.quantum, int(limit.kind == INSPECTION)
+    unit, looks = diary.minute * diary.line.parameters.quantum, int(limit.kind == INSPECTION)
     if limit.measure in ("level", "doubt"):
         reached = limit.measure == "level" and standing.level >= limit.value
         return standing.minute if reached and (not looks or standing.run[1] > 0) else NEVER
     # A rule's count runs on through a repair that may leave wear; the practice's, if it does.
-    figures, is_ruled = diary.components[standing.c], limit.kind is None
-    from_service = figures["counts_from_service"] if is_ruled else figures["repair_restores"] < 1
+    parameters, is_ruled = diary.components[standing.c], limit.kind is None
+    from_service = (
+        parameters["counts_from_service"] if is_ruled else parameters["repair_restores"] < 1
+    )
     if limit.measure == "interval":
         last = standing.last_begun(diary, SERVICE) if from_service else standing.renewed
         return last + limit.value / unit

@@ -11,8 +11,8 @@ import numpy as np
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import REPAIR
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.operations.work_orders.deadlines import Deadline, deadlines_of
 from assembly_sim.operations.work_orders.diary import Booking, Diary
 from assembly_sim.operations.work_orders.entries import Entry
@@ -24,7 +24,7 @@ from assembly_sim.operations.work_orders.placing import Bookings, Placer, improv
 from assembly_sim.operations.work_orders.planning import Planning
 from assembly_sim.operations.work_orders.standing import Standing
 from assembly_sim.operations.work_orders.wishes import Wish
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 from assembly_sim.support.errors import InputError
 
 
@@ -43,7 +43,7 @@ class Lister:
         self.forecaster = Forecaster(planning, diary, self.vetoes, anchored, into_day)
         diary.kept[:] = planning.rule.spares_kept or 0
 
-    def entries(self, known: Known, doubts: Mapping[int, Sequence[float]]) -> list[Entry]:
+    def entries(self, known: KnownState, doubts: Mapping[int, Sequence[float]]) -> list[Entry]:
         """Raises InputError for a pin that cannot be met."""
         diary, standings = self.diary, {}
         for c in np.flatnonzero(diary.components["wears"]).tolist():
@@ -76,7 +76,7 @@ class Lister:
     def _component(self, j: int) -> int:
         return int(self.diary.jobs["component"][j])
 
-    def _repairs(self, known: Known, standings: dict[int, Standing]) -> Iterator[Entry]:
+    def _repairs(self, known: KnownState, standings: dict[int, Standing]) -> Iterator[Entry]:
         """Of what has failed already, the oldest failure first."""
         diary, levels = self.diary, self.diary.components["levels"]
         waiting = [

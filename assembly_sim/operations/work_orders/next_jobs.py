@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from assembly_sim.model.activities import ACTIVITY_NAMES, INSPECTION, OVERHAUL, REPAIR
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.courses import Course, by_age, by_level
 from assembly_sim.operations.work_orders.deadlines import Deadline, deadlines_of, wish_to_meet
@@ -107,8 +107,8 @@ class Forecaster:
 
     def _policys_job(self, standing: Standing, earliest: int) -> Next:
         diary, planning, c = self.diary, self.planning, standing.c
-        figures = diary.components[c]
-        outlook = self.outlook(figures["type"])
+        parameters = diary.components[c]
+        outlook = self.outlook(parameters["type"])
         first = self.table.place_at(max(earliest, standing.minute))
         if outlook and standing.minute:
             clock = outlook.clock
@@ -118,9 +118,9 @@ class Forecaster:
             return Next(standing)
         course = money = None
         if outlook:
-            down = (one.end for one in diary.visits[figures["machine"]] if self._is_repair(one))
+            down = (one.end for one in diary.visits[parameters["machine"]] if self._is_repair(one))
             free = int(self.table.duty[min(end - 1, max([first, *down]))])
-            if figures["weibull"]:
+            if parameters["weibull"]:
                 pace, counted = standing.pace(diary), standing.counted_age(diary)
                 course = by_age(outlook, standing, free, pace, counted)
             else:
@@ -128,7 +128,7 @@ class Forecaster:
             money = self._money(c, course)
         if money and course and planning.is_priced(c):
             return Next(standing, course, money, self._wanted(money, course))
-        dues = [] if figures["type"] in planning.routines else self.dues(standing)
+        dues = [] if parameters["type"] in planning.routines else self.dues(standing)
         return Next(standing, course, money, self._lateness(c, first, end, dues), dues)
 
     def _is_repair(self, booking: Booking) -> bool:

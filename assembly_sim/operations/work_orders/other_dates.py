@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.operations.work_orders.diary import Booking, Diary
 from assembly_sim.operations.work_orders.wishes import Wish
 

@@ -9,8 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER
 from assembly_sim.model.hours import DAY, WEEK
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.operations.work_orders.tariff import Tariff
@@ -28,7 +28,7 @@ class Outlook:
 
     def __init__(self, tariff: Tariff, diary: Diary, k: int) -> None:
         self.tariff, self.k, valuer = tariff, k, tariff.valuer(k)
-        self.figures, self.chain, self.life = valuer.figures, valuer.chain, valuer.life
+        self.parameters, self.chain, self.life = valuer.parameters, valuer.chain, valuer.life
         self.jobs = valuer.jobs
         failure = valuer.failure_price(tariff.market, tariff.seen, tariff.running)
         self.failure = failure * (1 + valuer.planted["repair"])
@@ -58,7 +58,7 @@ class Outlook:
 
     def _step(self, wear: float) -> tuple[Array, Array, Array]:
         """Return the moves with no failure, all moves with any failure repaired, and the costs."""
-        count = 1 if self.figures["weibull"] else math.ceil(wear / self.chain.longest_step) or 1
+        count = 1 if self.parameters["weibull"] else math.ceil(wear / self.chain.longest_step) or 1
         lasts, failed = self.chain.outcomes(wear / count)
         if count > 1:  # with a copy of the states in which a failed component stays
             size = len(lasts)
@@ -71,18 +71,18 @@ class Outlook:
         """The knots; each slot's wear; and [slots, jobs] its lowest price."""
         share = self.tariff.running.wear_shares[self.k]
         longest = int(np.clip(self.life / share / self.tariff.minute / SLOTS_A_LIFE, *SLOT))
-        knots = table.knots(end, longest, self.figures["calendar"])
+        knots = table.knots(end, longest, self.parameters["calendar"])
         places, by_minute = np.arange(table.place_at(end)), np.full((end, len(self.jobs)), NEVER)
         for a, job in enumerate(self.jobs):
-            prices = self.tariff.prices(self.figures[job], table, places)
+            prices = self.tariff.prices(self.parameters[job], table, places)
             by_minute[table.duty[places], a] = prices + self.planted[job]
         wears = rounded(np.diff(self.tariff.wear_clock(self.k, table)[knots]))
         return knots, wears, np.minimum.reduceat(by_minute, knots[:-1])
 
     def _final_values(self, diary: Diary) -> Array:
         line, minute = self.tariff.line, diary.minute
-        period = DAY if line.figures.period == NEVER else round(line.figures.period / minute)
-        table = Timetable(line.spells, diary.now + diary.horizon * minute, minute, period + WEEK)
+        period = DAY if line.parameters.period == NEVER else round(line.parameters.period / minute)
+        table = Timetable(line.segments, diary.now + diary.horizon * minute, minute, period + WEEK)
         _, wears, prices = self._slots(table, period)
         spans, kinds = np.unique(wears, return_inverse=True)
         _, moves, costs = map(np.array, zip(*map(self.step, spans), strict=True))

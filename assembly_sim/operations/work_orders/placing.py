@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER, NONE
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER, NONE
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.diary import Booking, Diary
 from assembly_sim.operations.work_orders.timetable import stretches_of

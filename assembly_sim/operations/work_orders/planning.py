@@ -8,8 +8,8 @@ import numpy as np
 
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, SERVICE
 from assembly_sim.model.equipment import first_of_types
-from assembly_sim.model.figures import NEVER, LineArrays
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion
 from assembly_sim.operations.work_orders.diary import Diary
@@ -47,7 +47,7 @@ class Planning:
         self.routines = {
             k
             for k, c in enumerate(first_of_types(line))
-            if self._minutes(c, line.components["life"][c] * line.figures.quantum) < 2 * ROUTINE
+            if self._minutes(c, line.components["life"][c] * line.parameters.quantum) < 2 * ROUTINE
             or any(self.interval(c, one) < ROUTINE for one in self._planned(c))
         }
         """The types of component that get no dates."""
@@ -72,8 +72,8 @@ class Planning:
 
     def outlook(self, k: int, diary: Diary) -> Outlook:
         """Lists that begin at the same point of one calendar share it."""
-        point = diary.now % diary.line.figures.period if len(diary.line.spells) > 1 else 0
-        key = k, (point, diary.length, diary.line.spells["length"].tobytes())
+        point = diary.now % diary.line.parameters.period if len(diary.line.segments) > 1 else 0
+        key = k, (point, diary.length, diary.line.segments["length"].tobytes())
         if key not in self._outlooks:
             self._outlooks[key] = Outlook(self.tariff, diary, k)
         return self._outlooks[key]
@@ -83,9 +83,9 @@ class Planning:
         return [one for one in own if one.kind != INSPECTION or not self.is_priced(c)]
 
     def _minutes(self, c: int, wear: float) -> float:
-        figures, tariff = self.line.components[:][c], self.tariff
-        share = tariff.running.wear_shares[figures["type"]] * tariff.ring.open_share
-        return float(wear / self.minute / (1 if figures["calendar"] else share))
+        parameters, tariff = self.line.components[:][c], self.tariff
+        share = tariff.running.wear_shares[parameters["type"]] * tariff.ring.open_share
+        return float(wear / self.minute / (1 if parameters["calendar"] else share))
 
     def interval(self, c: int, limit: Limit) -> float:
         """The mean minutes from one job to the next, or NEVER if that goes by readings."""
@@ -95,9 +95,11 @@ class Planning:
 
     def is_read(self, c: int) -> bool:
         """Whether the plant learns its level as it goes."""
-        figures = self.line.components[:][c]
-        sensed = figures["sense_every"] < NEVER or self.line.jobs["offered"][figures["inspection"]]
-        return not figures["weibull"] and bool(sensed or not figures["hidden"])
+        parameters = self.line.components[:][c]
+        sensed = (
+            parameters["sense_every"] < NEVER or self.line.jobs["offered"][parameters["inspection"]]
+        )
+        return not parameters["weibull"] and bool(sensed or not parameters["hidden"])
 
     def conditions(self, c: int, inspects: bool = False) -> tuple[Limit, ...]:
         """For each occasion the policy's lowest reading, if it is below that for any time."""
@@ -121,8 +123,8 @@ class Planning:
     def undated(self, line: LineArrays) -> tuple[LineArrays, Rule]:
         """A line and a rule that do only the repairs, the conditions and the routines."""
         line, rule = deepcopy(line), as_planner(self.rule)
-        line.figures.review_interval = min(
-            line.figures.review_interval, round(GLANCE * self.minute / line.figures.quantum)
+        line.parameters.review_interval = min(
+            line.parameters.review_interval, round(GLANCE * self.minute / line.parameters.quantum)
         )
         dated = ~np.isin(line.components["type"], list(self.routines))
         habits, aged = line.practice[:], line.components["weibull"] & dated

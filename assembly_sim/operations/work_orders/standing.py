@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, REPAIR, SERVICE
-from assembly_sim.model.figures import NEVER
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import FASTEST
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.policies.prices.beliefs import nearest_cells
-from assembly_sim.policies.prices.chains import Chain
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.policies.prices.chains import WearChain
+from assembly_sim.sim.core.decisions.known import KnownState
 
 SURE = 0.8
 """A job that waits on a reading gets a date if it is so likely to be wanted then."""
@@ -44,22 +44,31 @@ class Standing:
 
     @classmethod
     def today(
-        cls, diary: Diary, known: Known, c: int, chain: Chain | None, doubt: Sequence[float] | None
+        cls,
+        diary: Diary,
+        known: KnownState,
+        c: int,
+        chain: WearChain | None,
+        doubt: Sequence[float] | None,
     ) -> Self:
         """`doubt` has the chance of each level, where that could be read but is not known."""
-        own, figures, quantum = known.components[c], diary.components[c], diary.line.figures.quantum
-        level = own.expected if figures["hidden"] else own.level
+        own, parameters, quantum = (
+            known.components[c],
+            diary.components[c],
+            diary.line.parameters.quantum,
+        )
+        level = own.expected if parameters["hidden"] else own.level
         if doubt:
             level = int((np.cumsum(doubt)[:-1] <= 1 - SURE).sum())
         chances = None
-        if chain and not figures["weibull"]:
+        if chain and not parameters["weibull"]:
             count, chances = len(chain.readings), np.zeros(len(chain.cells))
-            across = own.doubt if figures["hidden"] else own.services
+            across = own.doubt if parameters["hidden"] else own.services
             column = min(chain.columns - 1, round(across / chain.column_step))
             if doubt:
                 chances[column * count :][:count] = doubt
             else:
-                worn = own.level_at_failure if own.level == figures["levels"] else level
+                worn = own.level_at_failure if own.level == parameters["levels"] else level
                 cell = column * count + abs(chain.readings - worn).argmin()
                 chances[nearest_cells(chain.cells, chain.columns, count)[cell]] = 1
         begun = {SERVICE: own.serviced, OVERHAUL: own.overhauled, INSPECTION: own.inspected}
@@ -96,21 +105,23 @@ class Standing:
         self, diary: Diary, j: int, span: tuple[int, int], wear: float, chances: Array | None
     ) -> Self:
         """Job j in these minutes, once it has worn for so long. `chances` are those it leaves."""
-        kind, figures = diary.jobs["kind"][j], diary.components[self.c]
+        kind, parameters = diary.jobs["kind"][j], diary.components[self.c]
         age, begun = self.age + wear * self.pace(diary), self.begun | {kind: span[0]}
-        load = diary.line.stations["home_load"][figures["station"]] * diary.line.figures.quantum
+        load = (
+            diary.line.stations["home_load"][parameters["station"]] * diary.line.parameters.quantum
+        )
         parts = self.parts[0] + wear / (load or np.inf)
         moved = replace(self, minute=span[1], chances=chances, begun=begun, level=0, last_job=j)
         moved = replace(moved, run_since_service=self.run_since_service + wear)
         if kind == INSPECTION:
             return replace(moved, age=age, run=(self.run[0] + wear, 0), parts=(parts, 0))
         mended = replace(moved, age=0.0, services=0, run=(0, 0), parts=(0, 0), renewed=span[1])
-        if kind == REPAIR and figures["repair_restores"] < 1:
-            age *= 1 - figures["repair_restores"]
+        if kind == REPAIR and parameters["repair_restores"] < 1:
+            age *= 1 - parameters["repair_restores"]
             return replace(mended, age=age, services=self.services, parts=(parts, 0))
         if kind == REPAIR:
             return mended
         if kind == SERVICE:
-            age *= 1 - figures["restores"]
+            age *= 1 - parameters["restores"]
             mended = replace(mended, age=age, services=self.services + 1)
         return replace(mended, run_since_service=0.0, begun=begun | {SERVICE: span[0]})

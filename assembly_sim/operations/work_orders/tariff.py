@@ -11,10 +11,10 @@ import numpy as np
 
 from assembly_sim.model.activities import INSPECTION
 from assembly_sim.model.equipment import first_of_types
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, blank, plain_row, to_plain
 from assembly_sim.operations.work_orders.timetable import Timetable
-from assembly_sim.policies.prices.market import Beliefs, market_of
+from assembly_sim.policies.prices.market import PricingAssumptions, market_of
 from assembly_sim.policies.prices.phases import ring_of
 from assembly_sim.policies.prices.pilot import fly
 from assembly_sim.policies.prices.pricing import guessed_running, unpriceable
@@ -40,7 +40,7 @@ class Tariff:
         self.line, self.minute, self.ring = line, minute, ring_of(line)
         self.is_priceable = not unpriceable(line)
         own, rough = rule.prices and rule.prices.market.line, coarse(line)
-        beliefs = Beliefs(own.sure_loss, own.cushion) if own else Beliefs()
+        beliefs = PricingAssumptions(own.sure_loss, own.cushion) if own else PricingAssumptions()
         self.running = guessed_running(line)
         for number in range(PILOTS):
             self.market = market_of(line, rule, self.running, beliefs, rough is line)

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import types_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import EASE, HOME, NORMAL, RELIEVE

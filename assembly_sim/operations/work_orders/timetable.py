@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
 
 
 class Timetable:
-    def __init__(self, spells: Any, first: float, minute: float, length: int) -> None:
-        """For `length` minutes of `minute` quanta each, from the time `first` on the spells."""
-        ends = spells["length"].cumsum()
+    def __init__(self, segments: Any, first: float, minute: float, length: int) -> None:
+        """For `length` minutes of `minute` quanta each, from the time `first` on the segments."""
+        ends = segments["length"].cumsum()
         own = np.searchsorted(ends, (first + (np.arange(length) + 0.5) * minute) % ends[-1])
         self.open, self.crews, self.factors, in_window = (
-            spells[name][own] for name in ("open", "crews", "cost_factor", "window")
+            segments[name][own] for name in ("open", "crews", "cost_factor", "window")
         )
         self.in_window = in_window & (self.crews > 0)
         self.open_before = np.append(0, self.open.cumsum())

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
 from assembly_sim.operations.work_orders.diary import Booking, Diary
 

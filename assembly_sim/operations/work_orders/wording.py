@@ -129,7 +129,7 @@ class Wording:
     def _reason(self, entry: Entry, last_done: str | None) -> Iterator[str]:
         standing, kind = entry.standing, self.diary.jobs["kind"][entry.job]
         assert standing
-        c, figures = standing.c, self.diary.components[standing.c]
+        c, parameters = standing.c, self.diary.components[standing.c]
         yield from self._about_deadline(entry)
         if standing.renewed > 0:
             yield f"Follows its job of {self.date(standing.renewed):%d %b}."
@@ -140,19 +140,19 @@ class Wording:
         if kind == REPAIR:
             yield "It has failed, and its machine is down."
             return
-        life = self._hours(figures["life"] * self.diary.line.figures.quantum)
-        clock = "" if figures["calendar"] else " of running"
-        if figures["weibull"]:
+        life = self._hours(parameters["life"] * self.diary.line.parameters.quantum)
+        clock = "" if parameters["calendar"] else " of running"
+        if parameters["weibull"]:
             when = "now" if entry.start is None else "by then"
             yield f"Age {self._hours(entry.age)}{clock} {when}; the mean life is {life}."
         elif standing.minute:
             yield f"Its mean life is {life}{clock}."
         elif c in self.guessed:
             yield f"Not read; after {self._hours(standing.run[0])}{clock} it is likely at level"
-            yield f"{standing.level:g} or more, and it fails at {figures['levels']}."
+            yield f"{standing.level:g} or more, and it fails at {parameters['levels']}."
         else:
-            reads = "Expected level" if figures["hidden"] else "Reads"
-            yield f"{reads} {round(standing.level, 1):g} now; it fails at {figures['levels']}."
+            reads = "Expected level" if parameters["hidden"] else "Reads"
+            yield f"{reads} {round(standing.level, 1):g} now; it fails at {parameters['levels']}."
         by = "in this list's time" if entry.waits_for else "first"
         yield f"Risk that it fails {by}: {chance(entry.failure_chance or 0)}."
         cost = _money(entry.pin_cost)
@@ -165,7 +165,7 @@ class Wording:
             verb = "saves" if cost and cost < 0 else "costs"
             yield what + ("." if cost is None else f", which {verb} {number(abs(cost), 2)}.")
         elif entry.start is not None and entry.limits and not entry.is_bound:
-            keeps_practice = self.planning.rule.keeps_practice(figures["type"])
+            keeps_practice = self.planning.rule.keeps_practice(parameters["type"])
             whose = "Today's practice" if keeps_practice else "The rule"
             yield f"{whose} calls for it {self._limit(entry.limits[0])}."
 

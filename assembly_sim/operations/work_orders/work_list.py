@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.evaluation.watching import decision_rate
+from assembly_sim.evaluation.decision_log import decision_rate
 from assembly_sim.model.activities import INSPECTION, REPAIR
-from assembly_sim.model.figures import NEVER, LineArrays
 from assembly_sim.model.hours import DAY
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Array, Batch, plain_row
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.operations.work_orders.entries import Entry
@@ -64,7 +64,7 @@ def work_list(
     planning: Planning, outset: Outset, days: float, pins: Sequence[Pin] = ()
 ) -> WorkList:
     """Without the risks that take simulation. Raises InputError for a pin that cannot be met."""
-    known, minute = plain_row(outset.known, 0), planning.minute / outset.line.figures.quantum
+    known, minute = plain_row(outset.known, 0), planning.minute / outset.line.parameters.quantum
     diary = Diary(outset.line, known, minute, math.ceil(days * DAY))
     lister = Lister(planning, diary, pins, outset.into_day, outset.anchored)
     entries = lister.entries(known, outset.doubts)
@@ -99,7 +99,7 @@ def futures_for(line: LineArrays, minute: float, days: float, asked: int | None)
     """A `minute` is in the line's time unit. Raises InputError if they would take long."""
     span = days * DAY * minute
     decisions = max(span * decision_rate(line), days * DAY / GLANCE)
-    each = span / line.figures.quantum / line.figures.pace * len(line.stations)
+    each = span / line.parameters.quantum / line.parameters.pace * len(line.stations)
     each += decisions * A_DECISION * len(line.components)
     count = asked or int(np.clip(EFFORT // each, FEWEST, MOST))
     if (effort := count * each + decisions * A_BATCH) > MOST_EFFORT:
@@ -111,7 +111,7 @@ def futures_for(line: LineArrays, minute: float, days: float, asked: int | None)
 def many_of(outset: Outset, count: int, seed: int) -> Batch:
     """What is known, once for each future, with the doubtful levels drawn."""
     many = outset.known._make(np.repeat(array, count, axis=0) for array in outset.known)
-    keys = keys_for(seed, Use.FUTURES, range(count))
+    keys = keys_for(seed, Use.SCENARIOS, range(count))
     shares = uniforms(keys, WORN_START_STREAM, len(outset.line.components))
     for c, chances in outset.doubts.items():
         many.components["level"][:, c] = np.searchsorted(np.cumsum(chances)[:-1], shares[:, c])
@@ -147,7 +147,7 @@ def with_risks(
 
 def _risks_of(entry: Entry, diary: Diary, futures: Futures, begun: Array | None) -> Entry:
     """`begun` has the time of a dated job in each future."""
-    kind, figures = (
+    kind, parameters = (
         diary.jobs["kind"][entry.job],
         diary.components[diary.jobs["component"][entry.job]],
     )
@@ -156,7 +156,9 @@ def _risks_of(entry: Entry, diary: Diary, futures: Futures, begun: Array | None)
     assert entry.standing
     since, until = (diary.now + one * diary.minute for one in (entry.standing.minute, diary.length))
     if begun is None:
-        jobs = (entry.job,) if kind == INSPECTION else (figures["service"], figures["overhaul"])
+        jobs = (
+            (entry.job,) if kind == INSPECTION else (parameters["service"], parameters["overhaul"])
+        )
         begun = np.full(futures.size, NEVER) if entry.waits_for else futures.first(*jobs)
         since, by = (since if entry.waits_for else diary.now), until
     else:
@@ -165,6 +167,6 @@ def _risks_of(entry: Entry, diary: Diary, futures: Futures, begun: Array | None)
         by = diary.now + (diary.table.window_at(entry.start) or [0, entry.end])[1] * diary.minute
     chance = entry.failure_chance
     if chance is None:
-        failed = futures.first(figures["repair"], after=since)
+        failed = futures.first(parameters["repair"], after=since)
         chance = float((failed < np.minimum(begun, until)).mean())
     return replace(entry, done_share=float((begun < by).mean()), failure_chance=chance)

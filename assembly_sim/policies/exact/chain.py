@@ -43,7 +43,7 @@ class Cell(NamedTuple):
 Cells = tuple[Cell, ...]
 
 
-class Chain:
+class LineChain:
     """Raises InputError, with every reason, for a line that is not Markov or is too large."""
 
     def __init__(self, line: Line) -> None:

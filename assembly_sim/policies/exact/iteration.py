@@ -7,7 +7,7 @@ from scipy import sparse
 
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.policies.exact.chain import Cells, Chain
+from assembly_sim.policies.exact.chain import Cells, LineChain
 from assembly_sim.support.errors import InputError
 
 TOLERANCE = 1e-9
@@ -35,7 +35,7 @@ class _Numbering(dict[Cells, int]):
 
 
 def solve(line: Line) -> Solution:
-    process = _Process(Chain(line))
+    process = _Process(LineChain(line))
     optimum, worths = process.iterate(process.profits)
     # Of the choices that only repair, the first: stations are repaired in flow order.
     places = np.where(process.planned, len(process.planned), np.arange(len(process.planned)))
@@ -49,7 +49,7 @@ def solve(line: Line) -> Solution:
 class _Process:
     """Time passes in *states*. An event leads to a *situation*, whose choices lead to states."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: LineChain) -> None:
         self.states, self.situations = _Numbering(), _Numbering()
         events: list[tuple[float, int, int, float]] = []
         choices: list[tuple[int, float, int, bool]] = []

@@ -6,7 +6,7 @@ import numpy as np
 
 from assembly_sim.model.actions import KEEP, WAIT
 from assembly_sim.model.activities import OVERHAUL, REPAIR, SERVICE, WAITING
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
@@ -34,7 +34,7 @@ class OptimalPolicy(Policy):
 
     def __init__(self, spec: Line, line: LineArrays, solution: Solution, like: Policy) -> None:
         """`like` tells how worn a start should be."""
-        self.model, self.solution, self.like = chain.Chain(spec), solution, like
+        self.model, self.solution, self.like = chain.LineChain(spec), solution, like
         self.repairing = RulePolicy(line, Rule())
         self.found: dict[bytes, int] = {}
 

@@ -4,9 +4,9 @@ from itertools import product
 
 from assembly_sim.model.actions import FIRST_VARIANT, move_of, variant_of
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, SERVICE
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import BASES, VARIANT_NAMES
 from assembly_sim.policies.features import views

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.sim.core.decisions import features_v1, features_v2, features_v4
 from assembly_sim.sim.core.decisions.features_v2 import observe_components, observe_stations
 from assembly_sim.sim.core.decisions.features_v4 import add_to_components, add_to_stations
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 
 TEXTBOOK_FEATURES, PLANT_FEATURES, DETAILED_FEATURES = 1, 2, 4
 ON_COARSE_LINE = {PLANT_FEATURES: 3, DETAILED_FEATURES: 5}
 """For each version, the same with zeros for the flow of single parts."""
 FLOW = (*(features_v2.STATION_FEATURES[place] for place in features_v2.FLOW), *features_v4.FLOW)
 """The names of those features."""
-Observer = Callable[[LineArrays, Known, Array], None]
+Observer = Callable[[LineArrays, KnownState, Array], None]
 
 
 class Features(NamedTuple):
@@ -34,38 +34,38 @@ class Features(NamedTuple):
         return self.units(line) * len(self.names) + self.line_width(line)
 
 
-def _real_components(line: LineArrays, known: Known, row: Array) -> None:
+def _real_components(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_components(line, known, row, True)
 
 
-def _real_stations(line: LineArrays, known: Known, row: Array) -> None:
+def _real_stations(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_stations(line, known, row, True)
 
 
-def _coarse_components(line: LineArrays, known: Known, row: Array) -> None:
+def _coarse_components(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_components(line, known, row, False)
 
 
-def _coarse_stations(line: LineArrays, known: Known, row: Array) -> None:
+def _coarse_stations(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_stations(line, known, row, False)
 
 
-def _real_detailed_components(line: LineArrays, known: Known, row: Array) -> None:
+def _real_detailed_components(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_components(line, known, row, True)
     add_to_components(line, known, row, True)
 
 
-def _real_detailed_stations(line: LineArrays, known: Known, row: Array) -> None:
+def _real_detailed_stations(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_stations(line, known, row, True)
     add_to_stations(line, known, row, True)
 
 
-def _coarse_detailed_components(line: LineArrays, known: Known, row: Array) -> None:
+def _coarse_detailed_components(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_components(line, known, row, False)
     add_to_components(line, known, row, False)
 
 
-def _coarse_detailed_stations(line: LineArrays, known: Known, row: Array) -> None:
+def _coarse_detailed_stations(line: LineArrays, known: KnownState, row: Array) -> None:
     observe_stations(line, known, row, False)
     add_to_stations(line, known, row, False)
 

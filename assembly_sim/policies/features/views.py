@@ -14,7 +14,7 @@ import numpy as np
 
 from assembly_sim.model.actions import FIRST_VARIANT, KEEP, WAIT, move_action, plan_count
 from assembly_sim.model.activities import REPAIR, SERVICE
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, Rows
 from assembly_sim.policies.features.versions import FEATURES
 from assembly_sim.policies.rules.economics import money_scale
@@ -26,7 +26,7 @@ from assembly_sim.sim.core.decisions.features_v1 import (
     see_move,
     textbook_width,
 )
-from assembly_sim.sim.core.decisions.known import Known
+from assembly_sim.sim.core.decisions.known import KnownState
 from assembly_sim.sim.core.decisions.legal import (
     can_start,
     is_broken,
@@ -152,8 +152,8 @@ class JobView(View):
         ]
 
     def usual_actions(self, line: LineArrays) -> Array:
-        kinds = ["service"] + ["overhaul"] * bool(line.figures.has_overhaul)
-        kinds += ["inspection"] * bool(line.figures.has_inspection)
+        kinds = ["service"] + ["overhaul"] * bool(line.parameters.has_overhaul)
+        kinds += ["inspection"] * bool(line.parameters.has_inspection)
         return np.concatenate([[WAIT], *(line.components[kind] for kind in kinds)])
 
     def with_choices(self, engine: Engine, sight: Sight) -> Sight:
@@ -209,15 +209,15 @@ class ShortlistView(View):
 
 
 @cache
-def _by_row(fill_row: Callable[[LineArrays, Known, Array], None]) -> Callable[..., None]:
-    def by_row(line: LineArrays, known: Known, i: int, rows: Array) -> None:
+def _by_row(fill_row: Callable[[LineArrays, KnownState, Array], None]) -> Callable[..., None]:
+    def by_row(line: LineArrays, known: KnownState, i: int, rows: Array) -> None:
         fill_row(line, known, rows[i])
 
     return by_row
 
 
 def _list_jobs(
-    line: LineArrays, known: Known, i: int, stretches: Rows[float], jobs: Array, legal: Array
+    line: LineArrays, known: KnownState, i: int, stretches: Rows[float], jobs: Array, legal: Array
 ) -> None:
     has_crew = known.floor.free_crews > 0
     bound = binding_job(line, known, stretches) if has_crew else WAIT
@@ -233,7 +233,7 @@ def _list_jobs(
 
 
 def _list_moves(
-    line: LineArrays, known: Known, i: int, rows: Array, moves: Array, gains: Array
+    line: LineArrays, known: KnownState, i: int, rows: Array, moves: Array, gains: Array
 ) -> None:
     rank_moves(line, known, 0.5, True, moves[i, 1:], gains[i])
     for place in range(SHORTLIST):

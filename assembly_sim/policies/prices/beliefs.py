@@ -13,7 +13,7 @@ from scipy.linalg import expm
 from assembly_sim.model.beliefs import NEGLIGIBLE
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import stays_of
-from assembly_sim.policies.prices.chains import STEPS_A_LEVEL, STEPS_A_LIFE, Chain, restoring
+from assembly_sim.policies.prices.chains import STEPS_A_LEVEL, STEPS_A_LIFE, WearChain, restoring
 
 PATHS, LIVES, MOST_STEPS_A_LIFE = 300, 2.5, 150
 CELLS_A_LEVEL, MOST_READINGS, DOUBTS = 4, 21, 12
@@ -21,13 +21,15 @@ FEWEST_VISITS = 3
 """A cell with fewer is counted with its nearest neighbour."""
 
 
-def belief_chain(figures: Any, quantum: float, is_inspected: bool) -> Chain:
-    stays, levels = stays_of(figures[None])[0] * quantum, np.arange(figures["levels"])
+def belief_chain(parameters: Any, quantum: float, is_inspected: bool) -> WearChain:
+    stays, levels = stays_of(parameters[None])[0] * quantum, np.arange(parameters["levels"])
     step = min(stays.sum() / STEPS_A_LIFE, stays.min() / STEPS_A_LEVEL)
     step = max(step, stays.sum() / MOST_STEPS_A_LIFE)
-    held, fails, aged, inspected, failed = _simulated(figures, quantum, stays, step, is_inspected)
-    served = held @ restoring(len(levels), figures["restores"])
-    repaired = held @ restoring(len(levels), figures["repair_restores"])
+    held, fails, aged, inspected, failed = _simulated(
+        parameters, quantum, stays, step, is_inspected
+    )
+    served = held @ restoring(len(levels), parameters["restores"])
+    repaired = held @ restoring(len(levels), parameters["repair_restores"])
 
     readings = np.linspace(0, levels[-1], min(MOST_READINGS, CELLS_A_LEVEL * levels[-1] + 1))
     column_step = max(1e-3, np.quantile(_moments(held)[1], 0.999) / (DOUBTS - 1))
@@ -49,7 +51,7 @@ def belief_chain(figures: Any, quantum: float, is_inspected: bool) -> Chain:
 
     lasting, failing = moves_to(aged, 1 - fails), moves_to(failed, fails)
     renewed = np.eye(count)[np.zeros(count, int)]
-    return Chain(
+    return WearChain(
         readings=readings,
         columns=DOUBTS,
         column_step=float(column_step),
@@ -61,7 +63,7 @@ def belief_chain(figures: Any, quantum: float, is_inspected: bool) -> Chain:
             np.eye(count) + min(1, time / step) * (lasting - np.eye(count)),
             min(1, time / step) * failing,
         ),
-        random_rate=figures["random_rate"] / quantum,
+        random_rate=parameters["random_rate"] / quantum,
         jobs={
             "service": moves_to(served),
             "repair": moves_to(repaired),
@@ -79,19 +81,19 @@ def nearest_cells(cells: Array, columns: int, readings: int) -> Array:
 
 
 def _simulated(
-    figures: Any, quantum: float, stays: Array, step: float, is_inspected: bool
+    parameters: Any, quantum: float, stays: Array, step: float, is_inspected: bool
 ) -> tuple[Array, ...]:
     """Beliefs; the chance of a failure within a step of each; each after a step without one;
     each after an inspection; and each just before a failure, once that has come.
     """
     chance, count, life = np.random.default_rng(0), len(stays), stays.sum()
-    shocks = figures["shock"] / quantum * (np.arange(count) / count) ** 2
+    shocks = parameters["shock"] / quantum * (np.arange(count) / count) ** 2
     ageing = expm((np.diag(-1 / stays - shocks) + np.diag(1 / stays[:-1], 1)) * step)
-    every = figures["sense_every"] * quantum
-    noise = figures["sensor_noise"] * math.sqrt(min(1, every / step))
+    every = parameters["sense_every"] * quantum
+    noise = parameters["sensor_noise"] * math.sqrt(min(1, every / step))
     look_rates = is_inspected * step / life * 10 ** chance.uniform(-0.5, 1.3, PATHS)
     limits, offsets = chance.uniform(0.2, 1.1, PATHS) * (count - 1), chance.random(PATHS)
-    service, repair = (restoring(count, figures[key]) for key in ("restores", "repair_restores"))
+    service, repair = (restoring(count, parameters[key]) for key in ("restores", "repair_restores"))
     failure_rates = shocks + np.append(np.full(count - 1, NEGLIGIBLE), 1) / stays[-1]
     held, seen = np.tile(np.eye(count)[0], (PATHS, 1)), []
     for number in range(math.ceil(LIVES * life / step)):
@@ -101,7 +103,7 @@ def _simulated(
         if every < math.inf:
             sensed = (offsets + number * step / every) % 1 < step / every
             aged[sensed] = _read(aged[sensed], noise, chance)
-        inspected = _read(held, figures["inspection_noise"], chance) if is_inspected else held
+        inspected = _read(held, parameters["inspection_noise"], chance) if is_inspected else held
         failed = aged * failure_rates
         failed /= failed.sum(axis=1, keepdims=True)
         seen.append((held, fails, aged, inspected, failed))

@@ -19,7 +19,7 @@ COUNTED_SERVICES = 6
 
 
 @dataclass(frozen=True)
-class Chain:
+class WearChain:
     """State 0 is new. Times are on the wear clock, in the line's time unit."""
 
     readings: Array
@@ -51,19 +51,23 @@ class Chain:
         return lasting + failing @ self.jobs["repair"], failing.sum(axis=1)
 
 
-def visible_chain(figures: Any, quantum: float, oldest_hazard: float = OLDEST_HAZARD) -> Chain:
+def visible_chain(
+    parameters: Any, quantum: float, oldest_hazard: float = OLDEST_HAZARD
+) -> WearChain:
     """Its states are its levels or ages, for each number of services that matters.
 
     Weibull ages reach as far as the cumulative hazard `oldest_hazard`.
     """
-    columns = 1 if figures["aging"] == 1 else COUNTED_SERVICES + 1
-    rates = np.minimum(FASTEST, figures["aging"] ** np.arange(columns))
-    if figures["weibull"]:
-        ladder = _by_age(figures, quantum, AGES_WITH_AGEING if columns > 1 else AGES, oldest_hazard)
+    columns = 1 if parameters["aging"] == 1 else COUNTED_SERVICES + 1
+    rates = np.minimum(FASTEST, parameters["aging"] ** np.arange(columns))
+    if parameters["weibull"]:
+        ladder = _by_age(
+            parameters, quantum, AGES_WITH_AGEING if columns > 1 else AGES, oldest_hazard
+        )
     else:
-        ladder = _by_level(figures, quantum)
+        ladder = _by_level(parameters, quantum)
     readings, shares = ladder.readings, ladder.shares
-    count, shock = len(readings), figures["shock"] / quantum
+    count, shock = len(readings), parameters["shock"] / quantum
 
     def wear(time: float) -> tuple[Array, Array]:
         lasting, failing = np.zeros((2, columns * count, columns * count))
@@ -78,10 +82,10 @@ def visible_chain(figures: Any, quantum: float, oldest_hazard: float = OLDEST_HA
     next_column = np.eye(columns)[np.minimum(np.arange(columns) + 1, columns - 1)]
     renewed = np.zeros((columns * count, columns * count))
     renewed[:, 0] = 1
-    serviced = np.kron(next_column, ladder.restored(figures["restores"]))
-    patched = np.kron(np.eye(columns), ladder.restored(figures["repair_restores"]))
-    repaired = renewed if figures["repair_restores"] == 1 else patched
-    return Chain(
+    serviced = np.kron(next_column, ladder.restored(parameters["restores"]))
+    patched = np.kron(np.eye(columns), ladder.restored(parameters["repair_restores"]))
+    repaired = renewed if parameters["repair_restores"] == 1 else patched
+    return WearChain(
         readings=readings,
         columns=columns,
         column_step=1.0,
@@ -90,7 +94,7 @@ def visible_chain(figures: Any, quantum: float, oldest_hazard: float = OLDEST_HA
         squares=np.tile(shares**2, columns),
         longest_step=ladder.longest_step / min(3, rates.max()),
         wear=wear,
-        random_rate=figures["random_rate"] / quantum,
+        random_rate=parameters["random_rate"] / quantum,
         jobs={"service": serviced, "repair": repaired, "overhaul": renewed},
     )
 
@@ -107,8 +111,8 @@ class _Ladder(NamedTuple):
     """The moves of a job that removes this share of the wear."""
 
 
-def _by_age(figures: Any, quantum: float, count: int, oldest_hazard: float) -> _Ladder:
-    scale, shape = figures["scale"] * quantum, figures["shape"]
+def _by_age(parameters: Any, quantum: float, count: int, oldest_hazard: float) -> _Ladder:
+    scale, shape = parameters["scale"] * quantum, parameters["shape"]
     oldest = scale * oldest_hazard ** (1 / max(1, shape))
     ages = oldest * np.linspace(0, 1, count) ** 2
     hazards = (ages / scale) ** shape
@@ -121,14 +125,14 @@ def _by_age(figures: Any, quantum: float, count: int, oldest_hazard: float) -> _
     def restored(restores: float) -> Array:
         return _between(ages, ages * (1 - restores))
 
-    longest = min(scale, figures["life"] * quantum) / STEPS_A_LIFE
+    longest = min(scale, parameters["life"] * quantum) / STEPS_A_LIFE
     return _Ladder(ages, -np.expm1(-hazards), longest, step, restored)
 
 
-def _by_level(figures: Any, quantum: float) -> _Ladder:
+def _by_level(parameters: Any, quantum: float) -> _Ladder:
     """A step is so short that the level rises by one at most."""
-    levels = np.arange(figures["levels"])
-    stays = stays_of(figures[None])[0] * quantum
+    levels = np.arange(parameters["levels"])
+    stays = stays_of(parameters[None])[0] * quantum
 
     def step(time: float) -> tuple[Array, Array]:
         rises = np.minimum(1, time / stays)

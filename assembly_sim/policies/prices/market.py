@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import CONSTANT, LOGNORMAL, NONE, LineArrays
 from assembly_sim.model.loads import rework_loads, setup_loads, stopped_shares
+from assembly_sim.model.parameters import CONSTANT, LOGNORMAL, NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import time_share
 from assembly_sim.model.variants import EMPTYING, NORMAL, VARIANTS
@@ -32,7 +32,7 @@ USUAL_SPREAD = 0.4
 MOST_SLACK = 25.0
 
 
-class Running(NamedTuple):
+class LineBehaviour(NamedTuple):
     """How the line runs under a rule. Rates are for one unit of open time."""
 
     profit_rate: float
@@ -46,7 +46,7 @@ class Running(NamedTuple):
     """[K] of all the components of each type."""
 
 
-class Beliefs(NamedTuple):
+class PricingAssumptions(NamedTuple):
     """What cannot be worked out about a line, and is left to the search."""
 
     sure_loss: float = 0.2
@@ -68,7 +68,7 @@ def station_rates(line: LineArrays, plan: Array) -> Array:
     slowed = TYPICAL_SQUARE * np.bincount(components["station"], components["slowdown"]) / machines
     reworked, visits = rework_loads(line, TYPICAL_SQUARE)
     loads = loads * (1 + stopped_shares(line) + slowed) + setup_loads(line) + reworked
-    loads *= visits * line.figures.quantum
+    loads *= visits * line.parameters.quantum
     return machines / np.maximum(loads, 1e-6 * loads.max())
 
 
@@ -79,12 +79,16 @@ def line_rate(rates: Array) -> Any:
 
 
 def order_rate(line: LineArrays) -> float:
-    gap = line.figures.order_gap["mean"] * line.figures.quantum  # type: ignore[index]
+    gap = line.parameters.order_gap["mean"] * line.parameters.quantum  # type: ignore[index]
     return 1 / gap if gap else math.inf
 
 
 def market_of(
-    line: LineArrays, rule: Rule, running: Running, beliefs: Beliefs, heeds_buffers: bool
+    line: LineArrays,
+    rule: Rule,
+    running: LineBehaviour,
+    beliefs: PricingAssumptions,
+    heeds_buffers: bool,
 ) -> Market:
     """For the real line, with the base plan and the covers of `rule`."""
     base = base_of(line, rule)
@@ -93,12 +97,12 @@ def market_of(
     weights *= weights / weights.sum() > LEAST_WEIGHT
     made = min(rates.min(), order_rate(line))
     terms = LineTerms(
-        value=float(max(running.profit_rate / made, 0.1 * line.figures.value)),
+        value=float(max(running.profit_rate / made, 0.1 * line.parameters.value)),
         rate=float(rates.min()),
         sure_loss=beliefs.sure_loss,
         cushion=beliefs.cushion,
         heeds_buffers=heeds_buffers,
-        backlog=max(1.0, float(line.figures.backlog)) if order_rate(line) < math.inf else 0.0,
+        backlog=max(1.0, float(line.parameters.backlog)) if order_rate(line) < math.inf else 0.0,
         demand=float(made / rates.min()),
         slack=float(np.clip(running.slack, -MOST_SLACK, MOST_SLACK)) or 1e-3,
     )
@@ -108,7 +112,8 @@ def market_of(
     ]
     columns = [rates, weights / weights.sum(), line.buffers["places"], *covers[0], *covers[1]]
     jobs = tuple(
-        tuple(_job_terms(line, figures, job) for job in JOBS) for figures in component_types(line)
+        tuple(_job_terms(line, parameters, job) for job in JOBS)
+        for parameters in component_types(line)
     )
     return Market(
         terms,
@@ -120,13 +125,18 @@ def market_of(
     )
 
 
-def _job_terms(line: LineArrays, figures: Any, kind: str) -> JobTerms:
-    job, machine = line.jobs[:][figures[kind]], line.machines[:][figures["machine"]]
-    time, quantum = job["time"], line.figures.quantum
+def _job_terms(line: LineArrays, parameters: Any, kind: str) -> JobTerms:
+    job, machine = line.jobs[:][parameters[kind]], line.machines[:][parameters["machine"]]
+    time, quantum = job["time"], line.parameters.quantum
     spread = {CONSTANT: 0.0, LOGNORMAL: min(0.9, time["shape"])}.get(time["kind"], USUAL_SPREAD)
     access = (machine["access_cost"], machine["access"]["mean"] * quantum)
-    figures = (job["cost"], time["mean"] * quantum, spread, *(one * job["stops"] for one in access))
-    return JobTerms(*map(float, figures))
+    parameters = (
+        job["cost"],
+        time["mean"] * quantum,
+        spread,
+        *(one * job["stops"] for one in access),
+    )
+    return JobTerms(*map(float, parameters))
 
 
 def _cover_terms(
@@ -134,13 +144,13 @@ def _cover_terms(
 ) -> tuple[Array, Array]:
     """[S] twice: the line's rate under each station's cover, and what its moves cost."""
     rates, costs, normal = np.zeros(len(variants)), np.zeros(len(variants)), line.plans[base, 0, 0]
-    changeover = line.figures.changeover * line.figures.quantum * terms.rate * terms.demand
+    changeover = line.parameters.changeover * line.parameters.quantum * terms.rate * terms.demand
     for s, variant in enumerate(variants):
         if variant != NORMAL and line.offered[base, variant, s]:
             plan = line.plans[base, variant, s]
             holds_up = ((normal == s) & (line.tasks["last"] == s)).any()  # a part waits for it
             rates[s] = 0 if holds_up else min(terms.rate, station_rates(line, plan).min())
-            each = line.figures.move_cost + changeover * terms.value / 2
+            each = line.parameters.move_cost + changeover * terms.value / 2
             costs[s] = 2 * each * (plan != normal).sum()
     return rates, costs
 
@@ -170,18 +180,23 @@ def best_covers(line: LineArrays, rule: Rule, market: Market, kind: str) -> tupl
 
 
 def _spare_terms(
-    line: LineArrays, k: int, terms: LineTerms, rates: Array, running: Running, beliefs: Beliefs
+    line: LineArrays,
+    k: int,
+    terms: LineTerms,
+    rates: Array,
+    running: LineBehaviour,
+    beliefs: PricingAssumptions,
 ) -> SpareTerms:
     types = component_types(line)
-    lead_time = float(line.spares["lead_time"]["mean"][k] * line.figures.quantum)
+    lead_time = float(line.spares["lead_time"]["mean"][k] * line.parameters.quantum)
     if not (users := (types["spare"] == k) & (types["spare"] != NONE)).any():
         return SpareTerms(lead_time, 0.0, 0.0, 0.0)
-    stations, open_share = types["station"][users], time_share(line.spells, "open")
+    stations, open_share = types["station"][users], time_share(line.segments, "open")
     machines = line.stations["machines"][stations]
     left = rates[stations] * (1 - 1 / machines)
     loss_rate = terms.value * np.maximum(0, terms.rate * terms.demand - left).mean()
     failure_rate = running.failure_rates[users].sum() * (1 - 1 / machines.sum())
     jobs = line.jobs[types["service"][users]]
-    usual = (jobs["cost"] + jobs["time"]["mean"] * line.figures.quantum * loss_rate).mean()
-    figures = (failure_rate * open_share, loss_rate * open_share, beliefs.toll * usual)
-    return SpareTerms(lead_time, *map(float, figures))
+    usual = (jobs["cost"] + jobs["time"]["mean"] * line.parameters.quantum * loss_rate).mean()
+    parameters = (failure_rate * open_share, loss_rate * open_share, beliefs.toll * usual)
+    return SpareTerms(lead_time, *map(float, parameters))

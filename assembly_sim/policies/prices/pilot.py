@@ -7,10 +7,10 @@ import numpy as np
 
 from assembly_sim.model.activities import WORKING
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.timescales import cycle_time, life_in_cycles, whole_rounds
-from assembly_sim.policies.prices.market import Running, order_rate
+from assembly_sim.policies.prices.market import LineBehaviour, order_rate
 from assembly_sim.policies.prices.phases import Ring
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -46,7 +46,7 @@ class _Pilot(RulePolicy):
     def __init__(self, line: LineArrays, rule: Rule, ring: Ring, bid_share: float) -> None:
         super().__init__(line, rule)
         self.records[0]["is_pilot"] = True
-        slots = np.where(ring.is_open, ring.slot / line.figures.quantum, NEVER)
+        slots = np.where(ring.is_open, ring.slot / line.parameters.quantum, NEVER)
         set_fields(self.prices.phases, slot=slots, group=ring.groups)
         self.line_tallies = blank(LineTally, REPLICATIONS, 1)
         self.job_tallies = blank(JobTally, REPLICATIONS, len(line.jobs))
@@ -54,7 +54,7 @@ class _Pilot(RulePolicy):
         terms: Any = self.prices.line[0]
         jobs = self.prices.jobs[line.components["type"]].T.ravel()
         lost = (jobs["time"] + jobs["access_time"]) * terms["value"] * terms["rate"]
-        money = (jobs["cost"] + jobs["access_cost"]) * line.spells["cost_factor"].max()
+        money = (jobs["cost"] + jobs["access_cost"]) * line.segments["cost_factor"].max()
         set_fields(self.job_tallies[:, 1:], dearest=money + lost + 1e-300, best=NEVER, closed=True)
         self.line_tallies["slot"] = -1
         self.line_tallies["bid_share"] = bid_share
@@ -65,11 +65,11 @@ class _Pilot(RulePolicy):
 
 def fly(
     line: LineArrays, rule: Rule, ring: Ring, number: int, bid_share: float = 1.0
-) -> tuple[Sightings, Running]:
+) -> tuple[Sightings, LineBehaviour]:
     """Pilots with another `number` meet other random numbers."""
     pilot, a_cycle = _Pilot(line, rule, ring, bid_share), REPLICATIONS * len(line.stations)
     least, most = OPERATIONS[0] / a_cycle, OPERATIONS[1] / REPLICATIONS
-    filling = CYCLES_AN_ORDER * line.figures.backlog * (order_rate(line) < math.inf)
+    filling = CYCLES_AN_ORDER * line.parameters.backlog * (order_rate(line) < math.inf)
     cycles = max(least, min(most, max(filling, LIVES * life_in_cycles(line))))
     horizon = whole_rounds(line, cycles * cycle_time(line))
     first = FIRST_REPLICATION + number * REPLICATIONS
@@ -94,9 +94,9 @@ def fly(
     return Sightings(counts, totals, *repairs), _running(line, rule, sample, pilot.line_tallies)
 
 
-def _running(line: LineArrays, rule: Rule, sample: Sample, tallies: Array) -> Running:
+def _running(line: LineArrays, rule: Rule, sample: Sample, tallies: Array) -> LineBehaviour:
     assert rule.prices
-    figures, ledger, components = line.figures, sample.line, line.components
+    parameters, ledger, components = line.parameters, sample.line, line.components
     open_time = max(1.0, ledger["open_time"].sum())
     types, failures = components["type"], sample.components["failures"].sum(axis=0)
     worked = sample.machines["time_in"][..., WORKING].sum(axis=0)[components["machine"]]
@@ -105,10 +105,10 @@ def _running(line: LineArrays, rule: Rule, sample: Sample, tallies: Array) -> Ru
     idle = tallies["without_orders"].sum() / noted * (1 / rule.prices.market.line.demand - 1)
     lost = ledger["lost_orders"].sum() / max(1, ledger["orders"].sum())
     waited = tallies["waited"].sum() / noted * open_time
-    return Running(
-        profit_rate=float(sample.profit.sum() / open_time / figures.quantum),
+    return LineBehaviour(
+        profit_rate=float(sample.profit.sum() / open_time / parameters.quantum),
         slack=math.log((idle + 1e-4) / (lost + 1e-4)),
-        crew_wait=float(waited / (failures.sum() + 1) * figures.quantum),
+        crew_wait=float(waited / (failures.sum() + 1) * parameters.quantum),
         wear_shares=(np.bincount(types, shares) / np.bincount(types)).clip(1e-3),
-        failure_rates=np.bincount(types, failures + 0.3) / open_time / figures.quantum,
+        failure_rates=np.bincount(types, failures + 0.3) / open_time / parameters.quantum,
     )

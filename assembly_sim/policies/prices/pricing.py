@@ -5,10 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from assembly_sim.model.equipment import component_types, first_of_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import busy_shares, time_share
-from assembly_sim.policies.prices.market import Beliefs, Running, best_covers, market_of
+from assembly_sim.policies.prices.market import (
+    LineBehaviour,
+    PricingAssumptions,
+    best_covers,
+    market_of,
+)
 from assembly_sim.policies.prices.phases import ring_of
 from assembly_sim.policies.prices.pilot import fly
 from assembly_sim.policies.prices.thresholds import as_planner
@@ -17,7 +22,7 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.rules.price_tables import Market, Prices
 
 PILOTS = 3
-MOST_LEVELS, MOST_SPELLS = 100, 2_000
+MOST_LEVELS, MOST_SEGMENTS = 100, 2_000
 
 
 class Pricer:
@@ -28,25 +33,25 @@ class Pricer:
         self.valuers = [Valuer(line, k, self.ring) for k in range(len(component_types(line)))]
         self.running = guessed_running(line)
 
-    def market(self, rule: Rule, beliefs: Beliefs) -> Market:
+    def market(self, rule: Rule, beliefs: PricingAssumptions) -> Market:
         return market_of(self.line, rule, self.running, beliefs, self.rough is self.line)
 
-    def beliefs_of(self, rule: Rule) -> Beliefs:
+    def beliefs_of(self, rule: Rule) -> PricingAssumptions:
         """Those under which a rule of this line was priced."""
         if not rule.prices:
-            return Beliefs()
-        own, full = rule.prices.market, self.market(rule, Beliefs(toll=1))
+            return PricingAssumptions()
+        own, full = rule.prices.market, self.market(rule, PricingAssumptions(toll=1))
         toll = sum(one.toll for one in own.spares) / (sum(one.toll for one in full.spares) or 1)
-        return Beliefs(own.line.sure_loss, own.line.cushion, toll)
+        return PricingAssumptions(own.line.sure_loss, own.line.cushion, toll)
 
-    def covered(self, rule: Rule, beliefs: Beliefs) -> Rule:
+    def covered(self, rule: Rule, beliefs: PricingAssumptions) -> Rule:
         """With the covers that the prices advise."""
         market = self.market(rule, beliefs)
         services, repairs = (best_covers(self.line, rule, market, j) for j in ("service", "repair"))
         return replace(rule, cover_services=services, cover_repairs=repairs)
 
     def priced(
-        self, rule: Rule, beliefs: Beliefs, pilots: int = PILOTS, covers: bool = False
+        self, rule: Rule, beliefs: PricingAssumptions, pilots: int = PILOTS, covers: bool = False
     ) -> Rule:
         """`rule` with prices in place of its thresholds, or with fresh prices; and with `covers`,
         with those that the prices advise.
@@ -84,14 +89,16 @@ def unpriceable(line: LineArrays) -> str | None:
         return "services age a component whose wear is hidden"
     if (mended["levels"][~mended["weibull"]] > MOST_LEVELS).any():
         return f"a component has over {MOST_LEVELS} levels"
-    if len(line.spells) > MOST_SPELLS:
-        return f"the calendar changes over {MOST_SPELLS:,} times before it repeats"
+    if len(line.segments) > MOST_SEGMENTS:
+        return f"the calendar changes over {MOST_SEGMENTS:,} times before it repeats"
     return None
 
 
-def guessed_running(line: LineArrays) -> Running:
-    types, figures = component_types(line), line.figures
-    open_share = time_share(line.spells, "open")
+def guessed_running(line: LineArrays) -> LineBehaviour:
+    types, parameters = component_types(line), line.parameters
+    open_share = time_share(line.segments, "open")
     shares = busy_shares(line)[first_of_types(line)] / np.where(types["calendar"], 1, open_share)
-    rate = 0.8 * figures.value / (figures.pace * figures.quantum * open_share)
-    return Running(rate, 0.0, 0.0, shares, 0.1 * shares / (types["life"] * figures.quantum))
+    rate = 0.8 * parameters.value / (parameters.pace * parameters.quantum * open_share)
+    return LineBehaviour(
+        rate, 0.0, 0.0, shares, 0.1 * shares / (types["life"] * parameters.quantum)
+    )

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.prices.beliefs import belief_chain, nearest_cells
-from assembly_sim.policies.prices.chains import OLDEST_HAZARD, Chain, visible_chain
-from assembly_sim.policies.prices.market import Running, line_rate
+from assembly_sim.policies.prices.chains import OLDEST_HAZARD, WearChain, visible_chain
+from assembly_sim.policies.prices.market import LineBehaviour, line_rate
 from assembly_sim.policies.prices.phases import Ring
 from assembly_sim.policies.prices.pilot import Sightings
-from assembly_sim.policies.rules.economics import failures_planted, prices_of
+from assembly_sim.policies.rules.economics import failures_planted, job_costs_of
 from assembly_sim.sim.core.programme import Programme, solve
 from assembly_sim.sim.core.rules.price_tables import JOBS, Market, Worths
 
@@ -38,29 +38,29 @@ class Valuer:
     """Works out the worths of one type of component, again after each pilot."""
 
     def __init__(self, line: LineArrays, k: int, ring: Ring) -> None:
-        self.k, self.ring, self.figures = k, ring, component_types(line)[k]
-        figures, quantum = self.figures, line.figures.quantum
-        self.jobs = [job for job in PLANNED if line.jobs["offered"][figures[job]]]
-        is_hidden = figures["hidden"] and figures["levels"] > 1
+        self.k, self.ring, self.parameters = k, ring, component_types(line)[k]
+        parameters, quantum = self.parameters, line.parameters.quantum
+        self.jobs = [job for job in PLANNED if line.jobs["offered"][parameters[job]]]
+        is_hidden = parameters["hidden"] and parameters["levels"] > 1
         if not is_hidden or self.jobs == ["inspection"]:
             self.jobs = [job for job in self.jobs if job != "inspection"]
-        self.machines = line.stations["machines"][figures["station"]]
-        self.has_siblings = (line.components["machine"] == figures["machine"]).sum() > 1
-        row = line.stations["setups"][self.figures["station"]]
+        self.machines = line.stations["machines"][parameters["station"]]
+        self.has_siblings = (line.components["machine"] == parameters["machine"]).sum() > 1
+        row = line.stations["setups"][self.parameters["station"]]
         times = line.setups[row][line.setups[row] > 0] if row != NONE else ()
-        self.setup = float(np.mean(times) * line.figures.quantum) if len(times) else 0.0
+        self.setup = float(np.mean(times) * line.parameters.quantum) if len(times) else 0.0
         """The mean time of its machine's set-ups."""
-        self.can_join = line.spells["crews"][line.spells["open"]].max() > 1 < len(line.stations)
-        self.part_value, self.life = line.figures.value, figures["life"] * quantum
-        self.planted = {job: failures_planted(line, figures, job) for job in JOBS}
+        self.can_join = line.segments["crews"][line.segments["open"]].max() > 1 < len(line.stations)
+        self.part_value, self.life = line.parameters.value, parameters["life"] * quantum
+        self.planted = {job: failures_planted(line, parameters, job) for job in JOBS}
         """The failures that are expected to follow each kind of job because of its faults."""
         self.values: Array | None = None
         if self.jobs and is_hidden:
-            self.chain = belief_chain(figures, quantum, "inspection" in self.jobs)
+            self.chain = belief_chain(parameters, quantum, "inspection" in self.jobs)
         elif self.jobs:
-            self.chain = visible_chain(figures, quantum, _oldest_hazard(line, figures))
+            self.chain = visible_chain(parameters, quantum, _oldest_hazard(line, parameters))
 
-    def worths(self, market: Market, seen: Sightings, running: Running) -> tuple[Worths, ...]:
+    def worths(self, market: Market, seen: Sightings, running: LineBehaviour) -> tuple[Worths, ...]:
         if not self.jobs:
             return ()
         programme, steps = self._programme(market, seen, running)
@@ -73,14 +73,14 @@ class Valuer:
             tables.append(self._table(job, worths, market, seen))
         return tuple(tables)
 
-    def _lives_a_round(self, running: Running) -> float:
+    def _lives_a_round(self, running: LineBehaviour) -> float:
         share = (
-            1 if self.figures["calendar"] else self.ring.open_share * running.wear_shares[self.k]
+            1 if self.parameters["calendar"] else self.ring.open_share * running.wear_shares[self.k]
         )
         return self.ring.period * share / self.life
 
     def _programme(
-        self, market: Market, seen: Sightings, running: Running
+        self, market: Market, seen: Sightings, running: LineBehaviour
     ) -> tuple[Programme, Array]:
         """With the step that stands for each phase.
 
@@ -92,7 +92,7 @@ class Valuer:
         if not ring.period:
             longest = chain.longest_step / share
             lengths = np.clip([ring.slot], longest / 3, longest)
-        wear = lengths * share * (ring.is_open | self.figures["calendar"])
+        wear = lengths * share * (ring.is_open | self.parameters["calendar"])
         counts = np.ceil(wear / chain.longest_step - 1e-9).clip(1)
         slots = np.where(ring.is_open, lengths / counts / np.minimum(ring.slot, ring.lengths), 1)
         alike, offer = np.unique([ring.groups, slots.round(3)], axis=1, return_inverse=True)
@@ -133,7 +133,7 @@ class Valuer:
                 )
         return chance * np.diff(BANDS), prices
 
-    def failure_price(self, market: Market, seen: Sightings, running: Running) -> float:
+    def failure_price(self, market: Market, seen: Sightings, running: LineBehaviour) -> float:
         terms = market.jobs[self.k][JOBS.index("repair")]
         money, time = terms.cost + terms.access_cost, terms.time + terms.access_time
         if not seen.repair_counts[self.k]:
@@ -141,17 +141,17 @@ class Valuer:
         price = seen.repairs[self.k] / seen.repair_counts[self.k]
         return price + (price - money) * min(3, WAIT_SHARE * running.crew_wait / max(time, 1e-300))
 
-    def running_costs(self, market: Market, running: Running) -> Array:
+    def running_costs(self, market: Market, running: LineBehaviour) -> Array:
         """[states] of slowdown and scrap, for each unit of time on the wear clock."""
-        terms, figures, squares = market.line, self.figures, self.chain.squares
+        terms, parameters, squares = market.line, self.parameters, self.chain.squares
         rates = np.array([one.rate for one in market.stations])
-        slowed, s = np.tile(rates, (len(squares), 1)), figures["station"]
-        slowed[:, s] *= 1 - (1 - 1 / (1 + figures["slowdown"] * squares)) / self.machines
+        slowed, s = np.tile(rates, (len(squares), 1)), parameters["station"]
+        slowed[:, s] *= 1 - (1 - 1 / (1 + parameters["slowdown"] * squares)) / self.machines
         lost = terms.value * (1 - line_rate(slowed) / line_rate(rates))
         if terms.backlog:  # the share of the capacity lost that costs an order, on average
             lost /= 1 + math.exp(terms.slack)
-        spoiled = self.part_value * figures["scrap"] * squares / self.machines
-        share = 1 / self.ring.open_share if figures["calendar"] else running.wear_shares[self.k]
+        spoiled = self.part_value * parameters["scrap"] * squares / self.machines
+        share = 1 / self.ring.open_share if parameters["calendar"] else running.wear_shares[self.k]
         return (lost + spoiled) * terms.rate * terms.demand / share
 
     def _table(self, job: str, worths: Array, market: Market, seen: Sightings) -> Worths:
@@ -171,9 +171,9 @@ class Valuer:
             usual=usual,
             occasions=occasions,
             reads="age"
-            if self.figures["weibull"]
+            if self.parameters["weibull"]
             else "belief"
-            if self.figures["hidden"]
+            if self.parameters["hidden"]
             else "level",
             readings=tuple(float(f"{reading:.5g}") for reading in chain.readings),
             column_step=chain.column_step,
@@ -209,19 +209,19 @@ class Valuer:
         return {key: float(f"{price:.4g}") for key, price in found.items() if price is not None}
 
 
-def _oldest_hazard(line: LineArrays, figures: Any) -> float:
+def _oldest_hazard(line: LineArrays, parameters: Any) -> float:
     """Return how far the chain's ages must reach, as a cumulative hazard.
 
     A component that is only patched lives through many failures, and where they are cheap its best
     service comes late: at the hazard planned / (failed * (shape - 1)), by Barlow and Hunter.
     """
-    if figures["repair_restores"] == 1 or figures["shape"] <= 1:
+    if parameters["repair_restores"] == 1 or parameters["shape"] <= 1:
         return OLDEST_HAZARD
-    prices = prices_of(line, figures, 1, 1)
-    best = prices.planned / max(prices.failed * (figures["shape"] - 1), 1e-300)
+    prices = job_costs_of(line, parameters, 1, 1)
+    best = prices.planned / max(prices.failed * (parameters["shape"] - 1), 1e-300)
     return float(np.clip(3 * best, OLDEST_HAZARD, 10 * OLDEST_HAZARD))
 
 
-def _typical_columns(chain: Chain) -> tuple[int, ...]:
+def _typical_columns(chain: WearChain) -> tuple[int, ...]:
     visits = np.bincount(chain.cells, chain.weights, chain.columns * len(chain.readings))
     return tuple(visits.reshape(chain.columns, -1).argmax(axis=0).tolist())

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import machine_loads
 
@@ -32,10 +32,10 @@ def economic_start(line: LineArrays, weight: float, open_share: float = 1) -> Th
     """Only the `open_share` of a planned job's time loses output."""
     types = component_types(line)
     shares, ages = np.transpose([_best_threshold(line, one, weight, open_share) for one in types])
-    return Thresholds(shares * types["levels"], ages / types["stretch"] * line.figures.quantum)
+    return Thresholds(shares * types["levels"], ages / types["stretch"] * line.parameters.quantum)
 
 
-class Prices(NamedTuple):
+class JobCosts(NamedTuple):
     """Of a component's jobs, with the output that they lose."""
 
     planned: float
@@ -44,21 +44,25 @@ class Prices(NamedTuple):
     """For each unit of wear time, by slowdown and scrap, were it worn out."""
 
 
-def prices_of(line: LineArrays, figures: Any, weight: float, open_share: float) -> Prices:
-    jobs = line.jobs[np.array([figures["service"], figures["overhaul"], figures["repair"]])]
-    machines = line.stations["machines"][figures["station"]]
-    machine = line.machines[:][figures["machine"]]
-    busy = max(0.1, machine_loads(line)[figures["station"]])
-    income = line.figures.value / line.figures.cycle / machines
+def job_costs_of(line: LineArrays, parameters: Any, weight: float, open_share: float) -> JobCosts:
+    jobs = line.jobs[
+        np.array([parameters["service"], parameters["overhaul"], parameters["repair"]])
+    ]
+    machines = line.stations["machines"][parameters["station"]]
+    machine = line.machines[:][parameters["machine"]]
+    busy = max(0.1, machine_loads(line)[parameters["station"]])
+    income = line.parameters.value / line.parameters.cycle / machines
     times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
     costs = jobs["cost"] + machine["access_cost"] + weight * busy**2 * income * times
-    losing = income * (min(1, weight) * busy**2 * figures["slowdown"] + figures["scrap"] / busy)
-    planted = [failures_planted(line, figures, job) for job in ("service", "overhaul", "repair")]
+    losing = income * (
+        min(1, weight) * busy**2 * parameters["slowdown"] + parameters["scrap"] / busy
+    )
+    planted = [failures_planted(line, parameters, job) for job in ("service", "overhaul", "repair")]
     costs += np.array(planted) * costs[-1]
-    return Prices(costs[jobs["offered"].argmax()], costs[-1], losing)
+    return JobCosts(costs[jobs["offered"].argmax()], costs[-1], losing)
 
 
-def failures_planted(line: LineArrays, figures: Any, job: str) -> float:
+def failures_planted(line: LineArrays, parameters: Any, job: str) -> float:
     """Return the failures that are expected to follow a job of this kind because of planted faults.
 
     A fault counts if it fails within half a life, about when the next job would remove it. Its
@@ -66,37 +70,41 @@ def failures_planted(line: LineArrays, figures: Any, job: str) -> float:
     """
 
     def chance_of(kind: str) -> float:
-        fault = line.jobs["fault"][figures[kind]]
-        return fault["chance"] and -fault["chance"] * np.expm1(-figures["life"] / 2 / fault["life"])
+        fault = line.jobs["fault"][parameters[kind]]
+        return fault["chance"] and -fault["chance"] * np.expm1(
+            -parameters["life"] / 2 / fault["life"]
+        )
 
     return float(chance_of(job) / max(0.01, 1 - chance_of("repair")))
 
 
 def _best_threshold(
-    line: LineArrays, figures: Any, weight: float, open_share: float
+    line: LineArrays, parameters: Any, weight: float, open_share: float
 ) -> tuple[float, float]:
     """The worn share and the age with the lowest cost for each unit of wear time."""
-    if not figures["wears"]:
+    if not parameters["wears"]:
         return 1.0, 0.0
-    shares, ages, _, _ = _stretches(figures)
-    if not line.jobs["offered"][[figures["service"], figures["overhaul"]]].any():
+    shares, ages, _, _ = _stretches(parameters)
+    if not line.jobs["offered"][[parameters["service"], parameters["overhaul"]]].any():
         return 1.0, 2 * ages[-1]
-    best = 1 + cost_rates(figures, prices_of(line, figures, weight, open_share)).argmin()
+    best = 1 + cost_rates(parameters, job_costs_of(line, parameters, weight, open_share)).argmin()
     return shares[best], ages[best] * (2 if best == len(ages) - 1 else 1)
 
 
-def cost_rates(figures: Any, prices: Prices) -> Array:
+def cost_rates(parameters: Any, prices: JobCosts) -> Array:
     """For each unit of wear time, with a service at the end of each stretch of its life."""
-    (shares, ages, fails, spans), (planned, failed, losing) = _stretches(figures), prices
+    (shares, ages, fails, spans), (planned, failed, losing) = _stretches(parameters), prices
     alive = np.append(1, np.cumprod(1 - fails))
     spent = np.append(
         0, np.cumsum(alive[:-1] * (fails * failed + spans * losing * shares[:-1] ** 2))
     )
     lived = np.append(0, np.cumsum(alive[:-1] * spans))
     ends = np.arange(1, len(ages))
-    left = np.searchsorted(ages, ages[ends] * (1 - figures["restores"]) * (1 + 1e-9), "right") - 1
+    left = (
+        np.searchsorted(ages, ages[ends] * (1 - parameters["restores"]) * (1 + 1e-9), "right") - 1
+    )
     left = np.minimum(left, ends - 1)
-    if figures["weibull"] and figures["repair_restores"] < 0.5:  # nearly minimal repair
+    if parameters["weibull"] and parameters["repair_restores"] < 0.5:  # nearly minimal repair
         hazards = -np.log1p(-shares)
         return (planned + failed * (hazards[ends] - hazards[left])) / (ages[ends] - ages[left])
     last_job = np.where(ends == ends[-1], failed, planned)
@@ -105,28 +113,30 @@ def cost_rates(figures: Any, prices: Prices) -> Array:
     return np.nan_to_num(rates, nan=np.inf)
 
 
-def _stretches(figures: Any) -> tuple[Array, Array, Array, Array]:
+def _stretches(parameters: Any) -> tuple[Array, Array, Array, Array]:
     """A life in n stretches: the worn share and the age at their n + 1 ends; and for each, the
     chance of a sudden failure in it and the mean time spent in it.
     """
-    if figures["weibull"]:
+    if parameters["weibull"]:
         shares = WEIBULL_SHARES
-        ages = figures["scale"] * (-np.log1p(-shares)) ** (1 / figures["shape"])
+        ages = parameters["scale"] * (-np.log1p(-shares)) ** (1 / parameters["shape"])
         breaks = np.diff(shares) / (1 - shares[:-1])
     else:
-        shares = np.linspace(0, 1, figures["levels"] + 1)
-        ages, breaks = shares * figures["life"], np.zeros(figures["levels"])
-        if figures["uneven"]:
-            ages = np.append(0, np.cumsum(figures["stays"][: figures["levels"]]))
-    escapes = 1 / (1 + figures["shock"] * shares[:-1] ** 2 * np.diff(ages))
+        shares = np.linspace(0, 1, parameters["levels"] + 1)
+        ages, breaks = shares * parameters["life"], np.zeros(parameters["levels"])
+        if parameters["uneven"]:
+            ages = np.append(0, np.cumsum(parameters["stays"][: parameters["levels"]]))
+    escapes = 1 / (1 + parameters["shock"] * shares[:-1] ** 2 * np.diff(ages))
     return shares, ages, 1 - (1 - breaks) * escapes, np.diff(ages) * escapes * (1 - breaks / 2)
 
 
 def money_scale(line: LineArrays) -> float:
     """About what a service costs, lost production included, and at least a few parts."""
-    components, figures = line.components[line.components["wears"]], line.figures
+    components, parameters = line.components[line.components["wears"]], line.parameters
     services, repairs = (line.jobs[components[kind]] for kind in ("service", "repair"))
     jobs = np.where(services["offered"], services, repairs)
     machines = line.stations["machines"][components["station"]]
-    costs = jobs["cost"] + figures.value * jobs["time"]["mean"] / figures.cycle / machines
-    return float(max(costs.mean() if len(costs) else 0, 3 * figures.value / figures.lot)) or 1.0
+    costs = jobs["cost"] + parameters.value * jobs["time"]["mean"] / parameters.cycle / machines
+    return (
+        float(max(costs.mean() if len(costs) else 0, 3 * parameters.value / parameters.lot)) or 1.0
+    )

@@ -23,7 +23,7 @@ class Effects(NamedTuple):
 def effects_of(changes: Array, kinds: Array, outcomes: Outcomes, weights: Array) -> Effects:
     """`changes` is [trials, effects]. Effects of one kind are likely to be of one size."""
     count, groups = changes.shape[1], np.unique(outcomes.keys, return_inverse=True)[1]
-    table = np.column_stack([changes, outcomes.luck, outcomes.profits])
+    table = np.column_stack([changes, outcomes.controls, outcomes.profits])
     totals = np.zeros((groups.max() + 1, table.shape[1]))
     np.add.at(totals, groups, table)
     table -= (totals / np.bincount(groups)[:, None])[groups]

@@ -8,7 +8,7 @@ import numpy as np
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.model.activities import INSPECTION
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import busy_shares
@@ -72,24 +72,24 @@ class RulePolicy(Policy):
         return worths, prices
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
-        rules, figures, offered = self.records[-1][0], line.components, line.jobs["offered"]
+        rules, parameters, offered = self.records[-1][0], line.components, line.jobs["offered"]
         if self.records[0]["priced"][0]:
             rules = component_rules(self.line, as_planner(self.rule))
-        planned = offered[figures["service"]] | offered[figures["overhaul"]]
+        planned = offered[parameters["service"]] | offered[parameters["overhaul"]]
         usual = np.mean(np.sort([rules[name] for name in OCCASIONS], axis=0)[:2], axis=0)
         usual = np.minimum(usual, rules["due"])
-        level = np.minimum(rules["level"], np.where(figures["weibull"], OFF, usual))
+        level = np.minimum(rules["level"], np.where(parameters["weibull"], OFF, usual))
         run_time = np.minimum(rules["run_time"], rules["interval"] * busy_shares(line))
-        run_time = np.minimum(run_time, np.where(figures["weibull"], usual, np.inf))
-        level = np.where(figures["hidden"], np.ceil(level), level)
+        run_time = np.minimum(run_time, np.where(parameters["weibull"], usual, np.inf))
+        level = np.where(parameters["hidden"], np.ceil(level), level)
         stretches = self.stretches[0]
         bound_level, bound_time = _practice_limits(line, stretches)
         level = np.where(stretches == AS_TODAY, bound_level, np.minimum(level, bound_level))
         run_time = np.where(stretches == AS_TODAY, bound_time, np.minimum(run_time, bound_time))
         return WearLimits(
-            np.where(planned, level, figures["levels"]),
+            np.where(planned, level, parameters["levels"]),
             np.where(planned, np.maximum(1, run_time), np.inf),
-            np.where(offered[figures["overhaul"]], rules["overhaul_after"], OFF),
+            np.where(offered[parameters["overhaul"]], rules["overhaul_after"], OFF),
         )
 
     def _arrays(self, engine: Engine) -> RuleBatch:
@@ -163,7 +163,7 @@ def component_rules(line: LineArrays, rule: Rule) -> Array:
 
 
 def _component_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
-    figures, types, quantum = line.components, line.components["type"], line.figures.quantum
+    parameters, types, quantum = line.components, line.components["type"], line.parameters.quantum
     blanks = (None,) * (types.max() + 1)
 
     def spread(field: str, otherwise: float) -> Array:
@@ -171,12 +171,12 @@ def _component_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
         return np.where(np.isnan(given), otherwise, given)[:, types]
 
     records = blank(ComponentRule, len(rules), len(types))
-    every = spread("inspect_every", np.inf) * figures["stretch"] / quantum
+    every = spread("inspect_every", np.inf) * parameters["stretch"] / quantum
     kept = [[*(rule.spares_kept or [0] * len(line.spares)), 0] for rule in rules]
     set_fields(
         records,
-        level=np.minimum(spread("levels", OFF), figures["levels"]),
-        run_time=np.rint(spread("ages", np.inf) * figures["stretch"] / quantum),
+        level=np.minimum(spread("levels", OFF), parameters["levels"]),
+        run_time=np.rint(spread("ages", np.inf) * parameters["stretch"] / quantum),
         interval=np.rint(spread("intervals", np.inf) / quantum),
         early_level=spread("early_levels", OFF),
         group_level=spread("group_levels", OFF),
@@ -185,13 +185,13 @@ def _component_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
         relieve_level=spread("relieve_levels", OFF),
         inspect_every=np.rint(every).clip(1),
         inspect_doubt=spread("inspect_doubt", np.inf),
-        spares_kept=np.take(kept, figures["spare"], axis=1),
+        spares_kept=np.take(kept, parameters["spare"], axis=1),
         **{name: spread(name, 1) for name in ("haste", "thrift", "curiosity")},
     )
-    unit = np.where(figures["weibull"], figures["stretch"] / quantum, 1)
+    unit = np.where(parameters["weibull"], parameters["stretch"] / quantum, 1)
     for name in OCCASIONS:
         readings = spread(name, np.inf) * unit
-        records[name] = np.where(figures["hidden"], readings, np.rint(readings).clip(1))
+        records[name] = np.where(parameters["hidden"], readings, np.rint(readings).clip(1))
     return records
 
 
@@ -203,8 +203,8 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
             plans=bool(rule.due),
             priced=bool(rule.prices and rule.prices.worths),
             window_overlap=rule.window_overlap,
-            wait_within=rule.wait_within / line.figures.quantum,
-            few_orders=-1 if rule.few_orders is None else rule.few_orders / line.figures.lot,
+            wait_within=rule.wait_within / line.parameters.quantum,
+            few_orders=-1 if rule.few_orders is None else rule.few_orders / line.parameters.lot,
             keep_last_machine=rule.keep_last_machine,
             one_at_a_time=rule.one_at_a_time,
             full_after=rule.full_after,
@@ -224,7 +224,7 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
 
 
 def base_of(line: LineArrays, rule: Rule) -> int:
-    return BALANCE if rule.balance and line.figures.has_balance else HOME
+    return BALANCE if rule.balance and line.parameters.has_balance else HOME
 
 
 def _station_records(line: LineArrays, rules: Sequence[Rule], bases: Array) -> Array:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.model.equipment import component_types, first_of_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import busy_shares
 from assembly_sim.model.wear_laws import stays_of
-from assembly_sim.policies.rules.dials import window_gap
 from assembly_sim.policies.rules.economics import Thresholds, economic_start, economic_starts
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.search_space import window_gap
 from assembly_sim.sim.engines.coarse import lot_for
 
 OPEN_SHARES = {"due": 1, "in_break": 0.4, "on_visit": 0.7, "in_stop": 0.3, "when_idle": 0.5}
@@ -35,10 +35,10 @@ class Presets:
         self.line, self.types = line, component_types(line)
         types, offered = self.types, line.jobs["offered"]
         self.top, self.aged, self.hidden = types["levels"], types["weibull"], types["hidden"]
-        self.lives = np.where(types["wears"], types["life"], 0) * line.figures.quantum
+        self.lives = np.where(types["wears"], types["life"], 0) * line.parameters.quantum
         self.inspected = self.hidden & offered[types["inspection"]]
         self.blank = Rule(
-            overhaul_after=(3,) * len(types) if line.figures.has_overhaul else None,
+            overhaul_after=(3,) * len(types) if line.parameters.has_overhaul else None,
             spares_kept=(0,) * len(line.spares) or None,
         )
 
@@ -89,18 +89,18 @@ class Presets:
             yield replace(base, levels=self.levels(due), queue_levels=queue, priority="soonest")
 
     def planner(self) -> Iterator[Rule]:
-        line, spells = self.line, self.line.spells
+        line, segments = self.line, self.line.segments
         has = {
             "due": True,
-            "in_break": (~spells["open"] & ~spells["window"] & (spells["crews"] > 0)).any(),
+            "in_break": (~segments["open"] & ~segments["window"] & (segments["crews"] > 0)).any(),
             "on_visit": np.bincount(line.components["machine"], line.components["wears"]).max() > 1,
-            "in_stop": spells["crews"][spells["open"]].max() > 1 and len(line.stations) > 1,
+            "in_stop": segments["crews"][segments["open"]].max() > 1 and len(line.stations) > 1,
             "in_setup": line.setups.any(),
             "when_idle": lot_for(line) == 1,
         }
         for weight in (1.0, 0.5, 0.2):
             found = {key: self._economic(weight, OPEN_SHARES[key]) for key in has if has[key]}
-            if spells["window"].any():  # on average, a window comes half a gap too early
+            if segments["window"].any():  # on average, a window comes half a gap too early
                 gap = window_gap(line) * np.where(self.aged, 1, self.top / self.lives.clip(1e-300))
                 free = self._economic(weight, 0)
                 found["in_window"] = np.maximum(free - gap / 2, free / 4)
@@ -116,7 +116,7 @@ class Presets:
             last = stays_of(self.types)[np.arange(len(self.top)), self.top - 1]
             only = np.where(self.inspected, 1, np.nan)
             for share in SHARES_OF_WARNING:
-                every = _times(share * last * self.line.figures.quantum * only)
+                every = _times(share * last * self.line.parameters.quantum * only)
                 yield replace(base, inspect_every=every)
             yield from (replace(base, inspect_doubt=_times(doubt * only)) for doubt in DOUBTS)
 

@@ -69,8 +69,8 @@ class PolicySettings(Settings):
             return Rule(practice=True)
         if (earlier := EARLIER.get(self.name)) and None in (self.levels, getattr(self, earlier)):
             raise InputError(f"policy: give both policy.levels and policy.{earlier}, or neither")
-        figures = {key: _per_type(key, getattr(self, key), spec) for key in THRESHOLDS}
-        return Rule(**figures, **self.fixed_fields(spec))
+        parameters = {key: _per_type(key, getattr(self, key), spec) for key in THRESHOLDS}
+        return Rule(**parameters, **self.fixed_fields(spec))
 
     def fixed_fields(self, spec: Line) -> dict[str, Any]:
         """The fields of `Rule` that the options settle, and that tuning leaves alone."""

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, life_in_cycles, whole_rounds
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.sim.core.dynamics.luck import LEAST_LUCKS
+from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIATION
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines.fast import FastEngine
-from assembly_sim.sim.engines.rollout import BATCH, BATCH_BYTES, Sample, luck_by_type, roll_out
+from assembly_sim.sim.engines.rollout import BATCH, BATCH_BYTES, Sample, controls_by_type, roll_out
 from assembly_sim.sim.engines.seeds import Use, keys_for
-from assembly_sim.support.intervals import luck_prices
+from assembly_sim.support.intervals import control_coefficients
 
 TUNING_SEED = 0
 """Tuning ignores the run's seed, so every run on a line has the same yardstick."""
@@ -25,7 +25,7 @@ WARMUP_LIVES, FEWEST_CYCLES = 0.5, 150
 WARMUPS_A_HORIZON, WANTED_TRIALS = (3, 5), 400
 """The horizon is the shorter where the budget would not pay for so many trials."""
 LEAST_SECONDS = 0.02
-TRIALS_A_LUCK = 4
+TRIALS_PER_CONTROL = 4
 """With fewer for each kind of luck, what it is worth is not known well enough to use."""
 OPERATION_SECONDS, STOP_SECONDS, RULE_SECONDS = 9e-8, 4e-7, 2e-4
 """About what an operation takes, a short stop or an order, and setting a rule up. A budget is
@@ -38,7 +38,7 @@ class Outcomes(NamedTuple):
     """Of a number of trials."""
 
     profits: Array
-    luck: Array
+    controls: Array
     """[trials, kinds of luck]"""
     keys: Array
     """Trials with the same number met the same random numbers."""
@@ -56,7 +56,7 @@ class Trials:
     def __init__(self, line: LineArrays, like: Rule, seconds: float, threads: int) -> None:
         self.line, self.threads, self.keys_used = line, threads, 0
         self.history: Outcomes | None = None
-        places = float(line.buffers["places"].sum()) + 2 * line.figures.backlog
+        places = float(line.buffers["places"].sum()) + 2 * line.parameters.backlog
         cycles = max(FEWEST_CYCLES, WARMUP_LIVES * life_in_cycles(line), min(2000, 3 * places))
         self.budget, self.warmup = seconds, 0.0
         self.horizon = whole_rounds(line, min(cycles, 2e4 / len(line.stations)) * cycle_time(line))
@@ -87,21 +87,25 @@ class Trials:
                 samples.append(self._sample([rules[place] for place in batch], numbers[batch]))
         sample, back = Sample.joined(samples), np.argsort(order)
         self._note(sample)
-        luck = luck_by_type(self.line, sample).reshape(len(rules), -1)
-        if self.line.figures.backlog > 1:  # orders that still wait at the end are mostly not lost
+        controls = controls_by_type(self.line, sample).reshape(len(rules), -1)
+        if (
+            self.line.parameters.backlog > 1
+        ):  # orders that still wait at the end are mostly not lost
             queued = sample.line["orders"] - sample.line["lost_orders"] - sample.line["launched"]
-            luck = np.column_stack([luck, queued * sample.line["orders"].any()])
-        new = Outcomes(sample.profit[back], luck[back], numbers)
+            controls = np.column_stack([controls, queued * sample.line["orders"].any()])
+        new = Outcomes(sample.profit[back], controls[back], numbers)
         self.history = self.history.then(new) if self.history else new
         return new
 
-    def without_luck(self, outcomes: Outcomes) -> Outcomes:
+    def subtract_controls(self, outcomes: Outcomes) -> Outcomes:
         """At what luck has been worth in all trials so far, since a few cannot tell that."""
         profits, past = outcomes.profits, self.history
-        if past and len(past.profits) >= TRIALS_A_LUCK * past.luck.any(axis=0).sum():
-            least = np.resize(LEAST_LUCKS, past.luck.shape[1])
-            profits = profits - outcomes.luck @ luck_prices(past.profits, past.luck, least)
-        return Outcomes(profits, outcomes.luck[:, :0], outcomes.keys)
+        if past and len(past.profits) >= TRIALS_PER_CONTROL * past.controls.any(axis=0).sum():
+            least = np.resize(LEAST_CONTROL_VARIATION, past.controls.shape[1])
+            profits = profits - outcomes.controls @ control_coefficients(
+                past.profits, past.controls, least
+            )
+        return Outcomes(profits, outcomes.controls[:, :0], outcomes.keys)
 
     def _sample(self, rules: Sequence[Rule], numbers: Array) -> Sample:
         engine = FastEngine(self.line, len(rules), self.threads)

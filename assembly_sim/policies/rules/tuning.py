@@ -10,17 +10,17 @@ import numpy as np
 
 from assembly_sim.model.arrays import can_reassign, digest_of
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.practice import without_practice
 from assembly_sim.model.timescales import has_long_lives
-from assembly_sim.policies.prices.market import Beliefs
+from assembly_sim.policies.prices.market import PricingAssumptions
 from assembly_sim.policies.prices.pricing import Pricer, mendable, unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import STEEPENING
-from assembly_sim.policies.rules.dials import dials_of
 from assembly_sim.policies.rules.presets import Presets
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search import best_of, search
+from assembly_sim.policies.rules.search_space import search_space_of
 from assembly_sim.policies.rules.trials import Trials
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.engines.coarse import SIMULATOR, coarse, lot_for
@@ -36,7 +36,7 @@ FOR_COVERS = {"coarse": 2.5, "long": 1.5, "short": 1.5}
 FEWEST_SECONDS, MOST_SECONDS = 1.5, 55
 MANY_STATIONS = 25
 """From so many on, covers overlap. The prices value each alone, and so advise too many moves."""
-OTHER_BUFFERS = (Beliefs(0.3, 0.3), Beliefs(0.1, 0.9))
+OTHER_BUFFERS = (PricingAssumptions(0.3, 0.3), PricingAssumptions(0.1, 0.9))
 MODEST_BIDS = 1 / (1 + STEEPENING)
 """A share of a bid that takes the steepening of its worth out again."""
 TOLLS = (0.15, 0.5)
@@ -46,7 +46,7 @@ more than this factor before it is fitted again."""
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class Baselines:
     rules: dict[str, Rule]
     """Running to failure, a plain rule and the best, by name."""
     best: Rule
@@ -58,14 +58,14 @@ def tune_rules(
     threads: int = 1,
     progress: Progress = SILENT,
     as_today: Collection[int] = (),
-) -> Yardstick:
+) -> Baselines:
     """Trials run on the coarse line, where there is one.
 
     The types of component `as_today` keep today's practice under every rule.
     """
     tuner = _Tuner(line, effort, threads, {}, progress, as_today)
-    best, *rules = _cached(tuner, "best", tuner.yardstick)
-    return Yardstick({rule.name: rule for rule in (*rules, best)}, best)
+    best, *rules = _cached(tuner, "best", tuner.baselines)
+    return Baselines({rule.name: rule for rule in (*rules, best)}, best)
 
 
 def tune_family(
@@ -168,10 +168,10 @@ class _Tuner:
     def pricer(self) -> Pricer:
         return Pricer(self.line, self.rough)
 
-    def yardstick(self) -> list[Rule]:
+    def baselines(self) -> list[Rule]:
         """The best rule, then the plain ones."""
         if not self.line.components["wears"].any():
-            return [Rule(balance=bool(self.line.figures.has_balance)), Rule()]
+            return [Rule(balance=bool(self.line.parameters.has_balance)), Rule()]
         plain = self.tuned(self.presets.plain(), 0.15)
         planned = self.with_plans(plain)
         if not len(mendable(self.line)):
@@ -214,11 +214,11 @@ class _Tuner:
         ones = (1.0,) * len(self.presets.top)
         start = replace(start, haste=ones, thrift=ones, curiosity=ones)
         covers = bool(start.cover_services) and "cover_services" not in self.fixed
-        first = self.pricer.priced(start, Beliefs())
-        starts = {first: Beliefs()}
+        first = self.pricer.priced(start, PricingAssumptions())
+        starts = {first: PricingAssumptions()}
         if covers and first.prices and first.prices.market.line.backlog:  # it may need fewer
-            fewer = self.pricer.covered(first, Beliefs())
-            starts[self.pricer.priced(fewer, Beliefs())] = Beliefs()
+            fewer = self.pricer.covered(first, PricingAssumptions())
+            starts[self.pricer.priced(fewer, PricingAssumptions())] = PricingAssumptions()
         for beliefs in self.other_beliefs():
             starts[self.pricer.priced(first, beliefs, 2)] = beliefs
         rule = self.chosen(starts, 0.15 * share)
@@ -234,19 +234,19 @@ class _Tuner:
         """Where lives are very long the trials are few, and the prices are very nearly right."""
         return [searched, priced] if self.rough is self.line else [priced, searched]
 
-    def other_beliefs(self) -> Iterator[Beliefs]:
+    def other_beliefs(self) -> Iterator[PricingAssumptions]:
         if len(self.line.stations) > 1 and not has_long_lives(self.line):
             yield from OTHER_BUFFERS
-            yield Beliefs(bid_share=MODEST_BIDS)
+            yield PricingAssumptions(bid_share=MODEST_BIDS)
         if (self.line.components["spare"] >= 0).sum() > 1:
-            yield from (Beliefs(toll=toll) for toll in TOLLS)
+            yield from (PricingAssumptions(toll=toll) for toll in TOLLS)
 
     def with_plans(self, rule: Rule) -> Rule:
         """On the best balance, and with the covers that the prices advise."""
         if not can_reassign(self.line):
             return rule
-        balanced = replace(rule, balance=bool(self.line.figures.has_balance))
-        advised = self.pricer.covered(balanced, Beliefs())
+        balanced = replace(rule, balance=bool(self.line.parameters.has_balance))
+        advised = self.pricer.covered(balanced, PricingAssumptions())
         if len(self.line.stations) < MANY_STATIONS:
             return advised
         return self.chosen([advised, *with_lighter_covers(advised)], 0.05)
@@ -286,7 +286,7 @@ class _Tuner:
 
     def searched(self, rule: Rule, share: float) -> Rule:
         return search(
-            self.trials, rule, dials_of(self.line, rule, self.fixed), self.count(share, rule)
+            self.trials, rule, search_space_of(self.line, rule, self.fixed), self.count(share, rule)
         )
 
     def count(self, share: float, like: Rule) -> float:

@@ -5,8 +5,8 @@ import numpy as np
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.states.state_file import write_state
 from assembly_sim.io.states.table import write_state_table
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import cycle_time
 from assembly_sim.operations.advice.to_file import Readers, describe
@@ -35,7 +35,9 @@ Where wear is hidden, give its age since the last job, and all its readings sinc
 def running_line(line: LineArrays, policy: Policy, seed: int) -> Engine:
     """One replication that has run for a while."""
     engine, keys = make_engine("fast", line, 1), keys_for(seed, Use.SELECTION, range(1))
-    cycles = min(EXAMPLE_CYCLES, EXAMPLE_CYCLES * line.figures.review_interval / line.figures.cycle)
+    cycles = min(
+        EXAMPLE_CYCLES, EXAMPLE_CYCLES * line.parameters.review_interval / line.parameters.cycle
+    )
     roll_out(engine, policy, keys, 0, cycles * cycle_time(line), "worn")
     return engine
 
@@ -53,7 +55,7 @@ def write_examples(
     if not (path := folder / "example_state.yaml").exists():
         divided = any(one.machines > 1 or one.components for one in spec.stations)
         comment = COMMENT + MACHINES_COMMENT * divided
-        write_state(path, state, comment + HIDDEN_COMMENT * bool(engine.line.figures.has_hidden))
+        write_state(path, state, comment + HIDDEN_COMMENT * bool(engine.line.parameters.has_hidden))
     for member in members_of(spec):
         station, planned = (
             state["stations"][member.machine_name],

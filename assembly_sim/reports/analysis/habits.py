@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.evaluation.watching import SITUATIONS, DecisionLog
+from assembly_sim.evaluation.decision_log import SITUATIONS, DecisionLog
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, SERVICE
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.variants import BALANCE, HOME, NORMAL, VARIANTS
 
@@ -21,19 +21,19 @@ def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
     buffer; or, on a line with a calendar, by the occasion.
     """
     chances, planned = log.was_up & log.crew_free[:, None], log.started(SERVICE, OVERHAUL)
-    spells, habits = line.spells[log.spell], []
+    segments, habits = line.segments[log.segment], []
     levels = np.rint(log.expected)
-    occasions = np.where(spells["window"], 2, ~spells["open"])
-    for k, figures in enumerate(component_types(line)):
-        if not (line.jobs["offered"][[figures["service"], figures["overhaul"]]].any()):
+    occasions = np.where(segments["window"], 2, ~segments["open"])
+    for k, parameters in enumerate(component_types(line)):
+        if not (line.jobs["offered"][[parameters["service"], parameters["overhaul"]]].any()):
             continue
-        s, rows = int(figures["station"]), _groups(figures["levels"], MOST_ROWS)
+        s, rows = int(parameters["station"]), _groups(parameters["levels"], MOST_ROWS)
         at, c = np.nonzero(chances & (line.components["type"] == k))
         counted, maps = partial(_map, levels[at, c], planned[at, c], rows), {}
-        if len(line.spells) > 1:
+        if len(line.segments) > 1:
             maps["occasion"] = counted(occasions[at], _groups(3, 3))
         for side, b in (("before", line.stations["previous"][s]), ("after", s)):
-            if 0 <= b < len(line.stations) - 1 and line.figures.lot == 1:
+            if 0 <= b < len(line.stations) - 1 and line.parameters.lot == 1:
                 columns = _groups(line.buffers["places"][b] + 1, MOST_COLUMNS)
                 maps[side] = counted(log.queue[at, b], columns)
         maps = maps or {"alone": counted(0 * at, _groups(1, 1))}
@@ -46,10 +46,10 @@ def inspection_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]
     its wear time since it was last seen, and of its expected level.
     """
     habits, inspected, planned = [], log.started(INSPECTION), log.started(SERVICE, OVERHAUL)
-    for k, figures in enumerate(component_types(line)):
-        if figures["hidden"] and line.jobs["offered"][figures["inspection"]]:
+    for k, parameters in enumerate(component_types(line)):
+        if parameters["hidden"] and line.jobs["offered"][parameters["inspection"]]:
             own = line.components["type"] == k
-            gaps = log.since_look[inspected & own] / figures["stretch"] * line.figures.quantum
+            gaps = log.since_look[inspected & own] / parameters["stretch"] * line.parameters.quantum
             habit: dict[str, Any] = {"type": k, "inspections": len(gaps)}
             habit["jobs"] = int((planned & own).sum())
             for name, values in (("gap", gaps), ("level", log.expected[inspected & own])):
@@ -69,7 +69,7 @@ def plan_habits(line: LineArrays, log: DecisionLog) -> dict[str, Any]:
         shares[situation] = {name: (part / whole).round(4) for name, part in spent.items()}
     balanced = [
         {"mix": line.mixes[mix], "share": np.average(log.base == BALANCE, weights=time)}
-        for mix in range(len(line.mixes) if line.figures.has_balance else 0)
+        for mix in range(len(line.mixes) if line.parameters.has_balance else 0)
         if (time := log.lasted * (log.mix == mix)).any()
     ]
     return {"shares": shares, "balanced": balanced, "variants": _variants(line)}

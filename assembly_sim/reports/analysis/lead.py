@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.runs.analysis import HabitWorth
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, REPAIR, SERVICE
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy, Sample
 from assembly_sim.sim.engines.worn_start import WearLimits
-from assembly_sim.support.intervals import Interval, gain_interval, standing, without_luck
+from assembly_sim.support.intervals import Interval, gain_interval, standing, subtract_controls
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.trained import Trained
 
@@ -58,44 +58,48 @@ class Without(Policy):
         return self.overrule(engine, down == PLAN_HABITS[self.habit], own, self.rule.plans(engine))
 
     def overrule(self, engine: Engine, where: Array, own: Array, ruled: Array) -> Array:
-        self.overruled += int((where & (own != ruled) & engine.asking()).sum())
+        self.overruled += int((where & (own != ruled) & engine.at_decision()).sum())
         return np.where(where, ruled, own)
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
         return self.agents.wear_limits(line)
 
 
-def shows_the_lead(trained: Trained, rule: Rule, bench: Bench, lead: Interval) -> bool:
+def shows_the_lead(trained: Trained, rule: Rule, experiment: Experiment, lead: Interval) -> bool:
     """Whether the tested `lead` is clear, and the bench's line shows it. A coarse line on which
     the lead is clearly over twice as large would explain a lead that the real line does not have.
     """
-    if standing(lead) != "ahead" or bench.line.figures.lot == 1:
+    if standing(lead) != "ahead" or experiment.line.parameters.lot == 1:
         return standing(lead) == "ahead"
-    policies = trained.policy(bench.line), RulePolicy(bench.line, rule)
-    own, ruled = (bench.evened(bench.test(one), rule).profit for one in policies)
+    policies = trained.policy(experiment.line), RulePolicy(experiment.line, rule)
+    own, ruled = (
+        experiment.variance_reduced(experiment.test(one), rule).profit for one in policies
+    )
     return bool((gain_interval(own, ruled)["low"] or 0) <= 2 * lead["high"])
 
 
 def habit_worths(
-    trained: Trained, rule: Rule, bench: Bench, progress: Progress
+    trained: Trained, rule: Rule, experiment: Experiment, progress: Progress
 ) -> list[HabitWorth]:
     """What the agents earn with each habit over what they earn without it, the largest first."""
-    line, habits = bench.line, []
+    line, habits = experiment.line, []
     if "maintenance" in trained.weights:
-        habits += [one for one in JOB_HABITS if one != "inspections" or line.figures.has_inspection]
+        habits += [
+            one for one in JOB_HABITS if one != "inspections" or line.parameters.has_inspection
+        ]
     if "reassignment" in trained.weights:
         habits += list(PLAN_HABITS)
     progress.begin("Taking the agents' habits away", len(habits))
     agents, worths = trained.policy(line), []
-    sample = bench.test(agents)
-    prices = bench.luck_prices(rule)
+    sample = experiment.test(agents)
+    prices = experiment.control_coefficients(rule)
 
     def profits(sample: Sample) -> Array:
-        return without_luck(sample.profit, sample.luck, prices)
+        return subtract_controls(sample.profit, sample.controls, prices)
 
     for done, habit in enumerate(habits, 1):
         without = Without(agents, RulePolicy(line, rule), habit)
-        worth = gain_interval(profits(sample), profits(bench.test(without)))
+        worth = gain_interval(profits(sample), profits(experiment.test(without)))
         if without.overruled:
             worths.append(HabitWorth(habit=habit, worth=worth))
         progress.reach(done)

@@ -1,9 +1,9 @@
 """What the report and `recommend` need of a run without agents. Imports no torch."""
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.decision_log import brief_experiment
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.evaluation.rescoring import rules_of
-from assembly_sim.evaluation.watching import brief_bench
 from assembly_sim.io.runs.analysis import Analysis
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import PRACTICE_RULE, Scores, recommended_of
@@ -27,6 +27,8 @@ def study_rule(folder: RunFolder, spec: Line, results: Scores, progress: Progres
     analysis: Analysis = {"timeline": timelines(line, results, None)}
     if "gain_over_practice" in results and recommended_of(results) != PRACTICE_RULE:
         settings = train_settings(overrides={"seed": results["seed"], "threads": 1})
-        test = Bench(spec, line, settings, Protocol(**results["eval"]))
-        analysis["what_if"] = what_ifs(results, None, brief_bench(test.on_coarse_line()), progress)
+        test = Experiment(spec, line, settings, Protocol(**results["eval"]))
+        analysis["what_if"] = what_ifs(
+            results, None, brief_experiment(test.on_coarse_line()), progress
+        )
     return analysis

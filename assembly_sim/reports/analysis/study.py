@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import numpy as np
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.decision_log import brief_experiment, watch
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.protocol import Protocol
-from assembly_sim.evaluation.watching import brief_bench, watch
 from assembly_sim.io.runs.analysis import Analysis, ShortRule
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import LEARNED, SHORT_RULE, Scores
@@ -39,37 +39,37 @@ def _study(
 ) -> Analysis:
     line = trained.arrays(spec)
     settings = trained.settings.model_copy(update={"seed": results["seed"], "engine": "fast"})
-    test = Bench(spec, line, settings, Protocol(**results["eval"]))
-    bench, policy = brief_bench(trained.rough(test)), trained.policy(line)
+    test = Experiment(spec, line, settings, Protocol(**results["eval"]))
+    experiment, policy = brief_experiment(trained.rough(test)), trained.policy(line)
 
     progress.begin("Watching the agents")
-    log, engine = watch(bench, trained.policy(bench.line))
-    if bench.line is not line:
+    log, engine = watch(experiment, trained.policy(experiment.line))
+    if experiment.line is not line:
         engine = running_line(line, policy, results["seed"])
     rule = Rule.from_dict(results["rules"][results["best_rule"]])
     partners = [trained.consulted_rule] if trained.consulted_rule else []
     readers = Readers([rule, *partners], trained.settings.learner.state == "textbook")
     write_examples(folder, spec, policy, engine, readers)
-    has_lead = shows_the_lead(trained, rule, bench, results["gain"])
-    short = trained.yardstick.rules.get(SHORT_RULE) or trained.short_rule(bench, log)
+    has_lead = shows_the_lead(trained, rule, experiment, results["gain"])
+    short = trained.baselines.rules.get(SHORT_RULE) or trained.short_rule(experiment, log)
     return {
         "roles": list(trained.weights),
-        "partner": trained.yardstick.best.name,
+        "partner": trained.baselines.best.name,
         "other_line": spec != trained.spec,
         "trained_with": trained.settings.model_dump(mode="json"),
-        "lot": int(bench.line.figures.lot),
-        "eval": bench.protocol.fields(),
+        "lot": int(experiment.line.parameters.lot),
+        "eval": experiment.protocol.fields(),
         "timeline": timelines(line, results, policy),
-        "services": service_habits(bench.line, log),
-        "inspections": inspection_habits(bench.line, log),
-        "plans": plan_habits(bench.line, log) if can_reassign(line) else None,
+        "services": service_habits(experiment.line, log),
+        "inspections": inspection_habits(experiment.line, log),
+        "plans": plan_habits(experiment.line, log) if can_reassign(line) else None,
         "short_rule": _scored(short, test, folder, results),
-        "lead": habit_worths(trained, rule, bench, progress) if has_lead else [],
-        "what_if": what_ifs(results, trained.policy(bench.line), bench, progress),
+        "lead": habit_worths(trained, rule, experiment, progress) if has_lead else [],
+        "what_if": what_ifs(results, trained.policy(experiment.line), experiment, progress),
     }
 
 
-def _scored(rule: Rule, test: Bench, folder: RunFolder, results: Scores) -> ShortRule:
+def _scored(rule: Rule, test: Experiment, folder: RunFolder, results: Scores) -> ShortRule:
     """The short rule in the very test that the agents took."""
     if not (tested := {name: np.array(rates) for name, rates in folder.read_rates().items()}):
         raise InputError(f"{folder.replications_file}: cannot be read. Restore it, or train again")

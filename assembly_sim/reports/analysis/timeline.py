@@ -12,7 +12,7 @@ from assembly_sim.evaluation.tracing import record_events
 from assembly_sim.io.runs.analysis import Timelines
 from assembly_sim.io.runs.results import LEARNED, Scores, best_rule_of
 from assembly_sim.model.activities import ACTIVITY_NAMES, CLOSED, WORKING, is_down
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, has_long_lives, life_in_cycles
 from assembly_sim.model.variants import VARIANTS
@@ -35,11 +35,11 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
     policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
     count, test = len(line.stations), results["eval"]
-    period = line.figures.period / line.figures.pace if len(line.spells) > 1 else 0
+    period = line.parameters.period / line.parameters.pace if len(line.segments) > 1 else 0
     most = PLANT_OPERATIONS if period or has_long_lives(line) else MOST_OPERATIONS
     cycles = min(max(FEWEST_CYCLES, life_in_cycles(line), period), most / count)
     start: Start = "worn" if has_long_lives(line) else "new"
-    cycles = min(cycles, MOST_OPERATIONS * line.figures.review_interval / line.figures.cycle)
+    cycles = min(cycles, MOST_OPERATIONS * line.parameters.review_interval / line.parameters.cycle)
     until = min(cycles * cycle_time(line), test["horizon"])
     readings = min(MOST_READINGS, MOST_CELLS // len(line.components))
     keys = keys_for(results["seed"], Use.TEST, range(1))
@@ -59,11 +59,13 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
 
 def _hours(line: LineArrays, name: str, until: float) -> Iterator[tuple[float, float]]:
     marked = (
-        line.spells["window"] if name == "window" else ~line.spells["open"] & ~line.spells["window"]
+        line.segments["window"]
+        if name == "window"
+        else ~line.segments["open"] & ~line.segments["window"]
     )
     time = 0.0
     for mark, length in cycle(
-        zip(marked, line.spells["length"] * line.figures.quantum, strict=True)
+        zip(marked, line.segments["length"] * line.parameters.quantum, strict=True)
     ):
         if time >= until:
             return
@@ -73,7 +75,7 @@ def _hours(line: LineArrays, name: str, until: float) -> Iterator[tuple[float, f
 
 
 def _timeline(line: LineArrays, events: list[Event], until: float, readings: int) -> dict[str, Any]:
-    quantum, stations = line.figures.quantum, range(len(line.stations))
+    quantum, stations = line.parameters.quantum, range(len(line.stations))
     end, grouped = until / quantum, defaultdict(list)
     for event in events:
         grouped[event.kind, event.place].append(event)
@@ -81,7 +83,7 @@ def _timeline(line: LineArrays, events: list[Event], until: float, readings: int
     stops = [
         [m, ACTIVITY_NAMES[activity], _short(start * quantum), _short(stop * quantum)]
         for m in range(len(line.machines))
-        for activity, start, stop in _spells(grouped["activity", m], end)
+        for activity, start, stop in _segments(grouped["activity", m], end)
         if is_down(activity)
         or (activity not in (WORKING, CLOSED) and stop - start >= end / readings)
     ]
@@ -105,7 +107,7 @@ def _thinned(readings: list[Event], quantum: float) -> list[list[Any]]:
     return kept
 
 
-def _spells(events: list[Event], end: float) -> Iterator[tuple[int, float, float]]:
+def _segments(events: list[Event], end: float) -> Iterator[tuple[int, float, float]]:
     times = pairwise([*(event.time for event in events), end])
     for event, (start, stop) in zip(events, times, strict=False):
         if stop > start:

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.runs.analysis import WhatIf
 from assembly_sim.io.runs.results import (
     LEARNED,
@@ -18,7 +18,7 @@ from assembly_sim.io.runs.results import (
 )
 from assembly_sim.model.activities import INSPECTION
 from assembly_sim.model.actual import off_by
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -31,7 +31,7 @@ FACTORS = (0.75, 1.25)
 
 
 def what_ifs(
-    results: Scores, agents: Policy | None, bench: Bench, progress: Progress
+    results: Scores, agents: Policy | None, experiment: Experiment, progress: Progress
 ) -> list[WhatIf]:
     """A case for each factor on each kind of figure that the line has.
 
@@ -45,18 +45,21 @@ def what_ifs(
     rule = Rule.from_dict(results["rules"][best])
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
     promised = "gain_over_practice" in results and advice != PRACTICE_RULE
-    policies[best] = RulePolicy(bench.line, rule)
-    policies |= {PRACTICE_RULE: RulePolicy(bench.line, Rule(practice=True))} if promised else {}
-    lines, cases = list(_wrong_lines(bench.line)), list[WhatIf]()
+    policies[best] = RulePolicy(experiment.line, rule)
+    policies |= (
+        {PRACTICE_RULE: RulePolicy(experiment.line, Rule(practice=True))} if promised else {}
+    )
+    lines, cases = list(_wrong_lines(experiment.line)), list[WhatIf]()
     progress.begin("Trying other figures", len(lines))
 
     def rates_on(line: LineArrays) -> dict[str, Array]:
-        other = replace(bench, line=line)
+        other = replace(experiment, line=line)
         return {
-            name: bench.evened(other.test(one), rule).profit_rate for name, one in policies.items()
+            name: experiment.variance_reduced(other.test(one), rule).profit_rate
+            for name, one in policies.items()
         }
 
-    unchanged = rates_on(bench.line) if lines and bench.line.figures.lot > 1 else {}
+    unchanged = rates_on(experiment.line) if lines and experiment.line.parameters.lot > 1 else {}
     tested = {name: results["policies"][name]["profit_rate"] for name in unchanged}
     for figure, factor, line in lines:
         rates = rates_on(line)
@@ -81,7 +84,7 @@ def _wrong_lines(line: LineArrays) -> Iterator[tuple[str, float, LineArrays]]:
     has = {
         "lives": line.components["wears"].any(),
         "times": line.jobs["actual_time"]["mean"].any(),
-        "costs": costs or line.figures.move_cost,
+        "costs": costs or line.parameters.move_cost,
     }
     for figure, factor in product(filter(has.get, FIGURES), FACTORS):
         spared = (line.jobs["kind"] == INSPECTION) & (figure == "times")
@@ -90,5 +93,5 @@ def _wrong_lines(line: LineArrays) -> Iterator[tuple[str, float, LineArrays]]:
         )
         if figure == "costs":
             other.machines["actual_access_cost"][:] *= factor
-            other.figures.move_cost *= factor
+            other.parameters.move_cost *= factor
         yield figure, factor, other

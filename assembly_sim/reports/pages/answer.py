@@ -8,7 +8,7 @@ from assembly_sim.io.runs.analysis import Analysis
 from assembly_sim.io.runs.results import (
     DISAGREEMENT,
     LEARNED,
-    OTHER_FIGURES,
+    OTHER_PARAMETERS,
     SHORT_RULE,
     Scores,
     best_rule_of,
@@ -136,4 +136,4 @@ def _warnings(results: Scores, analysis: Analysis) -> Iterator[str]:
     yield from results.get("warnings", ())
     if "warnings" not in results and "engines" in results:
         yield from [DISAGREEMENT] * (not results["engines"]["agree"])
-        yield from [OTHER_FIGURES] * analysis["other_line"]
+        yield from [OTHER_PARAMETERS] * analysis["other_line"]

@@ -16,8 +16,8 @@ from assembly_sim.io.runs.results import Kpis, StationKpis
 from assembly_sim.model.activities import ACTIVITIES
 from assembly_sim.model.members import Member, members_by_machine, members_of
 from assembly_sim.model.records import Array
+from assembly_sim.model.segments import segments_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_of
 from assembly_sim.model.timescales import time_share
 
 JOB_KEYS = {
@@ -104,9 +104,9 @@ def shared_gain(
     lost_today, lost_advised = (_lost_output(spec, side, hour_values) for side in (today, advised))
     cash = np.array([_cash_saved(member, today, advised) for member in members])
     output = np.array([lost_today[m.name] - lost_advised[m.name] for m in members])
-    luck = np.array([_luck(member, advised) - _luck(member, today) for member in members])
-    cash_luck = luck * [_cash_share(member, hour_values[member.machine]) for member in members]
-    cash, output = cash + cash_luck, output + luck - cash_luck
+    controls = np.array([_luck(member, advised) - _luck(member, today) for member in members])
+    cash_luck = controls * [_cash_share(member, hour_values[member.machine]) for member in members]
+    cash, output = cash + cash_luck, output + controls - cash_luck
 
     before, after = today.kpis["profit"], advised.kpis["profit"]
     gains = {item: _mean(after, item) - _mean(before, item) for item in after}
@@ -173,7 +173,7 @@ def _hour_values(spec: Line, ledger: Ledger) -> list[float]:
 
 def _lost_output(spec: Line, ledger: Ledger, hour_values: list[float]) -> dict[str, float]:
     """Estimate what each component loses by stopping its machine, slowing it and spoiling parts."""
-    open_share = time_share(spells_of(spec), "open")
+    open_share = time_share(segments_of(spec), "open")
     lost: dict[str, float] = {}
     parts = ledger.kpis["throughput"]["mean"]
     part_value = _mean(ledger.kpis["profit"], "revenue") / parts if parts else 0.0

@@ -21,7 +21,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages.attribution import Ledger, Worth, shared_gain
-from assembly_sim.reports.pages.job_timing import Timing, timing_of
+from assembly_sim.reports.pages.job_timing import JobTiming, timing_of
 from assembly_sim.reports.pages.maintenance_plan import Row, planned_jobs
 
 Mark = Literal["kept", "retimed", "shortened", "stretched", "added", "dropped"]
@@ -40,8 +40,8 @@ class Change:
 
     member: Member
     job: str
-    today: Timing
-    advised: Timing
+    today: JobTiming
+    advised: JobTiming
     is_required: bool
     is_doubted: bool
     """The simulation is unlike the component's log, so it keeps today's practice."""

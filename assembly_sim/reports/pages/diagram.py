@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from assembly_sim.model.figures import NONE
+from assembly_sim.model.parameters import NONE
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.topology import MAIN, tree_of

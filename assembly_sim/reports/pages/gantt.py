@@ -136,22 +136,22 @@ def _bars(spec: Line, one: Data, unit: str) -> Iterator[dict[str, Any]]:
     names = machine_names(spec)
     rows += [(len(names) + crew, stop) for crew, stop in _crew_jobs(one)]
     for activity, colour in ACTIVITY_COLOURS.items():
-        if spells := [(row, stop) for row, stop in rows if stop[1] == activity]:
+        if segments := [(row, stop) for row, stop in rows if stop[1] == activity]:
             down = is_down(ACTIVITY_NAMES.index(activity))
-            lengths = [float(f"{stop[3] - stop[2]:.5g}") for _, stop in spells]
+            lengths = [float(f"{stop[3] - stop[2]:.5g}") for _, stop in segments]
             yield {
                 "type": "bar",
                 "orientation": "h",
                 "name": activity.replace("_", " "),
-                "y": [row for row, _ in spells],
-                "base": [stop[2] for _, stop in spells],
+                "y": [row for row, _ in segments],
+                "base": [stop[2] for _, stop in segments],
                 "x": lengths,
                 "width": 2 * HALF if down else 0.7 * HALF,
                 "marker": {"color": colour},
                 "hoverinfo": "text+name",
                 "hovertext": [
                     f"{label(names[stop[0]])}, {number(length, 3)} " + label(unit)
-                    for (_, stop), length in zip(spells, lengths, strict=True)
+                    for (_, stop), length in zip(segments, lengths, strict=True)
                 ],
             }
 

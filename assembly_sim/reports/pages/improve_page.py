@@ -16,7 +16,7 @@ SAID, CHARTED = 3, 12
 
 def summary(results: Improvement) -> Iterator[str]:
     yield bottleneck_sentence(results)
-    yield from _cautions(results)
+    yield from _warnings(results)
     yield "The largest losses, in money a year:" if results["losses"] else "It has no losses."
     for loss in results["losses"][:SAID]:
         yield f"  {_loss_name(loss)}: {_money(loss['money_a_year'])}"
@@ -74,10 +74,10 @@ def _points(results: Improvement) -> Iterator[str]:
     for loss in results["losses"][:1]:
         yield f"The largest loss is {_loss_name(loss)}: {_money(loss['money_a_year'])} a year."
     yield f"The bottleneck is {results['bottleneck']}."
-    yield from _cautions(results)
+    yield from _warnings(results)
 
 
-def _cautions(results: Improvement) -> Iterator[str]:
+def _warnings(results: Improvement) -> Iterator[str]:
     if names := results["unlike_log"]:
         yield (
             f"The simulation is unlike the log for {', '.join(names)}. Today's practice is kept "

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from assembly_sim.model.members import Member
+from assembly_sim.model.segments import segments_of, weeks_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.spells import spells_of, weeks_of
 from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.reports.pages.attribution import Ledger
 from assembly_sim.reports.pages.maintenance_plan import Row
@@ -20,7 +20,7 @@ SPANS = (("year", "years", 2), ("week", "weeks", 1), ("d", "days", 2), ("h", "ho
 """Each unit, its plural, and the least number of it that is said."""
 
 
-class Timing(NamedTuple):
+class JobTiming(NamedTuple):
     """When a job comes under one policy."""
 
     interval: float | None = None
@@ -30,10 +30,12 @@ class Timing(NamedTuple):
 
     @property
     def is_done(self) -> bool:
-        return self.words != Timing().words
+        return self.words != JobTiming().words
 
 
-def timing_of(spec: Line, member: Member, rows: Sequence[Row], rate: float, run: Ledger) -> Timing:
+def timing_of(
+    spec: Line, member: Member, rows: Sequence[Row], rate: float, run: Ledger
+) -> JobTiming:
     """Return a job's timing from its `rows` in the plan, and from its measured `rate`.
 
     The measured mean stands where the plan gives no time, as with a level or with the agents, and
@@ -47,11 +49,11 @@ def timing_of(spec: Line, member: Member, rows: Sequence[Row], rate: float, run:
     if measured < SOONER * interval:
         interval, trigger = measured, trigger if interval == math.inf else None
     if interval == math.inf:
-        return Timing(None, trigger, in_window) if trigger else Timing()
+        return JobTiming(None, trigger, in_window) if trigger else JobTiming()
     every = f"every {span_words(interval, spec.time_unit)}"
     if interval != row.get("calendar_hours"):
         every = f"about {every}" + (f" ({trigger})" if trigger else "")
-    return Timing(interval, every + (", in a window" if in_window else ""), in_window)
+    return JobTiming(interval, every + (", in a window" if in_window else ""), in_window)
 
 
 def span_words(time: float, time_unit: str) -> str:
@@ -99,7 +101,7 @@ def _interval(spec: Line, member: Member, row: Row, run: Ledger) -> float:
 
 def _next_window(spec: Line, time: float) -> float:
     """Round a time up to a whole number of the mean gaps between windows."""
-    windows = spells_of(spec)["window"]
+    windows = segments_of(spec)["window"]
     count = (windows & ~np.roll(windows, 1)).sum()
     if not count or time == math.inf:
         return time

@@ -9,7 +9,7 @@ from typing import Any
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model.members import Member, members_of
-from assembly_sim.model.plant_spec import Habit
+from assembly_sim.model.plant_spec import PracticeEntry
 from assembly_sim.model.practice import PRACTISED, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import busy_shares
@@ -58,7 +58,7 @@ def planned_jobs(spec: Line, rule: Rule) -> Iterator[tuple[Member, list[Row]]]:
         yield member, rows or [{"job": "repair", "details": FAILURE_ONLY}]
 
 
-def _habits(spec: Line, member: Member) -> Iterator[tuple[str, Habit]]:
+def _habits(spec: Line, member: Member) -> Iterator[tuple[str, PracticeEntry]]:
     """Yield each kind of job that today's practice gives the component, with its entry."""
     for habit, (job, key) in product(spec.practice, PRACTISED.items()):
         if practised([member], getattr(habit, job), key):
@@ -100,7 +100,7 @@ def _by_clock(member: Member, age: float | None, interval: float | None) -> Row:
     return {"running_hours": age, "calendar_hours": interval}
 
 
-def _by_habit(member: Member, job: str, habit: Habit, stretch: float) -> Row:
+def _by_habit(member: Member, job: str, habit: PracticeEntry, stretch: float) -> Row:
     """Return a job of the practice, at so many times its interval."""
     after, every = (time and time * stretch for time in (habit.after, habit.every))
     parts, level = (count and int(count * stretch) for count in (habit.after_parts, habit.level))

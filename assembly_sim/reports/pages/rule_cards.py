@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, product
 
 from assembly_sim.model.members import Member, members_of, types_of
-from assembly_sim.model.plant_spec import Habit
+from assembly_sim.model.plant_spec import PracticeEntry
 from assembly_sim.model.practice import PRACTISED, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component, Wear
@@ -115,12 +115,12 @@ def _planner_sentences(spec: Line, rule: Rule) -> Iterator[str]:
         yield f"Any machine can be spared while at most {rule.few_orders} orders wait."
 
 
-def _habit_row(spec: Line, habit: Habit) -> dict[str, str]:
+def _habit_row(spec: Line, habit: PracticeEntry) -> dict[str, str]:
     jobs = (f"{kind} {', '.join(names)}" for kind in PRACTISED if (names := getattr(habit, kind)))
     return {"Job": "; ".join(jobs), "When": _when(spec, habit, 1)}
 
 
-def _when(spec: Line, habit: Habit, stretch: float) -> str:
+def _when(spec: Line, habit: PracticeEntry, stretch: float) -> str:
     """Say when a job of the practice falls due, at so many times its interval."""
     reasons = (
         habit.every and f"every {duration(habit.every * stretch, spec)}",

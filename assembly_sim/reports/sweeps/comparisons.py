@@ -7,22 +7,22 @@ import numpy as np
 import plotly.graph_objects as go
 
 from assembly_sim.reports.pages.page import PALETTE, chart_text, new_chart
-from assembly_sim.reports.sweeps.groups import Group
+from assembly_sim.reports.sweeps.groups import JobGroup
 from assembly_sim.support.intervals import Interval, mean_interval
 
 
-def paired_difference(group: Group, base: Group) -> tuple[Interval, str] | None:
+def paired_difference(group: JobGroup, base: JobGroup) -> tuple[Interval, str] | None:
     """In profit rate, and over what: the seeds that both have, or else one seed's replications."""
     theirs = {
-        job.settings.get("seed"): job for job in base.finished if "profit_rate" in job.figures
+        job.settings.get("seed"): job for job in base.finished if "profit_rate" in job.metrics
     }
     pairs = [
         (job, theirs[seed])
         for job in group.finished
-        if (seed := job.settings.get("seed")) in theirs and "profit_rate" in job.figures
+        if (seed := job.settings.get("seed")) in theirs and "profit_rate" in job.metrics
     ]
     if len(pairs) > 1:
-        means = np.array([[job.figures["profit_rate"]["mean"] for job in pair] for pair in pairs])
+        means = np.array([[job.metrics["profit_rate"]["mean"] for job in pair] for pair in pairs])
         return mean_interval(means[:, 0] - means[:, 1]), f"{len(pairs)} seeds"
     if pairs and (count := min(len(job.rates) for job in pairs[0])):
         own, other = (np.array(job.rates[:count]) for job in pairs[0])
@@ -30,7 +30,7 @@ def paired_difference(group: Group, base: Group) -> tuple[Interval, str] | None:
     return None
 
 
-def curves_chart(groups: Mapping[str, Group]) -> go.Figure | None:
+def curves_chart(groups: Mapping[str, JobGroup]) -> go.Figure | None:
     """For each setting, the mean over its seeds and the 95% interval of that mean."""
     chart = new_chart("decisions trained on", "validation profit rate", 440)
     for (label, group), colour in zip(groups.items(), cycle(PALETTE)):

@@ -22,12 +22,12 @@ PLAIN_FIGURES = ("optimum", "cycle_time", "shape", "scale")
 
 
 @dataclass(frozen=True)
-class Job:
+class SweepJob:
     name: str
     settings: dict[str, str]
     """Those typed or swept."""
     problem: str = ""
-    figures: dict[str, Interval] = field(default_factory=dict)
+    metrics: dict[str, Interval] = field(default_factory=dict)
     """Intervals are over the job's own replications."""
     curve: list[tuple[int, float]] = field(default_factory=list)
     """The decisions trained on, and the validation profit rate then."""
@@ -42,32 +42,32 @@ def record_job(folder: Path, settings: Mapping[str, str], problem: str) -> None:
     write_text(folder / JOB_FILE, json.dumps({"settings": settings, "problem": problem}, indent=2))
 
 
-def read_jobs(sweep: Path) -> list[Job]:
+def read_jobs(sweep: Path) -> list[SweepJob]:
     """In the order of their numbers."""
     folders = [path.parent for path in sweep.rglob(JOB_FILE)]
     folders.sort(key=lambda folder: (len(str(folder)), folder))
     return [_read_job(folder.relative_to(sweep).as_posix(), folder) for folder in folders]
 
 
-def _read_job(name: str, folder: Path) -> Job:
+def _read_job(name: str, folder: Path) -> SweepJob:
     try:
         record = json.loads((folder / JOB_FILE).read_bytes())
         settings, problem = record["settings"], record["problem"]
     except (ValueError, KeyError, TypeError):
-        return Job(name, {}, f"{JOB_FILE} is damaged")
+        return SweepJob(name, {}, f"{JOB_FILE} is damaged")
     try:
         results = {} if problem else RunFolder(folder).read_results()
     except InputError as error:
-        return Job(name, settings, str(error))
+        return SweepJob(name, settings, str(error))
     points = results.get("validation", {}).get("curve", ())
     curve = [(point["decisions"], point["profit_rate"]["mean"]) for point in points]
     rates = RunFolder(folder).read_rates().get(next(iter(results.get("policies", ())), ""), [])
-    unit, figures = results.get("time_unit", ""), _figures(results)
-    year = _year(RunFolder(folder), results) if unit_of(unit) and "profit_rate" in figures else None
+    unit, metrics = results.get("time_unit", ""), _figures(results)
+    year = _year(RunFolder(folder), results) if unit_of(unit) and "profit_rate" in metrics else None
     if year:
-        a_year: Any = {end: rate and rate * year for end, rate in figures["profit_rate"].items()}  # type: ignore[operator]
-        figures = {A_YEAR: a_year} | figures
-    return Job(name, settings, problem, figures, curve, rates, year)
+        a_year: Any = {end: rate and rate * year for end, rate in metrics["profit_rate"].items()}  # type: ignore[operator]
+        metrics = {A_YEAR: a_year} | metrics
+    return SweepJob(name, settings, problem, metrics, curve, rates, year)
 
 
 def _year(folder: RunFolder, results: Mapping[str, Any]) -> float | None:
@@ -80,18 +80,18 @@ def _year(folder: RunFolder, results: Mapping[str, Any]) -> float | None:
 
 def _figures(results: Mapping[str, Any]) -> dict[str, Interval]:
     """The first policy in the results is the one that was asked for."""
-    figures = {name: _exact(results[name]) for name in PLAIN_FIGURES if name in results}
+    metrics = {name: _exact(results[name]) for name in PLAIN_FIGURES if name in results}
     if policies := results.get("policies"):
         first = next(iter(policies.values()))
-        figures |= {name: first[name] for name in ("profit_rate", "throughput")}
+        metrics |= {name: first[name] for name in ("profit_rate", "throughput")}
     if OVER_PRACTICE in results:
-        figures[OVER_PRACTICE] = results[OVER_PRACTICE]
+        metrics[OVER_PRACTICE] = results[OVER_PRACTICE]
     if "gain" in results:
-        figures["best_rule_profit_rate"] = results["policies"][results["best_rule"]]["profit_rate"]
-        figures |= {name: results[name] for name in ("gain", "saving") if name in results}
+        metrics["best_rule_profit_rate"] = results["policies"][results["best_rule"]]["profit_rate"]
+        metrics |= {name: results[name] for name in ("gain", "saving") if name in results}
     if "validation" in results:
-        figures[VALIDATION] = _exact(results["validation"]["profit_rate"])
-    return {name: figure for name, figure in figures.items() if figure["mean"] is not None}
+        metrics[VALIDATION] = _exact(results["validation"]["profit_rate"])
+    return {name: figure for name, figure in metrics.items() if figure["mean"] is not None}
 
 
 def _exact(value: float | None) -> Interval:

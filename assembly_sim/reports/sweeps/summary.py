@@ -12,8 +12,8 @@ from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.reports.pages.page import chart_text, new_chart, write_page
 from assembly_sim.reports.pages.wording import number
 from assembly_sim.reports.sweeps.comparisons import curves_chart, paired_difference
-from assembly_sim.reports.sweeps.groups import Group, grouped
-from assembly_sim.reports.sweeps.jobs import A_YEAR, OVER_PRACTICE, VALIDATION, Job
+from assembly_sim.reports.sweeps.groups import JobGroup, grouped
+from assembly_sim.reports.sweeps.jobs import A_YEAR, OVER_PRACTICE, VALIDATION, SweepJob
 from assembly_sim.support.intervals import Interval, half_width
 
 PAGE = "summary.html"
@@ -21,13 +21,13 @@ PLUS_MINUS = "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}"
 CHARTED = ("gain", VALIDATION, "optimum", "cycle_time")
 
 
-def write_summary(sweep: Path, jobs: Sequence[Job]) -> None:
+def write_summary(sweep: Path, jobs: Sequence[SweepJob]) -> None:
     groups = grouped(jobs)
-    names = list(dict.fromkeys(name for job in jobs for name in job.figures))
+    names = list(dict.fromkeys(name for job in jobs for name in job.metrics))
     write_csv(sweep / "summary.csv", (_group_row(group) for group in groups))
     write_csv(sweep / "jobs.csv", (_job_row(job) for job in jobs))
     charted = (A_YEAR if A_YEAR in names else "profit_rate", *CHARTED)
-    validated = [group for group in groups if VALIDATION in group.figures]
+    validated = [group for group in groups if VALIDATION in group.metrics]
     tuning = any(key.startswith("learner") for key in groups[0].settings)
     write_page(
         sweep / PAGE,
@@ -56,29 +56,29 @@ def _difference(rate: Any, year: float | None) -> dict[str, str]:
     return money | {"Difference in profit rate": _shown("", rate)}
 
 
-def _is_shared(setting: tuple[str, str], jobs: Sequence[Job]) -> bool:
+def _is_shared(setting: tuple[str, str], jobs: Sequence[SweepJob]) -> bool:
     return all(setting in job.settings.items() for job in jobs)
 
 
-def _failure(job: Job, jobs: Sequence[Job]) -> dict[str, str]:
+def _failure(job: SweepJob, jobs: Sequence[SweepJob]) -> dict[str, str]:
     own = (pair for pair in job.settings.items() if not _is_shared(pair, jobs))
     return {"job": job.name, "settings": " ".join(map("=".join, own)), "problem": job.problem}
 
 
-def _validation(group: Group) -> float:
-    return group.figures[VALIDATION]["mean"] or 0.0
+def _validation(group: JobGroup) -> float:
+    return group.metrics[VALIDATION]["mean"] or 0.0
 
 
-def _counts(group: Group) -> dict[str, int]:
+def _counts(group: JobGroup) -> dict[str, int]:
     return {"seeds": len(group.finished), "failed": sum(bool(job.problem) for job in group.jobs)}
 
 
-def _group_row(group: Group) -> dict[str, Any]:
-    return _cells(group.settings) | _counts(group) | _columns(group.figures)
+def _group_row(group: JobGroup) -> dict[str, Any]:
+    return _cells(group.settings) | _counts(group) | _columns(group.metrics)
 
 
-def _job_row(job: Job) -> dict[str, Any]:
-    return {"job": job.name, **_cells(job.settings), "problem": job.problem} | _columns(job.figures)
+def _job_row(job: SweepJob) -> dict[str, Any]:
+    return {"job": job.name, **_cells(job.settings), "problem": job.problem} | _columns(job.metrics)
 
 
 def _cells(settings: Mapping[str, str]) -> dict[str, Any]:
@@ -91,17 +91,17 @@ def _cells(settings: Mapping[str, str]) -> dict[str, Any]:
     return cells
 
 
-def _columns(figures: Mapping[str, Interval]) -> dict[str, Any]:
+def _columns(metrics: Mapping[str, Interval]) -> dict[str, Any]:
     return {
         name if part == "mean" else f"{name}_{part}": value
-        for name, interval in figures.items()
+        for name, interval in metrics.items()
         for part, value in interval.items()
     }
 
 
-def _shown_row(group: Group, names: Sequence[str]) -> dict[str, Any]:
-    figures = group.figures
-    shown = {_title(name): _shown(name, figures[name]) if name in figures else "" for name in names}
+def _shown_row(group: JobGroup, names: Sequence[str]) -> dict[str, Any]:
+    metrics = group.metrics
+    shown = {_title(name): _shown(name, metrics[name]) if name in metrics else "" for name in names}
     return {**group.settings, **_counts(group), **shown}
 
 
@@ -118,14 +118,14 @@ def _title(name: str) -> str:
     return "A year over practice" if name == OVER_PRACTICE else name.replace("_", " ").capitalize()
 
 
-def _label(group: Group) -> str:
+def _label(group: JobGroup) -> str:
     return " ".join(f"{key}={value}" for key, value in group.settings.items()) or "all jobs"
 
 
-def _chart(groups: Sequence[Group], name: str) -> go.Figure:
+def _chart(groups: Sequence[JobGroup], name: str) -> go.Figure:
     """A row for each setting: its mean and interval, and a faint mark for each seed."""
-    groups = [group for group in groups if name in group.figures]
-    intervals: list[Any] = [group.figures[name] for group in groups]
+    groups = [group for group in groups if name in group.metrics]
+    intervals: list[Any] = [group.metrics[name] for group in groups]
     margins = [half_width(one) for one in intervals]
     seeds = [(row, job) for row, group in enumerate(groups) for job in group.finished]
     chart = new_chart(_title(name), "", height=130 + 28 * len(groups))
@@ -138,7 +138,7 @@ def _chart(groups: Sequence[Group], name: str) -> go.Figure:
         name="mean, 95% interval",
     )
     chart.add_scatter(
-        x=[job.figures[name]["mean"] if name in job.figures else None for _, job in seeds],
+        x=[job.metrics[name]["mean"] if name in job.metrics else None for _, job in seeds],
         y=[row for row, _ in seeds],
         mode="markers",
         opacity=0.6,

@@ -19,11 +19,11 @@ def anneal(
     last: Array,
     start: Array,
     origin: Array,
-    move_price: float,
+    move_penalty: float,
 ) -> Array:
     """Improve the valid plan `start`, and return each task's station.
 
-    It minimises a smooth maximum of the loads plus `move_price` for each task away from `origin`.
+    It minimises a smooth maximum of the loads plus `move_penalty` for each task away from `origin`.
     `costs[t, s]` is the load, in cycle times, that task t puts on station s; infinite where it may
     not go. `neighbours[t]` holds t's predecessors and successors, padded with -1.
     """
@@ -35,7 +35,7 @@ def anneal(
         picks = generator.choice(movable, STEPS_PER_TASK * len(movable))
         chances = generator.random((len(picks), 2))
         room = start.copy(), plan, np.zeros(costs.shape[1])
-        score = _cool(costs, neighbours, first, last, *room, origin, move_price, picks, chances)
+        score = _cool(costs, neighbours, first, last, *room, origin, move_penalty, picks, chances)
         if score < best_score - 1e-9:
             best, best_score = plan, score
     return best
@@ -52,7 +52,7 @@ def _cool(
     best: Array,
     loads: Array,
     origin: Array,
-    move_price: float,
+    move_penalty: float,
     picks: Array,
     chances: Array,
 ) -> float:
@@ -66,7 +66,7 @@ def _cool(
         moves += plan[task] != origin[task]
     for load in loads:
         powers += load**16
-    score = best_score = powers ** (1 / 16) + move_price * moves
+    score = best_score = powers ** (1 / 16) + move_penalty * moves
     temperature, cooling = HOT, (COLD / HOT) ** (1 / len(picks))
     for step, task in enumerate(picks):
         temperature *= cooling
@@ -87,7 +87,7 @@ def _cool(
             if s != source and s != target:
                 powers += loads[s] ** 16
         now_moved = moves + (target != origin[task]) - (source != origin[task])
-        trial = powers ** (1 / 16) + move_price * now_moved
+        trial = powers ** (1 / 16) + move_penalty * now_moved
         if trial - score <= -temperature * np.log(1 - chances[step, 1]):
             plan[task], loads[source], loads[target] = target, lighter, heavier
             moves, score = now_moved, trial

@@ -1,15 +1,16 @@
 """The fast engine's event loop, for one replication.
 
-The agenda is a tournament tree of times: leaf `len(agenda) // 2 + m` is that of machine m's next
+The event queue is a tournament tree of times:
+leaf `len(event_queue) // 2 + m` is that of machine m's next
 event, and each node above is the earlier of its two children.
 """
 
 import numpy as np
 
 from assembly_sim.model.activities import WORKING
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.sim.core.dynamics.calendar import next_spell
+from assembly_sim.sim.core.dynamics.calendar import next_segment
 from assembly_sim.sim.core.dynamics.events import (
     CLOSE,
     FINISH,
@@ -25,48 +26,48 @@ from assembly_sim.sim.core.dynamics.spares import take_deliveries
 from assembly_sim.sim.core.dynamics.state import Floor, State, clear_touched
 
 
-def blank_agendas(line: LineArrays, count: int) -> Array:
+def blank_event_queues(line: LineArrays, count: int) -> Array:
     return np.full((count, 2 << (len(line.machines) - 1).bit_length()), NEVER)
 
 
-def reschedule(state: State, agenda: Array, m: int) -> None:
-    due, node = next_due(state.machines[m]), len(agenda) // 2 + m
-    agenda[node] = due
+def reschedule(state: State, event_queue: Array, m: int) -> None:
+    due, node = next_due(state.machines[m]), len(event_queue) // 2 + m
+    event_queue[node] = due
     while node > 1:
-        due = min(due, agenda[node ^ 1])
+        due = min(due, event_queue[node ^ 1])
         node >>= 1
-        agenda[node] = due
+        event_queue[node] = due
 
 
-def reschedule_all(state: State, agenda: Array) -> None:
+def reschedule_all(state: State, event_queue: Array) -> None:
     for m in range(len(state.machines)):
-        reschedule(state, agenda, m)
+        reschedule(state, event_queue, m)
 
 
-def reschedule_station(line: LineArrays, state: State, agenda: Array, s: int) -> bool:
+def reschedule_station(line: LineArrays, state: State, event_queue: Array, s: int) -> bool:
     """Returns whether all its machines are working."""
     working = True
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
-        reschedule(state, agenda, m)
+        reschedule(state, event_queue, m)
         working &= state.machines[m].activity == WORKING
     return working
 
 
-def first_event(state: State, agenda: Array) -> tuple[int, int]:
+def first_event(state: State, event_queue: Array) -> tuple[int, int]:
     """The machine and the phase of the first of the earliest events.
 
     It walks the leaves that hold the earliest time, until it meets a finish.
     """
-    node, leaves, first, lowest = 1, len(agenda) // 2, NONE, CLOSE
+    node, leaves, first, lowest = 1, len(event_queue) // 2, NONE, CLOSE
     while True:
         while node < leaves:
-            node = 2 * node + (agenda[2 * node] > agenda[1])
-        phase = next_phase(state.machines[node - leaves], agenda[1])
+            node = 2 * node + (event_queue[2 * node] > event_queue[1])
+        phase = next_phase(state.machines[node - leaves], event_queue[1])
         if phase == FINISH:
             return node - leaves, phase
         if phase < lowest:
             first, lowest = node - leaves, phase
-        while node and (node & 1 or agenda[node + 1] > agenda[1]):
+        while node and (node & 1 or event_queue[node + 1] > event_queue[1]):
             node >>= 1
         if not node:
             return first, lowest
@@ -75,24 +76,24 @@ def first_event(state: State, agenda: Array) -> tuple[int, int]:
 
 def line_due(floor: Floor) -> float:
     """When the next event of the whole line is. Moving parts does not change that."""
-    own = min(min(floor.review_due, floor.campaign_due), min(floor.spell_due, floor.order_due))
+    own = min(min(floor.review_due, floor.campaign_due), min(floor.segment_due, floor.order_due))
     return min(own, floor.delivery_due)
 
 
-def take_next(line: LineArrays, state: State, agenda: Array) -> None:
+def take_next(line: LineArrays, state: State, event_queue: Array) -> None:
     """Take the first of the events that are due now."""
     floor = state.floor
-    if agenda[1] == floor.now:
-        m, phase = first_event(state, agenda)
+    if event_queue[1] == floor.now:
+        m, phase = first_event(state, event_queue)
         take_event(line, state, m, phase)
-        reschedule(state, agenda, m)
-        if len(line.spells) > 1 and floor.asking:  # a crew may have gone on to a paused job
-            reschedule_all(state, agenda)
+        reschedule(state, event_queue, m)
+        if len(line.segments) > 1 and floor.at_decision:  # a crew may have gone on to a paused job
+            reschedule_all(state, event_queue)
     elif floor.campaign_due == floor.now:
         change_campaign(line, floor)
-    elif floor.spell_due == floor.now:
-        next_spell(line, state)
-        reschedule_all(state, agenda)
+    elif floor.segment_due == floor.now:
+        next_segment(line, state)
+        reschedule_all(state, event_queue)
     elif floor.order_due == floor.now:
         take_order(line, floor)
     elif floor.delivery_due == floor.now:
@@ -101,7 +102,7 @@ def take_next(line: LineArrays, state: State, agenda: Array) -> None:
         review(floor)
 
 
-def move_parts(line: LineArrays, state: State, agenda: Array) -> None:
+def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
     """Move parts as far as they can go, last station first, looking only near what changed."""
     floor = state.floor
     if floor.last_touched < 0 or floor.closed:
@@ -113,28 +114,28 @@ def move_parts(line: LineArrays, state: State, agenda: Array) -> None:
             s -= 1
             continue
         lowest = max(0, min(lowest, affected, floor.first_touched))
-        full = reschedule_station(line, state, agenda, s) and state.stations[s].tasks > 0
+        full = reschedule_station(line, state, event_queue, s) and state.stations[s].tasks > 0
         s = s - 1 if full else next_with_tasks(line, state, s)
     turn_away(line, floor)
     clear_touched(state)
 
 
-def run_on(line: LineArrays, state: State, agenda: Array) -> None:
+def run_on(line: LineArrays, state: State, event_queue: Array) -> None:
     """Simulate to the next decision, or to the stop."""
     floor = state.floor
     if floor.now >= floor.stop:
         return
     for s in range(floor.first_touched, floor.last_touched + 1):
-        reschedule_station(line, state, agenda, s)
+        reschedule_station(line, state, event_queue, s)
     while True:
         due = line_due(floor)
-        if min(due, agenda[1]) > floor.now:
-            if floor.asking:
+        if min(due, event_queue[1]) > floor.now:
+            if floor.at_decision:
                 return
-            move_parts(line, state, agenda)
-            if floor.asking:  # a set-up has begun
+            move_parts(line, state, event_queue)
+            if floor.at_decision:  # a set-up has begun
                 return
-            floor.now = min(agenda[1], min(due, floor.stop))
+            floor.now = min(event_queue[1], min(due, floor.stop))
             if floor.now == floor.stop:
                 return
-        take_next(line, state, agenda)
+        take_next(line, state, event_queue)

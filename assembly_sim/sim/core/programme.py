@@ -36,7 +36,7 @@ class Programme(NamedTuple):
     """[steps, jobs, bands], and infinite for a job that is not offered."""
 
 
-class Solution(NamedTuple):
+class ProgrammeSolution(NamedTuple):
     cost: float
     """Of one round, in the long run."""
     values: Array
@@ -45,7 +45,9 @@ class Solution(NamedTuple):
     """[steps, jobs, states] what waiting costs more than a job that is free."""
 
 
-def solve(programme: Programme, start: Array | None = None, is_long: bool = False) -> Solution:
+def solve(
+    programme: Programme, start: Array | None = None, is_long: bool = False
+) -> ProgrammeSolution:
     """`start` may be the values of a like programme.
 
     If a round `is_long` beside a life, its end hardly bears on its start, and the sweeps alone
@@ -68,7 +70,7 @@ def solve(programme: Programme, start: Array | None = None, is_long: bool = Fals
             cost, values[0] = values[0], 0
         if abs(values - old).max() <= TOLERANCE * (abs(values).max() + scale):
             break
-    return Solution(float(cost), values, worths)
+    return ProgrammeSolution(float(cost), values, worths)
 
 
 def _sparse(matrices: Array) -> Sparse:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.sim.engines.engine import Engine
 
 EngineName = Literal["fast", "simpy"]

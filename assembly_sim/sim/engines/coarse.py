@@ -14,8 +14,8 @@ import numpy as np
 from assembly_sim.model.actions import KEEP
 from assembly_sim.model.arrays import NO_LIMIT, digest_of
 from assembly_sim.model.equipment import ALARMS
-from assembly_sim.model.figures import CONSTANT, NEVER, NONE, LineArrays
 from assembly_sim.model.loads import stopped_shares
+from assembly_sim.model.parameters import CONSTANT, NEVER, NONE, LineArrays
 from assembly_sim.model.practice import REMINDERS
 from assembly_sim.model.records import Array, set_fields
 from assembly_sim.model.timescales import life_in_cycles
@@ -41,7 +41,7 @@ def lot_for(line: LineArrays) -> int:
 def coarse(line: LineArrays, lot: int | None = None) -> LineArrays:
     """By default in lots that suit the line, which for most is the line itself."""
     lot = lot or lot_for(line)
-    if lot == 1 or line.figures.lot > 1:
+    if lot == 1 or line.parameters.lot > 1:
         return line
     rough = _in_lots(line, lot)
     stretch = 1 + stopped_shares(line)
@@ -52,9 +52,9 @@ def coarse(line: LineArrays, lot: int | None = None) -> LineArrays:
 
 def _in_lots(line: LineArrays, lot: int) -> Any:
     rough: Any = deepcopy(line)._replace(stops=line.stops[:0].copy())
-    figures = rough.figures
+    parameters = rough.parameters
     for records, names in (
-        (figures, ("cycle", "pace", "best_cycle", "work", "value")),
+        (parameters, ("cycle", "pace", "best_cycle", "work", "value")),
         (rough.tasks, ("time", "away_time")),
         (rough.stations, ("home_load",)),
         (rough.models, ("value",)),
@@ -63,13 +63,13 @@ def _in_lots(line: LineArrays, lot: int) -> Any:
     rough.work_by[:] *= lot
     rough.buffers["places"] = np.rint(rough.buffers["places"] / lot)
     rough.practice["parts"] /= lot
-    lots = max(1, round(figures["batch"] / lot))
-    rough.setups[:] = np.rint(rough.setups * lots * lot / figures["batch"])  # as long for a part
-    set_fields(figures, batch=lots)
-    gap = figures["order_gap"]["mean"] * lot
-    set_fields(figures["order_gap"], kind=CONSTANT, mean=gap, scale=gap)
-    set_fields(figures, lot=lot, backlog=-(-figures["backlog"] // lot), pallets=NO_LIMIT)
-    set_fields(figures, scrap_interrupted=False)
+    lots = max(1, round(parameters["batch"] / lot))
+    rough.setups[:] = np.rint(rough.setups * lots * lot / parameters["batch"])  # as long for a part
+    set_fields(parameters, batch=lots)
+    gap = parameters["order_gap"]["mean"] * lot
+    set_fields(parameters["order_gap"], kind=CONSTANT, mean=gap, scale=gap)
+    set_fields(parameters, lot=lot, backlog=-(-parameters["backlog"] // lot), pallets=NO_LIMIT)
+    set_fields(parameters, scrap_interrupted=False)
     set_fields(rough.stations["task_time"], kind=CONSTANT)
     set_fields(rough.machines, first_stop=0, end_stop=0, stops_while_idle=False)
     set_fields(rough.components, **dict.fromkeys(REMINDERS, NEVER))
@@ -97,34 +97,34 @@ def _stretch(rough: Any, stretch: Array) -> None:
 def _output(line: LineArrays) -> float:
     """The real parts a quantum when nothing wears, and the line is open and has orders."""
     free: Any = deepcopy(line)._replace(
-        spells=line.spells[:1].copy(), practice=line.practice[:0].copy()
+        segments=line.segments[:1].copy(), practice=line.practice[:0].copy()
     )
     set_fields(
         free.components, wears=False, weibull=False, hidden=False, **dict.fromkeys(ALARMS, NEVER)
     )
-    for unused in (free.components["actual"], free.jobs, free.spares, free.spells):
+    for unused in (free.components["actual"], free.jobs, free.spares, free.segments):
         unused[...] = 0  # so that lines which differ only in these share one entry in the cache
     set_fields(free.components, life=0, scale=0, shock=0, sensor_noise=0, stays=0, spare=NONE)
     set_fields(free.components, random_rate=0, repair_restores=1)
     set_fields(free.components, counts_from_service=False, is_fitted=False)
     set_fields(free.components["actual"], levels=1)
     set_fields(free.machines, long_setup=NEVER)
-    set_fields(free.spells, open=True, length=NEVER)
-    set_fields(free.figures, period=NEVER, pace=0, crews=0, has_hidden=False)
-    set_fields(free.figures, review_interval=LONGEST)
-    free.figures["order_gap"]["mean"] = 0
+    set_fields(free.segments, open=True, length=NEVER)
+    set_fields(free.parameters, period=NEVER, pace=0, crews=0, has_hidden=False)
+    set_fields(free.parameters, review_interval=LONGEST)
+    free.parameters["order_gap"]["mean"] = 0
     return cached("output", [digest_of(free), source_digest(*SIMULATOR)], lambda: _rate_of(free))
 
 
 def _rate_of(free: LineArrays) -> float:
     engine = FastEngine(free, 1)
     engine.reset(keys_for(0, Use.TUNING, range(1)))
-    span = CALIBRATION_OPERATIONS / len(free.stations) / free.figures.lot * free.figures.cycle
+    span = CALIBRATION_OPERATIONS / len(free.stations) / free.parameters.lot * free.parameters.cycle
     made = []
     for time in (span / 5, span * 1.2):
-        engine.stop_at(time * free.figures.quantum)
-        while engine.asking().any():
+        engine.stop_at(time * free.parameters.quantum)
+        while engine.at_decision().any():
             engine.advance(np.array([KEEP]))
         ledger = engine.batch.floor["ledger"][0]
         made.append(int(ledger["good"] + ledger["spoiled"]))
-    return float(max(1, made[1] - made[0]) * free.figures.lot / span)
+    return float(max(1, made[1] - made[0]) * free.parameters.lot / span)

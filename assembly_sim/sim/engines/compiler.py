@@ -9,7 +9,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Batch
 from assembly_sim.sim.core.dynamics.draws import round_down, wrap
 from assembly_sim.sim.core.dynamics.state import state_at
@@ -68,9 +68,9 @@ def kernel(
     """`step`, looped over the replications `begin` to `end` of a batch in compiled code."""
 
     def loop(line: LineArrays, batch: Batch, begin: int, end: int, arguments: Any) -> None:
-        figures, given = refer(line), refer(arguments)
+        parameters, given = refer(line), refer(arguments)
         for i in range(begin, end):
-            step(figures, row_at(batch, i), i, *given)
+            step(parameters, row_at(batch, i), i, *given)
 
     for function in (called_from(step) | called_from(row_at)) - OVERLOADED:
         _register(function)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.actions import WAIT
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, Batch, blank
-from assembly_sim.sim.core.decisions.known import Known
-from assembly_sim.sim.core.dynamics.knowing import know
-from assembly_sim.sim.core.dynamics.ledger import Account, close_books, read_account
-from assembly_sim.sim.core.dynamics.luck import LUCKS
+from assembly_sim.sim.core.decisions.known import KnownState
+from assembly_sim.sim.core.dynamics.control_variates import CONTROLS
+from assembly_sim.sim.core.dynamics.ledger import Account, read_account, update_ledgers
 from assembly_sim.sim.core.dynamics.maintenance import close_decision, start_job
+from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.state import State
 
@@ -26,13 +26,13 @@ Chooser = Callable[..., int]
 
 
 class Totals(NamedTuple):
-    """Each replication's running totals; see `ledger.Account` and `luck`."""
+    """Each replication's running totals; see `ledger.Account` and `controls`."""
 
     time: Array
     open_time: Array
     profit: Array
     stock: Array
-    luck: Array
+    controls: Array
 
 
 class Engine(ABC):
@@ -55,10 +55,10 @@ class Engine(ABC):
 
     def update_known(self) -> None:
         if not self._resting:
-            self._know_all()
+            self._observe_all()
 
     @abstractmethod
-    def _know_all(self) -> None:
+    def _observe_all(self) -> None:
         """Bring what is known of every replication up to now."""
 
     @abstractmethod
@@ -66,7 +66,7 @@ class Engine(ABC):
         """Start the replications `which` (default: all) afresh, on the random streams `keys`."""
 
     @abstractmethod
-    def imagine(self, known: Batch, keys: Array, which: Array | None = None) -> None:
+    def sample_state(self, known: Batch, keys: Array, which: Array | None = None) -> None:
         """Start them from states that fit the rows of `known`, with all that is hidden drawn."""
 
     @abstractmethod
@@ -94,7 +94,7 @@ class Engine(ABC):
         """Move the stop to a later time, or each to its own, and let the stopped ones go on."""
 
     @abstractmethod
-    def asking(self) -> Array:
+    def at_decision(self) -> Array:
         """Which replications wait at a decision. The others have stopped and ignore actions."""
 
     @abstractmethod
@@ -138,25 +138,25 @@ class Engine(ABC):
 
     def totals(self) -> Totals:
         accounts = blank(Account, self.count)
-        luck = np.empty((self.count, len(self.line.components), len(LUCKS)))
-        self.each(read_account, accounts, luck)
-        return Totals(**{name: accounts[name] for name in accounts.dtype.names}, luck=luck)
+        controls = np.empty((self.count, len(self.line.components), len(CONTROLS)))
+        self.each(read_account, accounts, controls)
+        return Totals(**{name: accounts[name] for name in accounts.dtype.names}, controls=controls)
 
-    def close_books(self) -> None:
-        self.each(close_books)
+    def update_ledgers(self) -> None:
+        self.each(update_ledgers)
 
     def quanta(self, time: float | Array) -> Any:
-        return np.rint(time / self.line.figures.quantum).tolist()
+        return np.rint(time / self.line.parameters.quantum).tolist()
 
 
 def _maintain(line: LineArrays, state: State, i: int, jobs: Array) -> None:
-    if state.floor.asking:
+    if state.floor.at_decision:
         start_job(line, state, jobs[i])
 
 
 @cache
 def _recording(choose: Chooser) -> Step:
-    def record(line: LineArrays, known: Known, i: int, actions: Array, arguments: Any) -> None:
+    def record(line: LineArrays, known: KnownState, i: int, actions: Array, arguments: Any) -> None:
         actions[i] = choose(line, known, i, *arguments)
 
     return record
@@ -166,14 +166,14 @@ def _recording(choose: Chooser) -> Step:
 def decider(choose_job: Chooser, choose_plan: Chooser) -> Callable[..., None]:
     """A function that makes and carries out one whole decision."""
 
-    def decide(line: LineArrays, state: State, known: Known, i: int, arguments: Any) -> None:
-        know(line, state, known)
+    def decide(line: LineArrays, state: State, known: KnownState, i: int, arguments: Any) -> None:
+        observe_state(line, state, known)
         job = choose_job(line, known, i, *arguments)
         if job != WAIT:
             start_job(line, state, job)
-        if line.figures.can_reassign:
+        if line.parameters.can_reassign:
             if job != WAIT:
-                know(line, state, known)
+                observe_state(line, state, known)
             change_plan(line, state, int(choose_plan(line, known, i, *arguments)))
         close_decision(line, state)
 

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, Batch
 from assembly_sim.sim.core.decisions.known import blank_known, known_at
-from assembly_sim.sim.core.dynamics.imagining import imagine
-from assembly_sim.sim.core.dynamics.knowing import know
 from assembly_sim.sim.core.dynamics.maintenance import close_decision
+from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.snapshots import copy_states, without_unused_parts
 from assembly_sim.sim.core.dynamics.start import prepare, start_new
 from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states
-from assembly_sim.sim.core.event_loop import blank_agendas, reschedule_all, run_on
+from assembly_sim.sim.core.dynamics.state_sampling import sample_state
+from assembly_sim.sim.core.event_loop import blank_event_queues, reschedule_all, run_on
 from assembly_sim.sim.engines.compiler import kernel
 from assembly_sim.sim.engines.engine import Chooser, Engine, Step, decider
 
@@ -43,15 +43,15 @@ class FastEngine(Engine):
         self.threads = min(threads, count)
         self.batch = blank_states(line, count)
         self.knowns = blank_known(line, count, self.batch)
-        self.agendas = blank_agendas(line, count)
+        self.event_queues = blank_event_queues(line, count)
         self.template = blank_states(line, 1)
         kernel(_prepare)(line, self.template, 0, 1, ())
 
     def reset(self, keys: Array, which: Array | None = None) -> None:
         self.each(_start_new, keys, self._cleared(which))
 
-    def imagine(self, known: Batch, keys: Array, which: Array | None = None) -> None:
-        self.each(_imagine, known, keys, self._cleared(which))
+    def sample_state(self, known: Batch, keys: Array, which: Array | None = None) -> None:
+        self.each(_sample_state, known, keys, self._cleared(which))
 
     def _cleared(self, which: Array | None) -> Array:
         """Makes these replications prepared states, and returns them as a mask."""
@@ -66,8 +66,8 @@ class FastEngine(Engine):
     def each(self, step: Step, *arguments: Any) -> None:
         kernel(step)(self.line, self.batch, 0, self.count, arguments)
 
-    def _know_all(self) -> None:
-        self.each(_know, self.knowns)
+    def _observe_all(self) -> None:
+        self.each(_observe_state, self.knowns)
 
     def read(self, step: Step, *arguments: Any) -> None:
         self.update_known()
@@ -78,8 +78,8 @@ class FastEngine(Engine):
         return deepcopy(self.knowns)
 
     def advance(self, plans: Array) -> None:
-        figures, arguments = self.line.figures, (plans, self.agendas)
-        operations = figures.review_interval / figures.cycle * self.batch.machines.size
+        parameters, arguments = self.line.parameters, (plans, self.event_queues)
+        operations = parameters.review_interval / parameters.cycle * self.batch.machines.size
         shares = int(operations / OPERATIONS_A_SHARE)
         if operations < QUICK_OPERATIONS and min(shares, self.threads) < 2:
             self.each(_advance, *arguments)
@@ -88,7 +88,7 @@ class FastEngine(Engine):
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
         follow = _follower(decider(choose_job, choose_plan))
-        self._in_threads(follow, (self.knowns, self.agendas, arguments), self.count)
+        self._in_threads(follow, (self.knowns, self.event_queues, arguments), self.count)
 
     def _in_threads(self, step: Step, arguments: tuple[Any, ...], most_shares: int) -> None:
         """Compiled code cannot be interrupted, so the main thread only waits for it."""
@@ -107,8 +107,8 @@ class FastEngine(Engine):
         self.batch.floor["stop"] = self.quanta(time)
         self.advance(np.full(self.count, NO_DECISION))
 
-    def asking(self) -> Array:
-        return self.batch.floor["asking"].copy()
+    def at_decision(self) -> Array:
+        return self.batch.floor["at_decision"].copy()
 
     def arrays(self) -> Batch:
         return self.batch
@@ -118,7 +118,7 @@ class FastEngine(Engine):
 
     def restore(self, snapshot: Batch) -> None:
         copy_states(snapshot, self.batch)
-        self.each(_rebuild_agenda, self.agendas)
+        self.each(_rebuild_event_queue, self.event_queues)
 
 
 def _prepare(line: LineArrays, state: State, i: int) -> None:
@@ -130,38 +130,38 @@ def _start_new(line: LineArrays, state: State, i: int, keys: Array, which: Array
         start_new(line, state, keys[i])
 
 
-def _imagine(
+def _sample_state(
     line: LineArrays, state: State, i: int, knowns: Batch, keys: Array, which: Array
 ) -> None:
     if which[i]:
-        imagine(line, known_at(knowns, i), keys[i], state)
+        sample_state(line, known_at(knowns, i), keys[i], state)
 
 
-def _know(line: LineArrays, state: State, i: int, knowns: Batch) -> None:
-    know(line, state, known_at(knowns, i))
+def _observe_state(line: LineArrays, state: State, i: int, knowns: Batch) -> None:
+    observe_state(line, state, known_at(knowns, i))
 
 
-def _rebuild_agenda(line: LineArrays, state: State, i: int, agendas: Array) -> None:
-    reschedule_all(state, agendas[i])
+def _rebuild_event_queue(line: LineArrays, state: State, i: int, event_queues: Array) -> None:
+    reschedule_all(state, event_queues[i])
 
 
-def _advance(line: LineArrays, state: State, i: int, plans: Array, agendas: Array) -> None:
-    if state.floor.asking:
+def _advance(line: LineArrays, state: State, i: int, plans: Array, event_queues: Array) -> None:
+    if state.floor.at_decision:
         if plans[i] == NO_DECISION:
             return
         change_plan(line, state, plans[i])
         close_decision(line, state)
-    run_on(line, state, agendas[i])
+    run_on(line, state, event_queues[i])
 
 
 @cache
 def _follower(decide: Callable[..., None]) -> Step:
     def follow(
-        line: LineArrays, state: State, i: int, knowns: Batch, agendas: Array, arguments: Any
+        line: LineArrays, state: State, i: int, knowns: Batch, event_queues: Array, arguments: Any
     ) -> None:
-        known, agenda = known_at(knowns, i), agendas[i]
-        while state.floor.asking:
+        known, event_queue = known_at(knowns, i), event_queues[i]
+        while state.floor.at_decision:
             decide(line, state, known, i, arguments)
-            run_on(line, state, agenda)
+            run_on(line, state, event_queue)
 
     return follow

@@ -9,20 +9,20 @@ import numpy as np
 from numpy.lib import recfunctions
 
 from assembly_sim.model.equipment import first_of_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, life_in_cycles, whole_rounds
-from assembly_sim.sim.core.dynamics.luck import LEAST_LUCKS
+from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIATION
 from assembly_sim.sim.core.dynamics.start import WARMUP_STREAM
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines import EngineName, make_engine
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.seeds import Use, keys_for, uniforms
 from assembly_sim.sim.engines.worn_start import WearLimits, WornStart
-from assembly_sim.support.intervals import luck_prices
+from assembly_sim.support.intervals import control_coefficients
 
 Start = Literal["new", "worn"]
-PRICING_OPERATIONS = 6e6
+REGRESSION_OPERATIONS = 6e6
 BATCH, BATCH_BYTES = 1024, 250e6
 """The most replications that `simulate` holds at once, and the most memory for their states."""
 
@@ -52,7 +52,7 @@ class Policy(ABC):
 
     def run(self, engine: Engine) -> None:
         """Make every decision up to the engine's stop."""
-        while engine.asking().any():
+        while engine.at_decision().any():
             engine.maintain(self.jobs(engine))
             engine.advance(self.plans(engine))
 
@@ -64,7 +64,7 @@ class Sample:
     horizon: float
     """In the time unit of the line file."""
     profit: Array
-    luck: Array
+    controls: Array
     """[replications, C, LUCKS]"""
     line: Array
     """[replications] LineLedger"""
@@ -74,7 +74,7 @@ class Sample:
     components: Array
     jobs: Array
     spares: Array
-    windfall: Array | None = None
+    control_term: Array | None = None
     """[replications, C] what luck added, where that has been taken out of `profit`."""
 
     @property
@@ -87,7 +87,7 @@ class Sample:
 
     @classmethod
     def joined(cls, samples: list["Sample"]) -> "Sample":
-        fields = zip(*((s.profit, s.luck, *s.ledgers) for s in samples), strict=True)
+        fields = zip(*((s.profit, s.controls, *s.ledgers) for s in samples), strict=True)
         return cls(samples[0].horizon, *map(np.concatenate, fields))
 
 
@@ -132,9 +132,9 @@ def _books_at(engine: Engine, policy: Policy, times: Array) -> tuple[Array, ...]
     if any(engine.quanta(times)):
         engine.stop_at(times)
         policy.run(engine)
-    engine.close_books()
+    engine.update_ledgers()
     totals = engine.totals()
-    return totals.profit, totals.luck, *engine.ledgers()
+    return totals.profit, totals.controls, *engine.ledgers()
 
 
 def _minus(after: Array, before: Array) -> Array:
@@ -144,29 +144,35 @@ def _minus(after: Array, before: Array) -> Array:
     return recfunctions.unstructured_to_structured(flat(after) - flat(before), after.dtype)
 
 
-def pricing_count(line: LineArrays) -> int:
+def regression_replications(line: LineArrays) -> int:
     """The replications from which to learn what luck is worth."""
     return 60 + 16 * len(first_of_types(line))
 
 
-def luck_by_type(line: LineArrays, sample: Sample) -> Array:
+def controls_by_type(line: LineArrays, sample: Sample) -> Array:
     """[replications, K, LUCKS]"""
     types = line.components["type"]
-    by_type = np.zeros((len(sample.luck), types.max() + 1, sample.luck.shape[2]))
-    np.add.at(by_type.swapaxes(0, 1), types, sample.luck.swapaxes(0, 1))
+    by_type = np.zeros((len(sample.controls), types.max() + 1, sample.controls.shape[2]))
+    np.add.at(by_type.swapaxes(0, 1), types, sample.controls.swapaxes(0, 1))
     return by_type
 
 
-def priced_luck(line: LineArrays, sample: Sample) -> Array:
+def component_coefficients(line: LineArrays, sample: Sample) -> Array:
     """[C, LUCKS] what each is worth. Components of one type share their prices."""
-    prices = luck_prices(sample.profit, luck_by_type(line, sample), np.array(LEAST_LUCKS))
+    prices = control_coefficients(
+        sample.profit, controls_by_type(line, sample), np.array(LEAST_CONTROL_VARIATION)
+    )
     return prices[line.components["type"]]
 
 
-def luck_prices_under(line: LineArrays, policy: Policy, start: Start, threads: int) -> Array:
-    """`priced_luck`, from short replications that serve nothing else."""
-    count, life = pricing_count(line), life_in_cycles(line)
-    cycles = min(life, PRICING_OPERATIONS / count / len(line.stations))
+def control_coefficients_under(
+    line: LineArrays, policy: Policy, start: Start, threads: int
+) -> Array:
+    """`component_coefficients`, from short replications that serve nothing else."""
+    count, life = regression_replications(line), life_in_cycles(line)
+    cycles = min(life, REGRESSION_OPERATIONS / count / len(line.stations))
     keys = keys_for(0, Use.TUNING, range(2 * 10**6, 2 * 10**6 + count))
     horizon = whole_rounds(line, max(1, cycles) * cycle_time(line))
-    return priced_luck(line, simulate(line, policy, keys, (horizon / 4, horizon, start), threads))
+    return component_coefficients(
+        line, simulate(line, policy, keys, (horizon / 4, horizon, start), threads)
+    )

@@ -17,7 +17,7 @@ class Use(IntEnum):
     TEST = 3
     LEARNER = 4
     """First weights, exploration and the sampling of replay."""
-    FUTURES = 5
+    SCENARIOS = 5
 
 
 def keys_for(seed: int, use: Use, replications: Iterable[int]) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import simpy
 from simpy.events import NORMAL
 
-from assembly_sim.model.figures import NEVER
+from assembly_sim.model.parameters import NEVER
 from assembly_sim.sim.core.dynamics.state import Floor
 
 Process = Generator[simpy.Event, Any, None]

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, Batch, plain_row, to_batch, to_plain
-from assembly_sim.sim.core.decisions.known import Known, blank_known
-from assembly_sim.sim.core.dynamics.imagining import imagine
-from assembly_sim.sim.core.dynamics.knowing import know
+from assembly_sim.sim.core.decisions.known import KnownState, blank_known
 from assembly_sim.sim.core.dynamics.maintenance import close_decision
+from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.snapshots import without_unused_parts
 from assembly_sim.sim.core.dynamics.start import prepare, start_new
 from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states
+from assembly_sim.sim.core.dynamics.state_sampling import sample_state
 from assembly_sim.sim.core.dynamics.trace import Event
 from assembly_sim.sim.engines.engine import Chooser, Engine, Step, decider
 from assembly_sim.sim.engines.simpy_line import SimPyLine
@@ -35,16 +35,16 @@ class SimPyEngine(Engine):
         self.blank = without_unused_parts(blank_states(line, 1))
         self.blank_known = blank_known(line, 1, self.blank)
         self.replications: dict[int, SimPyLine] = {}
-        self.knowns: dict[int, Known] = {}
+        self.knowns: dict[int, KnownState] = {}
 
     def reset(self, keys: Array, which: Array | None = None) -> None:
         for i, state in self._prepared(which):
             start_new(self.plain_line, state, int(keys[i]))
             self._adopt(i, state)
 
-    def imagine(self, known: Batch, keys: Array, which: Array | None = None) -> None:
+    def sample_state(self, known: Batch, keys: Array, which: Array | None = None) -> None:
         for i, state in self._prepared(which):
-            imagine(self.plain_line, plain_row(known, i), int(keys[i]), state)
+            sample_state(self.plain_line, plain_row(known, i), int(keys[i]), state)
             self._adopt(i, state)
 
     def each(self, step: Step, *arguments: Any) -> None:
@@ -65,7 +65,7 @@ class SimPyEngine(Engine):
 
     def advance(self, plans: Array) -> None:
         for i, one in self.replications.items():
-            if one.floor.asking:
+            if one.floor.at_decision:
                 change_plan(one.line, one.state, int(plans[i]))
                 close_decision(one.line, one.state)
                 one.run_on()
@@ -73,7 +73,7 @@ class SimPyEngine(Engine):
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
         decide = decider(choose_job, choose_plan)
         for i, one in self.replications.items():
-            while one.floor.asking:
+            while one.floor.at_decision:
                 decide(one.line, one.state, self.knowns[i], i, arguments)
                 one.run_on()
 
@@ -84,11 +84,11 @@ class SimPyEngine(Engine):
         stops = self.quanta(np.broadcast_to(time, self.count))
         for i, one in self.replications.items():
             one.floor.stop = stops[i]
-            if not one.floor.asking:
+            if not one.floor.at_decision:
                 one.run_on()
 
-    def asking(self) -> Array:
-        return np.array([one.floor.asking for one in self.replications.values()])
+    def at_decision(self) -> Array:
+        return np.array([one.floor.at_decision for one in self.replications.values()])
 
     def snapshot(self) -> Batch:
         states: list[Any] = [one.state for one in self.replications.values()]
@@ -131,6 +131,6 @@ class SimPyEngine(Engine):
         shared = {"reached": state.reached, "plan": state.plan, "loads": state.loads}
         self.knowns[i] = plain_row(self.blank_known, 0)._replace(**shared)
 
-    def _know_all(self) -> None:
+    def _observe_all(self) -> None:
         for i, one in self.replications.items():
-            know(one.line, one.state, self.knowns[i])
+            observe_state(one.line, one.state, self.knowns[i])

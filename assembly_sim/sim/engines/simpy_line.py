@@ -8,8 +8,8 @@ shifts, orders, spares and reviews, and one closes each instant. What an event d
 from collections.abc import Callable
 from typing import Any
 
-from assembly_sim.model.figures import LineArrays
-from assembly_sim.sim.core.dynamics.calendar import next_spell
+from assembly_sim.model.parameters import LineArrays
+from assembly_sim.sim.core.dynamics.calendar import next_segment
 from assembly_sim.sim.core.dynamics.events import (
     CALENDAR,
     CAMPAIGN,
@@ -39,14 +39,14 @@ class SimPyLine:
     def __init__(self, line: LineArrays, state: State) -> None:
         self.line, self.state, self.floor = line, state, state.floor
         self.decide: Callable[[], None] | None = None
-        self.at_decision = False
-        self.clock = clock = Clock(self.floor, line.figures.quantum)
+        self.decision_reached = False
+        self.clock = clock = Clock(self.floor, line.parameters.quantum)
         self.machine_alarms = [Alarm(clock) for _ in state.machines]
         self.campaign_alarm, self.review_alarm, self.closing = (Alarm(clock) for _ in range(3))
-        self.spell_alarm, self.order_alarm, self.delivery_alarm = (Alarm(clock) for _ in range(3))
+        self.segment_alarm, self.order_alarm, self.delivery_alarm = (Alarm(clock) for _ in range(3))
         own = (
             self.campaigns(),
-            self.spells(),
+            self.segments(),
             self.orders(),
             self.deliveries(),
             self.reviews(),
@@ -67,7 +67,7 @@ class SimPyLine:
             take_event(self.line, self.state, m, phase)
             if next_due(machine) == self.floor.now:  # a later one may yet change
                 self.set_alarm(m)
-            if self.floor.asking:  # a spare may have been ordered, or a paused job taken up
+            if self.floor.at_decision:  # a spare may have been ordered, or a paused job taken up
                 self.follow_state()
             self.closing.set(self.floor.now, CLOSE)
 
@@ -77,10 +77,10 @@ class SimPyLine:
             change_campaign(self.line, self.floor)
             self.campaign_alarm.set(self.floor.campaign_due, CAMPAIGN)
 
-    def spells(self) -> Process:
+    def segments(self) -> Process:
         while True:
-            yield from self.spell_alarm.rings()
-            next_spell(self.line, self.state)
+            yield from self.segment_alarm.rings()
+            next_segment(self.line, self.state)
             self.follow_state()
 
     def orders(self) -> Process:
@@ -106,15 +106,15 @@ class SimPyLine:
         """End each instant at which something happened: with a decision, or else with moves."""
         while True:
             yield from self.closing.rings()
-            if not self.floor.asking:
+            if not self.floor.at_decision:
                 self.move_parts()
-                if self.floor.asking:  # a set-up has begun
+                if self.floor.at_decision:  # a set-up has begun
                     self.closing.set(self.floor.now, CLOSE)
             elif self.decide:
                 self.decide()
                 self.follow_state()
             else:
-                self.at_decision = True
+                self.decision_reached = True
 
     def move_parts(self) -> None:
         """Last station first. Unlike the fast engine it looks everywhere, and so checks that."""
@@ -141,7 +141,7 @@ class SimPyLine:
         for m in range(len(self.machine_alarms)):
             self.set_alarm(m)
         self.campaign_alarm.set(self.floor.campaign_due, CAMPAIGN)
-        self.spell_alarm.set(self.floor.spell_due, CALENDAR)
+        self.segment_alarm.set(self.floor.segment_due, CALENDAR)
         self.order_alarm.set(self.floor.order_due, ORDER)
         self.delivery_alarm.set(self.floor.delivery_due, DELIVERY)
         self.review_alarm.set(self.floor.review_due, REVIEW)
@@ -153,9 +153,9 @@ class SimPyLine:
         if floor.now >= floor.stop:
             return
         self.follow_state()
-        self.at_decision = False
+        self.decision_reached = False
         stop = clock.time_of(floor.stop)
-        while not self.at_decision:
+        while not self.decision_reached:
             if clock.peek() >= stop:
                 floor.now = floor.stop
                 return

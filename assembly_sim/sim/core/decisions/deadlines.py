@@ -7,24 +7,29 @@ keeps today's practice as it is.
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, OVERHAUL
-from assembly_sim.model.figures import NEVER, LineArrays, PracticeFigures
+from assembly_sim.model.parameters import NEVER, LineArrays, PracticeParameters
 from assembly_sim.model.records import Rows
-from assembly_sim.sim.core.decisions.known import Known, job_length, time_to_window, window_left
+from assembly_sim.sim.core.decisions.known import (
+    KnownState,
+    job_length,
+    time_to_window,
+    window_left,
+)
 from assembly_sim.sim.core.decisions.legal import is_possible
 
 AS_TODAY = 1.0
 """The stretch of a component that keeps today's practice."""
 
 
-def has_occasion(line: LineArrays, known: Known, habit: PracticeFigures) -> bool:
+def has_occasion(line: LineArrays, known: KnownState, habit: PracticeParameters) -> bool:
     """Return whether a free crew could start the job now, in a window with room if it needs one."""
     if not is_possible(line, known, habit.job):
         return False
     has_room = job_length(line, known, habit.job) <= window_left(line, known) + 1
-    return not habit.in_window or (line.spells[known.floor.spell].window and has_room)
+    return not habit.in_window or (line.segments[known.floor.segment].window and has_room)
 
 
-def last_begun(line: LineArrays, known: Known, j: int) -> float:
+def last_begun(line: LineArrays, known: KnownState, j: int) -> float:
     """Return when a job of this kind last began on its component, or -NEVER."""
     job = line.jobs[j]
     component = known.components[job.component]
@@ -33,7 +38,7 @@ def last_begun(line: LineArrays, known: Known, j: int) -> float:
     return component.overhauled if job.kind == OVERHAUL else component.serviced
 
 
-def due_since(line: LineArrays, known: Known, habit: PracticeFigures) -> float:
+def due_since(line: LineArrays, known: KnownState, habit: PracticeParameters) -> float:
     """Return when a job fell due under today's practice, or NEVER.
 
     Time 0 is a date only for jobs that wait for a window.
@@ -46,7 +51,9 @@ def due_since(line: LineArrays, known: Known, habit: PracticeFigures) -> float:
     return since
 
 
-def due_by_wear(line: LineArrays, known: Known, habit: PracticeFigures, stretch: float) -> float:
+def due_by_wear(
+    line: LineArrays, known: KnownState, habit: PracticeParameters, stretch: float
+) -> float:
     """Return when `stretch` times the job's running time, parts or level was reached, or NEVER."""
     job, now = line.jobs[habit.job], known.floor.now
     component, reached = known.components[job.component], known.reached[job.component]
@@ -61,22 +68,24 @@ def due_by_wear(line: LineArrays, known: Known, habit: PracticeFigures, stretch:
     if run >= habit.after * stretch:
         since = now - (run - habit.after * stretch)
     if parts >= habit.parts * stretch:
-        since = min(since, now - (parts - habit.parts * stretch) * line.figures.cycle)
+        since = min(since, now - (parts - habit.parts * stretch) * line.parameters.cycle)
     return min(since, reached[level]) if has_level else since
 
 
-def next_chance(line: LineArrays, known: Known, habit: PracticeFigures) -> float:
+def next_chance(line: LineArrays, known: KnownState, habit: PracticeParameters) -> float:
     """Return how long a job must wait if it does not start at this decision."""
     if habit.in_window:
         return time_to_window(line, known)
-    following = line.spells[(known.floor.spell + 1) % len(line.spells)]
+    following = line.segments[(known.floor.segment + 1) % len(line.segments)]
     if not following.crews:
-        return known.floor.spell_left + following.length
+        return known.floor.segment_left + following.length
     # The deadline of a required job calls for a decision of its own.
-    return 1.0 if habit.required else line.figures.review_interval
+    return 1.0 if habit.required else line.parameters.review_interval
 
 
-def deadline_of(line: LineArrays, known: Known, habit: PracticeFigures, stretch: float) -> float:
+def deadline_of(
+    line: LineArrays, known: KnownState, habit: PracticeParameters, stretch: float
+) -> float:
     """Return the deadline of a job that cannot wait for its next chance, or else NEVER.
 
     An interval counts from the job's last start, so a job that comes early brings the next forward.
@@ -89,19 +98,23 @@ def deadline_of(line: LineArrays, known: Known, habit: PracticeFigures, stretch:
     return min(deadline, due_by_wear(line, known, habit, stretch))
 
 
-def has_just_had(line: LineArrays, known: Known, habit: PracticeFigures, ago: float) -> bool:
+def has_just_had(
+    line: LineArrays, known: KnownState, habit: PracticeParameters, ago: float
+) -> bool:
     """Return whether a job that began so long `ago` has had its turn at the present chance.
 
     That matters where chances are further apart than its interval, so that it is always late.
     """
-    spell = line.spells[known.floor.spell]
-    passed = spell.length - known.floor.spell_left if spell.length < NEVER else NEVER
+    segment = line.segments[known.floor.segment]
+    passed = segment.length - known.floor.segment_left if segment.length < NEVER else NEVER
     if habit.in_window:
-        return ago <= spell.window_passed + passed
+        return ago <= segment.window_passed + passed
     return ago < habit.every and ago <= passed
 
 
-def binding_since(line: LineArrays, known: Known, habit: PracticeFigures, stretch: float) -> float:
+def binding_since(
+    line: LineArrays, known: KnownState, habit: PracticeParameters, stretch: float
+) -> float:
     """Return since when a policy with this stretch has had to start the job, or NEVER."""
     if not (habit.required or stretch < NEVER) or not has_occasion(line, known, habit):
         return NEVER
@@ -110,7 +123,7 @@ def binding_since(line: LineArrays, known: Known, habit: PracticeFigures, stretc
     return deadline_of(line, known, habit, 1.0 if habit.required else stretch)
 
 
-def binding_job(line: LineArrays, known: Known, stretches: Rows[float]) -> int:
+def binding_job(line: LineArrays, known: KnownState, stretches: Rows[float]) -> int:
     """Return the job that a free crew must start, or WAIT. `stretches` has one for each component.
 
     A crew finishes the machine at hand, and then takes the job that has been due for longest.

@@ -17,14 +17,14 @@ from assembly_sim.model.activities import (
     WORKING,
     has_crew,
 )
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.routes import time_at
 from assembly_sim.model.variants import COVER, COVER_UPSTREAM, EASE, QUICK_COVER, RELIEVE
 from assembly_sim.sim.core.decisions.known import (
     NO_PART,
-    Known,
     KnownMachine,
+    KnownState,
     counted_age,
     fill,
     fill_before,
@@ -99,11 +99,11 @@ def line_width(line: LineArrays) -> int:
     return len(LINE_FEATURES) + len(line.models)
 
 
-def first_machine(line: LineArrays, known: Known, s: int) -> KnownMachine:
+def first_machine(line: LineArrays, known: KnownState, s: int) -> KnownMachine:
     return known.machines[line.stations[s].first_machine]
 
 
-def load_spread(line: LineArrays, known: Known, s: int, mean: float) -> float:
+def load_spread(line: LineArrays, known: KnownState, s: int, mean: float) -> float:
     """The standard deviation of the load from part to part."""
     total, mix = 0.0, line.mixes[known.floor.mix]
     for model in range(len(line.models)):
@@ -123,25 +123,25 @@ def put(row: Array, start: int, values: tuple[float, ...]) -> None:
         row[start + place] = values[place]
 
 
-def wear_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
+def wear_values(line: LineArrays, known: KnownState, c: int) -> tuple[float, ...]:
     """A component that has failed or is in a job shows the wear that its job will leave.
 
     Weibull wear is shown by age, since it is best serviced while its distribution function is low.
     """
-    figures, component = line.components[c], known.components[c]
-    x, risk, levels_left = known_wear(line, known, c), 0.0, figures.levels - component.level
+    parameters, component = line.components[c], known.components[c]
+    x, risk, levels_left = known_wear(line, known, c), 0.0, parameters.levels - component.level
     last, next_last = 1.0 * (levels_left == 1), 1.0 * (levels_left == 2)
-    if figures.hidden:
-        last = known.beliefs[c][figures.levels - 1]
-        next_last = known.beliefs[c][figures.levels - 2] if figures.levels > 1 else 0.0
-    if figures.weibull:
-        x, risk = min(1.5, 0.8 * counted_age(line, known, c) / figures.life), 3 * x
+    if parameters.hidden:
+        last = known.beliefs[c][parameters.levels - 1]
+        next_last = known.beliefs[c][parameters.levels - 2] if parameters.levels > 1 else 0.0
+    if parameters.weibull:
+        x, risk = min(1.5, 0.8 * counted_age(line, known, c) / parameters.life), 3 * x
     if is_mending(line, known, c):
-        restores = figures.repair_restores if levels_left == 0 else 1.0
-        if known.machines[figures.machine].job == figures.service:
-            restores = figures.restores
-        if levels_left == 0 and not figures.weibull:
-            x = component.level_at_failure / figures.levels
+        restores = parameters.repair_restores if levels_left == 0 else 1.0
+        if known.machines[parameters.machine].job == parameters.service:
+            restores = parameters.restores
+        if levels_left == 0 and not parameters.weibull:
+            x = component.level_at_failure / parameters.levels
         x *= 1 - restores
         risk = last = next_last = 0.0
     return (
@@ -153,11 +153,11 @@ def wear_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
         2 * last,
         next_last,
         risk,
-        min(3.0, component.services / 4) if figures.aging > 1 else 0.0,
+        min(3.0, component.services / 4) if parameters.aging > 1 else 0.0,
     )
 
 
-def see_status(line: LineArrays, known: Known, s: int, row: Array) -> None:
+def see_status(line: LineArrays, known: KnownState, s: int, row: Array) -> None:
     machine = first_machine(line, known, s)
     activity = machine.activity
     values = (
@@ -169,15 +169,15 @@ def see_status(line: LineArrays, known: Known, s: int, row: Array) -> None:
         1.0 * (activity == WORKING),
         1.0 * (activity == BLOCKED),
         1.0 * (machine.content != NO_PART),
-        min(2.0, machine.time_on_part / line.figures.cycle),
+        min(2.0, machine.time_on_part / line.parameters.cycle),
         2 * fill_before(line, known, s) - 1,
         2 * fill(line, known, s) - 1,
     )
     put(row, s * STATION_WIDTH + STATUS, values)
 
 
-def plan_values(line: LineArrays, known: Known, s: int) -> tuple[float, ...]:
-    station, cycle = known.stations[s], line.figures.best_cycle
+def plan_values(line: LineArrays, known: KnownState, s: int) -> tuple[float, ...]:
+    station, cycle = known.stations[s], line.parameters.best_cycle
     load, before = station.load / cycle, line.stations[s].previous
     pace = 2.0 if station.down and load else load * slowness(line, known, s)
     return (
@@ -205,7 +205,13 @@ def squash(value: float) -> float:
 
 
 def see_sides(
-    line: LineArrays, known: Known, row: Array, width: int, by_component: bool, pace: int, side: int
+    line: LineArrays,
+    known: KnownState,
+    row: Array,
+    width: int,
+    by_component: bool,
+    pace: int,
+    side: int,
 ) -> None:
     """For each station, how full and how slow the line is on each side, the nearer counting more.
 
@@ -230,14 +236,14 @@ def see_sides(
         put(row, width * (line.stations[s].first_component if by_component else s) + place, kept)
 
 
-def observe(line: LineArrays, known: Known, row: Array) -> None:
+def observe(line: LineArrays, known: KnownState, row: Array) -> None:
     for s in range(len(known.stations)):
         put(row, s * STATION_WIDTH, wear_values(line, known, line.stations[s].first_component))
         see_status(line, known, s, row)
         put(row, s * STATION_WIDTH + PLAN, plan_values(line, known, s))
     see_sides(line, known, row, STATION_WIDTH, False, PACE, UPSTREAM)
     floor, start = known.floor, len(known.stations) * STATION_WIDTH
-    row[start] = floor.free_crews / line.figures.crews
+    row[start] = floor.free_crews / line.parameters.crews
     row[start + 1] = floor.free_crews == 0
     row[start + 2] = floor.base
     for model in range(len(line.models)):
@@ -248,7 +254,7 @@ def textbook_width(line: LineArrays) -> int:
     return len(line.tasks) * len(line.tasks[0]) * len(line.stations) + 2 * len(line.components)
 
 
-def observe_textbook(line: LineArrays, known: Known, row: Array) -> None:
+def observe_textbook(line: LineArrays, known: KnownState, row: Array) -> None:
     """Into a zeroed row: each model's station-by-task assignment matrix, then each component's
     health and its count of jobs, min-max-scaled.
     """
@@ -265,10 +271,10 @@ def observe_textbook(line: LineArrays, known: Known, row: Array) -> None:
         jobs[c] = (jobs[c] - fewest) / max(1.0, most - fewest)
 
 
-def see_move(line: LineArrays, known: Known, action: int, features: Array) -> None:
+def see_move(line: LineArrays, known: KnownState, action: int, features: Array) -> None:
     """Describe a move that `rank_moves` has just listed."""
     model, t, target = move_of(line, action)
-    task, source, cycle = line.tasks[model][t], known.plan[model][t], line.figures.best_cycle
+    task, source, cycle = line.tasks[model][t], known.plan[model][t], line.parameters.best_cycle
     share = line.mixes[known.floor.mix][model]
     mean, own = move_gains(line, known, model, t, target, True)
     features[0], features[1] = source, target

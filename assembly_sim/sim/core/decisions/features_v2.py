@@ -8,7 +8,7 @@ import math
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import BLOCKED, WORKING, has_crew, has_failed, is_down
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import stay_at
 from assembly_sim.sim.core.decisions.features_v1 import (
@@ -23,7 +23,7 @@ from assembly_sim.sim.core.decisions.features_v1 import (
     wear_values,
 )
 from assembly_sim.sim.core.decisions.known import (
-    Known,
+    KnownState,
     fill,
     fill_before,
     job_length,
@@ -102,7 +102,7 @@ def line_width(line: LineArrays) -> int:
     return len(LINE_FEATURES) + len(line.models)
 
 
-def status_values(line: LineArrays, known: Known, s: int) -> tuple[float, ...]:
+def status_values(line: LineArrays, known: KnownState, s: int) -> tuple[float, ...]:
     station = line.stations[s]
     failed = left = begun = worn = working = blocked = 0.0
     for m in range(station.first_machine, station.end_machine):
@@ -132,7 +132,7 @@ def block_of(line: LineArrays, s: int, by_component: bool) -> int:
 
 
 def see_stations(
-    line: LineArrays, known: Known, row: Array, by_component: bool, flow: bool
+    line: LineArrays, known: KnownState, row: Array, by_component: bool, flow: bool
 ) -> None:
     count = len(known.stations)
     for s in range(count):
@@ -145,89 +145,93 @@ def see_stations(
             row[block_of(line, s, by_component) + place] = 0
 
 
-def own_values(line: LineArrays, known: Known, c: int, stop_left: float) -> tuple[float, ...]:
-    figures, spell = line.components[c], line.spells[known.floor.spell]
-    machine, station = known.machines[figures.machine], line.stations[figures.station]
-    planned = figures.service if line.jobs[figures.service].offered else figures.overhaul
+def own_values(line: LineArrays, known: KnownState, c: int, stop_left: float) -> tuple[float, ...]:
+    parameters, segment = line.components[c], line.segments[known.floor.segment]
+    machine, station = known.machines[parameters.machine], line.stations[parameters.station]
+    planned = parameters.service if line.jobs[parameters.service].offered else parameters.overhaul
     length = max(1.0, job_length(line, known, planned))
-    free = 0.0 if spell.open else max(known.floor.spell_left, window_left(line, known))
+    free = 0.0 if segment.open else max(known.floor.segment_left, window_left(line, known))
     usual, failure = (
         job_price(line, planned, 1.0, 1.0, False),
-        job_price(line, figures.repair, 1.0, 1.0, False),
+        job_price(line, parameters.repair, 1.0, 1.0, False),
     )
-    now = job_price(line, planned, spell.cost_factor, max(0.0, 1 - free / length), machine.visited)
-    at_stake = 0.0 if is_mending(line, known, c) or not figures.wears else failure / usual
-    review = line.figures.review_interval
+    now = job_price(
+        line, planned, segment.cost_factor, max(0.0, 1 - free / length), machine.visited
+    )
+    at_stake = 0.0 if is_mending(line, known, c) or not parameters.wears else failure / usual
+    review = line.parameters.review_interval
     to_window = (
-        time_to_window(line, known) if figures.calendar else open_time_to_window(line, known)
+        time_to_window(line, known) if parameters.calendar else open_time_to_window(line, known)
     )
     return (
         1.0 * is_broken(line, known, c),
         1.0 * (is_mending(line, known, c) and machine.job != WAIT),
         1.0 * is_down(machine.activity),
         1.0 * machine.visited,
-        1.0 * (station.machines > 1 and machines_up(line, known, figures.station) == 1),
+        1.0 * (station.machines > 1 and machines_up(line, known, parameters.station) == 1),
         min(1.0, free / length),
         min(1.0, stop_left / length),
         2 * now / usual - 2,
         squash(math.log(failure / usual)),
         squash(10 * at_stake * failure_chance(line, known, c, review)),
-        squash(at_stake * failure_chance(line, known, c, min(to_window, 10 * figures.life)))
+        squash(at_stake * failure_chance(line, known, c, min(to_window, 10 * parameters.life)))
         if to_window < NEVER
         else 0.0,
     )
 
 
-def unseen_values(line: LineArrays, known: Known, c: int) -> tuple[float, ...]:
+def unseen_values(line: LineArrays, known: KnownState, c: int) -> tuple[float, ...]:
     """Of hidden wear, and of spares."""
-    figures, component = line.components[c], known.components[c]
-    in_doubt, free, wait = figures.hidden and not is_mending(line, known, c), 0.0, 0.0
-    if figures.spare != NONE:
-        spare, free = line.spares[figures.spare], spares_free(line, known, c)
+    parameters, component = line.components[c], known.components[c]
+    in_doubt, free, wait = parameters.hidden and not is_mending(line, known, c), 0.0, 0.0
+    if parameters.spare != NONE:
+        spare, free = line.spares[parameters.spare], spares_free(line, known, c)
         for place in range(spare.first_order, spare.end_order):
             passed = (known.floor.now - known.ordered[place]) / max(1.0, spare.lead_time.mean)
             wait = max(wait, min(2.0, passed))
     return (
-        in_doubt * 6 * component.doubt / figures.levels,
-        squash(component.since_reading / stay_at(figures, figures.levels - 1)) if in_doubt else 0.0,
-        1.0 * (known.machines[figures.machine].job == figures.inspection),
+        in_doubt * 6 * component.doubt / parameters.levels,
+        squash(component.since_reading / stay_at(parameters, parameters.levels - 1))
+        if in_doubt
+        else 0.0,
+        1.0 * (known.machines[parameters.machine].job == parameters.inspection),
         squash(free),
-        1.0 * (figures.spare != NONE and free <= 0),
+        1.0 * (parameters.spare != NONE and free <= 0),
         wait,
     )
 
 
-def line_values(line: LineArrays, known: Known) -> tuple[float, ...]:
-    floor, figures, spell = known.floor, line.figures, line.spells[known.floor.spell]
-    review, to_window = figures.review_interval, open_time_to_window(line, known)
+def line_values(line: LineArrays, known: KnownState) -> tuple[float, ...]:
+    floor, parameters, segment = known.floor, line.parameters, line.segments[known.floor.segment]
+    review, to_window = parameters.review_interval, open_time_to_window(line, known)
     return (
-        floor.free_crews / figures.crews,
+        floor.free_crews / parameters.crews,
         1.0 * (floor.free_crews == 0),
         1.0 * floor.base,
-        1.0 * (not spell.open),
-        1.0 * spell.window,
+        1.0 * (not segment.open),
+        1.0 * segment.window,
         squash(min(window_left(line, known) / review, 100.0)),
-        3 * to_window / figures.period if to_window < NEVER else 0.0,
+        3 * to_window / parameters.period if to_window < NEVER else 0.0,
         2 * math.exp(-to_window / review / 3),
-        math.exp(-2 * (floor.spell_left + spell.goes_on) / review) if spell.open else 0.0,
-        squash(spell.cost_factor - 1),
-        3 * floor.orders / (figures.backlog + 1) - 1 if figures.order_gap.mean else 0.0,
-        floor.hold_left / max(1.0, figures.hold),
+        math.exp(-2 * (floor.segment_left + segment.goes_on) / review) if segment.open else 0.0,
+        squash(segment.cost_factor - 1),
+        3 * floor.orders / (parameters.backlog + 1) - 1 if parameters.order_gap.mean else 0.0,
+        floor.hold_left / max(1.0, parameters.hold),
     )
 
 
-def see_line(line: LineArrays, known: Known, row: Array, start: int) -> None:
+def see_line(line: LineArrays, known: KnownState, row: Array, start: int) -> None:
     put(row, start, line_values(line, known))
     for model in range(len(line.models)):
         row[start + len(LINE_FEATURES) + model] = line.mixes[known.floor.mix][model]
 
 
-def observe_stations(line: LineArrays, known: Known, row: Array, flow: bool) -> None:
+def observe_stations(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
     see_stations(line, known, row, False, flow)
     see_line(line, known, row, len(known.stations) * STATION_WIDTH)
 
 
-def observe_components(line: LineArrays, known: Known, row: Array, flow: bool) -> None:
+def observe_components(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
     see_stations(line, known, row, True, flow)
     stop_left = 0.0
     for m in range(len(known.machines)):

@@ -4,11 +4,11 @@ They tell what a stop would cost within the next cycle, which matters where buff
 """
 
 from assembly_sim.model.activities import REPAIR
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.sim.core.decisions.features_v1 import put
 from assembly_sim.sim.core.decisions.features_v2 import COMPONENT_WIDTH, STATION_WIDTH, line_width
-from assembly_sim.sim.core.decisions.known import NO_PART, Known
+from assembly_sim.sim.core.decisions.known import NO_PART, KnownState
 
 DETAILS = ("holding a part", "operation done", "in repair")
 DETAIL_WIDTH = len(DETAILS)
@@ -16,14 +16,14 @@ FLOW = DETAILS[:2]
 
 
 def details(
-    line: LineArrays, known: Known, first: int, end: int, flow: bool
+    line: LineArrays, known: KnownState, first: int, end: int, flow: bool
 ) -> tuple[float, float, float]:
     """Return the means over these machines. Without `flow`, those about single parts are 0."""
     holding = done = in_repair = 0.0
     for m in range(first, end):
         machine = known.machines[m]
         holding += flow and machine.content != NO_PART
-        done += flow * min(2.0, machine.time_on_part / line.figures.cycle)
+        done += flow * min(2.0, machine.time_on_part / line.parameters.cycle)
         in_repair += machine.activity == REPAIR
     return holding / (end - first), done / (end - first), in_repair / (end - first)
 
@@ -34,14 +34,14 @@ def make_room(line: LineArrays, row: Array, units: int, width: int) -> None:
         row[place + DETAIL_WIDTH * min(units, place // width)] = row[place]
 
 
-def add_to_stations(line: LineArrays, known: Known, row: Array, flow: bool) -> None:
+def add_to_stations(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
     make_room(line, row, len(known.stations), STATION_WIDTH)
     for s in range(len(known.stations)):
         station, start = line.stations[s], s * (STATION_WIDTH + DETAIL_WIDTH) + STATION_WIDTH
         put(row, start, details(line, known, station.first_machine, station.end_machine, flow))
 
 
-def add_to_components(line: LineArrays, known: Known, row: Array, flow: bool) -> None:
+def add_to_components(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
     make_room(line, row, len(known.components), COMPONENT_WIDTH)
     for c in range(len(known.components)):
         m = line.components[c].machine

@@ -1,8 +1,8 @@
 """What a plant knows of its line at a decision. Times are in quanta.
 
 Features, rules, `LineView` and state files read this and nothing else, so none can see a drawn
-time, a hidden life or a spoiled part. `sim/core/dynamics/knowing.py` reads it off a state, and
-`sim/core/dynamics/imagining.py` draws a state that fits it.
+time, a hidden life or a spoiled part. `sim/core/dynamics/observing.py` reads it off a state, and
+`sim/core/dynamics/state_sampling.py` draws a state that fits it.
 """
 
 from types import SimpleNamespace
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.activities import STARVED, is_down
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Batch, Rows, blank, set_fields
 from assembly_sim.model.wear_laws import worn_share
 
@@ -25,8 +25,8 @@ class KnownFloor:
     base: int
     """The plan that variants start from: HOME or BALANCE."""
     mix: int
-    spell: int
-    spell_left: float
+    segment: int
+    segment_left: float
     orders: int
     hold_left: float
     """For how long the plan may not change."""
@@ -111,7 +111,7 @@ class KnownSpare:
     """By failures whose repair has not begun."""
 
 
-class Known(NamedTuple):
+class KnownState(NamedTuple):
     """Of one replication."""
 
     floor: KnownFloor
@@ -135,7 +135,7 @@ def blank_beliefs(line: LineArrays, count: int) -> Any:
 def blank_known(line: LineArrays, count: int, state: Batch) -> Batch:
     """Room for a batch. What is known in full, it shares with the `state` given."""
     ordered: Any = np.full((count, line.spares["end_order"].max(initial=1)), NEVER)
-    return Known(
+    return KnownState(
         floor=blank(KnownFloor, count),
         stations=blank(KnownStation, count, len(line.stations)),
         buffers=blank(KnownBuffer, count, len(line.buffers)),
@@ -151,21 +151,21 @@ def blank_known(line: LineArrays, count: int, state: Batch) -> Batch:
 
 
 def known_when_new(line: LineArrays, count: int) -> Batch:
-    """A batch of empty, new lines on the home plan, with as much as `imagine` reads."""
+    """A batch of empty, new lines on the home plan, with as much as `sample_state` reads."""
     shared = SimpleNamespace(
         reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
         plan=np.tile(line.tasks["home"], (count, 1, 1)),
         loads=blank(float, count, len(line.models), len(line.stations)),
     )
     known = blank_known(line, count, shared)
-    known.floor["free_crews"], known.machines["activity"] = line.spells["crews"][0], STARVED
+    known.floor["free_crews"], known.machines["activity"] = line.segments["crews"][0], STARVED
     set_fields(known.components, serviced=-NEVER, overhauled=-NEVER, inspected=-NEVER)
     known.spares["on_hand"][:, : len(line.spares)] = line.spares["stock"]
     return known
 
 
-def known_at(batch: Batch, i: int) -> Known:
-    return Known(
+def known_at(batch: Batch, i: int) -> KnownState:
+    return KnownState(
         batch.floor[i],
         batch.stations[i],
         batch.buffers[i],
@@ -180,15 +180,15 @@ def known_at(batch: Batch, i: int) -> Known:
     )
 
 
-def known_wear(line: LineArrays, known: Known, c: int) -> float:
+def known_wear(line: LineArrays, known: KnownState, c: int) -> float:
     """The worn share of component c."""
-    figures, component = line.components[c], known.components[c]
-    if figures.hidden:
-        return component.expected / figures.levels
-    return worn_share(figures, component.level, component.effective_age)
+    parameters, component = line.components[c], known.components[c]
+    if parameters.hidden:
+        return component.expected / parameters.levels
+    return worn_share(parameters, component.level, component.effective_age)
 
 
-def counted_age(line: LineArrays, known: Known, c: int) -> float:
+def counted_age(line: LineArrays, known: KnownState, c: int) -> float:
     """Return the age by which a rule times the jobs of Weibull component c.
 
     Where a repair may not renew, it does not put that age back. A component that keeps failing
@@ -200,7 +200,7 @@ def counted_age(line: LineArrays, known: Known, c: int) -> float:
     return component.effective_age
 
 
-def slowness(line: LineArrays, known: Known, s: int) -> float:
+def slowness(line: LineArrays, known: KnownState, s: int) -> float:
     """What wear multiplies the times of station s by, as a mean over its machines."""
     station, total = line.stations[s], 0.0
     for m in range(station.first_machine, station.end_machine):
@@ -212,21 +212,21 @@ def slowness(line: LineArrays, known: Known, s: int) -> float:
     return total / station.machines
 
 
-def machines_up(line: LineArrays, known: Known, s: int) -> int:
+def machines_up(line: LineArrays, known: KnownState, s: int) -> int:
     count = 0
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
         count += not is_down(known.machines[m].activity)
     return count
 
 
-def job_length(line: LineArrays, known: Known, j: int) -> float:
+def job_length(line: LineArrays, known: KnownState, j: int) -> float:
     """The mean time of a job that starts now, access included."""
     job = line.jobs[j]
     paid = job.stops and not known.machines[job.machine].visited
     return job.time.mean + paid * line.machines[job.machine].access.mean
 
 
-def spares_free(line: LineArrays, known: Known, c: int) -> float:
+def spares_free(line: LineArrays, known: KnownState, c: int) -> float:
     """Those on hand that no failure waits for; infinite if the component needs none."""
     if line.components[c].spare == NONE:
         return NEVER
@@ -234,22 +234,22 @@ def spares_free(line: LineArrays, known: Known, c: int) -> float:
     return spare.on_hand - spare.wanted
 
 
-def window_left(line: LineArrays, known: Known) -> float:
-    spell = line.spells[known.floor.spell]
-    return known.floor.spell_left + spell.window_goes_on if spell.window else 0.0
+def window_left(line: LineArrays, known: KnownState) -> float:
+    segment = line.segments[known.floor.segment]
+    return known.floor.segment_left + segment.window_goes_on if segment.window else 0.0
 
 
-def open_time_to_window(line: LineArrays, known: Known) -> float:
+def open_time_to_window(line: LineArrays, known: KnownState) -> float:
     """Until the next one begins."""
-    spell = line.spells[known.floor.spell]
-    return spell.open_to_window + (known.floor.spell_left if spell.open else 0.0)
+    segment = line.segments[known.floor.segment]
+    return segment.open_to_window + (known.floor.segment_left if segment.open else 0.0)
 
 
-def time_to_window(line: LineArrays, known: Known) -> float:
-    return known.floor.spell_left + line.spells[known.floor.spell].to_window
+def time_to_window(line: LineArrays, known: KnownState) -> float:
+    return known.floor.segment_left + line.segments[known.floor.segment].to_window
 
 
-def fill(line: LineArrays, known: Known, b: int) -> float:
+def fill(line: LineArrays, known: KnownState, b: int) -> float:
     """How full a buffer is, counting the machines that it can block as places. 0 at the exit."""
     if line.stations[b].next == NONE:
         return 0.0
@@ -259,7 +259,7 @@ def fill(line: LineArrays, known: Known, b: int) -> float:
     )
 
 
-def fill_before(line: LineArrays, known: Known, s: int) -> float:
+def fill_before(line: LineArrays, known: KnownState, s: int) -> float:
     """The `fill` of the emptiest buffer that supplies station s. An entrance is always full."""
     least, b = 1.0, line.stations[s].previous
     while b != NONE:

@@ -11,23 +11,23 @@ from assembly_sim.model.actions import (
     variant_action,
 )
 from assembly_sim.model.activities import INSPECTION, REPAIR, WAITING, is_down
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.routes import on_one_branch, open_stations
 from assembly_sim.model.variants import BALANCE, HOME, NORMAL
-from assembly_sim.sim.core.decisions.known import Known, spares_free
+from assembly_sim.sim.core.decisions.known import KnownState, spares_free
 
 
-def is_worn(line: LineArrays, known: Known, c: int) -> bool:
+def is_worn(line: LineArrays, known: KnownState, c: int) -> bool:
     component = known.components[c]
     return component.effective_age > 0 if line.components[c].weibull else component.expected > 0
 
 
-def is_broken(line: LineArrays, known: Known, c: int) -> bool:
+def is_broken(line: LineArrays, known: KnownState, c: int) -> bool:
     return known.components[c].level == line.components[c].levels
 
 
-def is_mending(line: LineArrays, known: Known, c: int) -> bool:
+def is_mending(line: LineArrays, known: KnownState, c: int) -> bool:
     """Whether it has failed, or has a job under way that will lessen its wear."""
     j = known.machines[line.components[c].machine].job
     return is_broken(line, known, c) or (
@@ -35,7 +35,7 @@ def is_mending(line: LineArrays, known: Known, c: int) -> bool:
     )
 
 
-def can_start(line: LineArrays, known: Known, j: int) -> bool:
+def can_start(line: LineArrays, known: KnownState, j: int) -> bool:
     """Whether a free crew may start job j."""
     job = line.jobs[j]
     if job.kind == REPAIR:
@@ -48,7 +48,7 @@ def can_start(line: LineArrays, known: Known, j: int) -> bool:
     return is_possible(line, known, j) and is_worn(line, known, job.component)
 
 
-def is_possible(line: LineArrays, known: Known, j: int) -> bool:
+def is_possible(line: LineArrays, known: KnownState, j: int) -> bool:
     """Whether a planned job has a machine and any spare that it needs, though it may be useless."""
     job, machine = line.jobs[j], known.machines[line.jobs[j].machine]
     if not job.offered or is_down(machine.activity) or machine.job != WAIT:
@@ -56,7 +56,7 @@ def is_possible(line: LineArrays, known: Known, j: int) -> bool:
     return job.kind == INSPECTION or spares_free(line, known, job.component) > 0
 
 
-def may_wait(known: Known) -> bool:
+def may_wait(known: KnownState) -> bool:
     """Not while a crew is free and a machine waits for one."""
     waiting = False
     for machine in known.machines:
@@ -64,7 +64,7 @@ def may_wait(known: Known) -> bool:
     return not (waiting and known.floor.free_crews > 0)
 
 
-def mark_legal_plans(line: LineArrays, known: Known, legal: Array) -> None:
+def mark_legal_plans(line: LineArrays, known: KnownState, legal: Array) -> None:
     """A plan on offer is legal unless it is the present one, which only KEEP chooses, or
     the present one is held.
     """
@@ -73,7 +73,7 @@ def mark_legal_plans(line: LineArrays, known: Known, legal: Array) -> None:
         ending += station.variant != NORMAL and not station.down
     legal[KEEP] = True
     legal[GO_HOME] = free and (base != HOME or ending > 0)
-    legal[GO_BALANCE] = free and line.figures.has_balance and (base != BALANCE or ending > 0)
+    legal[GO_BALANCE] = free and line.parameters.has_balance and (base != BALANCE or ending > 0)
     for s in range(len(known.stations)):
         station = known.stations[s]
         others_end = ending > (0 if station.down else 1)
@@ -82,7 +82,7 @@ def mark_legal_plans(line: LineArrays, known: Known, legal: Array) -> None:
             legal[variant_action(line, variant, s)] = changes and line.offered[base][variant][s]
 
 
-def mark_legal_moves(line: LineArrays, known: Known, legal: Array) -> None:
+def mark_legal_moves(line: LineArrays, known: KnownState, legal: Array) -> None:
     """Entry 0 is KEEP; entry i > 0 is action `plan_count - 1 + i`."""
     for entry in range(len(legal)):
         legal[entry] = entry == KEEP

@@ -1,15 +1,15 @@
 """How much a single move would even out the loads."""
 
 from assembly_sim.model.actions import KEEP, move_action
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.routes import on_one_branch, open_stations, time_at
-from assembly_sim.sim.core.decisions.known import Known, slowness
+from assembly_sim.sim.core.decisions.known import KnownState, slowness
 
 
-def pace(line: LineArrays, known: Known, s: int, heed_wear: bool) -> float:
+def pace(line: LineArrays, known: KnownState, s: int, heed_wear: bool) -> float:
     """What turns a station's load into cycle times."""
-    return (slowness(line, known, s) if heed_wear else 1.0) / line.figures.best_cycle
+    return (slowness(line, known, s) if heed_wear else 1.0) / line.parameters.best_cycle
 
 
 def relief(source: float, off: float, target: float, on: float) -> float:
@@ -18,7 +18,7 @@ def relief(source: float, off: float, target: float, on: float) -> float:
 
 
 def move_gains(
-    line: LineArrays, known: Known, model: int, t: int, target: int, heed_wear: bool
+    line: LineArrays, known: KnownState, model: int, t: int, target: int, heed_wear: bool
 ) -> tuple[float, float]:
     """The relief to the mean loads, and to the model's own."""
     task, source, share = (
@@ -39,7 +39,12 @@ def move_gains(
 
 
 def rank_moves(
-    line: LineArrays, known: Known, by_model: float, heed_wear: bool, actions: Array, gains: Array
+    line: LineArrays,
+    known: KnownState,
+    by_model: float,
+    heed_wear: bool,
+    actions: Array,
+    gains: Array,
 ) -> None:
     """Fill `actions` and `gains` with the best legal moves, best first, then with KEEP.
 

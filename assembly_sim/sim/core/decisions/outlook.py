@@ -2,9 +2,9 @@
 
 import math
 
-from assembly_sim.model.figures import ComponentFigures, LineArrays
+from assembly_sim.model.parameters import ComponentParameters, LineArrays
 from assembly_sim.model.wear_laws import fault_left, hazard
-from assembly_sim.sim.core.decisions.known import Known, known_wear
+from assembly_sim.sim.core.decisions.known import KnownState, known_wear
 
 TINY = 1e-9
 """Keeps a price above zero, since prices are compared by their ratios."""
@@ -16,10 +16,10 @@ def job_price(
     """Return a job's cost, the output lost in the `open_share` of its time, and the expected price
     of the failure that it may plant.
     """
-    job, figures = line.jobs[j], line.components[line.jobs[j].component]
+    job, parameters = line.jobs[j], line.components[line.jobs[j].component]
     price = direct_price(line, j, cost_factor, open_share, visited)
     if job.fault.chance:
-        price += job.fault.chance * direct_price(line, figures.repair, 1.0, 1.0, False)
+        price += job.fault.chance * direct_price(line, parameters.repair, 1.0, 1.0, False)
     return price
 
 
@@ -30,11 +30,11 @@ def direct_price(
     cost, time = job.cost, job.time.mean
     if not visited:
         cost, time = cost + machine.access_cost, time + machine.access.mean
-    income = line.figures.value / line.figures.cycle / line.stations[machine.station].machines
+    income = line.parameters.value / line.parameters.cycle / line.stations[machine.station].machines
     return cost * cost_factor + income * time * open_share + TINY
 
 
-def failure_chance(line: LineArrays, known: Known, c: int, time: float) -> float:
+def failure_chance(line: LineArrays, known: KnownState, c: int, time: float) -> float:
     """About how likely a component is to fail within so much time on its wear clock."""
     component = known.components[c]
     fault = line.jobs[component.last_job].fault
@@ -45,31 +45,31 @@ def failure_chance(line: LineArrays, known: Known, c: int, time: float) -> float
     return sudden + (1 - sudden) * wear_out_chance(line, known, c, time)
 
 
-def wear_out_chance(line: LineArrays, known: Known, c: int, time: float) -> float:
+def wear_out_chance(line: LineArrays, known: KnownState, c: int, time: float) -> float:
     """Return about how likely wear or a shock is to end the life within that time."""
-    figures, component = line.components[c], known.components[c]
-    if not figures.wears:
+    parameters, component = line.components[c], known.components[c]
+    if not parameters.wears:
         return 0.0
-    if figures.weibull:
-        age, shocks = min(component.effective_age, 10 * figures.scale), figures.shock * time
-        worn = hazard(figures, age + min(time, figures.scale)) - hazard(figures, age)
+    if parameters.weibull:
+        age, shocks = min(component.effective_age, 10 * parameters.scale), parameters.shock * time
+        worn = hazard(parameters, age + min(time, parameters.scale)) - hazard(parameters, age)
         return -math.expm1(-worn - shocks * known_wear(line, known, c) ** 2)
-    if not figures.hidden:
-        return chance_from(figures, min(component.level, figures.levels - 1), time)
+    if not parameters.hidden:
+        return chance_from(parameters, min(component.level, parameters.levels - 1), time)
     chance = 0.0
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         if known.beliefs[c][level] > TINY:
-            chance += known.beliefs[c][level] * chance_from(figures, level, time)
+            chance += known.beliefs[c][level] * chance_from(parameters, level, time)
     return chance
 
 
-def chance_from(figures: ComponentFigures, level: int, time: float) -> float:
-    left, rest = figures.levels - level, figures.life * (1 - level / figures.levels)
-    if figures.uneven:
+def chance_from(parameters: ComponentParameters, level: int, time: float) -> float:
+    left, rest = parameters.levels - level, parameters.life * (1 - level / parameters.levels)
+    if parameters.uneven:
         rest = 0.0
-        for later in range(level, figures.levels):
-            rest += figures.stays[later]
-    steps, shocks = time * left / rest, figures.shock * (level / figures.levels) ** 2 * time
+        for later in range(level, parameters.levels):
+            rest += parameters.stays[later]
+    steps, shocks = time * left / rest, parameters.shock * (level / parameters.levels) ** 2 * time
     if left == 1:
         return -math.expm1(-steps - shocks)
     early = (steps / (1 + steps)) ** left  # what counts while the steps are few

@@ -9,7 +9,7 @@ from assembly_sim.model.activities import (
     WORKING,
     is_down,
 )
-from assembly_sim.model.figures import NEVER, ComponentFigures, LineArrays
+from assembly_sim.model.parameters import NEVER, ComponentParameters, LineArrays
 from assembly_sim.sim.core.dynamics.state import Floor, MachineState, State, StationState
 from assembly_sim.sim.core.dynamics.trace import note
 
@@ -25,9 +25,9 @@ def settle(machine: MachineState, now: float) -> None:
         machine.calendar_clock += span
 
 
-def wear_clock(figures: ComponentFigures, machine: MachineState, now: float) -> float:
+def wear_clock(parameters: ComponentParameters, machine: MachineState, now: float) -> float:
     """The reading of the clock that a component of this machine wears by."""
-    if figures.calendar:
+    if parameters.calendar:
         return machine.calendar_clock + (0.0 if is_down(machine.activity) else now - machine.since)
     return machine.operating_clock + (now - machine.since if machine.activity == WORKING else 0.0)
 

@@ -1,8 +1,8 @@
 """The calendar: the line opens and closes, and crews come and go."""
 
 from assembly_sim.model.activities import CLOSED, INSPECTION, OVERHAUL, STOPPED, is_down
-from assembly_sim.model.figures import NEVER, LineArrays
-from assembly_sim.model.spells import spell_at
+from assembly_sim.model.parameters import NEVER, LineArrays
+from assembly_sim.model.segments import segment_at
 from assembly_sim.sim.core.dynamics.activity import become, idleness
 from assembly_sim.sim.core.dynamics.crews import share_crews
 from assembly_sim.sim.core.dynamics.state import Floor, State, touch
@@ -11,28 +11,28 @@ from assembly_sim.sim.core.dynamics.work import interrupt, start_open_clock
 
 
 def count_hours(line: LineArrays, floor: Floor) -> None:
-    spell, span = line.spells[floor.spell], floor.now - floor.hours_counted
+    segment, span = line.segments[floor.segment], floor.now - floor.hours_counted
     floor.hours_counted = floor.now
-    floor.ledger.open_time += span * spell.open
-    floor.ledger.duty_time += span * spell.crews
+    floor.ledger.open_time += span * segment.open
+    floor.ledger.duty_time += span * segment.crews
 
 
-def find_spell(line: LineArrays, floor: Floor) -> None:
+def find_segment(line: LineArrays, floor: Floor) -> None:
     """Put a line that has not run yet at its place in the calendar."""
     floor.hours_counted = floor.now
-    floor.spell, left = spell_at(line, floor.now)
-    floor.spell_due, floor.closed = floor.now + left, not line.spells[floor.spell].open
-    note(floor, "calendar", 0, floor.spell, 0)
+    floor.segment, left = segment_at(line, floor.now)
+    floor.segment_due, floor.closed = floor.now + left, not line.segments[floor.segment].open
+    note(floor, "calendar", 0, floor.segment, 0)
 
 
-def next_spell(line: LineArrays, state: State) -> None:
+def next_segment(line: LineArrays, state: State) -> None:
     floor = state.floor
     count_hours(line, floor)
-    old = line.spells[floor.spell]
-    floor.spell = (floor.spell + 1) % len(line.spells)
-    new = line.spells[floor.spell]
-    floor.spell_due, floor.closed = floor.now + new.length, not new.open
-    note(floor, "calendar", 0, floor.spell, 0)
+    old = line.segments[floor.segment]
+    floor.segment = (floor.segment + 1) % len(line.segments)
+    new = line.segments[floor.segment]
+    floor.segment_due, floor.closed = floor.now + new.length, not new.open
+    note(floor, "calendar", 0, floor.segment, 0)
     if old.open and not new.open:
         close_line(state)
     elif new.open and not old.open:
@@ -40,7 +40,7 @@ def next_spell(line: LineArrays, state: State) -> None:
     floor.free_crews += new.crews - old.crews
     share_crews(line, state)
     if new.open != old.open or new.crews > old.crews or (new.window and not old.window):
-        floor.asking = True
+        floor.at_decision = True
     touch(floor, 0)
     touch(floor, len(state.stations) - 1)
 
@@ -70,9 +70,9 @@ def open_line(line: LineArrays, state: State) -> None:
 def next_review(line: LineArrays, state: State) -> float:
     """When the agents are asked again, if nothing else happens first."""
     floor = state.floor
-    if floor.closed and not line.spells[floor.spell].crews:
+    if floor.closed and not line.segments[floor.segment].crews:
         return NEVER
-    due = floor.now + line.figures.review_interval
+    due = floor.now + line.parameters.review_interval
     if floor.held_until > floor.now:
         due = min(due, floor.held_until)
     for habit in line.practice:

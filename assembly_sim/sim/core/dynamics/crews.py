@@ -2,7 +2,7 @@
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import PAUSED, REPAIR, WAITING, has_crew
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.sim.core.dynamics.activity import become
 from assembly_sim.sim.core.dynamics.state import MachineState, State, touch
 
@@ -48,7 +48,7 @@ def pause_job(line: LineArrays, state: State, m: int) -> None:
 def leave_job(line: LineArrays, state: State, m: int) -> None:
     free_crew(line, state, m)
     state.machines[m].job = WAIT
-    if len(line.spells) > 1:
+    if len(line.segments) > 1:
         share_crews(line, state)
 
 

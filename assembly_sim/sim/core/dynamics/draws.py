@@ -2,8 +2,8 @@
 
 import math
 
-from assembly_sim.model import figures as kinds
-from assembly_sim.model.figures import DistributionFigures
+from assembly_sim.model import parameters as kinds
+from assembly_sim.model.parameters import DistributionParameters
 from assembly_sim.sim.core.dynamics.state import Stream
 
 GOLDEN = 0x9E3779B97F4A7C15
@@ -70,42 +70,44 @@ def triangular(stream: Stream, low: float, mode: float, high: float) -> float:
     return high - math.sqrt((high - low - along) * (high - mode))
 
 
-def variate(figures: DistributionFigures, stream: Stream) -> float:
-    kind = figures.kind
+def variate(parameters: DistributionParameters, stream: Stream) -> float:
+    kind = parameters.kind
     if kind == kinds.EXPONENTIAL:
         return exponential(stream)
     if kind == kinds.LOGNORMAL:
-        return math.exp(figures.shape * normal(stream))
+        return math.exp(parameters.shape * normal(stream))
     if kind == kinds.GAMMA:
-        return gamma(stream, figures.shape)
+        return gamma(stream, parameters.shape)
     if kind == kinds.WEIBULL:
-        return exponential(stream) ** (1 / figures.shape)
+        return exponential(stream) ** (1 / parameters.shape)
     if kind == kinds.UNIFORM:
-        return figures.low + uniform(stream) * (figures.high - figures.low)
+        return parameters.low + uniform(stream) * (parameters.high - parameters.low)
     if kind == kinds.TRIANGULAR:
-        return triangular(stream, figures.low, figures.mode, figures.high)
+        return triangular(stream, parameters.low, parameters.mode, parameters.high)
     if kind == kinds.INTEGERS:
-        return figures.low + int(uniform(stream) * (figures.high - figures.low + 1))
-    return geometric(stream, figures.shape)
+        return parameters.low + int(uniform(stream) * (parameters.high - parameters.low + 1))
+    return geometric(stream, parameters.shape)
 
 
-def draw(figures: DistributionFigures, stream: Stream) -> float:
-    if figures.kind == kinds.CONSTANT:
-        return figures.scale
-    return figures.scale * variate(figures, stream)
+def draw(parameters: DistributionParameters, stream: Stream) -> float:
+    if parameters.kind == kinds.CONSTANT:
+        return parameters.scale
+    return parameters.scale * variate(parameters, stream)
 
 
-def draw_rest(figures: DistributionFigures, stream: Stream, factor: float, passed: float) -> float:
+def draw_rest(
+    parameters: DistributionParameters, stream: Stream, factor: float, passed: float
+) -> float:
     """What is left of `factor` times a draw, given that it is more than what has `passed`.
 
     Far beyond the usual, a time that has an upper bound ends at once and another starts afresh.
     """
-    for _ in range(1 if figures.kind == kinds.CONSTANT else TRIES):
-        time = whole(factor * draw(figures, stream))
+    for _ in range(1 if parameters.kind == kinds.CONSTANT else TRIES):
+        time = whole(factor * draw(parameters, stream))
         if time > passed or passed == 0:
             return time - passed
-    bounded = figures.kind == kinds.CONSTANT or figures.high > 0
-    return 1.0 if bounded else lasting(factor * draw(figures, stream))
+    bounded = parameters.kind == kinds.CONSTANT or parameters.high > 0
+    return 1.0 if bounded else lasting(factor * draw(parameters, stream))
 
 
 def round_down(number: float) -> float:

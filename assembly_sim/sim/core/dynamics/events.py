@@ -1,6 +1,6 @@
 """The events of a line, and their order: by time, then by phase, then by machine."""
 
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.sim.core.dynamics.maintenance import end_job, wear_on
 from assembly_sim.sim.core.dynamics.state import Floor, MachineState, State, touch
 from assembly_sim.sim.core.dynamics.stops import take_stop
@@ -32,4 +32,4 @@ def take_event(line: LineArrays, state: State, m: int, phase: int) -> None:
 
 def review(floor: Floor) -> None:
     """Ask the agents, since nothing else has for a review interval."""
-    floor.asking, floor.review_due = True, NEVER
+    floor.at_decision, floor.review_due = True, NEVER

@@ -1,7 +1,7 @@
 """Which part may move where. The engines choose the order: last station first."""
 
 from assembly_sim.model.activities import BLOCKED, is_idle
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.sim.core.dynamics.activity import become_idle
 from assembly_sim.sim.core.dynamics.orders import may_launch
 from assembly_sim.sim.core.dynamics.parts import dequeue, has_room, join, launch, send_on

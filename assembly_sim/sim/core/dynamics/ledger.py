@@ -1,10 +1,10 @@
 """Reading the ledger, which the other dynamics write. Rewards and KPIs both come from here."""
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.sim.core.dynamics.activity import settle
 from assembly_sim.sim.core.dynamics.calendar import count_hours
-from assembly_sim.sim.core.dynamics.luck import read_luck
+from assembly_sim.sim.core.dynamics.control_variates import read_controls
 from assembly_sim.sim.core.dynamics.parts import count_parts
 from assembly_sim.sim.core.dynamics.spares import count_stock
 from assembly_sim.sim.core.dynamics.state import State, open_time
@@ -23,10 +23,10 @@ class Account:
 
 def upkeep(line: LineArrays, state: State, c: int) -> float:
     """What a component's failures and planned jobs have cost."""
-    figures = line.components[c]
-    total = state.components[c].ledger.failures * line.jobs[figures.repair].actual_cost
-    total += state.jobs[figures.repair].ledger.surcharge
-    for j in (figures.service, figures.overhaul, figures.inspection):
+    parameters = line.components[c]
+    total = state.components[c].ledger.failures * line.jobs[parameters.repair].actual_cost
+    total += state.jobs[parameters.repair].ledger.surcharge
+    for j in (parameters.service, parameters.overhaul, parameters.inspection):
         total += (
             state.jobs[j].ledger.started * line.jobs[j].actual_cost + state.jobs[j].ledger.surcharge
         )
@@ -39,8 +39,8 @@ def profit(line: LineArrays, state: State) -> float:
         last = line.machines[line.stations[s].end_machine - 1]
         for c in range(line.stations[s].first_component, last.end_component):
             total -= upkeep(line, state, c)
-        total -= state.stations[s].ledger.moves * line.figures.move_cost
-    for m in range(len(state.machines) if line.figures.has_rework else 0):
+        total -= state.stations[s].ledger.moves * line.parameters.move_cost
+    for m in range(len(state.machines) if line.parameters.has_rework else 0):
         total -= state.machines[m].ledger.rework_cost
     for k in range(len(line.spares)):
         spare = state.spares[k]
@@ -49,17 +49,17 @@ def profit(line: LineArrays, state: State) -> float:
     return total
 
 
-def read_account(line: LineArrays, state: State, i: int, accounts: Array, lucks: Array) -> None:
-    """Fill row i of `accounts` and of `lucks`."""
-    floor, figures, account = state.floor, line.figures, accounts[i]
-    account["time"] = floor.now * figures.quantum
-    account["open_time"] = open_time(floor) * figures.quantum
+def read_account(line: LineArrays, state: State, i: int, accounts: Array, controls: Array) -> None:
+    """Fill row i of `accounts` and of `controls`."""
+    floor, parameters, account = state.floor, line.parameters, accounts[i]
+    account["time"] = floor.now * parameters.quantum
+    account["open_time"] = open_time(floor) * parameters.quantum
     account["profit"] = profit(line, state)
-    account["stock"] = floor.work_in_process / figures.work * figures.value
-    read_luck(line, state, lucks[i])
+    account["stock"] = floor.work_in_process / parameters.work * parameters.value
+    read_controls(line, state, controls[i])
 
 
-def close_books(line: LineArrays, state: State, i: int) -> None:
+def update_ledgers(line: LineArrays, state: State, i: int) -> None:
     """Bring every total that accrues with time up to now."""
     count_parts(state.floor, 0)
     count_hours(line, state.floor)

@@ -1,7 +1,7 @@
 """Single moves: one task of one model, from its station to another."""
 
 from assembly_sim.model.activities import is_idle
-from assembly_sim.model.figures import WORD, LineArrays
+from assembly_sim.model.parameters import WORD, LineArrays
 from assembly_sim.model.routes import on_one_branch, time_at
 from assembly_sim.sim.core.dynamics.activity import become, idleness
 from assembly_sim.sim.core.dynamics.state import State, touch
@@ -38,7 +38,7 @@ def move_task(line: LineArrays, state: State, model: int, t: int, target: int) -
     source = state.plan[model][t]
     replan(line, state, model, t, target)
     state.stations[target].ledger.moves += 1
-    state.floor.held_until = state.floor.now + line.figures.hold
+    state.floor.held_until = state.floor.now + line.parameters.hold
     for m in range(line.stations[target].first_machine, line.stations[target].end_machine):
-        state.machines[m].changeover_owed += line.figures.changeover
+        state.machines[m].changeover_owed += line.parameters.changeover
     note(state.floor, "move", target, model * len(state.draft) + t, source)

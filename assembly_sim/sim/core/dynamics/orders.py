@@ -1,6 +1,6 @@
 """Orders and pallets: when a part may be launched."""
 
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.sim.core.dynamics.draws import draw, lasting
 from assembly_sim.sim.core.dynamics.state import Floor, touch
 from assembly_sim.sim.core.dynamics.trace import note
@@ -8,8 +8,8 @@ from assembly_sim.sim.core.dynamics.trace import note
 
 def await_order(line: LineArrays, floor: Floor) -> None:
     floor.order_due = floor.order_left = NEVER
-    if line.figures.order_gap.mean:
-        floor.order_left = lasting(draw(line.figures.order_gap, floor.order_stream))
+    if line.parameters.order_gap.mean:
+        floor.order_left = lasting(draw(line.parameters.order_gap, floor.order_stream))
     if not floor.closed:
         floor.order_due = floor.now + floor.order_left
 
@@ -22,13 +22,13 @@ def take_order(line: LineArrays, floor: Floor) -> None:
 
 
 def may_launch(line: LineArrays, floor: Floor) -> bool:
-    ordered = floor.orders > 0 or not line.figures.order_gap.mean
-    return ordered and floor.in_process < line.figures.pallets
+    ordered = floor.orders > 0 or not line.parameters.order_gap.mean
+    return ordered and floor.in_process < line.parameters.pallets
 
 
 def turn_away(line: LineArrays, floor: Floor) -> None:
     """Lose the order that is left over, once parts have moved."""
-    if floor.orders > line.figures.backlog:
+    if floor.orders > line.parameters.backlog:
         floor.orders -= 1
         floor.ledger.lost_orders += 1
         note(floor, "lost_order", 0, floor.orders, 0)

@@ -1,8 +1,8 @@
 """Parts: their launch, their place in a buffer, their joining and their leaving."""
 
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
+from assembly_sim.sim.core.dynamics.control_variates import mix_control
 from assembly_sim.sim.core.dynamics.draws import exponential, lasting, uniform
-from assembly_sim.sim.core.dynamics.luck import mix_luck
 from assembly_sim.sim.core.dynamics.state import Floor, State, Stream, touch
 from assembly_sim.sim.core.dynamics.trace import note
 
@@ -11,16 +11,16 @@ GOOD, SPOILED, LOST = 1, 0, -1
 
 def change_campaign(line: LineArrays, floor: Floor) -> None:
     """Redraw the mix, and the time until it is next redrawn."""
-    luck = mix_luck(line, floor) - line.mix_yields[floor.mix]
+    controls = mix_control(line, floor) - line.mix_yields[floor.mix]
     floor.mix = 1 + int(uniform(floor.campaign_stream) * (len(line.mixes) - 1))
-    floor.mix_luck, floor.mix_since = luck + line.mix_yields[floor.mix], floor.now
+    floor.mix_control, floor.mix_since = controls + line.mix_yields[floor.mix], floor.now
     floor.campaign_due = floor.now + campaign_length(line, floor)
 
 
 def campaign_length(line: LineArrays, floor: Floor) -> float:
-    if not line.figures.campaign_length:
+    if not line.parameters.campaign_length:
         return NEVER
-    return lasting(line.figures.campaign_length * exponential(floor.campaign_stream))
+    return lasting(line.parameters.campaign_length * exponential(floor.campaign_stream))
 
 
 def draw_model(line: LineArrays, floor: Floor, stream: Stream) -> int:
@@ -44,7 +44,7 @@ def next_model(line: LineArrays, floor: Floor) -> int:
     """Of the next part on the main line."""
     if not floor.batch_left:
         floor.batch_model = draw_model(line, floor, floor.model_stream)
-        floor.batch_left = line.figures.batch
+        floor.batch_left = line.parameters.batch
     floor.batch_left -= 1
     return floor.batch_model
 
@@ -101,7 +101,7 @@ def remove(line: LineArrays, state: State, s: int, p: int, fate: int) -> None:
     if not line.stations[s].branch:
         floor.ledger.lead_time += floor.now - part.launched
         floor.ledger.spoiled += fate == SPOILED
-        if floor.in_process == line.figures.pallets:
+        if floor.in_process == line.parameters.pallets:
             touch(floor, 0)
         count_parts(floor, -1)
     forget(state, p)

@@ -1,7 +1,7 @@
 """Changes of plan: working out the plan that an action asks for, and making its moves."""
 
 from assembly_sim.model.actions import FIRST_VARIANT, GO_HOME, KEEP, move_of, plan_count, variant_of
-from assembly_sim.model.figures import NONE, LineArrays, TaskFigures
+from assembly_sim.model.parameters import NONE, LineArrays, TaskParameters
 from assembly_sim.model.routes import on_one_branch, open_stations, time_at
 from assembly_sim.model.variants import BALANCE, EMPTYING, HOME, NORMAL
 from assembly_sim.sim.core.dynamics.activity import is_station_down
@@ -45,7 +45,7 @@ def make_feasible(line: LineArrays, state: State, model: int) -> None:
         state.draft_loads[state.draft[t]] += load_at(line, task, state.draft[t])
 
 
-def load_at(line: LineArrays, task: TaskFigures, s: int) -> float:
+def load_at(line: LineArrays, task: TaskParameters, s: int) -> float:
     """What a task adds to the load on each of a station's machines, in whole quanta."""
     return time_at(task, s) // line.stations[s].machines
 
@@ -54,7 +54,7 @@ def hand_over(line: LineArrays, state: State, model: int, t: int) -> bool:
     """Draft a task onto a lighter station, if its own is covered or well over the cycle."""
     task, source, loads = line.tasks[model][t], state.draft[t], state.draft_loads
     covered = is_covered(state.stations[source])
-    if not covered and loads[source] <= (1 + LEVELLING) * line.figures.cycle:
+    if not covered and loads[source] <= (1 + LEVELLING) * line.parameters.cycle:
         return False
     low, high = open_stations(line, task, t, state.draft)
     best, lightest = NONE, loads[source]

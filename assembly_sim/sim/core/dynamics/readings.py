@@ -9,7 +9,7 @@ from assembly_sim.model.beliefs import (
     weigh,
     weigh_failure,
 )
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.wear_laws import fault_left
 from assembly_sim.sim.core.dynamics.activity import wear_clock
 from assembly_sim.sim.core.dynamics.draws import normal
@@ -25,10 +25,10 @@ def show(state: State, c: int, level: int, first: int) -> None:
 
 
 def update_belief(line: LineArrays, state: State, c: int) -> None:
-    figures, component = line.components[c], state.components[c]
-    run = wear_clock(figures, state.machines[figures.machine], state.floor.now)
+    parameters, component = line.components[c], state.components[c]
+    run = wear_clock(parameters, state.machines[parameters.machine], state.floor.now)
     room, span = state.beliefs[len(state.components)], run - component.belief_at
-    age_belief(figures, component.wear_rate, state.beliefs[c], room, span)
+    age_belief(parameters, component.wear_rate, state.beliefs[c], room, span)
     component.belief_at = run
 
 
@@ -39,28 +39,28 @@ def update_beliefs(line: LineArrays, state: State) -> None:
 
 
 def take_reading(line: LineArrays, state: State, c: int, noise: float, inspected: bool) -> None:
-    figures, component = line.components[c], state.components[c]
-    if not figures.hidden:
+    parameters, component = line.components[c], state.components[c]
+    if not parameters.hidden:
         return
     reading = component.level + noise * normal(component.reading_stream)
     update_belief(line, state, c)
-    weigh(figures, state.beliefs[c], reading, noise)
+    weigh(parameters, state.beliefs[c], reading, noise)
     component.read_at = component.belief_at
-    show(state, c, nearest_level(figures, reading), component.shown + 1)
+    show(state, c, nearest_level(parameters, reading), component.shown + 1)
     note(state.floor, "reading", c, reading, inspected)
 
 
 def mend_belief(line: LineArrays, state: State, c: int, kind: int) -> None:
     """Before a job's effect on hidden wear."""
-    figures, component, belief = line.components[c], state.components[c], state.beliefs[c]
+    parameters, component, belief = line.components[c], state.components[c], state.beliefs[c]
     update_belief(line, state, c)
     if kind == SERVICE:
-        restore_belief(figures, belief, figures.restores)
-    elif kind == REPAIR and figures.repair_restores < 1:
-        fault, sudden_rate = line.jobs[component.last_job].fault, figures.random_rate
+        restore_belief(parameters, belief, parameters.restores)
+    elif kind == REPAIR and parameters.repair_restores < 1:
+        fault, sudden_rate = line.jobs[component.last_job].fault, parameters.random_rate
         if fault.chance:
             sudden_rate += fault_left(fault, component.belief_at - component.looked_at) / fault.life
-        weigh_failure(figures, component.wear_rate, belief, sudden_rate)
-        restore_belief(figures, belief, figures.repair_restores)
+        weigh_failure(parameters, component.wear_rate, belief, sudden_rate)
+        restore_belief(parameters, belief, parameters.repair_restores)
     else:
-        be_sure(figures, belief, 0)
+        be_sure(parameters, belief, 0)

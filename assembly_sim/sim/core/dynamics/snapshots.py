@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array, Batch, named_fields
 from assembly_sim.sim.core.dynamics.state import blank_states
 

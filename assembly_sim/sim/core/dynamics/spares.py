@@ -2,7 +2,7 @@
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, NO_SPARE, REPAIR, WAITING
-from assembly_sim.model.figures import NEVER, NONE, JobFigures, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, JobParameters, LineArrays
 from assembly_sim.sim.core.dynamics.activity import become
 from assembly_sim.sim.core.dynamics.draws import draw, lasting
 from assembly_sim.sim.core.dynamics.state import SpareState, State
@@ -35,7 +35,7 @@ def want_spare(line: LineArrays, state: State, c: int) -> int:
     return WAITING if state.spares[k].on_hand else NO_SPARE
 
 
-def use_spare(line: LineArrays, state: State, job: JobFigures) -> None:
+def use_spare(line: LineArrays, state: State, job: JobParameters) -> None:
     """For a job that has just begun."""
     k = line.components[job.component].spare
     if k == NONE or job.kind == INSPECTION:
@@ -55,13 +55,18 @@ def tell_failures(line: LineArrays, state: State, k: int) -> None:
     """Those that want spare k wait for a crew if there is one on hand, and else for the spare."""
     activity = WAITING if state.spares[k].on_hand else NO_SPARE
     for c in range(len(state.components) if state.spares[k].wanted else 0):
-        figures = line.components[c]
+        parameters = line.components[c]
         machine, failed = (
-            state.machines[figures.machine],
-            state.components[c].level == figures.levels,
+            state.machines[parameters.machine],
+            state.components[c].level == parameters.levels,
         )
-        if figures.spare == k and failed and machine.job == WAIT and machine.activity != activity:
-            become(state, figures.machine, activity)
+        if (
+            parameters.spare == k
+            and failed
+            and machine.job == WAIT
+            and machine.activity != activity
+        ):
+            become(state, parameters.machine, activity)
 
 
 def take_deliveries(line: LineArrays, state: State) -> None:
@@ -78,4 +83,4 @@ def take_deliveries(line: LineArrays, state: State) -> None:
                 tell_failures(line, state, k)
             floor.delivery_due = min(floor.delivery_due, delivery.due)
     if floor.free_crews:
-        floor.asking = True
+        floor.at_decision = True

@@ -2,9 +2,9 @@
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import BYPASSED
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.sim.core.dynamics.activity import become_idle
-from assembly_sim.sim.core.dynamics.calendar import find_spell
+from assembly_sim.sim.core.dynamics.calendar import find_segment
 from assembly_sim.sim.core.dynamics.draws import branch, wrap
 from assembly_sim.sim.core.dynamics.moves import book_task
 from assembly_sim.sim.core.dynamics.orders import await_order
@@ -47,8 +47,8 @@ def prepare(line: LineArrays, state: State) -> None:
     """Turn a zeroed state into an empty line of new machines on the home plan, at a decision."""
     floor = state.floor
     floor.stop = NEVER
-    floor.asking, floor.review_due = True, NEVER
-    floor.free_crews = line.spells[0].crews
+    floor.at_decision, floor.review_due = True, NEVER
+    floor.free_crews = line.segments[0].crews
     floor.unused_part, floor.delivery_due = NONE, NEVER
     for delivery in state.deliveries:
         delivery.due = NEVER
@@ -97,13 +97,13 @@ def seed_streams(line: LineArrays, state: State, key: int) -> None:
 
 
 def seed_component(line: LineArrays, state: State, c: int, key: int) -> None:
-    figures = line.components[c]
+    parameters = line.components[c]
     state.components[c].wear_key.position = branch(key, WEAR_STREAM)
     state.components[c].shock_stream.position = branch(key, SHOCK_STREAM)
-    state.jobs[figures.service].time_stream.position = branch(key, SERVICE_STREAM)
-    state.jobs[figures.repair].time_stream.position = branch(key, REPAIR_STREAM)
-    state.jobs[figures.overhaul].time_stream.position = branch(key, OVERHAUL_STREAM)
-    state.jobs[figures.inspection].time_stream.position = branch(key, INSPECTION_STREAM)
+    state.jobs[parameters.service].time_stream.position = branch(key, SERVICE_STREAM)
+    state.jobs[parameters.repair].time_stream.position = branch(key, REPAIR_STREAM)
+    state.jobs[parameters.overhaul].time_stream.position = branch(key, OVERHAUL_STREAM)
+    state.jobs[parameters.inspection].time_stream.position = branch(key, INSPECTION_STREAM)
     state.components[c].reading_stream.position = branch(key, READING_STREAM)
 
 
@@ -111,7 +111,7 @@ def start_running(line: LineArrays, state: State, key: int) -> None:
     """Seed the streams, find the place in the calendar, and draw what is to come besides wear."""
     floor = state.floor
     seed_streams(line, state, key)
-    find_spell(line, floor)
+    find_segment(line, floor)
     floor.campaign_due = floor.now + campaign_length(line, floor)
     await_order(line, floor)
     for row in range(len(line.stops)):

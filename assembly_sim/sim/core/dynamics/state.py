@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from assembly_sim.model.activities import ACTIVITIES
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Batch, Rows, blank
 from assembly_sim.sim.core.decisions.known import blank_beliefs
 
@@ -141,10 +141,10 @@ class StopState:
 
 class ComponentLedger:
     failures: int
-    step_luck: float
-    """With the other two, see `luck`."""
-    failure_luck: float
-    job_luck: float
+    step_control: float
+    """With the other two, see `controls`."""
+    failure_control: float
+    job_control: float
 
 
 class ComponentState:
@@ -262,14 +262,14 @@ class Floor:
     now: float
     stop: float
     """An engine simulates the instants before this one."""
-    asking: bool
+    at_decision: bool
     """The agents are to decide at this instant."""
     crew_sent: bool
     """In the decision under way."""
     review_due: float
     campaign_due: float
-    spell: int
-    spell_due: float
+    segment: int
+    segment_due: float
     """When it ends."""
     closed: bool
     hours_counted: float
@@ -282,7 +282,7 @@ class Floor:
     delivery_due: float
     mix: int
     mix_since: float
-    mix_luck: float
+    mix_control: float
     batch_model: int
     batch_left: int
     base: int

@@ -1,7 +1,7 @@
 """Short stops, which the operator clears."""
 
 from assembly_sim.model.activities import STOPPED, WORKING
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.sim.core.dynamics.activity import (
     become,
     open_clock_lag,

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 
 
 class Event(NamedTuple):
@@ -20,7 +20,7 @@ class Event(NamedTuple):
     join       station    the feeder's part    the part that takes it in
     move       station    model * T + task     the source station
     variant    station    the new variant      the base plan
-    calendar   0          the new spell
+    calendar   0          the new segment
     lost_order 0          orders now waiting
     """
 

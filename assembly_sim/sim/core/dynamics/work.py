@@ -1,7 +1,7 @@
 """Operations, set-ups, rework and changeovers: how they start, end, and are interrupted."""
 
 from assembly_sim.model.activities import CHANGEOVER, REWORK, SETUP, STOPPED, WORKING
-from assembly_sim.model.figures import NEVER, NONE, WORD, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, WORD, LineArrays
 from assembly_sim.model.routes import time_at
 from assembly_sim.sim.core.dynamics.activity import become, become_idle, schedule_wear, settle
 from assembly_sim.sim.core.dynamics.draws import draw, lasting, uniform, whole
@@ -69,7 +69,7 @@ def start_setup(line: LineArrays, state: State, s: int, m: int) -> bool:
     machine.ledger.setups += 1
     machine.work_due = floor.now + time
     become(state, m, SETUP)
-    floor.asking |= floor.free_crews > 0 and time >= line.machines[m].long_setup
+    floor.at_decision |= floor.free_crews > 0 and time >= line.machines[m].long_setup
     return True
 
 
@@ -94,7 +94,7 @@ def go_on(line: LineArrays, state: State, s: int, m: int) -> None:
 
 def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
     """On the part in machine m. One that needs nothing here is finished at once."""
-    figures, machine = line.machines[m], state.machines[m]
+    parameters, machine = line.machines[m], state.machines[m]
     p, machine.stage = machine.part, WORKING
     time, machine.ideal_time = claim_tasks(line, state, s, p)
     note(state.floor, "operation", m, p, state.parts[p].model)
@@ -104,11 +104,11 @@ def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
                 mark_finished(state, s, m)
             become_idle(state, s, m)
         return
-    if figures.drifts or not machine.slowness:
+    if parameters.drifts or not machine.slowness:
         machine.slowness, machine.spoil_chance = wear_effects(line, state, m)
-    if figures.spoils and line.figures.lot > 1:
+    if parameters.spoils and line.parameters.lot > 1:
         state.parts[p].loss += (1 - state.parts[p].loss) * machine.spoil_chance
-    elif figures.spoils:
+    elif parameters.spoils:
         machine.spoiling = uniform(machine.scrap_stream) < machine.spoil_chance
     time *= machine.slowness
     machine.work_time = lasting(time * draw(line.stations[s].task_time, machine.time_stream))
@@ -125,7 +125,7 @@ def resume_work(state: State, m: int) -> None:
 def start_rework(line: LineArrays, state: State, s: int, m: int) -> bool:
     """Test the part in machine m. Returns whether it is held for a rework that takes time."""
     station, machine = line.stations[s], state.machines[m]
-    part, lot = state.parts[machine.part], line.figures.lot
+    part, lot = state.parts[machine.part], line.parameters.lot
     count = lot * (1 - part.sorted_out) * (1.0 if part.spoiled else part.loss)
     if not count:
         return False
@@ -145,7 +145,7 @@ def end_rework(line: LineArrays, state: State, s: int, m: int) -> None:
     """Mend the part, or take it off the line. A lot loses the share that is not mended."""
     machine, success = state.machines[m], line.stations[s].rework_success
     part = state.parts[machine.part]
-    if line.figures.lot > 1:
+    if line.parameters.lot > 1:
         spoiled = 1.0 if part.spoiled else part.loss
         part.sorted_out += (1 - part.sorted_out) * spoiled * (1 - success)
     elif uniform(machine.rework_stream) > success:
@@ -188,7 +188,7 @@ def finish_work(line: LineArrays, state: State, m: int) -> None:
             part.spoiled = True
             ledger.spoiled += 1
         if ledger.operations == machine.remind_count:
-            state.floor.asking = True
+            state.floor.at_decision = True
             set_alarms(line, state, m)
         if line.stations[s].reworks and start_rework(line, state, s, m):
             return
@@ -232,7 +232,7 @@ def go_down(line: LineArrays, state: State, m: int) -> None:
     machine, s = state.machines[m], line.machines[m].station
     interrupt(machine, state.floor.now)
     machine.stop_left = 0.0
-    if line.figures.scrap_interrupted and machine.part != NONE and machine.stage != SETUP:
+    if line.parameters.scrap_interrupted and machine.part != NONE and machine.stage != SETUP:
         machine.ledger.lost += 1
         remove(line, state, s, unload(state, s, m), LOST)
 

@@ -2,10 +2,10 @@
 
 from assembly_sim.model.actions import GO_BALANCE, GO_HOME, KEEP, WAIT, variant_action
 from assembly_sim.model.activities import has_failed
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.variants import HOME, NORMAL
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY, binding_job
-from assembly_sim.sim.core.decisions.known import Known, counted_age
+from assembly_sim.sim.core.decisions.known import KnownState, counted_age
 from assembly_sim.sim.core.decisions.legal import can_start, is_broken
 from assembly_sim.sim.core.decisions.move_gains import rank_moves
 from assembly_sim.sim.core.rules.occasions import (
@@ -28,7 +28,7 @@ SAME_VISIT = 1e6
 """Outranks any urgency, so that a crew finishes a machine before it goes to the next."""
 
 
-def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> float:
+def asked_since(line: LineArrays, known: KnownState, c: int, rules: RuleArrays) -> float:
     """When a component began to ask for a crew, or NEVER."""
     rule, component = rules.components[c], known.components[c]
     now, reached = known.floor.now, known.reached[c]
@@ -50,7 +50,7 @@ def asked_since(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> fl
     return since
 
 
-def choose_job(line: LineArrays, known: Known, i: int, batch: RuleBatch) -> int:
+def choose_job(line: LineArrays, known: KnownState, i: int, batch: RuleBatch) -> int:
     rules, job, best, second = rules_at(batch, i), WAIT, 0.0, 0.0
     if known.floor.free_crews:
         bound = binding_job(line, known, rules.stretches)
@@ -60,14 +60,16 @@ def choose_job(line: LineArrays, known: Known, i: int, batch: RuleBatch) -> int:
             job = bound
         if job == WAIT:
             job, best, second = most_pressing(line, known, rules)
-        if job == WAIT and line.figures.has_inspection:
+        if job == WAIT and line.parameters.has_inspection:
             job = next_inspection(line, known, rules)
     if rules.line.is_pilot:
         write_down(line, known, rules, job, best * rules.line.priced, second * rules.line.priced)
     return job
 
 
-def most_pressing(line: LineArrays, known: Known, rules: RuleArrays) -> tuple[int, float, float]:
+def most_pressing(
+    line: LineArrays, known: KnownState, rules: RuleArrays
+) -> tuple[int, float, float]:
     """The job with the highest rank, that rank, and the next highest.
 
     Among equals it is the one that has asked longest, and then the first.
@@ -93,7 +95,9 @@ def most_pressing(line: LineArrays, known: Known, rules: RuleArrays) -> tuple[in
     return action, highest, second
 
 
-def request(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> tuple[int, float, float]:
+def request(
+    line: LineArrays, known: KnownState, c: int, rules: RuleArrays
+) -> tuple[int, float, float]:
     """The job for which a component asks, or WAIT; how urgent that is; and since when."""
     since = asked_since(line, known, c, rules)
     if since < NEVER:
@@ -103,40 +107,42 @@ def request(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> tuple[
     return WAIT, 0.0, since
 
 
-def past_threshold(line: LineArrays, known: Known, c: int, rules: RuleArrays) -> tuple[int, float]:
+def past_threshold(
+    line: LineArrays, known: KnownState, c: int, rules: RuleArrays
+) -> tuple[int, float]:
     """A component's job and how far it is past the threshold of the moment, or WAIT."""
-    figures, component = line.components[c], known.components[c]
+    parameters, component = line.components[c], known.components[c]
     j = job_for(line, known, c, rules.components[c])
     if not is_allowed(line, known, j, rules.components[c]) or is_needed(
-        line, known, figures.station, rules.line
+        line, known, parameters.station, rules.line
     ):
         return WAIT, 0.0
-    reading = counted_age(line, known, c) if figures.weibull else component.expected
+    reading = counted_age(line, known, c) if parameters.weibull else component.expected
     rank = reading / threshold_now(line, known, j, rules)
-    return j if rank >= 1 else WAIT, rank + SAME_VISIT * known.machines[figures.machine].visited
+    return j if rank >= 1 else WAIT, rank + SAME_VISIT * known.machines[parameters.machine].visited
 
 
-def next_inspection(line: LineArrays, known: Known, rules: RuleArrays) -> int:
+def next_inspection(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
     """The one that is most overdue, if any is due."""
     action, highest = WAIT, 0.0
     for c in range(len(known.components)):
-        figures, component, rule = line.components[c], known.components[c], rules.components[c]
+        parameters, component, rule = line.components[c], known.components[c], rules.components[c]
         rank = max(component.since_look / rule.inspect_every, component.doubt / rule.inspect_doubt)
-        needed = line.jobs[figures.inspection].stops and is_needed(
-            line, known, figures.station, rules.line
+        needed = line.jobs[parameters.inspection].stops and is_needed(
+            line, known, parameters.station, rules.line
         )
         if (
             rank >= 1
             and rules.stretches[c] != AS_TODAY
             and rank > highest
             and not needed
-            and can_start(line, known, figures.inspection)
+            and can_start(line, known, parameters.inspection)
         ):
-            action, highest = figures.inspection, rank
+            action, highest = parameters.inspection, rank
     return action
 
 
-def choose_plan(line: LineArrays, known: Known, rules: RuleArrays) -> int:
+def choose_plan(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
     """Cover a station that is down; else relieve the most worn; else return to the base plan."""
     base, relief = rules.line.base, rules.line.relief
     offered, go_back = line.offered[base], GO_HOME if base == HOME else GO_BALANCE
@@ -144,20 +150,20 @@ def choose_plan(line: LineArrays, known: Known, rules: RuleArrays) -> int:
         return go_back
     worst, most, lingering, covering = NONE, 0.0, 0, False
     for s in range(len(known.stations)):
-        rule, station, figures = rules.stations[s], known.stations[s], line.stations[s]
+        rule, station, parameters = rules.stations[s], known.stations[s], line.stations[s]
         if station.down:
             failed = False
-            for m in range(figures.first_machine, figures.end_machine):
+            for m in range(parameters.first_machine, parameters.end_machine):
                 failed |= has_failed(known.machines[m].activity)
             cover = rule.cover_repairs if failed else rule.cover_services
-            in_vain = rules.line.priced and not line.spells[known.floor.spell].open
+            in_vain = rules.line.priced and not line.segments[known.floor.segment].open
             if offered[cover][s] and station.variant != cover and not in_vain:
                 return variant_action(line, cover, s)
             covering |= station.variant != NORMAL
             continue
         lingering += station.variant != NORMAL
         for c in range(
-            figures.first_component, line.machines[figures.end_machine - 1].end_component
+            parameters.first_component, line.machines[parameters.end_machine - 1].end_component
         ):
             level = known.components[c].level
             if level >= rules.components[c].relieve_level and offered[relief][s]:
@@ -170,7 +176,7 @@ def choose_plan(line: LineArrays, known: Known, rules: RuleArrays) -> int:
     return go_back if lingering else KEEP
 
 
-def choose_reassignment(line: LineArrays, known: Known, i: int, batch: RuleBatch) -> int:
+def choose_reassignment(line: LineArrays, known: KnownState, i: int, batch: RuleBatch) -> int:
     rules = rules_at(batch, i)
     rule = rules.line
     if rule.greedy:

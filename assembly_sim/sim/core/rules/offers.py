@@ -2,9 +2,9 @@
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.sim.core.decisions.known import Known, counted_age
+from assembly_sim.sim.core.decisions.known import KnownState, counted_age
 from assembly_sim.sim.core.decisions.legal import can_start
 from assembly_sim.sim.core.rules.occasions import is_allowed
 from assembly_sim.sim.core.rules.price import (
@@ -24,22 +24,22 @@ def job_of(line: LineArrays, rules: RuleArrays, c: int, t: int) -> int:
 
 
 def worth_of(
-    line: LineArrays, known: Known, c: int, rules: RuleArrays, t: int, phase: int
+    line: LineArrays, known: KnownState, c: int, rules: RuleArrays, t: int, phase: int
 ) -> float:
     """Of the job of table t."""
-    figures, component, own = line.components[c], known.components[c], rules.components[c]
+    parameters, component, own = line.components[c], known.components[c], rules.components[c]
     table, reading = rules.prices.tables[t], component.expected
-    if figures.weibull:
-        reading = counted_age(line, known, c) * line.figures.quantum / figures.stretch
-    across = component.doubt if figures.hidden else 1.0 * component.services
-    if job_of(line, rules, c, t) == figures.inspection:
+    if parameters.weibull:
+        reading = counted_age(line, known, c) * line.parameters.quantum / parameters.stretch
+    across = component.doubt if parameters.hidden else 1.0 * component.services
+    if job_of(line, rules, c, t) == parameters.inspection:
         return own.curiosity * look_up(rules.prices, table, phase, reading, across)
     worth = look_up(rules.prices, table, phase, reading * own.haste, across)
     return worth if own.thrift == 1 else table.usual * (worth / table.usual) ** own.thrift
 
 
 def best_offer(
-    line: LineArrays, known: Known, c: int, rules: RuleArrays, phase: int, pending: float
+    line: LineArrays, known: KnownState, c: int, rules: RuleArrays, phase: int, pending: float
 ) -> tuple[int, float, float]:
     """The job on component c that gains most, or WAIT; and its gain for each unit of crew time.
 
@@ -57,7 +57,7 @@ def best_offer(
                 pending = take_survey(line, known, prices, rules.survey)
             gain = worth - price_of(line, known, prices, rules.survey, pending, j, 0.0)
             if gain > most:
-                length = max(line.figures.quantum, length_of(line, known, prices, j))
+                length = max(line.parameters.quantum, length_of(line, known, prices, j))
                 action, most, rank = j, gain, gain / length
                 if line.jobs[j].kind == INSPECTION:
                     break
@@ -65,13 +65,13 @@ def best_offer(
 
 
 def quote(
-    line: LineArrays, known: Known, i: int, batch: RuleBatch, worths: Array, asked: Array
+    line: LineArrays, known: KnownState, i: int, batch: RuleBatch, worths: Array, asked: Array
 ) -> None:
     """Fill row i of `worths` and `asked` with the worth and the price of each possible job."""
     rules = rules_at(batch, i)
     prices = rules.prices
     phase, pending = phase_now(known, prices), take_survey(line, known, prices, rules.survey)
-    if not line.spells[known.floor.spell].crews:
+    if not line.segments[known.floor.segment].crews:
         return
     for c in range(len(known.components)):
         k = line.components[c].type

@@ -7,14 +7,14 @@ import math
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, NO_SPARE, REPAIR, has_failed, is_down
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Rows
 from assembly_sim.model.routes import listed_near, meeting, on_one_branch, steps_between
-from assembly_sim.sim.core.decisions.known import Known, spares_free
-from assembly_sim.sim.core.rules.price_records import PriceArrays, Survey, TableFigures
+from assembly_sim.sim.core.decisions.known import KnownState, spares_free
+from assembly_sim.sim.core.rules.price_records import PriceArrays, Survey, TableParameters
 from assembly_sim.sim.core.rules.price_tables import JobTerms, LineTerms
 
-MOST_SPELLS = 40
+MOST_SEGMENTS = 40
 """A job that lasts longer is taken to lose all the rest of its time."""
 COVER_REACH = 2
 """A cover is of no use while a station this near is down."""
@@ -29,43 +29,45 @@ def terms_of(line: LineArrays, prices: PriceArrays, j: int) -> JobTerms:
     ]
 
 
-def open_time_taken(line: LineArrays, known: Known, time: float) -> float:
+def open_time_taken(line: LineArrays, known: KnownState, time: float) -> float:
     """The open time that passes from now until crews have worked for so long."""
-    spell, left, taken = known.floor.spell, known.floor.spell_left, 0.0
-    work = time / line.figures.quantum
-    for _ in range(MOST_SPELLS):
-        figures = line.spells[spell]
-        span = min(left, work) if figures.crews else left
-        taken += span if figures.open else 0.0
-        work -= span if figures.crews else 0.0
+    segment, left, taken = known.floor.segment, known.floor.segment_left, 0.0
+    work = time / line.parameters.quantum
+    for _ in range(MOST_SEGMENTS):
+        parameters = line.segments[segment]
+        span = min(left, work) if parameters.crews else left
+        taken += span if parameters.open else 0.0
+        work -= span if parameters.crews else 0.0
         if work <= 0:
             break
-        spell = (spell + 1) % len(line.spells)
-        left = line.spells[spell].length
-    return (taken + work) * line.figures.quantum
+        segment = (segment + 1) % len(line.segments)
+        left = line.segments[segment].length
+    return (taken + work) * line.parameters.quantum
 
 
-def next_delivery(line: LineArrays, known: Known, prices: PriceArrays, k: int) -> float:
+def next_delivery(line: LineArrays, known: KnownState, prices: PriceArrays, k: int) -> float:
     """About how long it is until the first of spare k arrives."""
     first, lead_time = known.floor.now, prices.spares[k].lead_time
     for place in range(line.spares[k].first_order, line.spares[k].end_order):
         first = min(first, known.ordered[place])
-    return max(0.1 * lead_time, lead_time - (known.floor.now - first) * line.figures.quantum)
+    return max(0.1 * lead_time, lead_time - (known.floor.now - first) * line.parameters.quantum)
 
 
-def time_down(line: LineArrays, known: Known, prices: PriceArrays, m: int) -> float:
+def time_down(line: LineArrays, known: KnownState, prices: PriceArrays, m: int) -> float:
     """The time for which a machine that is down is expected to stay so."""
     machine = known.machines[m]
     if machine.job != WAIT:
         terms = terms_of(line, prices, machine.job)
         length = terms.time + (terms.access_time if machine.job_access else 0.0)
-        return max(0.5 * terms.spread * length, length - machine.time_in_job * line.figures.quantum)
+        return max(
+            0.5 * terms.spread * length, length - machine.time_in_job * line.parameters.quantum
+        )
     for c in range(line.machines[m].first_component, line.machines[m].end_component):
-        figures = line.components[c]
-        if known.components[c].level == figures.levels:
+        parameters = line.components[c]
+        if known.components[c].level == parameters.levels:
             lacks = machine.activity == NO_SPARE
-            wait = next_delivery(line, known, prices, figures.spare) if lacks else 0.0
-            return wait + terms_of(line, prices, figures.repair).time
+            wait = next_delivery(line, known, prices, parameters.spare) if lacks else 0.0
+            return wait + terms_of(line, prices, parameters.repair).time
     return 0.0
 
 
@@ -84,32 +86,34 @@ def beyond(terms: LineTerms, parts: float, spare: float) -> float:
     return terms.sure_loss * parts + (1 - terms.sure_loss) * max(0.0, parts - terms.cushion * spare)
 
 
-def take_survey(line: LineArrays, known: Known, prices: PriceArrays, survey: Rows[Survey]) -> float:
+def take_survey(
+    line: LineArrays, known: KnownState, prices: PriceArrays, survey: Rows[Survey]
+) -> float:
     """Fill `survey`, and return the parts that the stops under way are yet to lose."""
     terms, pending = prices.line[0], 0.0
     for s in range(len(known.stations) - 1, -1, -1):
         own, places, after = survey[s], prices.stations[s].places, line.stations[s].next
         own.parts, own.holes, own.up, own.back = 0.0, 0.0, 0, NEVER
         own.stop, own.stop_share, own.stop_time, own.stop_cushion = NONE, 0.0, 0.0, 0.0
-        held = (known.buffers[s].parts + known.stations[s].finished) * line.figures.lot
+        held = (known.buffers[s].parts + known.stations[s].finished) * line.parameters.lot
         holes = max(0, places + line.stations[s].machines - held)
         if after != NONE:
             own.parts = survey[after].parts + (held if terms.heeds_buffers else places)
             own.holes = survey[after].holes + (holes if terms.heeds_buffers else places)
     for s in range(len(known.stations)):
-        own, station, figures, failed = survey[s], prices.stations[s], line.stations[s], False
-        for m in range(figures.first_machine, figures.end_machine):
+        own, station, parameters, failed = survey[s], prices.stations[s], line.stations[s], False
+        for m in range(parameters.first_machine, parameters.end_machine):
             if is_down(known.machines[m].activity):
                 own.back = min(own.back, time_down(line, known, prices, m))
                 failed |= has_failed(known.machines[m].activity)
             else:
                 own.up += 1
-        if own.up < figures.machines:
+        if own.up < parameters.machines:
             own.back = open_time_taken(line, known, own.back)
             covered = station.repair_cover_rate if failed else station.service_cover_rate
-            left = station.rate * own.up / figures.machines if own.up else covered
+            left = station.rate * own.up / parameters.machines if own.up else covered
             pending = max(pending, (terms.rate - left) * own.back)
-            if line.spells[known.floor.spell].open:
+            if line.segments[known.floor.segment].open:
                 note_stop(line, prices, survey, s, left)
     return pending
 
@@ -160,7 +164,7 @@ def orders_lost(terms: LineTerms, waiting: float) -> float:
 
 def stop_price(
     line: LineArrays,
-    known: Known,
+    known: KnownState,
     prices: PriceArrays,
     survey: Rows[Survey],
     pending: float,
@@ -180,19 +184,19 @@ def stop_price(
             covered *= steps_between(line, s, near) > COVER_REACH
     parts = parts_lost(line, prices, survey, s, time, covered)
     if terms.backlog:
-        waiting = known.floor.orders * line.figures.lot + pending * terms.demand
+        waiting = known.floor.orders * line.parameters.lot + pending * terms.demand
         parts = orders_lost(terms, waiting + parts * terms.demand) - orders_lost(terms, waiting)
     return terms.value * parts + (moves if survey[s].up == 1 else 0.0)
 
 
-def spare_price(line: LineArrays, known: Known, prices: PriceArrays, c: int) -> float:
+def spare_price(line: LineArrays, known: KnownState, prices: PriceArrays, c: int) -> float:
     """What taking a spare now adds to the waits of other failures, until it is replaced."""
     k = line.components[c].spare
     terms, free, short = prices.spares[k], spares_free(line, known, c), 0.0
     for point in range(STOCK_POINTS if free < AMPLE_STOCK else 0):
         ahead, stock = terms.lead_time * (point + 0.5) / STOCK_POINTS, free
         for place in range(line.spares[k].first_order, line.spares[k].end_order):
-            age = (known.floor.now - known.ordered[place]) * line.figures.quantum
+            age = (known.floor.now - known.ordered[place]) * line.parameters.quantum
             stock += age + ahead >= terms.lead_time
         mean = terms.failure_rate * ahead
         chance, fewer = math.exp(-mean), 0.0
@@ -203,21 +207,21 @@ def spare_price(line: LineArrays, known: Known, prices: PriceArrays, c: int) -> 
     return terms.toll + short * terms.lead_time * terms.loss_rate
 
 
-def money_of(line: LineArrays, known: Known, prices: PriceArrays, j: int) -> float:
+def money_of(line: LineArrays, known: KnownState, prices: PriceArrays, j: int) -> float:
     """What job j would be charged now, access included."""
     job, terms = line.jobs[j], terms_of(line, prices, j)
     cost = terms.cost + (0.0 if known.machines[job.machine].visited else terms.access_cost)
-    return cost * (1.0 if job.kind == REPAIR else line.spells[known.floor.spell].cost_factor)
+    return cost * (1.0 if job.kind == REPAIR else line.segments[known.floor.segment].cost_factor)
 
 
-def length_of(line: LineArrays, known: Known, prices: PriceArrays, j: int) -> float:
+def length_of(line: LineArrays, known: KnownState, prices: PriceArrays, j: int) -> float:
     terms = terms_of(line, prices, j)
     return terms.time + (0.0 if known.machines[line.jobs[j].machine].visited else terms.access_time)
 
 
 def price_of(
     line: LineArrays,
-    known: Known,
+    known: KnownState,
     prices: PriceArrays,
     survey: Rows[Survey],
     pending: float,
@@ -230,7 +234,7 @@ def price_of(
         length, spread = length_of(line, known, prices, j), terms_of(line, prices, j).spread
         short = open_time_taken(line, known, wait + length * (1 - spread))
         long = open_time_taken(line, known, wait + length * (1 + spread))
-        idle = known.machines[job.machine].setup_left * line.figures.quantum  # it is lost anyway
+        idle = known.machines[job.machine].setup_left * line.parameters.quantum  # it is lost anyway
         time = (max(0.0, short - idle) + max(0.0, long - idle)) / 2
         price += stop_price(line, known, prices, survey, pending, j, time)
     if job.kind != INSPECTION and line.components[job.component].spare != NONE:
@@ -238,7 +242,7 @@ def price_of(
     return price
 
 
-def phase_now(known: Known, prices: PriceArrays) -> int:
+def phase_now(known: KnownState, prices: PriceArrays) -> int:
     time, low, high = known.floor.now % prices.phases[0].period, 0, len(prices.phases)
     while high - low > 1:
         middle = (low + high) // 2
@@ -247,7 +251,7 @@ def phase_now(known: Known, prices: PriceArrays) -> int:
 
 
 def look_up(
-    prices: PriceArrays, table: TableFigures, phase: int, reading: float, across: float
+    prices: PriceArrays, table: TableParameters, phase: int, reading: float, across: float
 ) -> float:
     """A worth, from the column that is nearest to `across`."""
     numbers, low, high = prices.numbers, table.first_reading, table.first_reading + table.readings

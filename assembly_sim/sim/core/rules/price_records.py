@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from assembly_sim.model.figures import NEVER, LineArrays
+from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Array, Rows, blank, dtype_of, set_fields
 from assembly_sim.sim.core.rules.price_tables import (
     JOBS,
@@ -20,7 +20,7 @@ BINS, BINS_TO_DEAREST = 32, 24
 """A pilot counts prices in bins that are even in their square root."""
 
 
-class PhaseFigures:
+class PhaseParameters:
     start: float
     """With `period` and `slot`, in quanta."""
     period: float
@@ -30,7 +30,7 @@ class PhaseFigures:
     """and pools the phases of one group."""
 
 
-class TableFigures:
+class TableParameters:
     """Where one `Worths` lies in the flat arrays."""
 
     block: int
@@ -48,8 +48,8 @@ class PriceArrays(NamedTuple):
     stations: Rows[StationTerms]
     jobs: Rows[Rows[JobTerms]]  # [K, JOBS]
     spares: Rows[SpareTerms]
-    phases: Rows[PhaseFigures]
-    tables: Rows[TableFigures]
+    phases: Rows[PhaseParameters]
+    tables: Rows[TableParameters]
     first_table: Rows[int]  # [K + 1]
     numbers: Rows[float]  # the readings and the worths of all tables
     rows: Rows[int]  # for each table and phase, where its worths begin in `numbers`
@@ -113,11 +113,11 @@ def price_arrays(line: LineArrays, prices: Prices | None) -> PriceArrays:
     """Without prices the arrays are blank, and of the same types."""
     market, worths = (prices.market, prices.worths) if prices else (None, ())
     tables = [one for own in worths for one in own]
-    figures = blank(TableFigures, len(tables))
+    parameters = blank(TableParameters, len(tables))
     numbers: list[Array] = [np.zeros(0)]
     rows: list[Array] = [np.zeros(0, np.int64)]
     used = 0
-    for number, (record, one) in enumerate(zip(figures, tables, strict=True)):
+    for number, (record, one) in enumerate(zip(parameters, tables, strict=True)):
         set_fields(record, block=JOBS.index(one.job), usual=one.usual, first_reading=used)
         set_fields(record, readings=len(one.readings), columns=one.values.shape[1])
         set_fields(record, column_step=one.column_step, first_phase=number * len(one.row_numbers))
@@ -131,7 +131,7 @@ def price_arrays(line: LineArrays, prices: Prices | None) -> PriceArrays:
         _records(JobTerms, jobs).reshape(-1, len(JOBS)),
         _records(SpareTerms, market.spares if market else []),
         _phases(line, prices),
-        figures,
+        parameters,
         np.cumsum([0, *map(len, worths)]),
         np.concatenate(numbers),
         np.concatenate(rows),
@@ -144,10 +144,10 @@ def _records(kind: Any, terms: Any) -> Array:
 
 
 def _phases(line: LineArrays, prices: Prices | None) -> Array:
-    phases = blank(PhaseFigures, len(prices.phases) if prices else 0)
+    phases = blank(PhaseParameters, len(prices.phases) if prices else 0)
     if prices:
-        period, own = prices.period / line.figures.quantum or NEVER, line.figures.period
-        starts = np.array([one.start for one in prices.phases]) / line.figures.quantum
+        period, own = prices.period / line.parameters.quantum or NEVER, line.parameters.period
+        starts = np.array([one.start for one in prices.phases]) / line.parameters.quantum
         period = own if np.isclose(period, own, rtol=1e-9) else period
         set_fields(phases, start=np.floor(starts * (1 - 1e-12)), period=period)
     return phases

@@ -4,8 +4,8 @@ import math
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import REPAIR, WAITING, is_down
-from assembly_sim.model.figures import NEVER, LineArrays
-from assembly_sim.sim.core.decisions.known import Known, spares_free
+from assembly_sim.model.parameters import NEVER, LineArrays
+from assembly_sim.sim.core.decisions.known import KnownState, spares_free
 from assembly_sim.sim.core.decisions.legal import is_mending, is_possible
 from assembly_sim.sim.core.rules.price import (
     length_of,
@@ -24,16 +24,23 @@ from assembly_sim.sim.core.rules.price_records import (
 from assembly_sim.sim.core.rules.records import RuleArrays
 
 
-def count_time(line: LineArrays, known: Known, tally: LineTally) -> None:
+def count_time(line: LineArrays, known: KnownState, tally: LineTally) -> None:
     """Book the time since the last decision, in which little can have changed."""
-    span, spell = (known.floor.now - tally.now) * tally.is_open, line.spells[known.floor.spell]
+    span, segment = (
+        (known.floor.now - tally.now) * tally.is_open,
+        line.segments[known.floor.segment],
+    )
     tally.time += span
     tally.waited += span * tally.waiting
     tally.without_orders += span * (not tally.has_orders)
-    tally.now, tally.is_open, tally.has_orders = known.floor.now, spell.open, known.floor.orders > 0
+    tally.now, tally.is_open, tally.has_orders = (
+        known.floor.now,
+        segment.open,
+        known.floor.orders > 0,
+    )
     tally.waiting = -known.floor.free_crews
     for machine in known.machines:
-        tally.waiting += machine.activity == WAITING and spell.crews > 0
+        tally.waiting += machine.activity == WAITING and segment.crews > 0
     tally.waiting = max(0, tally.waiting)
 
 
@@ -48,7 +55,7 @@ def close_slot(own: JobTally, seen: PriceCounts) -> None:
 
 
 def write_down(
-    line: LineArrays, known: Known, rules: RuleArrays, chosen: int, best: float, second: float
+    line: LineArrays, known: KnownState, rules: RuleArrays, chosen: int, best: float, second: float
 ) -> None:
     """A job's price counts with what it would have had to bid against the others for a crew.
 

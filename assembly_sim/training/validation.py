@@ -9,15 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.runs.results import Validation
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, whole_rounds
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
-from assembly_sim.sim.engines.rollout import Policy, Sample, priced_luck, pricing_count, simulate
+from assembly_sim.sim.engines.rollout import (
+    Policy,
+    Sample,
+    component_coefficients,
+    regression_replications,
+    simulate,
+)
 from assembly_sim.sim.engines.seeds import Use, keys_for
-from assembly_sim.support.intervals import Interval, gain_interval, mean_interval, without_luck
+from assembly_sim.support.intervals import Interval, gain_interval, mean_interval, subtract_controls
 from assembly_sim.training.roles import LearnedPolicy
 
 MOST_REPLICATIONS, MOST_STATIONS = 192, 960
@@ -34,19 +40,21 @@ PolicyOf = Callable[[Any, dict[Role, float]], LearnedPolicy]
 """From weights and margins."""
 
 
-class Selection:
-    def __init__(self, bench: Bench, rule: RulePolicy) -> None:
-        self.bench, self.rule = bench, rule
-        most = min(MOST_REPLICATIONS, MOST_STATIONS // len(bench.line.stations))
-        most //= 4 if bench.protocol.less_luck else 1  # with long lives, each takes long
-        self.count = max(2, min(bench.protocol.replications, most))
-        brief = replace(bench.protocol, horizon=bench.protocol.horizon / 4, replications=self.count)
+class Validator:
+    def __init__(self, experiment: Experiment, rule: RulePolicy) -> None:
+        self.experiment, self.rule = experiment, rule
+        most = min(MOST_REPLICATIONS, MOST_STATIONS // len(experiment.line.stations))
+        most //= 4 if experiment.protocol.less_luck else 1  # with long lives, each takes long
+        self.count = max(2, min(experiment.protocol.replications, most))
+        brief = replace(
+            experiment.protocol, horizon=experiment.protocol.horizon / 4, replications=self.count
+        )
         if brief.less_luck:
             brief = replace(brief, warmup=brief.warmup / 2)
-        brief = brief.within(MOST_CYCLES * cycle_time(bench.line))
-        self.protocol = replace(brief, horizon=whole_rounds(bench.line, brief.horizon))
-        others = self.sample(rule, self.count, pricing_count(bench.line))
-        self.prices = priced_luck(bench.line, others)
+        brief = brief.within(MOST_CYCLES * cycle_time(experiment.line))
+        self.protocol = replace(brief, horizon=whole_rounds(experiment.line, brief.horizon))
+        others = self.sample(rule, self.count, regression_replications(experiment.line))
+        self.prices = component_coefficients(experiment.line, others)
         self.rule_scores = self.scores(rule)
         self.rule_level = float(self.rule_scores.mean())
         self.points: list[dict[str, Any]] = []
@@ -54,22 +62,27 @@ class Selection:
         """The point that `settle` chose."""
 
     def sample(self, policy: Policy, first: int, count: int) -> Sample:
-        bench = self.bench
-        keys = keys_for(bench.settings.seed, Use.SELECTION, range(first, first + count))
-        return simulate(bench.line, policy, keys, self.protocol.span, bench.settings.threads)
+        experiment = self.experiment
+        keys = keys_for(experiment.settings.seed, Use.SELECTION, range(first, first + count))
+        return simulate(
+            experiment.line, policy, keys, self.protocol.span, experiment.settings.threads
+        )
 
     def scores(self, policy: Policy) -> Array:
         sample = self.sample(policy, 0, self.count)
-        return without_luck(sample.profit, sample.luck, self.prices) / sample.horizon
+        return subtract_controls(sample.profit, sample.controls, self.prices) / sample.horizon
 
     def add(self, decisions: int, policy: LearnedPolicy) -> float:
         """Score the policy and keep a copy of its weights. Returns its profit rate."""
         weights = {
-            role: {name: value.cpu().clone() for name, value in player.network.state_dict().items()}
-            for role, player in policy.players.items()
+            role: {
+                name: value.cpu().clone()
+                for name, value in role_network.network.state_dict().items()
+            }
+            for role, role_network in policy.role_networks.items()
         }
         scores = self.scores(policy)
-        margins = {role: player.margin for role, player in policy.players.items()}
+        margins = {role: role_network.margin for role, role_network in policy.role_networks.items()}
         point = {"decisions": decisions, "weights": weights, "margins": margins}
         self.points.append(point | {"scores": scores.tolist()})
         return float(scores.mean())
@@ -103,7 +116,9 @@ class Selection:
         last, best = self.points[-1], max(self.points, key=lambda point: np.mean(point["scores"]))
         point = best if _least(np.subtract(best["scores"], last["scores"]), CLEARLY) > 0 else last
         policy, options = policy_of(point["weights"], point["margins"]), [point]
-        advised = [role for role, player in policy.players.items() if player.shape.notes]
+        advised = [
+            role for role, role_network in policy.role_networks.items() if role_network.shape.notes
+        ]
 
         def best_with(trials: list[dict[Role, float]]) -> dict[str, Any]:
             for trial in trials:

@@ -11,7 +11,7 @@ from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Agreement
 from assembly_sim.model.arrays import arrays_of
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import cycle_time, whole_rounds
@@ -22,12 +22,12 @@ from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.sim.engines.rollout import (
     Policy,
     Sample,
-    luck_prices_under,
+    control_coefficients_under,
     roll_out,
     simulate,
 )
 from assembly_sim.sim.engines.seeds import Use, keys_for
-from assembly_sim.support.intervals import without_luck
+from assembly_sim.support.intervals import subtract_controls
 
 PILOT_REPLICATIONS = 120
 SIMPY_REPLICATIONS = 5
@@ -38,7 +38,7 @@ REPLAYED_OPERATIONS = 10_000
 
 
 @dataclass(frozen=True)
-class Bench:
+class Experiment:
     """A line, and how policies are tested on it."""
 
     spec: Line
@@ -51,7 +51,7 @@ class Bench:
     @classmethod
     def set_up(
         cls, spec: Line, line: LineArrays, settings: SimulationSettings, pilot: Policy
-    ) -> "Bench":
+    ) -> "Experiment":
         """What the settings leave open follows from the line, and from how noisy `pilot` is."""
         asked = protocol.asked_protocol(line, settings.eval)
         if settings.eval.replications is not None:
@@ -72,7 +72,7 @@ class Bench:
     def keys(self, count: int) -> Array:
         return keys_for(self.settings.seed, Use.TEST, range(count))
 
-    def with_replications(self, count: int) -> "Bench":
+    def with_replications(self, count: int) -> "Experiment":
         other = replace(self, protocol=replace(self.protocol, replications=count))
         other.prices.update(self.prices)
         return other
@@ -85,36 +85,36 @@ class Bench:
             self.line, policy, keys, self.protocol.span, settings.threads, settings.engine
         )
 
-    def evened(self, sample: Sample, like: Rule) -> Sample:
+    def variance_reduced(self, sample: Sample, like: Rule) -> Sample:
         """Less luck, if the protocol says so, at what that is worth under a rule `like` the
         policy. The prices come from other replications, so the mean is not biased.
         """
         if not self.protocol.less_luck:
             return sample
-        prices = self.luck_prices(like)
-        profit = without_luck(sample.profit, sample.luck, prices)
-        return replace(sample, profit=profit, windfall=(sample.luck * prices).sum(axis=2))
+        prices = self.control_coefficients(like)
+        profit = subtract_controls(sample.profit, sample.controls, prices)
+        return replace(sample, profit=profit, control_term=(sample.controls * prices).sum(axis=2))
 
-    def luck_prices(self, like: Rule) -> Array:
+    def control_coefficients(self, like: Rule) -> Array:
         if like not in self.prices:
             line, start = coarse(self.line), self.protocol.start
-            self.prices[like] = luck_prices_under(
+            self.prices[like] = control_coefficients_under(
                 line, RulePolicy(line, like), start, self.settings.threads
             )
         return self.prices[like]
 
-    def on_coarse_line(self) -> "Bench":
+    def on_coarse_line(self) -> "Experiment":
         """Itself, unless lives are so long that the line has one."""
         if (line := coarse(self.line)) is self.line:
             return self
         count = self.settings.eval.replications or COARSE_REPLICATIONS
         return replace(self, line=line, protocol=replace(self.protocol, replications=count))
 
-    def changed(self, spec: Line) -> "Bench":
+    def changed(self, spec: Line) -> "Experiment":
         """The same test, on a line with the same tasks and as many decisions."""
-        old, line = self.line.figures, arrays_of(spec, self.line.plans)
-        line.figures.review_interval = round(
-            old.review_interval * old.quantum / line.figures.quantum
+        old, line = self.line.parameters, arrays_of(spec, self.line.plans)
+        line.parameters.review_interval = round(
+            old.review_interval * old.quantum / line.parameters.quantum
         )
         return replace(self, spec=spec, line=coarse(line, old.lot))
 
@@ -144,13 +144,15 @@ class Bench:
         return kpis(self.spec, self.line, sample)
 
 
-def rough_test(bench: Bench, operations: float, replications: tuple[int, int]) -> Bench:
-    """Within so many operations, and between so many replications, whatever `bench` was asked."""
-    line, (fewest, most) = coarse(bench.line), replications
+def rough_test(
+    experiment: Experiment, operations: float, replications: tuple[int, int]
+) -> Experiment:
+    """Return a test within so many operations, and between so many replications."""
+    line, (fewest, most) = coarse(experiment.line), replications
     time = operations / len(line.stations) * cycle_time(line)
     usual = default_protocol(line)
-    protocol = replace(usual, less_luck=bench.protocol.less_luck).within(time / fewest)
+    protocol = replace(usual, less_luck=experiment.protocol.less_luck).within(time / fewest)
     count = int(np.clip(time // (protocol.warmup + protocol.horizon), fewest, most))
     protocol = replace(protocol, horizon=whole_rounds(line, protocol.horizon), replications=count)
-    settings = bench.settings.model_copy(update={"engine": "fast"})
-    return replace(bench, line=line, settings=settings, protocol=protocol)
+    settings = experiment.settings.model_copy(update={"engine": "fast"})
+    return replace(experiment, line=line, settings=settings, protocol=protocol)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.activities import has_failed, is_down
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, default_warmup, time_share, whole_rounds
 from assembly_sim.sim.core.dynamics.state import state_bytes
@@ -53,7 +53,7 @@ class DecisionLog(NamedTuple):
     crew_free: Array
     mix: Array
     base: Array
-    spell: Array
+    segment: Array
     lasted: Array
     """Until the next decision. Variants, and which stations are down, stay as they are so long."""
 
@@ -84,7 +84,7 @@ class Watcher(Policy):
         assert isinstance(engine, FastEngine)
         state, floors, line = engine.batch, engine.batch.floor, engine.line
         firsts, components = line.stations["first_machine"], np.arange(len(line.components))
-        while (asked := engine.asking()).any():
+        while (asked := engine.at_decision()).any():
             before = engine.known()
             engine.maintain(actions := self.jobs(engine))
             jobs, left = line.jobs[actions[asked, None]], state.machines["activity"][asked]
@@ -106,7 +106,7 @@ class Watcher(Policy):
                 crew_free=before.floor["free_crews"][asked] > 0,
                 mix=before.floor["mix"][asked],
                 base=floors["base"][asked],
-                spell=before.floor["spell"][asked],
+                segment=before.floor["segment"][asked],
                 lasted=(floors["now"] - before.floor["now"])[asked],
             )
             self.pages.append(page)
@@ -120,13 +120,13 @@ def decision_rate(line: LineArrays) -> float:
     wears = line.components["wears"]
     steps = (line.components["levels"] / line.components["life"])[wears].sum()
     readings = (1 / line.components["sense_every"]).sum()
-    own = (1 / line.figures.review_interval + steps / 2 + readings) * time_share(
-        line.spells, "open"
+    own = (1 / line.parameters.review_interval + steps / 2 + readings) * time_share(
+        line.segments, "open"
     )
-    return (own + len(line.spells) / line.figures.period) / line.figures.quantum
+    return (own + len(line.segments) / line.parameters.period) / line.parameters.quantum
 
 
-def brief_bench(test: Bench) -> Bench:
+def brief_experiment(test: Experiment) -> Experiment:
     """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
     line, full, rate = test.line, test.protocol, decision_rate(test.line)
     warmup = min(full.warmup, default_warmup(line) / 2, full.horizon)
@@ -137,18 +137,18 @@ def brief_bench(test: Bench) -> Bench:
     effort += len(line.stations) * OPERATION_EFFORT / cycle_time(line)
     count = max(FEWEST, int(EFFORT / (effort * (brief.warmup + brief.horizon))))
     settings = test.settings.model_copy(update={"engine": "fast"})
-    return Bench(
+    return Experiment(
         test.spec, line, settings, replace(brief, replications=min(count, full.replications))
     )
 
 
-def watch(bench: Bench, policy: Policy) -> tuple[DecisionLog, Engine]:
+def watch(experiment: Experiment, policy: Policy) -> tuple[DecisionLog, Engine]:
     """The policy's decisions on other random numbers than the test's, and the lines afterwards."""
-    brief, watcher = bench.protocol, Watcher(policy)
-    count = min(brief.replications, max(1, int(BATCH_BYTES // state_bytes(bench.line))))
+    brief, watcher = experiment.protocol, Watcher(policy)
+    count = min(brief.replications, max(1, int(BATCH_BYTES // state_bytes(experiment.line))))
     engine, keys = (
-        FastEngine(bench.line, count),
-        keys_for(bench.settings.seed, Use.SELECTION, range(count)),
+        FastEngine(experiment.line, count),
+        keys_for(experiment.settings.seed, Use.SELECTION, range(count)),
     )
     roll_out(engine, watcher, keys, 0, brief.warmup + brief.horizon, brief.start)
     return watcher.log(), engine

@@ -5,7 +5,7 @@ The local network tells its units apart by these. A policy stores those that it 
 
 import numpy as np
 
-from assembly_sim.model.figures import NONE, LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import machine_loads
 from assembly_sim.policies.rules.economics import money_scale
@@ -15,9 +15,9 @@ NEARNESS = 0.6
 """How an end of the line fades, from one station to the next."""
 
 
-def unit_figures(line: LineArrays) -> Array:
+def static_features_of(line: LineArrays) -> Array:
     """[C, 26] float32"""
-    components, whole = line.components[:], line.figures
+    components, whole = line.components[:], line.parameters
     s, machines = components["station"], line.machines[components["machine"]]
     service, overhaul, repair, inspection = (
         line.jobs[components[kind]] for kind in ("service", "overhaul", "repair", "inspection")

@@ -36,7 +36,7 @@ def try_plugin(settings: TrainSettings, shape: Shape) -> None:
         np.ones(ROWS, np.float32),
         np.zeros(ROWS, bool),
     )
-    luck = np.zeros((ROWS, shape.units, shape.lucks), np.float32)
+    controls = np.zeros((ROWS, shape.units, shape.control_count), np.float32)
     try:
         agent = kind(shape, learner, ROWS, 0, "cpu", network)
         scores, _ = agent.network(torch.from_numpy(rows))
@@ -44,7 +44,7 @@ def try_plugin(settings: TrainSettings, shape: Shape) -> None:
             raise ValueError(f"it returned {found}")
         for _ in range(learner.n_steps + 3):
             actions = agent.act(rows, legal, 0.0)
-            agent.remember(Step(rows, legal, actions, ones, ones / 2, luck, never, never))
+            agent.remember(Step(rows, legal, actions, ones, ones / 2, controls, never, never))
         agent.learn(0.0)
     except Exception as error:  # the code is the user's, and may raise anything
         raise InputError(

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from assembly_sim.agents.targets import masked
 from assembly_sim.io.output import writing
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.policies.features.naming import choice_names, feature_names
 from assembly_sim.policies.features.versions import (
     FLOW,
@@ -22,7 +22,7 @@ from assembly_sim.policies.features.versions import (
 )
 from assembly_sim.policies.features.views import JobView, PlanView, Role, View
 from assembly_sim.support.errors import InputError
-from assembly_sim.training.roles import Player
+from assembly_sim.training.roles import RoleNetwork
 from assembly_sim.training.trained import Trained
 
 
@@ -36,10 +36,10 @@ class Actor(nn.Module):
     shown: Tensor
     known: Tensor
 
-    def __init__(self, trained: Trained, line: LineArrays, player: Player) -> None:
+    def __init__(self, trained: Trained, line: LineArrays, role_network: RoleNetwork) -> None:
         super().__init__()
-        self.network, view = player.network, player.view
-        self.shape, self.margin = player.shape, player.margin
+        self.network, view = role_network.network, role_network.view
+        self.shape, self.margin = role_network.shape, role_network.margin
         plain = view.observe is view.features.observe and isinstance(view, JobView | PlanView)
         plain &= trained.features != TEXTBOOK_FEATURES
         self.environment = f"AssemblySim/{view.role.title()}-v1" if plain else None
@@ -105,8 +105,11 @@ class Actor(nn.Module):
 
 def actors_of(trained: Trained) -> dict[Role, Actor]:
     line = trained.arrays()
-    players = trained.policy(line).players
-    return {role: Actor(trained, line, player).eval() for role, player in players.items()}
+    role_networks = trained.policy(line).role_networks
+    return {
+        role: Actor(trained, line, role_network).eval()
+        for role, role_network in role_networks.items()
+    }
 
 
 def _marked(view: View, line: LineArrays, names: Collection[str], others: bool) -> Tensor:

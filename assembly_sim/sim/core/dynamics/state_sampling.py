@@ -10,10 +10,10 @@ import math
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER, REWORK, SETUP, STOPPED, is_idle
 from assembly_sim.model.beliefs import age_belief
-from assembly_sim.model.figures import NEVER, NONE, WORD, LineArrays
+from assembly_sim.model.parameters import NEVER, NONE, WORD, LineArrays
 from assembly_sim.model.routes import meeting, on_one_branch
 from assembly_sim.model.wear_laws import aged_rate
-from assembly_sim.sim.core.decisions.known import FINISHED, NO_PART, Known, KnownMachine
+from assembly_sim.sim.core.decisions.known import FINISHED, NO_PART, KnownMachine, KnownState
 from assembly_sim.sim.core.dynamics.activity import become, idleness
 from assembly_sim.sim.core.dynamics.draws import draw, draw_rest, lasting, uniform
 from assembly_sim.sim.core.dynamics.moves import replan
@@ -32,7 +32,7 @@ from assembly_sim.sim.core.dynamics.wear import (
 from assembly_sim.sim.core.dynamics.work import claim_tasks, has_worked, mark_finished
 
 
-def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
+def sample_state(line: LineArrays, known: KnownState, key: int, state: State) -> None:
     """Turn a prepared state into one that `known` describes, on the random streams of `key`.
 
     It waits at a decision, and its ledger starts at zero.
@@ -49,64 +49,64 @@ def imagine(line: LineArrays, known: Known, key: int, state: State) -> None:
             if known.plan[model][t] != state.plan[model][t]:
                 replan(line, state, model, t, known.plan[model][t])
     for c in range(len(state.components)):
-        imagine_component(line, known, state, c)
+        sample_component(line, known, state, c)
         for level in range(known.components[c].level + 1):
             state.reached[c][level] = known.reached[c][level]
         note(floor, "level", c, state.components[c].level, 0)
     for k in range(len(line.spares)):
-        imagine_spare(line, known, state, k)
+        sample_spare(line, known, state, k)
     sound = state.draft_loads  # as room for the chance that a part reaches each station unspoiled
     for s in range(len(state.stations)):
         sound[s] = 1.0
     for s in range(len(state.stations)):
-        leaving = imagine_station(line, known, state, s, sound[s])
+        leaving = sample_station(line, known, state, s, sound[s])
         if line.stations[s].next != NONE:
             sound[line.stations[s].next] *= leaving
     floor.first_touched, floor.last_touched = 0, len(state.stations) - 1
 
 
-def imagine_spare(line: LineArrays, known: Known, state: State, k: int) -> None:
-    figures, spare, floor = line.spares[k], state.spares[k], state.floor
+def sample_spare(line: LineArrays, known: KnownState, state: State, k: int) -> None:
+    parameters, spare, floor = line.spares[k], state.spares[k], state.floor
     spare.on_hand, spare.wanted, spare.counted = (
         known.spares[k].on_hand,
         known.spares[k].wanted,
         floor.now,
     )
-    for place in range(figures.first_order, figures.end_order):
+    for place in range(parameters.first_order, parameters.end_order):
         delivery, ordered = state.deliveries[place], known.ordered[place]
         if ordered < NEVER:
-            rest = draw_rest(figures.actual_lead_time, spare.stream, 1.0, floor.now - ordered)
+            rest = draw_rest(parameters.actual_lead_time, spare.stream, 1.0, floor.now - ordered)
             delivery.ordered, delivery.due = ordered, floor.now + max(1.0, rest)
             floor.delivery_due = min(floor.delivery_due, delivery.due)
 
 
-def imagine_level(line: LineArrays, known: Known, state: State, c: int) -> int:
+def sample_level(line: LineArrays, known: KnownState, state: State, c: int) -> int:
     """Of hidden wear. Where no belief is given, it is that of a new one, unread since."""
-    figures, component, belief, total = (
+    parameters, component, belief, total = (
         line.components[c],
         state.components[c],
         state.beliefs[c],
         0.0,
     )
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         belief[level] = known.beliefs[c][level]
         total += belief[level]
     if not total:
         belief[0], room = 1.0, state.beliefs[len(state.components)]
-        age_belief(figures, component.wear_rate, belief, room, known.components[c].run_time)
+        age_belief(parameters, component.wear_rate, belief, room, known.components[c].run_time)
     left = uniform(component.reading_stream)
-    for level in range(figures.levels):
+    for level in range(parameters.levels):
         left -= belief[level]
         if left < 0:
-            return level if component.shown < figures.levels else figures.levels
-    return max(component.shown, figures.levels - 1)
+            return level if component.shown < parameters.levels else parameters.levels
+    return max(component.shown, parameters.levels - 1)
 
 
-def imagine_component(line: LineArrays, known: Known, state: State, c: int) -> None:
+def sample_component(line: LineArrays, known: KnownState, state: State, c: int) -> None:
     """Its wear clock reads 0."""
-    figures, seen, component = line.components[c], known.components[c], state.components[c]
+    parameters, seen, component = line.components[c], known.components[c], state.components[c]
     component.level, component.services, component.jobs = seen.level, seen.services, seen.jobs
-    component.wear_rate = aged_rate(figures, seen.services)
+    component.wear_rate = aged_rate(parameters, seen.services)
     component.age_from, component.parts_from = -seen.run_time, -seen.parts
     component.serviced, component.overhauled = seen.serviced, seen.overhauled
     component.shown, component.inspected = seen.level, seen.inspected
@@ -114,29 +114,33 @@ def imagine_component(line: LineArrays, known: Known, state: State, c: int) -> N
     component.parts_looked, component.last_job = -seen.parts_since_look, seen.last_job
     component.service_from = -max(seen.run_since_service, seen.run_time)
     component.level_at_failure = component.shown_at_failure = seen.level_at_failure
-    component.sense_at = min(seen.to_sensing or NEVER, figures.sense_every)
-    set_reminder(figures, component, 0.0)
-    if figures.hidden:
-        component.level = imagine_level(line, known, state, c)
+    component.sense_at = min(seen.to_sensing or NEVER, parameters.sense_every)
+    set_reminder(parameters, component, 0.0)
+    if parameters.hidden:
+        component.level = sample_level(line, known, state, c)
     component.base_age = seen.effective_age - component.wear_rate * seen.run_time
-    if not figures.wears:
+    if not parameters.wears:
         return
-    await_shock(figures, component, 0.0)
-    if component.level < figures.levels:
-        draw_life(figures, component, -(seen.run_time % figures.tick) if figures.tick else 0.0)
-        await_sudden_failure(figures, component, line.jobs[seen.last_job].actual_fault, 0.0)
+    await_shock(parameters, component, 0.0)
+    if component.level < parameters.levels:
+        draw_life(
+            parameters, component, -(seen.run_time % parameters.tick) if parameters.tick else 0.0
+        )
+        await_sudden_failure(parameters, component, line.jobs[seen.last_job].actual_fault, 0.0)
 
 
-def imagine_station(line: LineArrays, known: Known, state: State, s: int, sound: float) -> float:
+def sample_station(
+    line: LineArrays, known: KnownState, state: State, s: int, sound: float
+) -> float:
     """`sound` is the chance that a part arrives unspoiled. Returns that of one that leaves."""
     state.stations[s].variant = known.stations[s].variant
     first, end, leaving = line.stations[s].first_machine, line.stations[s].end_machine, 0.0
     for m in range(first, end):
-        leaving += sound * (1 - imagine_machine(line, known.machines[m], state, m, sound))
+        leaving += sound * (1 - sample_machine(line, known.machines[m], state, m, sound))
     leaving = 1.0 if line.stations[s].reworks else leaving / (end - first)
     buffer, seen = state.buffers[s], known.buffers[s]
     for left in range(seen.parts, 0, -1):
-        p = imagine_part(line, state, s, True, leaving)
+        p = sample_part(line, state, s, True, leaving)
         behind = math.floor((seen.backlog - buffer.backlog) / left)
         match_work(line, state, s, p, line.work_by[state.parts[p].model][s] - behind)
         send_on(line, state, s, p)
@@ -144,7 +148,7 @@ def imagine_station(line: LineArrays, known: Known, state: State, s: int, sound:
     return leaving
 
 
-def imagine_machine(
+def sample_machine(
     line: LineArrays, seen: KnownMachine, state: State, m: int, sound: float
 ) -> float:
     """Returns the chance that it spoils a part."""
@@ -153,17 +157,17 @@ def imagine_machine(
     if seen.content != NO_PART:
         finished, mending = seen.content == FINISHED, seen.activity == REWORK
         sound = 1.0 if finished and line.stations[s].reworks else sound * (1 - finished * chance)
-        machine.part = imagine_part(line, state, s, finished or mending, sound * (not mending))
+        machine.part = sample_part(line, state, s, finished or mending, sound * (not mending))
         machine.model = state.parts[machine.part].model
         if finished:
             mark_finished(state, s, m)
         elif mending:
-            imagine_rework(line, seen, state, m)
+            sample_rework(line, seen, state, m)
         elif seen.setup_left:
             machine.stage, machine.setup_end = SETUP, open_time(state.floor) + seen.setup_left
         else:
-            machine.spoiling = uniform(machine.scrap_stream) < chance * (line.figures.lot == 1)
-            imagine_operation(line, seen, state, m, factor)
+            machine.spoiling = uniform(machine.scrap_stream) < chance * (line.parameters.lot == 1)
+            sample_operation(line, seen, state, m, factor)
     if seen.activity == STOPPED:
         row = line.machines[m].first_stop
         machine.work_due = now + lasting(draw(line.stops[row].lasts, state.stops[row].stream))
@@ -174,7 +178,7 @@ def imagine_machine(
     elif seen.activity == CHANGEOVER:
         machine.work_due = now + seen.changeover_left
     if seen.job != WAIT:
-        imagine_job(line, seen, state, machine)
+        sample_job(line, seen, state, machine)
     machine.job_ended = now if seen.visited else -NEVER
     machine.changeover_owed = seen.changeover_owed
     follow_wear(line, state, m)
@@ -183,7 +187,7 @@ def imagine_machine(
     return chance
 
 
-def imagine_job(line: LineArrays, seen: KnownMachine, state: State, machine: MachineState) -> None:
+def sample_job(line: LineArrays, seen: KnownMachine, state: State, machine: MachineState) -> None:
     """Access is taken to come first, and to last its mean time."""
     passed, stream = seen.time_in_job - seen.job_access, state.jobs[seen.job].time_stream
     rest = draw_rest(line.jobs[seen.job].actual_time, stream, 1.0, max(0.0, passed))
@@ -194,7 +198,7 @@ def imagine_job(line: LineArrays, seen: KnownMachine, state: State, machine: Mac
         machine.job_due = state.floor.now + machine.job_left
 
 
-def imagine_operation(
+def sample_operation(
     line: LineArrays, seen: KnownMachine, state: State, m: int, factor: float
 ) -> None:
     machine, s = state.machines[m], line.machines[m].station
@@ -205,14 +209,14 @@ def imagine_operation(
     machine.work_time = seen.time_on_part + machine.work_left
 
 
-def imagine_rework(line: LineArrays, seen: KnownMachine, state: State, m: int) -> None:
+def sample_rework(line: LineArrays, seen: KnownMachine, state: State, m: int) -> None:
     machine, time = state.machines[m], line.stations[line.machines[m].station].rework_time
     machine.stage = REWORK
     machine.work_left = max(1.0, draw_rest(time, machine.rework_stream, 1.0, seen.time_on_part))
     machine.work_time = seen.time_on_part + machine.work_left
 
 
-def imagine_part(line: LineArrays, state: State, s: int, finished: bool, sound: float) -> int:
+def sample_part(line: LineArrays, state: State, s: int, finished: bool, sound: float) -> int:
     """A part that has had the plan's tasks upstream of station s, and if `finished` there too."""
     p = launch(line, state, s)
     part = state.parts[p]

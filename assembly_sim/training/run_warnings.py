@@ -4,7 +4,7 @@ import math
 
 from assembly_sim.agents.soap import WIDEST
 from assembly_sim.balancing.plans import home_arrays
-from assembly_sim.evaluation.cautions import Work, cautions_before
+from assembly_sim.evaluation.run_warnings import Work, warnings_before
 from assembly_sim.io.runs.results import LEARNED, Scores
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.spec import Line
@@ -12,7 +12,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import Interval, half_width
-from assembly_sim.training.own_parts import try_plugin
+from assembly_sim.training.plugin_parts import try_plugin
 from assembly_sim.training.roles import shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import learning_roles, sizes_for
@@ -24,7 +24,7 @@ MOST_NUMBERS = 100e6
 """In an agent's batch, its rows under way and its first layer together: more need over 4 GB."""
 
 
-def training_cautions(spec: Line, settings: TrainSettings) -> list[str]:
+def training_warnings(spec: Line, settings: TrainSettings) -> list[str]:
     """The warnings. Raises InputError for a run that cannot fit or end."""
     line = home_arrays(spec)
     sizes, roles, learner = (
@@ -59,10 +59,10 @@ def training_cautions(spec: Line, settings: TrainSettings) -> list[str]:
     if learner.optimizer == "soap" and widest > WIDEST:
         found.append(f"SOAP trains layers of more than {WIDEST} inputs or outputs as Adam would.")
     work = Work(tunes=True, agents=bool(roles), training_decisions=sizes.steps * sizes.lines)
-    return cautions_before(spec, line, settings, work) + found
+    return warnings_before(spec, line, settings, work) + found
 
 
-def coarse_cautions(results: Scores, coarse_gain: Interval, rule: Rule) -> list[str]:
+def coarse_warnings(results: Scores, coarse_gain: Interval, rule: Rule) -> list[str]:
     """A warning if the agents' lead over `rule`, or its profit, differs on the real line."""
     rates = {name: one["profit_rate"]["mean"] for name, one in results["policies"].items()}
     real, level = rates[rule.name], results["validation"]["best_rule_profit_rate"]

@@ -7,7 +7,7 @@ intervals very nearly true.
 import math
 from collections.abc import Hashable, Iterator, Mapping
 
-from assembly_sim.evaluation.bench import Bench
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.protocol import FEWEST, PLANT_REPLICATIONS, PRECISION
 from assembly_sim.io.runs.results import LEARNED, PRACTICE_RULE
 from assembly_sim.model.records import Array
@@ -22,27 +22,30 @@ best rule earns over the worst."""
 
 
 def settled_test(
-    bench: Bench, policies: Mapping[str, Policy], rules: Mapping[str, Rule], progress: Progress
-) -> tuple[Bench, dict[str, Sample]]:
+    experiment: Experiment,
+    policies: Mapping[str, Policy],
+    rules: Mapping[str, Rule],
+    progress: Progress,
+) -> tuple[Experiment, dict[str, Sample]]:
     """The test as it was taken, and each policy's sample, less luck if the protocol says so.
 
-    A stated number of replications is kept to. Otherwise that of `bench` is the most.
+    A stated number of replications is kept to. Otherwise that of `experiment` is the most.
     """
-    most, raw = bench.protocol.replications, dict[str, Sample]()
-    fewest = PLANT_REPLICATIONS[0] if bench.protocol.less_luck else FEWEST
-    done, count = 0, bench.settings.eval.replications or min(most, fewest)
+    most, raw = experiment.protocol.replications, dict[str, Sample]()
+    fewest = PLANT_REPLICATIONS[0] if experiment.protocol.less_luck else FEWEST
+    done, count = 0, experiment.settings.eval.replications or min(most, fewest)
     progress.begin("Testing", most * len(policies))
     while True:
         simulated: dict[Hashable, Sample] = {}
         for number, (name, policy) in enumerate(policies.items(), 1):
             if policy.decider not in simulated:
-                simulated[policy.decider] = bench.test(policy, range(done, count))
+                simulated[policy.decider] = experiment.test(policy, range(done, count))
             new = simulated[policy.decider]
             raw[name] = Sample.joined([raw[name], new]) if done else new
             progress.reach(done * len(policies) + number * (count - done))
-        samples = _evened(bench, raw, rules)
+        samples = _variance_reduced(experiment, raw, rules)
         if count >= most or (wanted := count * max(_shortfalls(samples, rules)) ** 2) <= count:
-            return bench.with_replications(count), samples
+            return experiment.with_replications(count), samples
         done, count = count, math.ceil(min(most, 4 * count, max(1.2 * wanted, 1.25 * count)))
 
 
@@ -50,12 +53,17 @@ def best_rule_in(samples: Mapping[str, Sample], rules: Mapping[str, Rule]) -> st
     return max(rules, key=lambda name: samples[name].profit.mean())
 
 
-def _evened(
-    bench: Bench, samples: dict[str, Sample], rules: Mapping[str, Rule]
+def _variance_reduced(
+    experiment: Experiment, samples: dict[str, Sample], rules: Mapping[str, Rule]
 ) -> dict[str, Sample]:
-    evened = {name: bench.evened(samples[name], rule) for name, rule in rules.items()}
-    like = rules[best_rule_in(evened, rules)]
-    return {name: evened.get(name) or bench.evened(one, like) for name, one in samples.items()}
+    variance_reduced = {
+        name: experiment.variance_reduced(samples[name], rule) for name, rule in rules.items()
+    }
+    like = rules[best_rule_in(variance_reduced, rules)]
+    return {
+        name: variance_reduced.get(name) or experiment.variance_reduced(one, like)
+        for name, one in samples.items()
+    }
 
 
 def _shortfalls(samples: Mapping[str, Sample], rules: Mapping[str, Rule]) -> Iterator[float]:

@@ -6,12 +6,12 @@ from typing import Any, get_args
 import numpy as np
 
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.variants import EASE, RELIEVE
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import COVERS, base_of
 from assembly_sim.policies.rules.rule import OCCASIONS, PRIORITIES, Cover, Rule
-from assembly_sim.policies.rules.search import Dial
+from assembly_sim.policies.rules.search import SearchParameter
 
 STEPS = 8
 """The most that a dial turns either way."""
@@ -23,13 +23,13 @@ TIMES = ("ages", "intervals", "inspect_every", "inspect_doubt")
 OVERHAULS_AFTER = (0, 1, 2, 3, 5, 8, 13)
 
 
-def dials_of(line: LineArrays, rule: Rule, fixed: Collection[str]) -> list[Dial]:
+def search_space_of(line: LineArrays, rule: Rule, fixed: Collection[str]) -> list[SearchParameter]:
     """One for each figure that the rule uses and that can matter on this line."""
-    dials = [*_of_components(line, rule), *_of_covers(line, rule), *_of_line(line, rule)]
-    return [dial for dial in dials if dial.field not in fixed]
+    search_space = [*_of_components(line, rule), *_of_covers(line, rule), *_of_line(line, rule)]
+    return [parameter for parameter in search_space if parameter.field not in fixed]
 
 
-def _of_components(line: LineArrays, rule: Rule) -> Iterator[Dial]:
+def _of_components(line: LineArrays, rule: Rule) -> Iterator[SearchParameter]:
     types, offered = component_types(line), line.jobs["offered"]
     usual = as_planner(rule).due if rule.prices else None
     reliefs: Any = line.offered[base_of(line, rule), [RELIEVE, EASE]].any(axis=0)
@@ -47,7 +47,7 @@ def _of_components(line: LineArrays, rule: Rule) -> Iterator[Dial]:
             if field in LEVELS or (field in OCCASIONS and not is_smooth):
                 step = max(1, top // 16)
                 levels = np.clip(entries[k] + step * np.arange(-STEPS, STEPS + 1), 1, top)
-                yield _dial(field, k, np.unique(levels).tolist(), entries[k])
+                yield _search_parameter(field, k, np.unique(levels).tolist(), entries[k])
                 continue
             factor = FACTORS.get(field, READING_FACTOR)
             if field == "haste" and usual and not is_smooth:  # about half a level
@@ -55,23 +55,25 @@ def _of_components(line: LineArrays, rule: Rule) -> Iterator[Dial]:
             values = entries[k] * factor ** np.arange(-STEPS, STEPS + 1)
             rounded = [float(f"{value:.3g}") for value in values]
             rounded[STEPS] = entries[k]
-            yield Dial(field, k, tuple(rounded), STEPS)
+            yield SearchParameter(field, k, tuple(rounded), STEPS)
         if rule.overhaul_after and offered[one["overhaul"]] and offered[one["service"]]:
-            yield _dial("overhaul_after", k, OVERHAULS_AFTER, rule.overhaul_after[k])
+            yield _search_parameter("overhaul_after", k, OVERHAULS_AFTER, rule.overhaul_after[k])
 
 
-def _of_covers(line: LineArrays, rule: Rule) -> Iterator[Dial]:
+def _of_covers(line: LineArrays, rule: Rule) -> Iterator[SearchParameter]:
     offered = line.offered[base_of(line, rule)]
     for field in ("cover_repairs", "cover_services"):
         for s, cover in enumerate(getattr(rule, field) or ()):
             covers = [one for one in get_args(Cover) if one == "none" or offered[COVERS[one], s]]
-            yield _dial(field, s, covers, cover if cover in covers else covers[-1], False)
+            yield _search_parameter(
+                field, s, covers, cover if cover in covers else covers[-1], False
+            )
 
 
-def _of_line(line: LineArrays, rule: Rule) -> Iterator[Dial]:
+def _of_line(line: LineArrays, rule: Rule) -> Iterator[SearchParameter]:
     options: dict[str, Sequence[Any]] = {}
     if line.components["wears"].sum() > 1:
-        yield _dial("priority", None, PRIORITIES, rule.priority, False)
+        yield _search_parameter("priority", None, PRIORITIES, rule.priority, False)
     if rule.relieve_levels:
         options["relieve_by"] = ("ease", "relieve")
     if rule.early_levels or rule.when_idle:
@@ -86,28 +88,30 @@ def _of_line(line: LineArrays, rule: Rule) -> Iterator[Dial]:
         ]
     if rule.due and line.stations["machines"].max() > 1:
         options |= dict.fromkeys(("one_at_a_time", "keep_last_machine"), (False, True))
-    if rule.when_idle and line.figures.order_gap["mean"]:  # type: ignore[index]
-        counts = {int(share * line.figures.backlog) for share in (0, 0.1, 0.25, 0.5, 0.75)}
+    if rule.when_idle and line.parameters.order_gap["mean"]:  # type: ignore[index]
+        counts = {int(share * line.parameters.backlog) for share in (0, 0.1, 0.25, 0.5, 0.75)}
         options["few_orders"] = (None, *sorted(counts))
     if rule.greedy_gain is not None:
         options["greedy_gain"] = (0.0003, 0.001, 0.003, 0.008, 0.02, 0.06)
         options |= {"greedy_by_model": (0, 0.5, 1), "greedy_heeds_wear": (False, True)}
     for field, settings in options.items():
-        yield _dial(field, None, settings, getattr(rule, field))
+        yield _search_parameter(field, None, settings, getattr(rule, field))
     for k, kept in enumerate(rule.spares_kept or ()):
-        yield _dial("spares_kept", k, (0, 1), kept)
+        yield _search_parameter("spares_kept", k, (0, 1), kept)
 
 
 def window_gap(line: LineArrays) -> float:
     """The mean open time between two windows."""
-    window = line.spells["window"]
+    window = line.segments["window"]
     count = max(1, (window & ~np.roll(window, 1)).sum())
-    return float(line.spells["length"][line.spells["open"]].sum() * line.figures.quantum / count)
+    return float(
+        line.segments["length"][line.segments["open"]].sum() * line.parameters.quantum / count
+    )
 
 
-def _dial(
+def _search_parameter(
     field: str, place: int | None, settings: Sequence[Any], own: Any, is_ordered: bool = True
-) -> Dial:
+) -> SearchParameter:
     """A setting that the user has fixed may be none of those on offer."""
     settings = tuple(settings) if own in settings else (own,)
-    return Dial(field, place, settings, settings.index(own), is_ordered)
+    return SearchParameter(field, place, settings, settings.index(own), is_ordered)

@@ -29,7 +29,7 @@ WORD = 62
 """Tasks to a word in a set of tasks: few enough that no word is ever negative."""
 
 
-class DistributionFigures:
+class DistributionParameters:
     """A draw is `scale` times a variate of this kind."""
 
     kind: int
@@ -41,13 +41,13 @@ class DistributionFigures:
     mode: float
 
 
-class StationFigures:
+class StationParameters:
     """A place in the flow. Its machines, and their components, run from `first_` up to `end_`."""
 
     first_machine: int
     end_machine: int
     first_component: int
-    task_time: DistributionFigures
+    task_time: DistributionParameters
     machines: int
     home_load: float
     """A part's mean time in one of its machines."""
@@ -69,17 +69,17 @@ class StationFigures:
     setups: int
     """Its row in the line's `setups`, or NONE."""
     reworks: bool
-    rework_time: DistributionFigures
+    rework_time: DistributionParameters
     rework_cost: float
     rework_success: float
 
 
-class BufferFigures:
+class BufferParameters:
     places: int
     """0 after the last station, which is never blocked."""
 
 
-class MachineFigures:
+class MachineParameters:
     """What holds a part and works on it."""
 
     station: int
@@ -87,9 +87,9 @@ class MachineFigures:
     end_component: int
     first_stop: int
     end_stop: int
-    access: DistributionFigures
+    access: DistributionParameters
     access_cost: float
-    actual_access: DistributionFigures
+    actual_access: DistributionParameters
     actual_access_cost: float
     waste: float
     """The chance that it spoils a part when new."""
@@ -103,15 +103,15 @@ class MachineFigures:
     """One that lasts so long calls for a decision, since a job could run beside it."""
 
 
-class StopFigures:
+class StopParameters:
     """A kind of short stop, on one machine."""
 
-    between: DistributionFigures
-    lasts: DistributionFigures
+    between: DistributionParameters
+    lasts: DistributionParameters
     on_open_clock: bool
 
 
-class LifeFigures:
+class LifeParameters:
     """Those of a component's figures that say how fast it wears, and what that does."""
 
     wears: bool
@@ -129,7 +129,7 @@ class LifeFigures:
     stays: Annotated[list[float], (np.float64, FINE_LEVELS + 1)]
 
 
-class ComponentFigures:
+class ComponentParameters:
     """What wears and gets jobs. A machine that never wears has one all the same."""
 
     station: int
@@ -181,18 +181,18 @@ class ComponentFigures:
     repair: int
     overhaul: int
     inspection: int
-    actual: LifeFigures
+    actual: LifeParameters
     stays: Annotated[list[float], (np.float64, FINE_LEVELS + 1)]
 
 
-class FaultFigures:
+class FaultParameters:
     """The chance that a job plants a fault, and the fault's mean life on the wear clock."""
 
     chance: float
     life: float
 
 
-class JobFigures:
+class JobParameters:
     """Something that a crew can do. Maintenance's action is a job's row; row 0 is to wait."""
 
     machine: int
@@ -202,19 +202,19 @@ class JobFigures:
     offered: bool
     stops: bool
     """Or else the machine works on, and keeps its own activity."""
-    time: DistributionFigures
+    time: DistributionParameters
     cost: float
     """Paid at the start; for a repair, at the failure."""
-    fault: FaultFigures
-    actual_time: DistributionFigures
+    fault: FaultParameters
+    actual_time: DistributionParameters
     actual_cost: float
-    actual_fault: FaultFigures
+    actual_fault: FaultParameters
 
 
-class SpareFigures:
+class SpareParameters:
     stock: int
-    lead_time: DistributionFigures
-    actual_lead_time: DistributionFigures
+    lead_time: DistributionParameters
+    actual_lead_time: DistributionParameters
     holding: float
     """Of one, for a quantum."""
     first_order: int
@@ -222,7 +222,7 @@ class SpareFigures:
     end_order: int
 
 
-class PracticeFigures:
+class PracticeParameters:
     """A job of today's practice. It falls due at the first of `every` to `level` to be reached."""
 
     job: int
@@ -234,7 +234,7 @@ class PracticeFigures:
     required: bool
 
 
-class SpellFigures:
+class SegmentParameters:
     """A stretch of the calendar in which nothing changes. The last four count from its end."""
 
     length: float
@@ -244,7 +244,7 @@ class SpellFigures:
     crews: int
     cost_factor: float
     window_passed: float
-    """How long its window had lasted when the spell began."""
+    """How long its window had lasted when the segment began."""
     goes_on: float
     """How long the line stays open, or closed."""
     window_goes_on: float
@@ -253,12 +253,12 @@ class SpellFigures:
     open_to_window: float
 
 
-class ModelFigures:
+class ModelParameters:
     value: float
     tasks: int
 
 
-class TaskFigures:
+class TaskParameters:
     time: float
     away_time: float
     home: int
@@ -269,7 +269,7 @@ class TaskFigures:
     links_to: int
 
 
-class LineFigures:
+class LineParameters:
     quantum: float
     """In the time unit of the line file."""
     cycle: float
@@ -292,7 +292,7 @@ class LineFigures:
     """The most that are ever on duty."""
     period: float
     """After which the calendar repeats; NEVER without one."""
-    order_gap: DistributionFigures
+    order_gap: DistributionParameters
     """Of mean 0 where there is always an order."""
     backlog: int
     pallets: int
@@ -313,20 +313,20 @@ class LineFigures:
 class LineArrays(NamedTuple):
     """A line of S stations and M models of up to T tasks. A set of tasks takes W words."""
 
-    figures: LineFigures
-    stations: Rows[StationFigures]
-    buffers: Rows[BufferFigures]
-    machines: Rows[MachineFigures]
-    components: Rows[ComponentFigures]
-    jobs: Rows[JobFigures]
-    stops: Rows[StopFigures]
-    spells: Rows[SpellFigures]
-    practice: Rows[PracticeFigures]
-    spares: Rows[SpareFigures]
-    models: Rows[ModelFigures]
+    parameters: LineParameters
+    stations: Rows[StationParameters]
+    buffers: Rows[BufferParameters]
+    machines: Rows[MachineParameters]
+    components: Rows[ComponentParameters]
+    jobs: Rows[JobParameters]
+    stops: Rows[StopParameters]
+    segments: Rows[SegmentParameters]
+    practice: Rows[PracticeParameters]
+    spares: Rows[SpareParameters]
+    models: Rows[ModelParameters]
     mixes: Array  # [mixes, M] shares; row 0 is the line's `models`
     mix_yields: Array  # [mixes] how far each mix's value per time lies above the campaigns' mean
-    tasks: Rows[Rows[TaskFigures]]  # [M, T] each model's own tasks in precedence order
+    tasks: Rows[Rows[TaskParameters]]  # [M, T] each model's own tasks in precedence order
     links: Rows[int]
     setups: Array  # [stations that have any, M, M] the time from one model to another
     work_by: Array  # [M, S] the home time of the tasks whose home is this station or upstream

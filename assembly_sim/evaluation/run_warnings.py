@@ -12,8 +12,8 @@ from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Comparison, Scores
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.equipment import JOB_KEYS
-from assembly_sim.model.figures import LineArrays
 from assembly_sim.model.members import members_of
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import to_plain
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
@@ -47,7 +47,7 @@ class Work(NamedTuple):
     training_decisions: int = 0
 
 
-def cautions_before(
+def warnings_before(
     spec: Line, line: LineArrays, settings: SimulationSettings, work: Work
 ) -> list[str]:
     """The warnings. Raises InputError for work that would never end."""
@@ -158,24 +158,24 @@ def _variations(station: Station) -> Iterator[float]:
 def _duration(
     line: LineArrays, settings: SimulationSettings, protocol: Protocol, work: Work
 ) -> Iterator[str]:
-    figures, stations, wearing = (
-        line.figures,
+    parameters, stations, wearing = (
+        line.parameters,
         len(line.stations),
         line.components[line.components["wears"]],
     )
     rates = {
-        "review_interval": 1 / figures.review_interval,
+        "review_interval": 1 / parameters.review_interval,
         "the stations' wear": (wearing["levels"] / wearing["life"] + wearing["shock"]).sum(),
         "wear.random": wearing["random_rate"].sum(),
-        "campaigns.mean_length": 1 / (figures.campaign_length or math.inf),
+        "campaigns.mean_length": 1 / (parameters.campaign_length or math.inf),
         "the stops' mtbf": (2 / line.stops["between"]["mean"]).sum(),
         "the sensors' every": (1 / wearing["sense_every"]).sum(),
-        "release.every": 1 / (to_plain(figures.order_gap).mean or math.inf),
-        "the calendar": len(line.spells) / figures.period,
+        "release.every": 1 / (to_plain(parameters.order_gap).mean or math.inf),
+        "the calendar": len(line.segments) / parameters.period,
         "the practice": (1 / np.minimum(line.practice["every"], line.practice["after"])).sum(),
     }
-    events = sum(rates.values()) * figures.pace
-    decisions = events - (rates["the stops' mtbf"] + rates["release.every"]) * figures.pace
+    events = sum(rates.values()) * parameters.pace
+    decisions = events - (rates["the stops' mtbf"] + rates["release.every"]) * parameters.pace
     a_cycle = stations * OPERATION_SECONDS + events * (3 + stations) * EVENT_SECONDS
     cycles = protocol.replications * (protocol.warmup + protocol.horizon) / cycle_time(line)
     slowness = SIMPY_FACTOR if settings.engine == "simpy" else 1
@@ -192,7 +192,7 @@ def _duration(
     remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
     if events > 10 * stations:
         cause = max(rates, key=rates.__getitem__)
-        remedy = f"Check {cause}, which makes {rates[cause] * figures.pace:,.0f} events a cycle"
+        remedy = f"Check {cause}, which makes {rates[cause] * parameters.pace:,.0f} events a cycle"
     text = f"This run would take some {float(f'{hours:.1g}'):,.0f} hours. {remedy}"
     if hours > HOPELESS:
         raise InputError(text)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.model.figures import LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import cycle_time, default_warmup, whole_rounds
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.trials import seconds_of
 from assembly_sim.sim.engines.coarse import coarse
-from assembly_sim.sim.engines.rollout import Sample, luck_by_type, simulate
+from assembly_sim.sim.engines.rollout import Sample, controls_by_type, simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import Interval, mean_interval
 
@@ -20,23 +20,23 @@ REPLICATIONS = 16, 400
 WARMUPS_A_HORIZON = 5
 
 
-class Running(NamedTuple):
+class LineUnderRule(NamedTuple):
     """A line under its rule."""
 
     line: LineArrays
     rule: Rule
-    luck_prices: Array
+    control_coefficients: Array
     """[K, LUCKS] what luck is worth under it, from replications of their own."""
 
 
-class Scale:
+class PairedComparison:
     """Each weighing takes about so many `seconds`. With a `lot` above 1 it is on the coarse line.
 
     Scales with another `number` meet other random numbers.
     """
 
     def __init__(
-        self, base: Running, seconds: float, lot: int, number: int, seed: int, threads: int
+        self, base: LineUnderRule, seconds: float, lot: int, number: int, seed: int, threads: int
     ) -> None:
         self.base, self.lot, self.threads = base, lot, threads
         line, first = coarse(base.line, lot), (number + 1) * 10**7
@@ -49,7 +49,7 @@ class Scale:
         count = np.clip(seconds / a_time / (self.warmup + self.horizon), *REPLICATIONS)
         self.keys = keys_for(seed, Use.TEST, range(first, first + int(count)))
 
-    def sample(self, running: Running) -> Sample:
+    def sample(self, running: LineUnderRule) -> Sample:
         line, span = coarse(running.line, self.lot), (self.warmup, self.horizon, "worn")
         return simulate(line, RulePolicy(line, running.rule), self.keys, span, self.threads)  # type: ignore[arg-type]
 
@@ -61,12 +61,14 @@ class Scale:
     def base_rates(self) -> Array:
         return _rates(self.base, self.base_sample)
 
-    def gain(self, other: Running, stretch: float) -> Interval:
+    def gain(self, other: LineUnderRule, stretch: float) -> Interval:
         """What `other` earns more in a stretch of time."""
         return mean_interval((_rates(other, self.sample(other)) - self.base_rates) * stretch)
 
 
-def _rates(running: Running, sample: Sample) -> Array:
+def _rates(running: LineUnderRule, sample: Sample) -> Array:
     """Of profit, less luck."""
-    windfall = (luck_by_type(running.line, sample) * running.luck_prices).sum(axis=(1, 2))
-    return (sample.profit - windfall) / sample.horizon
+    control_term = (controls_by_type(running.line, sample) * running.control_coefficients).sum(
+        axis=(1, 2)
+    )
+    return (sample.profit - control_term) / sample.horizon

@@ -2,14 +2,14 @@
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER
-from assembly_sim.model.beliefs import age_belief, be_sure, mean_and_doubt
-from assembly_sim.model.figures import NEVER, NONE, LineArrays
+from assembly_sim.model.beliefs import age_belief, be_sure, mean_and_deviation
+from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.sim.core.decisions.known import (
     FINISHED,
     NO_PART,
     UNFINISHED,
-    Known,
     KnownMachine,
+    KnownState,
     KnownStation,
 )
 from assembly_sim.sim.core.dynamics.activity import is_station_down, wear_clock
@@ -19,12 +19,12 @@ from assembly_sim.sim.core.dynamics.wear import age_at
 from assembly_sim.sim.core.dynamics.work import setup_left, time_worked
 
 
-def know(line: LineArrays, state: State, known: Known) -> None:
+def observe_state(line: LineArrays, state: State, known: KnownState) -> None:
     """Bring `known`, which shares its plan and its history of levels with `state`, up to now."""
     floor, seen = state.floor, known.floor
     seen.now, seen.free_crews = floor.now, floor.free_crews
     seen.base, seen.mix = floor.base, floor.mix
-    seen.spell, seen.spell_left = floor.spell, floor.spell_due - floor.now
+    seen.segment, seen.segment_left = floor.segment, floor.segment_due - floor.now
     seen.orders, seen.hold_left = floor.orders, max(0.0, floor.held_until - floor.now)
     for s in range(len(state.stations)):
         know_station(line, state, s, known.stations[s])
@@ -39,7 +39,7 @@ def know(line: LineArrays, state: State, known: Known) -> None:
         know_spare(line, state, known, k)
 
 
-def know_spare(line: LineArrays, state: State, known: Known, k: int) -> None:
+def know_spare(line: LineArrays, state: State, known: KnownState, k: int) -> None:
     known.spares[k].on_hand = state.spares[k].on_hand
     known.spares[k].wanted = state.spares[k].wanted
     for place in range(line.spares[k].first_order, line.spares[k].end_order):
@@ -47,17 +47,17 @@ def know_spare(line: LineArrays, state: State, known: Known, k: int) -> None:
         known.ordered[place] = delivery.ordered if delivery.due < NEVER else NEVER
 
 
-def know_belief(line: LineArrays, state: State, known: Known, c: int, span: float) -> None:
+def know_belief(line: LineArrays, state: State, known: KnownState, c: int, span: float) -> None:
     """That of a component which has failed is all zeros."""
-    figures, seen, belief = line.components[c], known.components[c], known.beliefs[c]
-    for level in range(figures.levels):
-        belief[level] = state.beliefs[c][level] * (seen.level < figures.levels)
+    parameters, seen, belief = line.components[c], known.components[c], known.beliefs[c]
+    for level in range(parameters.levels):
+        belief[level] = state.beliefs[c][level] * (seen.level < parameters.levels)
     seen.doubt = 0.0
-    if seen.level < figures.levels:
+    if seen.level < parameters.levels:
         room = known.beliefs[len(known.components)]
-        age_belief(figures, state.components[c].wear_rate, belief, room, span)
-        seen.expected, seen.doubt = mean_and_doubt(figures, belief)
-        be_sure(figures, room, NONE)
+        age_belief(parameters, state.components[c].wear_rate, belief, room, span)
+        seen.expected, seen.doubt = mean_and_deviation(parameters, belief)
+        be_sure(parameters, room, NONE)
 
 
 def know_station(line: LineArrays, state: State, s: int, seen: KnownStation) -> None:
@@ -80,10 +80,10 @@ def know_machine(machine: MachineState, now: float, seen: KnownMachine) -> None:
     seen.job_access = 0.0 if machine.job == WAIT else machine.job_access
 
 
-def know_component(line: LineArrays, state: State, known: Known, c: int) -> None:
-    figures, component, seen = line.components[c], state.components[c], known.components[c]
-    machine = state.machines[figures.machine]
-    run = wear_clock(figures, machine, state.floor.now)
+def know_component(line: LineArrays, state: State, known: KnownState, c: int) -> None:
+    parameters, component, seen = line.components[c], state.components[c], known.components[c]
+    machine = state.machines[parameters.machine]
+    run = wear_clock(parameters, machine, state.floor.now)
     seen.expected = component.shown
     seen.level, seen.services, seen.jobs = component.shown, component.services, component.jobs
     seen.run_time, seen.effective_age = run - component.age_from, age_at(component, run)
@@ -94,5 +94,5 @@ def know_component(line: LineArrays, state: State, known: Known, c: int) -> None
     seen.serviced, seen.overhauled = component.serviced, component.overhauled
     seen.inspected, seen.to_sensing = component.inspected, component.sense_at - run
     seen.since_reading, seen.since_look = run - component.read_at, run - component.looked_at
-    if figures.hidden:
+    if parameters.hidden:
         know_belief(line, state, known, c, run - component.belief_at)
