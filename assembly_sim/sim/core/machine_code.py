@@ -21,13 +21,15 @@ import llvmlite
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 from assembly_sim.support.cache import read_entry, write_entry
 
 log = logging.getLogger(__name__)
+
+PLAIN_NUMBA = os.environ.get("ASSEMBLY_SIM_PLAIN_NUMBA", "") not in ("", "0")
+"""Whether to keep to numba's public interface. The results are the same, but nothing is cached, and
+compiling and simulating are slower."""
 
 
 def folder() -> Path:
@@ -43,8 +45,11 @@ def with_cache(dispatcher: Any, recipe: str = "") -> Any:
     `recipe` names whatever shapes the code besides the function and those that it calls. A process
     waits for another that is compiling the same function, and then loads the result.
     """
-    if not hasattr(dispatcher, "py_func"):  # NUMBA_DISABLE_JIT is set
+    if PLAIN_NUMBA or not hasattr(dispatcher, "py_func"):  # NUMBA_DISABLE_JIT leaves it a function
         return dispatcher
+    from numba.core.compiler import CompileResult
+    from numba.core.serialize import dumps
+
     function, context = dispatcher.py_func, dispatcher.targetctx
     compile_afresh = dispatcher._compiler.compile
 

@@ -1,4 +1,7 @@
-"""Compiles the plain-Python dynamics with numba, from outside, and caches the machine code."""
+"""Compiles the plain-Python dynamics with numba, from outside, and caches the machine code.
+
+All use of numba's private parts lies behind the switch `PLAIN_NUMBA`.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,7 +9,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload, register_jitable
 
 from assembly_sim.model.parameters import LineArrays
@@ -15,15 +17,37 @@ from assembly_sim.sim.core.dynamics.draws import round_down, wrap
 from assembly_sim.sim.core.dynamics.state import state_at
 from assembly_sim.sim.core.dynamics.trace import note
 from assembly_sim.sim.core.dynamics.work import lowest_bit
-from assembly_sim.sim.core.machine_code import called_from, digest_of, with_cache
-from assembly_sim.sim.engines.pipeline import Pipeline
-from assembly_sim.sim.engines.references import refer
+from assembly_sim.sim.core.machine_code import PLAIN_NUMBA, called_from, digest_of, with_cache
 from assembly_sim.support.cache import source_digest
 
-# The dynamics allocate nothing, so reference counting, which would cost most of the time, is off.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "pipeline_class": Pipeline}
-OPTIONS |= {"no_cfunc_wrapper": True}
-INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True}
+KERNEL_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+INTERNAL: Any = dict(KERNEL_OPTIONS)
+"""The options of a function that only compiled code calls."""
+
+if PLAIN_NUMBA:
+
+    @register_jitable(inline="always", **INTERNAL)
+    def refer(value: Any) -> Any:
+        """Return the value itself, since plain numba passes tuples by value."""
+        return value
+
+    @register_jitable
+    def trailing_zeros(bits: Any) -> Any:
+        """Return the place of the lowest bit that is set."""
+        place = 0
+        while not (bits >> place) & 1:
+            place += 1
+        return place
+else:
+    from numba.cpython.unsafe.numbers import trailing_zeros  # type: ignore[no-redef]
+
+    from assembly_sim.sim.engines.pipeline import Pipeline
+    from assembly_sim.sim.engines.references import refer
+
+    # The dynamics allocate nothing, so reference counting, which takes most of the time, is off.
+    KERNEL_OPTIONS |= {"_nrt": False, "pipeline_class": Pipeline}
+    INTERNAL |= KERNEL_OPTIONS | {"no_cpython_wrapper": True}
+
 RECIPE = ("compiler", "pipeline", "references")
 """The files that shape machine code, besides the functions that are compiled."""
 OVERLOADED = {lowest_bit, note, round_down, wrap}
@@ -40,7 +64,7 @@ def _wrap(number: Any) -> Any:
 @overload(lowest_bit, jit_options=INTERNAL)
 def _lowest_bit(bits: Any) -> Any:
     def count(bits: Any) -> Any:
-        return trailing_zeros(bits)  # type: ignore[call-arg]
+        return trailing_zeros(bits)
 
     return count
 
@@ -78,9 +102,13 @@ def kernel(
     loop.__qualname__ = f"{step.__name__}_{digest_of(loop)[:8]}"
     loop.__name__ = step.__name__
     recipe = source_digest(*(f"sim/engines/{name}.py" for name in RECIPE))
-    return with_cache(numba.njit(loop, nogil=True, **OPTIONS), recipe)
+    return with_cache(numba.njit(loop, nogil=True, **KERNEL_OPTIONS), recipe)
 
 
 @cache
 def _register(function: Any) -> None:
-    register_jitable(**INTERNAL)(function)
+    """Let compiled code call a plain function."""
+    # Plain numba cannot return a named tuple that holds a record, so such a function is inlined.
+    returns_tuple = hasattr(function.__annotations__.get("return"), "_fields")
+    inline = "always" if PLAIN_NUMBA and returns_tuple else "never"
+    register_jitable(inline=inline, **INTERNAL)(function)
