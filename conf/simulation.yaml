@@ -9,7 +9,7 @@ line_file: null   # your own line, in place of `line`
 plugin: null      # your own network or learner: a .py file or a module
 seed: 0
 engine: fast      # fast or simpy
-threads: 2        # cores for the fast engine; no result depends on it
+threads: 2        # cores for the fast engine and the two agents; no result depends on it
 
 tuning:
   effort: 1       # multiplies the simulation spent on tuning the rules

@@ -117,9 +117,11 @@ def test_a_shaped_reward_equals_the_one_worked_out_on_paper(pumps):
     assert signal.rewards * rewards.scale == pytest.approx([10 - 4 + 3 - 4, 2 - 8])
 
 
-def test_training_gives_the_same_weights_on_either_engine(pumps):
+def test_training_gives_the_same_weights_on_either_engine_and_any_threads(pumps):
     options = {"train.steps": 400, "learner.batch_size": 16}
-    fast, simpy = (finished(trainer_for(pumps, engine=e, **options)) for e in ("fast", "simpy"))
+    fast = finished(trainer_for(pumps, engine="fast", threads=2, **options))
+    simpy = finished(trainer_for(pumps, engine="simpy", threads=1, **options))
+    assert fast.second_core and not simpy.second_core
     for role, agent in fast.agents.items():
         assert agent.updates > 10
         weights = simpy.agents[role].network.state_dict()

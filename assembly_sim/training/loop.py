@@ -1,6 +1,7 @@
 """The training loop: one decision of every line at a time, and the updates that follow."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,9 @@ class Trainer:
         }
         self.averages = {role: copy.deepcopy(agent.network) for role, agent in self.agents.items()}
 
+        # A plug-in may draw from PyTorch's global generator, in an order that threads would upset.
+        is_parallel = len(self.agents) == 2 and settings.threads > 1 and not settings.plugin
+        self.second_core = ThreadPoolExecutor(1) if is_parallel else None
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
         self.firsts = line.stations["first_component"]
         self.episode_time = sizes.episode_time
@@ -101,6 +105,19 @@ class Trainer:
     def stop(self) -> None:
         self.steps = self.step
 
+    def update_agents(self, progress: float) -> None:
+        """Let each agent learn from one batch. They share nothing, so threads change no bit."""
+        agents = list(self.agents.values())
+        if self.second_core is None:
+            for agent in agents:
+                agent.learn(progress)
+            return
+        second_update = self.second_core.submit(agents[1].learn, progress)
+        try:
+            agents[0].learn(progress)
+        finally:
+            second_update.result()
+
     def update_averages(self) -> None:
         rate = min(1.0, self.learner.update_every / (AVERAGED_SHARE * self.sizes.steps))
         for role, agent in self.agents.items():
@@ -136,9 +153,8 @@ class Trainer:
             outcome = signal._replace(controls=controls)
             agent.remember(Step(*seen[role], *outcome, last, explored))
             agent.imitation = self.learner.imitation.at(progress)
-            if self.step % self.learner.update_every == 0:
-                agent.learn(progress)
         if self.step % self.learner.update_every == 0:
+            self.update_agents(progress)
             self.update_averages()
         if last.any():
             self.restart(last)
