@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,7 +20,7 @@ from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
-from assembly_sim.io.lines.line_file import LineSource, line_from
+from assembly_sim.io.lines.line_file import LineSource, files_of_line, line_from
 from assembly_sim.io.output import plain_json
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.formats import RESULTS
@@ -38,9 +38,7 @@ from assembly_sim.support.plugins import load_plugin
 from assembly_sim.support.progress import SILENT, Progress
 from assembly_sim.support.progress_bar import watching
 from assembly_sim.support.settings import Checked, validated
-from assembly_sim.training.opening import holds_run, open_run
-from assembly_sim.training.settings import train_settings
-from assembly_sim.training.sizing import in_force
+from assembly_sim.training.settings import nested, train_settings
 
 if TYPE_CHECKING:
     from assembly_sim.operations.advice.recommendation import Recommendation
@@ -123,8 +121,8 @@ def schedule_jobs(
 
 def _with_keys(schema: type[Checked], command: str, keys: Mapping[str, Any]) -> Checked:
     """A command's default settings, changed by keywords."""
-    settings = composed(command, {})
-    settings.pop("plugin", None)
+    defaults = composed(command, {"line": None})
+    settings = {key: value for key, value in defaults.items() if key in schema.model_fields}
     merge(settings, {key.removesuffix("_"): _as_typed(value) for key, value in keys.items()})
     return validated(schema, settings)
 
@@ -145,27 +143,90 @@ def train_policy(
     progress: bool = True,
 ) -> TrainedPolicy:
     """What the `train` command does, into `folder`. The same call resumes an unfinished run."""
-    spec, checked = line_from(line), train_settings(agent, learner, settings)
-    run = RunFolder(folder)
+    from assembly_sim.workflows.train import train
+
+    spec = line_from(line)
+    checked = train_settings(agent, learner, settings)
+    _load_any_plugin(settings)
+    typed_keys = list(settings or {})
+    if learner != "dqn":
+        typed_keys.append("learner")
+    train(
+        spec,
+        checked,
+        RunFolder(folder),
+        partial(watching, progress),
+        inputs=_files_of(line),
+        typed_keys=typed_keys,
+        continues="unfinished",
+    )
+    return load_policy(folder)
+
+
+def evaluate_line(
+    line: LineSource | None,
+    folder: str | os.PathLike[str],
+    *,
+    policy: str = "best",
+    run: str | os.PathLike[str] | None = None,
+    settings: Overrides = None,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """Do what the `evaluate` command does, into `folder`, and return its results.json.
+
+    With `run`, score that run's policies in place of `policy`. `line` may then be None, for the
+    run's own line.
+    """
+    from assembly_sim.workflows import evaluate
+
+    keys = composed("evaluate", {"policy": policy, "line": None})
+    del keys["line_file"], keys["change"], keys["run"]
+    merge(keys, nested(settings or {}))
+    _load_any_plugin(settings)
+    del keys["plugin"]
+    checked = validated(evaluate.EvaluateSettings, keys)
+    output = RunFolder(folder)
+    with watching(progress) as bar:
+        if run is not None and policy != "best":
+            raise InputError("run= and policy= each name a policy. Give one of them")
+        if run is not None:
+            stored = evaluate.StoredRun(Path(run).expanduser())
+            spec = stored.policies.spec if line is None else stored.matched(line_from(line), "line")
+            evaluate.evaluate_run(stored, spec, checked, output, _files_of(line), bar)
+        elif line is not None:
+            evaluate.evaluate_rule(line_from(line), checked, output, _files_of(line), bar)
+        else:
+            raise InputError("evaluate_line: give a line, a run or both")
+    return output.read_results()
+
+
+def improve_line(
+    line: LineSource, folder: str | os.PathLike[str], *, progress: bool = True, **keys: Any
+) -> dict[str, Any]:
+    """Do what the `improve` command does, into `folder`, and return its results.json.
+
+    `keys` are the command's, as in `effort=0.5` or `a_year={"crew": 60_000}`.
+    """
+    from assembly_sim.workflows.improve import ImproveSettings, improve
+
+    spec = line_from(line)
+    output = RunFolder(folder)
+    settings = _with_keys(ImproveSettings, "improve", keys)
+    with watching(progress) as bar:
+        improve(spec, spec.name, settings, output, _files_of(line), bar)
+    return output.read_results()
+
+
+def _files_of(line: LineSource | None) -> list[Path]:
+    """Return the user's files that hold a line. A built-in line or a mapping has none."""
+    if isinstance(line, str | os.PathLike) and Path(line).expanduser().is_file():
+        return files_of_line(line)
+    return []
+
+
+def _load_any_plugin(settings: Overrides) -> None:
     if plugin := (settings or {}).get("plugin"):
         load_plugin(str(plugin))
-    from assembly_sim.reports.analysis.finish import finish_run
-    from assembly_sim.training.devices import chosen_device
-    from assembly_sim.training.run import complete_run
-    from assembly_sim.training.warm_start import with_its_network
-
-    chosen_device(checked.device)
-    typed = [*(settings or {}), *["learner"] * (learner != "dqn")]
-    checked = in_force(with_its_network(checked, run, typed), spec)
-    resuming = not run.is_finished and holds_run(run, spec, checked)
-    inputs = [Path(line).expanduser()] if isinstance(line, str | os.PathLike) else []
-    with run.continued("train") if resuming else run.claimed("train", inputs):
-        if not resuming:
-            open_run(run, spec, checked)
-        with watching(progress) as bar:
-            complete_run(run, spec, checked, bar)
-            finish_run(run, bar)
-    return load_policy(run.path)
 
 
 def load_policy(run: str | os.PathLike[str], plugin: str | None = None) -> TrainedPolicy:

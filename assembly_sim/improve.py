@@ -7,7 +7,7 @@ from assembly_sim.cli.app import launch
 
 def main(cfg: DictConfig) -> None:
     """Prints the top of each list, and writes a page and a line file for each remedy."""
-    from assembly_sim.cli.improve import run_improve
+    from assembly_sim.cli.evaluation import run_improve
 
     run_improve(cfg)
 

@@ -8,7 +8,7 @@ from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.calibration.fitted_line import Asked, fitted_line
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.evaluation.experiment import Experiment, rough_test
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.promise import add_promise
 from assembly_sim.evaluation.protocol import default_protocol
@@ -18,10 +18,11 @@ from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.tuning import tune_rules
+from assembly_sim.sim.engines.budget import Budget
 from assembly_sim.support.progress import SILENT
 from assembly_sim.training.settings import train_settings
 
-OPERATIONS, REPLICATIONS = 4e6, (16, 200)
+BUDGET = Budget(0.5, 16, 200)
 PRACTICE = Rule(practice=True)
 SETTINGS = train_settings(overrides={"threads": 1})
 
@@ -43,7 +44,7 @@ def money(spec: Line, told: Line, rule: Rule) -> dict[str, float] | None:
     actual = home_arrays(spec)
     test = Experiment(spec, actual, SETTINGS, default_protocol(actual))
     line = arrays_as_told(spec, told, actual.plans)
-    experiment = rough_test(replace(test, line=line), OPERATIONS, REPLICATIONS)
+    experiment = replace(test, line=line).quick(BUDGET)
     experiment.prices[PRACTICE] = experiment.control_coefficients(rule)
     own, today = (
         experiment.variance_reduced(experiment.test(RulePolicy(experiment.line, one)), one)

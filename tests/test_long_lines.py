@@ -12,7 +12,6 @@ from assembly_sim import load_line, train_policy
 from assembly_sim.agents.local import ENDING
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
@@ -20,6 +19,7 @@ from assembly_sim.reports.analysis.lead import habit_worths, shows_the_lead
 from assembly_sim.reports.analysis.what_if import what_ifs
 from assembly_sim.reports.pages.explanation import lead_sentences
 from assembly_sim.sim.engines import make_engine
+from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import SILENT

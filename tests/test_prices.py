@@ -15,7 +15,7 @@ from simulation import generated_line, keys
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.first_answer import first_answer
-from assembly_sim.evaluation.protocol import Protocol, default_protocol
+from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.evaluation.sequential_test import settled_test
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.model.changes import changed_line
@@ -30,6 +30,7 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.known import known_when_new
 from assembly_sim.sim.core.programme import Programme, solve
 from assembly_sim.sim.engines import make_engine
+from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.sim.engines.rollout import roll_out, simulate
 from assembly_sim.support.intervals import mean_interval
 from assembly_sim.support.progress import SILENT
@@ -40,9 +41,7 @@ HOUR, DAY = 60, 1440
 
 def priced(spec, beliefs=None):
     line = planned_arrays(spec)
-    return line, Pricer(line, line).priced(
-        next(Presets(line).plain()), beliefs or PricingAssumptions()
-    )
+    return line, Pricer(line).priced(next(Presets(line).plain()), beliefs or PricingAssumptions())
 
 
 def cost_of(line, rule, horizon, count=100):
@@ -143,9 +142,7 @@ def test_a_stored_priced_rule_decides_alike_in_both_engines(seed, monkeypatch):
     spec = builtin_line(seed) if seed == "sensed" else generated_line(seed)
     line = planned_arrays(spec)
     assert len(mendable(line)) and not unpriceable(line)
-    rule = Pricer(line, line).priced(
-        next(Presets(line).plain()), PricingAssumptions(), 2, covers=True
-    )
+    rule = Pricer(line).priced(next(Presets(line).plain()), PricingAssumptions(), 2, covers=True)
     stored = Rule.from_dict(json.loads(json.dumps(asdict(rule), allow_nan=False)))
     assert stored == rule
     horizon = 150 * line.parameters.pace * line.parameters.quantum

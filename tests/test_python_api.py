@@ -8,10 +8,26 @@ import numpy as np
 import pytest
 import torch
 from inputs import EXAMPLES, ROOT, python, refused
-from runs import QUICK, QUICK_ARGUMENTS, assert_same_run, command, signal_at, skip_reports
+from runs import (
+    QUICK,
+    QUICK_ARGUMENTS,
+    assert_same_run,
+    command,
+    read_results,
+    signal_at,
+    skip_reports,
+)
 
 import assembly_sim
-from assembly_sim import Batched, evaluate_policy, load_line, load_policy, train_policy
+from assembly_sim import (
+    Batched,
+    evaluate_line,
+    evaluate_policy,
+    improve_line,
+    load_line,
+    load_policy,
+    train_policy,
+)
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.envs.functions import FunctionPolicy
 from assembly_sim.evaluation.experiment import Experiment
@@ -27,7 +43,7 @@ LONGER = SHORT | {"eval.horizon": 1500}
 def test_the_package_offers_few_names_and_loads_neither_torch_nor_hydra(tmp_path):
     script = "from assembly_sim import *; import sys; print({'torch', 'hydra'} & set(sys.modules))"
     assert python(tmp_path, "-c", script).stdout.strip() == "set()"
-    assert len(assembly_sim.__all__) <= 15 and set(assembly_sim.__all__) <= set(dir(assembly_sim))
+    assert len(assembly_sim.__all__) <= 16 and set(assembly_sim.__all__) <= set(dir(assembly_sim))
 
 
 def test_an_export_becomes_work_orders_in_python_with_no_torch_and_no_hydra(tmp_path):
@@ -236,3 +252,30 @@ def test_the_code_in_the_docs_runs(tmp_path, monkeypatch, capsys):
     assert (
         names["profits"].shape == (256,) and names["both"].agents == names["stations"].agents == []
     )
+
+
+def test_evaluate_line_gives_what_the_command_does_for_a_rule_and_for_its_run(tmp_path):
+    settings = SHORT | {"policy.levels": 2}
+    arguments = [f"{key}={value}" for key, value in settings.items()]
+    typed = tmp_path / "typed"
+    assert command("evaluate", "line=markov3", "policy=threshold", *arguments, f"out={typed}") == 0
+    results = evaluate_line("markov3", tmp_path / "called", policy="threshold", settings=settings)
+    assert results["policies"] == read_results(typed)["policies"]
+    assert (tmp_path / "called" / "report.html").exists()
+
+    again = evaluate_line(None, tmp_path / "again", run=typed, settings=SHORT)
+    assert again["policies"] == results["policies"]
+    slower = load_line("markov3", repair_time_factor=5)
+    elsewhere = evaluate_line(slower, tmp_path / "elsewhere", run=typed, settings=SHORT)
+    assert elsewhere["rescored"] and elsewhere["policies"] != results["policies"]
+    assert "give a line" in refused(evaluate_line, None, tmp_path / "none")
+
+
+def test_improve_line_gives_what_the_command_does(tmp_path):
+    typed = tmp_path / "typed"
+    assert command("improve", "line=markov3", "effort=0.01", "a_year.crew=9", f"out={typed}") == 0
+    results = improve_line("markov3", tmp_path / "called", effort=0.01, a_year={"crew": 9})
+    for remedy in (*results["remedies"], *(expected := read_results(typed))["remedies"]):
+        del remedy["file"]
+    assert results["remedies"] == expected["remedies"] and results["losses"] == expected["losses"]
+    assert any("net_a_year" in remedy for remedy in results["remedies"])

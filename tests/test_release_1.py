@@ -75,7 +75,7 @@ def check_resume(run, monkeypatch):
     def watched(trainer):
         take_step(trainer)
         if not first:
-            first.update(trainer.totals._asdict())
+            first.update(trainer.totals._asdict(), luck=trainer.totals.controls)
             first["rows"] = trainer.views["maintenance"].look(trainer.engine).rows
             for role, agent in trainer.agents.items():
                 first[role] = np.concatenate([one.data.ravel() for one in agent.parameters])

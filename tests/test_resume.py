@@ -32,11 +32,11 @@ from assembly_sim.sim.engines import make_engine
 from assembly_sim.support.progress import Progress
 from assembly_sim.training import run
 from assembly_sim.training.devices import chosen_device
-from assembly_sim.training.opening import open_run
 from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.run import complete_run
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.validation import Validator
+from assembly_sim.workflows.train import open_run
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 

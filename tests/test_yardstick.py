@@ -153,8 +153,7 @@ def test_a_small_budget_on_long_lives_does_not_favour_putting_jobs_off(effort):
     assert as_planner(tune_rules(line, effort).best).due == pytest.approx([22_800] * 6, rel=0.25)
 
 
-def test_on_a_long_line_covers_that_move_too_much_give_way_to_lighter_ones(monkeypatch):
-    monkeypatch.setattr("assembly_sim.policies.rules.tuning.MANY_STATIONS", 6)
+def test_covers_that_move_too_much_give_way_to_lighter_ones(monkeypatch):
     monkeypatch.setattr("assembly_sim.policies.prices.pricing.best_covers", lambda *_: FULL)
     spec = builtin_line("gearmotor")
     dear = spec.reassignment.model_copy(update={"cost": 50.0})

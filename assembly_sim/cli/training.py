@@ -1,5 +1,8 @@
-"""The two forms of `train`: a new run, and one that goes on. Torch loads after the checks."""
+"""The `train` command: a new run, or one that goes on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
@@ -12,65 +15,42 @@ from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.spec import Line
 from assembly_sim.support.errors import InputError
+from assembly_sim.support.progress import Progress
 from assembly_sim.support.progress_bar import watching
 from assembly_sim.support.screen import argument, say
-from assembly_sim.training.opening import check_not_resumable, holds_run, open_run, reopen_run
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import in_force
 from assembly_sim.training.stopping import terminable
+from assembly_sim.workflows.train import resume, train
 
 
 def run_training(cfg: DictConfig) -> Scores:
-    asked, own = validated(TrainSettings, without(cfg, "resume")), run_folder()
+    """Train or resume as the command line says, and print the results."""
+    asked = validated(TrainSettings, without(cfg, "resume"))
     if cfg.resume is None:
-        return _start(cfg, asked, own)
-    return _resume(cfg, asked, RunFolder(str(cfg.resume)), own)
+        folder = run_folder()
+        results = train(
+            chosen_line(cfg),
+            asked,
+            folder,
+            partial(_interruptible, folder),
+            inputs=input_files(cfg),
+            typed_keys=overridden_keys(),
+            continues="always" if sweeping() or is_requeued() else "never",
+        )
+    else:
+        folder = RunFolder(str(cfg.resume))
+        spec, settings = _stored_run(cfg, asked, folder)
+        results = resume(spec, settings, folder, run_folder(), partial(_interruptible, folder))
+    show_results(results, folder)
+    return results
 
 
-def _start(cfg: DictConfig, settings: TrainSettings, folder: RunFolder) -> Scores:
-    """A sweep's job that is run again, or any job that Slurm requeues, goes on where it was."""
-    spec, inputs = chosen_line(cfg), input_files(cfg)
-    if settings.device == "cuda":
-        from assembly_sim.training.devices import chosen_device
-
-        chosen_device(settings.device)
-    if settings.start_from:
-        from assembly_sim.training.warm_start import with_its_network
-
-        settings = with_its_network(settings, folder, overridden_keys())
-    settings = in_force(settings, spec)
-    if (sweeping() or is_requeued()) and holds_run(folder, spec, settings):
-        say(f"{folder} already holds this job: going on from there.", error=True)
-        with folder.continued("train"):
-            return _complete(folder, spec, settings)
-    with folder.claimed("train", inputs):
-        check_not_resumable(folder)
-        folder.keep_inputs(inputs)
-        open_run(folder, spec, settings)
-        return _complete(folder, spec, settings)
-
-
-def _resume(cfg: DictConfig, asked: TrainSettings, folder: RunFolder, own: RunFolder) -> Scores:
-    """In the run's folder. If the command has another of its own, that gets a copy."""
-    spec, settings = _stored_run(cfg, asked, folder)
-    with folder.continued("train"):
-        if folder.is_same(own):
-            return _complete(folder, spec, settings)
-        with own.claimed("train"):
-            check_not_resumable(own)
-            results = _complete(folder, spec, settings)
-            own.copy_run(folder)
-            return results
-
-
-def _complete(folder: RunFolder, spec: Line, settings: TrainSettings) -> Scores:
+@contextmanager
+def _interruptible(folder: RunFolder) -> Iterator[Progress]:
+    """Show a progress bar, and say how to go on if the run in `folder` is interrupted."""
     try:
         with terminable(), watching() as progress:
-            from assembly_sim.reports.analysis.finish import finish_run
-            from assembly_sim.training.run import complete_run
-
-            results = complete_run(folder, spec, settings, progress)
-            finish_run(folder, progress)
+            yield progress
     except OSError as error:  # from a library that writes here, as on a full disk
         error.filename = error.filename or str(folder)
         raise
@@ -78,25 +58,28 @@ def _complete(folder: RunFolder, spec: Line, settings: TrainSettings) -> Scores:
         command = f"python -m assembly_sim.train {argument('resume', folder)}"
         say(f"{stop} To go on: {command}".strip(), error=True)
         raise
-    show_results(results, folder)
-    return results
 
 
 def _stored_run(
     cfg: DictConfig, asked: TrainSettings, folder: RunFolder
 ) -> tuple[Line, TrainSettings]:
-    """Settings may be repeated beside `resume`, but only the device may change."""
-    spec, settings = reopen_run(folder)
+    """Return the line and the settings of the run to resume.
+
+    Raises InputError if the command line changes any setting but the device.
+    """
+    settings = folder.read_settings(TrainSettings)
+    spec = folder.read_line()
     if "device" in overridden_keys():
         settings = settings.model_copy(update={"device": asked.device})
-    given, stored = (OmegaConf.create(one.model_dump(mode="json")) for one in (asked, settings))
+    typed = OmegaConf.create(asked.model_dump(mode="json"))
+    stored = OmegaConf.create(settings.model_dump(mode="json"))
     for key in overridden_keys():
         if key.startswith(("line", "change")):
-            same = chosen_line(cfg) == spec
+            is_same = chosen_line(cfg) == spec
         elif key == "start_from" and asked.start_from:
-            same = str(Path(asked.start_from).expanduser().resolve()) == settings.start_from
+            is_same = str(Path(asked.start_from).expanduser().resolve()) == settings.start_from
         else:
-            same = OmegaConf.select(given, key) == OmegaConf.select(stored, key)
-        if not same:
+            is_same = OmegaConf.select(typed, key) == OmegaConf.select(stored, key)
+        if not is_same:
             raise InputError(f"{key}: differs from the run in {folder}. Give resume=DIR alone")
     return spec, settings

@@ -1,6 +1,5 @@
 """A log of a policy's decisions, on a bounded budget of simulation."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.activities import has_failed, is_down
 from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.model.timescales import cycle_time, default_warmup, time_share, whole_rounds
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.fast import FastEngine
@@ -19,16 +17,6 @@ from assembly_sim.sim.engines.worn_start import WearLimits
 
 SITUATIONS = ("up", "planned", "failed")
 """Of a station. It is down only if all its machines are."""
-EFFORT = 0.5e6
-"""For one run of the agents, in decisions times stations."""
-OPERATION_EFFORT = 0.15
-"""What simulating an operation costs beside a station's part in a decision."""
-LONGEST = 550
-"""Decisions in a replication, where the warm-up allows: a batch pays for each, however small."""
-MOST_DECISIONS = 10_000
-"""In a replication, however long the lives."""
-FEWEST = 8
-"""Replications, unless the test itself had fewer."""
 
 
 class DecisionLog(NamedTuple):
@@ -113,33 +101,6 @@ class Watcher(Policy):
 
     def log(self) -> DecisionLog:
         return DecisionLog(*map(np.concatenate, zip(*self.pages, strict=True)))
-
-
-def decision_rate(line: LineArrays) -> float:
-    """About how many there are in a unit of the line's time."""
-    wears = line.components["wears"]
-    steps = (line.components["levels"] / line.components["life"])[wears].sum()
-    readings = (1 / line.components["sense_every"]).sum()
-    own = (1 / line.parameters.review_interval + steps / 2 + readings) * time_share(
-        line.segments, "open"
-    )
-    return (own + len(line.segments) / line.parameters.period) / line.parameters.quantum
-
-
-def brief_experiment(test: Experiment) -> Experiment:
-    """The test, cut down to `EFFORT`. Counting work, not seconds, lets it repeat."""
-    line, full, rate = test.line, test.protocol, decision_rate(test.line)
-    warmup = min(full.warmup, default_warmup(line) / 2, full.horizon)
-    horizon = min(full.horizon, max(2 * warmup, LONGEST / rate - warmup))
-    brief = replace(full, warmup=warmup, horizon=horizon).within(MOST_DECISIONS / rate)
-    brief = replace(brief, horizon=whole_rounds(line, brief.horizon))
-    effort = len(line.components) * rate
-    effort += len(line.stations) * OPERATION_EFFORT / cycle_time(line)
-    count = max(FEWEST, int(EFFORT / (effort * (brief.warmup + brief.horizon))))
-    settings = test.settings.model_copy(update={"engine": "fast"})
-    return Experiment(
-        test.spec, line, settings, replace(brief, replications=min(count, full.replications))
-    )
 
 
 def watch(experiment: Experiment, policy: Policy) -> tuple[DecisionLog, Engine]:

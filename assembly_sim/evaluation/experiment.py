@@ -1,40 +1,43 @@
-"""The final test: policies scored on the same random numbers."""
+"""An experiment: a line and a protocol, on which all policies meet the same random numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
-from assembly_sim.evaluation import protocol
 from assembly_sim.evaluation.kpis import Tree, kpis
-from assembly_sim.evaluation.protocol import default_protocol
+from assembly_sim.evaluation.protocol import asked_protocol, default_protocol, replications_needed
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Agreement
 from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.model.timescales import cycle_time, whole_rounds
+from assembly_sim.model.timescales import default_warmup
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.sim.engines import make_engine
-from assembly_sim.sim.engines.coarse import coarse
-from assembly_sim.sim.engines.rollout import (
-    Policy,
-    Sample,
-    control_coefficients_under,
-    roll_out,
-    simulate,
+from assembly_sim.sim.engines import budget
+from assembly_sim.sim.engines.budget import (
+    Budget,
+    DecidedBy,
+    Protocol,
+    affordable,
+    affordable_time,
+    expected_workload,
 )
+from assembly_sim.sim.engines.coarse import coarse, has_coarse_form
+from assembly_sim.sim.engines.rollout import Policy, Sample, control_coefficients_under, simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import subtract_controls
 
-PILOT_REPLICATIONS = 120
 SIMPY_REPLICATIONS = 5
-"""By default. The usual number would take the SimPy engine hours."""
+"""The default on the SimPy engine, which would take hours for the usual number."""
 COARSE_REPLICATIONS = 64
-REPLAYED_OPERATIONS = 10_000
-"""In each of two replications that the other engine repeats."""
+"""The default on the coarse line."""
+ANALYSED_DECISIONS = 550
+"""The decisions in a replication of an analysis, where the warm-up allows so few. A network's
+batch pays for each decision however small it is, so many short replications are cheapest."""
 
 
 @dataclass(frozen=True)
@@ -44,115 +47,128 @@ class Experiment:
     spec: Line
     line: LineArrays
     settings: SimulationSettings
-    protocol: protocol.Protocol
-    prices: dict[Rule, Array] = field(default_factory=dict, init=False, compare=False)
-    """Of luck, under each rule for which they have been found."""
+    protocol: Protocol
+    _coefficients: dict[Rule, Array] = field(default_factory=dict, init=False, compare=False)
+    _samples: dict[Hashable, tuple[Policy, Sample]] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @classmethod
     def set_up(
         cls, spec: Line, line: LineArrays, settings: SimulationSettings, pilot: Policy
-    ) -> "Experiment":
-        """What the settings leave open follows from the line, and from how noisy `pilot` is."""
-        asked = protocol.asked_protocol(line, settings.eval)
-        if settings.eval.replications is not None:
-            return cls(spec, line, settings, asked)
-        count = SIMPY_REPLICATIONS
-        if settings.engine == "fast" and asked.less_luck:
-            return cls(spec, line, settings, asked)
-        if settings.engine == "fast":
-            usual = protocol.default_protocol(line)
-            operations = protocol.MOST_OPERATIONS / PILOT_REPLICATIONS / len(line.stations)
-            brief = replace(usual, horizon=usual.horizon / 3).within(operations * cycle_time(line))
-            keys = keys_for(0, Use.TUNING, range(PILOT_REPLICATIONS))
-            brief = replace(brief, horizon=whole_rounds(line, brief.horizon))
-            rates = simulate(line, pilot, keys, brief.span, settings.threads).profit_rate
-            count = protocol.replications_for(line, rates, brief.horizon, asked.horizon)
-        return cls(spec, line, settings, replace(asked, replications=count))
+    ) -> Self:
+        """Return the final test. What the settings leave open follows from the line, and from how
+        noisy the profit of the `pilot` policy is.
+        """
+        protocol = asked_protocol(line, settings.eval)
+        count = protocol.replications
+        if settings.eval.replications is None and settings.engine == "simpy":
+            count = SIMPY_REPLICATIONS
+        elif settings.eval.replications is None and not protocol.less_luck:
+            count = replications_needed(line, pilot, protocol.horizon, settings.threads)
+        return cls(spec, line, settings, replace(protocol, replications=count))
 
     def keys(self, count: int) -> Array:
+        """Return the keys to the random streams of the first `count` replications."""
         return keys_for(self.settings.seed, Use.TEST, range(count))
 
-    def with_replications(self, count: int) -> "Experiment":
-        other = replace(self, protocol=replace(self.protocol, replications=count))
-        other.prices.update(self.prices)
-        return other
-
     def test(self, policy: Policy, replications: range | None = None) -> Sample:
-        """By default in all of them."""
-        settings = self.settings
-        keys = keys_for(settings.seed, Use.TEST, replications or range(self.protocol.replications))
-        return simulate(
-            self.line, policy, keys, self.protocol.span, settings.threads, settings.engine
-        )
+        """Simulate a policy in these replications, or else in all. All are simulated only once."""
+        if replications:
+            settings = self.settings
+            keys = keys_for(settings.seed, Use.TEST, replications)
+            span = self.protocol.span
+            return simulate(self.line, policy, keys, span, settings.threads, settings.engine)
+        if policy.decider not in self._samples:
+            # The policy is kept too, so that no later one can take over its id.
+            sample = self.test(policy, range(self.protocol.replications))
+            self._samples[policy.decider] = policy, sample
+        return self._samples[policy.decider][1]
 
     def variance_reduced(self, sample: Sample, like: Rule) -> Sample:
-        """Less luck, if the protocol says so, at what that is worth under a rule `like` the
-        policy. The prices come from other replications, so the mean is not biased.
+        """Return the sample with the control variates subtracted, if the protocol says so.
+
+        Their coefficients are those under a rule `like` the sample's policy. They come from other
+        replications, so the mean is not biased.
         """
         if not self.protocol.less_luck:
             return sample
-        prices = self.control_coefficients(like)
-        profit = subtract_controls(sample.profit, sample.controls, prices)
-        return replace(sample, profit=profit, control_term=(sample.controls * prices).sum(axis=2))
+        coefficients = self.control_coefficients(like)
+        profit = subtract_controls(sample.profit, sample.controls, coefficients)
+        control_term = (sample.controls * coefficients).sum(axis=2)
+        return replace(sample, profit=profit, control_term=control_term)
 
-    def control_coefficients(self, like: Rule) -> Array:
-        if like not in self.prices:
-            line, start = coarse(self.line), self.protocol.start
-            self.prices[like] = control_coefficients_under(
-                line, RulePolicy(line, like), start, self.settings.threads
+    def control_coefficients(self, rule: Rule) -> Array:
+        """Return the coefficient of each component's control variates under a rule."""
+        if rule not in self._coefficients:
+            line = coarse(self.line)
+            self._coefficients[rule] = control_coefficients_under(
+                line, RulePolicy(line, rule), self.protocol.start, self.settings.threads
             )
-        return self.prices[like]
+        return self._coefficients[rule]
 
-    def on_coarse_line(self) -> "Experiment":
-        """Itself, unless lives are so long that the line has one."""
-        if (line := coarse(self.line)) is self.line:
-            return self
-        count = self.settings.eval.replications or COARSE_REPLICATIONS
-        return replace(self, line=line, protocol=replace(self.protocol, replications=count))
-
-    def changed(self, spec: Line) -> "Experiment":
-        """The same test, on a line with the same tasks and as many decisions."""
-        old, line = self.line.parameters, arrays_of(spec, self.line.plans)
-        line.parameters.review_interval = round(
-            old.review_interval * old.quantum / line.parameters.quantum
-        )
-        return replace(self, spec=spec, line=coarse(line, old.lot))
+    def kpis(self, sample: Sample) -> Tree:
+        """Return the KPIs of a sample of this line."""
+        return kpis(self.spec, self.line, sample)
 
     def agreement(self, policies: Mapping[str, Policy]) -> Agreement:
-        """Whether both engines keep the same ledger over the start of the test."""
-        cycles = REPLAYED_OPERATIONS / len(self.line.stations)
-        whole = self.protocol.warmup + self.protocol.horizon
-        time, keys = min(whole, cycles * cycle_time(self.line)), self.keys(2)
+        """Return whether both engines keep the same ledgers over the start of the test."""
+        keys = self.keys(budget.ENGINE_CHECK.most)
+        time = affordable_time(self.line, budget.ENGINE_CHECK) / len(keys)
+        time = min(time, self.protocol.warmup + self.protocol.horizon)
+        span = 0, time, self.protocol.start
         agree, decisions = True, 0
         for policy in {policy.decider: policy for policy in policies.values()}.values():
-            fast, simpy = (
-                roll_out(
-                    make_engine(name, self.line, len(keys)),
-                    policy,
-                    keys,
-                    0,
-                    time,
-                    self.protocol.start,
-                )
-                for name in ("fast", "simpy")
-            )
+            fast = simulate(self.line, policy, keys, span, 1, "fast")
+            simpy = simulate(self.line, policy, keys, span, 1, "simpy")
             agree &= all(map(np.array_equal, fast.ledgers, simpy.ledgers))
             decisions += int(simpy.line["decisions"].sum())
         return {"agree": agree, "policies": list(policies), "time": time, "decisions": decisions}
 
-    def kpis(self, sample: Sample) -> Tree:
-        return kpis(self.spec, self.line, sample)
+    def with_replications(self, count: int) -> Self:
+        """Return this experiment with another number of replications."""
+        resized = replace(self, protocol=replace(self.protocol, replications=count))
+        resized._coefficients.update(self._coefficients)
+        return resized
 
+    def with_line(self, spec: Line) -> Self:
+        """Return this experiment on a line with the same tasks, which is reviewed as often."""
+        before = self.line.parameters
+        line = arrays_of(spec, self.line.plans)
+        review_time = before.review_interval * before.quantum
+        line.parameters.review_interval = round(review_time / line.parameters.quantum)
+        return replace(self, spec=spec, line=coarse(line, before.lot))
 
-def rough_test(
-    experiment: Experiment, operations: float, replications: tuple[int, int]
-) -> Experiment:
-    """Return a test within so many operations, and between so many replications."""
-    line, (fewest, most) = coarse(experiment.line), replications
-    time = operations / len(line.stations) * cycle_time(line)
-    usual = default_protocol(line)
-    protocol = replace(usual, less_luck=experiment.protocol.less_luck).within(time / fewest)
-    count = int(np.clip(time // (protocol.warmup + protocol.horizon), fewest, most))
-    protocol = replace(protocol, horizon=whole_rounds(line, protocol.horizon), replications=count)
-    settings = experiment.settings.model_copy(update={"engine": "fast"})
-    return replace(experiment, line=line, settings=settings, protocol=protocol)
+    def on_coarse_line(self) -> Self:
+        """Return this experiment on the coarse line, or itself if the line has none."""
+        if not has_coarse_form(self.line):
+            return self
+        count = self.settings.eval.replications or COARSE_REPLICATIONS
+        protocol = replace(self.protocol, replications=count)
+        return replace(self, line=coarse(self.line), protocol=protocol)
+
+    def quick(self, allowance: Budget) -> Self:
+        """Return a cheap test of rules, on the coarse line if there is one.
+
+        It ignores the size that the user has asked for.
+        """
+        line = coarse(self.line)
+        wanted = replace(
+            default_protocol(line), replications=allowance.most, less_luck=self.protocol.less_luck
+        )
+        return replace(self, line=line)._within(wanted, allowance, "thresholds")
+
+    def for_analysis(self) -> Self:
+        """Return this experiment, cut down to the budget of one case in the report."""
+        full = self.protocol
+        warmup = min(full.warmup, default_warmup(self.line) / 2, full.horizon)
+        length = ANALYSED_DECISIONS / expected_workload(self.line).decisions
+        horizon = min(full.horizon, max(2 * warmup, length - warmup))
+        wanted = replace(full, warmup=warmup, horizon=horizon)
+        return self._within(wanted, budget.ANALYSIS, "agents")
+
+    def _within(self, wanted: Protocol, allowance: Budget, decided_by: DecidedBy) -> Self:
+        """Return this experiment on the fast engine, with as much of `wanted` as is affordable."""
+        settings = self.settings.model_copy(update={"engine": "fast"})
+        protocol = affordable(self.line, wanted, allowance, decided_by)
+        return replace(self, settings=settings, protocol=protocol)

@@ -1,13 +1,12 @@
 """What can be said as soon as the rule is found, before the agents train."""
 
-from assembly_sim.evaluation.experiment import Experiment, rough_test
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.real_calendar import working_year, year_words
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
+from assembly_sim.sim.engines import budget
 from assembly_sim.support.intervals import gain_interval, standing
-
-OPERATIONS, REPLICATIONS = 2e6, (12, 60)
 
 
 def first_answer(test: Experiment, best: Rule) -> str:
@@ -18,7 +17,7 @@ def first_answer(test: Experiment, best: Rule) -> str:
     other = Rule(practice=bool(spec.practice))
     if best == other:
         return f"{found}."
-    experiment = rough_test(test, OPERATIONS, REPLICATIONS)
+    experiment = test.quick(budget.FIRST_ANSWER)
     own, base = (
         experiment.test(RulePolicy(experiment.line, rule)).profit_rate for rule in (best, other)
     )

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from scipy.special import gammainc, gammaincc
 
-from assembly_sim.evaluation.experiment import Experiment, rough_test
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.failure_timing import compared_timing, timing_counts
 from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
@@ -19,8 +19,8 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.units import unit_of
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.engines import budget
 
-OPERATIONS, REPLICATIONS = 3e6, (8, 100)
 FALSE_ALARMS = 0.002
 """The chance that a line which is right has a count of failures so far out."""
 LEAST_GAP = 0.3
@@ -35,7 +35,7 @@ def has_log(spec: Line) -> bool:
 
 def log_check(test: Experiment) -> list[LogCheck]:
     """For each component of a line that `has_log`, and last for all of them together."""
-    experiment = rough_test(test, OPERATIONS, REPLICATIONS)
+    experiment = test.quick(budget.LOG_CHECK)
     spec, components = experiment.spec, experiment.line.components
     sample, year = (
         experiment.test(RulePolicy(experiment.line, Rule(practice=True))),

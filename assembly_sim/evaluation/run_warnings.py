@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.evaluation.protocol import FEWEST, Protocol, asked_protocol
+from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Comparison, Scores
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.members import members_of
 from assembly_sim.model.parameters import LineArrays
-from assembly_sim.model.records import to_plain
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.timescales import cycle_time, life_in_cycles
 from assembly_sim.policies.prices.pricing import unpriceable
-from assembly_sim.policies.rules.tuning import budget, least_cycles
+from assembly_sim.policies.rules.tuning import least_cycles, tuning_seconds
+from assembly_sim.sim.engines import budget
+from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.sim.engines.rollout import Sample
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import half_width
@@ -33,10 +34,8 @@ SKEW_FACTOR = 25
 VAGUE, MEASURED_GAP = 0.025, 0.05
 SLOW, HOPELESS = 1, 1000
 """Hours of work that are named beforehand, and that are refused."""
-OPERATION_SECONDS, EVENT_SECONDS, NETWORK_SECONDS, LEARNING_SECONDS = 1.2e-7, 3e-8, 2e-6, 1.2e-5
-"""Rough costs on a laptop: of an operation; then, for each station, of another event, of a decision
-by the agents, and of one that they learn from."""
-TESTED_POLICIES, SIMPY_FACTOR = 4, 250
+TESTED_RULES = 4
+"""About how many rules a command tests, if it tunes them."""
 
 
 class Work(NamedTuple):
@@ -86,7 +85,7 @@ def skewed_samples(samples: Mapping[str, Sample]) -> Iterator[str]:
     for name, sample in samples.items():
         spread, gaps = sample.profit.std(), sample.profit - sample.profit.mean()
         skewness = np.mean((gaps / spread) ** 3) if spread > 1e-9 * abs(sample.profit).max() else 0
-        if SKEW_FACTOR * skewness**2 > max(FEWEST, len(gaps)):
+        if SKEW_FACTOR * skewness**2 > max(budget.TEST.fewest, len(gaps)):
             yield (
                 f"A few replications weigh heavily on the profit of {name}, so its intervals may "
                 "be too narrow. Raise eval.horizon or eval.replications."
@@ -158,41 +157,30 @@ def _variations(station: Station) -> Iterator[float]:
 def _duration(
     line: LineArrays, settings: SimulationSettings, protocol: Protocol, work: Work
 ) -> Iterator[str]:
-    parameters, stations, wearing = (
-        line.parameters,
-        len(line.stations),
-        line.components[line.components["wears"]],
-    )
-    rates = {
-        "review_interval": 1 / parameters.review_interval,
-        "the stations' wear": (wearing["levels"] / wearing["life"] + wearing["shock"]).sum(),
-        "wear.random": wearing["random_rate"].sum(),
-        "campaigns.mean_length": 1 / (parameters.campaign_length or math.inf),
-        "the stops' mtbf": (2 / line.stops["between"]["mean"]).sum(),
-        "the sensors' every": (1 / wearing["sense_every"]).sum(),
-        "release.every": 1 / (to_plain(parameters.order_gap).mean or math.inf),
-        "the calendar": len(line.segments) / parameters.period,
-        "the practice": (1 / np.minimum(line.practice["every"], line.practice["after"])).sum(),
-    }
-    events = sum(rates.values()) * parameters.pace
-    decisions = events - (rates["the stops' mtbf"] + rates["release.every"]) * parameters.pace
-    a_cycle = stations * OPERATION_SECONDS + events * (3 + stations) * EVENT_SECONDS
-    cycles = protocol.replications * (protocol.warmup + protocol.horizon) / cycle_time(line)
-    slowness = SIMPY_FACTOR if settings.engine == "simpy" else 1
-    testing = a_cycle * slowness * (TESTED_POLICIES if work.tunes else 1)
+    """Yield a warning if the command will take hours. Raises InputError if it would never end."""
+    workload = budget.expected_workload(line)
+    under_rule = budget.seconds_for(line, workload, "thresholds")
+    testing = under_rule * (TESTED_RULES if work.tunes else 1)
+    if settings.engine == "simpy":
+        testing *= budget.SIMPY_SLOWNESS
+    if work.agents:
+        testing += budget.seconds_for(line, workload, "agents")
+    tested_time = protocol.replications * (protocol.warmup + protocol.horizon)
+    least_tuning = least_cycles(line) * cycle_time(line) * under_rule
+    tuning = max(settings.tuning.effort * tuning_seconds(line), least_tuning)
     seconds = {
-        "eval.horizon or eval.replications": cycles
-        * (testing + work.agents * decisions * stations * NETWORK_SECONDS),
-        "tuning.effort": work.tunes
-        * max(settings.tuning.effort * budget(line), least_cycles(line) * a_cycle),
-        "train.steps": work.training_decisions * stations * LEARNING_SECONDS,
+        "eval.horizon or eval.replications": tested_time * testing,
+        "tuning.effort": tuning if work.tunes else 0,
+        "train.steps": work.training_decisions * len(line.stations) * budget.LEARNING_SECONDS,
     }
     if (hours := sum(seconds.values()) / 3600) < SLOW:
         return
+
     remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
-    if events > 10 * stations:
+    rates = budget.decision_rates(line) | budget.interruption_rates(line)
+    if sum(rates.values()) > 10 * workload.operations:
         cause = max(rates, key=rates.__getitem__)
-        remedy = f"Check {cause}, which makes {rates[cause] * parameters.pace:,.0f} events a cycle"
+        remedy = f"Check {cause}, which makes {rates[cause] * cycle_time(line):,.0f} events a cycle"
     text = f"This run would take some {float(f'{hours:.1g}'):,.0f} hours. {remedy}"
     if hours > HOPELESS:
         raise InputError(text)

@@ -158,7 +158,7 @@ def profits_without_wear(experiment: Experiment, rule: Rule) -> Array:
         unworn(one).model_copy(update={"components": tuple(map(unworn, one.components))})
         for one in experiment.spec.stations
     )
-    ideal = experiment.changed(
+    ideal = experiment.with_line(
         experiment.spec.model_copy(update={"stations": stations, "practice": ()})
     )
     return ideal.test(RulePolicy(ideal.line, rule)).profit

@@ -8,10 +8,11 @@ import math
 from collections.abc import Hashable, Iterator, Mapping
 
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.protocol import FEWEST, PLANT_REPLICATIONS, PRECISION
+from assembly_sim.evaluation.protocol import PRECISION
 from assembly_sim.io.runs.results import LEARNED, PRACTICE_RULE
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.engines import budget
 from assembly_sim.sim.engines.rollout import Policy, Sample
 from assembly_sim.support.intervals import half_width, mean_interval
 from assembly_sim.support.progress import Progress
@@ -32,7 +33,7 @@ def settled_test(
     A stated number of replications is kept to. Otherwise that of `experiment` is the most.
     """
     most, raw = experiment.protocol.replications, dict[str, Sample]()
-    fewest = PLANT_REPLICATIONS[0] if experiment.protocol.less_luck else FEWEST
+    fewest = (budget.LONG_LIVES_TEST if experiment.protocol.less_luck else budget.TEST).fewest
     done, count = 0, experiment.settings.eval.replications or min(most, fewest)
     progress.begin("Testing", most * len(policies))
     while True:

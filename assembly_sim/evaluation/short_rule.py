@@ -16,6 +16,7 @@ from assembly_sim.model.variants import BALANCE
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import COVERS, RulePolicy
 from assembly_sim.policies.rules.rule import OFF, Rule
+from assembly_sim.sim.engines.coarse import is_coarse
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
@@ -67,7 +68,7 @@ def _thresholds(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[R
     for share in (0.5, 0.8) if len(line.stations) > 1 else ():
         if levels(share) != levels(0.15):
             spanning = replace(base, levels=levels(share), early_levels=levels(0.15))
-            for full, empty in [(1.0, -1.0), (0.8, 0.2)] if line.parameters.lot == 1 else ():
+            for full, empty in [(1.0, -1.0), (0.8, 0.2)] if not is_coarse(line) else ():
                 yield replace(spanning, full_after=full, empty_before=empty)
             if line.parameters.crews > 1:
                 yield replace(base, levels=levels(share), group_levels=levels(0.15))

@@ -12,7 +12,8 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import VARIANT_NAMES
 from assembly_sim.sim.core.dynamics.parts import GOOD, LOST, SPOILED
 from assembly_sim.sim.core.dynamics.trace import Event
-from assembly_sim.sim.engines.rollout import Policy, Start, begin
+from assembly_sim.sim.engines.budget import Start
+from assembly_sim.sim.engines.rollout import Policy, begin
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
 
 OF_THE_LINE = ("calendar", "lost_order", "delivery")

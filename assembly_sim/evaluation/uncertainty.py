@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, gammaincinv, gammaln, ndtr, ndtri
 
-from assembly_sim.evaluation.experiment import Experiment, rough_test
+from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.actual import off_by
 from assembly_sim.model.equipment import JOB_KEYS
@@ -27,11 +27,11 @@ from assembly_sim.model.station_spec import JobUncertainty, LifeUncertainty
 from assembly_sim.model.timescales import machine_loads
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.engines import budget
 from assembly_sim.sim.engines.rollout import Sample, simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
-DRAWS, REPLICATIONS, OPERATIONS = 48, (2, 8), 6e6
-"""`OPERATIONS` are for one policy, over all draws."""
+DRAWS = 48
 FIRST_REPLICATION = 3 * 10**6
 LEAST_RATE, SHAPES = 1e-4, (0.3, 100)
 SHARED = 0.5
@@ -90,7 +90,7 @@ def is_uncertain(spec: Line) -> bool:
 def gain_uncertainty(test: Experiment, advice: Rule) -> GainUncertainty:
     """About what `advice` gains over the practice of a line that `is_uncertain`."""
     experiment, rules = (
-        rough_test(test, OPERATIONS / DRAWS, REPLICATIONS),
+        test.quick(budget.PARAMETER_DRAW),
         (advice, Rule(practice=True)),
     )
     count, policies = (

@@ -28,7 +28,6 @@ from assembly_sim.support.progress import Progress
 from assembly_sim.training.devices import chosen_device, torch_threads
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
-from assembly_sim.training.opening import same_settings
 from assembly_sim.training.roles import DEFERRING, LearnedPolicy
 from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
 from assembly_sim.training.settings import TrainSettings
@@ -78,7 +77,7 @@ class _Run:
         plain = self.experiment
         if spec.practice:
             plain = Experiment.set_up(spec, without_practice(line), settings, rule)
-        rough = self.trained.rough(plain)
+        rough = self.trained.on_training_line(plain)
         self.selection = Validator(rough, RulePolicy(rough.line, rule.rule))
         sizes = Sizes(**saved["trainer"]["sizes"]) if saved else sizes_for(line, settings, features)
         self.trainer = Trainer(rough.line, settings, self.selection.rule, self.device, sizes)
@@ -103,7 +102,7 @@ class _Run:
     def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
         path = self.folder.resume_file
         trained = Trained.from_content(POLICY.unstamped(saved["run"], path), path)
-        if trained.spec != spec or not same_settings(trained.settings, self.settings):
+        if trained.spec != spec or not trained.settings.is_like(self.settings):
             raise InputError(
                 f"{self.folder.resume_file}: belongs to another line or other settings than "
                 f"those in this folder. {START_AFRESH}"

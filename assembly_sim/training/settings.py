@@ -1,6 +1,7 @@
 """The settings of a training run. `conf/` has their defaults and says what each does."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -64,6 +65,10 @@ class TrainSettings(SimulationSettings):
     def actions(self) -> Literal["plans", "moves"]:
         return self.agent.actions or ("moves" if self.learner.state == "textbook" else "plans")
 
+    def is_like(self, other: Self) -> bool:
+        """Return whether all but the device is the same, since a run may go on elsewhere."""
+        return self.model_copy(update={"device": other.device}) == other
+
 
 class GradcheckSettings(Settings):
     agent: AgentSettings
@@ -78,8 +83,15 @@ def train_settings(
     """The defaults in `conf/`, without Hydra. `overrides` has the command line's dotted keys."""
     data = composed("train", {"agent": agent, "learner": learner, "line": None})
     del data["line_file"], data["change"], data["resume"]
-    for key, value in (overrides or {}).items():
+    merge(data, nested(overrides or {}))
+    return validated(TrainSettings, data)
+
+
+def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    """Return settings that have the command line's dotted keys as nested dictionaries."""
+    settings: dict[str, Any] = {}
+    for key, value in dotted.items():
         for part in reversed(key.split(".")):
             value = {part: value}
-        merge(data, value)
-    return validated(TrainSettings, data)
+        merge(settings, deepcopy(value))
+    return settings

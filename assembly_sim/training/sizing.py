@@ -19,7 +19,7 @@ from assembly_sim.model.timescales import (
 from assembly_sim.policies.features.versions import ON_COARSE_LINE, version_for
 from assembly_sim.policies.features.views import ROLES, Role
 from assembly_sim.sim.core.dynamics.state import state_bytes
-from assembly_sim.sim.engines.coarse import lot_for
+from assembly_sim.sim.engines.coarse import has_coarse_form
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.settings import Settings
 from assembly_sim.training.settings import Learner, TrainSettings
@@ -62,7 +62,7 @@ def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...
 
 def features_for(line: LineArrays, version: int) -> int:
     """Return this version of the features, or its coarse form if the agents train on that line."""
-    return ON_COARSE_LINE[version] if line.parameters.lot > 1 or lot_for(line) > 1 else version
+    return ON_COARSE_LINE[version] if has_coarse_form(line) else version
 
 
 def in_force(settings: TrainSettings, spec: Line) -> TrainSettings:
@@ -112,8 +112,8 @@ def _trial_share(line: LineArrays) -> float:
     The agents are slow to show a gain. It is soon clear only where they can use neither the
     buffers nor the moment at which a task is moved.
     """
-    is_coarse = line.parameters.lot > 1 or lot_for(line) > 1
-    return BRIEF_TRIAL if is_coarse or (has_long_lives(line) and not can_reassign(line)) else TRIAL
+    is_soon_clear = has_coarse_form(line) or (has_long_lives(line) and not can_reassign(line))
+    return BRIEF_TRIAL if is_soon_clear else TRIAL
 
 
 def _may_stop(settings: TrainSettings) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assembly_sim.evaluation.decision_log import DecisionLog, brief_experiment, watch
+from assembly_sim.evaluation.decision_log import DecisionLog, watch
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.rescoring import Policies
 from assembly_sim.evaluation.scoring import Scored
@@ -77,7 +77,7 @@ class Trained:
         interval = review_interval_of(self.spec, self.plans, self.features)
         return Policies(self.spec, self.plans, rules, best, self.policy, interval)
 
-    def rough(self, experiment: Experiment) -> Experiment:
+    def on_training_line(self, experiment: Experiment) -> Experiment:
         """The test on the coarse line, if these agents can run that."""
         return (
             experiment
@@ -179,7 +179,7 @@ class Trained:
         """With the rule read off its decisions among its rules."""
         if not self.weights:
             return self
-        experiment = brief_experiment(self.rough(test))
+        experiment = self.on_training_line(test).for_analysis()
         short = self.short_rule(experiment, watch(experiment, self.policy(experiment.line))[0])
         rules = self.baselines.rules | {SHORT_RULE: short}
         return replace(self, baselines=replace(self.baselines, rules=rules))

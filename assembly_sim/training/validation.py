@@ -12,9 +12,9 @@ import numpy as np
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.runs.results import Validation
 from assembly_sim.model.records import Array
-from assembly_sim.model.timescales import cycle_time, whole_rounds
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
+from assembly_sim.sim.engines.budget import VALIDATION, affordable
 from assembly_sim.sim.engines.rollout import (
     Policy,
     Sample,
@@ -26,10 +26,6 @@ from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import Interval, gain_interval, mean_interval, subtract_controls
 from assembly_sim.training.roles import LearnedPolicy
 
-MOST_REPLICATIONS, MOST_STATIONS = 192, 960
-"""Side by side. A long line is less noisy, and costs more."""
-MOST_CYCLES = 75_000
-"""In a replication, however long the lives."""
 CLEARLY = 2.5
 """Standard errors by which earlier weights must lead the last ones to be kept instead."""
 FAIRLY = 1.5
@@ -43,16 +39,15 @@ PolicyOf = Callable[[Any, dict[Role, float]], LearnedPolicy]
 class Validator:
     def __init__(self, experiment: Experiment, rule: RulePolicy) -> None:
         self.experiment, self.rule = experiment, rule
-        most = min(MOST_REPLICATIONS, MOST_STATIONS // len(experiment.line.stations))
-        most //= 4 if experiment.protocol.less_luck else 1  # with long lives, each takes long
-        self.count = max(2, min(experiment.protocol.replications, most))
-        brief = replace(
-            experiment.protocol, horizon=experiment.protocol.horizon / 4, replications=self.count
+        test = experiment.protocol
+        wanted = replace(
+            test,
+            warmup=test.warmup / 2 if test.less_luck else test.warmup,
+            horizon=test.horizon / 4,
+            replications=max(2, test.replications),
         )
-        if brief.less_luck:
-            brief = replace(brief, warmup=brief.warmup / 2)
-        brief = brief.within(MOST_CYCLES * cycle_time(experiment.line))
-        self.protocol = replace(brief, horizon=whole_rounds(experiment.line, brief.horizon))
+        self.protocol = affordable(experiment.line, wanted, VALIDATION, "agents")
+        self.count = self.protocol.replications
         others = self.sample(rule, self.count, regression_replications(experiment.line))
         self.prices = component_coefficients(experiment.line, others)
         self.rule_scores = self.scores(rule)

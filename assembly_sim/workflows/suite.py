@@ -19,10 +19,10 @@ from assembly_sim.support.intervals import half_width
 from assembly_sim.support.progress_bar import watching
 from assembly_sim.support.screen import say
 from assembly_sim.support.settings import Settings
-from assembly_sim.training.opening import holds_run, open_run
 from assembly_sim.training.run import complete_run
 from assembly_sim.training.settings import AgentSettings, Learner, TrainSettings, train_settings
 from assembly_sim.training.sizing import in_force
+from assembly_sim.workflows.train import holds_run, open_run
 
 
 class SuiteSettings(Settings):

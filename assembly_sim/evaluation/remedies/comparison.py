@@ -1,74 +1,83 @@
-"""Weighing a changed line against the line as it is, on common random numbers."""
+"""Comparing a changed line with the line as it is, on common random numbers."""
 
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.model.timescales import cycle_time, default_warmup, whole_rounds
+from assembly_sim.model.timescales import default_warmup
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.policies.rules.trials import seconds_of
+from assembly_sim.sim.engines.budget import Budget, Protocol, affordable
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.sim.engines.rollout import Sample, controls_by_type, simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import Interval, mean_interval
 
-REPLICATIONS = 16, 400
-WARMUPS_A_HORIZON = 5
+FEWEST_REPLICATIONS, MOST_REPLICATIONS = 16, 400
+WARMUPS_PER_HORIZON = 5
 
 
 class LineUnderRule(NamedTuple):
-    """A line under its rule."""
+    """A line, and the rule that runs it."""
 
     line: LineArrays
     rule: Rule
     control_coefficients: Array
-    """[K, LUCKS] what luck is worth under it, from replications of their own."""
+    """The coefficients under that rule, as [types, controls], from replications of their own."""
 
 
 class PairedComparison:
-    """Each weighing takes about so many `seconds`. With a `lot` above 1 it is on the coarse line.
+    """Measures what other lines earn over `base`, with about so many `seconds` for each.
 
-    Scales with another `number` meet other random numbers.
+    Unless it is `on_real_line`, it runs them all in the lots of the base's coarse line. Comparisons
+    with another `number` meet other random numbers.
     """
 
     def __init__(
-        self, base: LineUnderRule, seconds: float, lot: int, number: int, seed: int, threads: int
+        self,
+        base: LineUnderRule,
+        seconds: float,
+        on_real_line: bool,
+        number: int,
+        seed: int,
+        threads: int,
     ) -> None:
-        self.base, self.lot, self.threads = base, lot, threads
-        line, first = coarse(base.line, lot), (number + 1) * 10**7
-        self.keys, self.warmup = keys_for(seed, Use.TEST, [first - 1]), 0.0
-        self.horizon = whole_rounds(line, 1000 * cycle_time(line))
-        a_time = seconds_of(line, self.sample(base), bool(base.rule.prices)) / self.horizon
-        affordable = seconds / a_time / (1 + WARMUPS_A_HORIZON)
-        self.warmup = min(default_warmup(line), affordable / REPLICATIONS[0])
-        self.horizon = whole_rounds(line, WARMUPS_A_HORIZON * self.warmup)
-        count = np.clip(seconds / a_time / (self.warmup + self.horizon), *REPLICATIONS)
-        self.keys = keys_for(seed, Use.TEST, range(first, first + int(count)))
+        self.base = base
+        self.threads = threads
+        line = base.line if on_real_line else coarse(base.line)
+        self.lot = int(line.parameters.lot)
 
-    def sample(self, running: LineUnderRule) -> Sample:
-        line, span = coarse(running.line, self.lot), (self.warmup, self.horizon, "worn")
-        return simulate(line, RulePolicy(line, running.rule), self.keys, span, self.threads)  # type: ignore[arg-type]
+        warmup = default_warmup(line)
+        wanted = Protocol(warmup, WARMUPS_PER_HORIZON * warmup, MOST_REPLICATIONS, "worn")
+        allowance = Budget(seconds, FEWEST_REPLICATIONS)
+        self.protocol = affordable(line, wanted, allowance, base.rule.decided_by)
+        first = (number + 1) * 10**7
+        self.keys = keys_for(seed, Use.TEST, range(first, first + self.protocol.replications))
+
+    def sample(self, case: LineUnderRule) -> Sample:
+        """Simulate a line under its rule."""
+        line = coarse(case.line, self.lot)
+        policy = RulePolicy(line, case.rule)
+        return simulate(line, policy, self.keys, self.protocol.span, self.threads)
 
     @cached_property
     def base_sample(self) -> Sample:
+        """The sample of the line as it is."""
         return self.sample(self.base)
 
     @cached_property
     def base_rates(self) -> Array:
-        return _rates(self.base, self.base_sample)
+        """The profit rate of the line as it is, in each replication."""
+        return _profit_rates(self.base, self.base_sample)
 
-    def gain(self, other: LineUnderRule, stretch: float) -> Interval:
-        """What `other` earns more in a stretch of time."""
-        return mean_interval((_rates(other, self.sample(other)) - self.base_rates) * stretch)
+    def gain(self, case: LineUnderRule, duration: float) -> Interval:
+        """Return what `case` earns over the base in so much time."""
+        leads = _profit_rates(case, self.sample(case)) - self.base_rates
+        return mean_interval(leads * duration)
 
 
-def _rates(running: LineUnderRule, sample: Sample) -> Array:
-    """Of profit, less luck."""
-    control_term = (controls_by_type(running.line, sample) * running.control_coefficients).sum(
-        axis=(1, 2)
-    )
-    return (sample.profit - control_term) / sample.horizon
+def _profit_rates(case: LineUnderRule, sample: Sample) -> Array:
+    """Return each replication's profit rate, with the control variates subtracted."""
+    control_terms = controls_by_type(case.line, sample) * case.control_coefficients
+    return (sample.profit - control_terms.sum(axis=(1, 2))) / sample.horizon

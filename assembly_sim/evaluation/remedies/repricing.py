@@ -24,7 +24,7 @@ class Repricer:
     def __init__(self, spec: Line, line: LineArrays, rule: Rule, effort: float, threads: int):
         self.spec, self.line, self.effort, self.threads = spec, line, effort, threads
         self.rule, self.control_coefficients = rule, _control_coefficients(line, rule, threads)
-        self.pricer = Pricer(line, coarse(line)) if _has_prices(line) else None
+        self.pricer = Pricer(line) if _has_prices(line) else None
         if self.pricer:
             self.beliefs = self.pricer.beliefs_of(rule)
             self.rule = self.pricer.priced(rule, self.beliefs)
@@ -41,7 +41,7 @@ class Repricer:
         line = arrays_of(spec, self.line.plans) if same_plans else planned_arrays(spec)
         rule = self.rule
         if self.pricer and _has_prices(line):
-            pricer = Pricer(line, coarse(line))
+            pricer = Pricer(line)
             pricer.running = self.pricer.running
             balance = rule.balance if same_plans else bool(line.parameters.has_balance)
             covers = not same_plans and rule.moves_tasks

@@ -17,7 +17,7 @@ from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.sim.engines.coarse import lot_for
+from assembly_sim.sim.engines.coarse import has_coarse_form
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import Interval, mean_interval
 from assembly_sim.support.progress import Progress
@@ -63,7 +63,7 @@ class Study:
         self.base = self.repricer.running(spec, 1)
         self.bottlenecks: Bottlenecks = bottlenecks_of(line, self.base.rule, seed, threads)
         self.notes: list[str] = []
-        self.confirming = self._scale(FOR_CONFIRMING / (1 + MOST_CONFIRMED), 2, True)
+        self.confirming = self._comparison(FOR_CONFIRMING / (1 + MOST_CONFIRMED), 2, True)
 
     def profit(self) -> Interval:
         return mean_interval(self.confirming.base_rates * self.year)
@@ -76,10 +76,10 @@ class Study:
         if left_out := causes[:-MOST_LOSSES]:
             self.notes.append(f"The {len(left_out)} losses that looked smallest were not measured.")
         causes, losses = causes[-MOST_LOSSES:], []
-        scale = self._scales(FOR_LOSSES / (2 + len(causes)), 0)
+        comparison_for = self._comparisons(FOR_LOSSES / (2 + len(causes)), 0)
         progress.begin("Measuring the losses", len(causes))
         for done, cause in enumerate(causes, 1):
-            money = scale(cause.is_brief).gain(cause.without, self.year)
+            money = comparison_for(cause.is_brief).gain(cause.without, self.year)
             is_timed = cause.kind not in ("slowdown", "scrap", "yield", *PATTERNS)
             hours = float(cause.time * self.year / self.hours) if is_timed else None
             losses.append(
@@ -127,11 +127,13 @@ class Study:
         self, remedies: Sequence[tuple[Remedy, Cost | None]], years: float, progress: Progress
     ) -> list[Tried]:
         """The best first, by their gain less any cost."""
-        scale, tried = self._scales(FOR_SCREENING / (2 + len(remedies)), 1), []
+        comparison_for, tried = self._comparisons(FOR_SCREENING / (2 + len(remedies)), 1), []
         progress.begin("Screening the remedies", len(remedies))
         for done, (remedy, cost) in enumerate(remedies, 1):
             other = self.repricer.running(remedy.line, 1)
-            tried.append(Tried(remedy, cost, scale(remedy.kind in BRIEF).gain(other, self.year)))
+            tried.append(
+                Tried(remedy, cost, comparison_for(remedy.kind in BRIEF).gain(other, self.year))
+            )
             progress.reach(done)
 
         def worth(one: Tried) -> float:
@@ -159,13 +161,15 @@ class Study:
             + cause.time * share * parameters.value / parameters.cycle / parameters.quantum
         )
 
-    def _scale(self, share: float, number: int, is_real: bool) -> PairedComparison:
-        lot = 1 if is_real else lot_for(self.line)
-        return PairedComparison(
-            self.base, share * self.seconds, lot, number, self.seed, self.threads
-        )
+    def _comparison(self, share: float, number: int, on_real_line: bool) -> PairedComparison:
+        """Return a comparison that spends this share of the budget on each line."""
+        seconds = share * self.seconds
+        return PairedComparison(self.base, seconds, on_real_line, number, self.seed, self.threads)
 
-    def _scales(self, share: float, number: int) -> Callable[[bool], PairedComparison]:
-        """The real line's for what is brief, and else the coarse line's if there is one."""
-        made = cache(lambda is_real: self._scale(share, number, is_real))
-        return lambda is_brief: made(is_brief or lot_for(self.line) == 1)
+    def _comparisons(self, share: float, number: int) -> Callable[[bool], PairedComparison]:
+        """Return a function that gives the comparison for an effect, by whether that is brief.
+
+        A brief effect needs the real line. The others run on the coarse line, if there is one.
+        """
+        comparison = cache(lambda on_real_line: self._comparison(share, number, on_real_line))
+        return lambda is_brief: comparison(is_brief or not has_coarse_form(self.line))

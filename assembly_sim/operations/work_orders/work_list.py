@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.evaluation.decision_log import decision_rate
 from assembly_sim.model.activities import INSPECTION, REPAIR
 from assembly_sim.model.hours import DAY
 from assembly_sim.model.parameters import NEVER, LineArrays
@@ -23,6 +22,7 @@ from assembly_sim.operations.work_orders.planning import GLANCE, Planning
 from assembly_sim.operations.work_orders.standing import Standing
 from assembly_sim.sim.core.dynamics.start import WORN_START_STREAM
 from assembly_sim.sim.core.dynamics.state import state_bytes
+from assembly_sim.sim.engines.budget import expected_workload
 from assembly_sim.sim.engines.rollout import BATCH_BYTES
 from assembly_sim.sim.engines.seeds import Use, keys_for, uniforms
 from assembly_sim.support.errors import InputError
@@ -98,7 +98,7 @@ def _undated(
 def futures_for(line: LineArrays, minute: float, days: float, asked: int | None) -> int:
     """A `minute` is in the line's time unit. Raises InputError if they would take long."""
     span = days * DAY * minute
-    decisions = max(span * decision_rate(line), days * DAY / GLANCE)
+    decisions = max(span * expected_workload(line).decisions, days * DAY / GLANCE)
     each = span / line.parameters.quantum / line.parameters.pace * len(line.stations)
     each += decisions * A_DECISION * len(line.components)
     count = asked or int(np.clip(EFFORT // each, FEWEST, MOST))

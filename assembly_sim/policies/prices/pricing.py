@@ -20,21 +20,24 @@ from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import Valuer
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.rules.price_tables import Market, Prices
+from assembly_sim.sim.engines.coarse import coarse, has_coarse_form
 
 PILOTS = 3
 MOST_LEVELS, MOST_SEGMENTS = 100, 2_000
 
 
 class Pricer:
-    """Pilots run on the `rough` line, which may be the coarse one, and the figures are real."""
+    """Finds the prices of a real line. Its pilots run on the coarse line, if there is one."""
 
-    def __init__(self, line: LineArrays, rough: LineArrays) -> None:
-        self.line, self.rough, self.ring = line, rough, ring_of(line)
+    def __init__(self, line: LineArrays) -> None:
+        self.line = line
+        self.pilot_line = coarse(line)
+        self.ring = ring_of(line)
         self.valuers = [Valuer(line, k, self.ring) for k in range(len(component_types(line)))]
         self.running = guessed_running(line)
 
     def market(self, rule: Rule, beliefs: PricingAssumptions) -> Market:
-        return market_of(self.line, rule, self.running, beliefs, self.rough is self.line)
+        return market_of(self.line, rule, self.running, beliefs, not has_coarse_form(self.line))
 
     def beliefs_of(self, rule: Rule) -> PricingAssumptions:
         """Those under which a rule of this line was priced."""
@@ -69,7 +72,7 @@ class Pricer:
                 market, seen = self.market(rule, beliefs), None
             prices = Prices(market, self.ring.period, self.ring.phases, worths)
             pilot = replace(rule, prices=prices)
-            met, self.running = fly(self.rough, pilot, self.ring, number, beliefs.bid_share)
+            met, self.running = fly(self.pilot_line, pilot, self.ring, number, beliefs.bid_share)
             seen = seen.plus(met) if seen else met
             worths = tuple(one.worths(market, seen, self.running) for one in self.valuers)
             rule = replace(rule.without_thresholds(), prices=replace(prices, worths=worths))

@@ -16,7 +16,7 @@ from assembly_sim.model.wear_laws import stays_of
 from assembly_sim.policies.rules.economics import Thresholds, economic_start, economic_starts
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search_space import window_gap
-from assembly_sim.sim.engines.coarse import lot_for
+from assembly_sim.sim.engines.coarse import has_coarse_form
 
 OPEN_SHARES = {"due": 1, "in_break": 0.4, "on_visit": 0.7, "in_stop": 0.3, "when_idle": 0.5}
 OPEN_SHARES |= {"in_setup": 0.3}
@@ -96,7 +96,7 @@ class Presets:
             "on_visit": np.bincount(line.components["machine"], line.components["wears"]).max() > 1,
             "in_stop": segments["crews"][segments["open"]].max() > 1 and len(line.stations) > 1,
             "in_setup": line.setups.any(),
-            "when_idle": lot_for(line) == 1,
+            "when_idle": not has_coarse_form(line),
         }
         for weight in (1.0, 0.5, 0.2):
             found = {key: self._economic(weight, OPEN_SHARES[key]) for key in has if has[key]}

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.core.rules.price_tables import Prices
+from assembly_sim.sim.engines.budget import DecidedBy
 
 Priority = Literal["oldest", "bottleneck", "worn", "soonest"]
 PRIORITIES = get_args(Priority)
@@ -150,6 +151,11 @@ class Rule:
     def moves_tasks(self) -> bool:
         covers = self.cover_repairs or self.cover_services
         return bool(self.balance or covers or self.relieve_levels or self.greedy_gain is not None)
+
+    @property
+    def decided_by(self) -> DecidedBy:
+        """What starts its jobs, which sets the cost of simulating it."""
+        return "prices" if self.prices else "thresholds"
 
     def keeps_practice(self, k: int) -> bool:
         """Return whether components of type k get the jobs of today's practice and no others."""

@@ -13,6 +13,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIATION
 from assembly_sim.sim.core.dynamics.state import state_bytes
+from assembly_sim.sim.engines.budget import RULE_SECONDS, DecidedBy, seconds_for
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import BATCH, BATCH_BYTES, Sample, controls_by_type, roll_out
 from assembly_sim.sim.engines.seeds import Use, keys_for
@@ -27,11 +28,6 @@ WARMUPS_A_HORIZON, WANTED_TRIALS = (3, 5), 400
 LEAST_SECONDS = 0.02
 TRIALS_PER_CONTROL = 4
 """With fewer for each kind of luck, what it is worth is not known well enough to use."""
-OPERATION_SECONDS, STOP_SECONDS, RULE_SECONDS = 9e-8, 4e-7, 2e-4
-"""About what an operation takes, a short stop or an order, and setting a rule up. A budget is
-counted in these and not by the clock, so that every machine finds the same rule."""
-KNOWING_SECONDS, BELIEF_SECONDS, PRICING_SECONDS = 5e-8, 1.4e-7, 1e-7
-"""In a decision: for each machine and component, each hidden level, and each priced component."""
 
 
 class Outcomes(NamedTuple):
@@ -48,28 +44,33 @@ class Outcomes(NamedTuple):
 
 
 class Trials:
-    """`seconds` is the whole budget, and `like` a rule like those that will be tried.
+    """Runs trials of rules on a line, and says how many a share of the budget pays for.
 
-    `each` is the seconds that a trial has lately taken, by whether its rule had prices.
+    `seconds` is the whole budget, and `like` is a rule like those that will be tried.
     """
 
     def __init__(self, line: LineArrays, like: Rule, seconds: float, threads: int) -> None:
-        self.line, self.threads, self.keys_used = line, threads, 0
+        self.line = line
+        self.threads = threads
+        self.budget = seconds
+        self.keys_used = 0
         self.history: Outcomes | None = None
+
         places = float(line.buffers["places"].sum()) + 2 * line.parameters.backlog
         cycles = max(FEWEST_CYCLES, WARMUP_LIVES * life_in_cycles(line), min(2000, 3 * places))
-        self.budget, self.warmup = seconds, 0.0
+        # Many trials hang on the workload, so two short ones count it in place of an estimate.
+        self.warmup = 0.0
         self.horizon = whole_rounds(line, min(cycles, 2e4 / len(line.stations)) * cycle_time(line))
-        first = self._sample([like] * 2, np.arange(2))
-        affordable = seconds / WANTED_TRIALS / seconds_of(line, first, True) * self.horizon
+        self.workload = self._sample([like] * 2, np.arange(2)).workload
+
         self.warmup = cycles * cycle_time(line)
-        warmups = np.clip(affordable / self.warmup - 1, *WARMUPS_A_HORIZON)
+        length = seconds / WANTED_TRIALS / seconds_for(line, self.workload, "prices")
+        warmups = np.clip(length / self.warmup - 1, *WARMUPS_A_HORIZON)
         self.horizon = whole_rounds(line, warmups * self.warmup)
-        self._note(first)
 
     def count(self, share: float, like: Rule) -> float:
-        """The trials of such a rule that this share of the budget pays for."""
-        return max(share * self.budget, LEAST_SECONDS) / self.each[bool(like.prices)]
+        """Return how many trials of such a rule this share of the budget pays for."""
+        return max(share * self.budget, LEAST_SECONDS) / self._trial_seconds(like.decided_by)
 
     def run(self, rules: Sequence[Rule], together: int, are_alike: bool) -> Outcomes:
         """A trial of each. So many neighbours in the list meet the same random numbers.
@@ -86,7 +87,7 @@ class Trials:
             for batch in np.array_split(places, -(-len(places) // size)):
                 samples.append(self._sample([rules[place] for place in batch], numbers[batch]))
         sample, back = Sample.joined(samples), np.argsort(order)
-        self._note(sample)
+        self.workload = sample.workload
         controls = controls_by_type(self.line, sample).reshape(len(rules), -1)
         if (
             self.line.parameters.backlog > 1
@@ -113,19 +114,7 @@ class Trials:
         policy = RulePolicy(self.line, *rules)
         return roll_out(engine, policy, keys, self.warmup, self.horizon, "worn")
 
-    def _note(self, sample: Sample) -> None:
-        longer = (self.warmup + self.horizon) / sample.horizon
-        self.each = {
-            has: RULE_SECONDS + longer * seconds_of(self.line, sample, has) for has in (False, True)
-        }
-
-
-def seconds_of(line: LineArrays, sample: Sample, has_prices: bool) -> float:
-    """About how long the horizon of one replication took to simulate."""
-    components, machines, ledger = line.components, sample.machines, sample.line
-    deciding = KNOWING_SECONDS * (len(line.machines) + len(components))
-    deciding += BELIEF_SECONDS * components["levels"][components["hidden"]].sum()
-    deciding += PRICING_SECONDS * len(components) * has_prices
-    total = OPERATION_SECONDS * machines["operations"].sum() + deciding * ledger["decisions"].sum()
-    total += STOP_SECONDS * (1 + machines["stops"].sum() + ledger["orders"].sum())
-    return float(total / len(ledger))
+    def _trial_seconds(self, decided_by: DecidedBy) -> float:
+        """Return about how long one trial takes, going by the workload of the latest ones."""
+        per_time = seconds_for(self.line, self.workload, decided_by)
+        return RULE_SECONDS + per_time * (self.warmup + self.horizon)

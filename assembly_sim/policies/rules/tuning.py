@@ -1,5 +1,6 @@
 """Finding the best rule of a line, or of one family: from the prices or a preset, by a search."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -23,19 +24,16 @@ from assembly_sim.policies.rules.search import best_of, search
 from assembly_sim.policies.rules.search_space import search_space_of
 from assembly_sim.policies.rules.trials import Trials
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
-from assembly_sim.sim.engines.coarse import SIMULATOR, coarse, lot_for
+from assembly_sim.sim.engines.coarse import SIMULATOR, coarse, has_coarse_form, lot_for
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.progress import SILENT, Progress
 
 SOURCES = (*SIMULATOR, "policies/rules/*.py", "policies/prices/*.py")
-SECONDS_A_TYPE = {"coarse": 0.17, "long": 0.9, "short": 1.2}
-"""The budget for each type of component that wears. The shorter the lives, the more the buffers
-decide, and the less of the answer the prices give."""
-FOR_COVERS = {"coarse": 2.5, "long": 1.5, "short": 1.5}
+SECONDS_PER_TYPE = 1.2
+"""The budget of trials for each type of component that wears."""
+COVERS_FACTOR = 1.5
 """What the budget is multiplied by where tasks can move."""
 FEWEST_SECONDS, MOST_SECONDS = 1.5, 55
-MANY_STATIONS = 25
-"""From so many on, covers overlap. The prices value each alone, and so advise too many moves."""
 OTHER_BUFFERS = (PricingAssumptions(0.3, 0.3), PricingAssumptions(0.1, 0.9))
 MODEST_BIDS = 1 / (1 + STEEPENING)
 """A share of a bid that takes the steepening of its worth out again."""
@@ -111,12 +109,15 @@ def safe_stretch(line: LineArrays, as_today: Collection[int]) -> tuple[float | N
     return tuple(map(stretch.get, range(len(component_types(line))))) if stretch else None
 
 
-def budget(line: LineArrays) -> float:
-    """In seconds of trials, at an effort of 1."""
-    lives = "coarse" if lot_for(line) > 1 else "long" if has_long_lives(line) else "short"
+def tuning_seconds(line: LineArrays) -> float:
+    """Return the budget of trials at an effort of 1.
+
+    On a coarse line a trial is cheaper by the size of a lot. That saving is split evenly between
+    more trials and less time.
+    """
     types = len(np.unique(line.components["type"][line.components["wears"]]))
-    seconds = max(FEWEST_SECONDS, SECONDS_A_TYPE[lives] * types)
-    return min(MOST_SECONDS, seconds * (FOR_COVERS[lives] if can_reassign(line) else 1))
+    seconds = max(FEWEST_SECONDS, SECONDS_PER_TYPE * types / math.sqrt(lot_for(line)))
+    return min(MOST_SECONDS, seconds * (COVERS_FACTOR if can_reassign(line) else 1))
 
 
 def least_cycles(line: LineArrays) -> float:
@@ -155,18 +156,14 @@ class _Tuner:
         self.presets = Presets(line)
 
     @cached_property
-    def rough(self) -> LineArrays:
-        return coarse(self.line)
-
-    @cached_property
     def trials(self) -> Trials:
         self.progress.begin("Finding the rule", 100)
-        like, seconds = next(self.presets.plain()), self.effort * budget(self.line)
-        return Trials(self.rough, like, seconds, self.threads)
+        like, seconds = next(self.presets.plain()), self.effort * tuning_seconds(self.line)
+        return Trials(coarse(self.line), like, seconds, self.threads)
 
     @cached_property
     def pricer(self) -> Pricer:
-        return Pricer(self.line, self.rough)
+        return Pricer(self.line)
 
     def baselines(self) -> list[Rule]:
         """The best rule, then the plain ones."""
@@ -232,7 +229,7 @@ class _Tuner:
 
     def likeliest_first(self, priced: Rule, searched: Rule) -> list[Rule]:
         """Where lives are very long the trials are few, and the prices are very nearly right."""
-        return [searched, priced] if self.rough is self.line else [priced, searched]
+        return [priced, searched] if has_coarse_form(self.line) else [searched, priced]
 
     def other_beliefs(self) -> Iterator[PricingAssumptions]:
         if len(self.line.stations) > 1 and not has_long_lives(self.line):
@@ -247,8 +244,7 @@ class _Tuner:
             return rule
         balanced = replace(rule, balance=bool(self.line.parameters.has_balance))
         advised = self.pricer.covered(balanced, PricingAssumptions())
-        if len(self.line.stations) < MANY_STATIONS:
-            return advised
+        # The prices value each cover alone, so where covers overlap they advise too many moves.
         return self.chosen([advised, *with_lighter_covers(advised)], 0.05)
 
     def with_covers(self, rule: Rule) -> Iterator[Rule]:
@@ -262,7 +258,7 @@ class _Tuner:
     def with_reliefs(self, rule: Rule) -> Rule:
         """Where wear slows a station, it is relieved from the level at which it is due."""
         types = self.presets.types
-        if self.rough is not self.line or not types["slowdown"].any():
+        if has_coarse_form(self.line) or not types["slowdown"].any():
             return rule
         due = np.array(as_planner(rule).due, float)
         known = (types["slowdown"] > 0) & ~types["weibull"] & ~np.isnan(due)
@@ -281,7 +277,7 @@ class _Tuner:
         line.
         """
         rules = [replace(one, **self.fixed) for one in rules]
-        lead = 2 if is_sure or self.rough is not self.line else 1
+        lead = 2 if is_sure or has_coarse_form(self.line) else 1
         return best_of(self.trials, rules, self.count(share, rules[0]), lead)
 
     def searched(self, rule: Rule, share: float) -> Rule:

@@ -11,6 +11,7 @@ from assembly_sim.model.equipment import component_types
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.variants import BALANCE, HOME, NORMAL, VARIANTS
+from assembly_sim.sim.engines.coarse import is_coarse
 
 MOST_ROWS, MOST_COLUMNS = 20, 8
 """Of a station's map. More levels or places than these are grouped."""
@@ -33,7 +34,7 @@ def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
         if len(line.segments) > 1:
             maps["occasion"] = counted(occasions[at], _groups(3, 3))
         for side, b in (("before", line.stations["previous"][s]), ("after", s)):
-            if 0 <= b < len(line.stations) - 1 and line.parameters.lot == 1:
+            if 0 <= b < len(line.stations) - 1 and not is_coarse(line):
                 columns = _groups(line.buffers["places"][b] + 1, MOST_COLUMNS)
                 maps[side] = counted(log.queue[at, b], columns)
         maps = maps or {"alone": counted(0 * at, _groups(1, 1))}

@@ -13,12 +13,13 @@ from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.engines.coarse import is_coarse
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy, Sample
 from assembly_sim.sim.engines.worn_start import WearLimits
 from assembly_sim.support.intervals import Interval, gain_interval, standing, subtract_controls
 from assembly_sim.support.progress import Progress
-from assembly_sim.training.trained import Trained
+from assembly_sim.training.roles import LearnedPolicy
 
 JobHabit = Callable[[Array, Array], Array]
 PLANNED, MENDING, IDLE = (SERVICE, OVERHAUL), (SERVICE, OVERHAUL, REPAIR), (NONE, INSPECTION)
@@ -65,13 +66,13 @@ class Without(Policy):
         return self.agents.wear_limits(line)
 
 
-def shows_the_lead(trained: Trained, rule: Rule, experiment: Experiment, lead: Interval) -> bool:
+def shows_the_lead(agents: Policy, rule: Rule, experiment: Experiment, lead: Interval) -> bool:
     """Whether the tested `lead` is clear, and the bench's line shows it. A coarse line on which
     the lead is clearly over twice as large would explain a lead that the real line does not have.
     """
-    if standing(lead) != "ahead" or experiment.line.parameters.lot == 1:
+    if standing(lead) != "ahead" or not is_coarse(experiment.line):
         return standing(lead) == "ahead"
-    policies = trained.policy(experiment.line), RulePolicy(experiment.line, rule)
+    policies = agents, RulePolicy(experiment.line, rule)
     own, ruled = (
         experiment.variance_reduced(experiment.test(one), rule).profit for one in policies
     )
@@ -79,18 +80,18 @@ def shows_the_lead(trained: Trained, rule: Rule, experiment: Experiment, lead: I
 
 
 def habit_worths(
-    trained: Trained, rule: Rule, experiment: Experiment, progress: Progress
+    agents: LearnedPolicy, rule: Rule, experiment: Experiment, progress: Progress
 ) -> list[HabitWorth]:
     """What the agents earn with each habit over what they earn without it, the largest first."""
     line, habits = experiment.line, []
-    if "maintenance" in trained.weights:
+    if "maintenance" in agents.role_networks:
         habits += [
             one for one in JOB_HABITS if one != "inspections" or line.parameters.has_inspection
         ]
-    if "reassignment" in trained.weights:
+    if "reassignment" in agents.role_networks:
         habits += list(PLAN_HABITS)
     progress.begin("Taking the agents' habits away", len(habits))
-    agents, worths = trained.policy(line), []
+    worths = []
     sample = experiment.test(agents)
     prices = experiment.control_coefficients(rule)
 

@@ -1,8 +1,6 @@
 """What the report and `recommend` need of a run without agents. Imports no torch."""
 
-from assembly_sim.evaluation.decision_log import brief_experiment
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.evaluation.rescoring import rules_of
 from assembly_sim.io.runs.analysis import Analysis
 from assembly_sim.io.runs.folder import RunFolder
@@ -13,6 +11,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.reports.analysis.example_state import running_line, write_examples
 from assembly_sim.reports.analysis.timeline import timelines
 from assembly_sim.reports.analysis.what_if import what_ifs
+from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.settings import train_settings
 
@@ -29,6 +28,6 @@ def study_rule(folder: RunFolder, spec: Line, results: Scores, progress: Progres
         settings = train_settings(overrides={"seed": results["seed"], "threads": 1})
         test = Experiment(spec, line, settings, Protocol(**results["eval"]))
         analysis["what_if"] = what_ifs(
-            results, None, brief_experiment(test.on_coarse_line()), progress
+            results, None, test.on_coarse_line().for_analysis(), progress
         )
     return analysis

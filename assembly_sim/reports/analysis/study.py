@@ -4,9 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
-from assembly_sim.evaluation.decision_log import brief_experiment, watch
+from assembly_sim.evaluation.decision_log import watch
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.protocol import Protocol
 from assembly_sim.io.runs.analysis import Analysis, ShortRule
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import LEARNED, SHORT_RULE, Scores
@@ -20,6 +19,7 @@ from assembly_sim.reports.analysis.habits import inspection_habits, plan_habits,
 from assembly_sim.reports.analysis.lead import habit_worths, shows_the_lead
 from assembly_sim.reports.analysis.timeline import timelines
 from assembly_sim.reports.analysis.what_if import what_ifs
+from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import gain_interval, mean_interval
 from assembly_sim.support.progress import Progress
@@ -40,17 +40,18 @@ def _study(
     line = trained.arrays(spec)
     settings = trained.settings.model_copy(update={"seed": results["seed"], "engine": "fast"})
     test = Experiment(spec, line, settings, Protocol(**results["eval"]))
-    experiment, policy = brief_experiment(trained.rough(test)), trained.policy(line)
+    experiment, policy = trained.on_training_line(test).for_analysis(), trained.policy(line)
 
     progress.begin("Watching the agents")
-    log, engine = watch(experiment, trained.policy(experiment.line))
+    agents = trained.policy(experiment.line)
+    log, engine = watch(experiment, agents)
     if experiment.line is not line:
         engine = running_line(line, policy, results["seed"])
     rule = Rule.from_dict(results["rules"][results["best_rule"]])
     partners = [trained.consulted_rule] if trained.consulted_rule else []
     readers = Readers([rule, *partners], trained.settings.learner.state == "textbook")
     write_examples(folder, spec, policy, engine, readers)
-    has_lead = shows_the_lead(trained, rule, experiment, results["gain"])
+    has_lead = shows_the_lead(agents, rule, experiment, results["gain"])
     short = trained.baselines.rules.get(SHORT_RULE) or trained.short_rule(experiment, log)
     return {
         "roles": list(trained.weights),
@@ -64,8 +65,8 @@ def _study(
         "inspections": inspection_habits(experiment.line, log),
         "plans": plan_habits(experiment.line, log) if can_reassign(line) else None,
         "short_rule": _scored(short, test, folder, results),
-        "lead": habit_worths(trained, rule, experiment, progress) if has_lead else [],
-        "what_if": what_ifs(results, trained.policy(experiment.line), experiment, progress),
+        "lead": habit_worths(agents, rule, experiment, progress) if has_lead else [],
+        "what_if": what_ifs(results, agents, experiment, progress),
     }
 
 

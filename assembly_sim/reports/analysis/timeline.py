@@ -19,7 +19,8 @@ from assembly_sim.model.variants import VARIANTS
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.dynamics.trace import Event
-from assembly_sim.sim.engines.rollout import Policy, Start
+from assembly_sim.sim.engines.budget import Start
+from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
 FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000

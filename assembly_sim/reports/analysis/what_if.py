@@ -22,6 +22,7 @@ from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.engines.coarse import is_coarse
 from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.support.intervals import gain_interval, half_width, mean_interval, widened
 from assembly_sim.support.progress import Progress
@@ -53,13 +54,13 @@ def what_ifs(
     progress.begin("Trying other figures", len(lines))
 
     def rates_on(line: LineArrays) -> dict[str, Array]:
-        other = replace(experiment, line=line)
+        other = experiment if line is experiment.line else replace(experiment, line=line)
         return {
             name: experiment.variance_reduced(other.test(one), rule).profit_rate
             for name, one in policies.items()
         }
 
-    unchanged = rates_on(experiment.line) if lines and experiment.line.parameters.lot > 1 else {}
+    unchanged = rates_on(experiment.line) if lines and is_coarse(experiment.line) else {}
     tested = {name: results["policies"][name]["profit_rate"] for name in unchanged}
     for figure, factor, line in lines:
         rates = rates_on(line)

@@ -33,7 +33,18 @@ SIMULATOR = ("model/*.py", "sim/**/*.py")
 """The source files on which a simulated result depends."""
 
 
+def is_coarse(line: LineArrays) -> bool:
+    """Return whether this is a coarse line, on which a lot of parts moves as one."""
+    return bool(line.parameters.lot > 1)
+
+
+def has_coarse_form(line: LineArrays) -> bool:
+    """Return whether tuning and training run on a coarse line, which may be this very one."""
+    return is_coarse(line) or lot_for(line) > 1
+
+
 def lot_for(line: LineArrays) -> int:
+    """Return the parts in a lot that suits the line's lives. It is 1 unless they are very long."""
     life = life_in_cycles(line)
     return round(math.sqrt(life / LIFE_A_SQUARED_LOT)) if life > COARSE_FROM else 1
 
@@ -41,7 +52,7 @@ def lot_for(line: LineArrays) -> int:
 def coarse(line: LineArrays, lot: int | None = None) -> LineArrays:
     """By default in lots that suit the line, which for most is the line itself."""
     lot = lot or lot_for(line)
-    if lot == 1 or line.parameters.lot > 1:
+    if lot == 1 or is_coarse(line):
         return line
     rough = _in_lots(line, lot)
     stretch = 1 + stopped_shares(line)

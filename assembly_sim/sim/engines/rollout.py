@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.lib import recfunctions
@@ -11,18 +10,23 @@ from numpy.lib import recfunctions
 from assembly_sim.model.equipment import first_of_types
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
-from assembly_sim.model.timescales import cycle_time, life_in_cycles, whole_rounds
+from assembly_sim.model.timescales import cycle_time, life_in_cycles
 from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIATION
 from assembly_sim.sim.core.dynamics.start import WARMUP_STREAM
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines import EngineName, make_engine
+from assembly_sim.sim.engines.budget import (
+    CONTROL_REGRESSION,
+    Protocol,
+    Start,
+    Workload,
+    affordable,
+)
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.seeds import Use, keys_for, uniforms
 from assembly_sim.sim.engines.worn_start import WearLimits, WornStart
 from assembly_sim.support.intervals import control_coefficients
 
-Start = Literal["new", "worn"]
-REGRESSION_OPERATIONS = 6e6
 BATCH, BATCH_BYTES = 1024, 250e6
 """The most replications that `simulate` holds at once, and the most memory for their states."""
 
@@ -84,6 +88,14 @@ class Sample:
     @property
     def ledgers(self) -> tuple[Array, ...]:
         return self.line, self.stations, self.machines, self.components, self.jobs, self.spares
+
+    @property
+    def workload(self) -> Workload:
+        """What the engine had to do in one unit of time, on average."""
+        time = len(self.line) * self.horizon
+        interruptions = 1 + self.machines["stops"].sum() + self.line["orders"].sum()
+        counts = self.machines["operations"].sum(), interruptions, self.line["decisions"].sum()
+        return Workload(*(float(count / time) for count in counts))
 
     @classmethod
     def joined(cls, samples: list["Sample"]) -> "Sample":
@@ -168,11 +180,10 @@ def component_coefficients(line: LineArrays, sample: Sample) -> Array:
 def control_coefficients_under(
     line: LineArrays, policy: Policy, start: Start, threads: int
 ) -> Array:
-    """`component_coefficients`, from short replications that serve nothing else."""
-    count, life = regression_replications(line), life_in_cycles(line)
-    cycles = min(life, REGRESSION_OPERATIONS / count / len(line.stations))
+    """Return the `component_coefficients` under a policy, from replications of their own."""
+    count = regression_replications(line)
+    life = max(1, life_in_cycles(line)) * cycle_time(line)
+    wanted = Protocol(life / 4, life, count, start)
+    protocol = affordable(line, wanted, CONTROL_REGRESSION._replace(fewest=count))
     keys = keys_for(0, Use.TUNING, range(2 * 10**6, 2 * 10**6 + count))
-    horizon = whole_rounds(line, max(1, cycles) * cycle_time(line))
-    return component_coefficients(
-        line, simulate(line, policy, keys, (horizon / 4, horizon, start), threads)
-    )
+    return component_coefficients(line, simulate(line, policy, keys, protocol.span, threads))
