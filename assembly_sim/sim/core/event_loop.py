@@ -1,8 +1,10 @@
 """The fast engine's event loop, for one replication.
 
-The event queue is a tournament tree of times:
-leaf `len(event_queue) // 2 + m` is that of machine m's next
-event, and each node above is the earlier of its two children.
+The event queue is a tournament tree of times. Leaf `len(event_queue)
+
+2 + m` holds the time of machine m's next event, and each node above holds the earlier of its two
+children, so node 1 has the earliest. The few events of the whole line are not in it: see
+`line_due`.
 """
 
 import numpy as np
@@ -27,11 +29,14 @@ from assembly_sim.sim.core.dynamics.state import Floor, State, clear_touched
 
 
 def blank_event_queues(line: LineArrays, count: int) -> Array:
+    """Return `count` empty event queues, each with a leaf for every machine."""
     return np.full((count, 2 << (len(line.machines) - 1).bit_length()), NEVER)
 
 
 def reschedule(state: State, event_queue: Array, m: int) -> None:
-    due, node = next_due(state.machines[m]), len(event_queue) // 2 + m
+    """Put the time of machine m's next event in its leaf, and update the nodes above."""
+    due = next_due(state.machines[m])
+    node = len(event_queue) // 2 + m
     event_queue[node] = due
     while node > 1:
         due = min(due, event_queue[node ^ 1])
@@ -40,12 +45,13 @@ def reschedule(state: State, event_queue: Array, m: int) -> None:
 
 
 def reschedule_all(state: State, event_queue: Array) -> None:
+    """Bring the event queue up to date for every machine."""
     for m in range(len(state.machines)):
         reschedule(state, event_queue, m)
 
 
 def reschedule_station(line: LineArrays, state: State, event_queue: Array, s: int) -> bool:
-    """Returns whether all its machines are working."""
+    """Update the event queue for station s, and return whether all its machines are working."""
     working = True
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
         reschedule(state, event_queue, m)
@@ -54,30 +60,34 @@ def reschedule_station(line: LineArrays, state: State, event_queue: Array, s: in
 
 
 def first_event(state: State, event_queue: Array) -> tuple[int, int]:
-    """The machine and the phase of the first of the earliest events.
+    """Return the machine and the phase of the first of the earliest events.
 
-    It walks the leaves that hold the earliest time, until it meets a finish.
+    This walks the leaves that hold the earliest time from left to right. It stops at a FINISH,
+    since no phase comes before that.
     """
-    node, leaves, first, lowest = 1, len(event_queue) // 2, NONE, CLOSE
+    node = 1
+    leaves = len(event_queue) // 2
+    first, first_phase = NONE, CLOSE
     while True:
         while node < leaves:
             node = 2 * node + (event_queue[2 * node] > event_queue[1])
         phase = next_phase(state.machines[node - leaves], event_queue[1])
         if phase == FINISH:
             return node - leaves, phase
-        if phase < lowest:
-            first, lowest = node - leaves, phase
+        if phase < first_phase:
+            first, first_phase = node - leaves, phase
+        # Climb to a left child whose right sibling also holds the earliest time.
         while node and (node & 1 or event_queue[node + 1] > event_queue[1]):
             node >>= 1
         if not node:
-            return first, lowest
+            return first, first_phase
         node += 1
 
 
 def line_due(floor: Floor) -> float:
-    """When the next event of the whole line is. Moving parts does not change that."""
-    own = min(min(floor.review_due, floor.campaign_due), min(floor.segment_due, floor.order_due))
-    return min(own, floor.delivery_due)
+    """Return when the next event of the whole line is. Moving parts does not change that."""
+    due = min(min(floor.review_due, floor.campaign_due), min(floor.segment_due, floor.order_due))
+    return min(due, floor.delivery_due)
 
 
 def take_next(line: LineArrays, state: State, event_queue: Array) -> None:
@@ -107,21 +117,22 @@ def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
     floor = state.floor
     if floor.last_touched < 0 or floor.closed:
         return
-    lowest, s = floor.first_touched, furthest_affected(line, state)
+    lowest = floor.first_touched
+    s = furthest_affected(line, state)
     while s >= lowest:
         affected = move_at(line, state, s)
         if affected == NOWHERE:
             s -= 1
             continue
         lowest = max(0, min(lowest, affected, floor.first_touched))
-        full = reschedule_station(line, state, event_queue, s) and state.stations[s].tasks > 0
-        s = s - 1 if full else next_with_tasks(line, state, s)
+        is_busy = reschedule_station(line, state, event_queue, s) and state.stations[s].tasks > 0
+        s = s - 1 if is_busy else next_with_tasks(line, state, s)
     turn_away(line, floor)
     clear_touched(state)
 
 
 def run_on(line: LineArrays, state: State, event_queue: Array) -> None:
-    """Simulate to the next decision, or to the stop."""
+    """Simulate to the next decision, or to the time `floor.stop`."""
     floor = state.floor
     if floor.now >= floor.stop:
         return

@@ -15,7 +15,7 @@ from assembly_sim.sim.core.dynamics.trace import note
 
 
 def settle(machine: MachineState, now: float) -> None:
-    """Bring the machine's clocks up to now."""
+    """Bring the machine's wear clocks and its time in each activity up to now."""
     span = now - machine.since
     machine.since = now
     machine.ledger.time_in[machine.activity] += span
@@ -26,23 +26,30 @@ def settle(machine: MachineState, now: float) -> None:
 
 
 def wear_clock(parameters: ComponentParameters, machine: MachineState, now: float) -> float:
-    """The reading of the clock that a component of this machine wears by."""
+    """Return the present reading of the clock that a component of this machine wears by."""
     if parameters.calendar:
         return machine.calendar_clock + (0.0 if is_down(machine.activity) else now - machine.since)
     return machine.operating_clock + (now - machine.since if machine.activity == WORKING else 0.0)
 
 
 def open_clock_lag(machine: MachineState) -> float:
-    """The open clock is the calendar clock less closed hours and short stops, which this gives."""
+    """Return how far the machine's open clock is behind its calendar clock.
+
+    The open clock stands still in closed hours and short stops.
+    """
     return machine.ledger.time_in[CLOSED] + machine.ledger.time_in[STOPPED]
 
 
 def open_clock_runs(machine: MachineState) -> bool:
+    """Return whether the machine is outside closed hours and short stops."""
     return (machine.activity != CLOSED) & (machine.activity != STOPPED)
 
 
 def schedule_wear(machine: MachineState, now: float) -> None:
-    """Set `wear_due`, if a settled wear clock reaches its alarm before it next stops."""
+    """Set `wear_due` to when a wear clock of a settled machine reaches its alarm.
+
+    An alarm that its clock will not reach before it next stops is left out.
+    """
     due = now + (machine.operating_alarm - machine.operating_clock)
     if due > (machine.work_due if machine.activity == WORKING else now):
         due = NEVER
@@ -50,7 +57,8 @@ def schedule_wear(machine: MachineState, now: float) -> None:
     machine.wear_due = NEVER if is_down(machine.activity) else due
 
 
-def become(state: State, m: int, activity: int) -> None:
+def set_activity(state: State, m: int, activity: int) -> None:
+    """Switch machine m to an activity, settling its clocks and rescheduling its wear."""
     machine, now = state.machines[m], state.floor.now
     settle(machine, now)
     machine.activity = activity
@@ -58,8 +66,8 @@ def become(state: State, m: int, activity: int) -> None:
     note(state.floor, "activity", m, activity, 0)
 
 
-def idleness(floor: Floor, station: StationState, machine: MachineState) -> int:
-    """Why a machine that is up is not working."""
+def idle_activity(floor: Floor, station: StationState, machine: MachineState) -> int:
+    """Return why a machine that is up is not working: CLOSED, BLOCKED, STARVED or BYPASSED."""
     if floor.closed:
         return CLOSED
     if machine.finished:
@@ -68,12 +76,14 @@ def idleness(floor: Floor, station: StationState, machine: MachineState) -> int:
 
 
 def become_idle(state: State, s: int, m: int) -> None:
+    """Put machine m of station s in the idle activity that fits, as idle since now."""
     machine = state.machines[m]
     machine.idle_since = state.floor.now
-    become(state, m, idleness(state.floor, state.stations[s], machine))
+    set_activity(state, m, idle_activity(state.floor, state.stations[s], machine))
 
 
 def is_station_down(line: LineArrays, state: State, s: int) -> bool:
+    """Return whether every machine of station s is down."""
     down = True
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
         down &= is_down(state.machines[m].activity)

@@ -1,4 +1,8 @@
-"""Random numbers: SplitMix64 streams, and the line file's distributions."""
+"""Random numbers, and draws from the line file's distributions.
+
+The generator is SplitMix64 (Steele, Lea and Flood, 2014): a stream is a 64-bit counter, and each
+number is a hash of it. Keys branch into further keys, so every purpose has a stream of its own.
+"""
 
 import math
 
@@ -6,51 +10,56 @@ from assembly_sim.model import parameters as kinds
 from assembly_sim.model.parameters import DistributionParameters
 from assembly_sim.sim.core.dynamics.state import Stream
 
-GOLDEN = 0x9E3779B97F4A7C15
+GOLDEN_GAMMA = 0x9E3779B97F4A7C15
+"""The step of SplitMix64's counter."""
 LONGEST = 2.0**52
-"""In quanta: beyond any horizon, and still exact."""
-TRIES = 1000
+"""The longest time that is drawn, in quanta: beyond any horizon, and still exact in a float."""
+MOST_REJECTIONS = 1000
+"""How many draws `draw_rest` rejects before it gives up."""
 
 
 def wrap(number: int) -> int:
-    """The low 64 bits, unsigned. Compiled code replaces this with a cast."""
+    """Return the low 64 bits, unsigned. Compiled code replaces this with a cast."""
     return number & 0xFFFFFFFFFFFFFFFF
 
 
 def scramble(z: int) -> int:
+    """Return SplitMix64's hash of a 64-bit number."""
     z = wrap((z ^ (z >> 30)) * wrap(0xBF58476D1CE4E5B9))
     z = wrap((z ^ (z >> 27)) * wrap(0x94D049BB133111EB))
     return z ^ (z >> 31)
 
 
 def branch(key: int, number: int) -> int:
-    """The key of an independent stream, one for each number."""
-    return scramble(wrap(scramble(wrap(key)) + wrap(number + 1) * wrap(GOLDEN)))
+    """Derive from `key` the key of an independent stream, a different one for each number."""
+    return scramble(wrap(scramble(wrap(key)) + wrap(number + 1) * wrap(GOLDEN_GAMMA)))
 
 
 def uniform(stream: Stream) -> float:
-    """Strictly between 0 and 1."""
-    stream.position = wrap(stream.position + wrap(GOLDEN))
+    """Draw a uniform number strictly between 0 and 1."""
+    stream.position = wrap(stream.position + wrap(GOLDEN_GAMMA))
     return ((scramble(stream.position) >> 12) + 0.5) * 2.0**-52
 
 
 def exponential(stream: Stream) -> float:
+    """Draw an exponential number with mean 1."""
     return -math.log(uniform(stream))
 
 
 def normal(stream: Stream) -> float:
+    """Draw a standard normal number, by the Box-Muller transform."""
     return math.sqrt(2 * exponential(stream)) * math.cos(2 * math.pi * uniform(stream))
 
 
 def geometric(stream: Stream, chance: float) -> float:
-    """The number of trials up to the first success."""
+    """Draw the number of trials up to and including the first success."""
     if chance >= 1:
         return 1.0
     return 1.0 + int(min(exponential(stream) / -math.log1p(-chance), LONGEST))
 
 
 def gamma(stream: Stream, shape: float) -> float:
-    """By Marsaglia and Tsang's method."""
+    """Draw a gamma number with scale 1, by the method of Marsaglia and Tsang (2000)."""
     boost = 1.0
     if shape < 1:
         boost = uniform(stream) ** (1 / shape)
@@ -64,6 +73,7 @@ def gamma(stream: Stream, shape: float) -> float:
 
 
 def triangular(stream: Stream, low: float, mode: float, high: float) -> float:
+    """Draw from a triangular distribution, by inversion."""
     along = uniform(stream) * (high - low)
     if along < mode - low:
         return low + math.sqrt(along * (mode - low))
@@ -71,6 +81,7 @@ def triangular(stream: Stream, low: float, mode: float, high: float) -> float:
 
 
 def variate(parameters: DistributionParameters, stream: Stream) -> float:
+    """Draw from a distribution that is not constant, leaving out its `scale`."""
     kind = parameters.kind
     if kind == kinds.EXPONENTIAL:
         return exponential(stream)
@@ -90,6 +101,7 @@ def variate(parameters: DistributionParameters, stream: Stream) -> float:
 
 
 def draw(parameters: DistributionParameters, stream: Stream) -> float:
+    """Draw from a distribution of the line file. A constant uses no random number."""
     if parameters.kind == kinds.CONSTANT:
         return parameters.scale
     return parameters.scale * variate(parameters, stream)
@@ -98,28 +110,28 @@ def draw(parameters: DistributionParameters, stream: Stream) -> float:
 def draw_rest(
     parameters: DistributionParameters, stream: Stream, factor: float, passed: float
 ) -> float:
-    """What is left of `factor` times a draw, given that it is more than what has `passed`.
+    """Draw what is left of `factor` times a draw, given that it is more than has `passed`.
 
-    Far beyond the usual, a time that has an upper bound ends at once and another starts afresh.
+    If no draw lasts that long, a time with an upper bound ends at once and any other starts afresh.
     """
-    for _ in range(1 if parameters.kind == kinds.CONSTANT else TRIES):
+    for _ in range(1 if parameters.kind == kinds.CONSTANT else MOST_REJECTIONS):
         time = whole(factor * draw(parameters, stream))
         if time > passed or passed == 0:
             return time - passed
     bounded = parameters.kind == kinds.CONSTANT or parameters.high > 0
-    return 1.0 if bounded else lasting(factor * draw(parameters, stream))
+    return 1.0 if bounded else positive_quanta(factor * draw(parameters, stream))
 
 
 def round_down(number: float) -> float:
-    """Compiled code replaces this with an instruction."""
+    """Return the floor as a float. Compiled code replaces this with an instruction."""
     return number // 1.0
 
 
 def whole(time: float) -> float:
-    """The nearest whole number of quanta."""
+    """Round a time to the nearest whole number of quanta, up to `LONGEST`."""
     return round_down(min(time, LONGEST) + 0.5)
 
 
-def lasting(time: float) -> float:
-    """The nearest whole number of quanta, and at least one."""
+def positive_quanta(time: float) -> float:
+    """Round a time to the nearest whole number of quanta, and to at least one."""
     return max(1.0, whole(time))

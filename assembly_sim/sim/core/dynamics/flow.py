@@ -4,21 +4,23 @@ from assembly_sim.model.activities import BLOCKED, is_idle
 from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.sim.core.dynamics.activity import become_idle
 from assembly_sim.sim.core.dynamics.orders import may_launch
-from assembly_sim.sim.core.dynamics.parts import dequeue, has_room, join, launch, send_on
+from assembly_sim.sim.core.dynamics.parts import dequeue, has_room, join_parts, launch, send_on
 from assembly_sim.sim.core.dynamics.state import State, StationState
 from assembly_sim.sim.core.dynamics.work import (
     go_on,
-    load,
+    load_part,
     start_changeover,
     unload,
 )
 
 ENTRANCE = NONE
+"""The source of a part that is yet to be launched."""
 NOWHERE = -2
+"""In place of a station, the answer that no part can come or move."""
 
 
 def may_pass(line: LineArrays, state: State, p: int, s: int) -> bool:
-    """Whether stations after s may do every task that the part lacks."""
+    """Return whether stations after s may do every task that part p lacks."""
     needed, done = line.last_chance[state.parts[p].model][s], state.done[p]
     missing = 0
     for word in range(len(done)):
@@ -27,7 +29,7 @@ def may_pass(line: LineArrays, state: State, p: int, s: int) -> bool:
 
 
 def source_for(line: LineArrays, state: State, b: int) -> int:
-    """The station whose buffer or finished part is next to come through buffer b.
+    """Return the station whose buffer or finished part is next to come through buffer b.
 
     That is b itself unless it is bypassed. It is ENTRANCE if a new part is next, and NOWHERE if no
     part can come.
@@ -44,7 +46,7 @@ def source_for(line: LineArrays, state: State, b: int) -> int:
 
 
 def can_get_past(line: LineArrays, state: State, source: int, s: int) -> bool:
-    """Whether the next part from `source` may skip every station up to s."""
+    """Return whether the next part from `source` may skip every station up to s."""
     if source in (ENTRANCE, s):  # bypassed stations at the start leave no task behind
         return True
     if state.buffers[source].parts:
@@ -53,7 +55,7 @@ def can_get_past(line: LineArrays, state: State, source: int, s: int) -> bool:
 
 
 def first_finished(line: LineArrays, state: State, s: int) -> int:
-    """Of the machines of s that hold a finished part, the one that has held it longest."""
+    """Return the machine of station s that has held a finished part for longest."""
     first = line.stations[s].first_machine
     for m in range(first + 1, line.stations[s].end_machine):
         machine, earliest = state.machines[m], state.machines[first]
@@ -63,6 +65,7 @@ def first_finished(line: LineArrays, state: State, s: int) -> int:
 
 
 def take_finished(line: LineArrays, state: State, s: int) -> int:
+    """Unload and return the finished part that has waited longest at station s."""
     m = first_finished(line, state, s)
     p = unload(state, s, m)
     if state.machines[m].activity == BLOCKED:
@@ -70,10 +73,11 @@ def take_finished(line: LineArrays, state: State, s: int) -> int:
     return p
 
 
-def take(line: LineArrays, state: State, source: int, s: int) -> int:
-    """The next part from `source`, for the branch of station s."""
+def take_part(line: LineArrays, state: State, source: int, s: int) -> int:
+    """Take and return the next part from `source`, for the branch of station s."""
     if source == ENTRANCE:
-        state.floor.orders -= state.floor.orders > 0 and not line.stations[s].branch
+        if state.floor.orders > 0 and not line.stations[s].branch:
+            state.floor.orders -= 1
         return launch(line, state, s)
     if state.buffers[source].parts:
         return dequeue(line, state, source)
@@ -81,7 +85,7 @@ def take(line: LineArrays, state: State, source: int, s: int) -> int:
 
 
 def next_with_tasks(line: LineArrays, state: State, s: int) -> int:
-    """The furthest station that a part leaving s can reach at once."""
+    """Return the first station after s that is not bypassed, or else the last station."""
     while line.stations[s].next != NONE:
         s = line.stations[s].next
         if state.stations[s].tasks:
@@ -90,7 +94,7 @@ def next_with_tasks(line: LineArrays, state: State, s: int) -> int:
 
 
 def furthest_affected(line: LineArrays, state: State) -> int:
-    """The last station at which a part may be able to move, given those that were touched."""
+    """Return the last station at which a part may be able to move, given those touched."""
     furthest = state.floor.last_touched
     for s in range(state.floor.first_touched, furthest + 1):
         if state.buffers[s].parts <= line.stations[s].machines:  # or parts were waiting already
@@ -101,7 +105,8 @@ def furthest_affected(line: LineArrays, state: State) -> int:
 def move_at(line: LineArrays, state: State, s: int) -> int:
     """Make one move at station s, if any can be made.
 
-    Returns the furthest station upstream that it affects (or ENTRANCE), else NOWHERE.
+    A move hands on a finished part, resumes work, starts a changeover or pulls in a part. Return
+    the furthest station upstream that it affects, or ENTRANCE; or NOWHERE if no move can be made.
     """
     station = state.stations[s]
     if station.finished and has_room(line, state, s):
@@ -124,14 +129,18 @@ def move_at(line: LineArrays, state: State, s: int) -> int:
 
 
 def waits_for_room(station: StationState) -> bool:
-    """Whether a place in the buffer after it could let a part move."""
+    """Return whether a free place in the buffer after the station could let a part move."""
     return station.finished > 0 or station.tasks == 0
 
 
 def pull_part(line: LineArrays, state: State, s: int, free: int) -> int:
-    """Bring the next part past station s if that is bypassed, or else into its `free` machine."""
-    before = line.stations[s].previous
-    source = source_for(line, state, before)
+    """Bring the next part past station s if that is bypassed, or else into its `free` machine.
+
+    Return the furthest station upstream that this affects, or ENTRANCE; or NOWHERE if no part
+    moves.
+    """
+    previous = line.stations[s].previous
+    source = source_for(line, state, previous)
     if source == NOWHERE:
         return NOWHERE
     if source == ENTRANCE and not (line.stations[s].branch or may_launch(line, state.floor)):
@@ -139,21 +148,23 @@ def pull_part(line: LineArrays, state: State, s: int, free: int) -> int:
     passes = state.stations[s].tasks == 0 and can_get_past(line, state, source, s)
     if not (has_room(line, state, s) if passes else free != NONE):
         return NOWHERE
-    frees_nothing = source == before != ENTRANCE and not waits_for_room(state.stations[source])
+    frees_nothing = source == previous != ENTRANCE and not waits_for_room(state.stations[source])
     is_join = line.stations[s].first_feeder != NONE
     if is_join and not are_feeders_ready(line, state, s):
         return NOWHERE
-    p, affected = take(line, state, source, s), s if frees_nothing else source
+    p = take_part(line, state, source, s)
+    affected = s if frees_nothing else source
     if is_join:
         affected = min(affected, take_from_feeders(line, state, s, p))
     if passes:
         send_on(line, state, s, p)
     else:
-        load(line, state, s, free, p)
+        load_part(line, state, s, free, p)
     return affected
 
 
 def are_feeders_ready(line: LineArrays, state: State, s: int) -> bool:
+    """Return whether every feeder of the join s can supply a part now."""
     b = line.stations[s].first_feeder
     while b != NONE and source_for(line, state, b) != NOWHERE:
         b = line.stations[b].next_feeder
@@ -161,10 +172,14 @@ def are_feeders_ready(line: LineArrays, state: State, s: int) -> bool:
 
 
 def take_from_feeders(line: LineArrays, state: State, s: int, p: int) -> int:
-    """Build one part from each into part p. Returns the furthest station that they come from."""
+    """Build one part from each feeder of station s into part p.
+
+    Return the furthest station upstream that one of them comes from, or ENTRANCE.
+    """
     b, furthest = line.stations[s].first_feeder, s
     while b != NONE:
         source = source_for(line, state, b)
-        join(state, s, p, take(line, state, source, b))
-        b, furthest = line.stations[b].next_feeder, min(furthest, source)
+        join_parts(state, s, p, take_part(line, state, source, b))
+        b = line.stations[b].next_feeder
+        furthest = min(furthest, source)
     return furthest

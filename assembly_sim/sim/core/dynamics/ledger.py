@@ -11,10 +11,10 @@ from assembly_sim.sim.core.dynamics.state import State, open_time
 
 
 class Account:
-    """The running totals of a replication."""
+    """An Account holds the running totals of a replication, from which rewards are made."""
 
     time: float
-    """In the time unit of the line file."""
+    """The time so far, in the time unit of the line file."""
     open_time: float
     profit: float
     stock: float
@@ -22,36 +22,39 @@ class Account:
 
 
 def upkeep(line: LineArrays, state: State, c: int) -> float:
-    """What a component's failures and planned jobs have cost."""
+    """Return what the failures and planned jobs of component c have cost."""
     parameters = line.components[c]
     total = state.components[c].ledger.failures * line.jobs[parameters.repair].actual_cost
     total += state.jobs[parameters.repair].ledger.surcharge
     for j in (parameters.service, parameters.overhaul, parameters.inspection):
-        total += (
-            state.jobs[j].ledger.started * line.jobs[j].actual_cost + state.jobs[j].ledger.surcharge
-        )
+        ledger = state.jobs[j].ledger
+        total += ledger.started * line.jobs[j].actual_cost + ledger.surcharge
     return total
 
 
 def profit(line: LineArrays, state: State) -> float:
+    """Return the revenue so far, less the costs of upkeep, moves, rework and spares in stock."""
     total = state.floor.ledger.revenue
     for s in range(len(state.stations)):
-        last = line.machines[line.stations[s].end_machine - 1]
-        for c in range(line.stations[s].first_component, last.end_component):
+        last_machine = line.machines[line.stations[s].end_machine - 1]
+        for c in range(line.stations[s].first_component, last_machine.end_component):
             total -= upkeep(line, state, c)
         total -= state.stations[s].ledger.moves * line.parameters.move_cost
-    for m in range(len(state.machines) if line.parameters.has_rework else 0):
-        total -= state.machines[m].ledger.rework_cost
+    if line.parameters.has_rework:
+        for m in range(len(state.machines)):
+            total -= state.machines[m].ledger.rework_cost
     for k in range(len(line.spares)):
         spare = state.spares[k]
-        held = spare.ledger.stock_time + spare.on_hand * (state.floor.now - spare.counted)
-        total -= held * line.spares[k].holding
+        stock_time = spare.ledger.stock_time + spare.on_hand * (state.floor.now - spare.counted)
+        total -= stock_time * line.spares[k].holding
     return total
 
 
 def read_account(line: LineArrays, state: State, i: int, accounts: Array, controls: Array) -> None:
-    """Fill row i of `accounts` and of `controls`."""
-    floor, parameters, account = state.floor, line.parameters, accounts[i]
+    """Write the state's `Account` and control variates into row i of the two arrays."""
+    floor = state.floor
+    parameters = line.parameters
+    account = accounts[i]
     account["time"] = floor.now * parameters.quantum
     account["open_time"] = open_time(floor) * parameters.quantum
     account["profit"] = profit(line, state)

@@ -5,22 +5,29 @@ from assembly_sim.model.activities import INSPECTION, OVERHAUL, REPAIR, SERVICE
 from assembly_sim.model.parameters import JobParameters, LineArrays
 from assembly_sim.model.wear_laws import level_after
 from assembly_sim.sim.core.dynamics.activity import (
-    become,
     become_idle,
     is_station_down,
     schedule_wear,
+    set_activity,
     settle,
     wear_clock,
 )
 from assembly_sim.sim.core.dynamics.calendar import next_review
 from assembly_sim.sim.core.dynamics.control_variates import book_exposure
-from assembly_sim.sim.core.dynamics.crews import leave_job, work_on_job
+from assembly_sim.sim.core.dynamics.crews import leave_job, put_crew_on_job
 from assembly_sim.sim.core.dynamics.draws import draw, whole
-from assembly_sim.sim.core.dynamics.readings import mend_belief, show, take_reading, update_beliefs
+from assembly_sim.sim.core.dynamics.readings import (
+    mend_belief,
+    show_level,
+    take_reading,
+    update_beliefs,
+)
 from assembly_sim.sim.core.dynamics.spares import use_spare, want_spare
 from assembly_sim.sim.core.dynamics.state import State
 from assembly_sim.sim.core.dynamics.trace import note
 from assembly_sim.sim.core.dynamics.wear import (
+    apply_imperfect_repair,
+    apply_service,
     await_sudden_failure,
     begin_step,
     draw_life,
@@ -28,34 +35,34 @@ from assembly_sim.sim.core.dynamics.wear import (
     next_alarm,
     next_change,
     next_level,
-    patch,
     renew,
-    restore,
     set_reminder,
 )
 from assembly_sim.sim.core.dynamics.work import go_down
 
 
 def due_component(line: LineArrays, state: State, m: int) -> int:
-    """The first of the machine's components whose step, shock or reminder has come."""
+    """Return the first component of machine m whose alarm has come, or else its last."""
     last = line.machines[m].end_component - 1
     for c in range(line.machines[m].first_component, last):
-        run = wear_clock(line.components[c], state.machines[m], state.floor.now)
-        if next_alarm(state.components[c]) <= run:
+        clock = wear_clock(line.components[c], state.machines[m], state.floor.now)
+        if next_alarm(state.components[c]) <= clock:
             return c
     return last
 
 
-def wear_on(line: LineArrays, state: State, m: int) -> None:
+def take_wear_event(line: LineArrays, state: State, m: int) -> None:
     """Take the reminder, wear step, shock or reading that is due on a settled machine."""
-    machine, floor, c = state.machines[m], state.floor, due_component(line, state, m)
+    machine = state.machines[m]
+    floor = state.floor
+    c = due_component(line, state, m)
     parameters, component = line.components[c], state.components[c]
-    run = wear_clock(parameters, machine, floor.now)
-    if component.remind_at <= run:
-        set_reminder(parameters, component, run)
+    clock = wear_clock(parameters, machine, floor.now)
+    if component.remind_at <= clock:
+        set_reminder(parameters, component, clock)
         floor.at_decision = True
-    elif next_change(component) <= run:
-        take_step(line, state, c, run)
+    elif next_change(component) <= clock:
+        take_step(line, state, c, clock)
     else:
         component.sense_at += parameters.sense_every
         take_reading(line, state, c, parameters.sensor_noise, False)
@@ -64,34 +71,41 @@ def wear_on(line: LineArrays, state: State, m: int) -> None:
     schedule_wear(machine, floor.now)
 
 
-def take_step(line: LineArrays, state: State, c: int, run: float) -> None:
-    """A step that is hidden calls for no decision, and leaves no trace in what is known."""
-    parameters, component, floor = line.components[c], state.components[c], state.floor
-    new = next_level(parameters, component, run)
-    if new == component.level:
+def take_step(line: LineArrays, state: State, c: int, clock: float) -> None:
+    """Apply the wear step, shock or sudden failure that is due on component c.
+
+    A failure takes the machine down. A step that is hidden calls for no decision, and leaves no
+    trace in what is known.
+    """
+    parameters = line.components[c]
+    component = state.components[c]
+    floor = state.floor
+    level = next_level(parameters, component, clock)
+    if level == component.level:
         return
-    book_exposure(parameters, component, run)
-    failed = new == parameters.levels
+    book_exposure(parameters, component, clock)
+    failed = level == parameters.levels
     if failed:
-        component.level_at_failure, component.shown_at_failure = component.level, component.shown
-    component.level = new
-    note(floor, "level", c, new, 0)
+        component.level_at_failure = component.level
+        component.shown_at_failure = component.shown
+    component.level = level
+    note(floor, "level", c, level, 0)
     if failed or not parameters.hidden:
-        show(state, c, new, component.shown + 1)
+        show_level(state, c, level, component.shown + 1)
         floor.at_decision |= failed or floor.free_crews > 0
     if not failed:
-        begin_step(parameters, component, run)
+        begin_step(parameters, component, clock)
         return
     component.ledger.failures += 1
     go_down(line, state, parameters.machine)
-    become(state, parameters.machine, want_spare(line, state, c))
+    set_activity(state, parameters.machine, want_spare(line, state, c))
     if state.machines[parameters.machine].job != WAIT:  # an inspection that let it work on
         leave_job(line, state, parameters.machine)
-    release_plan(line, state, parameters.station)
+    end_hold_if_down(line, state, parameters.station)
 
 
 def start_job(line: LineArrays, state: State, j: int) -> None:
-    """Carry out a legal maintenance action."""
+    """Carry out the legal maintenance action j: send a crew to that job, unless it is WAIT."""
     if j == WAIT:
         return
     job, floor = line.jobs[j], state.floor
@@ -100,9 +114,12 @@ def start_job(line: LineArrays, state: State, j: int) -> None:
     state.jobs[j].ledger.started += 1
     time = whole(draw(job.actual_time, state.jobs[j].time_stream))
     longest = max(1.0, line.jobs[parameters.repair].time.mean, job.time.mean)
-    component.ledger.job_control += job.stops * (time - whole(job.actual_time.mean)) / longest
-    machine.job, machine.job_number = j, floor.ledger.decisions
-    machine.job_left, machine.job_worked = time + pay_for_visit(line, state, j), 0.0
+    if job.stops:
+        component.ledger.job_control += (time - whole(job.actual_time.mean)) / longest
+    machine.job = j
+    machine.job_number = floor.ledger.decisions
+    machine.job_left = time + book_surcharge(line, state, j)
+    machine.job_worked = 0.0
     if job.kind == INSPECTION:
         component.inspected = floor.now
     else:
@@ -114,19 +131,22 @@ def start_job(line: LineArrays, state: State, j: int) -> None:
         component.overhauled = floor.now
     if job.stops:
         go_down(line, state, job.machine)
-    work_on_job(line, state, job.machine)
+    put_crew_on_job(line, state, job.machine)
     use_spare(line, state, job)
     if job.kind != REPAIR:
-        release_plan(line, state, parameters.station)
+        end_hold_if_down(line, state, parameters.station)
     floor.crew_sent = True
     note(floor, "job", job.component, job.kind, 0)
 
 
-def pay_for_visit(line: LineArrays, state: State, j: int) -> float:
+def book_surcharge(line: LineArrays, state: State, j: int) -> float:
     """Book what access and a window add to a job's cost, and return what they add to its time."""
     job, floor = line.jobs[j], state.floor
     parameters, machine = line.machines[job.machine], state.machines[job.machine]
-    time, cost, machine.job_access = 0.0, 0.0, 0.0
+    time = 0.0
+    cost = 0.0
+    machine.job_access = 0.0
+    # A job that follows another on the machine at the same instant needs no access.
     if job.stops and machine.job_ended != floor.now:
         time = whole(draw(parameters.actual_access, machine.access_stream))
         cost = parameters.actual_access_cost
@@ -136,62 +156,67 @@ def pay_for_visit(line: LineArrays, state: State, j: int) -> float:
     return time
 
 
-def release_plan(line: LineArrays, state: State, s: int) -> None:
+def end_hold_if_down(line: LineArrays, state: State, s: int) -> None:
     """End the hold on the plan if station s is down: it has just gone so, or is about to be up."""
     if is_station_down(line, state, s):
         state.floor.held_until = 0.0
 
 
 def end_job(line: LineArrays, state: State, m: int) -> None:
+    """End the job on machine m: apply its effect, free its crew and call for a decision."""
     machine, job = state.machines[m], line.jobs[state.machines[m].job]
     parameters, component = line.components[job.component], state.components[job.component]
     settle(machine, state.floor.now)
-    run = wear_clock(parameters, machine, state.floor.now)
+    clock = wear_clock(parameters, machine, state.floor.now)
     if job.kind == INSPECTION:
         take_reading(line, state, job.component, parameters.inspection_noise, True)
     else:
-        mend(line, state, job, run)
-    component.parts_looked, component.looked_at = machine.ledger.operations, run
+        apply_job_effect(line, state, job, clock)
+    component.parts_looked = machine.ledger.operations
+    component.looked_at = clock
     component.last_job = machine.job
-    await_sudden_failure(parameters, component, job.actual_fault, run)
-    set_reminder(parameters, component, run)
+    await_sudden_failure(parameters, component, job.actual_fault, clock)
+    set_reminder(parameters, component, clock)
     follow_wear(line, state, m)
     if job.stops:
         machine.job_ended = state.floor.now
-        release_plan(line, state, parameters.station)
+        end_hold_if_down(line, state, parameters.station)
         become_idle(state, parameters.station, m)
     schedule_wear(machine, state.floor.now)
     leave_job(line, state, m)
     state.floor.at_decision = True
 
 
-def mend(line: LineArrays, state: State, job: JobParameters, run: float) -> None:
-    """What a service, an overhaul or a repair does as it ends."""
+def apply_job_effect(line: LineArrays, state: State, job: JobParameters, clock: float) -> None:
+    """Remove the wear that a service, an overhaul or a repair removes as it ends."""
     c = job.component
     parameters, component = line.components[c], state.components[c]
     if parameters.hidden:
         mend_belief(line, state, c, job.kind)
-    kept = 0
+    shown_after = 0  # of hidden wear, the level that the plant takes the job to leave
     if job.kind == SERVICE:
-        kept = level_after(component.shown, parameters.restores)
-        restore(parameters, component, run)
+        shown_after = level_after(component.shown, parameters.restores)
+        apply_service(parameters, component, clock)
     elif job.kind == REPAIR and parameters.actual.repair_restores < 1:
-        kept = level_after(component.shown_at_failure, parameters.repair_restores)
-        patch(parameters, component, run)
+        shown_after = level_after(component.shown_at_failure, parameters.repair_restores)
+        apply_imperfect_repair(parameters, component, clock)
     else:
-        renew(component, run)
-    draw_life(parameters, component, run)
-    component.read_at = run
+        renew(component, clock)
+    draw_life(parameters, component, clock)
+    component.read_at = clock
     if job.kind != REPAIR:
-        component.service_from = run
+        component.service_from = clock
     if job.kind != REPAIR or parameters.repair_restores == 1:
         component.parts_from = state.machines[job.machine].ledger.operations
-    show(state, c, kept if parameters.hidden else component.level, 0)
+    show_level(state, c, shown_after if parameters.hidden else component.level, 0)
     note(state.floor, "level", c, component.level, 0)
 
 
 def close_decision(line: LineArrays, state: State) -> None:
-    """The agents are asked again at once if a job has started and another crew is free."""
+    """End a decision, and set the time of the next review.
+
+    The agents are asked again at once if a job has started and another crew is free.
+    """
     floor = state.floor
     floor.ledger.decisions += 1
     floor.at_decision = floor.crew_sent and floor.free_crews > 0

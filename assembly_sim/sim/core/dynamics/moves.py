@@ -3,7 +3,7 @@
 from assembly_sim.model.activities import is_idle
 from assembly_sim.model.parameters import WORD, LineArrays
 from assembly_sim.model.routes import on_one_branch, time_at
-from assembly_sim.sim.core.dynamics.activity import become, idleness
+from assembly_sim.sim.core.dynamics.activity import idle_activity, set_activity
 from assembly_sim.sim.core.dynamics.state import State, touch
 from assembly_sim.sim.core.dynamics.trace import note
 
@@ -19,14 +19,14 @@ def book_task(line: LineArrays, state: State, model: int, t: int, s: int, sign: 
             state.before[model][later + 1][t // WORD] ^= 1 << (t % WORD)
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
         machine = state.machines[m]
-        why = idleness(state.floor, station, machine)
-        if is_idle(machine.activity) and machine.activity != why:
-            become(state, m, why)
+        activity = idle_activity(state.floor, station, machine)
+        if is_idle(machine.activity) and machine.activity != activity:
+            set_activity(state, m, activity)
     touch(state.floor, s)
 
 
 def replan(line: LineArrays, state: State, model: int, t: int, target: int) -> None:
-    """Give a task to another station, at no cost."""
+    """Give task t of a model to the station `target`, at no cost."""
     source = state.plan[model][t]
     state.plan[model][t] = target
     book_task(line, state, model, t, source, -1)
@@ -34,7 +34,7 @@ def replan(line: LineArrays, state: State, model: int, t: int, target: int) -> N
 
 
 def move_task(line: LineArrays, state: State, model: int, t: int, target: int) -> None:
-    """Carry out, charge and log one move."""
+    """Move task t of a model to `target`, charge for it, and start the hold on the plan."""
     source = state.plan[model][t]
     replan(line, state, model, t, target)
     state.stations[target].ledger.moves += 1

@@ -21,25 +21,30 @@ from assembly_sim.sim.core.dynamics.work import setup_left, time_worked
 
 def observe_state(line: LineArrays, state: State, known: KnownState) -> None:
     """Bring `known`, which shares its plan and its history of levels with `state`, up to now."""
-    floor, seen = state.floor, known.floor
-    seen.now, seen.free_crews = floor.now, floor.free_crews
-    seen.base, seen.mix = floor.base, floor.mix
-    seen.segment, seen.segment_left = floor.segment, floor.segment_due - floor.now
-    seen.orders, seen.hold_left = floor.orders, max(0.0, floor.held_until - floor.now)
+    floor, observed = state.floor, known.floor
+    observed.now = floor.now
+    observed.free_crews = floor.free_crews
+    observed.base = floor.base
+    observed.mix = floor.mix
+    observed.segment = floor.segment
+    observed.segment_left = floor.segment_due - floor.now
+    observed.orders = floor.orders
+    observed.hold_left = max(0.0, floor.held_until - floor.now)
     for s in range(len(state.stations)):
-        know_station(line, state, s, known.stations[s])
+        observe_station(line, state, s, known.stations[s])
         known.buffers[s].parts = state.buffers[s].parts
         known.buffers[s].backlog = state.buffers[s].backlog
     for m in range(len(state.machines)):
-        know_machine(state.machines[m], floor.now, known.machines[m])
+        observe_machine(state.machines[m], floor.now, known.machines[m])
         known.machines[m].setup_left = setup_left(state, m)
     for c in range(len(state.components)):
-        know_component(line, state, known, c)
+        observe_component(line, state, known, c)
     for k in range(len(line.spares)):
-        know_spare(line, state, known, k)
+        observe_spare(line, state, known, k)
 
 
-def know_spare(line: LineArrays, state: State, known: KnownState, k: int) -> None:
+def observe_spare(line: LineArrays, state: State, known: KnownState, k: int) -> None:
+    """Copy the stock of spare k, and when its open orders were made, into `known`."""
     known.spares[k].on_hand = state.spares[k].on_hand
     known.spares[k].wanted = state.spares[k].wanted
     for place in range(line.spares[k].first_order, line.spares[k].end_order):
@@ -47,52 +52,79 @@ def know_spare(line: LineArrays, state: State, known: KnownState, k: int) -> Non
         known.ordered[place] = delivery.ordered if delivery.due < NEVER else NEVER
 
 
-def know_belief(line: LineArrays, state: State, known: KnownState, c: int, span: float) -> None:
-    """That of a component which has failed is all zeros."""
-    parameters, seen, belief = line.components[c], known.components[c], known.beliefs[c]
+def observe_belief(line: LineArrays, state: State, known: KnownState, c: int, span: float) -> None:
+    """Write component c's belief into `known`, aged by a further `span` of its wear clock.
+
+    Its mean and standard deviation are written too. A failed component's belief is all zeros.
+    """
+    parameters = line.components[c]
+    observed = known.components[c]
+    belief = known.beliefs[c]
+    has_failed = observed.level >= parameters.levels
     for level in range(parameters.levels):
-        belief[level] = state.beliefs[c][level] * (seen.level < parameters.levels)
-    seen.doubt = 0.0
-    if seen.level < parameters.levels:
-        room = known.beliefs[len(known.components)]
-        age_belief(parameters, state.components[c].wear_rate, belief, room, span)
-        seen.expected, seen.doubt = mean_and_deviation(parameters, belief)
-        be_sure(parameters, room, NONE)
+        belief[level] = 0.0 if has_failed else state.beliefs[c][level]
+    observed.doubt = 0.0
+    if not has_failed:
+        scratch = known.beliefs[len(known.components)]
+        age_belief(parameters, state.components[c].wear_rate, belief, scratch, span)
+        observed.expected, observed.doubt = mean_and_deviation(parameters, belief)
+        be_sure(parameters, scratch, NONE)
 
 
-def know_station(line: LineArrays, state: State, s: int, seen: KnownStation) -> None:
-    station, mix, load = state.stations[s], line.mixes[state.floor.mix], 0.0
+def observe_station(line: LineArrays, state: State, s: int, observed: KnownStation) -> None:
+    """Write what the plant knows of station s into `observed`."""
+    station = state.stations[s]
+    mix = line.mixes[state.floor.mix]
+    load = 0.0
     for model in range(len(line.models)):
         load += mix[model] * state.loads[model][s]
-    seen.variant, seen.tasks = station.variant, station.tasks
-    seen.load = load / line.stations[s].machines
-    seen.finished, seen.down = station.finished, is_station_down(line, state, s)
+    observed.variant = station.variant
+    observed.tasks = station.tasks
+    observed.load = load / line.stations[s].machines
+    observed.finished = station.finished
+    observed.down = is_station_down(line, state, s)
 
 
-def know_machine(machine: MachineState, now: float, seen: KnownMachine) -> None:
-    seen.activity, seen.job = machine.activity, machine.job
-    seen.time_in_job, seen.visited = time_in_job(machine, now), machine.job_ended == now
-    seen.content = FINISHED if machine.finished else NO_PART if machine.part == NONE else UNFINISHED
-    seen.time_on_part = time_worked(machine, now)
-    seen.changeover_left = machine.work_due - now if machine.activity == CHANGEOVER else 0.0
-    seen.changeover_owed = machine.changeover_owed
-    seen.paused = machine.job != WAIT and machine.job_due == NEVER
-    seen.job_access = 0.0 if machine.job == WAIT else machine.job_access
+def observe_machine(machine: MachineState, now: float, observed: KnownMachine) -> None:
+    """Write what the plant knows of a machine, but for `setup_left`, into `observed`."""
+    observed.activity = machine.activity
+    observed.job = machine.job
+    observed.time_in_job = time_in_job(machine, now)
+    observed.visited = machine.job_ended == now
+    if machine.finished:
+        observed.content = FINISHED
+    else:
+        observed.content = NO_PART if machine.part == NONE else UNFINISHED
+    observed.time_on_part = time_worked(machine, now)
+    observed.changeover_left = machine.work_due - now if machine.activity == CHANGEOVER else 0.0
+    observed.changeover_owed = machine.changeover_owed
+    observed.paused = machine.job != WAIT and machine.job_due == NEVER
+    observed.job_access = 0.0 if machine.job == WAIT else machine.job_access
 
 
-def know_component(line: LineArrays, state: State, known: KnownState, c: int) -> None:
-    parameters, component, seen = line.components[c], state.components[c], known.components[c]
+def observe_component(line: LineArrays, state: State, known: KnownState, c: int) -> None:
+    """Write what the plant knows of component c into `known`."""
+    parameters = line.components[c]
+    component = state.components[c]
+    observed = known.components[c]
     machine = state.machines[parameters.machine]
-    run = wear_clock(parameters, machine, state.floor.now)
-    seen.expected = component.shown
-    seen.level, seen.services, seen.jobs = component.shown, component.services, component.jobs
-    seen.run_time, seen.effective_age = run - component.age_from, age_at(component, run)
-    seen.run_since_service, seen.last_job = run - component.service_from, component.last_job
-    seen.level_at_failure = component.shown_at_failure
-    seen.parts = machine.ledger.operations - component.parts_from
-    seen.parts_since_look = machine.ledger.operations - component.parts_looked
-    seen.serviced, seen.overhauled = component.serviced, component.overhauled
-    seen.inspected, seen.to_sensing = component.inspected, component.sense_at - run
-    seen.since_reading, seen.since_look = run - component.read_at, run - component.looked_at
+    clock = wear_clock(parameters, machine, state.floor.now)
+    observed.expected = component.shown
+    observed.level = component.shown
+    observed.services = component.services
+    observed.jobs = component.jobs
+    observed.run_time = clock - component.age_from
+    observed.effective_age = age_at(component, clock)
+    observed.run_since_service = clock - component.service_from
+    observed.last_job = component.last_job
+    observed.level_at_failure = component.shown_at_failure
+    observed.parts = machine.ledger.operations - component.parts_from
+    observed.parts_since_look = machine.ledger.operations - component.parts_looked
+    observed.serviced = component.serviced
+    observed.overhauled = component.overhauled
+    observed.inspected = component.inspected
+    observed.to_sensing = component.sense_at - clock
+    observed.since_reading = clock - component.read_at
+    observed.since_look = clock - component.looked_at
     if parameters.hidden:
-        know_belief(line, state, known, c, run - component.belief_at)
+        observe_belief(line, state, known, c, clock - component.belief_at)

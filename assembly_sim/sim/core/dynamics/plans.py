@@ -1,4 +1,8 @@
-"""Changes of plan: working out the plan that an action asks for, and making its moves."""
+"""Changes of plan: working out the plan that an action asks for, and making its moves.
+
+A plan is a base, shifted by the stored variant of each station that has one. Where several variants
+are in force, their shifts are added, made to respect precedence, and levelled.
+"""
 
 from assembly_sim.model.actions import FIRST_VARIANT, GO_HOME, KEEP, move_of, plan_count, variant_of
 from assembly_sim.model.parameters import NONE, LineArrays, TaskParameters
@@ -9,18 +13,25 @@ from assembly_sim.sim.core.dynamics.moves import move_task
 from assembly_sim.sim.core.dynamics.state import State, StationState
 from assembly_sim.sim.core.dynamics.trace import note
 
-LEVELLING = 0.25
-"""Combined covers move a task to relieve a station this far above the mean cycle."""
+OVERLOAD_MARGIN = 0.25
+"""The share by which a load must exceed the cycle for combined variants to move a task off it."""
 
 
 def is_covered(station: StationState) -> bool:
+    """Return whether the station's variant hands all its tasks to others."""
     return station.variant in EMPTYING
 
 
 def draft_variants(line: LineArrays, state: State, model: int) -> int:
-    """Draft one model's plan: the base, shifted by every station's variant. Returns how many."""
-    plans, draft, count = line.plans[state.floor.base], state.draft, line.models[model].tasks
-    base, variants = plans[NORMAL][0][model], 0
+    """Write one model's plan into `state.draft`: the base, shifted by every station's variant.
+
+    Return the number of stations that have a variant.
+    """
+    plans = line.plans[state.floor.base]
+    draft = state.draft
+    count = line.models[model].tasks
+    base = plans[NORMAL][0][model]
+    variants = 0
     for t in range(count):
         draft[t] = base[t]
     for s in range(len(state.stations)):
@@ -33,7 +44,7 @@ def draft_variants(line: LineArrays, state: State, model: int) -> int:
 
 
 def make_feasible(line: LineArrays, state: State, model: int) -> None:
-    """Make a draft respect eligibility and precedence, and total its loads."""
+    """Make `state.draft` respect eligibility and precedence, and total `state.draft_loads`."""
     for s in range(len(state.stations)):
         state.draft_loads[s] = 0.0
     for t in range(line.models[model].tasks):
@@ -46,15 +57,20 @@ def make_feasible(line: LineArrays, state: State, model: int) -> None:
 
 
 def load_at(line: LineArrays, task: TaskParameters, s: int) -> float:
-    """What a task adds to the load on each of a station's machines, in whole quanta."""
+    """Return what a task adds to the load on each machine of station s, in whole quanta."""
     return time_at(task, s) // line.stations[s].machines
 
 
 def hand_over(line: LineArrays, state: State, model: int, t: int) -> bool:
-    """Draft a task onto a lighter station, if its own is covered or well over the cycle."""
-    task, source, loads = line.tasks[model][t], state.draft[t], state.draft_loads
+    """Draft task t onto a lighter station, if its station is covered or well over the cycle.
+
+    Return whether it was moved.
+    """
+    task = line.tasks[model][t]
+    source = state.draft[t]
+    loads = state.draft_loads
     covered = is_covered(state.stations[source])
-    if not covered and loads[source] <= (1 + LEVELLING) * line.parameters.cycle:
+    if not covered and loads[source] <= (1 + OVERLOAD_MARGIN) * line.parameters.cycle:
         return False
     low, high = open_stations(line, task, t, state.draft)
     best, lightest = NONE, loads[source]
@@ -71,8 +87,12 @@ def hand_over(line: LineArrays, state: State, model: int, t: int) -> bool:
 
 
 def level_out(line: LineArrays, state: State, model: int) -> None:
-    """Clear what one cover put on another's station, and spread what two put on the same."""
-    count, changed = line.models[model].tasks, True
+    """Move drafted tasks off covered and overloaded stations, until none can be moved.
+
+    This clears what one cover put on another's station, and spreads what two put on the same.
+    """
+    count = line.models[model].tasks
+    changed = True
     while changed:
         changed = False
         for t in range(count):

@@ -17,28 +17,36 @@ from assembly_sim.sim.core.dynamics.state import State
 from assembly_sim.sim.core.dynamics.trace import note
 
 
-def show(state: State, c: int, level: int, first: int) -> None:
-    """The plant now sees this level, and takes those from `first` on as reached at this instant."""
+def show_level(state: State, c: int, level: int, first: int) -> None:
+    """Let the plant see component c at `level`, with the levels from `first` on reached now."""
     state.components[c].shown = level
     for reached in range(first, level + 1):
         state.reached[c][reached] = state.floor.now
 
 
 def update_belief(line: LineArrays, state: State, c: int) -> None:
+    """Age the belief about component c up to now, given that it has not failed."""
     parameters, component = line.components[c], state.components[c]
-    run = wear_clock(parameters, state.machines[parameters.machine], state.floor.now)
-    room, span = state.beliefs[len(state.components)], run - component.belief_at
-    age_belief(parameters, component.wear_rate, state.beliefs[c], room, span)
-    component.belief_at = run
+    clock = wear_clock(parameters, state.machines[parameters.machine], state.floor.now)
+    scratch = state.beliefs[len(state.components)]
+    span = clock - component.belief_at
+    age_belief(parameters, component.wear_rate, state.beliefs[c], scratch, span)
+    component.belief_at = clock
 
 
 def update_beliefs(line: LineArrays, state: State) -> None:
+    """Age the belief about every hidden component up to now."""
     for c in range(len(state.components)):
         if line.components[c].hidden:
             update_belief(line, state, c)
 
 
 def take_reading(line: LineArrays, state: State, c: int, noise: float, inspected: bool) -> None:
+    """Read the level of component c with a normal error, and update the belief about it.
+
+    `noise` is the error's standard deviation, and `inspected` tells the trace that no sensor took
+    the reading. Nothing happens unless the wear is hidden.
+    """
     parameters, component = line.components[c], state.components[c]
     if not parameters.hidden:
         return
@@ -46,13 +54,18 @@ def take_reading(line: LineArrays, state: State, c: int, noise: float, inspected
     update_belief(line, state, c)
     weigh(parameters, state.beliefs[c], reading, noise)
     component.read_at = component.belief_at
-    show(state, c, nearest_level(parameters, reading), component.shown + 1)
+    show_level(state, c, nearest_level(parameters, reading), component.shown + 1)
     note(state.floor, "reading", c, reading, inspected)
 
 
 def mend_belief(line: LineArrays, state: State, c: int, kind: int) -> None:
-    """Before a job's effect on hidden wear."""
-    parameters, component, belief = line.components[c], state.components[c], state.beliefs[c]
+    """Change the belief about component c as a job of this kind changes its wear.
+
+    Call this before the job's effect on the component itself.
+    """
+    parameters = line.components[c]
+    component = state.components[c]
+    belief = state.beliefs[c]
     update_belief(line, state, c)
     if kind == SERVICE:
         restore_belief(parameters, belief, parameters.restores)

@@ -8,7 +8,7 @@ from assembly_sim.sim.core.dynamics.state import blank_states
 
 
 def without_unused_parts(batch: Batch) -> Batch:
-    """A view of a batch that leaves out the room for parts that no replication has needed."""
+    """Return a view of a batch without the rows for parts that no replication has needed."""
     used = batch.floor["parts_used"].max(initial=1)
     return batch._replace(parts=batch.parts[:, :used], done=batch.done[:, :used])
 
@@ -20,12 +20,15 @@ def copy_states(source: Batch, target: Batch) -> None:
 
 
 def by_name(batch: Batch) -> dict[str, Array]:
-    """A view of each field, under a name such as `machines.ledger.time_in`."""
+    """Return a view of each field of a batch, under a name such as `machines.ledger.time_in`."""
     return named_fields(batch._asdict())
 
 
 def from_names(line: LineArrays, fields: Mapping[str, Array]) -> Batch:
-    """The inverse of `by_name`. Raises KeyError unless `fields` has just the state's names."""
+    """Build a batch from the fields that `by_name` gives.
+
+    Raise KeyError unless `fields` has just the state's names.
+    """
     batch = blank_states(line, len(fields["floor.now"]))
     targets = by_name(batch)
     if strays := fields.keys() ^ targets.keys():
@@ -36,4 +39,5 @@ def from_names(line: LineArrays, fields: Mapping[str, Array]) -> Batch:
 
 
 def _copy_into(array: Array, saved: Array) -> None:
+    """Copy `saved` into the leading corner of `array`, which may be larger."""
     array[tuple(map(slice, saved.shape))] = saved

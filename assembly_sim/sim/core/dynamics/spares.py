@@ -3,30 +3,37 @@
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, NO_SPARE, REPAIR, WAITING
 from assembly_sim.model.parameters import NEVER, NONE, JobParameters, LineArrays
-from assembly_sim.sim.core.dynamics.activity import become
-from assembly_sim.sim.core.dynamics.draws import draw, lasting
+from assembly_sim.sim.core.dynamics.activity import set_activity
+from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta
 from assembly_sim.sim.core.dynamics.state import SpareState, State
 from assembly_sim.sim.core.dynamics.trace import note
 
 
 def count_stock(spare: SpareState, now: float) -> None:
+    """Bring the integral of the spares on hand up to now."""
     spare.ledger.stock_time += spare.on_hand * (now - spare.counted)
     spare.counted = now
 
 
 def order_spare(line: LineArrays, state: State, k: int) -> None:
-    floor, spare, place = state.floor, state.spares[k], line.spares[k].first_order
+    """Order one of spare k in its first free place, and draw when it is delivered."""
+    floor = state.floor
+    spare = state.spares[k]
+    place = line.spares[k].first_order
     while state.deliveries[place].due < NEVER:
         place += 1
     delivery = state.deliveries[place]
     delivery.ordered = floor.now
-    delivery.due = floor.now + lasting(draw(line.spares[k].actual_lead_time, spare.stream))
+    delivery.due = floor.now + positive_quanta(draw(line.spares[k].actual_lead_time, spare.stream))
     floor.delivery_due = min(floor.delivery_due, delivery.due)
     spare.ledger.ordered += 1
 
 
 def want_spare(line: LineArrays, state: State, c: int) -> int:
-    """Order a spare for a component that has failed. Returns what its machine waits for."""
+    """Order any spare that the failed component c needs, and return its machine's activity.
+
+    That is NO_SPARE if it needs one and none is on hand, and else WAITING, for a crew.
+    """
     k = line.components[c].spare
     if k == NONE:
         return WAITING
@@ -36,7 +43,10 @@ def want_spare(line: LineArrays, state: State, c: int) -> int:
 
 
 def use_spare(line: LineArrays, state: State, job: JobParameters) -> None:
-    """For a job that has just begun."""
+    """Take from stock any spare that a job which has just begun needs.
+
+    A planned job orders a replacement. That of a repair was ordered at the failure.
+    """
     k = line.components[job.component].spare
     if k == NONE or job.kind == INSPECTION:
         return
@@ -52,24 +62,20 @@ def use_spare(line: LineArrays, state: State, job: JobParameters) -> None:
 
 
 def tell_failures(line: LineArrays, state: State, k: int) -> None:
-    """Those that want spare k wait for a crew if there is one on hand, and else for the spare."""
+    """Make failed machines that want spare k wait for a crew if it is on hand, or else for it."""
+    if not state.spares[k].wanted:
+        return
     activity = WAITING if state.spares[k].on_hand else NO_SPARE
-    for c in range(len(state.components) if state.spares[k].wanted else 0):
+    for c in range(len(state.components)):
         parameters = line.components[c]
-        machine, failed = (
-            state.machines[parameters.machine],
-            state.components[c].level == parameters.levels,
-        )
-        if (
-            parameters.spare == k
-            and failed
-            and machine.job == WAIT
-            and machine.activity != activity
-        ):
-            become(state, parameters.machine, activity)
+        machine = state.machines[parameters.machine]
+        wants_spare = parameters.spare == k and state.components[c].level == parameters.levels
+        if wants_spare and machine.job == WAIT and machine.activity != activity:
+            set_activity(state, parameters.machine, activity)
 
 
 def take_deliveries(line: LineArrays, state: State) -> None:
+    """Put the spares that arrive now in stock, and call for a decision if a crew is free."""
     floor = state.floor
     floor.delivery_due = NEVER
     for k in range(len(line.spares)):

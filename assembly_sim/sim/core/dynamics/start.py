@@ -34,22 +34,26 @@ from assembly_sim.sim.core.dynamics.wear import (
     READING_STREAM,
     REWORK_STREAM,
 ) = range(12)
-"""Branches of a station's key. With the numbers below they fix what a seed means: only add."""
+"""The branches of a machine's or a component's key. They fix what a seed means, so only add."""
 FURTHER_MACHINES, FURTHER_COMPONENTS = 1000, 1001
+"""The branches under which a station's later machines and a machine's later components get keys."""
 MODEL_STREAM, CAMPAIGN_STREAM, FIRST_STATION = range(3)
+"""Branches of a replication's key. Station s has the branch FIRST_STATION + s."""
 WORN_START_STREAM, WARMUP_STREAM, ORDER_STREAM, SPARE_STREAMS, FEEDER_STREAM = range(
     10**6, 10**6 + 5
 )
-"""These eight are branches of a replication's key."""
+"""More branches of a replication's key, beyond those of any station. Never renumber them."""
 
 
 def prepare(line: LineArrays, state: State) -> None:
     """Turn a zeroed state into an empty line of new machines on the home plan, at a decision."""
     floor = state.floor
     floor.stop = NEVER
-    floor.at_decision, floor.review_due = True, NEVER
+    floor.at_decision = True
+    floor.review_due = NEVER
     floor.free_crews = line.segments[0].crews
-    floor.unused_part, floor.delivery_due = NONE, NEVER
+    floor.unused_part = NONE
+    floor.delivery_due = NEVER
     for delivery in state.deliveries:
         delivery.due = NEVER
     for machine in state.machines:
@@ -70,11 +74,16 @@ def prepare(line: LineArrays, state: State) -> None:
 
 
 def member_key(key: int, further: int, number: int) -> int:
-    """The first machine or component takes its owner's key, so adding others leaves it alone."""
+    """Return the key of the machine or component with this `number` among its owner's.
+
+    The first takes its owner's `key`, so adding others leaves its draws alone. The rest get theirs
+    under the branch `further`.
+    """
     return branch(branch(key, further), number) if number else wrap(key)
 
 
 def seed_streams(line: LineArrays, state: State, key: int) -> None:
+    """Seed every random stream from the replication's key, by its place and its purpose."""
     state.floor.model_stream.position = branch(key, MODEL_STREAM)
     state.floor.campaign_stream.position = branch(key, CAMPAIGN_STREAM)
     state.floor.feeder_stream.position = branch(key, FEEDER_STREAM)
@@ -84,19 +93,21 @@ def seed_streams(line: LineArrays, state: State, key: int) -> None:
     for m in range(len(state.machines)):
         s, first = line.machines[m].station, line.machines[m].first_component
         number = m - line.stations[s].first_machine
-        own = member_key(branch(key, FIRST_STATION + s), FURTHER_MACHINES, number)
-        state.machines[m].time_stream.position = branch(own, TIME_STREAM)
-        state.machines[m].scrap_stream.position = branch(own, SCRAP_STREAM)
-        state.machines[m].access_stream.position = branch(own, ACCESS_STREAM)
-        state.machines[m].rework_stream.position = branch(own, REWORK_STREAM)
+        machine_key = member_key(branch(key, FIRST_STATION + s), FURTHER_MACHINES, number)
+        state.machines[m].time_stream.position = branch(machine_key, TIME_STREAM)
+        state.machines[m].scrap_stream.position = branch(machine_key, SCRAP_STREAM)
+        state.machines[m].access_stream.position = branch(machine_key, ACCESS_STREAM)
+        state.machines[m].rework_stream.position = branch(machine_key, REWORK_STREAM)
         for row in range(line.machines[m].first_stop, line.machines[m].end_stop):
             kind = row - line.machines[m].first_stop
-            state.stops[row].stream.position = branch(branch(own, STOP_STREAMS), kind)
+            state.stops[row].stream.position = branch(branch(machine_key, STOP_STREAMS), kind)
         for c in range(first, line.machines[m].end_component):
-            seed_component(line, state, c, member_key(own, FURTHER_COMPONENTS, c - first))
+            component_key = member_key(machine_key, FURTHER_COMPONENTS, c - first)
+            seed_component(line, state, c, component_key)
 
 
 def seed_component(line: LineArrays, state: State, c: int, key: int) -> None:
+    """Seed the random streams of component c and of its jobs from the component's key."""
     parameters = line.components[c]
     state.components[c].wear_key.position = branch(key, WEAR_STREAM)
     state.components[c].shock_stream.position = branch(key, SHOCK_STREAM)
@@ -124,13 +135,15 @@ def start_new(line: LineArrays, state: State, key: int) -> None:
     for k in range(len(line.spares)):
         state.spares[k].on_hand = line.spares[k].stock
     for c in range(len(state.components)):
-        set_reminder(line.components[c], state.components[c], 0.0)
-        state.components[c].sense_at, state.beliefs[c][0] = line.components[c].sense_every, 1.0
-        if line.components[c].wears:
-            draw_life(line.components[c], state.components[c], 0.0)
-            await_shock(line.components[c], state.components[c], 0.0)
+        parameters, component = line.components[c], state.components[c]
+        set_reminder(parameters, component, 0.0)
+        component.sense_at = parameters.sense_every
+        state.beliefs[c][0] = 1.0
+        if parameters.wears:
+            draw_life(parameters, component, 0.0)
+            await_shock(parameters, component, 0.0)
             no_fault = line.jobs[WAIT].actual_fault
-            await_sudden_failure(line.components[c], state.components[c], no_fault, 0.0)
+            await_sudden_failure(parameters, component, no_fault, 0.0)
     for m in range(len(state.machines)):
         follow_wear(line, state, m)
         become_idle(state, line.machines[m].station, m)

@@ -1,6 +1,7 @@
-"""What is true of a line, the drawn future and the ledger included. Times are in quanta.
+"""The true state of a line, with its drawn future and its ledgers. Times are in quanta.
 
-Stored states go by these fields' names: to add or rename one, see `io/runs/migrations.py`.
+A field named `*_due` holds the time of an event, or NEVER if none is planned. Stored states go by
+these fields' names: to add or rename one, see `io/runs/migrations.py`.
 """
 
 from typing import Annotated, NamedTuple
@@ -14,16 +15,18 @@ from assembly_sim.sim.core.decisions.known import blank_beliefs
 
 
 class Stream:
-    """A source of random numbers."""
+    """A Stream is the position in one sequence of random numbers; see `draws`."""
 
     position: Annotated[int, np.uint64]
 
 
 class Part:
+    """A Part is the record of one part on the line, or of one lot on the coarse line."""
+
     model: int
     launched: float
     work_had: float
-    """The home time of the operations that it has had."""
+    """The home time of the operations that the part has had."""
     spoiled: bool
     loss: float
     """The share of a lot that is spoiled; see `coarse`."""
@@ -35,51 +38,57 @@ class Part:
 
 class StationLedger:
     moves: int
-    """Tasks gained."""
+    """The number of tasks that have been moved to the station."""
 
 
 class StationState:
     tasks: int
-    """Under the plan, and one more if it is never bypassed."""
+    """The number of its tasks under the plan, plus one if the station is never bypassed."""
     variant: int
-    """How the plan treats it: a key of `VARIANTS`, or NORMAL."""
+    """How the plan treats the station: a key of `VARIANTS`, or NORMAL."""
     finished: int
-    """Its machines that hold a finished part."""
+    """The number of the station's machines that hold a finished part."""
     ledger: StationLedger
 
 
 class BufferState:
+    """A BufferState is a queue of parts, linked from `head` to `tail` by `Part.behind`."""
+
     parts: int
     backlog: float
-    """The work that they lack, against the home plan. Negative if they are ahead."""
+    """The work that the waiting parts lack against the home plan; negative if they are ahead."""
     head: int
     tail: int
 
 
 class MachineLedger:
+    """A MachineLedger holds one machine's running totals."""
+
     time_in: Annotated[list[float], (np.float64, len(ACTIVITIES))]
     operations: int
     spoiled: int
     ideal_time: float
-    """The home time of its finished operations."""
+    """The home time of the machine's finished operations."""
     lost: int
-    """Parts scrapped because it went down."""
+    """The parts that were scrapped because the machine went down."""
     stops: int
     setups: int
     reworked: int
     rejected: int
-    """Parts that it could not mend, and took off the line."""
+    """The parts that rework could not mend, and that were taken off the line."""
     rework_cost: float
     watched: float
-    """The time that crews have spent on jobs which did not stop it."""
+    """The time that crews have spent on jobs which did not stop the machine."""
 
 
 class MachineState:
+    """A MachineState holds one machine's activity, part, wear clocks, job and random streams."""
+
     activity: int
     since: float
     """When `ledger.time_in` and the two wear clocks were last brought up to date."""
     idle_since: float
-    """When it last finished a part, handed one on or came up."""
+    """When the machine last finished a part, handed one on or came up."""
     part: int
     finished: bool
     spoiling: bool
@@ -87,44 +96,46 @@ class MachineState:
     work_time: float
     work_left: float
     work_due: float
-    """Also when a set-up, a rework, a changeover or a short stop ends."""
+    """When the present operation, set-up, rework, changeover or short stop ends."""
     stage: int
     """What an unfinished part is in the middle of: SETUP, WORKING or REWORK."""
     model: int
-    """That it is set up for, or NONE."""
+    """The model that the machine is set up for, or NONE."""
     setup_end: float
-    """A reading of the line's open time."""
+    """The reading of the line's open time at which the set-up ends."""
     changeover_owed: float
     stop_left: float
-    """Of a short stop that the line's closing has paused."""
+    """The time left of a short stop that the line's closing has paused."""
 
     operating_clock: float
-    """With `calendar_clock`, which runs whenever it is up, what its components wear by."""
+    """The wear clock that runs while the machine is WORKING."""
     calendar_clock: float
+    """The wear clock that runs whenever the machine is up."""
     operating_alarm: float
-    """With `calendar_alarm`, that clock's reading at the next step, shock, reminder or stop."""
+    """The reading of `operating_clock` at its next step, shock, reminder or stop."""
     calendar_alarm: float
+    """The reading of `calendar_clock` at its next step, shock, reminder or stop."""
     remind_count: float
     """The count of operations at the next reminder."""
     wear_due: float
     slowness: float
-    """With `spoil_chance`, its `wear_effects`; 0 once wear has changed."""
+    """The time factor from `wear_effects`; 0 if it and `spoil_chance` are out of date."""
     spoil_chance: float
 
     job: int
     """The job under way, or WAIT."""
     job_number: float
-    """Of two jobs under way, the one that began later has the higher."""
+    """The job's rank: of two jobs under way, the one that began later has the higher."""
     job_due: float
     job_access: float
     """The mean time of the access that the job includes."""
     job_left: float
-    """Of a job that has lost its crew."""
+    """The time that the job still needed when it began or last lost its crew."""
     job_worked: float
-    """The time that a crew had spent on it at `job_resumed`."""
+    """The time that crews had spent on the job at `job_resumed`."""
     job_resumed: float
     job_ended: float
-    """When its last one did."""
+    """When the last job that stopped the machine ended."""
 
     time_stream: Stream
     scrap_stream: Stream
@@ -134,62 +145,74 @@ class MachineState:
 
 
 class StopState:
+    """A StopState says when one kind of short stop next comes on one machine."""
+
     at: float
-    """A reading of its clock, which is its machine's operating clock or its open clock."""
+    """The reading of the machine's operating clock, or of its open clock, at the next stop."""
     stream: Stream
 
 
 class ComponentLedger:
+    """A ComponentLedger holds a component's count of failures and its `control_variates`."""
+
     failures: int
     step_control: float
-    """With the other two, see `controls`."""
     failure_control: float
     job_control: float
 
 
 class ComponentState:
-    """`*_at` and `*_from` are readings of its wear clock, which never goes back."""
+    """A ComponentState holds one component's wear, its drawn future and its history of jobs.
+
+    Fields named `*_at` and `*_from` are readings of its wear clock, which never goes back. The
+    exception is `parts_from`.
+    """
 
     level: int
     shown: int
     """The level that the plant sees: of hidden wear, the nearest to its last reading."""
     level_at_failure: int
-    """The level from which it last failed; `shown_at_failure` is the one that the plant saw."""
+    """The level from which the component last failed."""
     shown_at_failure: int
+    """The level that the plant saw just before the last failure."""
     age_from: float
     service_from: float
-    """The end of its last service or overhaul."""
+    """The wear clock at the end of the last service or overhaul."""
     step_from: float
     step_at: float
     shock_at: float
     random_at: float
-    """When it fails whatever its age; with `fault_at`, when a planted fault makes it fail."""
+    """The wear clock at the next failure that ignores age."""
     fault_at: float
+    """The wear clock at which a planted fault makes the component fail."""
     remind_at: float
     sense_at: float
     belief_at: float
-    """Up to which its row of `beliefs` has been aged."""
+    """The wear clock up to which the component's row of `beliefs` has been aged."""
     read_at: float
-    """Of its last reading or job; and with `looked_at`, of its last inspection or job."""
+    """The wear clock at the last reading or job."""
     looked_at: float
+    """The wear clock at the last inspection or job."""
     wear_rate: float
     services: int
-    """Since it was last as new."""
+    """The number of services since the component was last as new."""
     jobs: int
-    """All that it has had."""
+    """The number of services, overhauls and repairs that the component has had."""
     last_job: int
     """The row of its last job or inspection, or WAIT."""
     parts_from: int
     """Its machine's count of operations at its last job, leaving out repairs that do not renew."""
     parts_looked: int
     serviced: float
-    """When its last service or overhaul began; and likewise the next two."""
+    """When the last service or overhaul began."""
     overhauled: float
+    """When the last overhaul began."""
     inspected: float
+    """When the last inspection began."""
     base_age: float
     """The age that the last job left."""
     life: float
-    """Weibull only: the age at which it will fail."""
+    """The age at which a Weibull component will fail."""
     wear_key: Stream
     wear_stream: Stream
     shock_stream: Stream
@@ -200,11 +223,11 @@ class ComponentState:
 class JobLedger:
     started: int
     surcharge: float
-    """What access and windows have added to their cost."""
+    """What access and windows have added to the cost of these jobs."""
 
 
 class JobState:
-    """Of a row in the table of jobs."""
+    """A JobState holds the random stream and the totals of one row in the table of jobs."""
 
     time_stream: Stream
     ledger: JobLedger
@@ -214,71 +237,73 @@ class SpareLedger:
     used: int
     ordered: int
     stock_time: float
-    """The integral of those on hand, up to `SpareState.counted`."""
+    """The integral over time of the spares on hand, up to `SpareState.counted`."""
 
 
 class SpareState:
     on_hand: int
     wanted: int
-    """By failures whose repair has not begun."""
+    """The number of spares needed by failures whose repair has not begun."""
     counted: float
     stream: Stream
     ledger: SpareLedger
 
 
 class Delivery:
-    """A place for an order of a spare. It is free while `due` is NEVER."""
+    """A Delivery is a place for one order of a spare. It is free while `due` is NEVER."""
 
     ordered: float
     due: float
 
 
 class LineLedger:
-    """Its parts are those of the main line, but for `fed` and `joined`."""
+    """A LineLedger holds the line's totals. Only `fed` and `joined` count feeders' parts."""
 
     launched: int
     fed: int
     """Parts that feeders have launched."""
     joined: int
-    """Those that a join has taken in."""
+    """The feeders' parts that a join has taken in."""
     good: int
     spoiled: int
     revenue: float
     lead_time: float
-    """Summed over the parts that have left, good or not."""
+    """The sum of the lead times of the parts that have left, good or not."""
     part_time: float
     """The integral of work in process, up to `Floor.counted`."""
     decisions: int
     open_time: float
-    """With `duty_time`, which is summed over the crews, up to `Floor.hours_counted`."""
+    """The time for which the line has been open, up to `Floor.hours_counted`."""
     duty_time: float
+    """The time on duty, summed over the crews, up to `Floor.hours_counted`."""
     orders: int
     lost_orders: int
 
 
 class Floor:
-    """What belongs to no one station."""
+    """The Floor holds the state that belongs to no one station, such as the time and crews."""
 
     now: float
     stop: float
-    """An engine simulates the instants before this one."""
+    """The time at which the run pauses. An engine simulates only the instants before it."""
     at_decision: bool
-    """The agents are to decide at this instant."""
+    """Whether the agents are to decide at this instant."""
     crew_sent: bool
-    """In the decision under way."""
+    """Whether a job has started in the decision under way."""
     review_due: float
     campaign_due: float
     segment: int
     segment_due: float
-    """When it ends."""
+    """When the present calendar segment ends."""
     closed: bool
     hours_counted: float
     orders: int
-    """That wait."""
+    """The number of orders that wait."""
     order_due: float
     order_left: float
-    """The open time until the next, while the line is closed."""
+    """The open time until the next order, while the line is closed."""
     held_until: float
+    """The time until which the plan may not change."""
     delivery_due: float
     mix: int
     mix_since: float
@@ -293,8 +318,9 @@ class Floor:
     unused_part: int
     parts_used: int
     first_touched: int
-    """With `last_touched`, the stations that have changed since the engine last looked."""
+    """The first of the stations that have changed since the engine last looked."""
     last_touched: int
+    """The last of the stations that have changed since the engine last looked, or NONE."""
     model_stream: Stream
     feeder_stream: Stream
     campaign_stream: Stream
@@ -303,7 +329,7 @@ class Floor:
 
 
 class State(NamedTuple):
-    """One replication."""
+    """A State holds all that is true of one replication."""
 
     floor: Floor
     stations: Rows[StationState]
@@ -314,31 +340,31 @@ class State(NamedTuple):
     stops: Rows[StopState]
     spares: Rows[SpareState]
     deliveries: Rows[Delivery]
-    beliefs: Rows[Rows[float]]  # [C + 1, hidden levels]; the last row is room to work in
+    beliefs: Rows[Rows[float]]  # [components + 1, hidden levels]; the last row is scratch
     parts: Rows[Part]
-    done: Rows[Rows[int]]  # [parts, W] the tasks that each part has had
-    reached: Rows[Rows[float]]  # [C, levels + 1] when each reached each level up to its own
-    plan: Rows[Rows[int]]  # [M, T] -> station
-    # [M, S + 1, W] Row s + 1 has the tasks that the plan puts at station s or earlier on its
-    # branch. Row 0, which is that of NONE, is empty.
+    done: Rows[Rows[int]]  # [parts, words] the tasks that each part has had
+    reached: Rows[Rows[float]]  # [components, levels + 1] when each level so far was reached
+    plan: Rows[Rows[int]]  # [models, tasks] the station of each task
+    # [models, stations + 1, words] Row s + 1 has the tasks that the plan puts at station s or
+    # earlier on its branch. Row 0, which is that of NONE, is empty.
     before: Rows[Rows[Rows[int]]]
-    loads: Rows[Rows[float]]  # [M, S] under the plan
-    ideal_loads: Rows[Rows[float]]  # [M, S] the same, had every task its home time
-    draft: Rows[int]  # [T] room to work out a plan
-    draft_loads: Rows[float]  # [S]
+    loads: Rows[Rows[float]]  # [models, stations] the time that a part takes under the plan
+    ideal_loads: Rows[Rows[float]]  # [models, stations] the loads if every task took its home time
+    draft: Rows[int]  # [tasks] scratch for working out one model's plan
+    draft_loads: Rows[float]  # [stations] scratch for the loads under `draft`
 
 
 PART_FIELDS = ("parts", "done")
-"""Those with a row for each part."""
+"""The fields of `State` that have a row for each part."""
 
 
 def state_bytes(line: LineArrays) -> int:
-    """Of one replication, when its buffers are full."""
+    """Return the size of one replication's state, with room for full buffers."""
     return sum(array.nbytes for array in blank_states(line, 1))
 
 
 def blank_states(line: LineArrays, count: int) -> Batch:
-    """Room for a batch of replications, still to be reset."""
+    """Return a zeroed batch of `count` states, which are still to be reset."""
     models, stations, words = line.last_chance.shape
     tasks = line.tasks.shape[1]
     places = int(line.buffers["places"].sum()) + len(line.machines) + 1
@@ -366,6 +392,7 @@ def blank_states(line: LineArrays, count: int) -> Batch:
 
 
 def state_at(batch: Batch, i: int) -> State:
+    """Return a view of replication i of a batch."""
     return State(
         batch.floor[i],
         batch.stations[i],
@@ -390,7 +417,7 @@ def state_at(batch: Batch, i: int) -> State:
 
 
 def open_time(floor: Floor) -> float:
-    """For how long the line has been open."""
+    """Return for how long the line has been open."""
     return floor.ledger.open_time + (0.0 if floor.closed else floor.now - floor.hours_counted)
 
 
@@ -401,5 +428,6 @@ def touch(floor: Floor, s: int) -> None:
 
 
 def clear_touched(state: State) -> None:
+    """Record that the engine has dealt with every station that `touch` marked."""
     state.floor.first_touched = len(state.stations)
     state.floor.last_touched = NONE

@@ -6,7 +6,7 @@ from assembly_sim.model.parameters import LineArrays
 
 
 class Event(NamedTuple):
-    """Something that happened, at a time in quanta.
+    """An Event is something that happened, at a time in quanta.
 
     kind       place      value                other
     activity   machine    the new activity
@@ -18,7 +18,7 @@ class Event(NamedTuple):
     buffer     buffer     parts now waiting
     leave      station    the part's record    1 if good, 0 if spoiled, -1 if lost
     join       station    the feeder's part    the part that takes it in
-    move       station    model * T + task     the source station
+    move       station    model * tasks + task the source station
     variant    station    the new variant      the base plan
     calendar   0          the new segment
     lost_order 0          orders now waiting
@@ -31,6 +31,7 @@ class Event(NamedTuple):
     other: int
 
     def station(self, line: LineArrays) -> int:
+        """Return the station of the event's machine or component, or else its `place`."""
         if self.kind in ("activity", "operation"):
             return int(line.machines["station"][self.place])
         if self.kind in ("level", "job", "reading"):
@@ -39,5 +40,6 @@ class Event(NamedTuple):
 
 
 def note(floor: Any, kind: str, place: int, value: float, other: int) -> None:
+    """Pass an `Event` at the present time to the floor's listener, if it has one."""
     if floor.listener is not None:
         floor.listener(Event(floor.now, kind, place, value, other))

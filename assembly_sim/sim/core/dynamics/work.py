@@ -3,23 +3,29 @@
 from assembly_sim.model.activities import CHANGEOVER, REWORK, SETUP, STOPPED, WORKING
 from assembly_sim.model.parameters import NEVER, NONE, WORD, LineArrays
 from assembly_sim.model.routes import time_at
-from assembly_sim.sim.core.dynamics.activity import become, become_idle, schedule_wear, settle
-from assembly_sim.sim.core.dynamics.draws import draw, lasting, uniform, whole
-from assembly_sim.sim.core.dynamics.parts import LOST, SPOILED, has_room, remove, send_on
+from assembly_sim.sim.core.dynamics.activity import become_idle, schedule_wear, set_activity, settle
+from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta, uniform, whole
+from assembly_sim.sim.core.dynamics.parts import LOST, SPOILED, has_room, remove_part, send_on
 from assembly_sim.sim.core.dynamics.state import MachineState, State, open_time, touch
 from assembly_sim.sim.core.dynamics.trace import note
 from assembly_sim.sim.core.dynamics.wear import set_alarms, wear_effects
 
 
 def lowest_bit(bits: int) -> int:
-    """The place of the lowest bit that is set. Compiled code replaces this with an instruction."""
+    """Return the place of the lowest set bit. Compiled code replaces this with an instruction."""
     return (bits & -bits).bit_length() - 1
 
 
-def catch_up(line: LineArrays, state: State, s: int, p: int, first: int) -> tuple[float, float]:
-    """`claim_tasks` for a part that is out of step with the plan, from the word `first` on."""
+def claim_missing_tasks(
+    line: LineArrays, state: State, s: int, p: int, first: int
+) -> tuple[float, float]:
+    """Finish `claim_tasks` for a part that is out of step with the plan from the word `first`.
+
+    The earlier words are marked already, but their tasks' times are counted here.
+    """
     model = state.parts[p].model
-    done, through, time, ideal = state.done[p], state.before[model][s + 1], 0.0, 0.0
+    done, through = state.done[p], state.before[model][s + 1]
+    time = ideal = 0.0
     before = state.before[model][line.stations[s].previous + 1]
     for word in range(len(done)):
         lacking = through[word] & ~(before[word] if word < first else done[word])
@@ -33,47 +39,49 @@ def catch_up(line: LineArrays, state: State, s: int, p: int, first: int) -> tupl
 
 
 def claim_tasks(line: LineArrays, state: State, s: int, p: int) -> tuple[float, float]:
-    """Mark the part's tasks at station s as had, and return their time here and at home."""
+    """Mark part p's tasks at station s as done, and return their time here and at home."""
     model = state.parts[p].model
     done, through = state.done[p], state.before[model][s + 1]
     before = state.before[model][line.stations[s].previous + 1]
     time, ideal = state.loads[model][s], state.ideal_loads[model][s]
     for word in range(len(done)):
         if done[word] != before[word]:
-            return catch_up(line, state, s, p, word)
+            return claim_missing_tasks(line, state, s, p, word)
         done[word] = through[word]
     return time, ideal
 
 
-def load(line: LineArrays, state: State, s: int, m: int, p: int) -> None:
-    """Take a part into machine m."""
+def load_part(line: LineArrays, state: State, s: int, m: int, p: int) -> None:
+    """Take part p into machine m, and start its set-up or else its operation."""
     state.machines[m].part = p
     if line.stations[s].setups == NONE or not start_setup(line, state, s, m):
         start_operation(line, state, s, m)
 
 
 def start_setup(line: LineArrays, state: State, s: int, m: int) -> bool:
-    """Set the machine up for its part, if that takes any time, and say so.
+    """Start to set machine m up for its part, if that takes any time, and return whether so.
 
     A set-up runs on in open time whatever else happens to the machine, so a job can run beside it.
     """
     machine, floor = state.machines[m], state.floor
-    before, model = machine.model, state.parts[machine.part].model
+    old_model, model = machine.model, state.parts[machine.part].model
     if not state.loads[model][s]:
         return False
     machine.model = model
-    time = 0.0 if before == NONE else line.setups[line.stations[s].setups][before][model]
+    time = 0.0 if old_model == NONE else line.setups[line.stations[s].setups][old_model][model]
     if not time:
         return False
-    machine.stage, machine.setup_end = SETUP, open_time(floor) + time
+    machine.stage = SETUP
+    machine.setup_end = open_time(floor) + time
     machine.ledger.setups += 1
     machine.work_due = floor.now + time
-    become(state, m, SETUP)
+    set_activity(state, m, SETUP)
     floor.at_decision |= floor.free_crews > 0 and time >= line.machines[m].long_setup
     return True
 
 
 def setup_left(state: State, m: int) -> float:
+    """Return the open time until machine m is set up for its part, or 0."""
     machine = state.machines[m]
     if machine.stage != SETUP or machine.part == NONE:
         return 0.0
@@ -81,21 +89,22 @@ def setup_left(state: State, m: int) -> float:
 
 
 def go_on(line: LineArrays, state: State, s: int, m: int) -> None:
-    """With the unfinished part in an idle machine."""
+    """Resume the set-up, operation or rework of the unfinished part in the idle machine m."""
     machine = state.machines[m]
     if machine.stage != SETUP:
         resume_work(state, m)
     elif setup_left(state, m):
         machine.work_due = state.floor.now + setup_left(state, m)
-        become(state, m, SETUP)
+        set_activity(state, m, SETUP)
     else:
         start_operation(line, state, s, m)
 
 
 def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
-    """On the part in machine m. One that needs nothing here is finished at once."""
+    """Start work on the part in machine m. A part that needs nothing here is finished at once."""
     parameters, machine = line.machines[m], state.machines[m]
-    p, machine.stage = machine.part, WORKING
+    p = machine.part
+    machine.stage = WORKING
     time, machine.ideal_time = claim_tasks(line, state, s, p)
     note(state.floor, "operation", m, p, state.parts[p].model)
     if time == 0:
@@ -111,28 +120,33 @@ def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
     elif parameters.spoils:
         machine.spoiling = uniform(machine.scrap_stream) < machine.spoil_chance
     time *= machine.slowness
-    machine.work_time = lasting(time * draw(line.stations[s].task_time, machine.time_stream))
+    machine.work_time = positive_quanta(
+        time * draw(line.stations[s].task_time, machine.time_stream)
+    )
     machine.work_left = machine.work_time
     resume_work(state, m)
 
 
 def resume_work(state: State, m: int) -> None:
+    """Start or resume the operation or rework of machine m, for the time in `work_left`."""
     machine = state.machines[m]
     machine.work_due = state.floor.now + machine.work_left
-    become(state, m, machine.stage)
+    set_activity(state, m, machine.stage)
 
 
 def start_rework(line: LineArrays, state: State, s: int, m: int) -> bool:
-    """Test the part in machine m. Returns whether it is held for a rework that takes time."""
+    """Test the part in machine m, and return whether it is held for a rework that takes time."""
     station, machine = line.stations[s], state.machines[m]
     part, lot = state.parts[machine.part], line.parameters.lot
-    count = lot * (1 - part.sorted_out) * (1.0 if part.spoiled else part.loss)
-    if not count:
+    spoiled_parts = lot * (1 - part.sorted_out) * (1.0 if part.spoiled else part.loss)
+    if not spoiled_parts:
         return False
     machine.ledger.reworked += 1
-    machine.ledger.rework_cost += count * station.rework_cost
-    each = station.rework_time.mean if lot > 1 else draw(station.rework_time, machine.rework_stream)
-    machine.work_left = machine.work_time = whole(count * each)
+    machine.ledger.rework_cost += spoiled_parts * station.rework_cost
+    time_each = (
+        station.rework_time.mean if lot > 1 else draw(station.rework_time, machine.rework_stream)
+    )
+    machine.work_left = machine.work_time = whole(spoiled_parts * time_each)
     if not machine.work_left:
         end_rework(line, state, s, m)
         return False
@@ -150,34 +164,40 @@ def end_rework(line: LineArrays, state: State, s: int, m: int) -> None:
         part.sorted_out += (1 - part.sorted_out) * spoiled * (1 - success)
     elif uniform(machine.rework_stream) > success:
         machine.ledger.rejected += 1
-        remove(line, state, s, unload(state, s, m), SPOILED)
-    part.spoiled, part.loss = False, 0.0
+        remove_part(line, state, s, unload(state, s, m), SPOILED)
+    part.spoiled = False
+    part.loss = 0.0
 
 
 def start_changeover(state: State, m: int) -> None:
+    """Start machine m on all the changeover time that it owes for the tasks it has gained."""
     machine = state.machines[m]
     machine.work_due = state.floor.now + machine.changeover_owed
     machine.changeover_owed = 0.0
-    become(state, m, CHANGEOVER)
+    set_activity(state, m, CHANGEOVER)
 
 
 def mark_finished(state: State, s: int, m: int) -> None:
+    """Record that machine m of station s holds a finished part."""
     state.machines[m].finished = True
     state.stations[s].finished += 1
 
 
 def unload(state: State, s: int, m: int) -> int:
-    """Take the part out of a machine."""
+    """Take the part out of machine m, and return it."""
     machine = state.machines[m]
     state.stations[s].finished -= machine.finished
-    p, machine.part, machine.finished = machine.part, NONE, False
+    p = machine.part
+    machine.part = NONE
+    machine.finished = False
     return p
 
 
 def finish_work(line: LineArrays, state: State, m: int) -> None:
     """End what the machine is doing. A finished part goes on if its buffer has room."""
     machine, s = state.machines[m], line.machines[m].station
-    machine.work_due, activity = NEVER, machine.activity
+    machine.work_due = NEVER
+    activity = machine.activity
     if activity == WORKING:
         part, ledger = state.parts[machine.part], machine.ledger
         ledger.operations += 1
@@ -194,7 +214,7 @@ def finish_work(line: LineArrays, state: State, m: int) -> None:
             return
     elif activity == REWORK:
         end_rework(line, state, s, m)
-    if has_worked(activity) and machine.part != NONE:
+    if is_work_on_part(activity) and machine.part != NONE:
         if has_room(line, state, s):
             send_on(line, state, s, unload(state, s, m))
         else:
@@ -204,21 +224,21 @@ def finish_work(line: LineArrays, state: State, m: int) -> None:
         start_open_clock(line, state, m)
 
 
-def has_worked(activity: int) -> bool:
-    """Whether the activity is work on a part, which is done when it ends."""
+def is_work_on_part(activity: int) -> bool:
+    """Return whether the activity is an operation or a rework, which finishes a part."""
     return (activity == WORKING) | (activity == REWORK)
 
 
 def start_open_clock(line: LineArrays, state: State, m: int) -> None:
-    """Of a machine that has just come out of a short stop or of closed hours."""
+    """Reset the alarms on machine m's open clock, after a short stop or closed hours."""
     if line.machines[m].stops_while_idle:
         set_alarms(line, state, m)
         schedule_wear(state.machines[m], state.floor.now)
 
 
 def interrupt(machine: MachineState, now: float) -> None:
-    """Keep what is left of an operation, rework, changeover or stop."""
-    if has_worked(machine.activity):
+    """Break off an operation, rework, changeover or short stop, and keep the time it has left."""
+    if is_work_on_part(machine.activity):
         machine.work_left = machine.work_due - now
     elif machine.activity == CHANGEOVER:
         machine.changeover_owed += machine.work_due - now
@@ -234,21 +254,21 @@ def go_down(line: LineArrays, state: State, m: int) -> None:
     machine.stop_left = 0.0
     if line.parameters.scrap_interrupted and machine.part != NONE and machine.stage != SETUP:
         machine.ledger.lost += 1
-        remove(line, state, s, unload(state, s, m), LOST)
+        remove_part(line, state, s, unload(state, s, m), LOST)
 
 
 def time_worked(machine: MachineState, now: float) -> float:
-    """How long the machine has spent on the unfinished part inside."""
+    """Return how long the machine has spent on the unfinished part inside."""
     if machine.part == NONE or machine.finished or machine.stage == SETUP:
         return 0.0
-    left = machine.work_due - now if has_worked(machine.activity) else machine.work_left
+    left = machine.work_due - now if is_work_on_part(machine.activity) else machine.work_left
     return machine.work_time - left
 
 
 def delay(line: LineArrays, state: State, m: int, time: float) -> bool:
     """Move the end of a machine's operation, changeover, stop or job by `time`, but not before now.
 
-    Returns whether one was under way.
+    Return whether one was under way.
     """
     machine, now = state.machines[m], state.floor.now
     touch(state.floor, line.machines[m].station)
@@ -257,7 +277,7 @@ def delay(line: LineArrays, state: State, m: int, time: float) -> bool:
     elif machine.work_due < NEVER:
         time = max(now - machine.work_due, time)
         machine.work_due += time
-        if has_worked(machine.activity):
+        if is_work_on_part(machine.activity):
             machine.work_time += time
         elif machine.activity == SETUP:
             machine.setup_end += time
