@@ -21,16 +21,16 @@ AS_TODAY = 1.0
 """The stretch of a component that keeps today's practice."""
 
 
-def has_occasion(line: LineArrays, known: KnownState, habit: PracticeParameters) -> bool:
-    """Return whether a free crew could start the job now, in a window with room if it needs one."""
-    if not is_possible(line, known, habit.job):
+def has_chance_now(line: LineArrays, known: KnownState, entry: PracticeParameters) -> bool:
+    """Return whether a free crew could start the entry's job now, in any window that it needs."""
+    if not is_possible(line, known, entry.job):
         return False
-    has_room = job_length(line, known, habit.job) <= window_left(line, known) + 1
-    return not habit.in_window or (line.segments[known.floor.segment].window and has_room)
+    has_room = job_length(line, known, entry.job) <= window_left(line, known) + 1
+    return not entry.in_window or (line.segments[known.floor.segment].window and has_room)
 
 
 def last_begun(line: LineArrays, known: KnownState, j: int) -> float:
-    """Return when a job of this kind last began on its component, or -NEVER."""
+    """Return when a job of the kind of job j last began on its component, or -NEVER."""
     job = line.jobs[j]
     component = known.components[job.component]
     if job.kind == INSPECTION:
@@ -38,68 +38,72 @@ def last_begun(line: LineArrays, known: KnownState, j: int) -> float:
     return component.overhauled if job.kind == OVERHAUL else component.serviced
 
 
-def due_since(line: LineArrays, known: KnownState, habit: PracticeParameters) -> float:
-    """Return when a job fell due under today's practice, or NEVER.
+def due_since(line: LineArrays, known: KnownState, entry: PracticeParameters) -> float:
+    """Return when the entry's job fell due under today's practice, or NEVER.
 
     Time 0 is a date only for jobs that wait for a window.
     """
-    since = due_by_wear(line, known, habit, 1.0)
-    if habit.every < NEVER:
-        date = known.floor.now - known.floor.now % habit.every
-        if last_begun(line, known, habit.job) < date and (date > 0 or habit.in_window):
+    since = due_by_wear(line, known, entry, 1.0)
+    if entry.every < NEVER:
+        date = known.floor.now - known.floor.now % entry.every
+        if last_begun(line, known, entry.job) < date and (date > 0 or entry.in_window):
             since = min(since, date)
     return since
 
 
 def due_by_wear(
-    line: LineArrays, known: KnownState, habit: PracticeParameters, stretch: float
+    line: LineArrays, known: KnownState, entry: PracticeParameters, stretch: float
 ) -> float:
-    """Return when `stretch` times the job's running time, parts or level was reached, or NEVER."""
-    job, now = line.jobs[habit.job], known.floor.now
+    """Return when `stretch` times the entry's running time, parts or level was reached.
+
+    Return NEVER if none of them has been.
+    """
+    job, now = line.jobs[entry.job], known.floor.now
     component, reached = known.components[job.component], known.reached[job.component]
-    run, parts, since = component.run_time, component.parts, NEVER
+    run_time, parts = component.run_time, component.parts
+    since = NEVER
     if line.components[job.component].repair_restores < 1:
-        run = component.run_since_service
-    level = int(habit.level * stretch)
+        run_time = component.run_since_service
+    level = int(entry.level * stretch)
     has_level = component.level >= level
     if job.kind == INSPECTION:
-        run, parts = component.since_look, component.parts_since_look
-        has_level = has_level and run > 0 and component.inspected < reached[level]
-    if run >= habit.after * stretch:
-        since = now - (run - habit.after * stretch)
-    if parts >= habit.parts * stretch:
-        since = min(since, now - (parts - habit.parts * stretch) * line.parameters.cycle)
+        run_time, parts = component.since_look, component.parts_since_look
+        has_level = has_level and run_time > 0 and component.inspected < reached[level]
+    if run_time >= entry.after * stretch:
+        since = now - (run_time - entry.after * stretch)
+    if parts >= entry.parts * stretch:
+        since = min(since, now - (parts - entry.parts * stretch) * line.parameters.cycle)
     return min(since, reached[level]) if has_level else since
 
 
-def next_chance(line: LineArrays, known: KnownState, habit: PracticeParameters) -> float:
-    """Return how long a job must wait if it does not start at this decision."""
-    if habit.in_window:
+def time_to_next_chance(line: LineArrays, known: KnownState, entry: PracticeParameters) -> float:
+    """Return how long the entry's job must wait if it does not start at this decision."""
+    if entry.in_window:
         return time_to_window(line, known)
     following = line.segments[(known.floor.segment + 1) % len(line.segments)]
     if not following.crews:
         return known.floor.segment_left + following.length
     # The deadline of a required job calls for a decision of its own.
-    return 1.0 if habit.required else line.parameters.review_interval
+    return 1.0 if entry.required else line.parameters.review_interval
 
 
 def deadline_of(
-    line: LineArrays, known: KnownState, habit: PracticeParameters, stretch: float
+    line: LineArrays, known: KnownState, entry: PracticeParameters, stretch: float
 ) -> float:
     """Return the deadline of a job that cannot wait for its next chance, or else NEVER.
 
     An interval counts from the job's last start, so a job that comes early brings the next forward.
     """
-    last = last_begun(line, known, habit.job)
-    deadline = (last if last > -NEVER else 0.0) + habit.every * stretch
-    can_wait = deadline >= known.floor.now + next_chance(line, known, habit)
-    if can_wait or has_just_had(line, known, habit, known.floor.now - last):
+    last = last_begun(line, known, entry.job)
+    deadline = (last if last > -NEVER else 0.0) + entry.every * stretch
+    can_wait = deadline >= known.floor.now + time_to_next_chance(line, known, entry)
+    if can_wait or has_had_its_turn(line, known, entry, known.floor.now - last):
         deadline = NEVER
-    return min(deadline, due_by_wear(line, known, habit, stretch))
+    return min(deadline, due_by_wear(line, known, entry, stretch))
 
 
-def has_just_had(
-    line: LineArrays, known: KnownState, habit: PracticeParameters, ago: float
+def has_had_its_turn(
+    line: LineArrays, known: KnownState, entry: PracticeParameters, ago: float
 ) -> bool:
     """Return whether a job that began so long `ago` has had its turn at the present chance.
 
@@ -107,20 +111,20 @@ def has_just_had(
     """
     segment = line.segments[known.floor.segment]
     passed = segment.length - known.floor.segment_left if segment.length < NEVER else NEVER
-    if habit.in_window:
+    if entry.in_window:
         return ago <= segment.window_passed + passed
-    return ago < habit.every and ago <= passed
+    return ago < entry.every and ago <= passed
 
 
 def binding_since(
-    line: LineArrays, known: KnownState, habit: PracticeParameters, stretch: float
+    line: LineArrays, known: KnownState, entry: PracticeParameters, stretch: float
 ) -> float:
     """Return since when a policy with this stretch has had to start the job, or NEVER."""
-    if not (habit.required or stretch < NEVER) or not has_occasion(line, known, habit):
+    if not (entry.required or stretch < NEVER) or not has_chance_now(line, known, entry):
         return NEVER
     if stretch == AS_TODAY:
-        return due_since(line, known, habit)
-    return deadline_of(line, known, habit, 1.0 if habit.required else stretch)
+        return due_since(line, known, entry)
+    return deadline_of(line, known, entry, 1.0 if entry.required else stretch)
 
 
 def binding_job(line: LineArrays, known: KnownState, stretches: Rows[float]) -> int:
@@ -129,10 +133,10 @@ def binding_job(line: LineArrays, known: KnownState, stretches: Rows[float]) -> 
     A crew finishes the machine at hand, and then takes the job that has been due for longest.
     """
     action, at_hand, oldest = WAIT, False, NEVER
-    for habit in line.practice:
-        job = line.jobs[habit.job]
-        since = binding_since(line, known, habit, stretches[job.component])
+    for entry in line.practice:
+        job = line.jobs[entry.job]
+        since = binding_since(line, known, entry, stretches[job.component])
         visited = known.machines[job.machine].visited
         if since < NEVER and (visited, -since) > (at_hand, -oldest):
-            action, at_hand, oldest = habit.job, visited, since
+            action, at_hand, oldest = entry.job, visited, since
     return action

@@ -17,10 +17,10 @@ from assembly_sim.sim.core.decisions.features_v1 import (
     WEAR_FEATURES,
     job_left,
     plan_values,
-    put,
-    see_sides,
     squash,
     wear_values,
+    write_sides,
+    write_values,
 )
 from assembly_sim.sim.core.decisions.known import (
     KnownState,
@@ -85,24 +85,29 @@ LINE_FEATURES = (
     "orders waiting",
     "hold left",
 )
-"""Followed by each model's share of the current mix."""
-STATION_WIDTH, COMPONENT_WIDTH = len(STATION_FEATURES), len(COMPONENT_FEATURES)
-STATUS, PACE, UPSTREAM = map(STATION_FEATURES.index, ("machines down", "pace", "fill upstream"))
-UNSEEN = COMPONENT_FEATURES.index("doubt")
-OWN = STATION_WIDTH + len(WEAR_FEATURES)
+"""The line's features. In a row, each model's share of the current mix follows them."""
+STATION_WIDTH = len(STATION_FEATURES)
+COMPONENT_WIDTH = len(COMPONENT_FEATURES)
+STATUS_START = STATION_FEATURES.index("machines down")
+PACE_PLACE = STATION_FEATURES.index("pace")
+SIDES_START = STATION_FEATURES.index("fill upstream")
+HIDDEN_WEAR_START = COMPONENT_FEATURES.index("doubt")
+JOB_START = STATION_WIDTH + len(WEAR_FEATURES)
 FLOW = tuple(
     place
     for place, name in enumerate(STATION_FEATURES)
     if name.startswith(("buffer", "backlog", "fill", "changeover", "machines w", "machines b"))
 )
-"""What a coarse line does not show as the real one does."""
+"""The places of the station features that a coarse line does not show as the real one does."""
 
 
 def line_width(line: LineArrays) -> int:
+    """Return the number of features of the whole line, the models' shares included."""
     return len(LINE_FEATURES) + len(line.models)
 
 
 def status_values(line: LineArrays, known: KnownState, s: int) -> tuple[float, ...]:
+    """Return the features of station s from "machines down" to "buffer after"."""
     station = line.stations[s]
     failed = left = begun = worn = working = blocked = 0.0
     for m in range(station.first_machine, station.end_machine):
@@ -127,73 +132,87 @@ def status_values(line: LineArrays, known: KnownState, s: int) -> tuple[float, .
     )
 
 
-def block_of(line: LineArrays, s: int, by_component: bool) -> int:
+def block_start(line: LineArrays, s: int, by_component: bool) -> int:
+    """Return where the features of station s start in a row.
+
+    If the row is `by_component`, they are in the block of the station's first component.
+    """
     return line.stations[s].first_component * COMPONENT_WIDTH if by_component else s * STATION_WIDTH
 
 
-def see_stations(
+def write_stations(
     line: LineArrays, known: KnownState, row: Array, by_component: bool, flow: bool
 ) -> None:
+    """Write every station's `STATION_FEATURES` into `row`. Without `flow`, `FLOW` are 0."""
     count = len(known.stations)
     for s in range(count):
-        put(row, block_of(line, s, by_component), plan_values(line, known, s))
-        put(row, block_of(line, s, by_component) + STATUS, status_values(line, known, s))
+        write_values(row, block_start(line, s, by_component), plan_values(line, known, s))
+        write_values(
+            row, block_start(line, s, by_component) + STATUS_START, status_values(line, known, s)
+        )
     width = COMPONENT_WIDTH if by_component else STATION_WIDTH
-    see_sides(line, known, row, width, by_component, PACE, UPSTREAM)
-    for s in range(0 if flow else count):
-        for place in FLOW:
-            row[block_of(line, s, by_component) + place] = 0
+    write_sides(line, known, row, width, by_component, PACE_PLACE, SIDES_START)
+    if not flow:
+        for s in range(count):
+            for place in FLOW:
+                row[block_start(line, s, by_component) + place] = 0
 
 
-def own_values(line: LineArrays, known: KnownState, c: int, stop_left: float) -> tuple[float, ...]:
+def job_values(line: LineArrays, known: KnownState, c: int, stop_left: float) -> tuple[float, ...]:
+    """Return the features of component c from "failed" to "risk before the next window".
+
+    `stop_left` is the longest that a job under way is still expected to keep a station down.
+    """
     parameters, segment = line.components[c], line.segments[known.floor.segment]
     machine, station = known.machines[parameters.machine], line.stations[parameters.station]
     planned = parameters.service if line.jobs[parameters.service].offered else parameters.overhaul
     length = max(1.0, job_length(line, known, planned))
-    free = 0.0 if segment.open else max(known.floor.segment_left, window_left(line, known))
-    usual, failure = (
-        job_price(line, planned, 1.0, 1.0, False),
-        job_price(line, parameters.repair, 1.0, 1.0, False),
-    )
-    now = job_price(
-        line, planned, segment.cost_factor, max(0.0, 1 - free / length), machine.visited
-    )
-    at_stake = 0.0 if is_mending(line, known, c) or not parameters.wears else failure / usual
+    closed_left = 0.0 if segment.open else max(known.floor.segment_left, window_left(line, known))
+    usual_price = job_price(line, planned, 1.0, 1.0, False)
+    failure_price = job_price(line, parameters.repair, 1.0, 1.0, False)
+    open_share = max(0.0, 1 - closed_left / length)
+    price_now = job_price(line, planned, segment.cost_factor, open_share, machine.visited)
+    cannot_fail = is_mending(line, known, c) or not parameters.wears
+    at_stake = 0.0 if cannot_fail else failure_price / usual_price
     review = line.parameters.review_interval
     to_window = (
         time_to_window(line, known) if parameters.calendar else open_time_to_window(line, known)
     )
+    window_risk = 0.0
+    if to_window < NEVER:
+        horizon = min(to_window, 10 * parameters.life)
+        window_risk = squash(at_stake * failure_chance(line, known, c, horizon))
     return (
         1.0 * is_broken(line, known, c),
         1.0 * (is_mending(line, known, c) and machine.job != WAIT),
         1.0 * is_down(machine.activity),
         1.0 * machine.visited,
         1.0 * (station.machines > 1 and machines_up(line, known, parameters.station) == 1),
-        min(1.0, free / length),
+        min(1.0, closed_left / length),
         min(1.0, stop_left / length),
-        2 * now / usual - 2,
-        squash(math.log(failure / usual)),
+        2 * price_now / usual_price - 2,
+        squash(math.log(failure_price / usual_price)),
         squash(10 * at_stake * failure_chance(line, known, c, review)),
-        squash(at_stake * failure_chance(line, known, c, min(to_window, 10 * parameters.life)))
-        if to_window < NEVER
-        else 0.0,
+        window_risk,
     )
 
 
-def unseen_values(line: LineArrays, known: KnownState, c: int) -> tuple[float, ...]:
-    """Of hidden wear, and of spares."""
+def hidden_wear_and_spare_values(line: LineArrays, known: KnownState, c: int) -> tuple[float, ...]:
+    """Return the features of component c from "doubt" to "next delivery"."""
     parameters, component = line.components[c], known.components[c]
-    in_doubt, free, wait = parameters.hidden and not is_mending(line, known, c), 0.0, 0.0
+    deviation = reading_age = free = wait = 0.0
+    if parameters.hidden and not is_mending(line, known, c):
+        deviation = 6 * component.doubt / parameters.levels
+        reading_age = squash(component.since_reading / stay_at(parameters, parameters.levels - 1))
     if parameters.spare != NONE:
-        spare, free = line.spares[parameters.spare], spares_free(line, known, c)
+        spare = line.spares[parameters.spare]
+        free = spares_free(line, known, c)
         for place in range(spare.first_order, spare.end_order):
             passed = (known.floor.now - known.ordered[place]) / max(1.0, spare.lead_time.mean)
             wait = max(wait, min(2.0, passed))
     return (
-        in_doubt * 6 * component.doubt / parameters.levels,
-        squash(component.since_reading / stay_at(parameters, parameters.levels - 1))
-        if in_doubt
-        else 0.0,
+        deviation,
+        reading_age,
         1.0 * (known.machines[parameters.machine].job == parameters.inspection),
         squash(free),
         1.0 * (parameters.spare != NONE and free <= 0),
@@ -202,8 +221,12 @@ def unseen_values(line: LineArrays, known: KnownState, c: int) -> tuple[float, .
 
 
 def line_values(line: LineArrays, known: KnownState) -> tuple[float, ...]:
-    floor, parameters, segment = known.floor, line.parameters, line.segments[known.floor.segment]
-    review, to_window = parameters.review_interval, open_time_to_window(line, known)
+    """Return the `LINE_FEATURES`."""
+    floor = known.floor
+    parameters = line.parameters
+    segment = line.segments[known.floor.segment]
+    review = parameters.review_interval
+    to_window = open_time_to_window(line, known)
     return (
         floor.free_crews / parameters.crews,
         1.0 * (floor.free_crews == 0),
@@ -220,19 +243,22 @@ def line_values(line: LineArrays, known: KnownState) -> tuple[float, ...]:
     )
 
 
-def see_line(line: LineArrays, known: KnownState, row: Array, start: int) -> None:
-    put(row, start, line_values(line, known))
+def write_line(line: LineArrays, known: KnownState, row: Array, start: int) -> None:
+    """Write the `LINE_FEATURES` and the models' shares into `row`, from the place `start` on."""
+    write_values(row, start, line_values(line, known))
     for model in range(len(line.models)):
         row[start + len(LINE_FEATURES) + model] = line.mixes[known.floor.mix][model]
 
 
 def observe_stations(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
-    see_stations(line, known, row, False, flow)
-    see_line(line, known, row, len(known.stations) * STATION_WIDTH)
+    """Fill reassignment's row. Without `flow`, the features in `FLOW` are 0."""
+    write_stations(line, known, row, False, flow)
+    write_line(line, known, row, len(known.stations) * STATION_WIDTH)
 
 
 def observe_components(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
-    see_stations(line, known, row, True, flow)
+    """Fill maintenance's row. Without `flow`, the features in `FLOW` are 0."""
+    write_stations(line, known, row, True, flow)
     stop_left = 0.0
     for m in range(len(known.machines)):
         machine = known.machines[m]
@@ -240,10 +266,11 @@ def observe_components(line: LineArrays, known: KnownState, row: Array, flow: bo
             length = line.jobs[machine.job].time.mean + machine.job_access
             stop_left = max(stop_left, length - machine.time_in_job)
     for c in range(len(known.components)):
-        start, source = c * COMPONENT_WIDTH, block_of(line, line.components[c].station, True)
+        start = c * COMPONENT_WIDTH
+        source = block_start(line, line.components[c].station, True)
         for place in range(STATION_WIDTH):
             row[start + place] = row[source + place]
-        put(row, start + STATION_WIDTH, wear_values(line, known, c))
-        put(row, start + OWN, own_values(line, known, c, stop_left))
-        put(row, start + UNSEEN, unseen_values(line, known, c))
-    see_line(line, known, row, len(known.components) * COMPONENT_WIDTH)
+        write_values(row, start + STATION_WIDTH, wear_values(line, known, c))
+        write_values(row, start + JOB_START, job_values(line, known, c, stop_left))
+        write_values(row, start + HIDDEN_WEAR_START, hidden_wear_and_spare_values(line, known, c))
+    write_line(line, known, row, len(known.components) * COMPONENT_WIDTH)

@@ -20,6 +20,8 @@ NO_PART, UNFINISHED, FINISHED = range(len(CONTENTS))
 
 
 class KnownFloor:
+    """A KnownFloor holds what the plant knows that belongs to no one station."""
+
     now: float
     free_crews: int
     base: int
@@ -36,54 +38,59 @@ class KnownStation:
     variant: int
     tasks: int
     load: float
-    """On each of its machines, under the plan and the current mix."""
+    """The mean load on each of the station's machines, under the plan and the current mix."""
     down: bool
-    """All its machines are."""
+    """Whether all the station's machines are down."""
     finished: int
-    """Its machines that hold a finished part."""
+    """The number of the station's machines that hold a finished part."""
 
 
 class KnownBuffer:
     parts: int
     backlog: float
-    """The work that they lack, against the home plan. Negative if they are ahead."""
+    """The work that the waiting parts lack against the home plan; negative if they are ahead."""
 
 
 class KnownMachine:
     activity: int
     content: int
-    """A place in `CONTENTS`."""
+    """What the machine holds: NO_PART, UNFINISHED or FINISHED."""
     time_on_part: float
     changeover_left: float
-    """Of the changeover under way."""
+    """The time left of the changeover under way."""
     changeover_owed: float
-    """Yet to begin."""
+    """The changeover time that has yet to begin."""
     setup_left: float
-    """The open time until it is set up for its part."""
+    """The open time until the machine is set up for its part."""
     job: int
     """The job under way, or WAIT."""
     time_in_job: float
-    """That crews have spent on it."""
+    """The time that crews have spent on the job under way."""
     paused: bool
-    """Its job has lost its crew."""
+    """Whether the machine's job has lost its crew."""
     job_access: float
-    """The mean time of the access that it includes."""
+    """The mean time of the access that the job includes."""
     visited: bool
-    """A job has ended there at this instant, so another needs no access."""
+    """Whether a job has ended on the machine at this instant, so that another needs no access."""
 
 
 class KnownComponent:
+    """A KnownComponent holds what the plant knows of one component's wear and past jobs."""
+
     level: int
-    """Of hidden wear, the nearest to its last reading."""
+    """The level that the plant sees: of hidden wear, the nearest to its last reading."""
     level_at_failure: int
-    """Of a component that has failed, the level that it showed just before."""
+    """The level that a failed component showed just before it failed."""
     expected: float
-    """With `doubt`, the mean and the standard deviation of its level."""
+    """The mean of the level, under the belief if wear is hidden."""
     doubt: float
+    """The standard deviation of the level under the belief; 0 unless wear is hidden."""
     since_reading: float
-    """With the next two, on its wear clock. A job counts as a reading and as an inspection."""
+    """Time on the wear clock since the last reading or job."""
     since_look: float
+    """Time on the wear clock since the last inspection or job."""
     to_sensing: float
+    """Time on the wear clock until the sensor is next read."""
     run_time: float
     """Time on its wear clock since its last job. `LineView` calls this `age`."""
     run_since_service: float
@@ -91,28 +98,30 @@ class KnownComponent:
     effective_age: float
     """What its last job left, plus `run_time` at the rate of ageing. State files call it `age`."""
     services: int
-    """Since it was last as new."""
+    """The number of services since the component was last as new."""
     jobs: int
-    """All that it has had."""
+    """The number of services, overhauls and repairs that the component has had."""
     last_job: int
     """The row of its last job or inspection, which may have planted a fault; or WAIT."""
     parts: int
-    """Since its last job, leaving out repairs that do not renew."""
+    """The machine's operations since the last job, leaving out repairs that do not renew."""
     parts_since_look: int
     serviced: float
-    """When its last service or overhaul began; and likewise the next two."""
+    """When the last service or overhaul began."""
     overhauled: float
+    """When the last overhaul began."""
     inspected: float
+    """When the last inspection began."""
 
 
 class KnownSpare:
     on_hand: int
     wanted: int
-    """By failures whose repair has not begun."""
+    """The number of spares needed by failures whose repair has not begun."""
 
 
 class KnownState(NamedTuple):
-    """Of one replication."""
+    """A KnownState holds all that the plant knows of one replication."""
 
     floor: KnownFloor
     stations: Rows[KnownStation]
@@ -121,19 +130,23 @@ class KnownState(NamedTuple):
     components: Rows[KnownComponent]
     spares: Rows[KnownSpare]
     ordered: Rows[float]  # when the order in each place was made, or NEVER
-    beliefs: Rows[Rows[float]]  # [C + 1, hidden levels]; the last row is room to work in
-    reached: Rows[Rows[float]]  # [C, levels + 1] when each reached each level up to its own
-    plan: Rows[Rows[int]]  # [M, T] -> station
-    loads: Rows[Rows[float]]  # [M, S] under the plan
+    beliefs: Rows[Rows[float]]  # [components + 1, hidden levels]; the last row is scratch
+    reached: Rows[Rows[float]]  # [components, levels + 1] when each level so far was reached
+    plan: Rows[Rows[int]]  # [models, tasks] the station of each task
+    loads: Rows[Rows[float]]  # [models, stations] the time that a part takes under the plan
 
 
 def blank_beliefs(line: LineArrays, count: int) -> Any:
+    """Return zeroed beliefs, as [count, components + 1, most hidden levels]."""
     levels = line.components["levels"][line.components["hidden"]]
     return blank(float, count, len(line.components) + 1, levels.max(initial=1))
 
 
 def blank_known(line: LineArrays, count: int, state: Batch) -> Batch:
-    """Room for a batch. What is known in full, it shares with the `state` given."""
+    """Return a blank batch of known states that shares `reached`, `plan` and `loads`.
+
+    These are known in full, so they are the very arrays of the `state` given.
+    """
     ordered: Any = np.full((count, line.spares["end_order"].max(initial=1)), NEVER)
     return KnownState(
         floor=blank(KnownFloor, count),
@@ -151,20 +164,22 @@ def blank_known(line: LineArrays, count: int, state: Batch) -> Batch:
 
 
 def known_when_new(line: LineArrays, count: int) -> Batch:
-    """A batch of empty, new lines on the home plan, with as much as `sample_state` reads."""
+    """Return a batch of new, empty lines on the home plan, with as much as `sample_state` reads."""
     shared = SimpleNamespace(
         reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
         plan=np.tile(line.tasks["home"], (count, 1, 1)),
         loads=blank(float, count, len(line.models), len(line.stations)),
     )
     known = blank_known(line, count, shared)
-    known.floor["free_crews"], known.machines["activity"] = line.segments["crews"][0], STARVED
+    known.floor["free_crews"] = line.segments["crews"][0]
+    known.machines["activity"] = STARVED
     set_fields(known.components, serviced=-NEVER, overhauled=-NEVER, inspected=-NEVER)
     known.spares["on_hand"][:, : len(line.spares)] = line.spares["stock"]
     return known
 
 
 def known_at(batch: Batch, i: int) -> KnownState:
+    """Return a view of replication i of a batch of known states."""
     return KnownState(
         batch.floor[i],
         batch.stations[i],
@@ -181,7 +196,7 @@ def known_at(batch: Batch, i: int) -> KnownState:
 
 
 def known_wear(line: LineArrays, known: KnownState, c: int) -> float:
-    """The worn share of component c."""
+    """Return the worn share of component c, from 0 to 1; of hidden wear, the expected share."""
     parameters, component = line.components[c], known.components[c]
     if parameters.hidden:
         return component.expected / parameters.levels
@@ -201,18 +216,20 @@ def counted_age(line: LineArrays, known: KnownState, c: int) -> float:
 
 
 def slowness(line: LineArrays, known: KnownState, s: int) -> float:
-    """What wear multiplies the times of station s by, as a mean over its machines."""
-    station, total = line.stations[s], 0.0
+    """Return what wear multiplies the times of station s by, as a mean over its machines."""
+    station = line.stations[s]
+    total = 0.0
     for m in range(station.first_machine, station.end_machine):
         factor = 1.0
         for c in range(line.machines[m].first_component, line.machines[m].end_component):
-            x = known_wear(line, known, c)
-            factor *= 1 + line.components[c].slowdown * x * x
+            worn = known_wear(line, known, c)
+            factor *= 1 + line.components[c].slowdown * worn * worn
         total += factor
     return total / station.machines
 
 
 def machines_up(line: LineArrays, known: KnownState, s: int) -> int:
+    """Return how many machines of station s are not down."""
     count = 0
     for m in range(line.stations[s].first_machine, line.stations[s].end_machine):
         count += not is_down(known.machines[m].activity)
@@ -220,14 +237,15 @@ def machines_up(line: LineArrays, known: KnownState, s: int) -> int:
 
 
 def job_length(line: LineArrays, known: KnownState, j: int) -> float:
-    """The mean time of a job that starts now, access included."""
+    """Return the mean time of job j if it starts now, with any access that it needs."""
     job = line.jobs[j]
-    paid = job.stops and not known.machines[job.machine].visited
-    return job.time.mean + paid * line.machines[job.machine].access.mean
+    if job.stops and not known.machines[job.machine].visited:
+        return job.time.mean + line.machines[job.machine].access.mean
+    return job.time.mean
 
 
 def spares_free(line: LineArrays, known: KnownState, c: int) -> float:
-    """Those on hand that no failure waits for; infinite if the component needs none."""
+    """Return component c's spares on hand that no failure waits for; infinite if it needs none."""
     if line.components[c].spare == NONE:
         return NEVER
     spare = known.spares[line.components[c].spare]
@@ -235,33 +253,35 @@ def spares_free(line: LineArrays, known: KnownState, c: int) -> float:
 
 
 def window_left(line: LineArrays, known: KnownState) -> float:
+    """Return the time until the present maintenance window ends, or 0 outside one."""
     segment = line.segments[known.floor.segment]
     return known.floor.segment_left + segment.window_goes_on if segment.window else 0.0
 
 
 def open_time_to_window(line: LineArrays, known: KnownState) -> float:
-    """Until the next one begins."""
+    """Return the open time until the next maintenance window begins."""
     segment = line.segments[known.floor.segment]
     return segment.open_to_window + (known.floor.segment_left if segment.open else 0.0)
 
 
 def time_to_window(line: LineArrays, known: KnownState) -> float:
+    """Return the time until the next maintenance window begins, closed hours included."""
     return known.floor.segment_left + line.segments[known.floor.segment].to_window
 
 
 def fill(line: LineArrays, known: KnownState, b: int) -> float:
-    """How full a buffer is, counting the machines that it can block as places. 0 at the exit."""
+    """Return how full buffer b is, counting the machines it can block as places; 0 at the exit."""
     if line.stations[b].next == NONE:
         return 0.0
-    machines = line.stations[b].machines
-    return (known.buffers[b].parts + known.stations[b].finished) / (
-        line.buffers[b].places + machines
-    )
+    parts = known.buffers[b].parts + known.stations[b].finished
+    return parts / (line.buffers[b].places + line.stations[b].machines)
 
 
 def fill_before(line: LineArrays, known: KnownState, s: int) -> float:
-    """The `fill` of the emptiest buffer that supplies station s. An entrance is always full."""
-    least, b = 1.0, line.stations[s].previous
+    """Return the `fill` of the emptiest buffer that supplies station s. An entrance is full."""
+    least = 1.0
+    b = line.stations[s].previous
     while b != NONE:
-        least, b = min(least, fill(line, known, b)), line.stations[b].next_feeder
+        least = min(least, fill(line, known, b))
+        b = line.stations[b].next_feeder
     return least

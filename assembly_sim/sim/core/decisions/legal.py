@@ -19,16 +19,18 @@ from assembly_sim.sim.core.decisions.known import KnownState, spares_free
 
 
 def is_worn(line: LineArrays, known: KnownState, c: int) -> bool:
+    """Return whether component c is known or expected to have any wear."""
     component = known.components[c]
     return component.effective_age > 0 if line.components[c].weibull else component.expected > 0
 
 
 def is_broken(line: LineArrays, known: KnownState, c: int) -> bool:
+    """Return whether component c has failed, and its repair has not ended."""
     return known.components[c].level == line.components[c].levels
 
 
 def is_mending(line: LineArrays, known: KnownState, c: int) -> bool:
-    """Whether it has failed, or has a job under way that will lessen its wear."""
+    """Return whether component c has failed, or has a job under way that will lessen its wear."""
     j = known.machines[line.components[c].machine].job
     return is_broken(line, known, c) or (
         j != WAIT and line.jobs[j].component == c and line.jobs[j].kind != INSPECTION
@@ -36,12 +38,15 @@ def is_mending(line: LineArrays, known: KnownState, c: int) -> bool:
 
 
 def can_start(line: LineArrays, known: KnownState, j: int) -> bool:
-    """Whether a free crew may start job j."""
+    """Return whether a free crew may start job j.
+
+    A repair needs a failure that waits for a crew, an inspection needs a level that is uncertain,
+    and any other job needs wear to remove.
+    """
     job = line.jobs[j]
     if job.kind == REPAIR:
-        return known.machines[job.machine].activity == WAITING and is_broken(
-            line, known, job.component
-        )
+        is_waiting = known.machines[job.machine].activity == WAITING
+        return is_waiting and is_broken(line, known, job.component)
     if job.kind == INSPECTION:
         component = known.components[job.component]
         return is_possible(line, known, j) and component.doubt > 0 and component.since_look > 0
@@ -49,7 +54,10 @@ def can_start(line: LineArrays, known: KnownState, j: int) -> bool:
 
 
 def is_possible(line: LineArrays, known: KnownState, j: int) -> bool:
-    """Whether a planned job has a machine and any spare that it needs, though it may be useless."""
+    """Return whether planned job j is offered, and has its machine and any spare it needs.
+
+    The job may still be useless: see `can_start`.
+    """
     job, machine = line.jobs[j], known.machines[line.jobs[j].machine]
     if not job.offered or is_down(machine.activity) or machine.job != WAIT:
         return False
@@ -57,7 +65,7 @@ def is_possible(line: LineArrays, known: KnownState, j: int) -> bool:
 
 
 def may_wait(known: KnownState) -> bool:
-    """Not while a crew is free and a machine waits for one."""
+    """Return whether maintenance may wait: not while a crew is free and a machine waits for one."""
     waiting = False
     for machine in known.machines:
         waiting |= machine.activity == WAITING
@@ -65,28 +73,36 @@ def may_wait(known: KnownState) -> bool:
 
 
 def mark_legal_plans(line: LineArrays, known: KnownState, legal: Array) -> None:
-    """A plan on offer is legal unless it is the present one, which only KEEP chooses, or
-    the present one is held.
+    """Set `legal` for KEEP and for each action that chooses a whole plan.
+
+    A plan on offer is legal unless the present plan is held, or it is the present plan, which only
+    KEEP chooses.
     """
-    base, ending, free = known.floor.base, 0, not known.floor.hold_left
+    base = known.floor.base
+    may_change = not known.floor.hold_left
+    ending = 0  # the variants that choosing any plan would end
     for station in known.stations:
         ending += station.variant != NORMAL and not station.down
     legal[KEEP] = True
-    legal[GO_HOME] = free and (base != HOME or ending > 0)
-    legal[GO_BALANCE] = free and line.parameters.has_balance and (base != BALANCE or ending > 0)
+    legal[GO_HOME] = may_change and (base != HOME or ending > 0)
+    legal[GO_BALANCE] = (
+        may_change and line.parameters.has_balance and (base != BALANCE or ending > 0)
+    )
     for s in range(len(known.stations)):
         station = known.stations[s]
         others_end = ending > (0 if station.down else 1)
         for variant in range(1, 1 + VARIANT_COUNT):
-            changes = free and (station.variant != variant or others_end)
+            changes = may_change and (station.variant != variant or others_end)
             legal[variant_action(line, variant, s)] = changes and line.offered[base][variant][s]
 
 
 def mark_legal_moves(line: LineArrays, known: KnownState, legal: Array) -> None:
-    """Entry 0 is KEEP; entry i > 0 is action `plan_count - 1 + i`."""
+    """Set `legal` for single moves. Entry 0 is KEEP; entry i is action `plan_count - 1 + i`."""
     for entry in range(len(legal)):
         legal[entry] = entry == KEEP
-    for model in range(0 if known.floor.hold_left else len(line.models)):
+    if known.floor.hold_left:
+        return
+    for model in range(len(line.models)):
         for t in range(line.models[model].tasks):
             low, high = open_stations(line, line.tasks[model][t], t, known.plan[model])
             for target in range(low, high + 1):

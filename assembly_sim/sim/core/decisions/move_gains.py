@@ -7,35 +7,45 @@ from assembly_sim.model.routes import on_one_branch, open_stations, time_at
 from assembly_sim.sim.core.decisions.known import KnownState, slowness
 
 
-def pace(line: LineArrays, known: KnownState, s: int, heed_wear: bool) -> float:
-    """What turns a station's load into cycle times."""
+def cycles_per_load(line: LineArrays, known: KnownState, s: int, heed_wear: bool) -> float:
+    """Return the factor that turns a load at station s into cycles of the best balance."""
     return (slowness(line, known, s) if heed_wear else 1.0) / line.parameters.best_cycle
 
 
 def relief(source: float, off: float, target: float, on: float) -> float:
-    """The fall in the sum of fourth powers of two loads, in about cycle times."""
+    """Return how much a move evens out two loads, in about cycle times.
+
+    The move takes `off` from the load `source` and puts `on` the load `target`. The measure is a
+    quarter of the fall in the sum of their fourth powers.
+    """
     return (source**4 - (source - off) ** 4 + target**4 - (target + on) ** 4) / 4
 
 
 def move_gains(
     line: LineArrays, known: KnownState, model: int, t: int, target: int, heed_wear: bool
 ) -> tuple[float, float]:
-    """The relief to the mean loads, and to the model's own."""
-    task, source, share = (
-        line.tasks[model][t],
-        known.plan[model][t],
-        line.mixes[known.floor.mix][model],
+    """Return the `relief` from moving task t to `target`, for the mean loads and the model's.
+
+    With `heed_wear`, each load is multiplied by its station's slowness.
+    """
+    task = line.tasks[model][t]
+    source = known.plan[model][t]
+    share = line.mixes[known.floor.mix][model]
+    source_scale = cycles_per_load(line, known, source, heed_wear)
+    target_scale = cycles_per_load(line, known, target, heed_wear)
+    source_machines, target_machines = (
+        line.stations[source].machines,
+        line.stations[target].machines,
     )
-    here, there = pace(line, known, source, heed_wear), pace(line, known, target, heed_wear)
-    givers, takers = line.stations[source].machines, line.stations[target].machines
-    off, on = time_at(task, source) * here / givers, time_at(task, target) * there / takers
-    stations, own = known.stations, known.loads[model]
-    return (
-        relief(
-            stations[source].load * here, share * off, stations[target].load * there, share * on
-        ),
-        share * relief(own[source] * here / givers, off, own[target] * there / takers, on),
-    )
+    off = time_at(task, source) * source_scale / source_machines
+    on = time_at(task, target) * target_scale / target_machines
+    source_mean = known.stations[source].load * source_scale
+    target_mean = known.stations[target].load * target_scale
+    source_load = known.loads[model][source] * source_scale / source_machines
+    target_load = known.loads[model][target] * target_scale / target_machines
+    mean_gain = relief(source_mean, share * off, target_mean, share * on)
+    model_gain = share * relief(source_load, off, target_load, on)
+    return mean_gain, model_gain
 
 
 def rank_moves(
@@ -52,17 +62,21 @@ def rank_moves(
     """
     for place in range(len(actions)):
         actions[place], gains[place] = KEEP, -1e300
-    for model in range(0 if known.floor.hold_left else len(line.models)):
+    if known.floor.hold_left:
+        return
+    for model in range(len(line.models)):
         for t in range(line.models[model].tasks):
             low, high = open_stations(line, line.tasks[model][t], t, known.plan[model])
             for target in range(low, high + 1):
                 if target != known.plan[model][t] and on_one_branch(line, low, target):
-                    mean, own = move_gains(line, known, model, t, target, heed_wear)
-                    gain = mean + by_model * (own - mean)
-                    insert(actions, gains, move_action(line, model, t, target), gain)
+                    mean_gain, model_gain = move_gains(line, known, model, t, target, heed_wear)
+                    gain = mean_gain + by_model * (model_gain - mean_gain)
+                    action = move_action(line, model, t, target)
+                    insert_by_gain(actions, gains, action, gain)
 
 
-def insert(actions: Array, gains: Array, action: int, gain: float) -> None:
+def insert_by_gain(actions: Array, gains: Array, action: int, gain: float) -> None:
+    """Insert an action into the best-first lists, if it beats their last, which drops out."""
     place = len(gains) - 1
     if gain <= gains[place]:
         return

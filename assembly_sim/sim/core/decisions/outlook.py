@@ -1,4 +1,4 @@
-"""Rough prices and risks, as a planner would work them out from the line's figures."""
+"""Approximate prices and risks, as a planner would work them out from the line's parameters."""
 
 import math
 
@@ -13,9 +13,7 @@ TINY = 1e-9
 def job_price(
     line: LineArrays, j: int, cost_factor: float, open_share: float, visited: bool
 ) -> float:
-    """Return a job's cost, the output lost in the `open_share` of its time, and the expected price
-    of the failure that it may plant.
-    """
+    """Return the `direct_price` of job j, plus the expected price of a failure that it plants."""
     job, parameters = line.jobs[j], line.components[line.jobs[j].component]
     price = direct_price(line, j, cost_factor, open_share, visited)
     if job.fault.chance:
@@ -26,16 +24,22 @@ def job_price(
 def direct_price(
     line: LineArrays, j: int, cost_factor: float, open_share: float, visited: bool
 ) -> float:
+    """Return the cost of job j times `cost_factor`, plus the output that it loses.
+
+    Output is lost in the `open_share` of its time. Access is included unless the machine has just
+    been `visited`.
+    """
     job, machine = line.jobs[j], line.machines[line.jobs[j].machine]
     cost, time = job.cost, job.time.mean
     if not visited:
-        cost, time = cost + machine.access_cost, time + machine.access.mean
+        cost = cost + machine.access_cost
+        time = time + machine.access.mean
     income = line.parameters.value / line.parameters.cycle / line.stations[machine.station].machines
     return cost * cost_factor + income * time * open_share + TINY
 
 
 def failure_chance(line: LineArrays, known: KnownState, c: int, time: float) -> float:
-    """About how likely a component is to fail within so much time on its wear clock."""
+    """Return about how likely component c is to fail within so much time on its wear clock."""
     component = known.components[c]
     fault = line.jobs[component.last_job].fault
     sudden = -math.expm1(-line.components[c].random_rate * time)
@@ -46,33 +50,39 @@ def failure_chance(line: LineArrays, known: KnownState, c: int, time: float) -> 
 
 
 def wear_out_chance(line: LineArrays, known: KnownState, c: int, time: float) -> float:
-    """Return about how likely wear or a shock is to end the life within that time."""
+    """Return about how likely wear or a shock is to end component c's life within `time`."""
     parameters, component = line.components[c], known.components[c]
     if not parameters.wears:
         return 0.0
     if parameters.weibull:
-        age, shocks = min(component.effective_age, 10 * parameters.scale), parameters.shock * time
+        age = min(component.effective_age, 10 * parameters.scale)
+        shocks = parameters.shock * time
         worn = hazard(parameters, age + min(time, parameters.scale)) - hazard(parameters, age)
         return -math.expm1(-worn - shocks * known_wear(line, known, c) ** 2)
     if not parameters.hidden:
-        return chance_from(parameters, min(component.level, parameters.levels - 1), time)
+        return wear_out_chance_from(parameters, min(component.level, parameters.levels - 1), time)
     chance = 0.0
     for level in range(parameters.levels):
         if known.beliefs[c][level] > TINY:
-            chance += known.beliefs[c][level] * chance_from(parameters, level, time)
+            chance += known.beliefs[c][level] * wear_out_chance_from(parameters, level, time)
     return chance
 
 
-def chance_from(parameters: ComponentParameters, level: int, time: float) -> float:
-    left, rest = parameters.levels - level, parameters.life * (1 - level / parameters.levels)
+def wear_out_chance_from(parameters: ComponentParameters, level: int, time: float) -> float:
+    """Return about how likely Markov wear or a shock is to end a life at `level` within `time`."""
+    levels_left = parameters.levels - level
+    life_left = parameters.life * (1 - level / parameters.levels)
     if parameters.uneven:
-        rest = 0.0
+        life_left = 0.0
         for later in range(level, parameters.levels):
-            rest += parameters.stays[later]
-    steps, shocks = time * left / rest, parameters.shock * (level / parameters.levels) ** 2 * time
-    if left == 1:
+            life_left += parameters.stays[later]
+    steps = time * levels_left / life_left
+    shocks = parameters.shock * (level / parameters.levels) ** 2 * time
+    if levels_left == 1:
         return -math.expm1(-steps - shocks)
-    early = (steps / (1 + steps)) ** left  # what counts while the steps are few
-    margin = (left - 0.5 - steps) / math.sqrt(steps + 0.1)  # a logistic curve for Poisson's tail
+    early = (steps / (1 + steps)) ** levels_left  # what counts while the steps are few
+    margin = (levels_left - 0.5 - steps) / math.sqrt(
+        steps + 0.1
+    )  # a logistic curve for Poisson's tail
     worn = min(1 / (1 + math.exp(min(30.0, 1.7 * margin))), early * (1 + steps))
     return 1 - math.exp(-shocks) * (1 - worn)
