@@ -1,8 +1,8 @@
-"""How the engines' actions are numbered.
+"""The numbering of the engines' actions.
 
-Maintenance's is a row of `LineArrays.jobs`. Of reassignment's, 0 keeps the plan, 1 goes home and 2
-goes to the best balance; then come a block of one for each station for every variant, and then the
-single moves.
+A maintenance action is a row of `LineArrays.jobs`. Among reassignment actions, 0 keeps the plan, 1
+goes home and 2 goes to the best balance. Next comes a block for each variant, with one action for
+each station, and then come the moves of single tasks.
 """
 
 from assembly_sim.model.parameters import LineArrays
@@ -14,26 +14,28 @@ VARIANT_COUNT = len(VARIANTS)
 
 
 def plan_count(line: LineArrays) -> int:
-    """The number of actions that choose a whole plan."""
+    """Return the number of actions that choose a whole plan."""
     return FIRST_VARIANT + VARIANT_COUNT * len(line.stations)
 
 
 def variant_action(line: LineArrays, variant: int, s: int) -> int:
+    """Return the action that applies a variant, such as `COVER`, to station s."""
     return FIRST_VARIANT + (variant - 1) * len(line.stations) + s
 
 
 def variant_of(line: LineArrays, action: int) -> tuple[int, int]:
-    """The variant and the station of a variant action."""
+    """Return the variant and the station of a variant action."""
     block, s = divmod(action - FIRST_VARIANT, len(line.stations))
     return 1 + block, s
 
 
 def move_action(line: LineArrays, model: int, t: int, target: int) -> int:
+    """Return the action that moves a model's task t to the station `target`."""
     return plan_count(line) + (model * len(line.tasks[0]) + t) * len(line.stations) + target
 
 
 def move_of(line: LineArrays, action: int) -> tuple[int, int, int]:
-    """The model, task and target of a move action."""
-    pair, target = divmod(action - plan_count(line), len(line.stations))
-    model, t = divmod(pair, len(line.tasks[0]))
+    """Return the model, the task and the target station of a move action."""
+    model_and_task, target = divmod(action - plan_count(line), len(line.stations))
+    model, t = divmod(model_and_task, len(line.tasks[0]))
     return model, t, target

@@ -4,14 +4,16 @@ from typing import Any, NamedTuple
 
 
 class Activity(NamedTuple):
+    """An Activity is something that a machine can be doing, with its traits."""
+
     name: str
     idle: bool = False
-    """It is up, and could start on a part."""
+    """The machine is up, and could start on a part."""
     down: bool = False
-    """It starts nothing, and nothing on it wears."""
+    """The machine starts nothing, and nothing on it wears."""
     failed: bool = False
     crewed: bool = False
-    """A crew is at work on it. These activities are also the kinds of job."""
+    """A crew is at work on the machine. These activities are also the kinds of job."""
 
 
 ACTIVITIES = (
@@ -32,8 +34,8 @@ ACTIVITIES = (
     Activity("setup"),
     Activity("rework"),
 )
-"""A new one goes at the end: stored states hold these numbers. A planned job that has lost its crew
-is paused; a repair that has is waiting again."""
+"""Every activity. A new one goes at the end, since stored states hold these numbers. A planned job
+that has lost its crew is paused; a repair that has lost it is waiting again."""
 (
     WORKING,
     STARVED,
@@ -55,28 +57,29 @@ is paused; a repair that has is waiting again."""
 ACTIVITY_NAMES = tuple(activity.name for activity in ACTIVITIES)
 
 
-def _having(trait: str) -> int:
-    """A bit for each activity that has the trait."""
+def _trait_mask(trait: str) -> int:
+    """Return a mask with a bit set for each activity that has the trait."""
     return sum(getattr(activity, trait) << number for number, activity in enumerate(ACTIVITIES))
 
 
-_IDLE, _DOWN, _FAILED, _CREWED = map(_having, ("idle", "down", "failed", "crewed"))
-
-
-# Each takes an activity's number, or an array of them.
+_IDLE, _DOWN, _FAILED, _CREWED = map(_trait_mask, ("idle", "down", "failed", "crewed"))
 
 
 def is_idle(activity: Any) -> Any:
+    """Return whether an activity, or each in an array, leaves the machine free for a part."""
     return _IDLE >> activity & 1 == 1
 
 
 def is_down(activity: Any) -> Any:
+    """Return whether an activity, or each in an array, halts the machine's work and wear."""
     return _DOWN >> activity & 1 == 1
 
 
 def has_failed(activity: Any) -> Any:
+    """Return whether an activity, or each in an array, is that of a failed machine."""
     return _FAILED >> activity & 1 == 1
 
 
 def has_crew(activity: Any) -> Any:
+    """Return whether an activity, or each in an array, has a crew at work on the machine."""
     return _CREWED >> activity & 1 == 1

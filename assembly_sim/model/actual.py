@@ -1,7 +1,7 @@
-"""Lines that are not as their policies believe.
+"""Lines that are not as their policies assume.
 
-Policies read a line's plain figures. The dynamics read those named `actual`, which are the same
-unless something here has changed one of the two.
+Policies read a line's plain parameters. The dynamics read those named `actual`, which are the same
+unless a function here has changed one of the two.
 """
 
 from copy import deepcopy
@@ -17,17 +17,17 @@ from assembly_sim.model.spec import Line
 
 
 def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
-    """Of `line`, for policies that were made for `told`, which has the same shape.
+    """Return the arrays of `line` for policies made for `told`, a line of the same shape.
 
-    They go on believing its wear, what its repairs restore, its jobs' faults, and its times and
-    costs of jobs, access and spares.
+    The policies go on assuming the parameters of `told` for wear, what repairs restore, the faults
+    that jobs plant, and the times and costs of jobs, access and spares.
     """
     arrays = arrays_of(line, plans)
     if line == told:
         return arrays
     quantum = arrays.parameters.quantum
     _, _, machines, components, jobs, _ = equipment_of(told, quantum)
-    for own, believed, names in (
+    for records, told_records, names in (
         (arrays.components, components, dtype_of(LifeParameters).names or ()),
         (arrays.components, components, ("counts_from_service", "is_fitted")),
         (arrays.jobs, jobs, ("time", "cost", "fault")),
@@ -35,22 +35,23 @@ def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
         (arrays.spares, spares_of(told, components, quantum), ("lead_time",)),
     ):
         for name in names:
-            own[name][:] = believed[name]
+            records[name][:] = told_records[name]
     if not line.review_interval:
-        usual = arrays_of(told, plans).parameters
-        arrays.parameters.review_interval = max(
-            1, round(usual.review_interval * usual.quantum / quantum)
-        )
+        told_parameters = arrays_of(told, plans).parameters
+        interval = told_parameters.review_interval * told_parameters.quantum / quantum
+        arrays.parameters.review_interval = max(1, round(interval))
     return arrays
 
 
 def off_by(line: LineArrays, lives: Any = 1, times: Any = 1, costs: Any = 1) -> LineArrays:
-    """A copy whose actual figures are so many times these, unknown to any policy.
+    """Return a copy of the line with its actual lives, job times and job costs multiplied.
 
-    `lives` may have an entry for each component, and the other two one for each job.
+    No policy can see the change. `lives` may have a factor for each component, and `times` and
+    `costs` one for each job.
     """
-    other: Any = deepcopy(line)
-    life, time = other.components["actual"], other.jobs["actual_time"]
+    scaled: Any = deepcopy(line)
+    life = scaled.components["actual"]
+    time = scaled.jobs["actual_time"]
     for name in ("life", "scale"):
         life[name] *= lives
     life["stays"] *= np.reshape(lives, (-1, 1))
@@ -58,5 +59,5 @@ def off_by(line: LineArrays, lives: Any = 1, times: Any = 1, costs: Any = 1) -> 
     life["random_rate"] /= lives
     for name in ("mean", "scale"):
         time[name] *= times
-    other.jobs["actual_cost"] *= costs
-    return other  # type: ignore[no-any-return]
+    scaled.jobs["actual_cost"] *= costs
+    return scaled  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""From a line's spec to the arrays that the dynamics read."""
+"""Turn a line's spec into the arrays that the dynamics read."""
 
 import hashlib
 import math
@@ -22,42 +22,46 @@ from assembly_sim.model.values import NO_TIME
 from assembly_sim.model.variants import BALANCE, HOME, NORMAL, VARIANTS
 
 QUANTA_PER_CYCLE = 1_000_000
-"""At least; and fewer than ten times as many."""
+"""The least number of quanta in a cycle. There are fewer than ten times as many."""
 CYCLES_PER_REVIEW = 4
+"""The shortest review interval, in cycles, of a line that states none."""
 NO_LIMIT = 2**62
+"""A count that is never reached, such as the pallets of a line that does not limit them."""
 
 
 def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
-    """The line's arrays, on the plans found for it or for a line with the same tasks."""
+    """Return the line's arrays, given the plans found for it or for a line with its tasks."""
     graphs = [graph_of(line, model) for model in line.models]
     homes = plans[HOME, NORMAL, 0]
-    mixes = _mixes(line)
+    mixes = _mix_shares(line)
     mean_mix = mixes[1:].mean(axis=0) if line.campaigns else mixes[0]
     model_loads = [
         np.bincount(home[: len(graph.times)], graph.times, len(line.stations))
         for graph, home in zip(graphs, homes, strict=True)
     ]
     loads = mean_mix @ model_loads
-    counts = np.array([station.machines for station in line.stations])
-    quantum = _quantum(line, graphs, (loads / counts).max())
+    machine_counts = np.array([station.machines for station in line.stations])
+    home_cycle = (loads / machine_counts).max()
+    quantum = _quantum(line, graphs, home_cycle)
 
     stations, buffers, machines, components, jobs, stops = equipment_of(line, quantum)
     stations["home_load"] = (loads / quantum).round()
     models = blank(kinds.ModelParameters, len(graphs))
     models["value"] = [for_model(line.part_value, model) or 0.0 for model in line.models]
     models["tasks"] = [len(graph.times) for graph in graphs]
-    tasks, links = _tasks(graphs, homes, line.reassignment.away_factor, quantum)
+    tasks, links = _task_records(graphs, homes, line.reassignment.away_factor, quantum)
 
-    review_interval = line.review_interval or CYCLES_PER_REVIEW * (loads / counts).max()
+    review_interval = line.review_interval or CYCLES_PER_REVIEW * home_cycle
+    base_cycles = [
+        (mean_mix @ _plan_loads(tasks, plan, len(stations)) / machine_counts).max()
+        for plan in plans[:, NORMAL, 0]
+    ]
     parameters = blank(kinds.LineParameters, 1).view(np.recarray)[0]
     set_fields(
         parameters,
         quantum=quantum,
-        cycle=(stations["home_load"] / counts).max().round(),
-        best_cycle=min(
-            (mean_mix @ _loads(tasks, plan, len(stations)) / counts).max()
-            for plan in plans[:, NORMAL, 0]
-        ).round(),
+        cycle=(stations["home_load"] / machine_counts).max().round(),
+        best_cycle=min(base_cycles).round(),
         work=stations["home_load"].sum(),
         value=mean_mix @ models["value"],
         review_interval=max(1, round(review_interval / quantum)),
@@ -77,9 +81,10 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
         has_hidden=components["hidden"].any(),
     )
     segments = segments_of(line, conversion("min", line.time_unit) / quantum)
-    _fill_running(parameters, line.release or Release(), segments)
+    _fill_orders_and_calendar(parameters, line.release or Release(), segments)
     last_chance = _last_chance(graphs, stations["branch"], tasks.shape[1])
-    yields = _relative(mixes @ models["value"] / (mixes @ model_loads / counts).max(axis=1))
+    mix_cycles = (mixes @ model_loads / machine_counts).max(axis=1)
+    yields = _relative_yields(mixes @ models["value"] / mix_cycles)
     arrays = kinds.LineArrays(
         parameters=parameters,
         stations=stations,
@@ -100,7 +105,7 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
         work_by=_work_by(tasks, stations),
         last_chance=last_chance,
         plans=plans,
-        offered=_offered(plans),
+        offered=_offered_variants(plans),
     )
     if not line.review_interval:
         parameters["review_interval"] = max(parameters["review_interval"], review_for_lives(arrays))
@@ -108,92 +113,103 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
 
 
 def can_reassign(line: kinds.LineArrays) -> bool:
-    """Whether any task may go to more than one station."""
+    """Return whether any task may go to more than one station."""
     return bool(line.parameters.can_reassign)
 
 
 def digest_of(line: kinds.LineArrays) -> str:
-    """A hash of everything that affects how the line runs."""
+    """Return a hash of everything that affects how the line runs."""
     # Field by field, since the padding of a copied record holds anything.
     fields = named_fields({name: np.asarray(array) for name, array in line._asdict().items()})
     return hashlib.sha256(b"".join(field.tobytes() for field in fields.values())).hexdigest()
 
 
-def _fill_running(parameters: Any, release: Release, segments: Array) -> None:
-    """The figures of the orders and the calendar."""
+def _fill_orders_and_calendar(parameters: Any, release: Release, segments: Array) -> None:
+    """Set the line's parameters that follow from its release of orders and its calendar."""
     fill_distribution(parameters["order_gap"], release.every or NO_TIME, parameters["quantum"])
+    open_pace = max(parameters["cycle"], parameters["order_gap"]["mean"])
     set_fields(
         parameters,
         crews=segments["crews"].max(),
         period=segments["length"].sum(),
         backlog=release.backlog,
         pallets=release.pallets or NO_LIMIT,
-        pace=max(parameters["cycle"], parameters["order_gap"]["mean"])
-        / time_share(segments, "open"),
+        pace=open_pace / time_share(segments, "open"),
     )
 
 
-def _offered(plans: Array) -> Array:
-    """A variant is offered if it differs from those before it and, as a cover, does empty."""
+def _offered_variants(plans: Array) -> Array:
+    """Return which plans are on offer, as [bases, variants, stations].
+
+    A variant is offered if it differs from those before it. A cover must also empty its station.
+    """
     offered = np.zeros(plans.shape[:3], bool)
-    own = np.arange(plans.shape[2])[:, None, None]
+    stations = np.arange(plans.shape[2])[:, None, None]
     for number, variant in VARIANTS.items():
-        new = (plans[:, :number] != plans[:, number, None]).any(axis=(-1, -2)).all(axis=1)
-        empties = (plans[:, number] != own).all(axis=(-1, -2))
-        offered[:, number] = new & (empties | (not variant.empties))
+        is_new = (plans[:, :number] != plans[:, number, None]).any(axis=(-1, -2)).all(axis=1)
+        empties = (plans[:, number] != stations).all(axis=(-1, -2))
+        offered[:, number] = is_new & (empties | (not variant.empties))
     return offered
 
 
-def _loads(tasks: Array, plan: Array, stations: int) -> Array:
-    """[M, S] under a plan."""
+def _plan_loads(tasks: Array, plan: Array, stations: int) -> Array:
+    """Return the work that a plan gives to each station, as [models, stations]."""
     times = np.where(plan == tasks["home"], tasks["time"], tasks["away_time"])
     places = plan.clip(0)  # a model with fewer tasks is padded with station -1 and no time
     return np.array([np.bincount(*model, stations) for model in zip(places, times, strict=True)])
 
 
-def _mixes(line: Line) -> Array:
+def _mix_shares(line: Line) -> Array:
+    """Return the shares of the line's own mix and then its campaigns', as [mixes, models]."""
     mixes = [line.models, *(line.campaigns.mixes if line.campaigns else ())]
     weights = np.array([[mix.get(model, 0.0) for model in line.models] for mix in mixes])
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _relative(yields: Array) -> Array:
-    """Against the mean of the campaigns' mixes, in units of the largest difference."""
-    excess = (yields - yields[1:].mean() if len(yields) > 1 else 0 * yields) / (yields.max() or 1)
+def _relative_yields(yields: Array) -> Array:
+    """Return how far each mix's value per time lies above the mean of the campaigns' mixes.
+
+    The unit is the largest such difference. Entry 0 is the line's own mix, which is no campaign.
+    """
+    excess = yields - yields[1:].mean() if len(yields) > 1 else 0 * yields
+    excess = excess / (yields.max() or 1)
     return excess.round(9) / (abs(excess).max().round(9) or 1)
 
 
 def _quantum(line: Line, graphs: list[TaskGraph], cycle: float) -> float:
-    """A time of about a millionth of a cycle that divides the line's fixed times, if one does."""
-    fixed = {time for graph in graphs for time in graph.times}
-    fixed |= {line.review_interval or 0, line.reassignment.time}
-    times = [line.release.every] if line.release and line.release.every else []
+    """Return a time of about a millionth of a cycle that divides all fixed times, if one does."""
+    task_times = {time for graph in graphs for time in graph.times}
+    fixed = task_times | {line.review_interval or 0, line.reassignment.time}
+    distributions = [line.release.every] if line.release and line.release.every else []
     for station in line.stations:
-        times += [time for stop in station.stops for time in (stop.mtbf, stop.mttr)]
-        times += [station.access.time] if station.access else []
-        times += [station.rework.time] if station.rework else []
-        fixed |= {
-            station.setup_time(*pair) for pair in product(line.models, repeat=2) if station.setup
-        }
-        for one in station.fitted:
-            fixed.add((one.wear and one.wear.tick) or 0)
-            times += [
-                job.time
-                for job in (one.preventive, one.corrective, one.overhaul, one.inspection)
-                if job
-            ]
-    fixed |= {time.expected for time in times if time.dist == "constant"}
-    fixed |= {1 for time in times if time.dist in ("integers", "geometric")}
-    fixed |= {conversion("min", line.time_unit)} if line.calendar else set()
-    longest = max(time for graph in graphs for time in graph.times)
-    parts = math.lcm(*(Fraction(t / longest).limit_denominator(10**6).denominator for t in fixed))
-    grain = longest / parts if parts <= QUANTA_PER_CYCLE else longest
-    return grain / 10 ** math.ceil(math.log10(QUANTA_PER_CYCLE * grain / cycle) - 1e-9)
+        for stop in station.stops:
+            distributions += [stop.mtbf, stop.mttr]
+        distributions += [step.time for step in (station.access, station.rework) if step]
+        if station.setup:
+            fixed |= {station.setup_time(*pair) for pair in product(line.models, repeat=2)}
+        for spec in station.fitted:
+            if spec.wear and spec.wear.tick:
+                fixed.add(spec.wear.tick)
+            jobs = (spec.preventive, spec.corrective, spec.overhaul, spec.inspection)
+            distributions += [job.time for job in jobs if job]
+    fixed |= {time.expected for time in distributions if time.dist == "constant"}
+    if any(time.dist in ("integers", "geometric") for time in distributions):
+        fixed.add(1)
+    if line.calendar:
+        fixed.add(conversion("min", line.time_unit))
+
+    longest = max(task_times)
+    ratios = [Fraction(time / longest).limit_denominator(10**6) for time in fixed]
+    denominator = math.lcm(*(ratio.denominator for ratio in ratios))
+    divisor = longest / denominator if denominator <= QUANTA_PER_CYCLE else longest
+    decimals = math.ceil(math.log10(QUANTA_PER_CYCLE * divisor / cycle) - 1e-9)
+    return divisor / 10**decimals
 
 
-def _tasks(
+def _task_records(
     graphs: list[TaskGraph], homes: Array, away_factor: float, quantum: float
 ) -> tuple[Any, Any]:
+    """Return the tasks' records, as [models, tasks], and the `links` into which they point."""
     tasks = blank(kinds.TaskParameters, *homes.shape)
     links: list[int] = []
     for m, graph in enumerate(graphs):
@@ -213,16 +229,23 @@ def _tasks(
 
 
 def _work_by(tasks: Array, stations: Array) -> Array:
+    """Return the work of the tasks at home in each station or upstream, as [models, stations]."""
     work = np.array([np.bincount(row["home"], row["time"], len(stations)) for row in tasks])
-    for s, after in enumerate(stations["next"][:-1]):
-        work[:, after] += work[:, s]
+    for s, next_station in enumerate(stations["next"][:-1]):
+        work[:, next_station] += work[:, s]
     return work
 
 
-def _last_chance(graphs: list[TaskGraph], branches: Array, longest: int) -> Array:
-    sets = np.zeros((len(graphs), len(branches), -(-longest // kinds.WORD)), np.int64)
+def _last_chance(graphs: list[TaskGraph], branches: Array, most_tasks: int) -> Array:
+    """Return the tasks of each station's branch that no later station may do.
+
+    They are sets of bits, as [models, stations, words].
+    """
+    words = math.ceil(most_tasks / kinds.WORD)
+    sets = np.zeros((len(graphs), len(branches), words), np.int64)
     for m, graph in enumerate(graphs):
         for t, last in enumerate(graph.last):
-            own = branches[last:] == branches[last]
-            sets[m, last:, t // kinds.WORD] |= own << t % kinds.WORD
+            word, bit = divmod(t, kinds.WORD)
+            on_branch = branches[last:] == branches[last]
+            sets[m, last:, word] |= on_branch << bit
     return sets

@@ -1,6 +1,8 @@
 """The belief about a hidden level: the chance of each, given the readings and survival so far.
 
-It is the exact Bayesian filter. Like the dynamics, these functions allocate nothing.
+This is the exact Bayesian filter for a continuous-time Markov chain. Between readings the belief
+follows the chain's forward equations, given that no failure came. A reading or a failure multiplies
+it by a likelihood. Like the dynamics, these functions allocate nothing.
 """
 
 import math
@@ -15,6 +17,7 @@ NEGLIGIBLE = 1e-13
 
 
 def leaving_rate(parameters: ComponentParameters, wear_rate: float, level: int) -> float:
+    """Return the rate at which a component leaves a level, by wearing on or by a shock."""
     return (
         wear_rate / stay_at(parameters, level) + parameters.shock * (level / parameters.levels) ** 2
     )
@@ -27,18 +30,25 @@ def age_belief(
     room: Rows[float],
     span: float,
 ) -> None:
-    """Move it on by a `span` of the wear clock without a failure, by Taylor series in steps."""
+    """Advance the belief, in place, over a `span` of the wear clock without a failure.
+
+    The matrix exponential is summed as a Taylor series, in short steps. `room` is scratch space
+    with an entry for each level.
+    """
     fastest = 0.0
     for level in range(parameters.levels):
         fastest = max(fastest, leaving_rate(parameters, wear_rate, level))
     steps = math.ceil(fastest * span / LARGEST_STEP)
     for _ in range(steps):
-        time, size, order = span / steps, 1.0, 0
+        time = span / steps
+        term_bound = 1.0
+        order = 0
         for level in range(parameters.levels):
             room[level] = belief[level]
-        while size > NEGLIGIBLE:
+        while term_bound > NEGLIGIBLE:
             order += 1
-            size *= 2 * fastest * time / order
+            term_bound *= 2 * fastest * time / order
+            # `room` holds the last term. Going downwards reads each entry before it is replaced.
             for level in range(parameters.levels - 1, -1, -1):
                 flow = -room[level] * leaving_rate(parameters, wear_rate, level)
                 if level:
@@ -49,6 +59,7 @@ def age_belief(
 
 
 def normalise(parameters: ComponentParameters, belief: Rows[float]) -> None:
+    """Scale the belief in place to sum to 1, after raising any negative chance to 0."""
     total = 0.0
     for level in range(parameters.levels):
         belief[level] = max(0.0, belief[level])
@@ -57,22 +68,25 @@ def normalise(parameters: ComponentParameters, belief: Rows[float]) -> None:
         belief[level] /= total
 
 
-def be_sure(parameters: ComponentParameters, belief: Rows[float], sure: int) -> None:
+def be_sure(parameters: ComponentParameters, belief: Rows[float], certain_level: int) -> None:
+    """Put the whole belief on one level, or set it all to 0 if that level is NONE."""
     for level in range(parameters.levels):
-        belief[level] = 1.0 * (level == sure)
+        belief[level] = 1.0 if level == certain_level else 0.0
 
 
 def nearest_level(parameters: ComponentParameters, reading: float) -> int:
+    """Return the level before failure that lies nearest to a reading."""
     return int(min(max(reading + 0.5, 0.0), parameters.levels - 1.0))
 
 
 def weigh(
     parameters: ComponentParameters, belief: Rows[float], reading: float, noise: float
 ) -> None:
-    """Take in a reading with a normal error of standard deviation `noise`."""
+    """Update the belief in place with a reading whose normal error has deviation `noise`."""
     if noise < NEGLIGIBLE:
         be_sure(parameters, belief, nearest_level(parameters, reading))
         return
+    # Likelihoods are relative to the closest possible level, so that they cannot all underflow.
     closest = NEVER
     for level in range(parameters.levels):
         if belief[level] > 0:
@@ -86,7 +100,7 @@ def weigh(
 def weigh_failure(
     parameters: ComponentParameters, wear_rate: float, belief: Rows[float], sudden_rate: float
 ) -> None:
-    """Take in a failure, which is likelier from some levels than from others.
+    """Update the belief in place with a failure, which is likelier from some levels.
 
     `sudden_rate` is the rate of the failures that come at any level alike.
     """
@@ -99,7 +113,7 @@ def weigh_failure(
 
 
 def restore_belief(parameters: ComponentParameters, belief: Rows[float], restores: float) -> None:
-    """Change the belief as a job does that removes this share of the wear."""
+    """Update the belief in place for a job that removes the share `restores` of the wear."""
     for level in range(parameters.levels):
         chance = belief[level]
         belief[level] = 0.0
@@ -107,7 +121,7 @@ def restore_belief(parameters: ComponentParameters, belief: Rows[float], restore
 
 
 def mean_and_deviation(parameters: ComponentParameters, belief: Rows[float]) -> tuple[float, float]:
-    """The expected level, and its standard deviation."""
+    """Return the expected level under the belief, and its standard deviation."""
     mean = variance = 0.0
     for level in range(parameters.levels):
         mean += belief[level] * level

@@ -1,4 +1,4 @@
-"""What-if changes to a line's figures. None touches the tasks, so the line's plans still hold."""
+"""What-if changes to a line's parameters. None touches the tasks, so its plans still hold."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -16,6 +16,7 @@ from assembly_sim.support.settings import BY_MODEL, ONE, Settings, validated
 
 
 def _one_or_by_station(kind: Any) -> Any:
+    """Return the type of a setting that is one `kind` of value, or a mapping of names to such."""
     either = Discriminator(lambda value: BY_MODEL if isinstance(value, Mapping) else ONE)
     return Annotated[Annotated[kind, Tag(ONE)] | Annotated[dict[Name, kind], Tag(BY_MODEL)], either]
 
@@ -28,7 +29,7 @@ Factor: Any = _one_or_by_station(Amount)
 
 
 class Changes(Settings):
-    """`conf/change.yaml` says what each key does. None leaves a figure as it is."""
+    """Changes holds the keys of `conf/change.yaml`. None leaves a parameter as it is."""
 
     crews: Annotated[int, Field(ge=1, le=limits.STATIONS)] | None = None
     buffer: Places | None = None
@@ -41,25 +42,26 @@ class Changes(Settings):
     sensor: Sensors | None = None
 
 
-class _Asked(Settings):
-    """Makes errors name a key as it is typed: `change.crews`."""
+class _ChangeSettings(Settings):
+    """This wrapper makes errors name a key as it is typed: `change.crews`."""
 
     change: Changes
 
 
 def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
-    """The line with `changes`, which has the keys of `Changes`. Raises InputError if unfit."""
-    asked = validated(_Asked, {"change": changes}).change
+    """Return the line with `changes`, keyed as in `Changes`. Raise InputError if they are unfit."""
+    asked = validated(_ChangeSettings, {"change": changes}).change
     if asked == Changes():
         return line
     _check_names(asked, line)
     data = line.model_dump(exclude_none=True)
     data["crews"] = asked.crews or line.crews
-    data["reassignment"]["cost"] *= _at(asked.cost_factor, [], 1)
+    data["reassignment"]["cost"] *= _value_for(asked.cost_factor, [], 1)
     for name, spare in data["spares"].items():
-        spare["stock"] = _at(asked.stock, [name], spare["stock"])
+        spare["stock"] = _value_for(asked.stock, [name], spare["stock"])
     if isinstance(asked.sensor, str):
-        asked = asked.model_copy(update={"sensor": dict.fromkeys(_sensed(line), asked.sensor)})
+        sensors = dict.fromkeys(_sensor_targets(line), asked.sensor)
+        asked = asked.model_copy(update={"sensor": sensors})
     for station in data["stations"]:
         _change_station(station, asked)
     try:
@@ -68,61 +70,76 @@ def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
         raise InputError(f"change: goes too far, since then {error}") from None
 
 
-def _sensed(line: Line) -> list[str]:
-    """The components with a noisy sensor or, if there is none, all that could have one."""
-    wears = {one.type_name: one.spec.wear for one in types_of(line) if one.spec.wear}
+def _sensor_targets(line: Line) -> list[str]:
+    """Return the component types to which a `sensor` change applies if it names none.
+
+    They are those with a noisy sensor or, if there is none, all that could have one.
+    """
+    wears = {member.type_name: member.spec.wear for member in types_of(line) if member.spec.wear}
     noisy = [name for name, wear in wears.items() if isinstance(wear.sensor, Sensor)]
     return noisy or [name for name, wear in wears.items() if wear.model == "markov"]
 
 
 def _check_names(changes: Changes, line: Line) -> None:
+    """Raise InputError if a change names a station, component or spare that the line lacks."""
     stations = [station.name for station in line.stations]
-    either = list(dict.fromkeys(stations + [one.type_name for one in types_of(line)]))
+    types = [member.type_name for member in types_of(line)]
+    stations_and_types = list(dict.fromkeys(stations + types))
     if changes.stock is not None and not line.spares:
         raise InputError(f"change.stock: {line.name} has no `spares`. Add them to the line file")
     for key, value in changes:
-        names = {"buffer": stations, "stock": list(line.spares)}.get(key, either)
-        for name in value if isinstance(value, dict) else ():
+        if not isinstance(value, dict):
+            continue
+        names = {"buffer": stations, "stock": list(line.spares)}.get(key, stations_and_types)
+        kind = "spare" if key == "stock" else "station"
+        for name in value:
             if name not in names:
-                remedy, kind = suggestion(name, names), "spare" if key == "stock" else "station"
+                remedy = suggestion(name, names)
                 raise InputError(f"change.{key}: unknown {kind} {name!r}. {remedy}")
 
 
-def _at(value: Any, names: Sequence[str], otherwise: Any) -> Any:
-    """The value for all, or that for the first of the names that has one."""
+def _value_for(value: Any, names: Sequence[str], default: Any) -> Any:
+    """Return a change's value for all, or for the first of `names` with one, or the default."""
     if isinstance(value, dict):
         value = next((value[name] for name in names if name in value), None)
-    return otherwise if value is None else value
+    return default if value is None else value
 
 
 def _change_station(station: dict[str, Any], changes: Changes) -> None:
+    """Apply the changes, in place, to a dumped station and its components."""
     name = station["name"]
-    station["buffer"] = _at(changes.buffer, [name], station["buffer"])
+    station["buffer"] = _value_for(changes.buffer, [name], station["buffer"])
     if "access" in station:
-        station["access"]["cost"] *= _at(changes.cost_factor, [], 1)
+        station["access"]["cost"] *= _value_for(changes.cost_factor, [], 1)
     _change_component(station, [name], changes)
     for component in station["components"]:
         _change_component(component, [f"{name}/{component['name']}", name], changes)
 
 
 def _change_component(component: dict[str, Any], names: list[str], changes: Changes) -> None:
-    if _at(changes.life_factor, names, 1) != 1:
+    """Apply the changes, in place, to a dumped component with `names`, most specific first."""
+    life_factor = _value_for(changes.life_factor, names, 1)
+    cost_factor = _value_for(changes.cost_factor, names, 1)
+    if life_factor != 1:
         component.pop("logged", None)  # the records are of other lives
     if "wear" in component:
-        _stretch_life(component["wear"], _at(changes.life_factor, names, 1))
-        component["wear"]["sensor"] = _at(changes.sensor, names, component["wear"]["sensor"])
+        wear = component["wear"]
+        _stretch_life(wear, life_factor)
+        wear["sensor"] = _value_for(changes.sensor, names, wear["sensor"])
     if "inspection" in component:
-        component["inspection"]["cost"] *= _at(changes.cost_factor, names, 1)
+        component["inspection"]["cost"] *= cost_factor
     for kind in component.keys() & {"preventive", "corrective", "overhaul"}:
-        job, repair = component[kind], kind == "corrective"
-        stretch = changes.repair_time_factor if repair else changes.service_time_factor
-        stretch_time(job["time"], _at(stretch, names, 1))
-        job["cost"] *= _at(changes.cost_factor, names, 1)
-        job["cost"] *= _at(changes.failure_cost_factor, names, 1) if repair else 1
+        job = component[kind]
+        job["cost"] *= cost_factor
+        if kind == "corrective":
+            stretch_time(job["time"], _value_for(changes.repair_time_factor, names, 1))
+            job["cost"] *= _value_for(changes.failure_cost_factor, names, 1)
+        else:
+            stretch_time(job["time"], _value_for(changes.service_time_factor, names, 1))
 
 
 def _stretch_life(wear: dict[str, Any], factor: float) -> None:
-    """Sudden failures keep their share of all failures."""
+    """Multiply a dumped `Wear`'s life in place. Sudden failures keep their share of failures."""
     key = "life" if "life" in wear else "scale"
     wear[key] = np.multiply(wear[key], factor).tolist()
     wear["shock"] /= factor
@@ -131,14 +148,16 @@ def _stretch_life(wear: dict[str, Any], factor: float) -> None:
     if "age" in wear.get("uncertainty", ()):
         wear["uncertainty"]["age"] *= factor
     if "tick" in wear and factor < 1:
-        wear["tick"] = min(
-            wear["tick"],
-            *(wear["life"] if isinstance(wear["life"], list) else [wear["life"] / wear["levels"]]),
-        )
+        # A tick may not be longer than the mean time at any level.
+        stays = wear["life"] if isinstance(wear["life"], list) else [wear["life"] / wear["levels"]]
+        wear["tick"] = min(wear["tick"], *stays)
 
 
 def stretch_time(time: dict[str, Any], factor: float) -> None:
-    """A time in whole numbers that no longer fits them becomes its continuous counterpart."""
+    """Multiply a dumped `Distribution` by a factor, in place.
+
+    A time in whole numbers that no longer fits them becomes its continuous counterpart.
+    """
     for key in time.keys() & {"mean", "low", "high", "mode"}:
         time[key] *= factor
     if time["dist"] == "integers" and (time["low"] % 1 or time["high"] % 1):

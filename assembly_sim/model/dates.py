@@ -6,16 +6,17 @@ from datetime import date, timedelta
 from assembly_sim.model import limits
 
 ISO_DATE = r"(?<!\d)\d{4}-\d\d?-\d\d?(?!\d)"
-FIRST_YEAR, LAST_YEAR = 1901, 2199
+FIRST_YEAR = 1901
+LAST_YEAR = 2199
 SOME_MONDAY = date(2001, 1, 1)
-"""Stands for the start of a calendar that gives none."""
+"""The date that stands for the start of a calendar that gives none."""
 
 
 def read_day(value: object) -> date:
-    """Raises ValueError."""
-    found = re.fullmatch(f"({ISO_DATE})(?:[ T]00:00(?::00)?)?", str(value).strip())
+    """Parse a date such as `2027-01-04`, with or without 00:00 after it, or raise ValueError."""
+    match = re.fullmatch(f"({ISO_DATE})(?:[ T]00:00(?::00)?)?", str(value).strip())
     try:
-        day = date(*map(int, found[1].split("-"))) if found else None
+        day = date(*map(int, match[1].split("-"))) if match else None
     except ValueError:
         day = None
     if day is None or not FIRST_YEAR <= day.year <= LAST_YEAR:
@@ -24,14 +25,17 @@ def read_day(value: object) -> date:
 
 
 def read_days(value: object) -> tuple[date, date]:
-    """The first and the last of `2027-08-02 to 2027-08-15`, or of one date. Raises ValueError."""
+    """Return the first and last day of `2027-08-02 to 2027-08-15`, or of a single date.
+
+    Raise ValueError if the text is unreadable, or the range is backwards or too long.
+    """
     text = " ".join(str(value)[:200].casefold().split())
     between = r" ?(?:to|until|through|\.\.+|[-/\u2010-\u2015\u2212]) ?"
-    if not (found := re.fullmatch(f"({ISO_DATE})(?:{between}({ISO_DATE}))?", text)):
+    if not (match := re.fullmatch(f"({ISO_DATE})(?:{between}({ISO_DATE}))?", text)):
         raise ValueError(
             f"cannot read {str(value)!r:.60}. Write 2027-12-24, or 2027-08-02 to 2027-08-15"
         )
-    first, last = read_day(found[1]), read_day(found[2] or found[1])
+    first, last = read_day(match[1]), read_day(match[2] or match[1])
     if last < first:
         raise ValueError(f"{first} to {last} ends before it begins. Correct it")
     if (last - first).days >= limits.CLOSED_DAYS:
@@ -40,29 +44,36 @@ def read_days(value: object) -> tuple[date, date]:
 
 
 def days_in(first: date, last: date) -> list[date]:
+    """Return every date from `first` to `last`, both included."""
     return [first + timedelta(later) for later in range((last - first).days + 1)]
 
 
 def monday_of(day: date) -> date:
+    """Return the Monday on or before a date."""
     return day - timedelta(day.weekday())
 
 
 def known_place(text: str) -> str:
-    """A country's code, with or without a region's, as in `DE-BW`. Raises ValueError."""
+    """Return the standard form, such as `DE` or `DE-BW`, of a country's or region's code.
+
+    Raise ValueError if the `holidays` package does not know the place.
+    """
     import holidays  # slow to import, and seldom needed
 
     country, _, region = re.sub(r"[ _/]+", "-", text.strip()).partition("-")
-    regions = holidays.list_supported_countries().get(country := country.upper())
+    country = country.upper()
+    regions = holidays.list_supported_countries().get(country)
     if regions is None:
         raise ValueError(f"unknown country {text!r:.40}. Write its ISO code, as in DE or DE-BW")
-    alike = [one for one in regions if one.casefold() == region.casefold()]
-    if region and not alike:
+    matching = [code for code in regions if code.casefold() == region.casefold()]
+    if region and not matching:
         remedy = f"Choose from: {', '.join(regions)}" if regions else f"Write {country}"
         raise ValueError(f"unknown region {region!r:.40} of {country}. {remedy}")
-    return "-".join([country, *alike])
+    return "-".join([country, *matching])
 
 
 def public_holidays(place: str, first: date, last: date) -> set[date]:
+    """Return a place's public holidays in every year that `first` to `last` touches."""
     import holidays
 
     country, _, region = place.partition("-")

@@ -1,4 +1,4 @@
-"""From a line's spec to its stations, buffers, machines, components and table of jobs."""
+"""Turn a line's spec into the records of its stations, buffers, machines, components and jobs."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from assembly_sim.model import parameters as kinds
 from assembly_sim.model.activities import ACTIVITY_NAMES, INSPECTION, OVERHAUL, REPAIR, SERVICE
-from assembly_sim.model.members import members_of
+from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.parameters import NONE
 from assembly_sim.model.practice import REMINDERS
 from assembly_sim.model.records import Array, blank, set_fields
@@ -26,27 +26,30 @@ JOB_KEYS = {
 }
 """The line file's key for each kind of job. A new kind goes last, so that stored rows hold."""
 ALARMS = (*REMINDERS, "sense_every")
-"""A component's figures that are infinite unless the line file sets them."""
+"""The parameters of a component that are infinite unless the line file sets them."""
 LONG_SETUP = 0.1
-"""As a share of a machine's shortest planned job."""
+"""The share of a machine's shortest planned job from which a set-up counts as long."""
 
 
 def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
-    """The records of the stations, buffers, machines, components, jobs and stops."""
-    machine_specs = [one for one in line.stations for _ in range(one.machines)]
+    """Return the records of the stations, buffers, machines, components, jobs and stops."""
+    machine_specs = [station for station in line.stations for _ in range(station.machines)]
     members = members_of(line)
-    stations = blank(kinds.StationParameters, len(line.stations))
     buffers = blank(kinds.BufferParameters, len(line.stations))
-    machines = blank(kinds.MachineParameters, len(machine_specs))
-    components = blank(kinds.ComponentParameters, len(members))
+    buffers["places"][:-1] = [station.buffer for station in line.stations[:-1]]
+    components = _component_records(line, members, quantum)
+    jobs = _job_records(components, [member.spec for member in members], quantum)
+    machines = _machine_records(machine_specs, components, jobs, quantum)
+    stations = _station_records(line, machines, quantum)
+    return stations, buffers, machines, components, jobs, _stop_records(machine_specs, quantum)
 
-    stations["machines"] = [one.machines for one in line.stations]
-    stations["first_machine"], stations["end_machine"] = _nested(stations["machines"])
-    firsts, machines["end_component"] = _nested([len(one.fitted) for one in machine_specs])
-    machines["first_component"] = firsts
-    machines["first_stop"], machines["end_stop"] = _nested([len(m.stops) for m in machine_specs])
-    stations["first_component"] = firsts[stations["first_machine"]]
 
+def _station_records(line: Line, machines: Array, quantum: float) -> Array:
+    """Return the `StationParameters` of each station, with `home_load` left at 0."""
+    stations = blank(kinds.StationParameters, len(line.stations))
+    stations["machines"] = [station.machines for station in line.stations]
+    stations["first_machine"], stations["end_machine"] = _index_ranges(stations["machines"])
+    stations["first_component"] = machines["first_component"][stations["first_machine"]]
     _fill_tree(stations, tree_of(line))
     for record, station in zip(stations, line.stations, strict=True):
         fill_distribution(record["task_time"], station.task_time, 1.0)
@@ -57,46 +60,63 @@ def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
     stations["always_visited"] = never_bypassed(line)
     has_setups = _has_setups(line)
     stations["setups"] = np.where(has_setups, np.cumsum(has_setups) - 1, NONE)
-    buffers["places"][:-1] = [station.buffer for station in line.stations[:-1]]
-    for record, member in zip(components, members, strict=True):
-        set_fields(record, station=member.station, machine=member.machine, type=member.type)
-        _fill_component(record, member.spec, quantum)
-        record["spare"] = list(line.spares).index(member.spec.spare) if member.spec.spare else NONE
-    for record, station in zip(machines, machine_specs, strict=True):
-        access = station.access or Access()
-        set_fields(record, waste=1 - station.yield_, access_cost=access.cost)
+    return stations
+
+
+def _machine_records(
+    specs: Sequence[Station], components: Array, jobs: Array, quantum: float
+) -> Array:
+    """Return the `MachineParameters` of each machine. `specs` holds each machine's station."""
+    machines = blank(kinds.MachineParameters, len(specs))
+    firsts, ends = _index_ranges([len(spec.fitted) for spec in specs])
+    set_fields(machines, first_component=firsts, end_component=ends)
+    stop_counts = [len(spec.stops) for spec in specs]
+    machines["first_stop"], machines["end_stop"] = _index_ranges(stop_counts)
+    for record, spec in zip(machines, specs, strict=True):
+        access = spec.access or Access()
+        set_fields(record, waste=1 - spec.yield_, access_cost=access.cost)
         fill_distribution(record["access"], access.time, quantum)
-        record["stops_while_idle"] = any(stop.clock == "open" for stop in station.stops)
+        record["stops_while_idle"] = any(stop.clock == "open" for stop in spec.stops)
     machines["station"] = components["station"][firsts]
     effects = components["slowdown"] + components["scrap"]
     machines["drifts"] = np.add.reduceat(effects * components["weibull"], firsts) > 0
     machines["spoils"] = np.add.reduceat(components["scrap"], firsts) + machines["waste"] > 0
-    jobs = _jobs(components, [member.spec for member in members], quantum)
-    set_fields(
-        machines, actual_access=machines["access"], actual_access_cost=machines["access_cost"]
-    )
+    machines["actual_access"] = machines["access"]
+    machines["actual_access_cost"] = machines["access_cost"]
     planned = jobs[jobs["offered"] & jobs["stops"] & (jobs["kind"] != REPAIR)]
     machines["long_setup"] = np.inf
     np.minimum.at(machines["long_setup"], planned["machine"], LONG_SETUP * planned["time"]["mean"])
-    set_fields(jobs, actual_time=jobs["time"], actual_cost=jobs["cost"], actual_fault=jobs["fault"])
+    return machines
+
+
+def _component_records(line: Line, members: Sequence[Member], quantum: float) -> Array:
+    """Return the `ComponentParameters` of each component, without its rows in the table of jobs."""
+    components = blank(kinds.ComponentParameters, len(members))
+    for record, member in zip(components, members, strict=True):
+        set_fields(record, station=member.station, machine=member.machine, type=member.type)
+        _fill_component(record, member.spec, quantum)
+        record["spare"] = list(line.spares).index(member.spec.spare) if member.spec.spare else NONE
     actual = components["actual"]
-    set_fields(actual, **{name: components[name] for name in actual.dtype.names})
-    return stations, buffers, machines, components, jobs, _stops(machine_specs, quantum)
+    for name in actual.dtype.names:
+        actual[name] = components[name]
+    return components
 
 
 def spares_of(line: Line, components: Array, quantum: float) -> Any:
-    """Every one in stock, and one for each component that has failed, can be on order."""
+    """Return the `SpareParameters` of each kind of spare."""
     spares = blank(kinds.SpareParameters, len(line.spares))
     for record, spec in zip(spares, line.spares.values(), strict=True):
         set_fields(record, stock=spec.stock, holding=spec.holding * quantum)
         fill_distribution(record["lead_time"], spec.lead_time, quantum)
     spares["actual_lead_time"] = spares["lead_time"]
+    # Every spare in stock, and one for each component that has failed, can be on order at once.
     users = np.bincount(components["spare"] + 1, minlength=len(spares) + 1)[1:]
-    spares["first_order"], spares["end_order"] = _nested(spares["stock"] + users)
+    spares["first_order"], spares["end_order"] = _index_ranges(spares["stock"] + users)
     return spares
 
 
 def setups_of(line: Line, quantum: float) -> Array:
+    """Return the set-up times in quanta, as [stations with set-ups, from model, to model]."""
     times = [
         [[station.setup_time(before, after) for after in line.models] for before in line.models]
         for station in compress(line.stations, _has_setups(line))
@@ -105,37 +125,41 @@ def setups_of(line: Line, quantum: float) -> Array:
 
 
 def _has_setups(line: Line) -> list[bool]:
-    """A feeder makes parts of one kind."""
-    pairs = zip(line.stations, tree_of(line).branch, strict=True)
-    return [bool(one.setup) and branch == MAIN and len(line.models) > 1 for one, branch in pairs]
+    """Return whether each station sets up. A feeder never does, as it makes one kind of part."""
+    return [
+        bool(station.setup) and branch == MAIN and len(line.models) > 1
+        for station, branch in zip(line.stations, tree_of(line).branch, strict=True)
+    ]
 
 
 def first_of_types(line: kinds.LineArrays) -> Array:
-    """[K] the number of the first component of each type."""
+    """Return the number of the first component of each type."""
     return np.unique(line.components["type"], return_index=True)[1]
 
 
 def component_types(line: kinds.LineArrays) -> Array:
-    """[K] the figures of each type of component. On a textbook line a type is a station."""
+    """Return the parameters of each type of component. On a textbook line a type is a station."""
     return line.components[first_of_types(line)]
 
 
-def _nested(sizes: Sequence[int] | Array) -> tuple[Array, Array]:
-    """With the members of groups numbered right through, each group's first and end."""
+def _index_ranges(sizes: Sequence[int] | Array) -> tuple[Array, Array]:
+    """Return the first index and the end of each of consecutive groups with these sizes."""
     return np.cumsum(sizes) - sizes, np.cumsum(sizes)
 
 
 def _fill_tree(stations: Array, tree: Tree) -> None:
+    """Set the fields of the stations' records that say how they are connected."""
     set_fields(stations, next=tree.next, branch=tree.branch, next_feeder=NONE)
     for s, record in enumerate(stations):
-        inputs, way = tree.inputs(s), tree.way_from(s)
+        inputs = tree.inputs(s)
         record["previous"], record["first_feeder"] = (*inputs, NONE, NONE)[:2]
         stations["next_feeder"][inputs[:-1]] = inputs[1:]
         outlet = tree.next[tree.stations_on(tree.branch[s])[-1]]
-        set_fields(record, outlet=outlet, to_exit=len(way) - 1)
+        set_fields(record, outlet=outlet, to_exit=len(tree.way_from(s)) - 1)
 
 
-def _stops(machine_specs: Sequence[Station], quantum: float) -> Array:
+def _stop_records(machine_specs: Sequence[Station], quantum: float) -> Array:
+    """Return the `StopParameters` of each kind of short stop, machine by machine."""
     specs = [stop for machine in machine_specs for stop in machine.stops]
     stops = blank(kinds.StopParameters, len(specs))
     for record, spec in zip(stops, specs, strict=True):
@@ -146,6 +170,7 @@ def _stops(machine_specs: Sequence[Station], quantum: float) -> Array:
 
 
 def _fill_component(record: Any, spec: Component, quantum: float) -> None:
+    """Set the parameters of a component's wear, its readings and what its jobs restore."""
     set_fields(record, levels=1, life=np.inf, restores=1, repair_restores=1, aging=1, stretch=1)
     set_fields(record, **dict.fromkeys(ALARMS, np.inf))
     if (wear := spec.wear) is None:
@@ -168,9 +193,8 @@ def _fill_component(record: Any, spec: Component, quantum: float) -> None:
     )
     set_fields(record, hidden=wear.is_hidden, uneven=isinstance(wear.life, tuple))
     if isinstance(wear.life, tuple):
-        record["stays"] = np.pad(
-            np.divide(wear.life, quantum), (0, len(record["stays"]) - wear.levels), "edge"
-        )
+        padding = len(record["stays"]) - wear.levels
+        record["stays"] = np.pad(np.divide(wear.life, quantum), (0, padding), "edge")
     if isinstance(wear.sensor, Sensor):
         every = max(1, round(wear.sensor.every / quantum))
         set_fields(record, sense_every=every, sensor_noise=wear.sensor.noise)
@@ -183,8 +207,11 @@ def _fill_component(record: Any, spec: Component, quantum: float) -> None:
         record["counts_from_service"] = not spec.corrective.surely_renews
 
 
-def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Array:
-    """A row to wait, then a block for each kind with a row for each component, which it is told."""
+def _job_records(components: Array, specs: Sequence[Component], quantum: float) -> Array:
+    """Return the table of jobs, and write each component's rows in it into `components`.
+
+    Row 0 is to wait. Then comes a block for each kind of job, with a row for each component.
+    """
     jobs = blank(kinds.JobParameters, 1 + len(JOB_KEYS) * len(specs))
     for j, ((kind, key), (c, spec)) in enumerate(product(JOB_KEYS.items(), enumerate(specs)), 1):
         components[ACTIVITY_NAMES[kind]][c] = j
@@ -194,11 +221,15 @@ def _jobs(components: Array, specs: Sequence[Component], quantum: float) -> Arra
             fill_distribution(jobs[j]["time"], job.time, quantum)
             if infant := job.infant:
                 set_fields(jobs[j]["fault"], chance=infant.chance, life=infant.life / quantum)
+    set_fields(jobs, actual_time=jobs["time"], actual_cost=jobs["cost"], actual_fault=jobs["fault"])
     return jobs
 
 
 def fill_distribution(record: Any, spec: Distribution, unit: float) -> None:
-    kind, mean, cv = kinds.DISTRIBUTIONS.index(spec.dist), spec.expected, spec.cv or 0.0
+    """Set a `DistributionParameters` record from its spec, so that draws are in units of `unit`."""
+    kind = kinds.DISTRIBUTIONS.index(spec.dist)
+    mean = spec.expected
+    cv = spec.cv or 0.0
     scale, shape = mean, 0.0
     if mean == 0 or (kind in (kinds.LOGNORMAL, kinds.GAMMA, kinds.WEIBULL) and cv < 1e-6):
         kind = kinds.CONSTANT
@@ -218,9 +249,15 @@ def fill_distribution(record: Any, spec: Distribution, unit: float) -> None:
 
 
 def _weibull_shape(cv: float) -> float:
+    """Return the shape of the Weibull distribution with this coefficient of variation."""
     from scipy.optimize import brentq  # slow to import, and seldom needed
 
-    def excess(inverse: float) -> float:
-        return math.lgamma(1 + 2 * inverse) - 2 * math.lgamma(1 + inverse) - math.log1p(cv**2)
+    def excess(inverse_shape: float) -> float:
+        """Return how far log(1 + cv**2) at this inverse shape lies above the wanted one."""
+        return (
+            math.lgamma(1 + 2 * inverse_shape)
+            - 2 * math.lgamma(1 + inverse_shape)
+            - math.log1p(cv**2)
+        )
 
     return 1 / brentq(excess, 0, 100)

@@ -15,7 +15,7 @@ LARGEST_LOG_HAZARD = 30.0
 
 
 class Fault(NamedTuple):
-    """The `chance` that a job plants a fault, and the mean `life` of that fault."""
+    """A Fault holds the `chance` that a job plants a fault, and the mean `life` of that fault."""
 
     chance: float = 0.0
     life: float = 1.0
@@ -32,12 +32,16 @@ def weibull_hazard(ages: Array, shape: Array | float, log_scale: Array | float) 
 
 
 def half_steps(reach: float, steps: int) -> Array:
-    """Return the ages at which `failures_by` needs the hazard. Every second one ends a step."""
+    """Return the ages up to `reach` at which `failures_by` needs the hazard, two to a step."""
     return np.arange(1, 2 * steps + 1) * reach / (2 * steps)
 
 
 def failures_by(hazards: Array, renews: bool) -> Array:
-    """Return M at the end of each step, from cumulative `hazards` [..., half steps]."""
+    """Return the expected failures by the end of each step.
+
+    `hazards` [..., half steps] is the cumulative hazard at the ages of `half_steps`. `renews` says
+    whether a repair leaves the component as new.
+    """
     if not renews:
         return hazards[..., 1::2]
     failed = -np.expm1(-hazards)
@@ -50,5 +54,8 @@ def failures_by(hazards: Array, renews: bool) -> Array:
 
 
 def with_faults(failures: Array, times: Array, service: Fault, repair: Fault) -> Array:
-    """Add the faults that the service plants, and the chain of those that each repair plants."""
+    """Return the expected `failures` by these `times`, with those of planted faults added.
+
+    The service may plant a fault, and so may each repair, including the repair of a fault.
+    """
     return np.asarray((failures + service.failed_by(times)) / max(1 - repair.chance, 1e-3))

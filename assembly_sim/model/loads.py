@@ -7,35 +7,41 @@ from assembly_sim.model.records import Array
 
 
 def stopped_shares(line: LineArrays) -> Array:
-    """[S] the time in short stops for each unit of work, were the station never idle."""
-    shares = np.append(0, np.cumsum(line.stops["lasts"]["mean"] / line.stops["between"]["mean"]))
+    """Return each station's time in short stops per unit of work, were it never idle."""
+    shares = line.stops["lasts"]["mean"] / line.stops["between"]["mean"]
+    cumulative = np.append(0, np.cumsum(shares))
     machines = line.machines[line.stations["first_machine"]]
-    return shares[machines["end_stop"]] - shares[machines["first_stop"]]
+    return cumulative[machines["end_stop"]] - cumulative[machines["first_stop"]]
 
 
 def setup_loads(line: LineArrays) -> Array:
-    """[S] the mean time of set-ups for each part. Each machine sets up for itself."""
+    """Return each station's mean set-up time per part. Each machine sets up for itself."""
     mixes = line.mixes[1:] if len(line.mixes) > 1 else line.mixes
-    a_batch = np.einsum("ka,sab,kb->s", mixes, line.setups, mixes) / len(mixes)
+    per_batch = np.einsum("ka,sab,kb->s", mixes, line.setups, mixes) / len(mixes)
     machines = np.minimum(line.stations["machines"], line.parameters.batch)
-    return np.append(a_batch, 0)[line.stations["setups"]] * machines / line.parameters.batch
+    by_station = np.append(per_batch, 0)[line.stations["setups"]]  # NONE picks the appended 0
+    return by_station * machines / line.parameters.batch
 
 
 def rework_loads(line: LineArrays, squared_wear: float) -> tuple[Array, Array]:
-    """[S] twice: the mean time of rework for each part, and the parts that a station takes in for
-    each one that reaches the exit. `squared_wear` is the mean square of the worn shares.
+    """Return each station's mean rework time per part, and its visits per finished part.
+
+    The visits are the parts that the station takes in for each one that reaches the exit.
+    `squared_wear` is the mean square of the worn shares.
     """
-    stations, count = line.stations[:], len(line.stations)
+    stations = line.stations[:]
+    count = len(stations)
     scrap = np.bincount(line.components["station"], line.components["scrap"]) / stations["machines"]
     sound = (1 - line.machines["waste"][stations["first_machine"]]) * (1 - squared_wear * scrap)
-    found, visits = np.zeros(count), np.ones(count + 1)  # the last is that of NONE
+    reworked = np.zeros(count)
+    visits = np.ones(count + 1)  # the last entry is that of NONE, the exit
     for s, station in enumerate(stations):
         if station["reworks"]:
-            found[s], sound[s] = 1 - max(sound[s], 1e-6), 1
+            reworked[s] = 1 - max(sound[s], 1e-6)
+            sound[s] = 1
         if station["next"] != NONE:
             sound[station["next"]] *= sound[s]
     for s in reversed(range(count)):
-        visits[s] = visits[stations["next"][s]] / (
-            1 - found[s] * (1 - stations["rework_success"][s])
-        )
-    return found * stations["rework_time"]["mean"], visits[:count]
+        lost = reworked[s] * (1 - stations["rework_success"][s])
+        visits[s] = visits[stations["next"][s]] / (1 - lost)
+    return reworked * stations["rework_time"]["mean"], visits[:count]

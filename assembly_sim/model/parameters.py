@@ -3,7 +3,7 @@
 An index is s for a station, m for a machine, c for a component, b for a buffer, j for a job, t for
 a task, k for a type of component and p for a part. Buffer s comes after station s.
 
-Policies read the plain figures. Where there is an `actual` one, the dynamics read that: see
+Policies read the plain parameters. Where there is an `actual` one, the dynamics read that: see
 `model/actual.py`.
 
 Times are whole numbers of a *quantum*, about a millionth of a cycle, held in floats. Their sums
@@ -26,11 +26,11 @@ CONSTANT, EXPONENTIAL, LOGNORMAL, GAMMA, WEIBULL, UNIFORM, TRIANGULAR, INTEGERS,
 NEVER = math.inf
 NONE = -1
 WORD = 62
-"""Tasks to a word in a set of tasks: few enough that no word is ever negative."""
+"""The number of tasks to a word in a set of tasks: few enough that no word is ever negative."""
 
 
 class DistributionParameters:
-    """A draw is `scale` times a variate of this kind."""
+    """This record describes a random time: a draw is `scale` times a variate of its `kind`."""
 
     kind: int
     mean: float
@@ -42,7 +42,11 @@ class DistributionParameters:
 
 
 class StationParameters:
-    """A place in the flow. Its machines, and their components, run from `first_` up to `end_`."""
+    """This record describes a station, which is a place in the flow.
+
+    Its machines are those from `first_machine` up to `end_machine`, and their components start at
+    `first_component`. `topology` explains branches, feeders and joins.
+    """
 
     first_machine: int
     end_machine: int
@@ -50,24 +54,24 @@ class StationParameters:
     task_time: DistributionParameters
     machines: int
     home_load: float
-    """A part's mean time in one of its machines."""
+    """A part's mean time in one of the station's machines, with every task at home."""
     next: int
-    """The station that its buffer supplies, or NONE at the exit. See `topology` for the rest."""
+    """The station that this station's buffer supplies, or NONE at the exit."""
     previous: int
-    """Its input on its own branch, or NONE at an entrance."""
+    """The station's input on its own branch, or NONE at an entrance."""
     first_feeder: int
-    """Its first input from another branch, or NONE unless it is a join."""
+    """The station's first input from another branch, or NONE unless it is a join."""
     next_feeder: int
-    """The input that follows it among those of its next station, or NONE."""
+    """The input that follows this station among the inputs of its `next`, or NONE."""
     branch: int
     outlet: int
-    """The join that takes in the parts of its branch, or NONE on the main line."""
+    """The join that takes in the parts of the station's branch, or NONE on the main line."""
     to_exit: int
-    """The number of stations that its parts have yet to reach."""
+    """The number of stations that this station's parts have yet to reach."""
     always_visited: bool
-    """It joins parts or tests them, so it is never bypassed."""
+    """Whether the station joins parts or tests them, so that it is never bypassed."""
     setups: int
-    """Its row in the line's `setups`, or NONE."""
+    """The station's row in the line's `setups`, or NONE."""
     reworks: bool
     rework_time: DistributionParameters
     rework_cost: float
@@ -75,12 +79,14 @@ class StationParameters:
 
 
 class BufferParameters:
+    """This record describes the buffer after a station."""
+
     places: int
-    """0 after the last station, which is never blocked."""
+    """The parts that the buffer can hold; 0 after the last station, which is never blocked."""
 
 
 class MachineParameters:
-    """What holds a part and works on it."""
+    """This record describes a machine, which holds a part and works on it."""
 
     station: int
     first_component: int
@@ -92,19 +98,19 @@ class MachineParameters:
     actual_access: DistributionParameters
     actual_access_cost: float
     waste: float
-    """The chance that it spoils a part when new."""
+    """The chance that the machine spoils a part when it is new."""
     spoils: bool
-    """Whether it ever does."""
+    """Whether the machine ever spoils a part, new or worn."""
     drifts: bool
-    """Whether the effects of its wear change between two levels, as with Weibull wear."""
+    """Whether the effects of the machine's wear change between two levels, as with Weibull wear."""
     stops_while_idle: bool
-    """One of its stops is on the open clock."""
+    """Whether one of the machine's short stops is on the open clock."""
     long_setup: float
-    """One that lasts so long calls for a decision, since a job could run beside it."""
+    """The length from which a set-up calls for a decision, since a job could run beside it."""
 
 
 class StopParameters:
-    """A kind of short stop, on one machine."""
+    """This record describes a kind of short stop, on one machine."""
 
     between: DistributionParameters
     lasts: DistributionParameters
@@ -112,7 +118,7 @@ class StopParameters:
 
 
 class LifeParameters:
-    """Those of a component's figures that say how fast it wears, and what that does."""
+    """This record holds the `ComponentParameters` that set how fast wear comes and what it does."""
 
     wears: bool
     weibull: bool
@@ -130,12 +136,15 @@ class LifeParameters:
 
 
 class ComponentParameters:
-    """What wears and gets jobs. A machine that never wears has one all the same."""
+    """This record describes a component, which wears and gets jobs.
+
+    A machine that never wears has one all the same.
+    """
 
     station: int
     machine: int
     type: int
-    """Shared with the same component on its station's other machines."""
+    """The number that the component shares with the same one on its station's other machines."""
     wears: bool
     weibull: bool
     calendar: bool
@@ -145,39 +154,42 @@ class ComponentParameters:
     shape: float
     scale: float
     tick: float
-    """0 where wear is continuous."""
+    """The step of time in which wear advances, or 0 where wear is continuous."""
     slowdown: float
     scrap: float
     shock: float
     random_rate: float
     """The rate, on its wear clock, of failures that ignore age."""
     restores: float
-    """The share of its wear that a service removes; `repair_restores` is that for a repair."""
+    """The share of the wear that a service removes."""
     repair_restores: float
+    """The share of the wear that a repair removes."""
     aging: float
     counts_from_service: bool
-    """A repair may not renew it, so a rule's interval runs on through repairs."""
+    """Whether a repair may not renew the component, so a rule's interval runs on through it."""
     is_fitted: bool
-    """Its life comes from records, so tuned rules limit how far its jobs are stretched."""
+    """Whether the life comes from records, so tuned rules limit how far its jobs are stretched."""
     remind_after: float
-    """With `remind_parts`, how long after a job today's practice calls for a decision."""
+    """The time on the wear clock after a job at which today's practice calls for a decision."""
     remind_parts: float
+    """The parts after a job at which today's practice calls for a decision."""
     look_after: float
-    """With `look_parts`, the same after a job or an inspection."""
+    """The time on the wear clock after a job or inspection at which an inspection falls due."""
     look_parts: float
+    """The parts after a job or an inspection at which the practice's inspection falls due."""
     spare: int
-    """Or NONE."""
+    """The component's row in the line's `spares`, or NONE."""
     hidden: bool
-    """Its level is known only by readings."""
+    """Whether the component's level is known only by readings."""
     sense_every: float
     sensor_noise: float
     inspection_noise: float
     uneven: bool
-    """Its levels take the times in `stays`, and not equal shares of its life."""
+    """Whether the levels take the times in `stays`, and not equal shares of the life."""
     stretch: float
-    """The time on its wear clock that stands for one unit on the real line's; see `coarse`."""
+    """The time on the wear clock that stands for one unit on the real line's; see `coarse`."""
     service: int
-    """With the next three, its rows in the table of jobs."""
+    """The row of the service in the table of jobs, as are `repair`, `overhaul`, `inspection`."""
     repair: int
     overhaul: int
     inspection: int
@@ -186,25 +198,28 @@ class ComponentParameters:
 
 
 class FaultParameters:
-    """The chance that a job plants a fault, and the fault's mean life on the wear clock."""
+    """This record describes the fault that a job may plant. `life` is a mean on the wear clock."""
 
     chance: float
     life: float
 
 
 class JobParameters:
-    """Something that a crew can do. Maintenance's action is a job's row; row 0 is to wait."""
+    """This record describes a job, which is something that a crew can do.
+
+    Maintenance's action is a job's row, and row 0 is to wait.
+    """
 
     machine: int
     component: int
     kind: int
-    """The machine's activity meanwhile."""
+    """The machine's activity during the job."""
     offered: bool
     stops: bool
-    """Or else the machine works on, and keeps its own activity."""
+    """Whether the job stops the machine. If not, the machine works on and keeps its activity."""
     time: DistributionParameters
     cost: float
-    """Paid at the start; for a repair, at the failure."""
+    """The cost that is paid at the job's start; for a repair, at the failure."""
     fault: FaultParameters
     actual_time: DistributionParameters
     actual_cost: float
@@ -212,18 +227,23 @@ class JobParameters:
 
 
 class SpareParameters:
+    """This record describes a kind of spare part: its stock, and how that is replenished."""
+
     stock: int
     lead_time: DistributionParameters
     actual_lead_time: DistributionParameters
     holding: float
-    """Of one, for a quantum."""
+    """The cost of holding one spare for one quantum."""
     first_order: int
-    """With `end_order`, its places among the orders that can be open at once."""
+    """The first of this spare's places, up to `end_order`, among the orders that can be open."""
     end_order: int
 
 
 class PracticeParameters:
-    """A job of today's practice. It falls due at the first of `every` to `level` to be reached."""
+    """This record describes a job of today's practice.
+
+    The job falls due at the first of `every`, `after`, `parts` and `level` to be reached.
+    """
 
     job: int
     every: float
@@ -235,7 +255,7 @@ class PracticeParameters:
 
 
 class SegmentParameters:
-    """A stretch of the calendar in which nothing changes. The last four count from its end."""
+    """This record describes a calendar segment: a stretch of time in which nothing changes."""
 
     length: float
     shift: bool
@@ -244,56 +264,64 @@ class SegmentParameters:
     crews: int
     cost_factor: float
     window_passed: float
-    """How long its window had lasted when the segment began."""
+    """How long the segment's window had lasted when the segment began."""
     goes_on: float
-    """How long the line stays open, or closed."""
+    """How long the line stays open, or closed, after the segment's end."""
     window_goes_on: float
+    """How long the segment's window lasts after the segment's end."""
     to_window: float
-    """Until the next one begins."""
+    """The time from the segment's end until the next window begins."""
     open_to_window: float
+    """The open time from the segment's end until the next window begins."""
 
 
 class ModelParameters:
+    """This record holds the value of a part of one model, and the number of its tasks."""
+
     value: float
     tasks: int
 
 
 class TaskParameters:
+    """This record describes one model's task: its times, and the stations that may do it."""
+
     time: float
     away_time: float
     home: int
     first: int
     last: int
     links_from: int
-    """`links[links_from:links_to]` are its predecessors and successors. Predecessors are lower."""
+    """`links[links_from:links_to]` are the task's predecessors (lower numbers) and successors."""
     links_to: int
 
 
 class LineParameters:
+    """This record holds the parameters of the line as a whole."""
+
     quantum: float
-    """In the time unit of the line file."""
+    """The length of a quantum, in the time unit of the line file."""
     cycle: float
     """The heaviest mean load on a machine, at home."""
     pace: float
     """The least mean time between two parts, given the orders and counting closed hours."""
     best_cycle: float
-    """The same on the best balance."""
+    """The heaviest mean load on a machine, at home or on the best balance, whichever is less."""
     work: float
     """A part's mean work content."""
     value: float
     """A part's mean value."""
     review_interval: float
     campaign_length: float
-    """0 without campaigns."""
+    """The mean length of a campaign, or 0 without campaigns."""
     move_cost: float
     changeover: float
     hold: float
     crews: int
-    """The most that are ever on duty."""
+    """The most crews that are ever on duty."""
     period: float
-    """After which the calendar repeats; NEVER without one."""
+    """The time after which the calendar repeats, or NEVER without a calendar."""
     order_gap: DistributionParameters
-    """Of mean 0 where there is always an order."""
+    """The time between two orders. Its mean is 0 where there is always an order."""
     backlog: int
     pallets: int
     batch: int
@@ -311,7 +339,7 @@ class LineParameters:
 
 
 class LineArrays(NamedTuple):
-    """A line of S stations and M models of up to T tasks. A set of tasks takes W words."""
+    """LineArrays holds all the fixed parameters of a line, as the dynamics read them."""
 
     parameters: LineParameters
     stations: Rows[StationParameters]
@@ -324,12 +352,20 @@ class LineArrays(NamedTuple):
     practice: Rows[PracticeParameters]
     spares: Rows[SpareParameters]
     models: Rows[ModelParameters]
-    mixes: Array  # [mixes, M] shares; row 0 is the line's `models`
-    mix_yields: Array  # [mixes] how far each mix's value per time lies above the campaigns' mean
-    tasks: Rows[Rows[TaskParameters]]  # [M, T] each model's own tasks in precedence order
+    mixes: Array
+    """The shares of the models, as [mixes, models]. Row 0 is the line's `models`."""
+    mix_yields: Array
+    """How far each mix's value per time lies above the campaigns' mean."""
+    tasks: Rows[Rows[TaskParameters]]
+    """Each model's own tasks in precedence order, as [models, tasks]."""
     links: Rows[int]
-    setups: Array  # [stations that have any, M, M] the time from one model to another
-    work_by: Array  # [M, S] the home time of the tasks whose home is this station or upstream
-    last_chance: Array  # [M, S, W] the tasks of its branch that no later station may do
-    plans: Array  # [base, variant, S, M, T] -> station
-    offered: Array  # [base, variant, S]
+    setups: Array
+    """The set-up times, as [stations that have any, from model, to model]."""
+    work_by: Array
+    """The home time of the tasks at home in a station or upstream, as [models, stations]."""
+    last_chance: Array
+    """The tasks of a station's branch that no later one may do, as [models, stations, words]."""
+    plans: Array
+    """Each task's station, as [bases, variants, lightened stations, models, tasks]."""
+    offered: Array
+    """Whether a plan is on offer, as [bases, variants, lightened stations]."""

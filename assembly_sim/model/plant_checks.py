@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -20,40 +20,57 @@ from assembly_sim.support.settings import Location, Problem
 
 
 def plant_problems(line: Line) -> list[Problem]:
-    count = sum(one.machines * len(one.fitted) for one in line.stations)
+    """Return what is wrong with a line's size, names, spares, calendar and practice."""
+    count = sum(station.machines * len(station.fitted) for station in line.stations)
     if count > limits.ALL_COMPONENTS:
         text = f"have {count:,} components in all, and the limit is {limits.ALL_COMPONENTS:,}"
         return [Problem(("stations",), f"{text}. Merge those that are serviced together")]
-    calendar = list(_units(line)) or list(_hours(line)) or list(_duty(line))
-    return [*_names(line), *_spares(line), *calendar, *_practice(line, not calendar)]
+    # Each check of the calendar can run only if those before it have passed.
+    calendar_problems = (
+        list(_unit_problems(line)) or list(_hour_problems(line)) or list(_duty_problems(line))
+    )
+    return [
+        *_name_problems(line),
+        *_spare_problems(line),
+        *calendar_problems,
+        *_practice_problems(line, has_sound_calendar=not calendar_problems),
+    ]
 
 
-def _names(line: Line) -> Iterator[Problem]:
-    owners: dict[str, int] = {}
+def _name_problems(line: Line) -> Iterator[Problem]:
+    """Yield a problem for each name that two stations' equipment, or two components, share."""
+    if len({station.name for station in line.stations}) < len(line.stations):
+        return  # `check_line` reports stations of the same name
     members = members_of(line)
-    stations, own = Counter(one.name for one in line.stations), Counter(m.name for m in members)
-    for member in members if max(stations.values(), default=1) == 1 else ():
-        clashes = {
-            n for n in member.answers_to if owners.setdefault(n, member.station) != member.station
-        }
-        for name in clashes | ({member.name} if own[member.name] > 1 else set()):
+    name_counts = Counter(member.name for member in members)
+    owners: dict[str, int] = {}
+    for member in members:
+        clashes = set()
+        for name in member.answers_to:
+            owner = owners.setdefault(name, member.station)
+            if owner != member.station:
+                clashes.add(name)
+        repeated = {member.name} if name_counts[member.name] > 1 else set()
+        for name in clashes | repeated:
             text = f"{name!r} names two things on this line. Rename one of them"
             yield Problem(("stations", member.station, "name"), text)
 
 
-def _spares(line: Line) -> Iterator[Problem]:
+def _spare_problems(line: Line) -> Iterator[Problem]:
+    """Yield a problem for each component whose spare the line does not list."""
     for s, station in enumerate(line.stations):
-        for k, one in enumerate(station.fitted):
-            if one.spare and one.spare not in line.spares:
+        for k, spec in enumerate(station.fitted):
+            if spec.spare and spec.spare not in line.spares:
                 remedy = (
-                    suggestion(one.spare, line.spares) if line.spares else "List it under `spares`"
+                    suggestion(spec.spare, line.spares) if line.spares else "List it under `spares`"
                 )
                 within: Location = ("components", k) if station.components else ()
                 at: Location = ("stations", s, *within, "spare")
-                yield Problem(at, f"unknown spare {one.spare!r}. {remedy}")
+                yield Problem(at, f"unknown spare {spec.spare!r}. {remedy}")
 
 
-def _units(line: Line) -> Iterator[Problem]:
+def _unit_problems(line: Line) -> Iterator[Problem]:
+    """Yield a problem if `calendar` or `measured` is given, but the time unit is unknown."""
     for key in ("calendar", "measured"):
         if getattr(line, key) and not unit_of(line.time_unit):
             text = (
@@ -62,18 +79,19 @@ def _units(line: Line) -> Iterator[Problem]:
             yield Problem((key,), text)
 
 
-def _hours(line: Line) -> Iterator[Problem]:
+def _hour_problems(line: Line) -> Iterator[Problem]:
+    """Yield the problems of shifts that overlap, and of windows that do not repeat properly."""
     if line.calendar is None:
         return
-    taken = np.full(WEEK, -1)
+    shift_at = np.full(WEEK, -1)
     for number, shift in enumerate(line.calendar.shifts):
-        minutes = np.concatenate([np.arange(*one) for one in read_hours(shift).stretches()]) % WEEK
-        if (other := taken[minutes].max()) >= 0:
-            text = (
-                f"{shift} overlaps {line.calendar.shifts[other]}. Let one end as the other begins"
-            )
+        stretches = read_hours(shift).stretches()
+        minutes = np.concatenate([np.arange(start, end) for start, end in stretches]) % WEEK
+        if (overlapped := shift_at[minutes].max()) >= 0:
+            earlier_shift = line.calendar.shifts[overlapped]
+            text = f"{shift} overlaps {earlier_shift}. Let one end as the other begins"
             yield Problem(("calendar", "shifts", number), text)
-        taken[minutes] = number
+        shift_at[minutes] = number
     for number, window in enumerate(line.calendar.windows):
         if (weeks := weeks_between(window, line.time_unit)) % 1 or not weeks:
             text = "must be whole weeks, as in `2 weeks`. For more often, list days under `when`"
@@ -84,7 +102,8 @@ def _hours(line: Line) -> Iterator[Problem]:
         yield Problem(("calendar", "windows"), f"{text}. Make each `every` divide the longest")
 
 
-def _duty(line: Line) -> Iterator[Problem]:
+def _duty_problems(line: Line) -> Iterator[Problem]:
+    """Yield a problem if the line is never open, or no crew is ever on duty."""
     segments = segments_of(line)
     if not segments["open"].any():
         yield Problem(("calendar",), "the line is never open. Add a shift, or shorten the breaks")
@@ -93,47 +112,58 @@ def _duty(line: Line) -> Iterator[Problem]:
         yield Problem(("crews",), text)
 
 
-def _practice(line: Line, has_sound_calendar: bool) -> Iterator[Problem]:
-    members = members_of(line) if line.practice else []
-    room = _longest_window(line) if has_sound_calendar and line.practice else NEVER
-    for number, habit in enumerate(line.practice):
-        if habit.in_ and not room:
+def _practice_problems(line: Line, has_sound_calendar: bool) -> Iterator[Problem]:
+    """Yield the problems of the practice's entries, at most three for each kind of job in one."""
+    if not line.practice:
+        return
+    members = members_of(line)
+    longest_window = _longest_window(line) if has_sound_calendar else NEVER
+    for number, entry in enumerate(line.practice):
+        if entry.in_ and not longest_window:
             text = "the calendar has no window with a crew. Add one, or remove `in`"
             yield Problem(("practice", number, "in"), text)
             continue
         for kind, key in PRACTISED.items():
-            texts = (
-                text
-                for name in dict.fromkeys(getattr(habit, kind))
-                for text in _job_problems(line, habit, members, name, key, room)
+            texts = chain.from_iterable(
+                _job_problems(line, entry, members, name, key, longest_window)
+                for name in dict.fromkeys(getattr(entry, kind))
             )
-            yield from (Problem(("practice", number, kind), text) for text in islice(texts, 3))
+            for text in islice(texts, 3):
+                yield Problem(("practice", number, kind), text)
 
 
 def _job_problems(
-    line: Line, habit: PracticeEntry, members: list[Member], name: str, key: str, room: float
+    line: Line,
+    entry: PracticeEntry,
+    members: list[Member],
+    name: str,
+    key: str,
+    longest_window: float,
 ) -> Iterator[str]:
+    """Yield a message for each reason why a practice entry cannot do the job `key` on `name`."""
     if not (chosen := practised(members, [name], key)):
-        names = dict.fromkeys(n for member in members for n in sorted(member.answers_to))
+        names = dict.fromkeys(alias for member in members for alias in sorted(member.answers_to))
         if name in names or name.casefold() == ALL:
             yield f"nothing in {name!r} has both `wear` and `{key}`. Add them, or remove the name"
         else:
             yield f"{name!r} names no station or component. {suggestion(name, [ALL, *names])}"
-    for member in map(members.__getitem__, chosen):
-        access, wear = line.stations[member.station].access, member.spec.wear
+    for c in chosen:
+        member = members[c]
+        access = line.stations[member.station].access
+        wear = member.spec.wear
         job = getattr(member.spec, key)
-        time = job.time.expected + (
-            access.time.expected if access and getattr(job, "stops", True) else 0
-        )
-        if habit.in_ and time > room * (1 + 1e-9):
+        time = job.time.expected
+        if access and getattr(job, "stops", True):
+            time += access.time.expected
+        if entry.in_ and time > longest_window * (1 + 1e-9):
             yield f"the job on {member.type_name!r} fits in no window. Lengthen one, or remove `in`"
-        if wear and (habit.level or 0) >= wear.levels and name.casefold() != ALL:
+        if wear and (entry.level or 0) >= wear.levels and name.casefold() != ALL:
             yield f"{member.type_name!r} fails at level {wear.levels}. Give a lower `level`"
 
 
 def _longest_window(line: Line) -> float:
+    """Return the longest time that a window leaves for a crew's job, in the line's unit, or 0."""
     segments = segments_of(line)
-    lengths = (segments["length"] + segments["window_goes_on"])[
-        segments["window"] & (segments["crews"] > 0)
-    ]
+    crewed = segments["window"] & (segments["crews"] > 0)
+    lengths = (segments["length"] + segments["window_goes_on"])[crewed]
     return float(lengths.max(initial=0)) * conversion("min", line.time_unit)

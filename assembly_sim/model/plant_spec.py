@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from assembly_sim.model import limits
-from assembly_sim.model.dates import ISO_DATE, known_place, read_day, read_days
+from assembly_sim.model.dates import ISO_DATE, known_place, monday_of, read_day, read_days
 from assembly_sim.model.hours import DAYS, has_hours, read_hours
 from assembly_sim.model.values import (
     LISTED,
@@ -25,40 +25,50 @@ from assembly_sim.model.values import (
 from assembly_sim.support.settings import Settings
 
 
-def _as_written(text: str) -> str:
+def _standard_hours(text: str) -> str:
+    """Return days and hours in the form `Mon-Fri 06:00-14:00`, or raise ValueError."""
     return str(read_hours(text))
 
 
-def _once_or_weekly(value: Any) -> Any:
-    """A date with no hours is that whole day."""
+def _standard_window_time(value: Any) -> Any:
+    """Return a window's `when` in standard form: weekly hours, or one date with its hours.
+
+    A date with no hours is that whole day.
+    """
     text = str(value) if isinstance(value, datetime.date) else value
     if not isinstance(text, str):
         return text
-    if not (found := re.fullmatch(f"(?:[^\\W\\d]+[ ,.]*)?({ISO_DATE})[ ,T]*(.*)", text.strip())):
+    if not (match := re.fullmatch(f"(?:[^\\W\\d]+[ ,.]*)?({ISO_DATE})[ ,T]*(.*)", text.strip())):
         if re.search(r"\d+[./-]\d+[./]\d{4}", text[:200]):
             raise ValueError(f"cannot read {text!r:.60}. Write it as 2027-08-03 06:00-14:00")
-        return _as_written(text)
-    hours = found[2] or "00:00-24:00"
+        return _standard_hours(text)
+    hours = match[2] or "00:00-24:00"
     if re.search(ISO_DATE, hours) or len(read_hours(hours).days) < len(DAYS):
         raise ValueError(
             f"cannot read {text!r:.60}. Give each date its own window: 2027-08-03 06:00-14:00"
         )
-    return f"{read_day(found[1])} {read_hours(hours)}"
+    return f"{read_day(match[1])} {read_hours(hours)}"
 
 
-def _closure(value: Any) -> str:
-    return " to ".join(map(str, dict.fromkeys(read_days(value))))
+def _standard_closure(value: Any) -> str:
+    """Return closed days as `2027-08-02 to 2027-08-15` or one date, or raise ValueError."""
+    first, last = read_days(value)
+    return str(first) if first == last else f"{first} to {last}"
 
 
-def _zone(name: str) -> str:
+def _known_zone(name: str) -> str:
+    """Return the key of a time zone such as `Europe/Berlin`, or raise ValueError."""
     try:
         return ZoneInfo(name.strip()).key
     except (KeyError, ValueError, OSError):
         raise ValueError(f"unknown zone {name!r:.40}. Write one like Europe/Berlin") from None
 
 
-def _rejoined(value: Any) -> Any:
-    """YAML splits `[Sat, Sun 06:00-14:00]` at the comma, so bare days join the entry after them."""
+def _rejoin_split_days(value: Any) -> Any:
+    """Return a list of hours in which bare days are joined to the entry after them.
+
+    YAML splits `[Sat, Sun 06:00-14:00]` at the comma.
+    """
     if not isinstance(entries := as_list(value), list | tuple):
         return value
     joined: list[Any] = []
@@ -72,13 +82,13 @@ def _rejoined(value: Any) -> Any:
     return joined
 
 
-When = Annotated[str, AfterValidator(_as_written)]
+When = Annotated[str, AfterValidator(_standard_hours)]
 Whens = Annotated[
-    tuple[When, ...], Field(max_length=limits.CALENDAR_ENTRIES), BeforeValidator(_rejoined)
+    tuple[When, ...], Field(max_length=limits.CALENDAR_ENTRIES), BeforeValidator(_rejoin_split_days)
 ]
 Day = Annotated[datetime.date, BeforeValidator(read_day)]
 Closures = Annotated[
-    tuple[Annotated[str, BeforeValidator(_closure)], ...],
+    tuple[Annotated[str, BeforeValidator(_standard_closure)], ...],
     Field(max_length=limits.CLOSED_ENTRIES),
     BeforeValidator(lambda value: [value] if isinstance(value, str | datetime.date) else value),
 ]
@@ -86,7 +96,7 @@ Names = Annotated[tuple[Name, ...], Field(max_length=limits.ALL_COMPONENTS), LIS
 
 
 class Release(Settings):
-    """When the first station may start a part."""
+    """A release says when the first station may start a part."""
 
     every: Gap | None = None
     backlog: Annotated[int, Field(ge=0, le=limits.ORDERS), NO_FLAG] = 1
@@ -94,9 +104,9 @@ class Release(Settings):
 
 
 class Window(Settings):
-    """A time set aside for maintenance."""
+    """A window is a time set aside for maintenance."""
 
-    when: Annotated[str, BeforeValidator(_once_or_weekly)]
+    when: Annotated[str, BeforeValidator(_standard_window_time)]
     every: Span | None = None
     from_: Annotated[Day | None, Field(alias="from")] = None
     crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NO_FLAG] = 1
@@ -105,18 +115,22 @@ class Window(Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:
-        """YAML splits `{when: Sat, Sun 06:00-14:00}` at the comma, into a key without a value."""
+        """Accept bare text as a window's `when`, and rejoin a `when` that YAML has split.
+
+        YAML splits `{when: Sat, Sun 06:00-14:00}` at the comma, into a key without a value.
+        """
         if isinstance(value, str):
             return {"when": value}
         if not (isinstance(value, Mapping) and isinstance(value.get("when"), str)):
             return value
         known = {*cls.model_fields, "from"}
-        split = [key for key, one in value.items() if one is None and key not in known]
-        kept = {key: one for key, one in value.items() if key not in split}
-        return kept | {"when": ", ".join([value["when"], *map(str, split)])}
+        fragments = [key for key, item in value.items() if item is None and key not in known]
+        settings = {key: item for key, item in value.items() if key not in fragments}
+        return settings | {"when": ", ".join([value["when"], *map(str, fragments)])}
 
     @model_validator(mode="after")
     def _comes_once_or_recurs(self) -> Self:
+        """Refuse a window that has a date and also `every` or `from`."""
         if self.only_on and (self.every or self.from_):
             raise ValueError(
                 "has a date, so it comes once. Remove `every` and `from`, or write it as "
@@ -126,19 +140,21 @@ class Window(Settings):
 
     @property
     def only_on(self) -> datetime.date | None:
-        """The date of one that comes once."""
-        found = re.match(ISO_DATE, self.when)
-        return read_day(found[0]) if found else None
+        """The date of a window that comes only once, or None if it recurs."""
+        match = re.match(ISO_DATE, self.when)
+        return read_day(match[0]) if match else None
 
     @property
     def weekly(self) -> str:
-        """Its days and hours."""
+        """The window's weekdays and hours, with any date replaced by its weekday."""
         day = self.only_on
-        return f"{DAYS[day.weekday()][:3].title()} {self.when.split()[1]}" if day else self.when
+        if day is None:
+            return self.when
+        return f"{DAYS[day.weekday()][:3].title()} {self.when.split()[1]}"
 
     @property
     def first_day(self) -> datetime.date | None:
-        """The first on which it comes, if it has `from`."""
+        """The first date on which the window comes, or None if it has no `from`."""
         if self.from_ is None:
             return None
         wait = min((day - self.from_.weekday()) % 7 for day in read_hours(self.when).days)
@@ -146,27 +162,30 @@ class Window(Settings):
 
 
 class Calendar(Settings):
-    """The weeks of the plant. Without `shifts` it works round the clock."""
+    """A calendar gives the plant's weeks. Without `shifts` the plant works round the clock."""
 
     start: datetime.date | None = None
     shifts: Whens = ("00:00-24:00",)
     breaks: Whens = ()
     windows: Annotated[
-        tuple[Window, ...], Field(max_length=limits.CALENDAR_ENTRIES), BeforeValidator(_rejoined)
+        tuple[Window, ...],
+        Field(max_length=limits.CALENDAR_ENTRIES),
+        BeforeValidator(_rejoin_split_days),
     ] = ()
     closed: Closures | None = None
     holidays: Annotated[str, AfterValidator(known_place)] | None = None
-    time_zone: Annotated[str, AfterValidator(_zone)] | None = None
+    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
 
     @property
     def has_dates(self) -> bool:
-        """Whether any week differs from the pattern."""
-        dated = any(one.only_on or one.from_ for one in self.windows)
+        """Whether closures, holidays or dated windows make any week differ from the pattern."""
+        dated = any(window.only_on or window.from_ for window in self.windows)
         return bool(self.closed or self.holidays or dated)
 
     @field_validator("holidays", mode="before")
     @classmethod
-    def _may_be_norway(cls, value: Any) -> Any:
+    def _refuse_unquoted_norway(cls, value: Any) -> Any:
+        """Refuse a boolean as the country, which is what YAML makes of a bare NO."""
         if isinstance(value, bool):
             raise ValueError('must be a country, as in DE or DE-BW. Norway needs quotes: "NO"')
         return value
@@ -174,18 +193,19 @@ class Calendar(Settings):
     @field_validator("start", mode="before")
     @classmethod
     def _is_a_monday(cls, value: Any) -> Any:
+        """Parse the calendar's `start`, and refuse a date that is not a Monday."""
         try:
             start = value and datetime.date.fromisoformat(str(value).strip())
         except ValueError:
             raise ValueError(f"must be a date, as in 2027-01-04 (found {value!r:.40})") from None
         if start and start.weekday():
-            monday = start - datetime.timedelta(start.weekday())
+            monday = monday_of(start)
             raise ValueError(f"{start} is a {start:%A}, but weeks begin on Monday. Use {monday}")
         return start or None
 
 
 class PracticeEntry(Settings):
-    """An entry of `practice`: a planned job, and when it falls due, whichever comes first."""
+    """A practice entry plans a job, which falls due at whichever of its limits comes first."""
 
     service: Names = ()
     overhaul: Names = ()
@@ -196,18 +216,20 @@ class PracticeEntry(Settings):
     level: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG] | None = None
     in_: Annotated[Literal["window"] | None, Field(alias="in")] = None
     required: bool = False
-    """Law, safety or warranty demands the job, so no policy lets it come later."""
+    """Whether law, safety or warranty demands the job, so that no policy lets it come later."""
 
     @model_validator(mode="before")
     @classmethod
-    def _counting_parts(cls, value: Any) -> Any:
+    def _read_after_parts(cls, value: Any) -> Any:
+        """Turn `after: 500 parts` into `after_parts: 500`."""
         after = value.get("after") if isinstance(value, Mapping) else None
         if counted := re.fullmatch(r"(.*)parts?", str(after).strip(), re.IGNORECASE):
             return {**value, "after": None, "after_parts": counted[1].strip()}
         return value
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _has_job_and_trigger(self) -> Self:
+        """Refuse a practice entry that names nothing to work on, or that never falls due."""
         if not (self.service or self.overhaul or self.inspect):
             raise ValueError("names nothing. Add `service: all`, or list stations or components")
         if not (self.every or self.after or self.after_parts or self.level):
@@ -216,7 +238,7 @@ class PracticeEntry(Settings):
 
 
 class Spare(Settings):
-    """A stock that is topped up by one for each that is used."""
+    """A spare is kept in a stock that is topped up by one for each that is used."""
 
     stock: Annotated[int, Field(ge=0, le=limits.STOCK), NO_FLAG]
     lead_time: Distribution
@@ -224,6 +246,6 @@ class Spare(Settings):
 
 
 class Measured(Settings):
-    """What the real line does, to set beside the simulation."""
+    """The measured output is what the real line makes, to set beside the simulation."""
 
     good_per_hour: Positive

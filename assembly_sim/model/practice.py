@@ -1,4 +1,4 @@
-"""From a line's `practice` to a record for each job that it plans."""
+"""Turn a line's `practice` into a record for each job that it plans."""
 
 from collections.abc import Collection
 from copy import deepcopy
@@ -15,40 +15,46 @@ from assembly_sim.model.spec import Line
 
 ALL = "all"
 PRACTISED = {"overhaul": "overhaul", "service": "preventive", "inspect": "inspection"}
-"""A key of a practice, and that of the job it starts. Where both are due, the first is done."""
+"""The component's key for the job that each key of a practice entry starts. Where several are due,
+the first is done."""
 REMINDERS = ("remind_after", "remind_parts", "look_after", "look_parts")
-"""The figures by which a component calls for a decision when its practice falls due."""
+"""The parameters by which a component calls for a decision when its practice falls due."""
 
 
 def practised(members: list[Member], names: Collection[str], key: str) -> list[int]:
-    """The components that these names mean, and that have the job of this key."""
+    """Return the numbers of the components that `names` mean, that wear and have the job `key`."""
     everything = any(name.casefold() == ALL for name in names)
-    return [
-        c
-        for c, one in enumerate(members)
-        if one.spec.wear and getattr(one.spec, key) and (everything or one.answers_to & {*names})
-    ]
+    chosen = []
+    for c, member in enumerate(members):
+        has_job = member.spec.wear and getattr(member.spec, key)
+        if has_job and (everything or member.answers_to.intersection(names)):
+            chosen.append(c)
+    return chosen
 
 
 def practice_of(line: Line, components: Array, quantum: float) -> Any:
-    """`PracticeParameters`. Tells `components` when their practice falls due."""
-    members, blocks = members_of(line), [blank(PracticeParameters, 0)]
-    for (kind, key), habit in product(PRACTISED.items(), line.practice):
-        chosen = practised(members, getattr(habit, kind), key)
-        every, after = (np.rint((t or NEVER) / quantum).clip(1) for t in (habit.every, habit.after))
-        parts, looks = habit.after_parts or NEVER, kind == "inspect"
-        blocks.append(block := blank(PracticeParameters, len(chosen)))
+    """Return the `PracticeParameters` of each planned job, and set the components' `REMINDERS`."""
+    members = members_of(line)
+    blocks = [blank(PracticeParameters, 0)]
+    for (kind, key), entry in product(PRACTISED.items(), line.practice):
+        chosen = practised(members, getattr(entry, kind), key)
+        inspects = kind == "inspect"
+        after = np.rint((entry.after or NEVER) / quantum).clip(1)
+        parts = entry.after_parts or NEVER
+        block = blank(PracticeParameters, len(chosen))
         set_fields(
             block,
-            job=components["inspection" if looks else kind][chosen],
-            every=every,
+            job=components["inspection" if inspects else kind][chosen],
+            every=np.rint((entry.every or NEVER) / quantum).clip(1),
             after=after,
             parts=parts,
+            level=entry.level or limits.LEVELS + 1,
+            in_window=bool(entry.in_),
+            required=entry.required,
         )
-        set_fields(block, level=habit.level or limits.LEVELS + 1, in_window=bool(habit.in_))
-        set_fields(block, required=habit.required)
-        for name, value in (("after", after), ("parts", parts)):
-            field = f"{'look' if looks else 'remind'}_{name}"
+        blocks.append(block)
+        prefix = "look" if inspects else "remind"
+        for field, value in ((f"{prefix}_after", after), (f"{prefix}_parts", parts)):
             components[field][chosen] = np.minimum(components[field][chosen], value)
     return np.concatenate(blocks).astype(blocks[0].dtype)
 
@@ -63,6 +69,7 @@ def without_practice(line: LineArrays) -> LineArrays:
     if binding.all():
         return line
     plain: Any = deepcopy(line)._replace(practice=line.practice[binding].copy())
+    unbound = np.setdiff1d(components, components[binding])
     for reminder in REMINDERS:
-        plain.components[reminder][np.setdiff1d(components, components[binding])] = NEVER
+        plain.components[reminder][unbound] = NEVER
     return plain  # type: ignore[no-any-return]

@@ -6,77 +6,96 @@ from typing import Any
 import numpy as np
 
 from assembly_sim.model.dates import days_in, monday_of, public_holidays, read_days
-from assembly_sim.model.hours import DAY, WEEK, read_hours
+from assembly_sim.model.hours import DAY, WEEK
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.plant_spec import Calendar
 from assembly_sim.model.records import Array
-from assembly_sim.model.segments import segments_from, segments_of, weeks_between, weeks_of
+from assembly_sim.model.segments import (
+    segments_from,
+    segments_of,
+    stretches_in_weeks,
+    weeks_between,
+    weeks_of,
+)
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import time_share
 from assembly_sim.model.units import conversion, unit_of
 
 WEEKS_AHEAD = 104
-"""For which a line is put on its dates: past the longest list, and all that it looks ahead to."""
+"""The weeks for which a line is put on its dates: past the longest work list and its look-ahead."""
 SOME_YEAR = date(2027, 1, 4)
+"""The Monday that starts the working year of a calendar with no `start` and no `closed`."""
 ABSTRACT_YEAR = 1000
 """The time for which money is stated on a line whose time unit is not a known one."""
 
 
 def closed_days(calendar: Calendar, first: date, last: date) -> set[date]:
-    """Those with no shift and no recurring window."""
+    """Return the days from `first` to `last` that have no shift and no recurring window."""
     days = {day for text in calendar.closed or () for day in days_in(*read_days(text))}
-    days |= public_holidays(calendar.holidays, first, last) if calendar.holidays else set()
+    if calendar.holidays:
+        days |= public_holidays(calendar.holidays, first, last)
     return {day for day in days if first <= day <= last}
 
 
 def real_segments(line: Line, origin: date, first: date, weeks: int, minute: float = 1) -> Any:
-    """As `segments_of`, but true to the dates for so many weeks from the Monday `first`.
+    """Return the calendar segments, true to the dates, for so many weeks from the Monday `first`.
 
-    The pattern's first week is that of the Monday `origin`.
+    The pattern's first week is that of the Monday `origin`. `minute` is the length of a minute in
+    the unit of the result.
     """
-    calendar, period = line.calendar or Calendar(), weeks * WEEK
+    calendar = line.calendar or Calendar()
+    period = weeks * WEEK
+    # The week before counts too, since a stretch that begins in it may run past Monday 00:00.
     closures = closed_days(calendar, first - timedelta(weeks=1), first + timedelta(weeks=weeks))
     closed = [(day - first).days for day in closures]
 
-    def weekly(*texts: str, every: int = 1, anchor: date = origin) -> Array:
-        own = np.reshape([one for text in texts for one in read_hours(text).stretches()], (-1, 2))
+    def repeated(*texts: str, every: int = 1, anchor: date = origin) -> Array:
+        """Return the stretches of these hours in the week of `anchor`, and `every` weeks apart."""
         mondays = np.arange(-WEEK, period, WEEK)
         mondays = mondays[(mondays - (anchor - first).days * DAY) % (every * WEEK) == 0]
-        return (own + mondays[:, None, None]).reshape(-1, 2)
+        return stretches_in_weeks(texts, mondays)
 
-    def held(stretches: Array) -> Array:
+    def on_open_days(stretches: Array) -> Array:
+        """Return the stretches that do not begin on a closed day."""
         return stretches[~np.isin(stretches[:, 0] // DAY, closed)]
 
-    def cut(stretches: Array) -> Array:
-        own = stretches.clip(0, period).astype(int)
-        return own[own[:, 0] < own[:, 1]]
+    def clipped(stretches: Array) -> Array:
+        """Return the parts of the stretches that lie within the period."""
+        inside = stretches.clip(0, period).astype(int)
+        return inside[inside[:, 0] < inside[:, 1]]
 
     windows = []
-    for one in calendar.windows:
-        every, day = round(weeks_between(one, line.time_unit)), one.first_day
-        own = weekly(one.weekly, every=every, anchor=monday_of(day) if day else origin)
-        own = own[own[:, 0] // DAY >= (day - first).days] if day else own
-        own = own[own[:, 0] // DAY == (one.only_on - first).days] if one.only_on else held(own)
-        windows.append((one, cut(own)))
-    shifts, breaks = cut(held(weekly(*calendar.shifts))), cut(weekly(*calendar.breaks))
+    for window in calendar.windows:
+        every = round(weeks_between(window, line.time_unit))
+        first_day = window.first_day
+        anchor = monday_of(first_day) if first_day else origin
+        stretches = repeated(window.weekly, every=every, anchor=anchor)
+        if first_day:
+            stretches = stretches[stretches[:, 0] // DAY >= (first_day - first).days]
+        if window.only_on:
+            stretches = stretches[stretches[:, 0] // DAY == (window.only_on - first).days]
+        else:
+            stretches = on_open_days(stretches)
+        windows.append((window, clipped(stretches)))
+    shifts = clipped(on_open_days(repeated(*calendar.shifts)))
+    breaks = clipped(repeated(*calendar.breaks))
     return segments_from(line.crews, shifts, breaks, windows, period, minute)
 
 
 def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -> LineArrays:
-    """The line for the weeks after the date `now`, which is at `time` on its own clock.
+    """Return the line with the real calendar after the date `now`, which is `time` on its clock.
 
-    Its segments begin with this round of the pattern and go on past its `period`, so the line can
-    be
-    started only at `time`.
+    Its segments begin with the current round of the pattern and go on past its `period`, so the
+    line can be started only at `time`.
     """
     if not (spec.calendar and spec.calendar.has_dates):
         return line
     minute = conversion("min", spec.time_unit)
-    past = int((time / minute + 1e-6) // WEEK) % weeks_of(spec)
-    first, weeks = monday_of(now.date()) - timedelta(weeks=past), weeks_of(spec) + WEEKS_AHEAD
-    return line._replace(
-        segments=real_segments(spec, first, first, weeks, minute / line.parameters.quantum)
-    )
+    weeks_past = int((time / minute + 1e-6) // WEEK) % weeks_of(spec)
+    first = monday_of(now.date()) - timedelta(weeks=weeks_past)
+    weeks = weeks_of(spec) + WEEKS_AHEAD
+    segments = real_segments(spec, first, first, weeks, minute / line.parameters.quantum)
+    return line._replace(segments=segments)
 
 
 def working_year(line: Line) -> float:
@@ -88,7 +107,8 @@ def working_year(line: Line) -> float:
     """
     if not unit_of(line.time_unit):
         return ABSTRACT_YEAR
-    year, calendar = conversion("year", line.time_unit), line.calendar
+    year = conversion("year", line.time_unit)
+    calendar = line.calendar
     if not calendar or not (calendar.closed or calendar.holidays):
         return year
     ends = [read_days(text)[1] for text in calendar.closed or ()]

@@ -20,7 +20,7 @@ Item = TypeVar("Item")
 
 
 class Rows(Protocol[Item]):
-    """A NumPy array, or a list in plain Python. Only the array has columns and a shape."""
+    """Rows are a NumPy array, or a list in plain Python. Only the array has columns and a shape."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -40,7 +40,7 @@ class Rows(Protocol[Item]):
 
 @cache
 def dtype_of(kind: Any) -> np.dtype:
-    """The dtype of a record class or field. `Annotated[type, dtype]` states one outright."""
+    """Return the dtype of a record class or field. `Annotated[type, dtype]` states it outright."""
     if get_origin(kind) is Annotated:
         return np.dtype(get_args(kind)[1])
     if kind in (int, float, bool):
@@ -50,12 +50,12 @@ def dtype_of(kind: Any) -> np.dtype:
 
 
 def blank(kind: Any, *shape: int) -> Any:
-    """An array of zeroed records."""
+    """Return an array of this shape, filled with zeroed records of the class `kind`."""
     return np.zeros(shape, dtype_of(kind))
 
 
 def to_plain(value: Any) -> Any:
-    """An array or record as lists, objects and Python numbers."""
+    """Convert a NumPy array or record to lists, objects and Python numbers."""
     if value.dtype.names is None:
         return value.tolist()
     if value.ndim:
@@ -64,18 +64,20 @@ def to_plain(value: Any) -> Any:
 
 
 def plain_row(batch: Batch, i: int) -> Any:
-    """Replication i of a batch, in plain Python."""
+    """Return replication i of a batch as lists, objects and Python numbers."""
     return type(batch)(*(to_plain(array[i]) for array in batch))
 
 
 def to_batch(rows: Iterable[Any], like: Batch) -> Batch:
-    """The inverse of `plain_row`, for all the replications of a batch `like` this one."""
-    fields = zip(zip(*rows, strict=True), like, strict=True)
-    return type(like)(*(np.array(_as_tuples(list(f), a.dtype), a.dtype) for f, a in fields))
+    """Stack plain replications, as `plain_row` gives them, into a batch typed `like` another."""
+    arrays = []
+    for values, template in zip(zip(*rows, strict=True), like, strict=True):
+        arrays.append(np.array(_as_tuples(list(values), template.dtype), template.dtype))
+    return type(like)(*arrays)
 
 
 def named_fields(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """A view of each plain field of the arrays, under a dotted name."""
+    """Return a view of each plain field of the arrays, under a dotted name."""
     fields: dict[str, Array] = {}
     for name, array in arrays.items():
         inner = {f"{name}.{field}": array[field] for field in array.dtype.names or ()}
@@ -84,6 +86,7 @@ def named_fields(arrays: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def _as_tuples(value: Any, dtype: Any) -> Any:
+    """Convert plain records to the nested tuples from which NumPy builds an array of `dtype`."""
     if dtype.names is None:
         return value
     if isinstance(value, list):
@@ -92,6 +95,6 @@ def _as_tuples(value: Any, dtype: Any) -> Any:
 
 
 def set_fields(record: Any, **fields: Any) -> None:
-    """Of a NumPy record, or of each in an array."""
+    """Set the named fields of a NumPy record, or of every record in an array."""
     for name, value in fields.items():
         record[name] = value

@@ -11,21 +11,27 @@ from assembly_sim.model.variants import HOME, NORMAL
 from assembly_sim.support.errors import InputError
 
 MOST_SHOWN = 8
+"""The most differences that an error lists."""
 
 
-def matched_line(trained: Line, plans: Array, other: Line, source: str) -> Line:
-    """`other`, with its models and tasks in the order of `trained`, so that `plans` apply.
+def matched_line(trained: Line, plans: Array, candidate: Line, source: str) -> Line:
+    """Return `candidate` with its models and tasks in the order of `trained`, so `plans` apply.
 
-    Raises an InputError that names each difference in shape.
+    Raise an InputError that names each difference in shape.
     """
-    differences = list(_in_names(trained, other))
+    differences = list(_name_differences(trained, candidate))
     if not differences:
-        other = _in_order(trained, other)
-        differences = [*_in_stations(trained, other), *_in_tasks(trained, plans, other)]
+        candidate = _reordered(trained, candidate)
+        differences = [
+            *_station_differences(trained, candidate),
+            *_task_differences(trained, plans, candidate),
+        ]
     if not differences:
-        return other
+        return candidate
     distinct = list(dict.fromkeys(differences))
-    shown = distinct[:MOST_SHOWN] + ["..."] * (len(distinct) > MOST_SHOWN)
+    shown = distinct[:MOST_SHOWN]
+    if len(distinct) > MOST_SHOWN:
+        shown.append("...")
     raise InputError(
         f"{source}: differs in shape from the line that the run was made for\n  "
         + "\n  ".join(shown)
@@ -33,76 +39,90 @@ def matched_line(trained: Line, plans: Array, other: Line, source: str) -> Line:
     )
 
 
-def _in_names(trained: Line, other: Line) -> Iterator[str]:
-    if other.time_unit != trained.time_unit:
-        yield f"its time_unit is {other.time_unit!r}, not {trained.time_unit!r}"
-    old, new = ([station.name for station in line.stations] for line in (trained, other))
-    if len(old) != len(new):
-        yield f"it has {len(new)} stations, not {len(old)}"
+def _name_differences(trained: Line, candidate: Line) -> Iterator[str]:
+    """Describe how two lines differ in time unit and in names of stations, models and tasks."""
+    if candidate.time_unit != trained.time_unit:
+        yield f"its time_unit is {candidate.time_unit!r}, not {trained.time_unit!r}"
+    if len(candidate.stations) != len(trained.stations):
+        yield f"it has {len(candidate.stations)} stations, not {len(trained.stations)}"
     else:
-        pairs = enumerate(zip(new, old, strict=True), 1)
-        yield from (f"station {n} is {a!r}, not {b!r}" for n, (a, b) in pairs if a != b)
-    yield from _in_members("model", trained.models, other.models)
-    yield from _in_members("task", *([t.name for t in line.tasks] for line in (trained, other)))
+        pairs = zip(trained.stations, candidate.stations, strict=True)
+        for number, (old, new) in enumerate(pairs, 1):
+            if new.name != old.name:
+                yield f"station {number} is {new.name!r}, not {old.name!r}"
+    yield from _missing_and_added("model", trained.models, candidate.models)
+    old_tasks = [task.name for task in trained.tasks]
+    new_tasks = [task.name for task in candidate.tasks]
+    yield from _missing_and_added("task", old_tasks, new_tasks)
 
 
-def _in_members(kind: str, old: Collection[str], new: Collection[str]) -> Iterator[str]:
+def _missing_and_added(kind: str, old: Collection[str], new: Collection[str]) -> Iterator[str]:
+    """Describe each name that is in only one of `old` and `new`."""
     yield from (f"it lacks the {kind} {name!r}" for name in old if name not in new)
     yield from (f"it adds the {kind} {name!r}" for name in new if name not in old)
 
 
-def _in_order(trained: Line, other: Line) -> Line:
-    by_name, tasks = {task.name: task for task in other.tasks}, []
+def _reordered(trained: Line, candidate: Line) -> Line:
+    """Return `candidate` with its models, tasks and predecessors listed as in `trained`."""
+    by_name = {task.name: task for task in candidate.tasks}
+    tasks = []
     for old in trained.tasks:
         new = by_name[old.name]
         same = set(new.after) == set(old.after)
         tasks.append(new.model_copy(update={"after": old.after}) if same else new)
-    models = {model: other.models[model] for model in trained.models}
-    return other.model_copy(update={"tasks": tuple(tasks), "models": models})
+    models = {model: candidate.models[model] for model in trained.models}
+    return candidate.model_copy(update={"tasks": tuple(tasks), "models": models})
 
 
-def _in_stations(trained: Line, other: Line) -> Iterator[str]:
-    if list(other.spares) != list(trained.spares):
-        yield f"its spares are {list(other.spares)}, not {list(trained.spares)}"
-    if tree_of(other) != tree_of(trained):
+def _station_differences(trained: Line, candidate: Line) -> Iterator[str]:
+    """Describe how two lines differ in their spares, their tree and their stations' traits."""
+    if list(candidate.spares) != list(trained.spares):
+        yield f"its spares are {list(candidate.spares)}, not {list(trained.spares)}"
+    if tree_of(candidate) != tree_of(trained):
         yield "its stations feed one another in another way"
-    for old, new in zip(trained.stations, other.stations, strict=True):
+    for old, new in zip(trained.stations, candidate.stations, strict=True):
         for had, has in zip(_traits(old), _traits(new), strict=False):
             if had != has:
                 yield f"station {new.name!r} has {has}, but had {had}"
 
 
 def _traits(station: Station) -> Iterator[str]:
-    yield f"{station.machines} machine{'s' * (station.machines > 1)}"
-    yield f"the components {[one.name for one in station.components]}"
+    """Yield a phrase for each trait of a station that a policy needs to stay the same."""
+    yield f"{station.machines} machines" if station.machines > 1 else "1 machine"
+    yield f"the components {[spec.name for spec in station.components]}"
     yield "rework" if station.rework else "no rework"
-    for one in station.fitted:
-        yield f"{one.wear.model} wear in {one.wear.levels} levels" if one.wear else "no wear"
-        yield f"wear on the {one.wear.clock} clock" if one.wear else "no wear"
-        yield "a service" if one.preventive else "no service"
-        yield "an overhaul" if one.overhaul else "no overhaul"
-        yield "an inspection" if one.inspection else "no inspection"
-        yield "hidden wear" if one.wear and one.wear.is_hidden else "no hidden wear"
+    for spec in station.fitted:
+        yield f"{spec.wear.model} wear in {spec.wear.levels} levels" if spec.wear else "no wear"
+        yield f"wear on the {spec.wear.clock} clock" if spec.wear else "no wear"
+        yield "a service" if spec.preventive else "no service"
+        yield "an overhaul" if spec.overhaul else "no overhaul"
+        yield "an inspection" if spec.inspection else "no inspection"
+        yield "hidden wear" if spec.wear and spec.wear.is_hidden else "no hidden wear"
 
 
-def _in_tasks(trained: Line, plans: Array, other: Line) -> Iterator[str]:
-    for old, new in zip(trained.tasks, other.tasks, strict=True):
+def _task_differences(trained: Line, plans: Array, candidate: Line) -> Iterator[str]:
+    """Describe how two lines differ in their tasks' precedence, models and stations."""
+    for old, new in zip(trained.tasks, candidate.tasks, strict=True):
         if old.after != new.after:
             yield f"task {new.name!r} comes after {list(new.after)}, not {list(old.after)}"
             return  # the graphs are then numbered differently
     for m, model in enumerate(trained.models):
-        had, has = graph_of(trained, model), graph_of(other, model)
+        had, has = graph_of(trained, model), graph_of(candidate, model)
         if had.names != has.names:
-            yield from _in_members(f"time of {model!r} for the task", had.names, has.names)
+            yield from _missing_and_added(f"time of {model!r} for the task", had.names, has.names)
         else:
-            yield from _in_places(other, had, has, plans[HOME, NORMAL, 0, m])
+            yield from _placement_differences(candidate, had, has, plans[HOME, NORMAL, 0, m])
 
 
-def _in_places(line: Line, had: TaskGraph, has: TaskGraph, homes: Array) -> Iterator[str]:
+def _placement_differences(
+    line: Line, had: TaskGraph, has: TaskGraph, homes: Array
+) -> Iterator[str]:
+    """Describe each task whose home or eligible stations differ between two graphs of a model."""
     names = [station.name for station in line.stations]
     for t, task in enumerate(has.names):
         if (pin := has.pins[t]) is not None and pin != homes[t]:
             yield f"task {task!r} is at home in {names[pin]!r}, not {names[homes[t]]!r}"
-        old, new = ([names[graph.first[t]], names[graph.last[t]]] for graph in (had, has))
+        old = [names[had.first[t]], names[had.last[t]]]
+        new = [names[has.first[t]], names[has.last[t]]]
         if old != new:
             yield f"task {task!r} is eligible for {new}, not {old}"

@@ -1,4 +1,9 @@
-"""From a calendar to its segments: the stretches in which nothing about it changes."""
+"""Turn a calendar into its segments: the stretches in which nothing about it changes.
+
+Shifts, breaks and windows are first laid out as stretches, which are rows of a start and an end in
+minutes. One round of the calendar is cut at every start and end, and neighbours that are alike are
+joined again. The segments form a ring: the first follows the last.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,29 +21,39 @@ from assembly_sim.model.units import conversion
 
 
 def weeks_between(window: Window, time_unit: str) -> float:
+    """Return the weeks from one occurrence of a window to the next; 1 if it has no `every`."""
     return round(window.every * conversion(time_unit, "week"), 6) if window.every else 1
 
 
 def weeks_of(line: Line) -> int:
-    """After so many the calendar repeats."""
+    """Return the number of weeks after which the line's calendar repeats."""
     windows = line.calendar.windows if line.calendar else ()
     return math.lcm(*(round(weeks_between(window, line.time_unit)) for window in windows))
 
 
 def segments_of(line: Line, minute: float = 1) -> Any:
-    """`SegmentParameters` for one round of the weekly pattern, in units of 1 / `minute` minutes."""
+    """Return the `SegmentParameters` of one round of the weekly pattern.
+
+    `minute` is the length of a minute in the unit of the result.
+    """
     if line.calendar is None:
         segments = blank(SegmentParameters, 1)
         set_fields(segments, open=True, shift=True, crews=line.crews, cost_factor=1)
         set_fields(segments, length=NEVER, to_window=NEVER, open_to_window=NEVER)
         return segments
-    calendar, period = line.calendar, weeks_of(line) * WEEK
-    shifts, breaks = (_stretches(texts, 1, period) for texts in (calendar.shifts, calendar.breaks))
+    calendar = line.calendar
+    period = weeks_of(line) * WEEK
+    mondays = np.arange(0, period, WEEK)
+    shifts = stretches_in_weeks(calendar.shifts, mondays)
+    breaks = stretches_in_weeks(calendar.breaks, mondays)
+    start = calendar.start or SOME_MONDAY
     windows = []
-    for one in (one for one in calendar.windows if not one.only_on):
-        every, start = round(weeks_between(one, line.time_unit)), calendar.start or SOME_MONDAY
-        late = ((one.first_day or start) - start).days // 7 % every
-        windows.append((one, _stretches([one.when], every, period) + late * WEEK))
+    for window in calendar.windows:
+        if window.only_on:
+            continue
+        every = round(weeks_between(window, line.time_unit))
+        first_week = ((window.first_day or start) - start).days // 7 % every
+        windows.append((window, stretches_in_weeks([window.when], mondays[first_week::every])))
     return segments_from(line.crews, shifts, breaks, windows, period, minute)
 
 
@@ -50,7 +65,11 @@ def segments_from(
     period: int,
     minute: float,
 ) -> Any:
-    """From the [n, 2] first and last minutes of each kind of stretch in one round."""
+    """Return the `SegmentParameters` of a round of `period` minutes with these stretches.
+
+    Each array of stretches is [stretches, 2], with the start and the end in minutes. `crews` are on
+    duty in every shift, and `minute` is the length of a minute in the unit of the result.
+    """
     edges = [np.zeros((1, 2), int), shifts, breaks, *(stretches for _, stretches in windows)]
     starts = np.unique(np.concatenate(edges) % period)
     segments = blank(SegmentParameters, len(starts))
@@ -65,44 +84,54 @@ def segments_from(
     differs = np.append(True, segments[1:] != segments[:-1])
     segments = segments[differs]
     segments["length"] = np.diff((np.append(starts[differs], period) * minute).round())
-    _look_ahead(segments)
+    _fill_look_ahead(segments)
     return segments
 
 
-def _stretches(texts: Sequence[str], weeks: int, period: int) -> Array:
-    """[n, 2] the first and last minute of each."""
-    weekly = np.reshape([one for text in texts for one in read_hours(text).stretches()], (-1, 2))
-    return (weekly + np.arange(0, period, weeks * WEEK)[:, None, None]).reshape(-1, 2)
+def stretches_in_weeks(texts: Sequence[str], mondays: Array) -> Array:
+    """Return the start and end minutes, [stretches, 2], of these hours in each of some weeks.
+
+    `mondays` holds the minute at which each of those weeks begins.
+    """
+    weekly = [stretch for text in texts for stretch in read_hours(text).stretches()]
+    return (np.reshape(weekly, (-1, 2)) + mondays[:, None, None]).reshape(-1, 2)
 
 
 def _within(stretches: Array, times: Array, period: int) -> Array:
-    """What runs past the end of a round goes on at its start."""
+    """Return whether each time lies in a stretch. What runs past `period` goes on at the start."""
     begins, ends = np.sort(np.concatenate([stretches, stretches - period]), axis=0).T
     return np.searchsorted(begins, times, "right") > np.searchsorted(ends, times, "right")
 
 
-def _look_ahead(segments: Array) -> None:
-    length, window, is_open = segments["length"], segments["window"], segments["open"]
+def _fill_look_ahead(segments: Array) -> None:
+    """Set each segment's times to the next opening, closing and window, and within its window."""
+    length = segments["length"]
+    window = segments["window"]
+    is_open = segments["open"]
     begins = window & ~np.roll(window, 1)
-    segments["goes_on"] = _until(is_open != np.roll(is_open, 1), length)
-    segments["window_goes_on"] = np.where(window, _until(~window, length), 0)
-    segments["window_passed"] = np.where(window, _until(~window[::-1], length[::-1])[::-1], 0)
-    segments["to_window"] = _until(begins, length)
-    segments["open_to_window"] = _until(begins, length * is_open)
+    segments["goes_on"] = _time_until(is_open != np.roll(is_open, 1), length)
+    segments["window_goes_on"] = np.where(window, _time_until(~window, length), 0)
+    segments["window_passed"] = np.where(window, _time_until(~window[::-1], length[::-1])[::-1], 0)
+    segments["to_window"] = _time_until(begins, length)
+    segments["open_to_window"] = _time_until(begins, length * is_open)
 
 
-def _until(marked: Array, lengths: Array) -> Array:
-    """For each segment, the sum of `lengths` from its end to the next marked one."""
+def _time_until(marked: Array, lengths: Array) -> Array:
+    """Return the sum of `lengths` from each segment's end to the next marked one, or NEVER."""
     if not marked.any():
         return np.full(len(marked), NEVER)
-    places, ends = np.flatnonzero(np.tile(marked, 2)), np.tile(lengths, 2).cumsum()
-    own = np.arange(len(marked))
-    return ends[places[np.searchsorted(places, own, "right")] - 1] - ends[own]
+    # Two rounds, since the next marked segment may lie in the following one.
+    marked_segments = np.flatnonzero(np.tile(marked, 2))
+    ends = np.tile(lengths, 2).cumsum()
+    segments = np.arange(len(marked))
+    next_marked = marked_segments[np.searchsorted(marked_segments, segments, "right")]
+    return ends[next_marked - 1] - ends[segments]
 
 
 def segment_at(line: LineArrays, time: float) -> tuple[int, float]:
-    """The segment that a time falls in, and how much of it is left."""
-    segment, left = 0, line.segments[0].length - time % line.parameters.period
+    """Return the calendar segment in which a time falls, and how much of it is left."""
+    segment = 0
+    left = line.segments[0].length - time % line.parameters.period
     while left <= 0:
         segment += 1
         left += line.segments[segment].length
@@ -110,7 +139,10 @@ def segment_at(line: LineArrays, time: float) -> tuple[int, float]:
 
 
 def minutes_until(segments: Any, trait: str, minutes: Array) -> Array:
-    """How many of so many minutes from a Monday are `open`, or in a `shift`."""
+    """Return how many of so many `minutes` from the first segment's start have a trait.
+
+    `trait` is a field of the segments, such as `open` or `shift`.
+    """
     ends = np.append(0, segments["length"].cumsum())
     if ends[-1] == NEVER:
         return minutes

@@ -6,11 +6,7 @@ Each class checks its own values. What needs several of them is in `checks`.
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from assembly_sim.model import limits
 from assembly_sim.model.plant_spec import Calendar, Measured, PracticeEntry, Release, Spare
@@ -33,7 +29,10 @@ from assembly_sim.support.settings import Settings
 
 
 class Task(Settings):
-    """A piece of work. A model left out of `time` skips it, but order through it still holds."""
+    """A task is a piece of work.
+
+    A model left out of `time` skips it, but order through it still holds.
+    """
 
     name: Name
     time: TimeByModel
@@ -41,23 +40,30 @@ class Task(Settings):
     station: NameByModel | None = None
     eligible: tuple[Name, Name] | None = None
 
+    @property
+    def stated_homes(self) -> list[str]:
+        """The names under the task's `station`: none, one for all models, or one for each."""
+        homes = self.station.values() if isinstance(self.station, dict) else [self.station]
+        return [name for name in homes if name]
+
     @field_validator("eligible", mode="before")
     @classmethod
     def _is_a_stretch(cls, value: Any) -> Any:
+        """Refuse an `eligible` that is not a pair of a first and a last station."""
         if value is not None and not (isinstance(value, list | tuple) and len(value) == 2):
             raise ValueError("must be [first, last], the two ends of a stretch of stations")
         return value
 
 
 class Campaigns(Settings):
-    """After an exponential time the mix of models is redrawn from `mixes`."""
+    """Campaigns redraw the mix of models from `mixes`, each after an exponential time."""
 
     mean_length: Span
     mixes: Annotated[tuple[Amounts, ...], Field(max_length=limits.MIXES)]
 
 
 class Reassignment(Settings):
-    """What it costs to move a task away from its home station."""
+    """Reassignment says what it costs to move a task away from its home station."""
 
     cost: Amount = 0.0
     away_factor: Positive = 1.0
@@ -66,7 +72,7 @@ class Reassignment(Settings):
 
 
 class Line(Settings):
-    """An assembly line. Every time is in `time_unit`; shares of models are weights."""
+    """A Line describes an assembly line. Times are in `time_unit`; models' shares are weights."""
 
     version: Annotated[int, NO_FLAG] = 1
     name: Name = "line"
@@ -94,6 +100,7 @@ class Line(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _in_its_unit(cls, value: Any, validate: Callable[[Any], Self]) -> Self:
+        """Validate a line with `TIME_UNIT` set, so that times such as `2 h` convert to its unit."""
         unit = value.get("time_unit") if isinstance(value, Mapping) else None
         token = TIME_UNIT.set(str(unit or "min"))
         try:
@@ -103,7 +110,8 @@ class Line(Settings):
 
     @field_validator("version")
     @classmethod
-    def _is_known(cls, version: int) -> int:
+    def _is_known_version(cls, version: int) -> int:
+        """Refuse a line file of a version that this release cannot read."""
         if version != 1:
             raise ValueError(f"this release reads version 1, not {version}. Upgrade assembly-sim")
         return version

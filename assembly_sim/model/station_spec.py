@@ -29,13 +29,17 @@ WEIBULL_LEVELS = 20
 
 
 class Sensor(Settings):
-    """Each `every` of the wear clock, the level plus a normal error of this standard deviation."""
+    """A sensor reads the level once in `every` of the wear clock.
+
+    Each reading has a normal error with the standard deviation `noise`.
+    """
 
     noise: Amount = 0.0
     every: Span
 
 
 def _by_shape(plural: Any) -> Discriminator:
+    """Return a discriminator that tags instances of `plural` BY_MODEL, and other values ONE."""
     return Discriminator(lambda value: BY_MODEL if isinstance(value, plural) else ONE)
 
 
@@ -49,12 +53,15 @@ Sensing = Annotated[
 
 
 Spread = Annotated[float, Field(ge=0, le=3), NO_FLAG]
-"""A standard error, as a share of the figure."""
+"""A standard error, as a share of the parameter."""
 Share = Annotated[float, Field(ge=0, le=1), NO_FLAG]
 
 
 class LifeUncertainty(Settings):
-    """How well a life is known. `rate` is for the hazard up to `age`, by default the scale."""
+    """A life's uncertainty says how well it is known.
+
+    `rate` is for the hazard up to `age`, which by default is the scale.
+    """
 
     rate: Spread = 0.0
     shape: Spread = 0.0
@@ -64,7 +71,7 @@ class LifeUncertainty(Settings):
 
 
 class Wear(Settings):
-    """How a component wears and what wear does to it."""
+    """Wear says how a component wears, and what that does to it."""
 
     model: Literal["markov", "weibull"] = "markov"
     levels: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG]
@@ -83,11 +90,12 @@ class Wear(Settings):
 
     @property
     def is_hidden(self) -> bool:
+        """Whether the level is not known exactly, but only by readings."""
         return self.sensor != "exact"
 
     @property
     def mean_life(self) -> float:
-        """Mean time from new to worn out, on the wear clock, shocks aside."""
+        """The mean time from new to worn out, on the wear clock, shocks aside."""
         if self.life is not None:
             return sum(self.life) if isinstance(self.life, tuple) else self.life
         assert self.scale is not None and self.shape is not None
@@ -102,12 +110,14 @@ class Wear(Settings):
     @model_validator(mode="before")
     @classmethod
     def _default_levels(cls, value: Any) -> Any:
+        """Give Weibull wear `WEIBULL_LEVELS` levels unless it states a number."""
         if isinstance(value, Mapping) and value.get("model") == "weibull":
             return {"levels": WEIBULL_LEVELS, **value}
         return value
 
     @model_validator(mode="after")
     def _has_its_parameters(self) -> Self:
+        """Refuse wear whose keys do not fit its `model`, or one another."""
         if self.model == "weibull":
             if self.shape is None or self.scale is None or self.life or self.tick:
                 raise ValueError("weibull wear takes shape and scale, and neither life nor tick")
@@ -128,6 +138,7 @@ class Wear(Settings):
         return self
 
     def _check_stays(self, stays: tuple[float, ...]) -> None:
+        """Raise ValueError unless a list of lives fits `levels` and `tick`, and is even enough."""
         if len(stays) != self.levels:
             raise ValueError(
                 f"life lists {len(stays)} times for {self.levels} levels. Give one for each level "
@@ -142,7 +153,7 @@ class Wear(Settings):
 
 
 class JobUncertainty(Settings):
-    """How well a job's mean time, its cost and its faults are known."""
+    """A job's uncertainty says how well its mean time, its cost and its faults are known."""
 
     time: Spread = 0.0
     cost: Spread = 0.0
@@ -150,15 +161,17 @@ class JobUncertainty(Settings):
 
 
 class RepairUncertainty(JobUncertainty):
-    """How well a repair is known."""
+    """A repair's uncertainty says how well its time, cost, faults and effect are known."""
 
     restores: Share | None = None
     """The chance that a repair which is said to renew does not, or the reverse."""
 
 
 class Infant(Settings):
-    """With this `chance` a job plants a fault, which fails after an exponential time on the wear
-    clock, of mean `life`. The component's next job removes the fault.
+    """A job plants a fault with this `chance`.
+
+    The fault fails after an exponential time on the wear clock, of mean `life`. The component's
+    next job removes it.
     """
 
     chance: Share
@@ -166,7 +179,7 @@ class Infant(Settings):
 
 
 class Job(Settings):
-    """A maintenance job, which takes a crew."""
+    """A job is maintenance work on a component, which takes a crew."""
 
     time: Distribution
     cost: Amount = 0.0
@@ -175,50 +188,57 @@ class Job(Settings):
 
 
 class Repair(Job):
-    """The job that follows a failure. It removes the share `restores` of the age."""
+    """A repair is the job that follows a failure. It removes the share `restores` of the age."""
 
     restores: Share = 1.0
     uncertainty: RepairUncertainty | None = None
 
     @property
     def surely_renews(self) -> bool:
-        """Whether it leaves the component as new, and the records leave no doubt of that."""
+        """Whether the repair leaves the component as new, with no uncertainty about that."""
         return self.restores == 1 and not (self.uncertainty and self.uncertainty.restores)
 
 
 class Service(Job):
-    """A preventive job, which may leave some wear behind."""
+    """A service is a preventive job, which may leave some wear behind."""
 
     restores: Annotated[float, Field(gt=0, le=1), NO_FLAG] = 1.0
     aging: Annotated[float, Field(ge=1, le=limits.NUMBER), NO_FLAG] = 1.0
 
 
 class Inspection(Job):
-    """A job that reads the level, with an error of this standard deviation, and changes no wear."""
+    """An inspection is a job that reads the level and changes no wear.
+
+    The reading has an error with the standard deviation `noise`.
+    """
 
     noise: Amount = 0.0
     stops: bool = True
 
 
 class Access(Settings):
-    """Getting at a machine, which the first job of a visit pays for."""
+    """Access is the work of getting at a machine, which the first job of a visit pays for."""
 
     time: Distribution = NO_TIME
     cost: Amount = 0.0
 
 
 class Stop(Settings):
-    """A kind of short stop, which the operator clears. A bare time is an exponential mean."""
+    """A stop is a kind of short stop that the operator clears.
+
+    A bare time is the mean of an exponential distribution.
+    """
 
     name: Name = "stop"
     mtbf: Gap = NO_TIME
     mttr: Distribution
     clock: Literal["operating", "open"] = "operating"
     availability: Annotated[float, Field(gt=0, lt=1), NO_FLAG] | None = None
-    """It stands for an `mtbf`, into which it is turned as it is read."""
+    """An alternative to `mtbf`, into which it is turned as it is read."""
 
     @model_validator(mode="after")
-    def _has_its_gap(self) -> Self:
+    def _resolve_mtbf(self) -> Self:
+        """Require either `mtbf` or `availability`, and turn the latter into an `mtbf`."""
         if (self.availability is None) == (self.mtbf == NO_TIME):
             raise ValueError("give either mtbf or availability")
         if self.availability is None:
@@ -231,13 +251,14 @@ class Stop(Settings):
 
     @field_validator("mtbf", "mttr", mode="before")
     @classmethod
-    def _exponential(cls, value: Any) -> Any:
+    def _default_to_exponential(cls, value: Any) -> Any:
+        """Read a bare time as the mean of an exponential distribution."""
         stated = isinstance(value, Mapping | Distribution)
         return value if stated else {"dist": "exponential", "mean": value}
 
 
 class Rework(Settings):
-    """The station finds every spoiled part. One that it does not mend leaves the line."""
+    """With rework a station finds every spoiled part. One that it cannot mend leaves the line."""
 
     time: Distribution = NO_TIME
     cost: Amount = 0.0
@@ -258,15 +279,15 @@ Count = Annotated[int, Field(ge=0, le=10**9), NO_FLAG]
 
 
 class Timing(Settings):
-    """When the failures on record came, `within` so long on the wear clock after a service."""
+    """Timing counts the failures on record `within` so long on the wear clock after a service."""
 
     within: Span
     failures: tuple[Count, Count, Count, Count]
-    """Those in the first tenth of that time, and in each third of the rest."""
+    """The failures in the first tenth of `within`, and in each third of the rest."""
 
 
 class Logged(Settings):
-    """The jobs on record `over` a stretch of all time, on all of the station's machines."""
+    """The log counts the jobs `over` a stretch of all time, on all of the station's machines."""
 
     failures: Count
     services: Count
@@ -279,7 +300,7 @@ Assets = Annotated[tuple[Name, ...], Field(max_length=limits.MACHINES), LISTED]
 
 
 class Component(Settings):
-    """What wears and gets jobs, on each machine of a station."""
+    """A component is what wears and gets jobs, on each machine of a station."""
 
     name: Name
     asset: Assets | None = None
@@ -293,11 +314,12 @@ class Component(Settings):
 
     @property
     def is_fitted(self) -> bool:
-        """Whether its life comes from records, which say nothing of ages that they never saw."""
+        """Whether the life comes from records, which say nothing of ages that they never saw."""
         return bool(self.wear and (self.logged or self.wear.uncertainty))
 
     @model_validator(mode="after")
     def _can_be_repaired(self) -> Self:
+        """Refuse a component that wears and has no `corrective` job."""
         if self.wear and not self.corrective:
             raise ValueError("a component that wears needs a repair. Add `corrective: {time: ...}`")
         return self
@@ -307,7 +329,7 @@ COMPONENT_KEYS = tuple(key for key in Component.model_fields if key not in ("nam
 
 
 class Station(Settings):
-    """A station and the buffer after it."""
+    """A station is a place in the flow, with its machines and the buffer after it."""
 
     name: Name
     asset: Assets | None = None
@@ -331,20 +353,23 @@ class Station(Settings):
     setup: Setup | None = None
 
     def setup_time(self, before: str, after: str) -> float:
-        """Between parts of these two models."""
+        """Return the set-up time from a part of the model `before` to one of the model `after`."""
+        if before == after:
+            return 0.0
         if isinstance(self.setup, dict):
-            return self.setup.get(before, {}).get(after, 0.0) * (before != after)
-        return (self.setup or 0.0) * (before != after)
+            return self.setup.get(before, {}).get(after, 0.0)
+        return self.setup or 0.0
 
     @property
     def fitted(self) -> tuple[Component, ...]:
-        """The components of each machine. A station that lists none is its own."""
-        own = {key: getattr(self, key) for key in COMPONENT_KEYS}
-        return self.components or (Component.model_construct(name=self.name, **own),)
+        """The components on each of the station's machines. If it lists none, it is itself one."""
+        fields = {key: getattr(self, key) for key in COMPONENT_KEYS}
+        return self.components or (Component.model_construct(name=self.name, **fields),)
 
     @model_validator(mode="before")
     @classmethod
     def _split_random_time(cls, value: Any) -> Any:
+        """Turn a random `time` into its mean, and a `task_time` of mean 1 that multiplies it."""
         time = value.get("time") if isinstance(value, Mapping) else None
         if not isinstance(time, Mapping) or not isinstance(time.get("dist"), str):
             return value
@@ -364,6 +389,7 @@ class Station(Settings):
     @field_validator("task_time", mode="before")
     @classmethod
     def _default_mean(cls, value: Any) -> Any:
+        """Give `task_time` a mean of 1 if its distribution takes a mean and none is stated."""
         if isinstance(value, Mapping) and "mean" in PARAMETERS.get(str(value.get("dist")), ()):
             return {"mean": 1.0, **value}
         return value
@@ -371,6 +397,7 @@ class Station(Settings):
     @field_validator("task_time")
     @classmethod
     def _has_mean_one(cls, value: Distribution) -> Distribution:
+        """Refuse a `task_time` whose mean is not 1."""
         if not math.isclose(value.expected, 1, rel_tol=1e-6):
             raise ValueError(
                 f"multiplies each operation's time, so its mean must be 1 (found "
@@ -379,12 +406,14 @@ class Station(Settings):
         return value
 
     @model_validator(mode="after")
-    def _can_be_repaired(self) -> Self:
+    def _keys_agree(self) -> Self:
+        """Refuse wear with no repair, a component's keys beside `components`, or miscounted ids."""
         if self.wear and not self.corrective:
             raise ValueError("a station that wears needs a repair. Add `corrective: {time: ...}`")
-        if self.components and (own := [key for key in COMPONENT_KEYS if getattr(self, key)]):
-            raise ValueError(f"has both components and {own[0]}. Move {own[0]} into a component")
-        for assets in (self.asset, *(one.asset for one in self.components)):
+        for key in COMPONENT_KEYS:
+            if self.components and getattr(self, key):
+                raise ValueError(f"has both components and {key}. Move {key} into a component")
+        for assets in (self.asset, *(component.asset for component in self.components)):
             if len(assets or ()) not in (0, 1, self.machines):
                 raise ValueError(
                     f"asset: give one id, or one for each of {self.machines} machine(s)"
@@ -393,6 +422,7 @@ class Station(Settings):
 
 
 def _with_mean_one(time: Distribution) -> Distribution:
+    """Return a random time scaled to a mean of 1. Raise ValueError for one in whole numbers."""
     if time.dist in ("integers", "geometric"):
         raise ValueError(
             f"time cannot be {time.dist}: an operation takes `time` multiplied by `task_time`, "

@@ -20,10 +20,13 @@ MAIN = 0
 
 @dataclass(frozen=True)
 class Tree:
-    """Stations are numbered from 0, and each comes before the one that it supplies."""
+    """A Tree says which station supplies which.
+
+    Stations are numbered from 0, and each comes before the one that it supplies.
+    """
 
     next: tuple[int, ...]
-    """The station that each one's buffer supplies, or NONE at the exit."""
+    """The station that each station's buffer supplies, or NONE at the exit."""
 
     @cached_property
     def branch(self) -> tuple[int, ...]:
@@ -43,26 +46,30 @@ class Tree:
         return any(self.branch)
 
     def inputs(self, s: int) -> list[int]:
-        """The stations that supply station s, with that on its own branch first."""
-        own = (other for other in range(s) if self.next[other] == s)
-        return sorted(own, key=self.branch.__getitem__)
+        """Return the stations that supply station s, with that on its own branch first."""
+        suppliers = (earlier for earlier in range(s) if self.next[earlier] == s)
+        return sorted(suppliers, key=self.branch.__getitem__)
 
     def stations_on(self, branch: int) -> list[int]:
-        return [s for s, own in enumerate(self.branch) if own == branch]
+        """Return the stations on a branch, in the order of the flow."""
+        return [s for s, its_branch in enumerate(self.branch) if its_branch == branch]
 
     def way_from(self, s: int) -> list[int]:
-        """Station s, and those through which its parts go on to the exit."""
+        """Return station s, and the stations through which its parts go on to the exit."""
         way = [s]
         while self.next[way[-1]] != NONE:
             way.append(self.next[way[-1]])
         return way
 
     def arrival(self, s: int, branch: int) -> int | None:
-        """The first station on a branch that the parts of station s reach, if they reach one."""
-        return next((one for one in self.way_from(s) if self.branch[one] == branch), None)
+        """Return the first station on a branch that the parts of station s reach, or None."""
+        return next((later for later in self.way_from(s) if self.branch[later] == branch), None)
 
     def steps(self) -> Array:
-        """[S, S] the buffers between two stations: negative if the second is upstream."""
+        """Return the number of buffers between any two stations, as [stations, stations].
+
+        An entry is negative if the second station is upstream of the first.
+        """
         reaches = np.eye(len(self.next), dtype=int)
         for s in reversed(range(len(self.next) - 1)):
             reaches[s] += reaches[self.next[s]]
@@ -72,12 +79,15 @@ class Tree:
 
 
 def tree_of(line: Line) -> Tree:
+    """Return the line's tree. A station without `feeds` supplies the next one in the list."""
     number = {station.name: s for s, station in enumerate(line.stations)}
-    supplied = (number.get(one.feeds or "", s) for s, one in enumerate(line.stations[:-1], 1))
+    supplied = [
+        number.get(station.feeds or "", s + 1) for s, station in enumerate(line.stations[:-1])
+    ]
     return Tree((*supplied, NONE))
 
 
 def never_bypassed(line: Line) -> tuple[bool, ...]:
-    """For each station, whether every part must visit it: to be joined, or to be tested."""
+    """Return whether every part must visit each station, to be joined or to be tested."""
     supplies = Counter(tree_of(line).next)
-    return tuple(supplies[s] > 1 or bool(one.rework) for s, one in enumerate(line.stations))
+    return tuple(supplies[s] > 1 or bool(station.rework) for s, station in enumerate(line.stations))

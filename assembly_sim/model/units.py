@@ -26,30 +26,30 @@ KNOWN_UNITS = ", ".join(SECONDS)
 
 
 def unit_of(text: str) -> str | None:
-    """The key in SECONDS for a spelling such as `Hours` or `[min]`, if it is one."""
+    """Return the key in `SECONDS` for a spelling such as `Hours` or `[min]`, or None."""
     return _UNITS.get(text.strip(" ()[].").casefold())
 
 
 def conversion(source: str | None, target: str | None) -> float:
-    """What turns a time in `source` into one in `target`; 1 if either is not a known unit."""
+    """Return the factor from the unit `source` to the unit `target`, or 1 if either is unknown."""
     old, new = unit_of(source or ""), unit_of(target or "")
     return SECONDS[old] / SECONDS[new] if old and new else 1.0
 
 
 def stated_time(text: str, time_unit: str) -> float | None:
-    """A time such as `58 s` or `1 h 30 min` in `time_unit`; None if the text states no unit.
+    """Return a time such as `58 s` or `1 h 30 min` in `time_unit`, or None if it has no unit.
 
-    Raises ValueError if either unit is unknown.
+    Raise ValueError if either unit is unknown.
     """
     text = " ".join(text.casefold().split())
     if len(text) > 60 or not re.fullmatch(f"(?:{_TERM})+", text) or re.fullmatch(r"[\d.e]+", text):
         return None
     terms = re.findall(_TERM, text)
-    if strays := [word for _, word in terms if not unit_of(word)]:
-        raise ValueError(f"unknown unit {strays[0]!r}. Choose from: {KNOWN_UNITS}")
-    if not (own := unit_of(time_unit)):
+    if unknown := [word for _, word in terms if not unit_of(word)]:
+        raise ValueError(f"unknown unit {unknown[0]!r}. Choose from: {KNOWN_UNITS}")
+    if not (line_unit := unit_of(time_unit)):
         raise ValueError(
             f"{text!r} has a unit, but the line's own, {time_unit!r:.40}, is unknown. Give a bare "
             f"number, or make time_unit one of: {KNOWN_UNITS}"
         )
-    return sum(float(size) * SECONDS[_UNITS[word]] for size, word in terms) / SECONDS[own]
+    return sum(float(size) * SECONDS[_UNITS[word]] for size, word in terms) / SECONDS[line_unit]

@@ -6,7 +6,7 @@ import numpy as np
 
 
 class Variant(NamedTuple):
-    """A way to take work off a station."""
+    """A Variant is a way to take work off a station."""
 
     name: str
     weight: float
@@ -14,11 +14,13 @@ class Variant(NamedTuple):
     move_penalty: float
     """The share of the cycle time that a move must save."""
     before: int = 5
-    """With `after`, how many stations on either side may share its work."""
+    """How many stations before the lightened one may share its work."""
     after: int = 5
+    """How many stations after the lightened one may share its work."""
 
     @property
     def empties(self) -> bool:
+        """Whether the variant is a cover, which takes all the work off its station."""
         return self.weight == np.inf
 
 

@@ -9,23 +9,23 @@ from assembly_sim.model.parameters import ComponentParameters, FaultParameters, 
 from assembly_sim.model.records import Array
 
 FASTEST = 1000.0
-"""Ageing multiplies the wear rate by no more than this, so that time always moves on."""
+"""The most by which ageing multiplies the wear rate, so that time always moves on."""
 
 
 def hazard(parameters: ComponentParameters | LifeParameters, age: float) -> float:
-    """The Weibull cumulative hazard."""
+    """Return a Weibull component's cumulative hazard at this age."""
     return (age / parameters.scale) ** parameters.shape
 
 
 def worn_share(parameters: ComponentParameters | LifeParameters, level: int, age: float) -> float:
-    """x: 0 when new, 1 when failed."""
+    """Return how worn a component is, from 0 when new to 1 when failed. The docs call it x."""
     if parameters.weibull and level < parameters.levels:
         return -math.expm1(-hazard(parameters, age))
     return level / parameters.levels
 
 
 def level_at_age(parameters: ComponentParameters, age: float) -> int:
-    """The level of a Weibull component that has not failed."""
+    """Return the level at this age of a Weibull component that has not failed."""
     return min(parameters.levels - 1, int(worn_share(parameters, 0, age) * parameters.levels))
 
 
@@ -43,17 +43,20 @@ def fault_left(fault: FaultParameters, time: float) -> float:
 
 
 def stay_at(parameters: ComponentParameters | LifeParameters, level: int) -> float:
-    """The mean time at a Markov level, before ageing."""
+    """Return a component's mean time at a Markov level, before ageing."""
     return parameters.stays[level] if parameters.uneven else parameters.life / parameters.levels
 
 
 def stays_of(components: Array) -> Array:
-    """[components, most levels] the same for each of an array of them; 1 where nothing wears."""
+    """Return each component's mean time at each level, before ageing, as [components, levels].
+
+    The time is 1 for a component that does not wear.
+    """
     even = np.where(components["wears"], components["life"] / components["levels"], 1)
     levels = np.arange(components["levels"].max()).clip(max=FINE_LEVELS)
     return np.where(components["uneven"][:, None], components["stays"][:, levels], even[:, None])
 
 
 def aged_rate(parameters: ComponentParameters, services: int) -> float:
-    """How many times faster it wears after so many services."""
+    """Return how many times faster than new a component wears after so many services."""
     return math.exp(min(math.log(FASTEST), services * math.log(parameters.aging)))
