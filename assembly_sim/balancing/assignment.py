@@ -10,18 +10,19 @@ from assembly_sim.model.spec import Line
 
 @dataclass(frozen=True)
 class Assignment:
-    """One model's balance. Tasks are in an order that respects precedence."""
+    """An Assignment is one model's balance. Its tasks are in an order that respects precedence."""
 
     homes: dict[str, str]
     times: dict[str, float]
     loads: dict[str, float]
-    """On each of a station's machines."""
+    """The work on each machine of a station, by the station's name."""
     proven: bool
+    """Whether it is proven that no balance has a shorter cycle time."""
     machines: dict[str, int]
 
     @property
     def cycle_time(self) -> float:
-        """The largest load."""
+        """The largest load on any machine."""
         return max(self.loads.values())
 
     @property
@@ -30,19 +31,20 @@ class Assignment:
         return sum(self.times.values()) / (self.cycle_time * sum(self.machines.values()))
 
     def tasks_at(self, station: str) -> list[str]:
-        """A station's tasks, in an order in which they can be done."""
+        """Return a station's tasks, in an order in which they can be done."""
         return [task for task, home in self.homes.items() if home == station]
 
 
 def assign(line: Line, model: str, effort: float) -> Assignment:
-    """The best balance found that keeps the homes and eligible stretches which the line states."""
-    graph, names = graph_of(line, model), [station.name for station in line.stations]
+    """Return a model's best balance found that keeps the stated homes and eligible stations."""
+    graph = graph_of(line, model)
+    names = [station.name for station in line.stations]
     places, proven = balanced(graph, effort)
     homes = {task: names[home] for task, home in zip(graph.names, places, strict=True)}
     times = dict(zip(graph.names, graph.times, strict=True))
-    sums = (math.fsum(times[task] for task in homes if homes[task] == name) for name in names)
-    shared = zip(names, sums, graph.machines, strict=True)
-    loads = {
-        name: float(f"{work / count:.12g}") for name, work, count in shared
-    }  # 0.1 + 0.2 is 0.3
-    return Assignment(homes, times, loads, proven, dict(zip(names, graph.machines, strict=True)))
+    machines = dict(zip(names, graph.machines, strict=True))
+    loads = {}
+    for name, count in machines.items():
+        work = math.fsum(times[task] for task in homes if homes[task] == name)
+        loads[name] = float(f"{work / count:.12g}")  # so that 0.1 + 0.2 is 0.3
+    return Assignment(homes, times, loads, proven, machines)

@@ -1,14 +1,19 @@
-"""Gives one model's tasks to stations so that the cycle time is as short as possible."""
+"""Give one model's tasks to stations so that the cycle time is as short as possible.
+
+This is the simple assembly line balancing problem of type 2 (Scholl, 1999), with parallel machines
+and bounds on each task's station. Times are made whole numbers, and a beam search bisects on the
+cycle time. If its plan misses the lower bound, CP-SAT seeks a better one or a proof that there is
+none. Last, local moves even out the loads.
+"""
 
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
-from assembly_sim.balancing.packing import Packer, Puzzle
+from assembly_sim.balancing.packing import Instance, Packer
 from assembly_sim.model.graph import TaskGraph
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.errors import InputError
@@ -18,10 +23,12 @@ MOST_SCALE = 27_720  # which every number of machines up to 12 divides
 SEARCH_STEPS = 600_000  # of the beam search, per unit of effort
 SOLVER_TIME = 0.5  # CP-SAT's deterministic seconds, per unit of effort
 SOLVER_CHOICES = 2_000  # the most (task, station) pairs worth giving CP-SAT, per unit of effort
+BEAMS = ((1, 4), (1, 40), (4, 40), (16, 60), (64, 100), (256, 200), (1024, 400))
+"""The `width` and `tries` of each pass of the beam search. The first runs whatever the budget."""
 
 
 class Balance(NamedTuple):
-    """Each task's station, the largest load, and whether no plan has a smaller one."""
+    """A Balance holds each task's station, the largest load, and whether that is proven least."""
 
     stations: tuple[int, ...]
     cycle_time: float
@@ -37,42 +44,49 @@ def balance(
     effort: float = 1.0,
     machines: Sequence[int] | None = None,
 ) -> Balance:
-    """The best plan found within `effort`, of which one unit is a few seconds at most.
+    """Return the best plan found within `effort`, of which one unit is a few seconds at most.
 
     Tasks and stations count from 0. Arc (i, j) puts i no later than j; `first` and `last` bound
     each task's station. A station's `machines` share its load. The answer repeats, and does not
     depend on the unit of time. Raises InputError if the bounds leave no plan.
     """
-    whole, exact = _whole_times([float(time) for time in times])
+    whole_times, exact = _whole_times([float(time) for time in times])
     machines = [int(count) for count in machines or [1] * stations]
+    # Scaled so that a task's time divides evenly among the machines of any station.
     scale = min(math.lcm(*machines), MOST_SCALE)
-    whole, exact = [time * scale for time in whole], exact and scale == math.lcm(*machines)
-    puzzle = Puzzle(
-        whole,
+    whole_times = [time * scale for time in whole_times]
+    exact = exact and scale == math.lcm(*machines)
+    instance = Instance(
+        whole_times,
         sorted({(int(earlier), int(later)) for earlier, later in arcs}),
         int(stations),
-        [0] * len(whole) if first is None else [int(station) for station in first],
-        [int(stations) - 1] * len(whole) if last is None else [int(station) for station in last],
+        [0] * len(whole_times) if first is None else [int(station) for station in first],
+        [int(stations) - 1] * len(whole_times)
+        if last is None
+        else [int(station) for station in last],
         machines,
     )
-    if any(early > late for early, late in zip(puzzle.earliest, puzzle.latest, strict=True)):
+    if any(early > late for early, late in zip(instance.earliest, instance.latest, strict=True)):
         raise InputError(
             "no plan keeps both the precedence and the stations that tasks are tied to"
         )
     code = source_digest("balancing/*.py")
-    key = [code, whole, puzzle.arcs, machines, puzzle.first, puzzle.last, float(effort)]
-    plan, proven = cached("balance", key, lambda: _solve(puzzle, effort))
+    key = [code, whole_times, instance.arcs, machines, instance.first, instance.last, float(effort)]
+    plan, proven = cached("balance", key, lambda: _solve(instance, effort))
     cycle_time = max(
         math.fsum(time for time, home in zip(times, plan, strict=True) if home == station)
         / machines[station]
         for station in range(stations)
     )
-    forced = puzzle.earliest == puzzle.latest or cycle_time == max(times) / max(machines)
+    forced = instance.earliest == instance.latest or cycle_time == max(times) / max(machines)
     return Balance(tuple(plan), cycle_time, bool((proven and exact) or forced))
 
 
 def _whole_times(times: list[float]) -> tuple[list[int], bool]:
-    """Times in their largest common unit, and whether they have one. If not, they are rounded."""
+    """Return the times as whole numbers of their largest common unit, and whether that is exact.
+
+    Times that have no such unit are rounded, though never down to 0.
+    """
     longest = max(times, default=0.0) or 1.0
     ratios = [time / longest for time in times]
     units = math.lcm(*(Fraction(r).limit_denominator(RESOLUTION).denominator for r in ratios))
@@ -81,59 +95,76 @@ def _whole_times(times: list[float]) -> tuple[list[int], bool]:
     return [max(round(round(ratio * units, 4)), int(ratio > 0)) for ratio in ratios], exact
 
 
-def _solve(puzzle: Puzzle, effort: float) -> tuple[list[int], bool]:
-    if not any(puzzle.times) or puzzle.earliest == puzzle.latest:
-        return puzzle.earliest, True
-    bound = _lower_bound(puzzle)
-    plan = _search(puzzle, bound, SEARCH_STEPS * effort)
-    proven = max(puzzle.loads(plan)) == bound
+def _solve(instance: Instance, effort: float) -> tuple[list[int], bool]:
+    """Return each task's station in the best plan found, and whether it is proven optimal."""
+    if not any(instance.times) or instance.earliest == instance.latest:
+        return instance.earliest, True
+    bound = _lower_bound(instance)
+    plan = _beam_search(instance, bound, SEARCH_STEPS * effort)
+    proven = max(instance.loads(plan)) == bound
     if not proven:
-        plan, proven = _improve(puzzle, plan, bound, effort)
-    return _variance_reduced(puzzle, plan), proven
+        plan, proven = _improve_with_solver(instance, plan, bound, effort)
+    return _even_out(instance, plan), proven
 
 
-def _lower_bound(puzzle: Puzzle) -> int:
-    """No plan has a shorter cycle time."""
-    longest, count, machines = sorted(puzzle.times, reverse=True), puzzle.stations, puzzle.machines
+def _lower_bound(instance: Instance) -> int:
+    """Return a cycle time below which there is no plan."""
+    descending = sorted(instance.times, reverse=True)
+    count = instance.stations
+    machines = instance.machines
+    mean_load = -(-sum(descending) // sum(machines))  # rounded up
     # Of the k * count + 1 longest tasks, some station has k + 1.
     crowded = (
-        sum(longest[k * count - k : k * count + 1]) // max(machines)
-        for k in range((len(longest) - 1) // count + 1)
+        sum(descending[k * count - k : k * count + 1]) // max(machines)
+        for k in range((len(descending) - 1) // count + 1)
     )
     pinned = [0] * count
-    for time, early, late in zip(puzzle.times, puzzle.earliest, puzzle.latest, strict=True):
-        pinned[early] += time // machines[early] * (early == late)
-    low, high = max(-(-sum(longest) // sum(machines)), *crowded, *pinned), sum(longest)
+    for time, early, late in zip(instance.times, instance.earliest, instance.latest, strict=True):
+        if early == late:
+            pinned[early] += time // machines[early]
+    # Bisect for the least cycle time that leaves every task a station.
+    low = max(mean_load, *crowded, *pinned)
+    high = sum(descending)
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if all(puzzle.windows(middle)) else (middle + 1, high)
+        if all(instance.windows(middle)):
+            high = middle
+        else:
+            low = middle + 1
     return low
 
 
-def _search(puzzle: Puzzle, bound: int, budget: float) -> list[int]:
-    """Bisects on the cycle time with ever wider beams, from both ends of the line."""
-    forward, backward = Packer(puzzle), Packer(puzzle.mirror)
-    best = puzzle.earliest
-    for width, tries in ((1, 4), (1, 40), (4, 40), (16, 60), (64, 100), (256, 200), (1024, 400)):
-        low, high = bound, max(puzzle.loads(best))
-        while low < high and (tries == 4 or forward.steps + backward.steps < budget):
+def _beam_search(instance: Instance, bound: int, budget: float) -> list[int]:
+    """Return the best plan found in about `budget` steps, given a lower `bound` on its cycle.
+
+    It bisects on the cycle time with ever wider beams, from both ends of the line.
+    """
+    forward, backward = Packer(instance), Packer(instance.mirror)
+    best = instance.earliest
+    for width, tries in BEAMS:
+        is_first_pass = (width, tries) == BEAMS[0]
+        low, high = bound, max(instance.loads(best))
+        while low < high and (is_first_pass or forward.steps + backward.steps < budget):
             cycle = (low + high) // 2
             plan = forward.pack(cycle, width, tries)
             if plan is None and (mirrored := backward.pack(cycle, width, tries)):
-                plan = puzzle.flip(mirrored)
+                plan = instance.flip(mirrored)
             if plan is None:
                 low = cycle + 1
             else:
-                best, high = plan, max(puzzle.loads(plan))
-        if width >= 16 and len(puzzle.times) <= 40:  # CP-SAT settles these sooner
+                best = plan
+                high = max(instance.loads(plan))
+        if width >= 16 and len(instance.times) <= 40:  # CP-SAT settles these sooner
             break
     return best
 
 
-def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tuple[list[int], bool]:
-    """Asks CP-SAT for a shorter cycle time than the plan's, or for proof that there is none."""
-    limit = max(puzzle.loads(plan)) - 1
-    windows = puzzle.windows(limit)
+def _improve_with_solver(
+    instance: Instance, plan: list[int], bound: int, effort: float
+) -> tuple[list[int], bool]:
+    """Ask CP-SAT for a shorter cycle time. Return the best plan, and whether it is optimal."""
+    limit = max(instance.loads(plan)) - 1
+    windows = instance.windows(limit)
     if sum(map(len, windows)) > SOLVER_CHOICES * effort:
         return plan, False
     from ortools.sat.python import cp_model
@@ -145,11 +176,15 @@ def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tupl
     for home, choices in zip(homes, at, strict=True):
         model.add_exactly_one(choices.values())
         model.add(home == sum(station * chosen for station, chosen in choices.items()))
-    for earlier, later in puzzle.arcs:
+    for earlier, later in instance.arcs:
         model.add(homes[earlier] <= homes[later])
-    spare = limit * sum(puzzle.machines) - sum(puzzle.times)
-    for station, count in enumerate(puzzle.machines):
-        load = sum(t * on[station] for t, on in zip(puzzle.times, at, strict=True) if station in on)
+    spare = limit * sum(instance.machines) - sum(instance.times)
+    for station, count in enumerate(instance.machines):
+        load = sum(
+            time * choices[station]
+            for time, choices in zip(instance.times, at, strict=True)
+            if station in choices
+        )
         model.add(load <= cycle * count)
         model.add(load >= limit * count - spare)
     model.minimize(cycle)
@@ -158,6 +193,7 @@ def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tupl
     solver.parameters.linearization_level = 0
     solver.parameters.max_deterministic_time = SOLVER_TIME * effort
     solver.parameters.catch_sigint_signal = False  # it would pass a search cut short as its answer
+    # The solver runs in a thread of its own, so that Ctrl-C still reaches this one.
     with ThreadPoolExecutor(1) as pool:
         try:
             status = pool.submit(solver.solve, model).result()
@@ -168,87 +204,107 @@ def _improve(puzzle: Puzzle, plan: list[int], bound: int, effort: float) -> tupl
     return plan, status in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
-def _variance_reduced(puzzle: Puzzle, plan: list[int]) -> list[int]:
-    """Shifts and swaps tasks while that evens the loads. The largest load never grows."""
+def _even_out(instance: Instance, plan: list[int]) -> list[int]:
+    """Return the plan with its loads evened by shifts and swaps. The largest never grows."""
     plan = list(plan)
-    for _ in range(20 * puzzle.stations):
-        if not (_shift_tasks(puzzle, plan) or _swap_tasks(puzzle, plan) or _fill_gap(puzzle, plan)):
+    for _ in range(20 * instance.stations):
+        if not (
+            _shift_tasks(instance, plan) or _swap_tasks(instance, plan) or _fill_gap(instance, plan)
+        ):
             break
     return plan
 
 
-def _reach(puzzle: Puzzle, plan: list[int], task: int) -> range:
-    """The stations to which a task can go while all others stay."""
-    first = max([puzzle.earliest[task], *(plan[other] for other in puzzle.before[task])])
-    last = min([puzzle.latest[task], *(plan[other] for other in puzzle.mirror.before[task])])
+def _open_stations(instance: Instance, plan: list[int], task: int) -> range:
+    """Return the stations to which a task can go while all other tasks stay."""
+    predecessors = instance.before[task]
+    successors = instance.mirror.before[task]
+    first = max([instance.earliest[task], *(plan[earlier] for earlier in predecessors)])
+    last = min([instance.latest[task], *(plan[later] for later in successors)])
     return range(first, last + 1)
 
 
-def _shift_tasks(puzzle: Puzzle, plan: list[int]) -> bool:
-    loads, changed = puzzle.loads(plan), False
-    for task in puzzle.order[::-1] + puzzle.order:
-        share, source = partial(puzzle.share, task), plan[task]
-        load, target = min((loads[s] + share(s), s) for s in _reach(puzzle, plan, task))
+def _shift_tasks(instance: Instance, plan: list[int]) -> bool:
+    """Move tasks, in place, to stations that stay lighter, and return whether any work moved."""
+    loads = instance.loads(plan)
+    changed = False
+    for task in instance.order[::-1] + instance.order:
+        source = plan[task]
+        stations = _open_stations(instance, plan, task)
+        load, target = min((loads[s] + instance.share(task, s), s) for s in stations)
         if load < loads[source]:
-            plan[task], changed = target, changed or share(source) > 0
-            loads[source] -= share(source)
+            relief = instance.share(task, source)
+            plan[task] = target
+            loads[source] -= relief
             loads[target] = load
+            changed = changed or relief > 0
     return changed
 
 
-def _swap_tasks(puzzle: Puzzle, plan: list[int]) -> bool:
+def _swap_tasks(instance: Instance, plan: list[int]) -> bool:
+    """Swap pairs of tasks, in place, where that evens two loads, and return whether any did."""
     if len(plan) > 300:  # pairs are many, and so many tasks even out by shifts alone
         return False
-    loads, times, changed = puzzle.loads(plan), puzzle.times, False
-    for long, short in combinations(sorted(range(len(plan)), key=lambda task: -times[task]), 2):
-        source, target, gain = plan[long], plan[short], times[long] - times[short]
-        if 0 < gain < (loads[source] - loads[target]) * puzzle.machines[target]:
+    loads = instance.loads(plan)
+    times = instance.times
+    changed = False
+    longest_first = sorted(range(len(plan)), key=lambda task: -times[task])
+    for long, short in combinations(longest_first, 2):
+        source, target = plan[long], plan[short]
+        gain = times[long] - times[short]
+        if 0 < gain < (loads[source] - loads[target]) * instance.machines[target]:
             plan[long], plan[short] = target, source
-            if target in _reach(puzzle, plan, long) and source in _reach(puzzle, plan, short):
-                loads[source] -= gain // puzzle.machines[source]
-                loads[target] += gain // puzzle.machines[target]
+            long_fits = target in _open_stations(instance, plan, long)
+            if long_fits and source in _open_stations(instance, plan, short):
+                loads[source] -= gain // instance.machines[source]
+                loads[target] += gain // instance.machines[target]
                 changed = True
             else:
                 plan[long], plan[short] = source, target
     return changed
 
 
-def _fill_gap(puzzle: Puzzle, plan: list[int]) -> bool:
-    """Splits a station's tasks in two, and slides the stations between it and an empty one."""
-    loads = puzzle.loads(plan)
-    for gap in (station for station, load in enumerate(loads) if not load):
-        for source in sorted(range(puzzle.stations), key=lambda station: -loads[station]):
+def _fill_gap(instance: Instance, plan: list[int]) -> bool:
+    """Put an empty station to use, in place, and return whether that was possible.
+
+    One station's tasks are split in two, and the tasks between it and the empty one slide along.
+    """
+    loads = instance.loads(plan)
+    gaps = [station for station, load in enumerate(loads) if not load]
+    for gap in gaps:
+        for source in sorted(range(instance.stations), key=lambda station: -loads[station]):
             step = 1 if gap > source else -1
-            own = [task for task in puzzle.order[::-step] if plan[task] == source]
-            working = [task for task in own if puzzle.times[task]]
+            source_tasks = [task for task in instance.order[::-step] if plan[task] == source]
+            working = [task for task in source_tasks if instance.times[task]]
             if len(working) < 2:
                 continue
             between = range(source + step, gap, step)
-            moved = set(own[: own.index(working[0]) + 1])
+            moved = set(source_tasks[: source_tasks.index(working[0]) + 1])
             moved |= {task for task, station in enumerate(plan) if station in between}
-            slid = [home + step * (task in moved) for task, home in enumerate(plan)]
-            allowed = all(puzzle.earliest[i] <= slid[i] <= puzzle.latest[i] for i in moved)
-            if allowed and max(puzzle.loads(slid)) <= max(loads):
+            slid = [home + step if task in moved else home for task, home in enumerate(plan)]
+            allowed = all(instance.earliest[i] <= slid[i] <= instance.latest[i] for i in moved)
+            if allowed and max(instance.loads(slid)) <= max(loads):
                 plan[:] = slid
                 return True
     return False
 
 
 def home_of(graph: TaskGraph) -> tuple[int, ...]:
-    """Each task's home: the stated one, or else the balancer's."""
+    """Return each task's home station: the stated one, or else the balancer's."""
     return balanced(graph, 1.0)[0]
 
 
 def balanced(graph: TaskGraph, effort: float) -> tuple[tuple[int, ...], bool]:
-    """Each task's station, found branch by branch, and whether no balance is better."""
-    homes, proven = list(graph.first), True
+    """Return each task's station, found branch by branch, and whether no balance is better."""
+    homes = list(graph.first)
+    proven = True
     for tasks, stations, part in graph.by_branch():
         first, last = part.stretches_at_home()
+        plan: Sequence[int] = first
         if first != last:
-            found = balance(
-                part.times, part.arcs, len(stations), first, last, effort, part.machines
-            )
-            first, proven = list(found.stations), proven and found.proven
-        for t, s in zip(tasks, first, strict=True):
+            best = balance(part.times, part.arcs, len(stations), first, last, effort, part.machines)
+            plan = best.stations
+            proven = proven and best.proven
+        for t, s in zip(tasks, plan, strict=True):
             homes[t] = stations[s]
     return tuple(homes), proven

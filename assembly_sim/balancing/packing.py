@@ -10,14 +10,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 
 @dataclass(frozen=True)
-class Puzzle:
-    """One model's tasks with whole times. Stations count from 0; arc (i, j) puts i before j.
+class Instance:
+    """An Instance is a balancing problem: one model's tasks with whole times, and the stations.
 
-    A station's load is its work divided by its machines.
+    Stations count from 0, and arc (i, j) puts i before j. `first` and `last` bound each task's
+    station. A station's load is its work divided by its machines.
     """
 
     times: Sequence[int]
@@ -45,9 +47,9 @@ class Puzzle:
         """Each task's time plus that of all tasks which must come before it."""
         ancestors = [1 << task for task in range(len(self.times))]
         for task in self.order:
-            for other in self.before[task]:
-                ancestors[task] |= ancestors[other]
-        return [sum(self.times[task] for task in members(mask)) for mask in ancestors]
+            for predecessor in self.before[task]:
+                ancestors[task] |= ancestors[predecessor]
+        return [sum(self.times[task] for task in _tasks_in(mask)) for mask in ancestors]
 
     @cached_property
     def earliest(self) -> list[int]:
@@ -63,97 +65,114 @@ class Puzzle:
         return self.flip(self.mirror.earliest)
 
     @cached_property
-    def mirror(self) -> "Puzzle":
-        """The same puzzle with the flow reversed."""
+    def mirror(self) -> "Instance":
+        """The same instance with the flow reversed."""
         arcs = [(later, earlier) for earlier, later in self.arcs]
         ends = self.flip(self.last), self.flip(self.first)
-        return Puzzle(self.times, arcs, self.stations, *ends, self.machines[::-1])
+        return Instance(self.times, arcs, self.stations, *ends, self.machines[::-1])
 
     def flip(self, plan: Sequence[int]) -> list[int]:
-        """Stations counted from the other end."""
+        """Return the stations of a plan as counted from the other end of the line."""
         return [self.stations - 1 - station for station in plan]
 
     def loads(self, plan: Sequence[int]) -> list[int]:
-        """Of each station under `plan`, rounded up."""
+        """Return each station's load under a plan, rounded up."""
         work = [0] * self.stations
         for time, station in zip(self.times, plan, strict=True):
             work[station] += time
-        return [-(-own // count) for own, count in zip(work, self.machines, strict=True)]
+        return [-(-total // count) for total, count in zip(work, self.machines, strict=True)]
 
     def share(self, task: int, station: int) -> int:
-        """What a task adds to a station's load."""
+        """Return what a task adds to a station's load."""
         return self.times[task] // self.machines[station]
 
     def reached(self, cycle: int) -> list[int]:
-        """For each task, the first station by which it and all before it can be done."""
+        """Return the first station by which each task and all before it fit at this cycle time."""
         room = [cycle * count for count in accumulate(self.machines)]
         return [bisect_left(room, head) for head in self.heads]
 
     def windows(self, cycle: int) -> list[range]:
-        """The stations that each task can have in a plan of this cycle time."""
-        early, late = self.reached(cycle), self.flip(self.mirror.reached(cycle))
-        firsts, lasts = map(max, early, self.earliest), map(min, late, self.latest)
+        """Return the range of stations that each task can have in a plan of this cycle time."""
+        firsts = map(max, self.reached(cycle), self.earliest)
+        lasts = map(min, self.flip(self.mirror.reached(cycle)), self.latest)
         return [range(first, last + 1) for first, last in zip(firsts, lasts, strict=True)]
 
 
-def members(mask: int) -> Iterator[int]:
-    """The tasks in a set held as bits."""
+def _tasks_in(mask: int) -> Iterator[int]:
+    """Yield the tasks in a set that is held as bits."""
     while mask:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
         mask ^= lowest
 
 
-class _Partial(NamedTuple):
+class _PartialPlan(NamedTuple):
+    """A _PartialPlan has filled the first stations of the line, and is an entry of the beam."""
+
     work: int
     merit: float  # among equal work, prefer to have placed long tasks with many successors
     done: int  # tasks as bits
-    ready: list[int]
+    ready: list[int]  # the tasks left whose predecessors are all done
     history: tuple[int, ...]  # `done` after each station
 
 
 class Packer:
-    """Searches for plans of a given cycle time, from the first station on."""
+    """A Packer searches for plans of a given cycle time, from the first station on."""
 
-    def __init__(self, puzzle: Puzzle) -> None:
-        self.puzzle = puzzle
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
         self.steps = 0
-        self._needs = [sum(1 << other for other in before) for before in puzzle.before]
-        longest, total = max(puzzle.times), sum(puzzle.times)
+        self._needs = [sum(1 << task for task in before) for before in instance.before]
+        longest, total = max(instance.times), sum(instance.times)
         self._merits = [
             time / longest * (time / longest + tail / total)
-            for time, tail in zip(puzzle.times, puzzle.mirror.heads, strict=True)
+            for time, tail in zip(instance.times, instance.mirror.heads, strict=True)
         ]
 
     def pack(self, cycle: int, width: int, tries: int) -> list[int] | None:
-        """A plan, if one is found with `width` partial plans and `tries` loads from each."""
-        puzzle, windows = self.puzzle, self.puzzle.windows(cycle)
+        """Return each task's station in a plan of this cycle time, or None if none is found.
+
+        The beam keeps `width` partial plans, and tries `tries` loads of the next station for each.
+        """
+        instance = self.instance
+        windows = instance.windows(cycle)
         if not all(windows):
             return None
-        total = sum(puzzle.times)
-        beam = [_Partial(0, 0.0, 0, [i for i, needs in enumerate(self._needs) if not needs], ())]
-        for station in range(puzzle.stations):
+        total = sum(instance.times)
+        ready = [task for task, needs in enumerate(self._needs) if not needs]
+        beam = [_PartialPlan(work=0, merit=0.0, done=0, ready=ready, history=())]
+        for station in range(instance.stations):
             due = sum(1 << task for task, window in enumerate(windows) if window[-1] <= station)
-            least = total - cycle * sum(puzzle.machines[station + 1 :])
-            room = cycle * puzzle.machines[station]
-            found = {
-                filled.done: filled
-                for partial in beam
-                for filled in self._fillings(partial, station, room, due, tries)
-                if filled.work >= least and not due & ~filled.done
-            }
-            beam = sorted(found.values(), key=lambda one: one[:3], reverse=True)[:width]
+            least_work = total - cycle * sum(instance.machines[station + 1 :])
+            capacity = cycle * instance.machines[station]
+            candidates = {}
+            for partial in beam:
+                for filled in self._fillings(partial, station, capacity, due, tries):
+                    if filled.work >= least_work and not due & ~filled.done:
+                        candidates[filled.done] = filled
+            ranked = sorted(
+                candidates.values(), key=attrgetter("work", "merit", "done"), reverse=True
+            )
+            beam = ranked[:width]
             if not beam:
                 return None
+        # A task's station is the number of stations after which it was not yet done.
         history = beam[0].history
         return [sum(not done >> task & 1 for done in history) for task in range(len(windows))]
 
     def _fillings(
-        self, start: _Partial, station: int, capacity: int, due: int, tries: int
-    ) -> Iterator[_Partial]:
-        """Loads of one station to which no further task fits, depth first."""
-        times, needs, merits = self.puzzle.times, self._needs, self._merits
-        after, earliest = self.puzzle.mirror.before, self.puzzle.earliest
+        self, start: _PartialPlan, station: int, capacity: int, due: int, tries: int
+    ) -> Iterator[_PartialPlan]:
+        """Yield `start` extended by each load of the station to which no further task fits.
+
+        The search is depth first, and ends after `tries` leaves. It never passes over a task in the
+        bit set `due`, which no later station can take.
+        """
+        times = self.instance.times
+        after = self.instance.mirror.before
+        earliest = self.instance.earliest
+        needs = self._needs
+        merits = self._merits
         ready = sorted(start.ready, key=lambda task: (not due >> task & 1, -merits[task]))
         stack = [(capacity, start.merit, start.done, ready, 0)]
         while stack and tries:
@@ -162,12 +181,12 @@ class Packer:
             for index in range(position, len(ready)):
                 task = ready[index]
                 if times[task] <= room and earliest[task] <= station:
-                    if not due >> task & 1:
+                    if not due >> task & 1:  # come back later to try the load without this task
                         stack.append((room, merit, done, ready, index + 1))
                     done |= 1 << task
-                    freed = [other for other in after[task] if not needs[other] & ~done]
-                    urgent = [other for other in freed if due >> other & 1]
-                    rest = [other for other in freed if not due >> other & 1]
+                    freed = [later for later in after[task] if not needs[later] & ~done]
+                    urgent = [later for later in freed if due >> later & 1]
+                    rest = [later for later in freed if not due >> later & 1]
                     ready = ready[:index] + urgent + ready[index + 1 :] + rest
                     stack.append((room - times[task], merit + merits[task], done, ready, index))
                     break
@@ -175,4 +194,4 @@ class Packer:
                 tries -= 1
                 if not any(times[task] <= room and earliest[task] <= station for task in ready):
                     work = start.work + capacity - room
-                    yield _Partial(work, merit, done, ready, (*start.history, done))
+                    yield _PartialPlan(work, merit, done, ready, (*start.history, done))

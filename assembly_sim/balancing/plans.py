@@ -1,5 +1,6 @@
 """The plans on offer: home, best balance, and ways to cover or relieve each station.
 
+Each is found by simulated annealing, which evens the loads and charges for every task that moves.
 They depend on the tasks and the away factor alone, so other costs or lives need no new search.
 """
 
@@ -23,29 +24,33 @@ from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import SILENT, Progress
 
 TRIED = (*VARIANTS.values(), *(VARIANTS[EASE]._replace(weight=w) for w in (1.15, 1.25)))
-"""Where tasks are too coarse for the usual ease to move any, a firmer one takes its place."""
+"""The variants that are searched for, and then two firmer eases. Where tasks are too coarse for the
+plain ease to move any, a firmer one takes its place."""
 BALANCE_MOVE_PENALTY = 0.001
 WORTHWHILE = 0.01
 """The share of the cycle time that another balance must save to be offered."""
 SOURCES = ("balancing/*.py", "sim/core/annealing.py", "model/variants.py")
+"""The source files on which cached plans depend."""
 
 
 def planned_arrays(line: Line, progress: Progress = SILENT) -> LineArrays:
-    """The line's arrays, with its plans found first."""
-    graphs, factor = _graphs(line), line.reassignment.away_factor
-    return arrays_of(line, plans_of(graphs, len(line.stations), factor, progress))
+    """Find the line's plans, and return its arrays with them."""
+    graphs = _checked_graphs(line)
+    plans = plans_of(graphs, len(line.stations), line.reassignment.away_factor, progress)
+    return arrays_of(line, plans)
 
 
 def home_arrays(line: Line) -> LineArrays:
-    """The line's arrays with no plan on offer but home, which spares the search for the others."""
-    graphs, stations = _graphs(line), len(line.stations)
-    plans = _blank_plans(graphs, stations, len(VARIANTS))
+    """Return the line's arrays with home as the only plan, which spares the search for others."""
+    graphs = _checked_graphs(line)
+    plans = _blank_plans(graphs, len(line.stations), len(VARIANTS))
     for model, graph in enumerate(graphs):
         plans[..., model, : len(graph.times)] = home_of(graph)
     return arrays_of(line, plans)
 
 
-def _graphs(line: Line) -> list[TaskGraph]:
+def _checked_graphs(line: Line) -> list[TaskGraph]:
+    """Return each model's task graph, or raise InputError if the plans would be too large."""
     size = len(line.stations) * len(line.models) * len(line.tasks or line.stations)
     if size > limits.PLAN_ENTRIES:
         raise InputError(
@@ -56,6 +61,7 @@ def _graphs(line: Line) -> list[TaskGraph]:
 
 
 def _blank_plans(graphs: list[TaskGraph], stations: int, variants: int) -> Array:
+    """Return an array of -1, as [bases, 1 + variants, stations, models, tasks]."""
     longest = max(len(graph.times) for graph in graphs)
     return np.full((2, 1 + variants, stations, len(graphs), longest), -1, np.int16)
 
@@ -63,44 +69,55 @@ def _blank_plans(graphs: list[TaskGraph], stations: int, variants: int) -> Array
 def plans_of(
     graphs: list[TaskGraph], stations: int, away_factor: float, progress: Progress
 ) -> Array:
-    """Every model's plans, as `[base, variant, station, model, task] -> station`.
+    """Return each task's station in every plan, as [bases, variants, stations, models, tasks].
 
     The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
     variant that eligibility rules out.
     """
     plans = _blank_plans(graphs, stations, len(TRIED))
     for model, graph in enumerate(graphs):
-        stage = "Finding plans" + f" for model {model + 1} of {len(graphs)}" * (len(graphs) > 1)
+        stage = "Finding plans"
+        if len(graphs) > 1:
+            stage += f" for model {model + 1} of {len(graphs)}"
         for tasks, places, part in graph.by_branch():
             key = [astuple(part), away_factor, source_digest(*SOURCES)]
-            search = partial(_search, stage, part, len(places), away_factor, progress)
-            found = np.take(places, cached("plans", key, search))
-            plans[..., model, tasks] = found[:, :1, :1]  # other branches' variants leave them be
-            plans[:, :, np.c_[places], model, tasks] = found
+            search = partial(_branch_plans, stage, part, len(places), away_factor, progress)
+            branch_plans = np.take(places, cached("plans", key, search))
+            # The variants of stations on other branches leave these tasks at their base.
+            plans[..., model, tasks] = branch_plans[:, :1, :1]
+            plans[:, :, np.c_[places], model, tasks] = branch_plans
     for firmer in range(EASE + 1, 1 + len(TRIED)):
-        idle = (plans[:, EASE] == plans[:, NORMAL]).all(axis=(-1, -2))
-        plans[:, EASE][idle] = plans[:, firmer][idle]
+        moves_nothing = (plans[:, EASE] == plans[:, NORMAL]).all(axis=(-1, -2))
+        plans[:, EASE][moves_nothing] = plans[:, firmer][moves_nothing]
     return plans[:, : EASE + 1].copy()
 
 
-def _search(
-    stage: str, graph: TaskGraph, stations: int, factor: float, progress: Progress
+def _branch_plans(
+    stage: str, graph: TaskGraph, stations: int, away_factor: float, progress: Progress
 ) -> list[Any]:
-    """One model's plans, for each base that differs."""
+    """Return one model's plans on one branch, as nested lists [bases, variants, stations, tasks].
+
+    There is only one base if the best balance is home.
+    """
     progress.begin(stage)
-    planner = _Planner(graph, stations, factor)
+    planner = _Planner(graph, stations, away_factor)
     best = planner.best_balance()
     bases = [planner.home] if best is planner.home else [planner.home, best]
     progress.begin(stage, len(bases) * stations)
-    found = np.empty((len(bases), 1 + len(TRIED), stations, len(best)), int)
+    plans = np.empty((len(bases), 1 + len(TRIED), stations, len(best)), int)
     for done, ((number, base), s) in enumerate(product(enumerate(bases), range(stations)), 1):
-        found[number, :, s] = [base, *(planner.lighten(base, s, variant) for variant in TRIED)]
+        plans[number, :, s] = [base, *(planner.lighten(base, s, variant) for variant in TRIED)]
         progress.reach(done)
-    return found.tolist()
+    return plans.tolist()
 
 
 @dataclass
 class _Planner:
+    """A _Planner finds the best balance and the variants of one model's tasks on one branch.
+
+    `costs` [tasks, stations] is the load that a task puts on a station, in cycle times at home.
+    """
+
     graph: TaskGraph
     stations: int
     away_factor: float
@@ -119,28 +136,29 @@ class _Planner:
         self.neighbours = np.array([row + [-1] * (width - len(row)) for row in linked])
 
     def best_balance(self) -> Array:
+        """Return the best balance, whatever homes are stated, or `home` if that saves little."""
         if all(pin is None for pin in self.graph.pins) or (self.first == self.last).all():
             return self.home
         graph = self.graph
-        ends = graph.first, graph.last
         fresh = balance(
-            graph.times, graph.arcs, self.stations, *ends, machines=graph.machines
+            graph.times, graph.arcs, self.stations, graph.first, graph.last, machines=graph.machines
         ).stations
-        found = [
+        candidates = [
             self.search(self.costs, self.first, self.last, start, self.home, BALANCE_MOVE_PENALTY)
             for start in (self.home, np.array(fresh))
         ]
-        best = min(found, key=self.cycle)
+        best = min(candidates, key=self.cycle)
         return best if self.cycle(best) < (1 - WORTHWHILE) * self.cycle(self.home) else self.home
 
     def lighten(self, base: Array, station: int, variant: Variant) -> Array:
-        """The plan that takes work off one station and moves tasks only near it."""
+        """Return a plan that takes work off a station by moves near it, or `base` if none does."""
         low = max(0, station - variant.before)
         high = min(self.stations - 1, station + variant.after)
         near = (low <= base) & (base <= high)
         first = np.where(near, np.maximum(self.first, low), base)
         last = np.where(near, np.minimum(self.last, high), base)
-        start, here = base.copy(), base == station
+        start = base.copy()
+        here = base == station
         if variant.empties:
             if (first == last)[here].any() or self.graph.visited[station]:
                 return base
@@ -152,13 +170,21 @@ class _Planner:
         return plan if (plan[here] != station).any() else base
 
     def search(
-        self, costs: Array, first: Array, last: Array, start: Array, origin: Array, price: float
+        self,
+        costs: Array,
+        first: Array,
+        last: Array,
+        start: Array,
+        origin: Array,
+        move_penalty: float,
     ) -> Array:
+        """Return the plan `start` improved by annealing, with a penalty for moves from `origin`."""
         if (first == last).all():
             return start
         from assembly_sim.sim.core.annealing import anneal  # numba is slow to import
 
-        return anneal(costs, self.neighbours, first, last, start, origin, price)
+        return anneal(costs, self.neighbours, first, last, start, origin, move_penalty)
 
     def cycle(self, plan: Array) -> float:
+        """Return a plan's cycle time, as a multiple of that at home."""
         return float(np.bincount(plan, self.costs[np.arange(len(plan)), plan]).max())
