@@ -14,18 +14,19 @@ FOR_HYDRA_ONLY = "shared"
 
 
 class ConfigGroup(NamedTuple):
-    """A choice among the files of a folder."""
+    """A ConfigGroup is a choice among the files of a folder in `conf/`."""
 
     name: str
     default: str | None
 
     @property
     def options(self) -> list[str]:
+        """The sorted names of the group's YAML files, without their suffix."""
         return sorted(file.stem for file in (CONF / self.name).glob("*.yaml"))
 
 
 def parts_of(name: str, group: str = "") -> Iterator[Path | ConfigGroup]:
-    """What a config is made of, in the order of its `defaults`: later parts win."""
+    """Yield the files and groups of a config, in the order of its `defaults`: later parts win."""
     if name not in (options := ConfigGroup(group, None).options):
         raise InputError(f"unknown {group} {name!r}. {suggestion(name, options)}")
     file = CONF / group / f"{name}.yaml"
@@ -39,7 +40,7 @@ def parts_of(name: str, group: str = "") -> Iterator[Path | ConfigGroup]:
 
 
 def composed(name: str, chosen: Mapping[str, str | None], group: str = "") -> dict[str, Any]:
-    """The settings of a config, with the `chosen` option of each group; None leaves a group out."""
+    """Return a config's settings with the `chosen` option of each group. None leaves one out."""
     settings: dict[str, Any] = {}
     for part in parts_of(name, group):
         if isinstance(part, Path):
@@ -51,6 +52,7 @@ def composed(name: str, chosen: Mapping[str, str | None], group: str = "") -> di
 
 
 def merge(settings: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Write `changes` into `settings` in place, merging nested mappings key by key."""
     for key, value in changes.items():
         if isinstance(value, Mapping) and isinstance(settings.get(key), dict):
             merge(settings[key], value)

@@ -9,9 +9,13 @@ class InputError(ValueError):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `known`, or else lists them."""
+    """Return a sentence that offers the name in `known` nearest to `word`, or else lists them."""
     names = {name.casefold(): name for name in known}
     if nearest := difflib.get_close_matches(word[:100].casefold(), names, n=1):
         return f"Did you mean {names[nearest[0]]!r}?"
-    listed = ", ".join(list(names.values())[:16]) + (", ..." if len(names) > 16 else "")
-    return f"Choose from: {listed}" if names else "Remove it"
+    if not names:
+        return "Remove it"
+    listed = ", ".join(list(names.values())[:16])
+    if len(names) > 16:
+        listed += ", ..."
+    return f"Choose from: {listed}"

@@ -1,5 +1,6 @@
-"""A user's own module, with a `Network`, a `Learner` or both. Only a name that they give now is
-imported: a stored run only says which it needs.
+"""Load a user's own module, with a `Network`, a `Learner` or both.
+
+Only a name that the user gives now is imported. A stored run only says which module it needs.
 """
 
 import importlib
@@ -15,18 +16,17 @@ _LOADED: dict[str, ModuleType] = {}
 
 
 def label_of(name: str) -> str:
-    """A file is known by its name alone, so that it may move."""
+    """Return the label by which a run knows a plug-in. A file's is its stem, so it may move."""
     return Path(name).stem if name.endswith(".py") else name
 
 
 def load_plugin(name: str) -> None:
-    """From a `.py` file, or by the name of a module that can be imported. Raises InputError."""
+    """Import and register a plug-in, given a `.py` file or a module's name, or raise InputError."""
     try:
-        module = (
-            _from_file(Path(name).expanduser())
-            if name.endswith(".py")
-            else importlib.import_module(name)
-        )
+        if name.endswith(".py"):
+            module = _import_file(Path(name).expanduser())
+        else:
+            module = importlib.import_module(name)
     except Exception as error:  # the module is the user's, and may raise anything
         raise InputError(
             f"plugin: {name} cannot be imported ({type(error).__name__}: {str(error)[:200]}). "
@@ -37,7 +37,8 @@ def load_plugin(name: str) -> None:
     _LOADED[label_of(name)] = module
 
 
-def _from_file(path: Path) -> ModuleType:
+def _import_file(path: Path) -> ModuleType:
+    """Run a Python file as a module, and return that module."""
     spec = importlib.util.spec_from_file_location(f"assembly_sim_plugin_{path.stem}", path)
     assert spec and spec.loader
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
@@ -46,7 +47,10 @@ def _from_file(path: Path) -> ModuleType:
 
 
 def plugged_in(label: str | None, name: str) -> Any:
-    """The `Network` or `Learner` of a run's plug-in, or None. Raises InputError if not loaded."""
+    """Return the class `name` of the plug-in `label`, or None if there is no label or class.
+
+    Raise InputError if the plug-in has not been loaded.
+    """
     if label is None:
         return None
     if label not in _LOADED:

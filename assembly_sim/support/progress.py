@@ -2,13 +2,13 @@
 
 
 class Progress:
-    """Silent. The commands show a bar instead."""
+    """A Progress is told how work advances. This one is silent; the commands show a bar."""
 
     def begin(self, stage: str, total: float | None = None) -> None:
-        """A new stage, of `total` units of work if that is known."""
+        """Start a new stage, of `total` units of work if that is known."""
 
     def reach(self, done: float) -> None:
-        """`done` units of the stage are complete."""
+        """Report that `done` units of the current stage are complete."""
 
 
 SILENT = Progress()

@@ -13,19 +13,24 @@ from assembly_sim.support.screen import printable
 
 
 class _Bar(Progress):
-    """Where output goes to a file, a line for each stage and each tenth of it."""
+    """A _Bar shows progress as a bar or, in a file, as a line for each stage and each tenth."""
 
     def __init__(self, bar: bars.Progress) -> None:
-        self.bar, self.task, self.tenths = bar, bar.add_task("Starting", total=None), 0
+        self.bar = bar
+        self.task = bar.add_task("Starting", total=None)
+        self.tenths = 0
 
     def begin(self, stage: str, total: float | None = None) -> None:
+        """Start the bar anew. Outside a terminal, print the stage's name if it has changed."""
         repeated = self.bar.tasks[0].description == stage
         self.bar.remove_task(self.task)
-        self.task, self.tenths = self.bar.add_task(stage, total=total), 0
+        self.task = self.bar.add_task(stage, total=total)
+        self.tenths = 0
         if not (self.bar.console.is_terminal or repeated):
             self.bar.console.print(stage)
 
     def reach(self, done: float) -> None:
+        """Move the bar on. Outside a terminal, print a line when a new tenth is reached."""
         self.bar.update(self.task, completed=done)
         tenths = int(self.bar.tasks[0].percentage // 10)
         if tenths > self.tenths and not self.bar.console.is_terminal:
@@ -34,6 +39,8 @@ class _Bar(Progress):
 
 
 class _Notices(logging.Handler):
+    """This handler prints log messages on the bar's console, with control characters escaped."""
+
     def __init__(self, console: Console) -> None:
         super().__init__()
         self.console = console
@@ -48,7 +55,8 @@ def watching(shown: bool = True) -> Iterator[Progress]:
     if not shown:
         yield SILENT
         return
-    console, log = Console(stderr=True, highlight=False), logging.getLogger("assembly_sim")
+    console = Console(stderr=True, highlight=False)
+    log = logging.getLogger("assembly_sim")
     handler = _Notices(console)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -12,17 +12,17 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: object) -> str:
-    """With control characters spelled out, so that a name cannot steer the terminal."""
-    return _CONTROLS.sub(lambda found: f"\\x{ord(found[0]):02x}", str(text))
+    """Return text with control characters spelled out, so a name cannot steer the terminal."""
+    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", str(text))
 
 
 def say(*texts: object, error: bool = False) -> None:
-    """Print each on a line of its own."""
+    """Print each text on a line of its own, made `printable`; to standard error if `error`."""
     print(*map(printable, texts), sep="\n", file=sys.stderr if error else sys.stdout)
 
 
-class _Forgiving:
-    """A stream whose reader, such as `head`, may have had enough without stopping the work."""
+class _PipeTolerantStream:
+    """This stream lets the work go on after its reader, such as `head`, has closed the pipe."""
 
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
@@ -31,13 +31,14 @@ class _Forgiving:
         return getattr(self.stream, name)
 
     def write(self, text: str) -> int:
-        self._tolerating(self.stream.write, text)
+        self._call_ignoring_closed_pipe(self.stream.write, text)
         return len(text)
 
     def flush(self) -> None:
-        self._tolerating(self.stream.flush)
+        self._call_ignoring_closed_pipe(self.stream.flush)
 
-    def _tolerating(self, output: Callable[..., object], *arguments: str) -> None:
+    def _call_ignoring_closed_pipe(self, output: Callable[..., object], *arguments: str) -> None:
+        """Call `output`. If the pipe is closed, send all further output to the null device."""
         try:
             output(*arguments)
         except BrokenPipeError:
@@ -46,10 +47,10 @@ class _Forgiving:
 
 @contextmanager
 def forgiving_output() -> Iterator[None]:
-    """Neither a closed pipe nor a name that the console cannot show stops a command."""
+    """Keep a closed pipe, or a name that the console cannot show, from stopping a command."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    out, err = (cast(Any, _Forgiving(stream)) for stream in (sys.stdout, sys.stderr))
+    out, err = (cast(Any, _PipeTolerantStream(stream)) for stream in (sys.stdout, sys.stderr))
     with redirect_stdout(out), redirect_stderr(err):
         try:
             yield
@@ -58,11 +59,14 @@ def forgiving_output() -> Iterator[None]:
 
 
 UNQUOTABLE = re.compile(r'["$`\\%!\n]')
-"""What double quotes do not protect in every shell."""
+"""The characters that double quotes do not protect in every shell."""
 
 
 def argument(key: str, value: object) -> str:
-    """`key=value`, in double quotes if it needs any. Where those would not do, in this system's."""
+    """Return `key=value` as it is typed in a shell, in double quotes if it needs any.
+
+    Where double quotes would not protect it, it is quoted for this system's shell.
+    """
     text = f"{key}={value}"
     if re.fullmatch(r"[\w.=/:+-]+", text):
         return text

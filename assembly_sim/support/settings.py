@@ -14,8 +14,10 @@ Location = tuple[str | int, ...]
 Checked = TypeVar("Checked", bound=BaseModel)
 
 MOST_SHOWN = 30
+"""The most problems that one error lists."""
 # Tags of the unions in the spec. Pydantic puts them in an error's location; users never wrote them.
-ONE, BY_MODEL = "<one>", "<by model>"
+ONE = "<one>"
+BY_MODEL = "<by model>"
 
 _EXPECTED = {
     "float_parsing": "must be a number, such as 2.5",
@@ -36,7 +38,7 @@ _EXPECTED = {
 
 
 class Settings(BaseModel):
-    """Base of validated input: frozen, with no unknown keys and no NaN or infinity."""
+    """Settings are validated input: frozen, with no unknown keys and no NaN or infinity."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True
@@ -44,15 +46,15 @@ class Settings(BaseModel):
 
 
 class Problem(NamedTuple):
-    """What is wrong with the value at `location`, and the remedy."""
+    """A Problem says what is wrong with the value at `location`, and the remedy."""
 
     location: Location
     text: str
 
 
 def validated(schema: type[Checked], data: Mapping[str, Any]) -> Checked:
-    """`data` as a `schema`. Raises one InputError that names every wrong or unknown key."""
-    problems = list(_non_finite(data, ()))
+    """Return `data` as a `schema`, or raise one InputError naming every wrong or unknown key."""
+    problems = list(_non_finite_problems(data, ()))
     try:
         checked = schema.model_validate(data, extra="forbid")
     except ValidationError as error:
@@ -63,7 +65,7 @@ def validated(schema: type[Checked], data: Mapping[str, Any]) -> Checked:
 
 
 def refusal(messages: Iterable[str]) -> InputError:
-    """One error that lists each distinct message, one a line."""
+    """Return one InputError that lists each distinct message on a line of its own."""
     distinct = list(dict.fromkeys(messages))
     if len(distinct) == 1:
         return InputError(distinct[0])
@@ -74,12 +76,12 @@ def refusal(messages: Iterable[str]) -> InputError:
 
 
 def explain(error: ValidationError, schema: type[BaseModel]) -> list[Problem]:
-    """Pydantic's findings in plain words."""
+    """Return pydantic's findings as problems in plain words."""
     problems = []
     for index, detail in enumerate(error.errors(include_url=False)):
         location = tuple(part for part in detail["loc"] if part not in (ONE, BY_MODEL, "[key]"))
         if detail["type"] != "extra_forbidden":
-            text = _wrong_value(detail)
+            text = _wrong_value_text(detail)
         elif str(location[-1]).isdigit() and detail["input"] is None:
             text = "a comma split a number here. Write decimals with a point, as in 2.5"
         else:
@@ -90,11 +92,12 @@ def explain(error: ValidationError, schema: type[BaseModel]) -> list[Problem]:
 
 
 def dotted(location: Location) -> str:
-    """A location as it is typed on the command line."""
+    """Return a location as it is typed on the command line, such as `stations.0.buffer`."""
     return ".".join(str(part)[:60] for part in location)
 
 
-def _wrong_value(detail: ErrorDetails) -> str:
+def _wrong_value_text(detail: ErrorDetails) -> str:
+    """Return the message for one of pydantic's findings, other than an unknown key."""
     kind, context = detail["type"], detail.get("ctx", {})
     if kind == "missing":
         return "is missing. Add it"
@@ -108,11 +111,12 @@ def _wrong_value(detail: ErrorDetails) -> str:
         expected = _EXPECTED[kind].format(**context)
     else:
         expected = detail["msg"].replace("Input should", "must")
-    found = "empty" if detail["input"] is None else reprlib.repr(detail["input"])
-    return f"{expected} (found {found})"
+    shown_input = "empty" if detail["input"] is None else reprlib.repr(detail["input"])
+    return f"{expected} (found {shown_input})"
 
 
 def _keys_at(schema: type[BaseModel], location: Location) -> list[str]:
+    """Return the keys that are allowed at a location within a schema."""
     for part in location:
         if isinstance(part, str) and part in schema.model_fields:
             schema = next(_schemas_in(schema.model_fields[part].annotation), schema)
@@ -120,6 +124,7 @@ def _keys_at(schema: type[BaseModel], location: Location) -> list[str]:
 
 
 def _schemas_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    """Yield the pydantic models in a type annotation, however deeply they are nested."""
     if arguments := get_args(annotation):
         for argument in arguments:
             yield from _schemas_in(argument)
@@ -127,9 +132,10 @@ def _schemas_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
 
 
-def _non_finite(value: object, location: Location) -> Iterator[Problem]:
+def _non_finite_problems(value: object, location: Location) -> Iterator[Problem]:
+    """Yield a problem for each NaN or infinity within the nested data at `location`."""
     if isinstance(value, float) and not math.isfinite(value):
         yield Problem(location, f"must be a finite number (found {value})")
     elif isinstance(value, Mapping | list | tuple):
         for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
-            yield from _non_finite(item, (*location, key))
+            yield from _non_finite_problems(item, (*location, key))
