@@ -1,1 +1,1 @@
-"""CSV, TSV and xlsx tables, as people save them."""
+"""Read and write CSV, TSV and xlsx tables, as people save them."""

@@ -1,4 +1,8 @@
-"""The one reader of dates, for logs and states. What one cell leaves open, others may settle."""
+"""Read dates, for logs and states alike. What one cell leaves open, the others may settle.
+
+The order of day, month and year is chosen once for all the columns that are read together. Where
+the cells allow several orders, or leave the time zone open, the table gets a question.
+"""
 
 import re
 import unicodedata
@@ -7,7 +11,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import MAXYEAR, UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache, partial
-from itertools import islice
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -22,10 +25,10 @@ from assembly_sim.model.units import SECONDS
 from assembly_sim.support.settings import Settings
 
 ORIGIN = datetime(2001, 1, 1)
-"""A Monday."""
+"""The moment from which dates are counted in seconds. It begins a Monday."""
 ZONES = {"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2}
 ZONES |= {"EET": 2, "EEST": 3, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-"""In hours. Names with several meanings, such as CST and IST, are left out."""
+"""Each zone's hours ahead of UTC. Names with several meanings, like CST and IST, are left out."""
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SHORT_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
 _NO_DATE = re.compile(r"(0+([./-])0+\2 ?0+|0{8}|31.12.9999|12.31.9999|9999-?12-?31)(?!\d)")
@@ -35,22 +38,22 @@ _SERIAL_ORIGIN = (ORIGIN - datetime(1899, 12, 30)).days
 
 
 class DateStyle(Settings):
-    """What a user can say about dates."""
+    """A DateStyle holds what a user can say about how dates are written."""
 
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     time_zone: str | None = None
-    """The plant's."""
+    """The zone of the plant's clock, such as Europe/Berlin."""
 
     @field_validator("time_zone")
     @classmethod
-    def _is_a_zone(cls, name: str | None) -> str | None:
+    def _check_zone(cls, name: str | None) -> str | None:
         try:
             return name and ZoneInfo(name).key
         except (KeyError, ValueError, OSError):
             raise ValueError(f"unknown zone {name!r:.40}. Write one like Europe/Berlin") from None
 
     def in_zone_of(self, line: Line | None) -> Self:
-        """With the zone of the line's calendar, unless it has its own."""
+        """Return a copy that takes the zone of the line's calendar, unless it names one itself."""
         zone = self.time_zone or (line and line.calendar and line.calendar.time_zone)
         return self.model_copy(update={"time_zone": zone})
 
@@ -61,46 +64,59 @@ UNSTATED = DateStyle()
 def read_dates(
     table: Table, *columns: Column, style: DateStyle = UNSTATED, local: bool = False
 ) -> list[list[float | None]]:
-    """Each column in seconds since `ORIGIN`; None for an empty cell or a wrong one.
+    """Return each column's dates in seconds since `ORIGIN`, with None for an empty or wrong cell.
 
     Wrong cells and questions are noted in the table. Dates that have a zone are put on the plant's
     clock if `style` names its zone. Otherwise `local` keeps them as written, and asks about UTC.
     """
-    texts = [_plain(one.cells) for one in columns]
-    read = cache(partial(_date, order=style.date_order or _order(table, columns, texts)))
-    plant, zoned = style.time_zone and ZoneInfo(style.time_zone), set[bool]()
-    found = []
-    for column, own in zip(columns, texts, strict=True):
-        if all(is_number(text) and not re.fullmatch(r"\d{8}", text) for text in own if text):
-            dates = _serial_dates(table, column)
-        else:
-            dates = [_moment(text, read) if text else None for text in own]
-        for index in (i for i, date in enumerate(dates) if date is None and own[i]):
-            example = "2025-01-31 14:30" + "+01:00" * bool(re.search("[A-Z]{3}$", own[index]))
-            table.complain(index, column, f"Write a date, such as {example}")
-        if re.search(r"(?<![a-z])(utc|gmt)(?![a-z]| ?[+-])", column.title.casefold()):
-            dates = [date and date.replace(tzinfo=date.tzinfo or UTC) for date in dates]
+    texts_by_column = [_date_texts(column.cells) for column in columns]
+    order = style.date_order or _infer_order(table, columns, texts_by_column)
+    parse = cache(partial(_parse_date, order=order))
+    plant_zone = ZoneInfo(style.time_zone) if style.time_zone else None
+    has_zone: set[bool] = set()  # holds both values once some dates have a zone and some do not
+    seconds = []
+    for column, texts in zip(columns, texts_by_column, strict=True):
+        dates = _column_dates(table, column, texts, parse)
         offsets = {date.tzinfo and date.utcoffset() for date in dates if date}
-        zoned |= {offset is not None for offset in offsets}
+        has_zone |= {offset is not None for offset in offsets}
         in_utc = local and offsets == {timedelta()}
-        if not plant and (in_utc or len(zoned) > 1):
+        if not plant_zone and (in_utc or len(has_zone) > 1):
             _ask_for_zone(table, column, "is in UTC" if in_utc else "has a zone in some rows only")
         if offsets - {None}:
-            dates = [date and _on_clock(date, plant or (None if local else UTC)) for date in dates]
-        found.append([(date - ORIGIN).total_seconds() if date else None for date in dates])
-    return found
+            zone = plant_zone or (None if local else UTC)
+            dates = [date and _on_clock(date, zone) for date in dates]
+        seconds.append([(date - ORIGIN).total_seconds() if date else None for date in dates])
+    return seconds
+
+
+def _column_dates(
+    table: Table, column: Column, texts: list[str], parse: Callable[[str], datetime | None]
+) -> list[datetime | None]:
+    """Return the dates in a column's `texts`, in UTC if its title says so. Note wrong cells."""
+    if all(is_number(text) and not re.fullmatch(r"\d{8}", text) for text in texts if text):
+        dates = _serial_dates(table, column)
+    else:
+        dates = [_parse_day_and_time(text, parse) if text else None for text in texts]
+    for index, date in enumerate(dates):
+        if date is None and texts[index]:
+            offset = "+01:00" if re.search("[A-Z]{3}$", texts[index]) else ""
+            table.complain(index, column, f"Write a date, such as 2025-01-31 14:30{offset}")
+    if re.search(r"(?<![a-z])(utc|gmt)(?![a-z]| ?[+-])", column.title.casefold()):
+        return [date and date.replace(tzinfo=date.tzinfo or UTC) for date in dates]
+    return dates
 
 
 def read_date(text: str, style: DateStyle = UNSTATED, local: bool = False) -> datetime:
-    """One date, as `read_dates` reads a column of them. Raises ValueError with the remedy."""
-    table = Table("", [column := Column("", [text])], [1], "")
+    """Read one date as `read_dates` reads a column, or raise ValueError with the remedy."""
+    column = Column("", [text])
+    table = Table("", [column], [1], "")
     (seconds,) = read_dates(table, column, style=style, local=True)[0]
-    doubts = {key for one in table.questions for choice in one.choices for key in choice.keys}
-    if "date_order" in doubts:
+    open_keys = _keys_asked_for(table)
+    if "date_order" in open_keys:
         raise ValueError(
             f"{text!r:.40} may have the day or the month first. Write it as 2027-01-31"
         )
-    if "time_zone" in doubts and local:
+    if "time_zone" in open_keys and local:
         raise ValueError(f"{text!r:.40} is in UTC. Write the time on the plant's clock")
     if seconds is None or table.problems:
         raise ValueError(f"cannot read {text!r:.40}. Write it as 2027-01-06 14:30")
@@ -108,28 +124,37 @@ def read_date(text: str, style: DateStyle = UNSTATED, local: bool = False) -> da
 
 
 def is_date(text: str) -> bool:
-    """Whether it is a date written out."""
-    if is_number(text) or len(re.findall(r"\d+", text := text[:80])) < 2:
+    """Tell whether the text is a date written out, as opposed to a number or anything else."""
+    if is_number(text):
         return False
-    return bool(_SHORT_DATE.match(text) or _date(re.sub(r" [A-Z]{3,4}$", "", text), "dmy"))
+    text = text[:80]
+    if len(re.findall(r"\d+", text)) < 2:
+        return False
+    without_zone = re.sub(r" [A-Z]{3,4}$", "", text)
+    return bool(_SHORT_DATE.match(text) or _parse_date(without_zone, "dmy"))
 
 
 def looks_like_dates(column: Column) -> bool:
-    return _mostly(column, is_date)
+    return column.is_mostly(is_date)
 
 
 def looks_like_clock(column: Column) -> bool:
-    return _mostly(column, lambda cell: bool(_CLOCK.fullmatch(f" {cell[:80]}")))
+    """Tell whether most of the column's first cells are times of day, such as 14:30."""
+    return column.is_mostly(lambda cell: bool(_CLOCK.fullmatch(f" {cell[:80]}")))
 
 
 def looks_like_serials(column: Column) -> bool:
-    """Whether it may be dates from 1982 to 2063 that have lost their format, or are 20250131."""
+    """Tell whether the column may hold a spreadsheet's day numbers (1982 to 2063), or 20250131."""
     pattern = r"[345]\d{4}([.,]\d*)?|(19|20)\d\d[01]\d[0-3]\d|0{8}"
-    return _mostly(column, lambda cell: bool(re.fullmatch(pattern, cell)))
+    return column.is_mostly(lambda cell: bool(re.fullmatch(pattern, cell)))
 
 
 def read_clocks(table: Table, column: Column) -> list[float | None]:
-    """Times of day, in seconds since midnight. A spreadsheet may show them as shares of a day."""
+    """Return times of day in seconds since midnight, with None for an empty or wrong cell.
+
+    A cell may be 14:30, 143000, or a spreadsheet's share of a day. Wrong ones are noted in the
+    table.
+    """
 
     def seconds(text: str) -> float | None:
         if re.fullmatch(r"0([.,]\d+)?", text):
@@ -137,31 +162,27 @@ def read_clocks(table: Table, column: Column) -> list[float | None]:
         time = _time_of_day(" " + re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3", text))
         return None if time is None else time.total_seconds()
 
-    texts = _plain(column.cells)
+    texts = _date_texts(column.cells)
     times = list(map(cache(seconds), texts))
-    for index in (i for i, time in enumerate(times) if time is None and texts[i]):
-        table.complain(index, column, "Write a time of day, such as 14:30")
+    for index, time in enumerate(times):
+        if time is None and texts[index]:
+            table.complain(index, column, "Write a time of day, such as 14:30")
     return times
 
 
-def _mostly(column: Column, holds: Callable[[str], bool]) -> bool:
-    sample = list(islice((cell for cell in column.cells if cell.casefold() not in NOTHING), 20))
-    return 2 * sum(map(holds, sample)) > len(sample)
-
-
-def _plain(cells: list[str]) -> list[str]:
-    """Without wide digits, and empty where a cell stands for no date."""
+def _date_texts(cells: list[str]) -> list[str]:
+    """Return the cells cut short, without wide digits, and empty where one stands for no date."""
     if not "".join(cells).isascii():
         cells = [unicodedata.normalize("NFKC", cell[:80]) for cell in cells]
     starts = {cell[:11] for cell in cells}
-    none = {one for one in starts if one.casefold() in NOTHING or _NO_DATE.match(one)}
-    if none <= {""} and max(map(len, cells)) <= 80:
+    blanks = {start for start in starts if start.casefold() in NOTHING or _NO_DATE.match(start)}
+    if blanks <= {""} and max(map(len, cells)) <= 80:
         return cells
-    return ["" if cell[:11] in none else cell[:80] for cell in cells]
+    return ["" if cell[:11] in blanks else cell[:80] for cell in cells]
 
 
 def _serial_dates(table: Table, column: Column) -> list[datetime | None]:
-    """Days since the spreadsheet epoch, as a date column shows once its format is lost."""
+    """Read days since the spreadsheet epoch, which a date column shows once its format is lost."""
     days = read_numbers(Table("", [], table.rows, table.separator), column)
     return [
         ORIGIN + timedelta(seconds=round((day - _SERIAL_ORIGIN) * SECONDS["d"]))
@@ -171,78 +192,100 @@ def _serial_dates(table: Table, column: Column) -> list[datetime | None]:
     ]
 
 
-def _order(table: Table, columns: Sequence[Column], texts: list[list[str]]) -> str:
-    """Of day, month and year in dates such as 01/02/25. Where several fit, it asks."""
-    starts = {t[: t.find(":") - 2] if ":" in t else t for own in texts for t in own}
-    short = {found.groups() for found in map(_SHORT_DATE.match, starts) if found}
-    if not short:
+def _infer_order(table: Table, columns: Sequence[Column], texts_by_column: list[list[str]]) -> str:
+    """Return the order of day, month and year in dates such as 01/02/25, as a key of `ORDERS`.
+
+    If several orders fit, or none, the table gets a question and one order stands in meanwhile.
+    """
+    days = {
+        text[: text.find(":") - 2] if ":" in text else text
+        for texts in texts_by_column
+        for text in texts
+    }
+    short_dates = {match.groups() for match in map(_SHORT_DATE.match, days) if match}
+    if not short_dates:
         return "dmy"
-    firsts, marks, middles, lasts = map(set, zip(*short, strict=True))
-    orders = [one for one, months in (("dmy", middles), ("mdy", firsts)) if _most(months) <= 12]
-    if "dmy" in orders and all(len(one) == 2 for one in firsts | lasts) and _most(lasts) <= 31:
+    firsts, marks, middles, lasts = map(set, zip(*short_dates, strict=True))
+    months_by_order = {"dmy": middles, "mdy": firsts}
+    orders = [order for order, months in months_by_order.items() if _largest(months) <= 12]
+    if "dmy" in orders and all(len(part) == 2 for part in firsts | lasts) and _largest(lasts) <= 31:
         if len(lasts) >= 3 * len(firsts) + 1:  # days change more often than years
             orders = ["ymd"]
         elif marks == {"-"} and len(firsts) < 3 * len(lasts) + 1:
             orders.append("ymd")
     if len(orders) == 1 or (marks == {"."} and "dmy" in orders):  # dots put the day first
         return table.settled.setdefault("date_order", orders[0])
-    column = next(
-        c for c, own in zip(columns, texts, strict=True) if any(map(_SHORT_DATE.match, own))
-    )
+    pairs = zip(columns, texts_by_column, strict=True)
+    column = next(column for column, texts in pairs if any(map(_SHORT_DATE.match, texts)))
     if orders:
-        choices = (Answer({"date_order": one}, ORDERS[one]) for one in orders)
+        choices = (Answer({"date_order": order}, ORDERS[order]) for order in orders)
         table.ask(f"{column.shown} does not show whether day or month comes first.", *choices)
     else:
         table.ask(f"{column.shown} has the day first in some rows and the month in others. Mend it")
-    return next(iter(orders), "dmy")
+    return orders[0] if orders else "dmy"
 
 
-def _most(numbers: set[str]) -> int:
+def _largest(numbers: set[str]) -> int:
     return max(map(int, numbers))
 
 
-def _ask_for_zone(table: Table, column: Column, doubt: str) -> None:
-    if not any("time_zone" in one.keys for asked in table.questions for one in asked.choices):
+def _keys_asked_for(table: Table) -> set[str]:
+    """Return the command keys that occur in the answers to the table's questions."""
+    choices = (choice for question in table.questions for choice in question.choices)
+    return {key for choice in choices for key in choice.keys}
+
+
+def _ask_for_zone(table: Table, column: Column, reason: str) -> None:
+    """Note a question about the plant's time zone, unless the table has one already."""
+    if "time_zone" not in _keys_asked_for(table):
         table.ask(
-            f"{column.shown} {doubt}. Which zone is the plant's clock in?",
+            f"{column.shown} {reason}. Which zone is the plant's clock in?",
             Answer({"time_zone": "Europe/Berlin"}, "this one, or any other by its name"),
             Answer({"time_zone": "UTC"}, "UTC"),
         )
 
 
 def _on_clock(date: datetime, zone: tzinfo | None) -> datetime:
+    """Return the date as a clock in `zone` shows it, or as written if either has no zone."""
     with suppress(OverflowError):
         date = date.astimezone(zone) if zone and date.tzinfo else date
     return date.replace(tzinfo=None)
 
 
-def _moment(text: str, read: Callable[[str], datetime | None]) -> datetime | None:
-    """The day and the time of day are read apart, since each recurs and dateutil is slow."""
+def _parse_day_and_time(text: str, parse: Callable[[str], datetime | None]) -> datetime | None:
+    """Parse a date, with its day and time of day apart, since each recurs and dateutil is slow."""
     if text[4:5] == "-":
         try:
             return datetime.fromisoformat(text)
         except ValueError:
             pass
-    cut = text.rfind(" ", 0, colon) if (colon := text.find(":")) > 0 else 0
-    if cut > 0 and (clock := _time_of_day(text[cut:])) is not None and (day := read(text[:cut])):
+    colon = text.find(":")
+    cut = text.rfind(" ", 0, colon) if colon > 0 else 0
+    clock = _time_of_day(text[cut:]) if cut > 0 else None
+    if clock is not None and (day := parse(text[:cut])):
         return day + clock if day.year < MAXYEAR else day
-    return read(text)
+    return parse(text)
 
 
 @lru_cache(100_000)
 def _time_of_day(text: str) -> timedelta | None:
-    if not (found := _CLOCK.fullmatch(text)):
+    """Return the time since midnight of ` 14:30` or ` 2:30 PM`, space included, or else None."""
+    if not (match := _CLOCK.fullmatch(text)):
         return None
-    hour, minute, second = (int(part or 0) for part in found.groups()[:3])
-    hour = hour % 12 + 12 * (found[4].upper() == "P") if found[4] else hour
+    hour, minute, second = (int(part or 0) for part in match.groups()[:3])
+    if match[4]:
+        hour = hour % 12 + (12 if match[4].upper() == "P" else 0)
     time = timedelta(hours=hour, minutes=minute, seconds=second)
     return time if time <= timedelta(days=1) else None
 
 
-def _date(text: str, order: str) -> datetime | None:
+def _parse_date(text: str, order: str) -> datetime | None:
+    """Return the date in the text, or None. `order` says how to read one such as 01/02/25."""
     if short := _SHORT_DATE.match(text):
         parts = dict(zip(order, map(int, short.group(1, 3, 4)), strict=True))
-        year = parts["y"] + (0 if parts["y"] > 99 else 2000 if parts["y"] < 70 else 1900)
+        year = parts["y"]
+        if year < 100:
+            year += 2000 if year < 70 else 1900
         try:
             text = f"{datetime(year, parts['m'], parts['d']).date()}{text[short.end() :]}"
         except ValueError:
@@ -251,14 +294,14 @@ def _date(text: str, order: str) -> datetime | None:
         return datetime.fromisoformat(text)
     with suppress(ValueError, ArithmeticError), warnings.catch_warnings(action="ignore"):
         plain = re.sub(r"\b(?:UTC|GMT) ?(?=[+-]\d)", "", text)  # dateutil would reverse its sign
-        date = parser.parse(plain, default=datetime.min, dayfirst=False, tzinfos=_zone)
+        date = parser.parse(plain, default=datetime.min, dayfirst=False, tzinfos=_fixed_zone)
         date.utcoffset()  # raises if it is a day or more
         return date if date.year > datetime.min.year else None
     return None
 
 
-def _zone(name: str | None, offset: int | None) -> tzinfo | None:
-    """Whatever the zone of this computer."""
+def _fixed_zone(name: str | None, offset: int | None) -> tzinfo | None:
+    """Return the zone of this offset in seconds, or else of this name, on any computer."""
     if offset is None and name and name not in ZONES:
         raise ValueError(f"unknown zone {name}")
     seconds = 3600 * ZONES[name] if offset is None and name else offset

@@ -1,4 +1,4 @@
-"""Giving a table's columns their roles: as the user names them, else by title, else by asking."""
+"""Give a table's columns their roles: as the user names them, else by title, else by asking."""
 
 import csv
 from collections.abc import Sequence
@@ -18,7 +18,10 @@ NO_COLUMN = "none"
 
 
 def as_entries(value: Any) -> Any:
-    """A list arrives from the command line as typed, so that any entry stays text."""
+    """Return a setting as a list of entries.
+
+    A list arrives from the command line as the text `[a,b]`, so that any entry stays text.
+    """
     if isinstance(value, str) and value[:1] + value[-1:] == "[]":
         return next(csv.reader([value[1:-1]], skipinitialspace=True), [])
     return [value] if isinstance(value, float) else as_list(value)
@@ -28,37 +31,43 @@ Entries = Annotated[tuple[Name, ...], BeforeValidator(as_entries)]
 
 
 class NamedColumns(Settings):
-    """The keys under `columns`: for each role a title, or `none`."""
+    """NamedColumns holds the keys under `columns`: for each role a title, or `none`."""
 
     model_config = Settings.model_config | {"coerce_numbers_to_str": True}
 
     ignore: Entries = ()
 
     def rating(self, row: Sequence[str], role: str, *known: str) -> bool:
-        """Whether a row has the title named for a role or, failing that, a known one."""
+        """Tell whether a row has the title named for `role`, or one known for a role in `known`."""
         named = getattr(self, role)
-        titles = {title_key(one) for one in as_entries(named)} if named else set()
+        titles = set(map(title_key, as_entries(named))) if named else set()
         keys = set(map(title_key, row)) - {""}
-        return bool(keys & titles) or any(keys.intersection(known_titles(one)) for one in known)
+        return bool(keys & titles) or any(keys.intersection(known_titles(name)) for name in known)
 
 
 class Roles:
-    """A column gets one role. Unless `strict`, a named title that the table lacks is `missing`."""
+    """Roles gives each column of a table at most one role, beginning with those the user names.
+
+    A named title that the table lacks is an InputError if `strict`, and else goes into `missing`.
+    """
 
     def __init__(self, table: Table, titles: NamedColumns, strict: bool = True) -> None:
-        self.table, self.strict = table, strict
+        self.table = table
+        self.strict = strict
         self.named: dict[str, list[Column]] = {}
+        """The columns that the user named, by role; an empty list where they said `none`."""
         self.missing: set[str] = set()
         for role, value in titles:
-            if value and role != "matrix":
-                self._name(role, value)
+            if value and role != "matrix":  # whose value is a direction, and no title
+                self._assign_named(role, value)
 
-    def _name(self, role: str, value: Any) -> None:
-        whole = isinstance(value, str) and self._find(value)
-        found = []
-        for title in [value] if whole else as_entries(value):
-            if column := self._find(title):
-                found.append(self.use(column, "" if role == "ignore" else role))
+    def _assign_named(self, role: str, value: Any) -> None:
+        """Give a role to the column or columns whose titles the user named in `value`."""
+        is_one_title = isinstance(value, str) and self._find_column(value)
+        columns = []
+        for title in [value] if is_one_title else as_entries(value):
+            if column := self._find_column(title):
+                columns.append(self.use(column, "" if role == "ignore" else role))
             elif role == "ignore":  # the answers may be those to another export
                 continue
             elif title.casefold() != NO_COLUMN and self.strict:
@@ -68,31 +77,41 @@ class Roles:
             elif title.casefold() != NO_COLUMN:
                 self.missing.add(title)
                 return
-        self.named[role] = found
+        self.named[role] = columns
 
-    def _find(self, title: str) -> Column | None:
-        for same in () if title.casefold() == NO_COLUMN else (str.strip, words, title_key):
+    def _find_column(self, title: str) -> Column | None:
+        """Return the column with this title or letter, trying ever looser comparisons."""
+        if title.casefold() == NO_COLUMN:
+            return None
+        for simplify in (str.strip, words, title_key):
+            key = simplify(title)
             for column in self.table.columns:
-                if same(title) and same(title) in (same(column.name), same(column.letter)):
+                if key and key in (simplify(column.name), simplify(column.letter)):
                     return column
         return None
 
     @property
     def free(self) -> list[Column]:
+        """The columns that have no role yet, and have not been set aside."""
         return [column for column in self.table.columns if column.role is None]
 
     def known(self, *roles: str) -> list[Column]:
-        """The free columns with these roles' titles, in order of preference."""
-        keys = [key for role in roles for key in known_titles(role)]
-        own = {column: title_key(column.title) for column in self.free}
-        return sorted((one for one in own if own[one] in keys), key=lambda c: keys.index(own[c]))
+        """Return the free columns whose titles are known for the roles, in order of preference."""
+        preferred = [key for role in roles for key in known_titles(role)]
+        keys = {column: title_key(column.title) for column in self.free}
+        matching = [column for column, key in keys.items() if key in preferred]
+        return sorted(matching, key=lambda column: preferred.index(keys[column]))
 
     def use(self, column: Column, role: str) -> Column:
+        """Give the column this role, and return the column."""
         column.role = role
         return column
 
     def take(self, role: str, candidates: Sequence[Column]) -> Column | None:
-        """The named column, or the only candidate. Raises InputError for several."""
+        """Return the column named for a role, or else give the role to the only candidate.
+
+        Return None if there is no such column. Raise InputError if there are several candidates.
+        """
         if role in self.named:
             return next(iter(self.named[role]), None)
         if len(candidates) > 1:
@@ -100,7 +119,10 @@ class Roles:
         return self.use(candidates[0], role) if candidates else None
 
     def pick(self, role: str, candidates: Sequence[Column]) -> Column | None:
-        """As `take`, but several become a question, and the first stands in meanwhile."""
+        """Return the column named for a role, or else give the role to the first candidate.
+
+        Unlike in `take`, several candidates become a question in the table, and reading goes on.
+        """
         if role not in self.named and len(candidates) > 1:
             self.table.questions.append(self.rivals(role, candidates))
             for column in candidates[1:]:
@@ -108,31 +130,41 @@ class Roles:
         return self.take(role, candidates[:1])
 
     def rivals(self, role: str, columns: Sequence[Column]) -> Question:
-        first, second = (repr(one.name[:60]) for one in columns[:2])
+        """Return the question of which of these columns has the role."""
+        first, second = (repr(column.name[:60]) for column in columns[:2])
         return Question(
             f"{self.table.source}: the columns {first} and {second} both fit one role. Choose:",
-            [self.choice(role, one, one.shown) for one in columns[:MOST_LISTED]],
+            [self.choice(role, column, column.shown) for column in columns[:MOST_LISTED]],
         )
 
     def choice(self, role: str, column: Column, meaning: str = "", **keys: str) -> Answer:
-        """What to type for a column to have a role."""
+        """Return the answer that gives the column this role, and sets any further `keys`.
+
+        It names the column by its letter if the title cannot be typed, or would find another.
+        """
         name = column.name
         typable = not UNQUOTABLE.search(name) and name != "null"
-        typable &= self._find(name) is column and not (role == "ignore" and "," in name)
+        typable &= self._find_column(name) is column and not (role == "ignore" and "," in name)
         return Answer({f"columns.{role}": name if typable else column.letter} | keys, meaning)
 
     def together(self, role: str, columns: Sequence[Column], meaning: str) -> Answer:
-        names = (self.choice("ignore", one).keys["columns.ignore"] for one in columns)
+        """Return the answer that gives one role to all these columns together."""
+        # `ignore` takes a list too, so its answers name each column in a way that fits in one.
+        names = (self.choice("ignore", column).keys["columns.ignore"] for column in columns)
         return Answer({f"columns.{role}": f"[{','.join(names)}]"}, meaning)
 
-    def ask(self, column: Column, doubt: str, *choices: Answer) -> None:
-        """About a column that could change the answer. `choices` would use it."""
+    def ask(self, column: Column, reason: str, *choices: Answer) -> None:
+        """Set aside a column that could change the result, and note a question about it.
+
+        `choices` are the answers that would use the column. One that ignores it is added.
+        """
         column.role = ""
-        meaning = "leave it out" * any(one.meaning for one in choices)
-        self.table.ask(f"{column.shown} {doubt}.", *choices, self.choice("ignore", column, meaning))
+        meaning = "leave it out" if any(choice.meaning for choice in choices) else ""
+        ignore = self.choice("ignore", column, meaning)
+        self.table.ask(f"{column.shown} {reason}.", *choices, ignore)
 
     def untitled(self) -> list[Column]:
-        """The free columns with no title, but for row numbers and remarks."""
+        """Return the free columns that have no title, except for row numbers and remarks."""
         return [
             column
             for column in self.free
@@ -142,6 +174,7 @@ class Roles:
 
 
 def is_numbering(column: Column) -> bool:
-    first = column.cells[0]
-    numbers = map(str, range(int(first == "1"), len(column.cells) + 1))
+    """Tell whether the column only counts its rows, from 0 or from 1."""
+    start = 1 if column.cells[0] == "1" else 0
+    numbers = map(str, range(start, len(column.cells) + 1))
     return len(column.cells) > 1 and all(map(str.__eq__, column.cells, numbers))

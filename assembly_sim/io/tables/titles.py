@@ -1,4 +1,4 @@
-"""Every column title that is known, and how titles are compared. docs/tables.md lists the same."""
+"""This module lists every known column title, as docs/tables.md does, and compares titles."""
 
 import re
 import unicodedata
@@ -65,34 +65,40 @@ TITLES = {
     "unit": _STATIONS + ", component, specimen, item, serial, id",
     "reading": "value, reading, measurement, condition, wear",
 }
-"""By role, in order of preference. Those of stations and components may end in name, id or no."""
+"""The known titles of each role, in order of preference and with commas between them."""
 _SUFFIXES = ("", " name", " id", " no", " number")
+"""The endings that a title of a station, a component or a unit may have."""
 
 
 @cache
 def known_titles(role: str) -> tuple[str, ...]:
-    """As keys."""
+    """Return the `title_key` of each title that is known for a role, in order of preference."""
     suffixes = _SUFFIXES if role in ("station", "component", "unit") else ("",)
-    return tuple(title_key(one + end) for end in suffixes for one in TITLES[role].split(", "))
+    titles = TITLES[role].split(", ")
+    return tuple(title_key(title + suffix) for suffix in suffixes for title in titles)
 
 
 def is_titled(title: str, *roles: str) -> bool:
+    """Tell whether the title is a known one for any of these roles."""
     return any(title_key(title) in known_titles(role) for role in roles)
 
 
 def mentions(title: str, hints: Iterable[str]) -> bool:
-    """Whether a word of the title begins with one of these."""
+    """Tell whether a word of the title begins with one of the hints."""
     return any(word.startswith(tuple(hints)) for word in title_words(title))
 
 
 def words(text: str) -> str:
-    """Text without its letter case and punctuation, for comparison with a known word."""
+    """Return the text in lower case and without punctuation, for comparison with a known word."""
     plain = unicodedata.normalize("NFKC", text[:200]).casefold()
     return " ".join(re.findall(r"[^\W_]+|#", plain))
 
 
 def title_key(title: str) -> str:
-    """`Task_Time (s)`, `TaskTime` and `task time in seconds` are all `task time`."""
+    """Return the form in which titles are compared: plain words, without a unit.
+
+    `Task_Time (s)`, `TaskTime` and `task time in seconds` all become `task time`.
+    """
     parts = title_words(title)
     if len(parts) > 1 and _last_unit(parts):
         parts = parts[: -2 if parts[-2] == "in" else -1]
@@ -100,23 +106,26 @@ def title_key(title: str) -> str:
 
 
 def title_unit(title: str) -> str | None:
+    """Return the unit of time that a title states in brackets or as its last word, or None."""
     bracketed = _BRACKETS.findall(unicodedata.normalize("NFKC", title[:200]))
     return next(filter(None, map(unit_of, bracketed)), None) or _last_unit(title_words(title))
 
 
 def has_a_factor(title: str) -> bool:
-    """Whether a number, or a word such as `thousands of`, stands beside the title's unit."""
+    """Tell whether a number, or words such as `thousands of`, stand beside the title's unit."""
     text = unicodedata.normalize("NFKC", title[:200]).casefold()
-    before = re.findall(r"(?:\d\s*|s of )([a-z]+)(?=\s*[)\]]|$)", text)
-    return any(len(one) > 1 and unit_of(one) for one in before) or bool(re.search(_FACTOR, text))
+    counted_words = re.findall(r"(?:\d\s*|s of )([a-z]+)(?=\s*[)\]]|$)", text)
+    counts_a_unit = any(len(word) > 1 and unit_of(word) for word in counted_words)
+    return counts_a_unit or bool(re.search(_FACTOR, text))
 
 
 def title_words(title: str) -> list[str]:
+    """Return a title's words in lower case, with camel case split and without bracketed text."""
     bare = _BRACKETS.sub(" ", unicodedata.normalize("NFKC", title[:200]))
     return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)).split()
 
 
 def _last_unit(parts: list[str]) -> str | None:
-    """`Std` is hours only after a German word."""
+    """Return the unit that the last word names, or None. `Std` is hours only after German."""
     german = "".join(parts[-2:-1]).endswith(("zeit", "dauer", "in"))
     return unit_of(parts[-1]) if parts and (parts[-1] != "std" or german) else None

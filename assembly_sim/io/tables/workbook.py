@@ -1,4 +1,4 @@
-"""The visible sheets of a workbook as rows of text."""
+"""Read the visible sheets of a workbook as rows of text."""
 
 import io
 import math
@@ -14,49 +14,61 @@ from assembly_sim.io.text import read_bytes
 from assembly_sim.model import limits
 from assembly_sim.support.errors import InputError
 
-_BOOK, _STRICT = "xl/workbook.xml", b"purl.oclc.org/ooxml"
-_ZIP, _XLS, _ODS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", "content.xml"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_XLSX_BOOK = "xl/workbook.xml"
+_ODS_CONTENT = "content.xml"
+_STRICT_NAMESPACE = b"purl.oclc.org/ooxml"
 _SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
 
 
 class StoredNumber(str):
-    """A cell that the workbook holds as a number, so its point is certainly a decimal point."""
+    """A StoredNumber is a cell that a workbook holds as a number, so its point is a decimal one."""
 
 
 class Uncalculated(str):
-    """The text of a formula that has no saved value."""
+    """An Uncalculated cell is the text of a formula that has no saved value."""
 
 
 def is_workbook(path: Path) -> bool:
-    """By its first bytes, since SAP and others give the name `.xls` to plain text."""
-    return path.suffix.lower() in (".xlsx", ".xlsm") or read_bytes(path).startswith((_ZIP, _XLS))
+    """Tell whether the file is a workbook.
+
+    Unless it is named xlsx or xlsm its first bytes decide, since SAP and others give the name
+    `.xls` to plain text.
+    """
+    return path.suffix.lower() in (".xlsx", ".xlsm") or read_bytes(path).startswith(
+        (_ZIP_SIGNATURE, _XLS_SIGNATURE)
+    )
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
-    """Rows by sheet name. A formula gives its saved value or, if it has none, its own text."""
+    """Return the rows of each visible sheet, by its name. Raise InputError if that fails.
+
+    A formula gives its saved value or, if it has none, its own text.
+    """
     content = read_bytes(path)
     try:
-        if content.startswith(_XLS):
-            return _other_sheets(content, path)
+        if content.startswith(_XLS_SIGNATURE):
+            return _xls_or_ods_sheets(content, path)
         archive = zipfile.ZipFile(io.BytesIO(content))
         if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
             raise InputError(
                 f"{path}: unpacks to more than the limit of {limits.UNPACKED_BYTES // 10**6} MB. "
                 "Save the one sheet as CSV"
             )
-        if _ODS in archive.namelist():
-            if _SPANS_ROWS.search(archive.read(_ODS)):  # which calamine would leave empty
+        if _ODS_CONTENT in archive.namelist():
+            if _SPANS_ROWS.search(archive.read(_ODS_CONTENT)):  # which calamine would leave empty
                 raise InputError(f"{path}: has cells merged downwards. Save it as xlsx")
-            return _other_sheets(content, path)
-        if any(_STRICT in archive.read(name) for name in archive.namelist() if name == _BOOK):
+            return _xls_or_ods_sheets(content, path)
+        if _XLSX_BOOK in archive.namelist() and _STRICT_NAMESPACE in archive.read(_XLSX_BOOK):
             raise InputError(
                 f"{path}: is a Strict Open XML workbook, which is not read. "
                 'Save it as "Excel Workbook (.xlsx)" or as CSV'
             )
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, unused here
-            return _sheets(content, archive, path)
+            return _xlsx_sheets(content, archive, path)
     except (InputError, KeyboardInterrupt):
         raise
     except BaseException as error:  # a damaged one fails in the zip, the XML, or by Rust's panic
@@ -66,28 +78,41 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
         ) from None
 
 
-def _other_sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
-    """Of xls and ods. calamine cannot tell that a formula of an xlsx file was never calculated."""
+def _xls_or_ods_sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
+    """Return the rows of each visible sheet of an xls or ods file, read with calamine."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    book, sheets, cells = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}, 0
-    for name in (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible):
-        sheet = book.get_sheet_by_name(name)
-        _check_size(cells := cells + math.prod(side + 1 for side in sheet.end or ()), path)
-        sheets[name] = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-        merged = sheet.merged_cell_ranges or ()
-        _fill_merged(sheets[name], ((x, a, b) for (a, x), (b, right) in merged if x == right))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = {}
+    cells = 0
+    for metadata in book.sheets_metadata:
+        if metadata.visible != SheetVisibleEnum.Visible:
+            continue
+        sheet = book.get_sheet_by_name(metadata.name)
+        cells += math.prod(side + 1 for side in sheet.end or ())
+        _check_cell_limit(cells, path)
+        rows = [list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        ranges = sheet.merged_cell_ranges or ()
+        merged = ((left, top, bottom) for (top, left), (bottom, right) in ranges if left == right)
+        _fill_merged(rows, merged)
+        sheets[metadata.name] = rows
     return sheets
 
 
-def _check_size(cells: int, path: Path) -> None:
+def _check_cell_limit(cells: int, path: Path) -> None:
     if cells > limits.TABLE_CELLS:
         raise InputError(f"{path}: larger than the limit of {limits.TABLE_CELLS:,} cells")
 
 
-def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> dict[str, list[list[str]]]:
+def _xlsx_sheets(
+    content: bytes, archive: zipfile.ZipFile, path: Path
+) -> dict[str, list[list[str]]]:
+    """Return the rows of each visible sheet of an xlsx file.
+
+    This uses openpyxl, since calamine cannot tell that a formula was never calculated.
+    """
     from openpyxl import load_workbook
-    from openpyxl.utils import column_index_from_string as place_of
+    from openpyxl.utils import column_index_from_string
 
     saved, typed = (
         load_workbook(io.BytesIO(content), read_only=True, data_only=values).worksheets
@@ -95,25 +120,32 @@ def _sheets(content: bytes, archive: zipfile.ZipFile, path: Path) -> dict[str, l
     )
     sheets: dict[str, list[list[str]]] = {}
     # A program that cannot calculate saves 0, and asks the next one to.
-    zero_stands_in = _BOOK in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read(_BOOK)
+    zero_stands_in = _XLSX_BOOK in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read(
+        _XLSX_BOOK
+    )
     cells = 0
     for values, formulas in zip(saved, typed, strict=True):
         if values.sheet_state != "visible":
             continue
         rows = sheets[values.title] = []
         xml = archive.read(values._worksheet_path)  # type: ignore[attr-defined]
-        for row in _rows(values, formulas if _FORMULA.search(xml) else None, zero_stands_in):
+        for row in _text_rows(values, formulas if _FORMULA.search(xml) else None, zero_stands_in):
             rows.append(row)
-            _check_size(cells := cells + 1 + len(row), path)
-        merged = _MERGED_DOWN.findall(xml)  # streaming, openpyxl does not list these
-        _fill_merged(
-            rows, ((place_of(x.decode()) - 1, int(a) - 1, int(b) - 1) for x, a, b in merged)
+            cells += 1 + len(row)
+            _check_cell_limit(cells, path)
+        merged = (  # openpyxl does not list these when it streams
+            (column_index_from_string(letters.decode()) - 1, int(top) - 1, int(bottom) - 1)
+            for letters, top, bottom in _MERGED_DOWN.findall(xml)
         )
+        _fill_merged(rows, merged)
     return sheets
 
 
 def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[int, int, int]]) -> None:
-    """A cell merged down a column, from a top row to a bottom one, stands for each of them."""
+    """Copy each cell that is merged downwards into those of its rows that are not empty.
+
+    Each entry of `merged` is a column, a top row and a bottom row, counted from 0.
+    """
     filled: set[tuple[int, int]] = set()
     for column, top, bottom in merged:
         block = rows[top : bottom + 1]
@@ -128,10 +160,15 @@ def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[int, int, int]]) 
                 row[column] = block[0][column]
 
 
-def _rows(values: Any, formulas: Any, zero_stands_in: bool) -> Iterator[list[str]]:
+def _text_rows(values: Any, formulas: Any, zero_stands_in: bool) -> Iterator[list[str]]:
+    """Yield a sheet's rows as text, with `Uncalculated` for each formula that has no saved value.
+
+    `values` and `formulas` are two views of the sheet, and `formulas` is None if it has none. With
+    `zero_stands_in`, a saved 0 counts as no value.
+    """
     values.reset_dimensions()  # some programs state a wrong size, which would cut the table short
     if formulas is None:
-        yield from (list(map(_text, row)) for row in values.iter_rows(values_only=True))
+        yield from (list(map(_cell_text, row)) for row in values.iter_rows(values_only=True))
         return
     formulas.reset_dimensions()
     unsaved = (None, 0) if zero_stands_in else (None,)
@@ -139,15 +176,17 @@ def _rows(values: Any, formulas: Any, zero_stands_in: bool) -> Iterator[list[str
         yield [
             Uncalculated(formula.value)
             if formula.data_type == "f" and cell.data_type == "n" and cell.value in unsaved
-            else _text(cell.value)
+            else _cell_text(cell.value)
             for cell, formula in zip(saved, typed, strict=True)
         ]
 
 
-def _text(value: object) -> str:
+def _cell_text(value: object) -> str:
+    """Return a cell's value as text: a number as a `StoredNumber`, and a duration as h:mm:ss."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return StoredNumber(f"{value:.15g}")
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{'0' * (seconds < 10)}{seconds:g}"
+        padding = "0" if seconds < 10 else ""
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{padding}{seconds:g}"
     return "" if value is None else str(value)

@@ -1,4 +1,4 @@
-"""Tables written for a spreadsheet."""
+"""Write tables for a spreadsheet."""
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,20 +16,20 @@ def write_csv(
     alike: bool = False,
     header: Sequence[str] = (),
 ) -> None:
-    """Writes rows under a header of their keys, in the UTF-8 that Excel recognises.
+    """Write rows under `header` or else their keys, in the UTF-8 that Excel recognises.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers do not.
-    Rows that are `alike` in their keys are never all held at once.
+    `alike` promises that all rows have the same keys, so they are never all held at once.
     """
-    rest = iter(rows)
-    first = list(islice(rest, 1 if alike else None))
-    header = header or list(dict.fromkeys(key for row in first for key in row))
-    rows = chain(first, rest)
+    remaining = iter(rows)
+    first_rows = list(islice(remaining, 1 if alike else None))
+    header = header or list(dict.fromkeys(key for row in first_rows for key in row))
+    rows = chain(first_rows, remaining)
     with writing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_inert, header))
-        writer.writerows([_inert(row.get(key)) for key in header] for row in rows)
+        writer.writerow(map(_escape_formula, header))
+        writer.writerows([_escape_formula(row.get(key)) for key in header] for row in rows)
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

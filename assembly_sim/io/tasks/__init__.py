@@ -1,1 +1,1 @@
-"""Task files."""
+"""Read task files: tables, and the formats of the line-balancing benchmarks."""

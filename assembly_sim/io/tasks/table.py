@@ -1,8 +1,7 @@
-"""Tasks from a spreadsheet: CSV, TSV or xlsx."""
+"""Read tasks from a spreadsheet: CSV, TSV or xlsx."""
 
 import re
 from collections.abc import Collection
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,11 @@ from assembly_sim.io.tasks.columns import (
     WANTED,
     TaskColumns,
     TaskTitles,
-    ask_about_the_rest,
+    ask_about_unused_columns,
     task_columns,
 )
 from assembly_sim.io.tasks.footer import check_unnamed_total, skip_footer
-from assembly_sim.io.tasks.links import links_apart, listed_links, matrix_links
+from assembly_sim.io.tasks.links import listed_links, matrix_links, separate_links
 from assembly_sim.io.tasks.names import Names, one_line
 from assembly_sim.io.tasks.task_list import TaskList
 from assembly_sim.model import limits
@@ -31,7 +30,7 @@ _STRETCH_MARKS = (r"\.\.+", r" to ", r"[,;]", r" - |[\u2013\u2014]", r"(?<=\d)-(
 def read_task_table(
     path: Path, models: Collection[str], titles: TaskTitles, links: Path | None
 ) -> TaskList:
-    """The table's tasks. A column titled with one of `models` holds that model's times."""
+    """Read a table's tasks. A column titled with one of `models` holds that model's times."""
     table = read_table(path, titles.score, WANTED)
     if len(table.rows) > limits.TASKS:
         raise InputError(f"{path}: has {len(table.rows):,} tasks; the limit is {limits.TASKS:,}")
@@ -40,26 +39,27 @@ def read_task_table(
     skip_footer(table, columns)
     names = Names(columns.labels)
     after, tables = _precedence(roles, columns, titles, links, names)
-    ask_about_the_rest(roles, names.lists_tasks)
-    times = _times(table, columns)
+    ask_about_unused_columns(roles, names.lists_tasks)
+    times = _task_times(table, columns)
     tasks = [
         {"name": name, "time": times[row], "after": after[name]} | _placement(table, columns, row)
         for row, name in enumerate(names.all)
     ]
     check_unnamed_total(table, tasks)
     units = {column.unit for column in columns.times.values() if column.unit}
-    for column in (one for one in columns.times.values() if has_a_factor(one.title)):
-        table.ask(
-            f"{column.shown} has more than a unit in its title. Give the times in a plain unit"
-        )
+    for column in columns.times.values():
+        if has_a_factor(column.title):
+            table.ask(
+                f"{column.shown} has more than a unit in its title. Give the times in a plain unit"
+            )
     if len(units) > 1:
         table.problems.append(f"{path}: times are in {' and '.join(sorted(units))}. Use one unit")
     return TaskList(
         tasks,
         [table.place(row) for row in range(len(tasks))],
-        [problem for one in tables for problem in one.problems],
+        [problem for source in tables for problem in source.problems],
         time_unit=min(units, default=None),
-        account=[sentence for one in tables for sentence in one.account()],
+        account=[sentence for source in tables for sentence in source.account()],
         questions=list(map(str, table.questions)),
     )
 
@@ -67,59 +67,72 @@ def read_task_table(
 def _precedence(
     roles: Roles, columns: TaskColumns, titles: TaskTitles, path: Path | None, names: Names
 ) -> tuple[dict[str, list[str]], list[Table]]:
-    """Each task's predecessors from every source together, and the tables that were read."""
-    table, apart = roles.table, list(links_apart(roles.table, path, titles, names))
-    square = matrix_links(table, [[name] for name in names.all], titles, names)
+    """Return each task's predecessors from every source together, and the tables that were read."""
+    table = roles.table
+    separate = list(separate_links(table, path, titles, names))
+    matrix = matrix_links(table, [[name] for name in names.all], titles, names)
     stated = columns.after or columns.successors or "after" in roles.named
-    if not (stated or apart or square is not None):
+    if not (stated or separate or matrix is not None):
         raise InputError(
             f"{table.source}: among {table.titles()}, name the order of the tasks: "
             "columns.after=TITLE for what comes before each, columns.successors=TITLE for what "
             "follows it, or links=FILE. If any order will do, columns.after=none"
         )
-    links = chain(listed_links(table, columns, names), square or (), *(own for _, own in apart))
+    links = [*listed_links(table, columns, names), *(matrix or ())]
+    tables = [table]
+    for link_table, more_links in separate:
+        tables.append(link_table)
+        links += more_links
     after: dict[str, list[str]] = {name: [] for name in names.all}
     for first, then in dict.fromkeys(links):
         after[then].append(first)
-    return after, [table, *(other for other, _ in apart)]
+    return after, tables
 
 
-def _times(table: Table, columns: TaskColumns) -> list[Any]:
-    """Each task's time or times. A wrong cell is noted, and 1 stands in so that checks go on."""
+def _task_times(table: Table, columns: TaskColumns) -> list[Any]:
+    """Return each task's time, or its times by model, multiplied by any count.
+
+    A wrong cell is noted. If it is the task's only time, 1 stands in so that the checks go on.
+    """
     counts = read_numbers(table, columns.count) if columns.count else [None] * len(table.rows)
     by_model = {
         model: read_durations(table, column, None, required=model is None)
         for model, column in columns.times.items()
     }
-    rows = (
-        {
-            model: time * (1 if count is None else count)
+    task_times: list[Any] = []
+    for row, count in enumerate(counts):
+        repeats = 1 if count is None else count
+        row_times = {
+            model: time * repeats
             for model, times in by_model.items()
             if (time := times[row]) is not None
         }
-        for row, count in enumerate(counts)
-    )
-    return [row.get(None, 1.0) if None in by_model else row for row in rows]
+        task_times.append(row_times.get(None, 1.0) if None in by_model else row_times)
+    return task_times
 
 
 def _placement(table: Table, columns: TaskColumns, row: int) -> dict[str, Any]:
-    def filled(column: Column) -> str:
+    """Return the keys `station` and, where the row restricts it, `eligible` of a row's task."""
+
+    def text_in(column: Column) -> str:
         return "" if column.cells[row].casefold() in NOTHING else one_line(column.cells[row])
 
-    homes = {model: filled(column) for model, column in columns.homes.items() if filled(column)}
+    homes = {model: text_in(column) for model, column in columns.homes.items() if text_in(column)}
     placement: dict[str, Any] = {"station": homes.get(None) or homes or None}
-    if columns.eligible and filled(columns.eligible).casefold() not in ("", "all", "any"):
-        placement["eligible"] = _stretch(filled(columns.eligible))
-    elif all(ends := [filled(column) for column in columns.ends]):
+    ends = [text_in(column) for column in columns.ends]
+    if columns.eligible and text_in(columns.eligible).casefold() not in ("", "all", "any"):
+        placement["eligible"] = _stretch_ends(text_in(columns.eligible))
+    elif all(ends):
         placement["eligible"] = ends or None
     elif any(ends):
         table.complain(row, columns.ends[ends.index("")], "Give both ends of the stretch, or none")
     return placement
 
 
-def _stretch(text: str) -> list[str]:
-    """`S1..S3`, `S1 to S3`, `[S1, S3]` and `1-3` as their two ends. One name is both ends."""
+def _stretch_ends(text: str) -> list[str]:
+    """Return the two ends of `S1..S3`, `S1 to S3`, `[S1, S3]` or `1-3`. One name is both ends."""
     for mark in _STRETCH_MARKS:
-        if len(ends := re.split(mark, text[: 3 * limits.NAME_LENGTH].strip("[]"))) > 1:
+        ends = re.split(mark, text[: 3 * limits.NAME_LENGTH].strip("[]"))
+        if len(ends) > 1:
             return [end.strip() for end in ends]
     return [text, text]

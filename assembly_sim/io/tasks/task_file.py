@@ -1,4 +1,4 @@
-"""Picks the reader for a task file."""
+"""Pick the reader for a task file."""
 
 import re
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from assembly_sim.io.tasks.task_list import TaskList
 from assembly_sim.io.text import read_text
 
 _IN2 = re.compile(r"\s*\d+[ \t]*[\r\n]\s*[\d.]+[ \t]*[\r\n]")
-"""A count and a time, each alone on its line. No table begins so."""
+"""The start of an .IN2 file: a count and a time, each alone on its line. No table begins so."""
 
 
 def read_tasks(
@@ -20,7 +20,7 @@ def read_tasks(
     titles: TaskTitles | None = None,
     links: Path | None = None,
 ) -> TaskList:
-    """The tasks in a file. Raises InputError if it cannot be read at all."""
+    """Read the tasks in a file of any format. Raise InputError if it cannot be read at all."""
     suffix = path.suffix.lower()
     text = read_text(path) if suffix in (".txt", ".dat", "") else ""
     if suffix == ".in2" or _IN2.match(text):
