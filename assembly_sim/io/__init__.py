@@ -1,1 +1,1 @@
-"""Users' files, read into specs, and files written for users."""
+"""This package reads users' files into specs, and writes files for users."""

@@ -1,7 +1,7 @@
-"""Writing a file so that a failure, a kill or a power cut leaves the old one or the new one whole.
+"""Write a file so that a failure, a kill or a power cut leaves the old or the new one whole.
 
-A file is written as a draft beside its place, and then renamed. Inside a `guarded` folder the
-guard sees each draft first, and may refuse it.
+A file is written as a draft beside its place, and then renamed. Inside a `guarded` folder the guard
+sees each draft first, and may refuse it.
 """
 
 import json
@@ -54,7 +54,7 @@ def draft_of(path: Path, process: int) -> Path:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """Gives a draft path, which replaces `path` if the block ends well. Makes missing folders."""
+    """Yield a draft path, which replaces `path` if the block ends well. Make missing folders."""
     draft = draft_of(path, os.getpid())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -70,9 +70,9 @@ def writing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing_together(folder: Path) -> Iterator[Path]:
-    """Gives a folder for drafts, all of which replace their namesakes in `folder`, or none."""
-    room = folder / DRAFTS.replace("*", secrets.token_hex(4))
-    new, old = room / "new", room / "old"
+    """Yield a folder for drafts, which then all replace their namesakes in `folder`, or none."""
+    scratch = folder / DRAFTS.replace("*", secrets.token_hex(4))
+    new, old = scratch / "new", scratch / "old"
     try:
         new.mkdir(parents=True)
         old.mkdir()
@@ -83,7 +83,7 @@ def writing_together(folder: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot be written ({error.strerror or error})") from None
     finally:
-        shutil.rmtree(room, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _put_all_in_place(drafts: Mapping[str, Path], folder: Path, backups: Path) -> None:
@@ -128,13 +128,13 @@ def copy_file(source: Path, path: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Writes UTF-8 on every platform."""
+    """Write the text atomically, as UTF-8 on every platform."""
     with writing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
 
 def plain_json(content: Any) -> Any:
-    """As it reads back from strict JSON, in which NaN and infinity become null."""
+    """Return content as it reads back from strict JSON, in which NaN and infinity become null."""
     loose = json.dumps(content, default=lambda array: array.tolist())
     return json.loads(loose, parse_constant=lambda _: None)
 
@@ -144,8 +144,9 @@ def write_json(path: Path, content: Any, indent: int | None = None) -> None:
 
 
 def unused_path(path: Path, text: str) -> Path:
-    """`path`, or a numbered sibling if writing `text` there would destroy a user's edits."""
-    candidate, number = path, 1
+    """Return `path`, or a numbered sibling if writing `text` there would destroy a user's edits."""
+    candidate = path
+    number = 1
     while candidate.is_file() and candidate.read_bytes() != text.encode(errors="backslashreplace"):
         number += 1
         candidate = path.with_stem(f"{path.stem}-{number}")

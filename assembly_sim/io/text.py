@@ -1,4 +1,4 @@
-"""A user's file as text, within the size limit."""
+"""Read a user's file as text, within the size limit."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ from assembly_sim.support.errors import InputError
 
 
 def read_bytes(path: Path) -> bytes:
-    """The file's content. Raises InputError if it is missing, unreadable or too large."""
+    """Return the file's content. Raise InputError if it is missing, unreadable or too large."""
     try:
         with path.open("rb") as file:
             content = file.read(limits.FILE_BYTES + 1)
@@ -23,9 +23,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The text of a file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
+    """Return the text of a file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
     encodings = ["utf-8", "cp1252", "latin-1"]  # the last takes anything, so nothing is guessed
-    content = read_bytes(path) or b"\n"  # it would log a warning about no bytes at all
+    content = read_bytes(path) or b"\n"  # UnicodeDammit would log a warning about no bytes at all
     text = UnicodeDammit(content, user_encodings=encodings).unicode_markup
     if text is None or "\0" in text:
         raise InputError(f"{path}: not plain text (it holds NUL bytes). Save it as UTF-8 text")
@@ -33,5 +33,5 @@ def read_text(path: Path) -> str:
 
 
 def natural_order(name: str) -> str:
-    """A sort key that puts S2 before S10."""
+    """Return a sort key that puts S2 before S10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())

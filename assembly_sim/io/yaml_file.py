@@ -1,4 +1,4 @@
-"""YAML as plain data with line numbers.
+"""Read YAML as plain data with line numbers, and write plain data as YAML.
 
 Every scalar but null stays the text that was typed, and the spec decides what is a number. So
 `no`, `010` and `22:00` are safe as names, and `1e-3` is a number wherever one is expected.
@@ -24,7 +24,7 @@ _TAG = "tag:yaml.org,2002:"
 
 @dataclass
 class Document:
-    """Data, the line on which each of its values starts, and any repeated keys."""
+    """A Document holds data, the line on which each of its values starts, and any repeated keys."""
 
     source: str
     data: Any = None
@@ -33,51 +33,60 @@ class Document:
 
 
 def tidy_text(path: Path) -> str:
-    """Text copied from a web page has no-break spaces, and macOS may store accents apart."""
+    """Return a file's text with plain spaces and composed accents.
+
+    Text copied from a web page has no-break spaces, and macOS may store accents apart.
+    """
     return unicodedata.normalize("NFC", read_text(path)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read_yaml(path: Path) -> Document:
-    """The one document in a file. Raises InputError for bad syntax or past a limit."""
+    """Read the one document in a file. Raise InputError for bad syntax or past a limit."""
     return yaml_in(tidy_text(path), path)
 
 
 def yaml_in(text: str, path: Path) -> Document:
-    """As `read_yaml`, had the file this text."""
+    """Parse the one document in `text`. Raise InputError, which names `path`, if that fails."""
     document = Document(str(path))
     try:
         _check_size(text, document.source)
         roots = [root for root in yaml.compose_all(text, yaml.CSafeLoader) if root.value != ""]
     except yaml.YAMLError as error:
-        raise InputError(_syntax_error(error, text, path)) from None
+        raise InputError(_syntax_message(error, text, path)) from None
     if len(roots) > 1:
         raise InputError(f"{path}: holds {len(roots)} documents, split by `---`. Keep one")
-    document.data = _plain(roots[0], (), document) if roots else None
+    document.data = _plain_data(roots[0], (), document) if roots else None
     return document
 
 
 def comments_in(text: str) -> Counter[str]:
-    """Of valid YAML: what lies between its tokens."""
-    tokens = pairwise(yaml.scan(text, yaml.CSafeLoader))
-    gaps = (text[a.end_mark.index : b.start_mark.index] for a, b in tokens)
-    return Counter(one.strip() for gap in gaps for one in re.findall("#.*", gap))
+    """Count each comment in a valid YAML text, by looking at what lies between its tokens."""
+    neighbours = pairwise(yaml.scan(text, yaml.CSafeLoader))
+    gaps = (text[left.end_mark.index : right.start_mark.index] for left, right in neighbours)
+    return Counter(comment.strip() for gap in gaps for comment in re.findall("#.*", gap))
 
 
 def yaml_text(data: object) -> str:
-    """`data` as YAML, in the order given, with innermost lists and mappings on one line."""
-    return yaml.dump(
-        data,
-        Dumper=_Dumper,
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=None,
-        width=100,
-    )
+    """Return `data` as YAML, in the order given, with innermost lists and mappings on one line."""
+    return _dump(data, default_flow_style=None, width=100)
+
+
+def inline_yaml(data: object) -> str:
+    """Return `data` as YAML on one line, quoted where any YAML reader needs it."""
+    # Inside a list, a scalar is quoted as it must be in any context, and gets no end mark.
+    return _dump([data], default_flow_style=True, width=2**30).strip()[1:-1]
+
+
+def _dump(data: object, **layout: Any) -> str:
+    """Return `data` as YAML with its keys in order. `layout` goes to `yaml.dump`."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, **layout)
 
 
 class _Dumper(yaml.SafeDumper):
+    """This dumper writes text that is not printable in double quotes."""
+
     def represent_text(self, text: str) -> yaml.Node:
-        """Only double quotes keep every kind of line break, and keep it on one line."""
+        """Return a text's node. Only double quotes keep every kind of line break, on one line."""
         style = None if text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
@@ -85,21 +94,11 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def inline_yaml(data: object) -> str:
-    """`data` as YAML on one line, quoted where any YAML reader needs it."""
-    text = yaml.dump(
-        [data],
-        Dumper=_Dumper,
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=True,
-        width=2**30,
-    )
-    return text.strip()[1:-1]
-
-
 def _check_size(text: str, source: str) -> None:
-    """Measures the document with its aliases expanded, before anything is built."""
+    """Raise InputError if the document is too large or deep with its aliases expanded.
+
+    Only the parser's events are read, so nothing has been built yet.
+    """
     sizes: dict[str | None, int] = {}
     unfinished: list[tuple[str | None, int]] = []
     count = 0
@@ -112,29 +111,33 @@ def _check_size(text: str, source: str) -> None:
             sizes[event.anchor] = limits.YAML_VALUES  # an alias within its own anchor is endless
         count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if count > limits.YAML_VALUES or len(unfinished) > limits.YAML_DEPTH:
-            raise _too_large(source)
+            raise _size_error(source)
 
 
-def _too_large(source: str) -> InputError:
+def _size_error(source: str) -> InputError:
     return InputError(
         f"{source}: past the limit of {limits.YAML_VALUES:,} values or {limits.YAML_DEPTH} "
         "levels of nesting, counted with aliases expanded"
     )
 
 
-def _plain(node: yaml.Node, location: Location, document: Document, depth: int = 0) -> Any:
+def _plain_data(node: yaml.Node, location: Location, document: Document, depth: int = 0) -> Any:
+    """Return a node as lists, dicts and text, and note the line of each value in `document`."""
     if depth > limits.YAML_DEPTH:
-        raise _too_large(document.source)
+        raise _size_error(document.source)
     document.lines.setdefault(location, node.start_mark.line + 1)
     if isinstance(node, yaml.MappingNode):
-        return _mapping(node, location, document, depth + 1)
+        return _plain_mapping(node, location, document, depth + 1)
     if isinstance(node, yaml.SequenceNode):
         items = enumerate(node.value)
-        return [_plain(item, (*location, index), document, depth + 1) for index, item in items]
+        return [_plain_data(item, (*location, i), document, depth + 1) for i, item in items]
     return None if node.tag == _TAG + "null" else node.value
 
 
-def _mapping(node: yaml.Node, location: Location, document: Document, depth: int) -> dict[str, Any]:
+def _plain_mapping(
+    node: yaml.Node, location: Location, document: Document, depth: int
+) -> dict[str, Any]:
+    """Return a mapping node as a dict with what `<<` merges, and note lines and repeated keys."""
     data: dict[str, Any] = {}
     merged: list[yaml.Node] = []
     for key, value in node.value:
@@ -149,17 +152,18 @@ def _mapping(node: yaml.Node, location: Location, document: Document, depth: int
             text = f"given twice, first on line {document.lines[*location, name]}. Keep one"
             document.problems.append(Problem((*location, name), text))
         document.lines[*location, name] = line
-        data[name] = _plain(value, (*location, name), document, depth)
-    for other in merged:
-        inherited = _plain(other, (*location, "<<"), document, depth)
+        data[name] = _plain_data(value, (*location, name), document, depth)
+    for parent in merged:
+        inherited = _plain_data(parent, (*location, "<<"), document, depth)
         if not isinstance(inherited, dict):
-            line = other.start_mark.line + 1
+            line = parent.start_mark.line + 1
             raise InputError(f"{document.source}, line {line}: `<<` must merge a mapping")
         data = inherited | data
     return data
 
 
-def _syntax_error(error: yaml.YAMLError, text: str, path: Path) -> str:
+def _syntax_message(error: yaml.YAMLError, text: str, path: Path) -> str:
+    """Return the message for a YAML error, with its line and the likeliest remedy."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return f"{path}: not valid YAML: {str(error).splitlines()[0]}. Save it as plain text"
     line = error.problem_mark.line

@@ -1,1 +1,1 @@
-"""Line files."""
+"""Read, check, write and edit line files."""

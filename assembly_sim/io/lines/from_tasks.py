@@ -1,4 +1,4 @@
-"""A line made of nothing but a task file and a number of stations, for the balancer."""
+"""Make a line of nothing but a task file and a number of stations, for the balancer."""
 
 import re
 from collections.abc import Sequence
@@ -21,38 +21,44 @@ def bare_line(
     links: Path | None = None,
     machines: Sequence[int] = (),
 ) -> tuple[Line, list[str]]:
-    """The line, with equal shares for the file's models, and notes on how the file was read."""
-    listed = read_tasks(path, (), titles, links)
-    listed.problems[:0] = listed.questions
-    count = stations or (len(machines) if len(machines) > 1 else listed.stations)
+    """Return a line for a task file, with equal shares for its models, and notes on the reading."""
+    task_list = read_tasks(path, (), titles, links)
+    task_list.problems[:0] = task_list.questions  # only in a line file are they mere warnings
+    count = stations or (len(machines) if len(machines) > 1 else task_list.stations)
     if count is None:
         raise InputError(f"{path} does not say how many stations there are. Add stations=N")
     if len(machines) not in (0, 1, count):
         raise InputError(f"machines: has {len(machines)} entries. Give {count}, or one for all")
-    times = [task["time"] for task in listed.tasks if isinstance(task["time"], dict)]
+    times = [task["time"] for task in task_list.tasks if isinstance(task["time"], dict)]
     models = {model: 1 for time in times for model in time}
-    names = _station_names(listed.tasks, count, path)
+    names = _station_names(task_list.tasks, count, path)
     stated = zip(names or [f"S{s + 1}" for s in range(count)], cycle(machines or [1]))
     data = {
         "name": path.stem.strip() or "line",
-        "time_unit": listed.time_unit or "min",
+        "time_unit": task_list.time_unit or "min",
         "models": models or {"part": 1},
         "stations": [{"name": name, "machines": number} for name, number in stated],
     }
-    notes = list(listed.account)
+    notes = list(task_list.account)
     if names:
         notes.append(f"Stations taken in this order of flow: {', '.join(names)}.")
-    if not listed.time_unit:
+    if not task_list.time_unit:
         notes.append("The file states no unit of time. Check time_unit in the line file.")
-    return line_with_tasks(listed, data, str(path)), notes
+    return line_with_tasks(task_list, data, str(path)), notes
 
 
 def _station_names(tasks: list[dict[str, Any]], count: int, path: Path) -> list[str]:
-    """The table's own names for the stations, or none if it counts them as 1, 2 or S1, S2."""
+    """Return the table's station names in order of flow, or none if they are 1, 2 or S1, S2.
+
+    Raise InputError unless it names exactly `count` of them.
+    """
     used: list[str] = []
     for task in tasks:
         home = task.get("station")
-        used += home.values() if isinstance(home, dict) else [home] if home else []
+        if isinstance(home, dict):
+            used += home.values()
+        elif home:
+            used.append(home)
     used += [end for task in tasks for end in task.get("eligible") or () if end]
     names = list(dict.fromkeys(used))
     if all(re.fullmatch(r"S?[1-9]\d{0,2}", n) and int(n.lstrip("S")) <= count for n in names):

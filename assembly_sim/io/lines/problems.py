@@ -1,4 +1,4 @@
-"""Finds all that is wrong with a line at once, and where in the user's files it is."""
+"""Find all that is wrong with a line at once, and where in the user's files it is."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from assembly_sim.support.settings import Checked, Location, Problem, dotted, ex
 
 
 def validate_line(data: Mapping[str, Any]) -> tuple[Line | None, list[Problem]]:
-    """The line, if its values are each valid, and its problems.
+    """Return the line, or None if any of its values is invalid, and all its problems.
 
     A wrong value does not hide a cycle or an unknown name: the cross checks then run on what is
     left once wrong values are replaced by harmless ones.
@@ -23,21 +23,26 @@ def validate_line(data: Mapping[str, Any]) -> tuple[Line | None, list[Problem]]:
         line = Line.model_validate(data)
     except ValidationError as error:
         problems = explain(error, Line)
-        rest = _valid_rest(data, {problem.location[0] for problem in problems if problem.location})
-        faulty = {_subject(problem.location) for problem in problems}
-        more = check_line(rest) if rest else []
-        if faulty & {("calendar",), ("time_unit",)} or any(
-            at[:1] == ("stations",) for at in faulty
-        ):
-            faulty |= {("practice",), ("crews",)}  # what they name may be among what was replaced
-        return None, problems + [one for one in more if _subject(one.location) not in faulty]
+        return None, problems + _cross_check_the_rest(data, problems)
     return line, check_line(line)
+
+
+def _cross_check_the_rest(data: Mapping[str, Any], problems: list[Problem]) -> list[Problem]:
+    """Return what the cross checks find in the parts of a line that `problems` do not concern."""
+    rest = _valid_rest(data, {problem.location[0] for problem in problems if problem.location})
+    if not rest:
+        return []
+    faulty = {_subject(problem.location) for problem in problems}
+    has_faulty_station = any(subject[:1] == ("stations",) for subject in faulty)
+    if has_faulty_station or faulty & {("calendar",), ("time_unit",)}:
+        faulty |= {("practice",), ("crews",)}  # what they name may be among what was replaced
+    return [problem for problem in check_line(rest) if _subject(problem.location) not in faulty]
 
 
 def describe(
     problem: Problem, data: Mapping[str, Any], document: Document, task_places: Sequence[str]
 ) -> str:
-    """A problem as a message that starts with its file and line or row."""
+    """Return a problem as a message that starts with its file and its line or row."""
     location = problem.location
     if task_places and location[:1] == ("tasks",) and len(location) > 1:
         place = task_places[int(location[1])]
@@ -49,21 +54,23 @@ def describe(
 
 
 def _subject(location: Location) -> Location:
+    """Return what a location is about: one key of a task or station, or else a top-level key."""
     return location[:3] if location[:1] in (("tasks",), ("stations",)) else location[:1]
 
 
 def _valid_rest(data: Mapping[str, Any], faulty: set[str | int]) -> Line | None:
+    """Return the line without its `faulty` keys and wrong values, or None if that leaves none."""
     tasks = data.get("tasks", ())
     if "models" in faulty or not isinstance(tasks, list | tuple) or len(tasks) > limits.TASKS:
         return None
     rest = {key: value for key, value in data.items() if key not in faulty}
     rest["tasks"] = [
-        _valid_keys(Task, one, {"name": f"#{index + 1}", "time": 1})
-        for index, one in enumerate(tasks)
+        _valid_keys(Task, task, {"name": f"#{index + 1}", "time": 1})
+        for index, task in enumerate(tasks)
     ]
     rest["stations"] = [
-        _valid_keys(Station, one, {"name": f"#{index + 1}", "time": None if tasks else 1})
-        for index, one in enumerate(data["stations"])
+        _valid_keys(Station, station, {"name": f"#{index + 1}", "time": None if tasks else 1})
+        for index, station in enumerate(data["stations"])
     ]
     try:
         return Line.model_validate(rest)
@@ -71,35 +78,41 @@ def _valid_rest(data: Mapping[str, Any], faulty: set[str | int]) -> Line | None:
         return None
 
 
-def _valid_keys(schema: type[Checked], given: Any, stand_in: dict[str, Any]) -> Checked:
-    kept = dict(stand_in)
-    keys = {field.alias or key for key, field in schema.model_fields.items()}
-    for key in keys & given.keys() if isinstance(given, Mapping) else ():
+def _valid_keys(schema: type[Checked], written: Any, stand_in: dict[str, Any]) -> Checked:
+    """Build a task or station from `stand_in` and each written key that is valid on its own."""
+    valid = dict(stand_in)
+    known = {field.alias or key for key, field in schema.model_fields.items()}
+    keys = known & written.keys() if isinstance(written, Mapping) else set()
+    for key in keys:
         try:
-            schema.model_validate(stand_in | {key: given[key]})
+            schema.model_validate(stand_in | {key: written[key]})
         except ValidationError:
             continue
-        kept[key] = given[key]
-    return schema.model_validate({key: kept[key] for key in kept if key != "task_time"})
+        valid[key] = written[key]
+    valid.pop("task_time", None)
+    return schema.model_validate(valid)
 
 
 def _as_written(location: Location, document: Document) -> Location:
-    """Traces a station's value back to `station_defaults` if that is where it came from."""
+    """Return the location, traced back to `station_defaults` if a station's value is from there."""
     if location[:1] != ("stations",) or len(location) < 2:
         return location
     default = ("station_defaults", *location[2:])
-    own, shared = _known_part(location, document), _known_part(default, document)
-    return default if shared and len(shared) + 1 > len(own) else location
+    in_station = _known_part(location, document)
+    in_defaults = _known_part(default, document)
+    # A station's location is longer by its index, hence the 1.
+    return default if in_defaults and len(in_defaults) + 1 > len(in_station) else location
 
 
 def _known_part(location: Location, document: Document) -> Location:
+    """Return the longest start of a location whose line the document knows."""
     while location and location not in document.lines:
         location = location[:-1]
     return location
 
 
 def _labels(location: Location, data: Mapping[str, Any]) -> list[str]:
-    """`("tasks", 3, "time")` reads better as `task 'pack': time`."""
+    """Return a location in words: `("tasks", 3, "time")` gives `task 'pack'` and `time`."""
     if len(location) < 2 or location[0] not in ("tasks", "stations"):
         return [dotted(location)]
     key, index = str(location[0]), location[1]

@@ -1,4 +1,4 @@
-"""The JSON Schema of a line file, for editors. `assembly-sim schema` prints it.
+"""Build the JSON Schema of a line file, for editors. `assembly-sim schema` prints it.
 
 It is the spec's own schema, widened by what a file may abbreviate or leave to `station_defaults`.
 """
@@ -16,40 +16,41 @@ _TIME = {"type": ["number", "string"], "minimum": 0, "pattern": "^[0-9.]"}
 
 
 def schema_text() -> str:
-    """The schema as JSON."""
+    """Return the schema of a line file as JSON text."""
     schema = _for_editors(Line.model_json_schema())
-    parts, keys = schema["$defs"], schema["properties"]
+    definitions = schema["$defs"]
+    keys = schema["properties"]
     jobs = "Job", "Service", "Repair", "Inspection", "Infant"
     for name in ("Station", "Wear", *jobs, "Sensor", "Distribution"):
-        del parts[name]["required"]
-    parts["Distribution"] = _either(_TIME, parts["Distribution"])
-    parts["Stop"]["properties"]["mtbf"].pop("default")
-    parts["Window"] = _either({"type": "string"}, parts["Window"])
-    listing = {"PracticeEntry": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
-    listing |= {"Station": ("asset",), "Component": ("asset",)}
-    for name, listed_keys in listing.items():
-        entries = parts[name]["properties"]
-        entries |= {key: _either(entries[key], _NAME) for key in listed_keys}
-    station, task = parts["Station"]["properties"], parts["Task"]["properties"]
-    station["time"]["anyOf"].append({"$ref": "#/$defs/Distribution"})
-    task["after"] = _either(task["after"], _NAME, {"type": "null"})
+        del definitions[name]["required"]  # `station_defaults` may supply any of their keys
+    definitions["Distribution"] = _any_of(_TIME, definitions["Distribution"])
+    definitions["Stop"]["properties"]["mtbf"].pop("default")
+    definitions["Window"] = _any_of({"type": "string"}, definitions["Window"])
+    list_keys = {"PracticeEntry": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
+    list_keys |= {"Station": ("asset",), "Component": ("asset",)}
+    for name, listed_keys in list_keys.items():  # a lone entry may stand for a list
+        entries = definitions[name]["properties"]
+        entries |= {key: _any_of(entries[key], _NAME) for key in listed_keys}
+    definitions["Station"]["properties"]["time"]["anyOf"].append({"$ref": "#/$defs/Distribution"})
+    task = definitions["Task"]["properties"]
+    task["after"] = _any_of(task["after"], _NAME, {"type": "null"})
     count = {"type": "integer", "minimum": 1, "maximum": limits.STATIONS}
-    listed = keys["stations"] | {"items": _either({"$ref": "#/$defs/Station"}, _NAME)}
-    keys["stations"] = _either(listed, count)
+    listed = keys["stations"] | {"items": _any_of({"$ref": "#/$defs/Station"}, _NAME)}
+    keys["stations"] = _any_of(listed, count)
     keys["station_defaults"] = {"$ref": "#/$defs/Station"}
-    keys["tasks"] = _either(keys["tasks"], {"type": "string", "description": "A task file."})
+    keys["tasks"] = _any_of(keys["tasks"], {"type": "string", "description": "A task file."})
     keys["links"] = {"type": "string", "description": "A file with the tasks' precedence."}
     keys["columns"] = {"type": "object", "propertyNames": {"enum": list(TaskTitles.model_fields)}}
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "assembly-sim line"}
     return json.dumps(head | schema, indent=2) + "\n"
 
 
-def _either(*options: Any) -> dict[str, Any]:
+def _any_of(*options: Any) -> dict[str, Any]:
     return {"anyOf": list(options)}
 
 
 def _for_editors(node: Any) -> Any:
-    """Drops titles, lets a name be a number and a time have a unit, and keeps to draft 7."""
+    """Return a schema in draft 7 without titles, where names may be numbers and times text."""
     if isinstance(node, list):
         return [_for_editors(item) for item in node]
     if not isinstance(node, dict):

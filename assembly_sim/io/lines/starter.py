@@ -1,4 +1,4 @@
-"""A commented line file to start from, with the figures that a task table lacks marked."""
+"""Write a commented line file to start from, which marks the parameters a task table lacks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -61,29 +61,38 @@ tasks:
 
 
 def starter_text(line: Line, assignments: Mapping[str, Assignment]) -> str:
-    """The line's tasks at their homes, with placeholders for wear and money."""
+    """Return a line file with the tasks at their homes, and placeholders for wear and money."""
     cycle = max(assignment.cycle_time for assignment in assignments.values())
-    life, service, repair = (f"{float(f'{cycle * times:.2g}'):.12g}" for times in (400, 10, 40))
     models = f"models: {inline_yaml(line.models)}  # FILL IN: their shares of the parts launched\n"
     return STARTER.format(
         name=inline_yaml(line.name),
         time_unit=inline_yaml(line.time_unit),
         models="" if list(line.models) == ["part"] else models,
-        life=life,
-        service=service,
-        repair=repair,
-        stations="\n".join(f"  - {inline_yaml(_named(one))}" for one in line.stations),
+        life=_two_digits(cycle * 400),
+        service=_two_digits(cycle * 10),
+        repair=_two_digits(cycle * 40),
+        stations="\n".join(f"  - {inline_yaml(_entry_of(station))}" for station in line.stations),
         tasks="\n".join(f"  - {inline_yaml(_at_home(task, assignments))}" for task in line.tasks),
     )
 
 
-def _named(station: Station) -> dict[str, Any]:
+def _two_digits(time: float) -> str:
+    """Return the time rounded to two significant digits, written as 1200 and not 1.2e+03."""
+    rounded = float(f"{time:.2g}")
+    return f"{rounded:.12g}"
+
+
+def _entry_of(station: Station) -> dict[str, Any]:
+    """Return a station's entry in the file: its name, and its machines if it has several."""
     return station.model_dump(include={"name", "machines"}, exclude_defaults=True)
 
 
 def _at_home(task: Task, assignments: Mapping[str, Assignment]) -> dict[str, Any]:
+    """Return a task's entry in the file, with its home station, by model where those differ."""
     homes = {
-        model: one.homes[task.name] for model, one in assignments.items() if task.name in one.homes
+        model: assignment.homes[task.name]
+        for model, assignment in assignments.items()
+        if task.name in assignment.homes
     }
     written = task.model_dump(mode="json", exclude_defaults=True)
     if homes:

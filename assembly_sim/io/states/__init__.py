@@ -1,1 +1,1 @@
-"""State files: a line as it stands now."""
+"""Read and write state files, which describe a line as it stands now."""

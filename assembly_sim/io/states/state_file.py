@@ -1,4 +1,4 @@
-"""State files: a line as it stands now, in YAML or as a table."""
+"""Read and write the state of a line as it stands now, in YAML or as a table."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -19,67 +19,74 @@ from assembly_sim.support.settings import Location, Problem, explain, refusal
 
 
 class StateFile(NamedTuple):
+    """A StateFile holds a state as it was read, and notes for the user on the reading."""
+
     now: LineNow
     refuse: Callable[[Sequence[Problem]], InputError]
-    """Makes the error for problems, each with its place in the file."""
+    """A function that makes one error for some problems, each with its place in the file."""
     notes: list[str]
 
 
 def read_state(
     source: str | os.PathLike[str] | Mapping[str, Any], spec: Line, style: DateStyle = UNSTATED
 ) -> StateFile:
-    """A state from a file or from a mapping laid out like the YAML. Raises InputError."""
+    """Read a state from a file, or a mapping laid out like the YAML. Raise InputError if wrong."""
     notes: list[str] = []
-    counted = "line"
+    line_word = "line"
     if isinstance(source, Mapping):
         document = Document("state", source)
     elif (path := Path(source).expanduser()).suffix.lower() in (".yaml", ".yml", ".json"):
         document = read_yaml(path)
     else:
-        document, counted = read_state_table(path, spec, notes), "row"
+        document = read_state_table(path, spec, notes)
+        line_word = "row"
 
     def refuse(problems: Sequence[Problem]) -> InputError:
-        return refusal(f"{_place(document, at, counted)}: {text}" for at, text in problems)
+        return refusal(f"{_place(document, at, line_word)}: {text}" for at, text in problems)
 
     if not isinstance(document.data, Mapping):
         raise InputError(f"{document.source}: expected a state, with the key `stations:`")
-    unit = TIME_UNIT.set(spec.time_unit)
+    token = TIME_UNIT.set(spec.time_unit)
     try:
         now = LineNow.model_validate(
             document.data, context={"style": style.in_zone_of(spec), "local": bool(spec.calendar)}
         )
     except ValidationError as error:
-        raise refuse([*document.problems, *map(_hinted, explain(error, LineNow))]) from None
+        raise refuse(
+            [*document.problems, *map(_with_suggestion, explain(error, LineNow))]
+        ) from None
     finally:
-        TIME_UNIT.reset(unit)
+        TIME_UNIT.reset(token)
     if document.problems:
         raise refuse(document.problems)
     return StateFile(now, refuse, notes)
 
 
 def write_state(path: Path, state: Mapping[str, Any], comment: str) -> None:
-    """As YAML, with a line for each station."""
+    """Write a state as YAML under a comment, with a line for each station."""
     lines = [f"# {line}" for line in comment.splitlines()] + [f"version: {VERSION}"]
     for key, value in state.items():
         if key in ("stations", "moved", "spares"):
             lines.append(f"{key}:")
-            lines += [f"  {inline_yaml(name)}: {inline_yaml(one)}" for name, one in value.items()]
+            for name, entry in value.items():
+                lines.append(f"  {inline_yaml(name)}: {inline_yaml(entry)}")
         else:
             lines.append(f"{key}: {inline_yaml(value)}")
     write_text(path, "\n".join(lines) + "\n")
 
 
-def _hinted(problem: Problem) -> Problem:
-    """A station's unknown key is compared with a station's keys."""
+def _with_suggestion(problem: Problem) -> Problem:
+    """Return the problem, with a station's keys suggested if it is an unknown key of a station."""
     at, text = problem
     if len(at) == 3 and at[0] == "stations" and text.startswith("unknown key"):
         return Problem(at, f"unknown key. {suggestion(str(at[2]), StationNow.model_fields)}")
     return problem
 
 
-def _place(document: Document, at: Location, counted: str) -> str:
+def _place(document: Document, at: Location, line_word: str) -> str:
+    """Return a location for a message: its file, its line or row (`line_word`), and its keys."""
     known = (document.lines.get(at[:length]) for length in range(len(at), 0, -1))
     number = next(filter(None, known), None)
-    where = f"{document.source}, {counted} {number}" if number else document.source
+    where = f"{document.source}, {line_word} {number}" if number else document.source
     names = at[1:] if at[0] == "stations" and len(at) > 1 else at
     return ": ".join([where, *(f"number {n + 1}" if isinstance(n, int) else n for n in names)])

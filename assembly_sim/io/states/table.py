@@ -1,10 +1,9 @@
-"""A state as a table, with a row for each station, machine and component."""
+"""Read and write a state as a table, with a row for each station, machine and component."""
 
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import reduce
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -44,17 +43,21 @@ TIMES = (
 )
 COUNTS = ("level", "buffer", "services", "jobs", "parts", "parts_since_inspection", "orders")
 LINE_COLUMNS = {"line_plan": "plan", "time": "time", "orders": "orders", "hold_left": "hold_left"}
+"""The key in the state of each column that is about the whole line."""
 SPARE_COLUMNS = ("on_hand", "on_order")
 SERIAL_YEARS = 5
-OTHER_TITLES = {"name": "station", "wear level": "level", "buffer after": "buffer"}
+"""The years from the calendar's start in which a bare number under `time` is taken for a date."""
+TITLE_SYNONYMS = {"name": "station", "wear level": "level", "buffer after": "buffer"}
 
 
 def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
-    """As CSV. What is the line's goes in the first row; single moves have no place."""
+    """Write a state as CSV. The line's own keys go in the first row; single moves are left out."""
     stations = state["stations"]
-    keys = [key for key in StationNow.model_fields if any(key in one for one in stations.values())]
+    used = {key for entry in stations.values() for key in entry}
+    keys = [key for key in StationNow.model_fields if key in used]
     rows = [
-        {"station": name} | {k: _cell(one.get(k)) for k in keys} for name, one in stations.items()
+        {"station": name} | {key: _cell(entry.get(key)) for key in keys}
+        for name, entry in stations.items()
     ]
     rows[0] |= {f"mix {model}": share for model, share in state.get("mix", {}).items()}
     rows[0] |= {title: state[key] for title, key in LINE_COLUMNS.items() if key in state}
@@ -64,16 +67,19 @@ def write_state_table(path: Path, state: Mapping[str, Any]) -> None:
 
 
 def _cell(value: Any) -> Any:
+    """Return a value as a cell: a list with semicolons, and a reading as `at: value by`."""
     if isinstance(value, list):
         return "; ".join(map(str, map(_cell, value)))
     return "{at}: {value} {by}".format_map(value) if isinstance(value, dict) else value
 
 
 def _key(title: str) -> str:
-    return OTHER_TITLES.get(title_key(title), title_key(title)).replace(" ", "_")
+    """Return the key of the state that a column's title stands for."""
+    return TITLE_SYNONYMS.get(title_key(title), title_key(title)).replace(" ", "_")
 
 
 def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
+    """Read a state table into the layout of the YAML, and add remarks for the user to `notes`."""
     known = {"station", *StationNow.model_fields}
 
     def score(row: Sequence[str]) -> int:
@@ -102,21 +108,24 @@ def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
             text = f"given twice, first in row {document.lines[at]}. Keep one"
             document.problems.append(Problem(at, text))
         document.lines[at] = table.rows[index]
-        given = {key: cells[index] for key, cells in columns.items() if cells[index] is not None}
-        document.data["stations"][name] = given
+        entry = {key: cells[index] for key, cells in columns.items() if cells[index] is not None}
+        document.data["stations"][name] = entry
     return document
 
 
 def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
-    """What is the line's. Each value may stand in one row, or be repeated in several."""
+    """Remove the columns that are about the whole line, and return their keys and values.
+
+    Each value may stand in one row, or be repeated in several.
+    """
     places: dict[str, tuple[str, ...]] = {f"mix {model}": ("mix", model) for model in spec.models}
     for name, key in product(spec.spares, SPARE_COLUMNS):
         for word in (key, key.replace("_", " ")):
             places[f"{word} {name}"] = "spares", name, key
-    places = {_loosely(title): place for title, place in places.items()}
-    found: dict[str, Any] = {}
+    places = {_loose_name(title): place for title, place in places.items()}
+    line_keys: dict[str, Any] = {}
     for column in list(table.columns):
-        place = places.get(_loosely(column.title))
+        place = places.get(_loose_name(column.title))
         key = LINE_COLUMNS.get(_key(column.title), "")
         if place is None and not _belongs_to_the_line(key, column, spec):
             continue
@@ -127,12 +136,18 @@ def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
             raise InputError(f"{table.source}: {column.title}: differs between rows. Give it once")
         if values:
             *outer, last = place or (key,)
-            reduce(lambda at, name: at.setdefault(name, {}), outer, found)[last] = values.pop()
-    return found
+            parent = line_keys
+            for name in outer:
+                parent = parent.setdefault(name, {})
+            parent[last] = values.pop()
+    return line_keys
 
 
 def _belongs_to_the_line(key: str, column: Column, spec: Line) -> bool:
-    """Where the line has no use for `time` or `orders`, such a column may be the user's own."""
+    """Tell whether the column gives the line's `key`, which is empty if its title names none.
+
+    Where the line has no use for `time` or `orders`, such a column may be the user's own.
+    """
     if key == "time" and not (spec.calendar or spec.practice):
         try:
             return len({read_date(cell) for cell in column.cells if cell}) == 1
@@ -142,7 +157,7 @@ def _belongs_to_the_line(key: str, column: Column, spec: Line) -> bool:
 
 
 def _serial_date(time: str | None, spec: Line) -> datetime | None:
-    """A spreadsheet's number for a date, if it falls in the first years of the line's calendar."""
+    """Return a spreadsheet's day number as a date, if it is early in the line's calendar."""
     with suppress(ValueError):
         if time and is_number(time) and spec.calendar and (start := spec.calendar.start):
             date = read_date(time)
@@ -151,6 +166,7 @@ def _serial_date(time: str | None, spec: Line) -> datetime | None:
 
 
 def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
+    """Return a column's cells as values of `key`: times in the line's unit, and None if empty."""
     if key in TIMES or key in COUNTS:
         if has_a_factor(column.title):
             text = "has more than a unit in its title. Give its cells in a plain unit"
@@ -159,17 +175,24 @@ def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
         factor = conversion(column.unit, spec.time_unit) if key in TIMES else 1
         return [number and number * factor for number in numbers]
     if key == "station":
-        for index in (index for index, cell in enumerate(column.cells) if not cell):
-            table.complain(index, column, "Name the station, or remove the row")
+        for index, cell in enumerate(column.cells):
+            if not cell:
+                table.complain(index, column, "Name the station, or remove the row")
         names = {name for member in members_of(spec) for name in member.answers_to}
-        loose = {_loosely(name): name for name in names}
-        return [str(c if c in names else loose.get(_loosely(c), c)) for c in column.cells]
+        loose = {_loose_name(name): name for name in names}
+        return [
+            str(cell if cell in names else loose.get(_loose_name(cell), cell))
+            for cell in column.cells
+        ]
     if key == "readings" and column.unit:  # the title's unit is that of the times
         return [re.sub(r"(?<=[\d.]) *:", f" {column.unit}:", cell) or None for cell in column.cells]
     empty = NOTHING - {"none"} if key in ("part", "last_job") else NOTHING
     return [None if cell.casefold() in empty else cell for cell in column.cells]
 
 
-def _loosely(name: str) -> str:
-    """A table's cells lose their extra spaces, and a spreadsheet capitalises what is typed."""
+def _loose_name(name: str) -> str:
+    """Return a name in lower case with single spaces, for comparison with a cell.
+
+    A table's cells lose their extra spaces, and a spreadsheet capitalises what is typed.
+    """
     return " ".join(name.casefold().split())
