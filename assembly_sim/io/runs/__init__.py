@@ -1,1 +1,1 @@
-"""Run folders, the formats in them, and their migrations."""
+"""This package has run folders, the formats in them, and their migrations."""

@@ -1,4 +1,4 @@
-"""What analysis.json holds: all that was simulated for the report, beyond the test."""
+"""These types describe analysis.json: all that was simulated for the report beyond the test."""
 
 from typing import Any, NotRequired, TypedDict
 
@@ -7,6 +7,8 @@ from assembly_sim.support.intervals import Interval
 
 
 class Timelines(TypedDict):
+    """Timelines holds a traced stretch of the line under the best rule, and under any agents."""
+
     until: float
     step: float
     policies: dict[str, dict[str, Any]]
@@ -14,10 +16,12 @@ class Timelines(TypedDict):
     hours: NotRequired[dict[str, list[tuple[float, float]]]]
     """When the line is `closed`, and when there is a `window`."""
     unit: NotRequired[str]
-    """Of its times, once they are restated for reading."""
+    """The unit of the timelines' times, once they are restated for reading."""
 
 
 class ShortRule(TypedDict):
+    """A ShortRule holds the rule read off the agents' decisions, and how it did in their test."""
+
     rule: RuleFields
     profit_rate: Interval
     against_agents: Interval
@@ -25,6 +29,8 @@ class ShortRule(TypedDict):
 
 
 class WhatIf(TypedDict):
+    """A WhatIf holds the policies' results with one parameter, `figure`, scaled by `factor`."""
+
     figure: str
     factor: float
     learned: NotRequired[Interval]
@@ -35,12 +41,17 @@ class WhatIf(TypedDict):
 
 
 class HabitWorth(TypedDict):
+    """A HabitWorth holds what the agents earn with a habit, over what they earn without it."""
+
     habit: str
     worth: Interval
 
 
 class Analysis(TypedDict, total=False):
-    """A run without agents has only `timeline` and `what_if`."""
+    """An Analysis is the content of analysis.json.
+
+    A run without agents has only `timeline` and `what_if`.
+    """
 
     timeline: Timelines
     roles: list[str]

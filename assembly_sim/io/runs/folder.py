@@ -1,4 +1,7 @@
-"""A run folder: its files, the command that it belongs to, and its lock. Imports no torch."""
+"""A run folder has its files, the command that it belongs to, and a lock.
+
+This module imports no torch.
+"""
 
 import csv
 import hashlib
@@ -43,18 +46,24 @@ ELSEWHERE = "Use another run folder (out=DIR)"
 
 
 class RunFolder:
-    """Reading is free. Write only inside `claimed` or `continued`."""
+    """A RunFolder reads and writes a run's files. Write only inside `claimed` or `continued`."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = path = Path(path).expanduser()
-        self.line_file, self.settings_file = path / "line.yaml", path / "config.yaml"
-        self.policy_file, self.resume_file = path / "policy.pt", path / "resume.pt"
-        self.results_file, self.analysis_file = path / "results.json", path / "analysis.json"
-        self.replications_file, self.report_file = path / "replications.csv", path / "report.html"
-        self.tuned_on_file, self.plans_file = path / "tuned_on.yaml", path / "plans.json"
-        self._taken_at = time.process_time()
-        self.tensorboard, self.inputs = path / "tensorboard", path / "input"
+        self.line_file = path / "line.yaml"
+        self.settings_file = path / "config.yaml"
+        self.policy_file = path / "policy.pt"
+        self.resume_file = path / "resume.pt"
+        self.results_file = path / "results.json"
+        self.analysis_file = path / "analysis.json"
+        self.replications_file = path / "replications.csv"
+        self.report_file = path / "report.html"
+        self.tuned_on_file = path / "tuned_on.yaml"
+        self.plans_file = path / "plans.json"
+        self.tensorboard = path / "tensorboard"
+        self.inputs = path / "input"
         self.keeper = Keeper(path)
+        self._taken_at = time.process_time()
 
     def __str__(self) -> str:
         return str(self.path)
@@ -64,7 +73,7 @@ class RunFolder:
 
     @property
     def command(self) -> str | None:
-        """The one whose files are here."""
+        """The command whose files are in the folder, or None if there are none."""
         command = read_record(self.path).command
         return command if outputs_in(self.path, command) else None
 
@@ -77,9 +86,9 @@ class RunFolder:
 
     @contextmanager
     def claimed(self, command: str, inputs: Iterable[Path] = ()) -> Iterator[Self]:
-        """For a new run, which may replace the last of the same command.
+        """Lock the folder during the block for a new run, which may replace the command's last.
 
-        Raises InputError if the folder is in use, or if anything else would be lost: another
+        Raise InputError if the folder is in use, or if anything else would be lost: another
         command's run, a file of the user's, one that they have edited, or one of the `inputs`.
         """
         with self._locked():
@@ -101,7 +110,7 @@ class RunFolder:
 
     @contextmanager
     def continued(self, command: str) -> Iterator[Self]:
-        """For adding to the run that is here. Raises InputError if the folder is in use.
+        """Lock the folder during the block, to add to its run. Raise InputError if it is in use.
 
         A write in the block raises InputError if it would replace a file of the user's.
         """
@@ -109,7 +118,10 @@ class RunFolder:
             yield self
 
     def is_own(self, command: str) -> bool:
-        """Whether this command wrote here last, and could now replace that."""
+        """Tell whether this command wrote here last, and could now replace that run.
+
+        It could not if the run is a stopped one that can go on.
+        """
         with suppress(InputError):
             if read_record(self.path).command == command:
                 with self.claimed(command):
@@ -117,7 +129,7 @@ class RunFolder:
         return False
 
     def owns(self, file: Path) -> bool:
-        """Whether the folder's command wrote this file, and nobody has changed it."""
+        """Tell whether the folder's command wrote this file, and nobody has changed it."""
         return read_record(self.path).owns(self.path, file.relative_to(self.path).as_posix())
 
     def clear(self) -> None:
@@ -126,6 +138,7 @@ class RunFolder:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
+        """Make the folder and hold its lock during the block. Raise InputError if that fails."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             held = FileLock(self / LOCK_FILE).acquire(blocking=False)
@@ -154,30 +167,30 @@ class RunFolder:
                     draft.unlink()
 
     def keep_inputs(self, sources: Sequence[Path]) -> None:
-        """Copy the user's files into `input/`. Raises InputError if an edited copy is there."""
+        """Copy the user's files into `input/`. Raise InputError if an edited copy is there."""
         for source in sources:
             if checksum(source) != checksum(self.inputs / source.name):
                 copy_file(source, self.inputs / source.name)
 
-    def copy_run(self, other: "RunFolder") -> None:
+    def copy_run(self, source: "RunFolder") -> None:
         """Take a copy of another folder's run, in place of the last one here."""
-        self.keep_inputs([file for file in other.inputs.glob("*") if file.is_file()])
+        self.keep_inputs([file for file in source.inputs.glob("*") if file.is_file()])
         self.clear()
-        for name in reversed(outputs_in(other.path, other.command)):  # the results come last
-            copy_file(other / name, self / name)
+        for name in reversed(outputs_in(source.path, source.command)):  # the results come last
+            copy_file(source / name, self / name)
 
     def read_line(self) -> Line:
         return load_line(self.line_file)
 
     def read_tuned_on(self) -> Line:
-        """The line that a run's rules were made for, where they have no policy file."""
+        """Return the line that the run's rules were tuned on, for a run with no policy file."""
         return load_line(self.tuned_on_file) if self.tuned_on_file.exists() else self.read_line()
 
     def write_line(self, spec: Line) -> None:
         save_line(spec, self.line_file)
 
     def read_plans(self, spec: Line) -> Array | None:
-        """The copy of the policy file's plans. None if there is none, or if it is damaged."""
+        """Return the copy of the policy file's plans, or None if it is missing or damaged."""
         with suppress(OSError, ValueError, KeyError, TypeError, IndexError):
             if self.owns(self.plans_file):
                 return plans_from(spec, json.loads(self.plans_file.read_bytes())).astype("int16")
@@ -187,13 +200,14 @@ class RunFolder:
         write_json(self.plans_file, named_plans(spec, plans.tolist()))
 
     def read_settings(self, schema: type[Checked]) -> Checked:
+        """Return config.yaml, upgraded and validated. Raise InputError if missing or damaged."""
         path = self.settings_file
         if not path.is_file():
             raise InputError(f"{self}: no {path.name} here. Give the folder of a training run")
-        with _damage_named(path):
+        with _reporting_damage(path):
             stored = dict(yaml.safe_load(path.read_bytes()))
         SETTINGS.check(stored.get("format", 1), path)
-        with _damage_named(path):
+        with _reporting_damage(path):
             return validated(schema, SETTINGS.unstamped(stored, path))
 
     def write_settings(self, settings: Settings) -> None:
@@ -201,12 +215,12 @@ class RunFolder:
         write_text(self.settings_file, SETTINGS_HEADER + text)
 
     def read_results(self) -> dict[str, Any]:
-        """Of any command. Raises InputError if there are none that can be read."""
+        """Return the results of any command. Raise InputError if none can be read."""
         content = _read_json(self.results_file, "Run the command again")
         return RESULTS.stamped(RESULTS.unstamped(content, self.results_file))
 
     def read_scores(self) -> Scores:
-        """The results of `train` or `evaluate`."""
+        """Return the results of `train` or `evaluate`. Raise InputError if there are no such."""
         results = self.read_results()
         if "policies" not in results:
             raise InputError(f"{self}: no policy was tested here. Give a run of train or evaluate")
@@ -220,7 +234,10 @@ class RunFolder:
         return cast(Scores, results)
 
     def write_scores(self, results: Scores) -> None:
-        """With the versions that made them, and the processor's time since the folder was taken."""
+        """Add the libraries' versions and the processor time to the results, and write them.
+
+        The time counts from when this object was made.
+        """
         versions = {name: metadata.version(name) for name in LIBRARIES}
         results["versions"] = versions | {"python": platform.python_version()}
         results["cpu_seconds"] = round(time.process_time() - self._taken_at, 1)
@@ -230,7 +247,7 @@ class RunFolder:
         write_json(self.results_file, RESULTS.stamped(results), indent=2)
 
     def read_rates(self) -> dict[str, list[float]]:
-        """Each policy's profit rate in each replication; none if that file is gone or damaged."""
+        """Return each policy's profit rate by replication; empty if the file is gone or damaged."""
         rates: dict[str, list[float]] = {}
         try:
             with self.replications_file.open(encoding="utf-8-sig", newline="") as file:
@@ -241,7 +258,7 @@ class RunFolder:
         return rates
 
     def read_analysis(self, results: Scores) -> Analysis | None:
-        """None if there is none for these results, as after an interruption."""
+        """Return the analysis of these results, or None if there is none, as after a kill."""
         if not self.analysis_file.exists():
             return None
         content = _read_json(self.analysis_file, "Delete it, and `report` simulates it again")
@@ -249,11 +266,13 @@ class RunFolder:
         return cast(Analysis, analysis) if analysis.get("results") == _digest(results) else None
 
     def write_analysis(self, results: Scores, analysis: Analysis) -> None:
+        """Write analysis.json, with a hash that ties it to these results."""
         write_json(self.analysis_file, ANALYSIS.stamped({"results": _digest(results), **analysis}))
 
 
 @contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
+    """Turn an error from parsing or upgrading in the block into an InputError about `path`."""
     try:
         yield
     except (yaml.YAMLError, ValueError, TypeError, KeyError) as error:
@@ -262,6 +281,7 @@ def _damage_named(path: Path) -> Iterator[None]:
 
 
 def _read_json(path: Path, remedy: str) -> dict[str, Any]:
+    """Return a stored JSON object. Raise InputError, with `remedy` if it is damaged or foreign."""
     try:
         content = json.loads(path.read_bytes())
     except OSError as error:
@@ -274,4 +294,5 @@ def _read_json(path: Path, remedy: str) -> dict[str, Any]:
 
 
 def _digest(results: Scores) -> str:
+    """Return a hash of the results, which ties an analysis to the results it was made for."""
     return hashlib.sha256(json.dumps(results, sort_keys=True).encode()).hexdigest()

@@ -1,25 +1,26 @@
-"""The stored formats, each with the chain of migrations that leads from version 1 to today's."""
+"""Each stored format has a chain of migrations that leads from version 1 to today's."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from assembly_sim.io.runs import migrations
+from assembly_sim.io.runs.migrations import Content
 from assembly_sim.support.errors import InputError
-
-Content = dict[str, Any]
 
 
 class Format(NamedTuple):
+    """A Format is a kind of stored file. Its version follows from its number of migrations."""
+
     name: str
     migrations: tuple[Callable[[Content], Content], ...] = ()
-    """From version 1 to 2, from 2 to 3, and so on."""
+    """The functions that take content from version 1 to 2, from 2 to 3, and so on."""
 
     @property
     def version(self) -> int:
         return 1 + len(self.migrations)
 
     def check(self, version: object, source: object) -> None:
-        """Raises InputError unless this release reads that version."""
+        """Raise InputError, which names `source`, unless this release reads that version."""
         if type(version) is not int or not 1 <= version <= self.version:
             raise InputError(
                 f"{source}: in format {version!r:.20}, and this release reads {self.name} files up "
@@ -27,18 +28,18 @@ class Format(NamedTuple):
             )
 
     def upgraded(self, content: Content, version: Any, source: object) -> Content:
-        """Content of that version, in today's."""
+        """Return content of that version migrated to today's."""
         self.check(version, source)
         for migrate in self.migrations[version - 1 :]:
             content = migrate(content)
         return content
 
     def stamped(self, content: Mapping[str, Any]) -> Content:
-        """With today's version under `format`."""
+        """Return the content with today's version under `format`."""
         return {"format": self.version, **content}
 
     def unstamped(self, content: Mapping[str, Any], source: object) -> Content:
-        """The inverse of `stamped`, upgraded. Content without a version is of version 1."""
+        """Return the content upgraded and without `format`. If it has none, it is of version 1."""
         rest = {key: value for key, value in content.items() if key != "format"}
         return self.upgraded(rest, content.get("format", 1), source)
 

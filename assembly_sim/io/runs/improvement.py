@@ -1,4 +1,4 @@
-"""The results.json of `improve`. All money is for a year."""
+"""These types describe the results.json of `improve`. All money is for a year."""
 
 from typing import NotRequired
 
@@ -8,37 +8,43 @@ from assembly_sim.support.intervals import Interval
 
 
 class Loss(TypedDict):
+    """A Loss is one kind of loss at one place on the line."""
+
     kind: str
     place: str
     money_a_year: Interval
-    """What removing it would earn."""
+    """What removing the loss would earn."""
     hours_a_year: float | None
-    """For which it stops machines, open or closed."""
+    """The hours for which the loss stops machines, whether the line is open or closed."""
 
 
 class ScoredRemedy(TypedDict):
+    """A ScoredRemedy is a change to the line, with what it earns in the simulation."""
+
     kind: str
     place: str
     text: str
     money_a_year: Interval
-    """Before its own cost."""
+    """What the remedy earns, before its own cost."""
     confirmed: bool
-    """Whether that is from the real line and fresh random numbers, and not from the screening."""
+    """Whether the money is from the real line and fresh random numbers, not from the screening."""
     file: str
     net_a_year: NotRequired[Interval]
     payback_years: NotRequired[float | None]
-    """None if it never pays back."""
+    """The years until the remedy has paid for itself; None if it never does."""
 
 
 class Improvement(TypedDict):
+    """An Improvement holds the results of `improve`: the bottleneck, losses and remedies."""
+
     line: str
     rule: str
     profit_a_year: Interval
     bottleneck: str
     bottleneck_shares: dict[str, float]
-    """Of the stretches of `stretch_hours` open hours, those in which each station is it."""
+    """The share of the stretches of `stretch_hours` open hours with each station as bottleneck."""
     bottleneck_shifts: float
-    """Of those stretches, the share that have another bottleneck than the one before."""
+    """The share of the stretches whose bottleneck differs from that of the stretch before."""
     stretch_hours: float
     losses: list[Loss]
     remedies: list[ScoredRemedy]

@@ -1,4 +1,4 @@
-"""The one way by which a file in a run folder is replaced or deleted.
+"""The keeper is the one way by which a file in a run folder is replaced or deleted.
 
 The checksum of a file goes into the folder's record before the file takes its place, as in a
 write-ahead log. A file is destroyed only if it has a checksum that is on record, or once a copy
@@ -26,8 +26,10 @@ KEPT = "kept"
 
 
 class Keeper:
-    """Changes the files of a locked folder, and its record with them. Files go by their names
-    within the folder. A method that would lose one of the user's raises InputError instead.
+    """A Keeper changes the files of a locked folder, and the folder's record with them.
+
+    Files go by their names within the folder. A method that would lose one of the user's raises
+    InputError instead.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -40,7 +42,7 @@ class Keeper:
             yield
             return
         pending = {name: checksum(draft) for name, draft in drafts.items()}
-        self._give_up([name for name in pending if pending[name] != checksum(self.folder / name)])
+        self._protect([name for name in pending if pending[name] != checksum(self.folder / name)])
         record = read_record(self.folder)
         record.pending.update(pending)
         write_record(self.folder, record)
@@ -52,7 +54,7 @@ class Keeper:
 
     def delete(self, names: Sequence[str]) -> None:
         """Delete these files in this order, or none if one of them is the user's."""
-        self._give_up(names)
+        self._protect(names)
         record = read_record(self.folder)
         for name in names:
             (self.folder / name).unlink(missing_ok=True)
@@ -66,7 +68,7 @@ class Keeper:
         Their content is not known beforehand, so it is recorded at the end. After a kill they
         are unverified.
         """
-        self._give_up(names_in(self.folder, patterns))
+        self._protect(names_in(self.folder, patterns))
         record = read_record(self.folder)
         for name in names_in(self.folder, patterns):
             record.written.pop(name, None)
@@ -96,8 +98,8 @@ class Keeper:
             error=True,
         )
 
-    def _give_up(self, names: Sequence[str]) -> None:
-        """Make sure that nothing is lost if these files go."""
+    def _protect(self, names: Sequence[str]) -> None:
+        """See that nothing is lost if these files go: copy the unverified, refuse the user's."""
         record = read_record(self.folder)
         present = [name for name in names if os.path.lexists(self.folder / name)]
         for name in present:

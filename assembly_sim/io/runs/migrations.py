@@ -1,10 +1,12 @@
-"""Each function takes content of one version to the next. `formats.py` chains them.
+"""Each migration takes stored content from one version to the next. `formats.py` chains them.
 
-A migration spells out the names and figures of its time, and is never edited once released. To add
-a setting or a field of the state, append one that fills in the old behaviour.
+A migration spells out the names and values of its time, and is never edited once released. To add a
+setting or a field of the state, append one that fills in the old behaviour. The number at the end
+of a name is the version that it belongs to.
 """
 
 import io
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -31,9 +33,10 @@ STATION_1 = {
     "wear_key.position wear_stream.position shock_stream.position "
     "ledger.failures ledger.step_luck ledger.failure_luck ledger.job_luck",
 }
-"""Version 1 had one record for a station. These fields went to another under the same name."""
-JOBS_1, WAITING_1 = ("service", "repair", "overhaul"), 5
-"""The activities from WAITING_1 on were down, and the three after it these jobs."""
+"""The fields of version 1's single record for a station, by the record that has them now."""
+JOBS_1 = ("service", "repair", "overhaul")
+WAITING_1 = 5
+"""The first activity of version 1 in which a machine was down. The next three were `JOBS_1`."""
 
 UNUSED_3 = (
     "stops.at stops.stream.position deliveries.ordered spares.on_hand spares.wanted spares.counted "
@@ -54,7 +57,7 @@ ADDED_3 = (
     ("floor.mix", 0, "spell orders order_stream.position ledger.orders ledger.lost_orders"),
     ("floor.asking", 0, "closed"),
 )
-"""A field of the same record and type, the value, and the fields that version 3 added."""
+"""The fields that version 3 added, as `_filled_fields` takes them."""
 
 ADDED_6 = (
     ("parts.work_had", 0, "sorted_out"),
@@ -83,12 +86,12 @@ SIZES_5 = ("features", "steps", "lines", "discount_time", "episode_time", "any_d
 
 
 def add_start(settings: Content) -> Content:
-    """Settings 1 to 2."""
+    """Take settings from version 1 to 2, which has `eval.start`."""
     return settings | {"eval": settings["eval"] | {"start": None}}
 
 
 def add_head_starts(settings: Content) -> Content:
-    """Settings 2 to 3. Only those of training have a learner."""
+    """Take settings from version 2 to 3, which adds keys to the learner of a training run."""
     if "learner" not in settings:
         return settings
     added = {
@@ -104,7 +107,7 @@ def add_head_starts(settings: Content) -> Content:
 
 
 def start_from_advice(settings: Content) -> Content:
-    """Settings 3 to 4: the agents took none, and the parts of the recipe that are gone go."""
+    """Take settings from version 3 to 4. The agents took no advice, and `GONE_4` is dropped."""
     if "learner" not in settings:
         return settings
     learner = {key: value for key, value in settings["learner"].items() if key not in GONE_4}
@@ -114,7 +117,10 @@ def start_from_advice(settings: Content) -> Content:
 
 
 def split_by_length_of_life(settings: Content) -> Content:
-    """Settings 4 to 5: a network read any advice, and centring was slow. No margin is trained."""
+    """Take settings from version 4 to 5, in which no margin is trained.
+
+    In version 4 a network read any advice, and centring was slow.
+    """
     if "learner" not in settings:
         return settings
     learner = {key: value for key, value in settings["learner"].items() if key != "margin"}
@@ -123,12 +129,12 @@ def split_by_length_of_life(settings: Content) -> Content:
 
 
 def add_margins(policy: Content) -> Content:
-    """Policy 2 to 3."""
+    """Take a policy from version 2 to 3, which stores the agents' margins."""
     return policy | {"margins": {}}
 
 
 def name_plans_and_features(policy: Content) -> Content:
-    """Policy 1 to 2."""
+    """Take a policy from version 1 to 2, which names its plans and the version of its features."""
     spec = parse_line(policy["line"])
     plans = {
         "bases": ["home", "balance"],
@@ -141,13 +147,15 @@ def name_plans_and_features(policy: Content) -> Content:
 
 
 def name_training_state(resume: Content) -> Content:
-    """Resume 1 to 2."""
+    """Take a stopped run from version 1 to 2, which stores each field under its name."""
     import torch  # loaded already, with the file
 
-    run, old = resume["run"], resume["trainer"]
+    run = resume["run"]
+    old = resume["trainer"]
     line = arrays_of(parse_line(run["line"]), run["plans"].numpy())
     arrays = dict(np.load(io.BytesIO(old["lines"].numpy().tobytes())))
-    ends, (step, episodes) = arrays.pop("ends"), old["counts"]
+    ends = arrays.pop("ends")
+    step, episodes = old["counts"]
     trainer = {
         "sizes": _sizes_1(line, run["settings"], len(ends)),
         "step": step,
@@ -166,15 +174,16 @@ def name_training_state(resume: Content) -> Content:
 
 
 def add_plant_state(resume: Content) -> Content:
-    """Resume 2 to 3: a line that is always open and has orders, and has no stops or spares."""
+    """Take a stopped run from version 2 to 3.
+
+    Its line was always open, always had orders, and had no stops or spares.
+    """
     import torch
 
     state = dict(resume["trainer"]["lines"])
     started = state.pop("machines.job_started")
     state |= {"machines.job_number": started - 2**53, "machines.job_resumed": started}
-    for like, value, names in ADDED_3:
-        record = like.partition(".")[0]
-        state |= {f"{record}.{name}": torch.full_like(state[like], value) for name in names.split()}
+    state |= _filled_fields(state, ADDED_3)
     zero = torch.zeros_like(state["floor.mix"])[:, None]
     state |= dict.fromkeys(UNUSED_3.split(), zero) | {"deliveries.due": zero + np.inf}
     state |= {"beliefs": zero[:, None], "components.shown": state["components.level"]}
@@ -186,27 +195,26 @@ def add_plant_state(resume: Content) -> Content:
 
 
 def add_advice(resume: Content) -> Content:
-    """Resume 3 to 4: no step came with any."""
+    """Take a stopped run from version 3 to 4. None of its stored steps came with advice."""
 
     def unadvised(step: Content) -> Content:
         return step | {"advised": 0 * step["actions"] - 1}
 
-    agents = {
-        role: agent | {"replay": unadvised(agent["replay"])}
-        if "replay" in agent
-        else agent | {"steps": list(map(unadvised, agent["steps"]))}
-        for role, agent in resume["trainer"]["agents"].items()
-    }
+    agents = _with_changed_steps(resume["trainer"]["agents"], unadvised)
     return resume | {"trainer": resume["trainer"] | {"agents": agents}}
 
 
 def drop_the_teacher(resume: Content) -> Content:
-    """Resume 4 to 5. A run that had not left its stretch of the line goes on from those weights."""
+    """Take a stopped run from version 4 to 5, which stores no advice with its steps.
+
+    A run that had not left its stretch of the line goes on from the weights learned there.
+    """
 
     def unadvised(step: Content) -> Content:
         return {name: values for name, values in step.items() if name != "advised"}
 
-    old, agents = resume["trainer"], {}
+    old = resume["trainer"]
+    agents = {}
     for role, agent in old["agents"].items():
         learned = (resume.get("stretch") or old)["agents"].get(role, agent)
         agents[role] = agent | {key: learned[key] for key in learned.keys() & {"network", "target"}}
@@ -228,31 +236,29 @@ def drop_the_teacher(resume: Content) -> Content:
 
 
 def add_assembly(resume: Content) -> Content:
-    """Resume 5 to 6: a line with no feeders, rework, batches or set-ups."""
-    import torch
-
+    """Take a stopped run from version 5 to 6. It had no feeders, rework, batches or set-ups."""
     state = dict(resume["trainer"]["lines"])
-    for like, value, names in ADDED_6:
-        record = like.partition(".")[0]
-        state |= {f"{record}.{name}": torch.full_like(state[like], value) for name in names.split()}
+    state |= _filled_fields(state, ADDED_6)
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
 
 
 def add_failure_patterns(resume: Content) -> Content:
-    """Resume 6 to 7: every job renewed, nothing failed at random, and no job planted a fault."""
+    """Take a stopped run from version 6 to 7.
+
+    In version 6 every job renewed, nothing failed at random, and no job planted a fault.
+    """
     import torch
 
     state = dict(resume["trainer"]["lines"])
     for like, value, names in ADDED_7:
-        state |= {
-            f"components.{name}": torch.full_like(state[like], value) for name in names.split()
-        }
+        for name in names.split():
+            state[f"components.{name}"] = torch.full_like(state[like], value)
     state["components.service_from"] = state["components.age_from"]
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
 
 
 def train_in_one_round(resume: Content) -> Content:
-    """Resume 7 to 8. The average of each agent's weights starts from where they are."""
+    """Take a stopped run from version 7 to 8. Each agent's averaged weights start as they are."""
     old = resume["trainer"]
     sizes = dict(old["sizes"])
     sizes["trial_steps"] = sizes.pop("first_round", 0)
@@ -261,32 +267,53 @@ def train_in_one_round(resume: Content) -> Content:
 
 
 def rename_state_fields(resume: Content) -> Content:
-    """Resume 8 to 9. Some fields of the state and of the agents' experience have new names."""
+    """Take a stopped run from version 8 to 9, which renames fields of the state and the steps."""
 
     def renamed(fields: Content) -> Content:
         return {RENAMED_9.get(name, name): values for name, values in fields.items()}
 
     trainer = resume["trainer"]
-    agents = {}
-    for role, agent in trainer["agents"].items():
-        if "replay" in agent:
-            agents[role] = agent | {"replay": renamed(agent["replay"])}
-        else:
-            agents[role] = agent | {"steps": [renamed(step) for step in agent["steps"]]}
+    agents = _with_changed_steps(trainer["agents"], renamed)
     return resume | {"trainer": trainer | {"lines": renamed(trainer["lines"]), "agents": agents}}
 
 
+def _filled_fields(state: Content, added: Iterable[tuple[str, float, str]]) -> Content:
+    """Return new fields for the state, each filled with one value.
+
+    An entry of `added` has an old field of the same record and type, the value, and the new names.
+    """
+    import torch
+
+    fields = {}
+    for like, value, names in added:
+        record = like.partition(".")[0]
+        for name in names.split():
+            fields[f"{record}.{name}"] = torch.full_like(state[like], value)
+    return fields
+
+
+def _with_changed_steps(agents: Content, change: Callable[[Content], Content]) -> Content:
+    """Return the agents with `change` applied to each one's replay, or to each of its steps."""
+    changed = {}
+    for role, agent in agents.items():
+        if "replay" in agent:
+            changed[role] = agent | {"replay": change(agent["replay"])}
+        else:
+            changed[role] = agent | {"steps": [change(step) for step in agent["steps"]]}
+    return changed
+
+
 def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:
-    """As release 1 worked them out."""
-    learner, count = settings["learner"], len(line.stations)
-    usual = (
-        learner["steps"] * min(1, 6 / count) ** 0.5 / (50 if settings["engine"] == "simpy" else 1)
-    )
+    """Return the sizes of a training run, as release 1 worked them out from its settings."""
+    learner = settings["learner"]
+    count = len(line.stations)
+    slowdown = 50 if settings["engine"] == "simpy" else 1
+    default_steps = learner["steps"] * min(1, 6 / count) ** 0.5 / slowdown
     growth = max(1, count / 10) ** 0.5 if learner["grow"] else 1
     life = min(20_000, life_in_cycles(line))
     return {
         "features": 1,
-        "steps": -(-(settings["train"]["steps"] or round(usual)) // lines),
+        "steps": -(-(settings["train"]["steps"] or round(default_steps)) // lines),
         "lines": lines,
         "batch_size": max(2, round(learner["batch_size"] / growth)),
         "lr": learner["lr"] / growth**0.5,
@@ -297,6 +324,7 @@ def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:
 
 
 def _agent_1(agent: Content) -> Content:
+    """Return an agent of version 1 with names for what it stored by position."""
     named = agent | dict(zip(("updates", "stalled"), agent["counts"], strict=True))
     if "steps" in agent:
         return named | {"steps": [dict(zip(STEP_1, step, strict=True)) for step in agent["steps"]]}
@@ -305,14 +333,18 @@ def _agent_1(agent: Content) -> Content:
 
 
 def _state_1(line: LineArrays, arrays: dict[str, Array]) -> dict[str, Array]:
+    """Return the state arrays of version 1 as the named fields of version 2."""
     old = named_fields({"": arrays.pop("stations")})
     state = named_fields(arrays)
     state["floor.crew_sent"] = state.pop("floor.job_started")
     for record, names in STATION_1.items():
         state |= {f"{record}.{name}": old[f".{name}"] for name in names.split()}
 
-    activity, run, count = old[".activity"], old[".run"], len(line.stations)
-    alarm, calendar = np.minimum(old[".step_at"], old[".shock_at"]), line.components["calendar"]
+    activity = old[".activity"]
+    run = old[".run"]
+    count = len(line.stations)
+    alarm = np.minimum(old[".step_at"], old[".shock_at"])
+    calendar = line.components["calendar"]
     started = [old[f".ledger.{job}s"] for job in JOBS_1]
     streams = [old[f".{job}_stream.position"] for job in JOBS_1]
     job = 1 + (activity - WAITING_1 - 1) * count + np.arange(count)
@@ -334,7 +366,7 @@ def _state_1(line: LineArrays, arrays: dict[str, Array]) -> dict[str, Array]:
 
 
 def record_before_writing(record: Content) -> Content:
-    """Version 1 of a folder's record got its checksums only as the command ended.
+    """Take a folder's record from version 1, which got its checksums only at the end, to 2.
 
     If the command was killed, nothing is known of its outputs but which were `foreign`, that is,
     the user's already. These get a checksum that no file has. Optuna's file was never on record.
@@ -348,7 +380,10 @@ def record_before_writing(record: Content) -> Content:
 
 
 def review_interval_of(spec: Line, plans: Array, features: int) -> float | None:
-    """Agents on version 1 of the features decided every four cycles, however long the lives."""
+    """Return the review interval that agents on these features need, or None for the line's own.
+
+    Agents on version 1 of the features decided every four cycles, however long the lives.
+    """
     if features != 1 or spec.review_interval:
         return None
     parameters = arrays_of(spec, plans).parameters

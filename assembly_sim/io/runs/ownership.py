@@ -1,4 +1,4 @@
-"""Which files in a folder a command wrote, so that it replaces those and no others."""
+"""Record which files in a folder a command wrote, so that it replaces those and no others."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ _REPORTED = ("analysis.json", "report.html", "maintenance_plan.csv", "changes.cs
 _SCORED = ("line.yaml", "replications.csv", *_REPORTED)
 _WITH_AGENTS = ("policy.pt", "plans.json", "example_state.yaml", "example_state.csv")
 LENT_IN_A_SWEEP = ("multirun.yaml", "optimization_results.yaml", "*/job.json")
-"""Hydra writes the first two, and the jobs, which may be other processes, write the third."""
+"""The files of a sweep that Hydra writes, or the jobs, which may be other processes."""
 OUTPUTS = {
     "train": (
         *("resume.pt", "results.json", "config.yaml", *_SCORED, *_WITH_AGENTS),
@@ -52,11 +52,11 @@ RELEASE_1_KEYS = {
     "decisions": "recommend",
     "report": "report",
 }
-"""Release 1 kept no record, but each command's results had a key of their own."""
+"""The command that each key of results.json betrays. Release 1 kept no other record of it."""
 
 
 class Record(Settings):
-    """The content of `.run.json`. Files go by their names within the folder."""
+    """A Record is the content of `.run.json`. Files go by their names within the folder."""
 
     command: str | None = None
     written: dict[str, str] = Field(default_factory=dict)
@@ -77,6 +77,7 @@ class Record(Settings):
         return name in self.unverified or self.owns(folder, name)
 
     def is_lent(self, name: str) -> bool:
+        """Tell whether the file is one that a library or another process is writing."""
         return any(fnmatchcase(name, pattern) for pattern in self.lent)
 
     def taken_over(self, folder: Path, command: str) -> "Record":
@@ -104,6 +105,7 @@ def outputs_in(folder: Path, command: str | None) -> list[str]:
 
 
 def checksum(file: Path) -> str:
+    """Return the SHA-256 of a file's content, or "" if there is no such file."""
     if not file.is_file():
         return ""
     with file.open("rb") as content:
@@ -122,6 +124,7 @@ def read_record(folder: Path) -> Record:
 
 
 def _stored_record(folder: Path) -> Record:
+    """Return the record as it is on disk. A folder with none is taken to be from release 1."""
     path = folder / RECORD_FILE
     if not path.exists():
         return Record(command=_release_1_command(folder), lent=["*"])
@@ -139,12 +142,13 @@ def write_record(folder: Path, record: Record) -> None:
 
 
 def _release_1_command(folder: Path) -> str | None:
+    """Return the command of release 1 that the folder's files point to, or None."""
     with suppress(OSError):
         if (folder / "config.yaml").read_bytes().startswith(SETTINGS_HEADER.encode()):
             return "train"
     with suppress(OSError, ValueError, TypeError, KeyError):
-        if (results := json.loads((folder / "results.json").read_bytes()))["format"] == 1:
+        results = json.loads((folder / "results.json").read_bytes())
+        if results["format"] == 1:
             return next((name for key, name in RELEASE_1_KEYS.items() if key in results), None)
-    return (
-        "sweep" if (folder / "multirun.yaml").exists() and any(folder.glob("*/job.json")) else None
-    )
+    is_sweep = (folder / "multirun.yaml").exists() and any(folder.glob("*/job.json"))
+    return "sweep" if is_sweep else None

@@ -1,4 +1,4 @@
-"""What results.json holds, by command. docs/evaluate.md says what the figures mean."""
+"""These types describe results.json, by command. docs/evaluate.md explains the metrics."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, NotRequired
@@ -10,7 +10,7 @@ from assembly_sim.support.intervals import Interval, standing
 LEARNED = "learned"
 """The name of the agents among `policies`."""
 SHORT_RULE = "short_rule"
-"""That of the rule read off their decisions."""
+"""The name, among `policies`, of the rule that is read off the agents' decisions."""
 PRACTICE_RULE = "practice"
 RuleFields = dict[str, Any]
 """A `Rule`, as plain data."""
@@ -29,13 +29,15 @@ OTHER_PARAMETERS_FOR_RULES = (
 
 
 class PolicySelection(NamedTuple):
-    """What a run made of its policies."""
+    """A PolicySelection names a run's best rule, and the policy that the run recommends."""
 
     best_rule: str
     recommended: str
 
 
 class StationKpis(TypedDict):
+    """StationKpis holds the metrics of a station or a machine under one policy."""
+
     operation_rate: NotRequired[Interval]
     scrap_rate: Interval
     profit: dict[str, Interval]
@@ -55,6 +57,8 @@ class StationKpis(TypedDict):
 
 
 class Kpis(StationKpis):
+    """Kpis holds the metrics of the whole line under one policy, and those of its parts."""
+
     profit_rate: Interval
     throughput: Interval
     work_in_process: Interval
@@ -63,7 +67,7 @@ class Kpis(StationKpis):
     decision_rate: Interval
     stations: dict[str, StationKpis]
     machines: NotRequired[dict[str, StationKpis]]
-    """Earlier releases stored this and the keys below on some lines only."""
+    """Each machine's metrics. Earlier releases stored the optional keys on some lines only."""
     components: NotRequired[dict[str, dict[str, Any]]]
     spares: NotRequired[dict[str, dict[str, Interval]]]
     order_rate: NotRequired[Interval]
@@ -71,6 +75,8 @@ class Kpis(StationKpis):
 
 
 class ProtocolFields(TypedDict):
+    """ProtocolFields holds a test `Protocol` as plain data."""
+
     warmup: float
     horizon: float
     replications: int
@@ -79,6 +85,8 @@ class ProtocolFields(TypedDict):
 
 
 class Agreement(TypedDict):
+    """An Agreement says whether both engines kept the same ledger over the start of the test."""
+
     agree: bool
     policies: list[str]
     time: float
@@ -86,6 +94,8 @@ class Agreement(TypedDict):
 
 
 class Training(TypedDict):
+    """Training says which agents were trained, for how many decisions, and on what device."""
+
     agents: list[str]
     decisions: int
     stopped_early: NotRequired[bool]
@@ -96,27 +106,33 @@ class Training(TypedDict):
 
 
 class CurvePoint(TypedDict):
+    """A CurvePoint holds the agents' profit rate after a number of decisions of training."""
+
     decisions: int
     profit_rate: Interval
 
 
 class Validation(TypedDict):
+    """A Validation holds the learning curve, and the point on it whose agents were kept."""
+
     profit_rate: float
     best_rule_profit_rate: float
     kept_decisions: int
     curve: list[CurvePoint]
     lot: NotRequired[int]
-    """Of the coarse line, if these figures are from one."""
+    """The lot size of the coarse line, if the validation ran on one."""
 
 
 class Comparison(TypedDict):
+    """A Comparison sets the plant's measured good parts an hour beside those simulated."""
+
     good_per_hour: float
     simulated: Interval
     policy: str
 
 
 class JobCounts(TypedDict):
-    """A year."""
+    """JobCounts sets the number of jobs a year in the log beside that in the simulation."""
 
     logged: float
     simulated: float
@@ -124,12 +140,17 @@ class JobCounts(TypedDict):
 
 
 class FailureTiming(JobCounts):
-    """The share of the failures that come within the first `part` of the time between services."""
+    """FailureTiming compares the share of early failures in the log and in the simulation.
+
+    A failure is early if it comes within the first `part` of the time between services.
+    """
 
     part: float
 
 
 class LogCheck(TypedDict):
+    """A LogCheck compares one component's failures and services in the log and the simulation."""
+
     component: str
     failures: JobCounts
     services: JobCounts
@@ -137,7 +158,7 @@ class LogCheck(TypedDict):
 
 
 class Scores(TypedDict):
-    """Of `train` and `evaluate`. The first policy is the one that was asked for.
+    """Scores holds the results of `train` or `evaluate`. The first policy is the one asked for.
 
     Release 1 wrote no `saving`, `recommended` or `warnings`.
     """
@@ -159,10 +180,10 @@ class Scores(TypedDict):
     moves_output: NotRequired[float]
     """What moved tasks add to the best rule's profit rate, before what the moves cost."""
     doubts: NotRequired[dict[str, float]]
-    """Each component's share in the uncertainty of that money, the largest first."""
+    """Each component's share in the uncertainty of `money_a_year`, the largest first."""
     log_check: NotRequired[list[LogCheck]]
     rescored: NotRequired[bool]
-    """The policies, and the choice among them, are those of a run on other figures."""
+    """Whether the policies, and the choice among them, are from a run on other parameters."""
     measured: NotRequired[Comparison]
     warnings: NotRequired[list[str]]
     policies: dict[str, Kpis]
@@ -173,22 +194,29 @@ class Scores(TypedDict):
     optimum: NotRequired[float]
     versions: NotRequired[dict[str, str]]
     cpu_seconds: NotRequired[float]
-    """Up to the end of the test, since the run began or was last resumed."""
+    """The processor time from when the run began, or was last resumed, to the end of the test."""
 
 
 def best_rule_of(results: Scores) -> str:
-    """A lone rule is the best."""
+    """Return the name of the best rule. In results that name none, it is the first policy."""
     return results.get("best_rule") or next(iter(results["policies"]))
 
 
 def has_agents(results: Scores) -> bool:
-    """Where there was nothing to decide, `learned` is only the best rule again."""
+    """Tell whether the results include trained agents.
+
+    Where there was nothing to decide, `learned` is only the best rule again.
+    """
     untrained = "training" in results and not results["training"]["agents"]
     return LEARNED in results["policies"] and not untrained
 
 
 def recommended_of(results: Scores) -> str:
-    """The agents if the whole interval of their gain is above zero, and else the best rule."""
+    """Return the name of the recommended policy.
+
+    Unless the results name one, it is the agents if the whole interval of their gain is above zero,
+    and else the best rule.
+    """
     if "recommended" in results:
         return results["recommended"]
     ahead = "gain" in results and standing(results["gain"]) == "ahead"
@@ -214,7 +242,7 @@ def disagreements(results: Scores) -> list[tuple[str, str, JobCounts]]:
 
 
 class Optimum(TypedDict):
-    """Of `solve`."""
+    """An Optimum holds the results of `solve`."""
 
     line: str
     time_unit: str
@@ -224,6 +252,8 @@ class Optimum(TypedDict):
 
 
 class ModelBalance(TypedDict):
+    """A ModelBalance holds one model's assignment of tasks, and the stations' loads under it."""
+
     cycle_time: float
     proven: bool
     loads: dict[str, float]
@@ -231,7 +261,7 @@ class ModelBalance(TypedDict):
 
 
 class LineBalance(TypedDict):
-    """Of `balance`."""
+    """A LineBalance holds the results of `balance`."""
 
     line: str
     stations: int
@@ -241,6 +271,8 @@ class LineBalance(TypedDict):
 
 
 class FittedParameters(TypedDict):
+    """FittedParameters holds a fitted life distribution, and the times of repairs and services."""
+
     shape: float | None
     scale: float | None
     shape_interval: tuple[float, ...] | None
@@ -253,13 +285,13 @@ class FittedParameters(TypedDict):
 
 
 class Fitted(FittedParameters):
-    """Of `fit`."""
+    """Fitted holds the results of `fit`."""
 
     kind: str
     time_unit: str | None
     stations: dict[str, FittedParameters]
     components: dict[str, FittedParameters]
-    """Each over all stations, and as `station/component` on each."""
+    """The fit of each component over all stations, and as `station/component` on each station."""
     stops: dict[str, dict[str, float | None]]
     notes: Sequence[str]
     warnings: Sequence[str]

@@ -1,4 +1,4 @@
-"""A line's plans under the names of their bases, variants, stations, models and tasks."""
+"""Store a line's plans under the names of their bases, variants, stations, models and tasks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +13,7 @@ from assembly_sim.model.variants import BASES, VARIANT_NAMES
 
 
 def named_plans(spec: Line, table: Any) -> dict[str, Any]:
+    """Return a table of plans together with the names along each of its axes, for storing."""
     return {
         "bases": list(BASES),
         "variants": list(VARIANT_NAMES),
@@ -23,11 +24,12 @@ def named_plans(spec: Line, table: Any) -> dict[str, Any]:
 
 
 def plans_from(spec: Line, stored: Mapping[str, Any]) -> Array:
-    """The table, with its tasks and models in today's order.
+    """Return a stored table of plans, with its tasks and models in the order that `spec` has.
 
-    Raises ValueError if the other names differ: networks know those by their place.
+    Raise ValueError if the bases, variants or stations differ: networks know those by their place.
     """
-    table, today = np.asarray(stored["table"]), named_plans(spec, stored["table"])
+    table = np.asarray(stored["table"])
+    today = named_plans(spec, stored["table"])
     if any(stored[key] != today[key] for key in ("bases", "variants", "stations")):
         raise ValueError("its plans have other names")
     plans = np.full_like(table, NONE)
