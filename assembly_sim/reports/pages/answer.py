@@ -23,9 +23,8 @@ from assembly_sim.reports.pages.wording import (
     number,
     percent,
     period,
-    policy_name,
+    period_phrase,
     roughly,
-    running,
     span,
 )
 from assembly_sim.support.intervals import standing
@@ -33,7 +32,9 @@ from assembly_sim.support.intervals import standing
 
 def answer(spec: Line, results: Scores, analysis: Analysis, changes: ChangeList) -> dict[str, Any]:
     """Return the headline, the table of changes, the points under it, and the warnings."""
-    top = _for_agents(results, analysis) if "roles" in analysis else _for_rules(results)
+    top = (
+        _answer_for_agents(results, analysis) if "roles" in analysis else _answer_for_rules(results)
+    )
     if opening := opening_of(spec, results, changes):
         points = [*opening.points, *cases_sentence(analysis), top["headline"], *top["points"]]
         top |= {"headline": opening.headline, "standing": opening.standing, "points": points}
@@ -43,6 +44,7 @@ def answer(spec: Line, results: Scores, analysis: Analysis, changes: ChangeList)
 
 
 def measured_sentence(results: Scores) -> str | None:
+    """Compare the simulated output with the real line's, if the results have that."""
     if (measured := results.get("measured")) is None:
         return None
     return (
@@ -51,61 +53,72 @@ def measured_sentence(results: Scores) -> str | None:
     )
 
 
-def _for_agents(results: Scores, analysis: Analysis) -> dict[str, Any]:
-    short = _short_rule(results, analysis)
+def _answer_for_agents(results: Scores, analysis: Analysis) -> dict[str, Any]:
+    """Return the headline and points that compare the agents with the best rule."""
+    short = _short_rule_sentence(results, analysis)
     return {
         "standing": standing(results["gain"]),
         "headline": verdict(results),
-        "points": [_money(results), short, *_robustness(analysis)],
+        "points": [_money_sentence(results), short, *_robustness_sentences(analysis)],
         "short_rule": short,
     }
 
 
-def compared(results: Scores) -> list[str]:
-    """The policies that the page follows in detail: the agents, if any, and the best rule."""
+def compared_policies(results: Scores) -> list[str]:
+    """Return the policies shown in detail: the agents, if any, then the best rule."""
     rule = best_rule_of(results)
     return [LEARNED, rule] if has_agents(results) else [rule]
 
 
 def title_of(results: Scores, name: str) -> str:
-    title = f"the best rule, {name}" if name == results.get("best_rule") else policy_name(name)
-    return title[0].upper() + title[1:] if title != name else f"The rule {name}"
+    """Return a policy's name as a heading, such as "The agents" or "The best rule, priced"."""
+    if name == results.get("best_rule"):
+        return f"The best rule, {name}"
+    return "The agents" if name == LEARNED else f"The rule {name}"
 
 
-def _for_rules(results: Scores) -> dict[str, Any]:
+def _answer_for_rules(results: Scores) -> dict[str, Any]:
+    """Return the headline and points of a run without agents: the best rule's profit."""
     name = best_rule_of(results)
     rate = results["policies"][name]["profit_rate"]
     interval = "one replication" if rate["low"] is None else f"95% interval {span(rate)}"
     length, stretch = period(results)
-    title = title_of(results, name) + "," * ("best_rule" in results)
+    title = title_of(results, name)
+    if "best_rule" in results:
+        title += ","
     earned = f"{number(rate['mean'])} per {results['time_unit']}"
     return {
         "standing": "unclear",
         "headline": f"{title} earns {earned} ({interval}).",
         "points": [
-            f"That is {number(rate['mean'] * length)} in {running(stretch)}, in the money of the "
-            "line file."
+            f"That is {number(rate['mean'] * length)} in {period_phrase(stretch)}, "
+            "in the money of the line file."
         ],
     }
 
 
-def _money(results: Scores) -> str:
-    agents, rule = (results["policies"][name]["profit_rate"]["mean"] for name in compared(results))
-    (length, stretch), gain = period(results), results["gain"]
+def _money_sentence(results: Scores) -> str:
+    """State the profit of the agents and of the best rule, and their difference."""
+    rates = (results["policies"][name]["profit_rate"] for name in compared_policies(results))
+    agents, rule = (rate["mean"] for rate in rates)
+    length, stretch = period(results)
+    gain = results["gain"]
     interval = ""
     if gain["low"] is not None:
         low, high = (roughly(gain[end] * abs(rule) * length) for end in ("low", "high"))
         interval = f" (95% interval {low} to {high})"
     return (
         f"Profit per {results['time_unit']} is {number(agents)} with the agents and {number(rule)} "
-        f"with the rule. Over {running(stretch)}, the agents make a difference of "
+        f"with the rule. Over {period_phrase(stretch)}, the agents make a difference of "
         f"{roughly((agents - rule) * length)}{interval}, in the money of the line file. "
         f"{saving_sentence(results) or ''}"
     ).strip()
 
 
-def _short_rule(results: Scores, analysis: Analysis) -> str:
-    short, start = analysis["short_rule"], "A short rule read off the agents' decisions"
+def _short_rule_sentence(results: Scores, analysis: Analysis) -> str:
+    """Compare the rule distilled from the agents with them and with the best rule."""
+    short = analysis["short_rule"]
+    start = "A short rule read off the agents' decisions"
     lead = short["against_rule"]
     sentence = f"{start} earns {number(short['profit_rate']['mean'])} per {results['time_unit']}"
     if results["policies"][LEARNED]["profit_rate"]["mean"] > 0:
@@ -118,7 +131,8 @@ def _short_rule(results: Scores, analysis: Analysis) -> str:
     return f"{sentence}, and {against} (95% interval {gain_span(lead)})."
 
 
-def _robustness(analysis: Analysis) -> Iterator[str]:
+def _robustness_sentences(analysis: Analysis) -> Iterator[str]:
+    """Yield a sentence on who leads in how many what-if cases, if there are any."""
     standings = [standing(case["gain"]) for case in analysis["what_if"]]
     words = {
         "ahead": "the agents are clearly ahead",
@@ -132,8 +146,10 @@ def _robustness(analysis: Analysis) -> Iterator[str]:
 
 
 def _warnings(results: Scores, analysis: Analysis) -> Iterator[str]:
-    """Release 1 stored none, but two can be told from what it did store."""
+    """Yield the run's warnings. Release 1 stored none, so two are inferred from its results."""
     yield from results.get("warnings", ())
     if "warnings" not in results and "engines" in results:
-        yield from [DISAGREEMENT] * (not results["engines"]["agree"])
-        yield from [OTHER_PARAMETERS] * analysis["other_line"]
+        if not results["engines"]["agree"]:
+            yield DISAGREEMENT
+        if analysis["other_line"]:
+            yield OTHER_PARAMETERS

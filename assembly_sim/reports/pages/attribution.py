@@ -29,19 +29,21 @@ JOB_KEYS = {
 """The line file's key for each job that the KPIs count."""
 UP = [activity.name for activity in ACTIVITIES if not activity.down and activity.name != "closed"]
 IDLE = [activity.name for activity in ACTIVITIES if activity.idle]
-COMMON_ERROR, SINGLE_ERROR = 0.4, 0.3
-"""The relative standard errors of the estimates: the one that all share, and each one's own."""
+COMMON_ERROR = 0.4
+"""The relative standard error that all the estimates of output share."""
+SINGLE_ERROR = 0.3
+"""The relative standard error of each estimate of output, independent of the others."""
 MOST_DEVIATIONS = 2
-"""Output that lies further than this from the estimates is not put down to any component."""
-OVERRUN = 0.05
+"""Output beyond so many standard deviations from the estimates is put down to no component."""
+WINDOW_JOB_WEIGHT = 0.05
 """The weight of a job that waits for a window, since it seldom takes open time."""
-NEGLIGIBLE = 0.02
+NEGLIGIBLE_REST = 0.02
 """A remainder under this share of all the worths is added to the largest of them."""
 
 
 @dataclass(frozen=True)
 class Worth:
-    """A gain by its sources, as money in some stretch of time."""
+    """A Worth is a gain split by its sources, as money in some stretch of time."""
 
     cash: float = 0.0
     output: float = 0.0
@@ -59,11 +61,11 @@ class Worth:
 
 
 class Ledger(NamedTuple):
-    """A policy's KPIs, and the jobs for which it waits for a window."""
+    """A Ledger holds a policy's KPIs, and the jobs for which it waits for a window."""
 
     kpis: Kpis
     in_window: Collection[tuple[str, str]] = ()
-    """Each is a component's name and a kind of job."""
+    """The jobs that wait for a window, each as a component's name and a kind of job."""
 
     def machine(self, member: Member) -> StationKpis:
         """Return the KPIs of a component's machine, which old results may have as its station's."""
@@ -74,17 +76,20 @@ class Ledger(NamedTuple):
         return self.kpis.get("components", {}).get(member.name) or self.machine(member)
 
     def rate(self, member: Member, job: str) -> float:
+        """Return how often the component gets this kind of job, per unit of time."""
         return _mean(self.component(member), f"{job}_rate")
 
     def spent(self, member: Member, job: str) -> float:
+        """Return what this kind of job on the component costs, per unit of time."""
         return -_mean(self.component(member)["profit"], f"{job}s")
 
     def time_share(self, member: Member, *activities: str) -> float:
+        """Return the share of time that the component's machine spends in these activities."""
         return sum(_mean(self.machine(member)["time"], activity) for activity in activities)
 
 
 class Shares(NamedTuple):
-    """A gain in one unit of time. Its three parts add up to it."""
+    """Shares splits the gain in one unit of time into three parts, which add up to it."""
 
     components: dict[str, Worth]
     moves: Worth
@@ -104,28 +109,39 @@ def shared_gain(
     lost_today, lost_advised = (_lost_output(spec, side, hour_values) for side in (today, advised))
     cash = np.array([_cash_saved(member, today, advised) for member in members])
     output = np.array([lost_today[m.name] - lost_advised[m.name] for m in members])
-    controls = np.array([_luck(member, advised) - _luck(member, today) for member in members])
-    cash_luck = controls * [_cash_share(member, hour_values[member.machine]) for member in members]
-    cash, output = cash + cash_luck, output + controls - cash_luck
+    controls = np.array(
+        [
+            _control_adjustment(member, advised) - _control_adjustment(member, today)
+            for member in members
+        ]
+    )
+    cash_controls = controls * [
+        _cash_share(member, hour_values[member.machine]) for member in members
+    ]
+    cash = cash + cash_controls
+    output = output + controls - cash_controls
 
     before, after = today.kpis["profit"], advised.kpis["profit"]
     gains = {item: _mean(after, item) - _mean(before, item) for item in after}
     moves = gains.pop("moves") + (moves_output or 0)
-    all_output = gains.pop("revenue") + gains.pop("luck", 0) - cash_luck.sum() - (moves_output or 0)
-    all_cash = sum(gains.values()) + cash_luck.sum()
+    all_output = (
+        gains.pop("revenue") + gains.pop("luck", 0) - cash_controls.sum() - (moves_output or 0)
+    )
+    all_cash = sum(gains.values()) + cash_controls.sum()
     if moves_output is None:
-        moves, all_output = moves + all_output - output.sum(), output.sum()
+        moves = moves + all_output - output.sum()
+        all_output = output.sum()
     output = _reconciled(output, all_output)
 
     worths = {m.name: Worth(float(cash[n]), float(output[n])) for n, m in enumerate(members)}
     rest = Worth(float(all_cash - cash.sum()), float(all_output - output.sum()))
-    return _tidied(Shares(worths, Worth(moves=float(moves)), rest))
+    return _with_small_rest_absorbed(Shares(worths, Worth(moves=float(moves)), rest))
 
 
-def _tidied(shares: Shares) -> Shares:
+def _with_small_rest_absorbed(shares: Shares) -> Shares:
     """Add a remainder that is little more than noise to the largest worth."""
     sizes = {name: abs(worth.total) for name, worth in shares.components.items()}
-    if abs(shares.rest.total) >= NEGLIGIBLE * (sum(sizes.values()) + abs(shares.moves.total)):
+    if abs(shares.rest.total) >= NEGLIGIBLE_REST * (sum(sizes.values()) + abs(shares.moves.total)):
         return shares
     if not any(sizes.values()):
         return Shares(shares.components, Worth(moves=(shares.moves + shares.rest).total), Worth())
@@ -135,7 +151,7 @@ def _tidied(shares: Shares) -> Shares:
 
 
 def _mean(kpis: Mapping[str, Any], key: str) -> float:
-    """Return 0 for a KPI that is undefined, or that an earlier release did not store."""
+    """Return a KPI's mean, or 0 if it is undefined or an earlier release did not store it."""
     return float(kpis[key]["mean"] or 0) if key in kpis else 0.0
 
 
@@ -143,8 +159,11 @@ def _cash_saved(member: Member, today: Ledger, advised: Ledger) -> float:
     return sum(today.spent(member, job) - advised.spent(member, job) for job in JOB_KEYS)
 
 
-def _luck(member: Member, ledger: Ledger) -> float:
-    """Return the luck that was taken out for a component. Old results have only the line's."""
+def _control_adjustment(member: Member, ledger: Ledger) -> float:
+    """Return what the control variates changed in a component's profit rate.
+
+    Old results have this only for the whole line, and it is then shared equally.
+    """
     if "luck" in (profit := ledger.component(member)["profit"]):
         return _mean(profit, "luck")
     return _mean(ledger.kpis["profit"], "luck") / len(ledger.kpis.get("components") or [member])
@@ -163,7 +182,8 @@ def _hour_values(spec: Line, ledger: Ledger) -> list[float]:
     That is the line's revenue while the machine is up, times the share of that time in which the
     machine is needed.
     """
-    revenue, values = _mean(ledger.kpis["profit"], "revenue"), []
+    revenue = _mean(ledger.kpis["profit"], "revenue")
+    values = []
     for member, *_ in members_by_machine(spec):
         up, idle = (ledger.time_share(member, *activities) for activities in (UP, IDLE))
         machines = spec.stations[member.station].machines
@@ -178,15 +198,17 @@ def _lost_output(spec: Line, ledger: Ledger, hour_values: list[float]) -> dict[s
     parts = ledger.kpis["throughput"]["mean"]
     part_value = _mean(ledger.kpis["profit"], "revenue") / parts if parts else 0.0
     for on_machine, hour_value in zip(members_by_machine(spec), hour_values, strict=True):
-        first, machine = on_machine[0], ledger.machine(on_machine[0])
+        first = on_machine[0]
+        machine = ledger.machine(first)
         wears = {member.name: member.spec.wear for member in on_machine if member.spec.wear}
         down = open_share - ledger.time_share(first, *UP)
         slow = ledger.time_share(first, "working") * (1 - _mean(machine["oee"], "performance"))
         job_times = [sum(_job_times(m, ledger)) for m in on_machine if m.name in wears]
+        scrap = _mean(machine, "scrap_rate")
         losses = (
-            _shared(down * hour_value, job_times)
-            + _shared(slow * hour_value, [wear.slowdown for wear in wears.values()])
-            + _shared(_mean(machine, "scrap_rate") * part_value, [w.scrap for w in wears.values()])
+            _in_proportion(down * hour_value, job_times)
+            + _in_proportion(slow * hour_value, [wear.slowdown for wear in wears.values()])
+            + _in_proportion(scrap * part_value, [wear.scrap for wear in wears.values()])
         )
         lost |= dict(zip(wears, losses.tolist(), strict=True))
     return lost
@@ -196,11 +218,12 @@ def _job_times(member: Member, ledger: Ledger) -> Iterator[float]:
     """Yield about the share of time for which each of a component's jobs stops production."""
     for job, key in JOB_KEYS.items():
         if (stated := getattr(member.spec, key)) and getattr(stated, "stops", True):
-            weight = OVERRUN if (member.name, job) in ledger.in_window else 1
+            weight = WINDOW_JOB_WEIGHT if (member.name, job) in ledger.in_window else 1
             yield ledger.rate(member, job) * stated.time.expected * weight
 
 
-def _shared(amount: float, weights: list[float]) -> Array:
+def _in_proportion(amount: float, weights: list[float]) -> Array:
+    """Split an amount in proportion to the weights. If they are all 0, so are the parts."""
     return amount * np.array(weights) / (sum(weights) or 1)
 
 

@@ -11,10 +11,11 @@ from assembly_sim.reports.pages.page import PALETTE, chart_text, new_chart, writ
 
 
 def verdict(line: Line, model: str, assignment: Assignment) -> str:
-    """The cycle time and whether it is proven best."""
+    """State a model's cycle time, whether it is proven best, and how busy the stations are."""
     subject = f"Cycle time of {model}" if len(line.models) > 1 else "Cycle time"
-    tied = any(task.station or task.eligible for task in line.tasks)
-    proof = "proven best" + " for the stations that the file ties tasks to" * tied
+    proof = "proven best"
+    if any(task.station or task.eligible for task in line.tasks):
+        proof += " for the stations that the file ties tasks to"
     if not assignment.proven:
         proof = "the best found, not proven best (a higher effort= looks longer)"
     return (
@@ -24,7 +25,7 @@ def verdict(line: Line, model: str, assignment: Assignment) -> str:
 
 
 def station_rows(assignment: Assignment) -> list[dict[str, str]]:
-    """Each station's load and tasks."""
+    """Return a row for each station, with its load and its tasks."""
     return [
         {"station": name, "load": f"{load:.10g}", "tasks": ", ".join(assignment.tasks_at(name))}
         for name, load in assignment.loads.items()
@@ -34,7 +35,7 @@ def station_rows(assignment: Assignment) -> list[dict[str, str]]:
 def write_balance_page(
     path: Path, line: Line, assignments: Mapping[str, Assignment], notes: Sequence[str]
 ) -> None:
-    """One section a model."""
+    """Write the page of `balance`, with a section for each model."""
     sections = [
         {
             "model": model,
@@ -48,7 +49,7 @@ def write_balance_page(
 
 
 def _load_chart(assignment: Assignment, unit: str) -> go.Figure:
-    """A bar a station, stacked from its tasks."""
+    """Chart each station's load as a bar stacked from its tasks."""
     stations = list(assignment.loads)
     tasks = [(x, task) for x, name in enumerate(stations) for task in assignment.tasks_at(name)]
     chart = new_chart("station", f"load ({unit})", height=440)

@@ -11,7 +11,7 @@ from assembly_sim.support.screen import printable
 
 
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:
-    """Prints rows under a header of their keys."""
+    """Print rows under a header of their keys."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for key in rows[0]:
         table.add_column(Text(printable(key)), overflow="fold")

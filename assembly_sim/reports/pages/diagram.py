@@ -8,15 +8,21 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.topology import MAIN, tree_of
 
-WIDTH, HEIGHT, ACROSS, DOWN = 104, 46, 148, 66
-"""Of a station's box, and from one box to the next."""
+WIDTH, HEIGHT = 104, 46
+"""The size of a station's box, in pixels."""
+ACROSS, DOWN = 148, 66
+"""The distance from the corner of one box to that of the next, in pixels."""
 LONGEST_NAME = 14
 
 
 def diagram_of(spec: Line) -> dict[str, Any]:
-    """Parts flow from left to right. Each branch has a row, with the main line on top."""
+    """Return the size of the line's diagram, and the position and text of each station's box.
+
+    Parts flow from left to right. Each branch has a row, with the main line on top.
+    """
     tree = tree_of(spec)
-    rows, depths = sorted(tree.ends), [len(tree.way_from(s)) for s in range(len(spec.stations))]
+    rows = sorted(tree.ends)
+    depths = [len(tree.way_from(s)) for s in range(len(spec.stations))]
     corners = [
         (1 + ACROSS * (max(depths) - depth), 1 + DOWN * rows.index(branch))
         for depth, branch in zip(depths, tree.branch, strict=True)
@@ -25,7 +31,8 @@ def diagram_of(spec: Line) -> dict[str, Any]:
     for station, (x, y), after, branch in zip(
         spec.stations, corners, tree.next, tree.branch, strict=True
     ):
-        name, traits = station.name, ", ".join(_traits(station, branch))
+        name = station.name
+        traits = ", ".join(_traits(station, branch))
         short = name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
         box = {"x": x, "y": y, "name": name, "short": short, "traits": traits}
         if after != NONE:
@@ -36,6 +43,7 @@ def diagram_of(spec: Line) -> dict[str, Any]:
 
 
 def _traits(station: Station, branch: int) -> Iterator[str]:
+    """Yield the notes in a station's box: its number of machines, set-up and rework."""
     if station.machines > 1:
         yield f"{station.machines} \N{MULTIPLICATION SIGN}"
     if station.setup and branch == MAIN:

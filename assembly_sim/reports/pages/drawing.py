@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from assembly_sim.reports.pages.page import PALETTE, chart_text, new_chart
+from assembly_sim.reports.pages.page import PALETTE, axis_suffix, chart_text, new_chart
 from assembly_sim.support.intervals import Interval
 
 BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK, YELLOW = PALETTE
@@ -40,12 +40,15 @@ LEGEND = {
 
 
 def label(name: str, longest: int = LONGEST_LABEL) -> str:
-    """A user's name, short enough for an axis."""
+    """Return a user's name cut short enough for an axis, and escaped."""
     return chart_text(name if len(name) <= longest else f"{name[: longest - 1]}…")
 
 
 def row_chart(names: Sequence[str], x_title: str, longest: int = LONGEST_LABEL) -> go.Figure:
-    """A chart with a row for each name. Rows are numbered, since a name may look like a number."""
+    """Return an empty chart with a row for each name.
+
+    Traces give rows by number, since a name may itself look like a number.
+    """
     chart = new_chart(x_title, "", 135 + len(names) * (30 if len(names) <= 12 else 18))
     chart.update_layout(
         legend=LEGEND,
@@ -67,11 +70,17 @@ def share_chart(
     panels: Mapping[str, Mapping[str, Sequence[float]]],
     colours: Mapping[str, str],
 ) -> go.Figure:
-    """For each panel and name, a bar of shares of time. Kinds that never occur are left out."""
-    chart, shown = row_chart(names, ""), set()
+    """Return panels side by side, each with a stacked bar of shares of time for each name.
+
+    `panels` maps a title to each kind's shares, which are in the order of `names`. `colours` lists
+    the kinds. Those that never occur are left out.
+    """
+    chart = row_chart(names, "")
+    in_legend = set()
     for place, (title, shares) in enumerate(panels.items()):
-        axis, start = str(place + 1) if place else "", place / len(panels)
-        domain = [start + 0.025 * bool(place), start + 1 / len(panels) - 0.025]
+        axis = axis_suffix(place)
+        start = place / len(panels)
+        domain = [start + 0.025 if place else start, start + 1 / len(panels) - 0.025]
         style = {"domain": domain, "range": [0, 1], "tickformat": ".0%", "anchor": "y"}
         chart.layout[f"xaxis{axis}"] = style | {"title": {"text": "share of the time"}}
         add_heading(chart, title, domain[0], 1)
@@ -86,15 +95,15 @@ def share_chart(
                 marker={"color": colour},
                 legendgroup=kind,
                 legendrank=rank,
-                showlegend=kind not in shown,
+                showlegend=kind not in in_legend,
                 hovertemplate="%{x:.1%}",
             )
-            shown.add(kind)
+            in_legend.add(kind)
     return chart.update_layout(barmode="stack", showlegend=True)
 
 
 def add_heading(chart: go.Figure, text: str, x: float, y: float) -> None:
-    """Above the panel whose top left corner is at these shares of the chart."""
+    """Put a heading above the panel whose top left corner is at (x, y), as shares of the chart."""
     place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left"}
     chart.add_annotation(
         text=f"<b>{chart_text(text)}</b>", showarrow=False, yanchor="bottom", **place
@@ -102,12 +111,22 @@ def add_heading(chart: go.Figure, text: str, x: float, y: float) -> None:
 
 
 def whiskers(intervals: Sequence[Interval]) -> dict[str, Any]:
-    halves = [None if one["high"] is None else one["high"] - one["mean"] for one in intervals]
+    """Return Plotly's error bars for the intervals."""
+    halves = [
+        None if interval["high"] is None else interval["high"] - interval["mean"]
+        for interval in intervals
+    ]
     return {"array": halves, "color": "#333", "thickness": 1.2, "width": 4}
 
 
+def without_legend_room(chart: go.Figure) -> go.Figure:
+    """Take away the room that a `row_chart` keeps for a legend, and return the chart."""
+    return chart.update_layout(margin={"t": 25}, height=chart.layout.height - 40)
+
+
 def one_legend_entry_each(chart: go.Figure) -> None:
-    seen = {None}
+    """Let traces of the same name share a legend entry, and give unnamed ones none."""
+    listed = {None}
     for trace in chart.data:
-        trace.update(legendgroup=trace.name, showlegend=trace.name not in seen)
-        seen.add(trace.name)
+        trace.update(legendgroup=trace.name, showlegend=trace.name not in listed)
+        listed.add(trace.name)

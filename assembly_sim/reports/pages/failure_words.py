@@ -17,7 +17,10 @@ TRENDS = {
 
 
 class ShownUnit(NamedTuple):
-    """The unit in which a page gives ages, and how many of it make one of the records'."""
+    """A ShownUnit is the unit in which a page gives ages.
+
+    A time in the records' unit is multiplied by `factor` to get it.
+    """
 
     name: str
     factor: float
@@ -30,18 +33,24 @@ class ShownUnit(NamedTuple):
         return cls(time_unit or "units", 1.0)
 
     def words(self, time: float) -> str:
+        """Return a time of the records as text in this unit, to two significant digits."""
         return f"{number(float(f'{time * self.factor:.2g}'), 2)} {self.name}"
 
 
 def how_it_fails(model: FailureModel, unit: ShownUnit, is_log: bool) -> str:
     """Return a paragraph about one component."""
-    sentences = [*_wear(model, unit), *_repairs(model), *_faults(model, unit)]
+    sentences = [
+        *_wear_sentences(model, unit),
+        *_repair_sentences(model),
+        *_planted_fault_sentences(model, unit),
+    ]
     if is_log:
         sentences.append(TRENDS[model.trend])
     return " ".join(sentences)
 
 
-def _wear(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
+def _wear_sentences(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
+    """Yield sentences on whether the component wears out, and whether it fails at random."""
     no_wear = model.chances.no_wear or 0
     if no_wear > LIKELY:
         yield f"Its failures do not grow likelier with age ({_how_sure(no_wear)})."
@@ -50,11 +59,13 @@ def _wear(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
     yield f"It wears out ({_how_sure(1 - no_wear)})."
     yield f"By an age of {unit.words(model.scale)}, wear has failed 63% of its kind."
     if model.random_rate:
-        gap, sureness = unit.words(1 / model.random_rate), _how_sure(model.chances.random)
+        gap = unit.words(1 / model.random_rate)
+        sureness = _how_sure(model.chances.random)
         yield f"It also fails at random, whatever its age, once in {gap} ({sureness})."
 
 
-def _repairs(model: FailureModel) -> Iterator[str]:
+def _repair_sentences(model: FailureModel) -> Iterator[str]:
+    """Yield sentences on whether a repair renews the component, if it wears and that was fitted."""
     minimal = model.chances.minimal_repair
     if minimal is None or (model.chances.no_wear or 0) > LIKELY:
         return
@@ -66,7 +77,7 @@ def _repairs(model: FailureModel) -> Iterator[str]:
         yield "With no services on record to bear that out, the line file lets a repair renew."
 
 
-def _faults(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
+def _planted_fault_sentences(model: FailureModel, unit: ShownUnit) -> Iterator[str]:
     for job, fault in model.faults.items():
         if job == "overhaul" and job in model.errors.faults:  # it was fitted with the services
             continue

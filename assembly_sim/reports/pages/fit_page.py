@@ -14,12 +14,13 @@ from assembly_sim.calibration.weibull import Estimate, Weibull, cumulative_hazar
 from assembly_sim.reports.pages.failure_words import ShownUnit, how_it_fails
 from assembly_sim.reports.pages.page import new_chart, write_page
 
-SHARES = (0.0001, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95, 0.999)  # the axis's marks
-MOST_PLOTS, MOST_POINTS = 30, 500
+TICK_SHARES = (0.0001, 0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 0.95, 0.999)
+MOST_PLOTS = 30
+MOST_POINTS = 500
 
 
-class Portrait(NamedTuple):
-    """How one component fails."""
+class FailureProfile(NamedTuple):
+    """A FailureProfile says in words and charts how one component fails."""
 
     name: str
     words: str
@@ -27,25 +28,29 @@ class Portrait(NamedTuple):
 
 
 def estimate_rows(findings: Findings) -> list[dict[str, str]]:
-    """One row for each fit, with 95% intervals in brackets."""
+    """Return a row for each Weibull fit, with 95% intervals in brackets."""
     rows = []
-    for name, fit, life in _fits(findings):
+    for name, fit, life in _weibull_fits(findings):
         row = {
             "station": name,
             "failures": f"{fit.failures} of {fit.count}",
-            "shape (95%)": _interval(life.shape, 3),
-            "scale (95%)": _interval(life.scale, 4),
+            "shape (95%)": _estimate_words(life.shape, 3),
+            "scale (95%)": _estimate_words(life.scale, 4),
         }
         if findings.overall.repair or findings.overall.service:
-            row |= {"repair": _mean(fit.repair), "service": _mean(fit.service)}
+            row |= {
+                "repair": _mean_time_words(fit.repair),
+                "service": _mean_time_words(fit.service),
+            }
         rows.append(row)
     return rows
 
 
-def write_fit_page(path: Path, source: str, findings: Findings, figures: str) -> None:
-    """The estimates, the warnings, a plot for each fit and the line file's `figures`."""
-    unit, fits = findings.records.time_unit, _fits(findings)
-    plotted = fits[:-1][: MOST_PLOTS - 1] + fits[-1:]
+def write_fit_page(path: Path, source: str, findings: Findings, stations_yaml: str) -> None:
+    """Write the page of `fit`: estimates, warnings, plots, and the line file's `stations_yaml`."""
+    unit = findings.records.time_unit
+    fits = _weibull_fits(findings)
+    plotted = fits[:-1][: MOST_PLOTS - 1] + fits[-1:]  # the overall fit is last, and always shown
     write_page(
         path,
         "fit.html",
@@ -54,28 +59,32 @@ def write_fit_page(path: Path, source: str, findings: Findings, figures: str) ->
         warnings=findings.warnings,
         rows=estimate_rows(findings),
         unit=unit or "the table's unit",
-        portraits=list(_portraits(findings)),
+        portraits=list(_failure_profiles(findings)),
         plots=[(name, _probability_plot(fit, life, unit)) for name, fit, life in plotted],
-        figures=figures,
+        figures=stations_yaml,
     )
 
 
-def _portraits(findings: Findings) -> Iterator[Portrait]:
-    """Yield each component's words. Those with the most failures also get charts."""
-    records, unit = findings.records, ShownUnit.of(findings.records.time_unit)
+def _failure_profiles(findings: Findings) -> Iterator[FailureProfile]:
+    """Yield how each component fails. Those with the most failures also get charts."""
+    records = findings.records
+    unit = ShownUnit.of(records.time_unit)
     owners = [owner for owner in records.owners if owner in findings.models]
     failures = {owner: failures_of(records.owners[owner].lives) for owner in owners}
     drawn = sorted(owners, key=lambda owner: -failures[owner])[:MOST_PLOTS]
     for owner in owners:
-        history, model, charts = records.owners[owner], findings.models[owner], []
+        history = records.owners[owner]
+        model = findings.models[owner]
+        charts = []
         for start, curves_of in ("its first job", over_the_log), ("a service", since_a_service):
             if owner in drawn and failures[owner] and (curves := curves_of(history, model)):
                 charts.append(_cumulative_chart(curves, start, unit))
         words = how_it_fails(model, unit, is_log=records.kind == "log")
-        yield Portrait(name_of(owner) or "The machine", words, charts)
+        yield FailureProfile(name_of(owner) or "The machine", words, charts)
 
 
 def _cumulative_chart(curves: MeanCumulative, start: str, unit: ShownUnit) -> go.Figure:
+    """Chart the logged and the fitted mean number of failures, by the time since `start`."""
     chart = new_chart(f"time since {start} ({unit.name})", "mean failures so far", height=260)
     times, logged, fitted = np.array(curves, np.float32)
     times *= unit.factor
@@ -85,32 +94,36 @@ def _cumulative_chart(curves: MeanCumulative, start: str, unit: ShownUnit) -> go
     return chart
 
 
-def _fits(findings: Findings) -> list[tuple[str, StationFit, Weibull]]:
+def _weibull_fits(findings: Findings) -> list[tuple[str, StationFit, Weibull]]:
+    """Return the name, fit and Weibull life of each fit that has one, with the overall one last."""
     fits = [*findings.named.items(), ("(all)", findings.overall)]
     return [(name, fit, fit.life) for name, fit in fits if fit.life]
 
 
-def _interval(estimate: Estimate, digits: int) -> str:
-    value, low, high = (_figure(number, digits) for number in estimate)
+def _estimate_words(estimate: Estimate, digits: int) -> str:
+    """Format an estimate as "value (low-high)", to so many significant digits."""
+    value, low, high = (_significant(number, digits) for number in estimate)
     return f"{value} ({low}-{high})"
 
 
-def _mean(times: JobTimes | None) -> str:
-    return _figure(times.mean, 3) if times else ""
+def _mean_time_words(times: JobTimes | None) -> str:
+    return _significant(times.mean, 3) if times else ""
 
 
-def _figure(number: float, digits: int) -> str:
+def _significant(number: float, digits: int) -> str:
+    """Format a number to so many significant digits, or as "open" if it is infinite."""
     return "open" if math.isinf(number) else f"{float(f'{number:.{digits}g}'):.10g}"
 
 
 def _probability_plot(fit: StationFit, life: Weibull, unit: str | None) -> go.Figure:
-    """Log hazard against log age, on which a Weibull distribution is a straight line."""
+    """Plot log cumulative hazard against log age, on which a Weibull life is a straight line."""
     ages, hazard = cumulative_hazard(fit.lives)
     shape, scale = life.shape.value, life.scale.value
     # What happened before the first life came under observation is known from the fit alone.
-    hazard = hazard + (min(one.entry for one in fit.lives) / scale) ** shape
-    shown = np.unique(np.geomspace(1, len(ages), MOST_POINTS).round().astype(int)) - 1
-    ages, hazard = (ages[shown], hazard[shown]) if len(ages) > MOST_POINTS else (ages, hazard)
+    hazard = hazard + (min(lifetime.entry for lifetime in fit.lives) / scale) ** shape
+    if len(ages) > MOST_POINTS:
+        shown = np.unique(np.geomspace(1, len(ages), MOST_POINTS).round().astype(int)) - 1
+        ages, hazard = ages[shown], hazard[shown]
     ends = ages[[0, -1]]
     chart = new_chart(f"age ({unit})" if unit else "age", "share failed")
     observed = [
@@ -124,8 +137,8 @@ def _probability_plot(fit: StationFit, life: Weibull, unit: str | None) -> go.Fi
     )
     chart.update_xaxes(type="log", minorloglabels="complete")
     chart.update_yaxes(
-        tickvals=[math.log(-math.log1p(-share)) for share in SHARES],
-        ticktext=[f"{100 * share:g}%" for share in SHARES],
+        tickvals=[math.log(-math.log1p(-share)) for share in TICK_SHARES],
+        ticktext=[f"{100 * share:g}%" for share in TICK_SHARES],
         zeroline=False,
     )
     return chart

@@ -9,7 +9,7 @@ from assembly_sim.io.runs.analysis import Timelines
 from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.members import members_of, types_of
 from assembly_sim.model.spec import Line
-from assembly_sim.reports.pages.answer import compared
+from assembly_sim.reports.pages.answer import compared_policies
 from assembly_sim.reports.pages.drawing import (
     BLUE,
     LEGEND,
@@ -17,17 +17,22 @@ from assembly_sim.reports.pages.drawing import (
     add_heading,
     one_legend_entry_each,
 )
-from assembly_sim.reports.pages.page import new_chart
+from assembly_sim.reports.pages.page import axis_suffix, new_chart
 from assembly_sim.reports.pages.wording import NOTHING, duration, number, period
 
 MOST_PANELS = 12
-"""Components whose readings are drawn."""
-READERS = {False: ("sensor", ORANGE, "circle", 4), True: ("inspection", BLUE, "diamond", 8)}
+"""The most components whose readings are drawn."""
+READING_STYLES = {False: ("sensor", ORANGE, "circle", 4), True: ("inspection", BLUE, "diamond", 8)}
+"""A reading's name, colour, symbol and size, by whether it comes from an inspection."""
 
 
 def readings_chart(spec: Line, timeline: Timelines) -> go.Figure | None:
-    """Under the first policy, each hidden component's true level and its readings."""
-    members, one = members_of(spec), next(iter(timeline["policies"].values()))
+    """Chart each hidden component's true level and its readings, under the first policy.
+
+    Return None if no wear is hidden.
+    """
+    members = members_of(spec)
+    history = next(iter(timeline["policies"].values()))
     hidden = [
         (c, m.spec.wear) for c, m in enumerate(members) if m.spec.wear and m.spec.wear.is_hidden
     ]
@@ -35,18 +40,24 @@ def readings_chart(spec: Line, timeline: Timelines) -> go.Figure | None:
         return None
     chart = new_chart(f"time ({timeline.get('unit', spec.time_unit)})", "", 110 + 115 * len(hidden))
     for place, (c, wear) in enumerate(hidden):
-        axis, top = str(place + 1) if place else "", 1 - place / len(hidden)
+        axis = axis_suffix(place)
+        top = 1 - place / len(hidden)
         domain = [max(0, top - 1 / len(hidden)), top - 0.25 / len(hidden)]
         ticks = {"tickvals": [0, wear.levels], "ticktext": ["new ", "failed "], "zeroline": False}
         chart.layout[f"yaxis{axis}"] = {"domain": domain, "fixedrange": True, **ticks}
         chart.layout[f"yaxis{axis}"].range = [-0.4 * wear.levels, 1.3 * wear.levels]
         add_heading(chart, members[c].name, 0, domain[1])
-        steps = {"x0": timeline["step"] / 2, "dx": timeline["step"], "y": one["levels"][c]}
+        steps = {"x0": timeline["step"] / 2, "dx": timeline["step"], "y": history["levels"][c]}
         style = {"color": "#333", "shape": "hvh", "width": 1.5}
         chart.add_scatter(**steps, name="true level", mode="lines", line=style, yaxis=f"y{axis}")
-        for inspected, (name, colour, symbol, size) in READERS.items():
-            if own := [r for r in one.get("readings", ()) if (r[0], r[3]) == (c, inspected)]:
-                _, x, y, _ = zip(*own, strict=True)
+        for inspected, (name, colour, symbol, size) in READING_STYLES.items():
+            points = [
+                (time, value)
+                for component, time, value, by_inspection in history.get("readings", ())
+                if component == c and by_inspection == inspected
+            ]
+            if points:
+                x, y = zip(*points, strict=True)
                 marker = {"color": colour, "symbol": symbol, "size": size}
                 chart.add_scatter(
                     x=x, y=y, name=name, mode="markers", marker=marker, yaxis=f"y{axis}"
@@ -57,29 +68,37 @@ def readings_chart(spec: Line, timeline: Timelines) -> go.Figure | None:
 
 
 def inspection_rows(spec: Line, habits: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
-    def usual(quartiles: Sequence[float] | None, words: Callable[[float], str]) -> str:
+    """Return how often, and at what wear, the agents inspect each type of component."""
+
+    def median_words(quartiles: Sequence[float] | None, words: Callable[[float], str]) -> str:
         return "{1} ({0} to {2})".format(*map(words, quartiles)) if quartiles else NOTHING
 
     return [
         {
-            "Component": types_of(spec)[one["type"]].type_name,
-            "Inspections for each planned job": number(one["inspections"] / max(1, one["jobs"]), 2),
-            "Wear time since it was last seen": usual(one["gap"], lambda t: duration(t, spec)),
-            "Expected level then": usual(one["level"], "{:.2f}".format),
+            "Component": types_of(spec)[habit["type"]].type_name,
+            "Inspections for each planned job": number(
+                habit["inspections"] / max(1, habit["jobs"]), 2
+            ),
+            "Wear time since it was last seen": median_words(
+                habit["gap"], lambda t: duration(t, spec)
+            ),
+            "Expected level then": median_words(habit["level"], "{:.2f}".format),
         }
-        for one in habits
+        for habit in habits
     ]
 
 
 def spare_rows(spec: Line, results: Scores) -> list[dict[str, str]]:
-    """Under the first policy."""
+    """Return each spare's stock and its use in a `period`, under the first compared policy."""
     length, _ = period(results)
     return [
         {
             "Spare": name,
             "Stock": str(spec.spares[name].stock),
-            "Mean on hand": number(one["on_hand"]["mean"], 2),
-            "Used": number(one["use_rate"]["mean"] * length, 3),
+            "Mean on hand": number(kpis["on_hand"]["mean"], 2),
+            "Used": number(kpis["use_rate"]["mean"] * length, 3),
         }
-        for name, one in results["policies"][compared(results)[0]].get("spares", {}).items()
+        for name, kpis in results["policies"][compared_policies(results)[0]]
+        .get("spares", {})
+        .items()
     ]

@@ -14,17 +14,17 @@ from assembly_sim.reports.pages.attribution import Ledger
 from assembly_sim.reports.pages.maintenance_plan import Row
 from assembly_sim.reports.pages.wording import duration
 
-SOONER = 0.9
+CLEARLY_SOONER = 0.9
 """A job that came after less than this share of its plan's interval is given as it was measured."""
-SPANS = (("year", "years", 2), ("week", "weeks", 1), ("d", "days", 2), ("h", "hours", 1))
-"""Each unit, its plural, and the least number of it that is said."""
+CALENDAR_UNITS = (("year", "years", 2), ("week", "weeks", 1), ("d", "days", 2), ("h", "hours", 1))
+"""The units of `span_words`, each with its plural and the smallest count at which it is used."""
 
 
 class JobTiming(NamedTuple):
-    """When a job comes under one policy."""
+    """A JobTiming says when one job is done under one policy."""
 
     interval: float | None = None
-    """In the line's time unit. It is None if the job is never done, or never was in the test."""
+    """The time between jobs in the line's unit; None if it is never done, or wasn't in the test."""
     words: str = "none planned"
     in_window: bool = False
 
@@ -42,12 +42,14 @@ def timing_of(
     where cheap occasions bring the job clearly sooner than the plan says.
     """
     measured = 1 / rate if rate else math.inf
-    planned = [(_interval(spec, member, row, run), row) for row in rows]
+    planned = [(_planned_interval(spec, member, row, run), row) for row in rows]
     interval, row = min(planned, key=lambda pair: pair[0], default=(math.inf, {}))
     in_window = row.get("wait_for_window") == "yes"
-    trigger = _trigger(spec, member, row)
-    if measured < SOONER * interval:
-        interval, trigger = measured, trigger if interval == math.inf else None
+    trigger = _trigger_words(spec, member, row)
+    if measured < CLEARLY_SOONER * interval:
+        if interval != math.inf:  # the plan's trigger is then not what brings the job about
+            trigger = None
+        interval = measured
     if interval == math.inf:
         return JobTiming(None, trigger, in_window) if trigger else JobTiming()
     every = f"every {span_words(interval, spec.time_unit)}"
@@ -58,17 +60,20 @@ def timing_of(
 
 def span_words(time: float, time_unit: str) -> str:
     """Say a calendar time in the largest unit that suits it, to follow the word `every`."""
-    for unit, plural, least in SPANS if unit_of(time_unit) else ():
-        if (count := _rounded(time * conversion(time_unit, unit))) >= least:
-            return plural.removesuffix("s") if count == 1 else f"{count:,.10g} {plural}"
+    if unit_of(time_unit):
+        for unit, plural, least in CALENDAR_UNITS:
+            count = _rounded(time * conversion(time_unit, unit))
+            if count >= least:
+                return plural.removesuffix("s") if count == 1 else f"{count:,.10g} {plural}"
     return f"{_rounded(time):,.10g} {time_unit}"
 
 
 def _rounded(count: float) -> float:
+    """Round to a whole number from 10 on, and below that to two significant digits."""
     return round(count) if count >= 10 else float(f"{count:.2g}")
 
 
-def _trigger(spec: Line, member: Member, row: Row) -> str | None:
+def _trigger_words(spec: Line, member: Member, row: Row) -> str | None:
     """Say what makes the job due, unless that is a calendar time."""
     triggers = []
     if running := row.get("running_hours"):
@@ -81,7 +86,7 @@ def _trigger(spec: Line, member: Member, row: Row) -> str | None:
     return " or ".join(triggers) or None
 
 
-def _interval(spec: Line, member: Member, row: Row, run: Ledger) -> float:
+def _planned_interval(spec: Line, member: Member, row: Row, run: Ledger) -> float:
     """Return the calendar time after which a row's job comes, at the machine's pace in `run`."""
     working = run.time_share(member, "working")
     operations = run.machine(member).get("operation_rate", run.kpis["throughput"])["mean"]
@@ -94,7 +99,8 @@ def _interval(spec: Line, member: Member, row: Row, run: Ledger) -> float:
     if row.get("wait_for_window") == "yes":
         by_use = _next_window(spec, by_use)
         is_threshold = "latest_calendar_hours" in row  # and not a date of the practice
-        by_date = _next_window(spec, by_date) if is_threshold else by_date
+        if is_threshold:
+            by_date = _next_window(spec, by_date)
     latest = time_to("latest_running_hours", working), time_to("latest_calendar_hours")
     return min(by_use, by_date, *latest)
 

@@ -25,14 +25,18 @@ COLUMNS = (
     *("inspect_running_hours", "spare", "details", "counted_from"),
 )
 Row = dict[str, Any]
-"""It has keys of `COLUMNS`. Its times are in the line's unit, though their keys say hours."""
+"""A row of the plan, keyed by `COLUMNS`. Times are in the line's unit, though keys say hours."""
 REQUIRED = "required"
 STRETCHED = "stretched as far as the records allow; fit again before going further"
 
 
 def write_plan(path: Path, spec: Line, rule: Rule) -> None:
-    """Times are in the line's own unit if that is not a known one, and the titles then say so."""
-    hour, rows = conversion(spec.time_unit, "h"), []
+    """Write the rule's maintenance plan as a CSV file, with times in hours.
+
+    If the line's time unit is not a known one, times stay in it and the titles say `time`.
+    """
+    hour = conversion(spec.time_unit, "h")
+    rows = []
     titles = {
         key: key if unit_of(spec.time_unit) else key.replace("hours", "time") for key in COLUMNS
     }
@@ -40,7 +44,11 @@ def write_plan(path: Path, spec: Line, rule: Rule) -> None:
         component = member.spec.name if member.name != member.machine_name else None
         names = {"asset": member.asset, "machine": member.machine_name, "component": component}
         for job in jobs:
-            hours = {k: float(f"{v * hour:.4g}") for k, v in job.items() if "hours" in k and v}
+            hours = {
+                key: float(f"{time * hour:.4g}")
+                for key, time in job.items()
+                if "hours" in key and time
+            }
             row = names | {"spare": member.spec.spare} | job | hours
             rows.append({titles[key]: value for key, value in row.items()})
     write_csv(path, rows, header=list(titles.values()))
@@ -52,17 +60,19 @@ def planned_jobs(spec: Line, rule: Rule) -> Iterator[tuple[Member, list[Row]]]:
         if not member.spec.wear:
             continue
         if rule.keeps_practice(member.type):
-            rows = [_by_habit(member, job, habit, 1) for job, habit in _habits(spec, member)]
+            rows = [
+                _practice_row(member, job, entry, 1) for job, entry in _practice_jobs(spec, member)
+            ]
         else:
             rows = _within_limits(spec, rule, member, busy_share)
         yield member, rows or [{"job": "repair", "details": FAILURE_ONLY}]
 
 
-def _habits(spec: Line, member: Member) -> Iterator[tuple[str, PracticeEntry]]:
+def _practice_jobs(spec: Line, member: Member) -> Iterator[tuple[str, PracticeEntry]]:
     """Yield each kind of job that today's practice gives the component, with its entry."""
-    for habit, (job, key) in product(spec.practice, PRACTISED.items()):
-        if practised([member], getattr(habit, job), key):
-            yield job, habit
+    for entry, (job, key) in product(spec.practice, PRACTISED.items()):
+        if practised([member], getattr(entry, job), key):
+            yield job, entry
 
 
 def _within_limits(spec: Line, rule: Rule, member: Member, busy_share: float) -> list[Row]:
@@ -72,86 +82,93 @@ def _within_limits(spec: Line, rule: Rule, member: Member, busy_share: float) ->
     A required job is always listed.
     """
     stretch = rule.stretch[member.type] if rule.stretch else None
-    ruled, limits = _by_rule(spec, rule, member), []
-    for job, habit in _habits(spec, member):
-        if not (habit.required or stretch):
+    rule_job = _rule_job_row(spec, rule, member)
+    limits = []
+    for job, entry in _practice_jobs(spec, member):
+        if not (entry.required or stretch):
             continue
-        limit = _by_habit(member, job, habit, 1 if habit.required else stretch or 1)
-        if ruled and ruled["job"] == job:
-            interval, longest = _interval(ruled, busy_share), _interval(limit, busy_share)
+        limit = _practice_row(member, job, entry, 1 if entry.required else stretch or 1)
+        if rule_job and rule_job["job"] == job:
+            interval = _calendar_interval(rule_job, busy_share)
+            longest = _calendar_interval(limit, busy_share)
             if longest <= interval < math.inf:
-                ruled = None
-            elif interval < longest < math.inf and not habit.required:
+                rule_job = None
+            elif interval < longest < math.inf and not entry.required:
                 continue
         limits.append(limit)
-    return [ruled, *limits] if ruled else limits
+    return [rule_job, *limits] if rule_job else limits
 
 
-def _interval(row: Row, busy_share: float) -> float:
+def _calendar_interval(row: Row, busy_share: float) -> float:
     """Return about how much calendar time a row lets pass; it is infinite if it has no time."""
     running, calendar = (row.get(key) or math.inf for key in ("running_hours", "calendar_hours"))
     return float(min(running / busy_share, calendar))
 
 
-def _by_clock(member: Member, age: float | None, interval: float | None) -> Row:
-    """An age on the calendar clock is in calendar hours too, and the first of the two counts."""
+def _time_cells(member: Member, age: float | None, interval: float | None) -> Row:
+    """Return a row's running and calendar hours for a job due at this age or interval.
+
+    Where wear runs on the calendar clock, the age is calendar time too, and the sooner one counts.
+    """
     if member.spec.wear and member.spec.wear.clock == "calendar":
         return {"calendar_hours": min(filter(None, (age, interval)), default=None)}
     return {"running_hours": age, "calendar_hours": interval}
 
 
-def _by_habit(member: Member, job: str, habit: PracticeEntry, stretch: float) -> Row:
+def _practice_row(member: Member, job: str, entry: PracticeEntry, stretch: float) -> Row:
     """Return a job of the practice, at so many times its interval."""
-    after, every = (time and time * stretch for time in (habit.after, habit.every))
-    parts, level = (count and int(count * stretch) for count in (habit.after_parts, habit.level))
-    is_patched = member.spec.corrective and member.spec.corrective.restores < 1
-    restarts = (after or parts or level) and not is_patched
-    return _by_clock(member, after, every) | {
+    after, every = (time and time * stretch for time in (entry.after, entry.every))
+    parts, level = (count and int(count * stretch) for count in (entry.after_parts, entry.level))
+    repair_leaves_wear = member.spec.corrective and member.spec.corrective.restores < 1
+    restarts = (after or parts or level) and not repair_leaves_wear
+    return _time_cells(member, after, every) | {
         "job": job,
         "parts": parts,
         "level": level,
-        "wait_for_window": "yes" if habit.in_ else "no",
-        "details": REQUIRED if habit.required else STRETCHED if stretch > 1 else None,
+        "wait_for_window": "yes" if entry.in_ else "no",
+        "details": REQUIRED if entry.required else STRETCHED if stretch > 1 else None,
         "counted_from": "any job" if restarts else "service",
     }
 
 
-def _by_rule(spec: Line, rule: Rule, member: Member) -> Row | None:
+def _rule_job_row(spec: Line, rule: Rule, member: Member) -> Row | None:
     """Return the job that the rule's thresholds give the component, if they give it any."""
 
-    def entry(entries: Sequence[float | None] | None) -> float | None:
-        return entries[member.type] if entries else None
+    def of_type(by_type: Sequence[float | None] | None) -> float | None:
+        return by_type[member.type] if by_type else None
 
-    details, rule = rule_row(spec, rule, member), as_planner(rule)
+    details = rule_row(spec, rule, member)
+    rule = as_planner(rule)
     wear, repair = member.spec.wear, member.spec.corrective
     assert wear and repair
-    due, early = entry(rule.due), entry(rule.in_window)
-    keys: Row = {"running_hours": entry(rule.ages), "calendar_hours": entry(rule.intervals)}
+    due, early = of_type(rule.due), of_type(rule.in_window)
+    cells: Row = {"running_hours": of_type(rule.ages), "calendar_hours": of_type(rule.intervals)}
     waits = bool(early and early < (due or math.inf))
-    for prefix, reading in (("", early if waits else due), ("latest_", due if waits else None)):
+    readings = {"": early, "latest_": due} if waits else {"": due}
+    for prefix, reading in readings.items():
         if reading and is_aged(member.spec):
-            keys[f"{prefix}running_hours"] = reading
+            cells[f"{prefix}running_hours"] = reading
         elif reading and reading < wear.levels:
-            keys[f"{prefix}level"] = reading
+            cells[f"{prefix}level"] = reading
     # A level falls with whatever a repair restores, while a rule's times may run on through it.
-    has_time = any(time for key, time in keys.items() if "hours" in key)
+    has_time = any(time for key, time in cells.items() if "hours" in key)
     restarts = repair.surely_renews if has_time else repair.restores == 1
-    if (level := entry(rule.levels)) and level < wear.levels:
+    if (level := of_type(rule.levels)) and level < wear.levels:
         if age := age_at_level(wear, level):
-            keys["running_hours"] = min(age, keys["running_hours"] or age)
+            cells["running_hours"] = min(age, cells["running_hours"] or age)
         else:
-            keys["level"] = level
+            cells["level"] = level
     for prefix in ("", "latest_"):
-        times = (keys.pop(f"{prefix}{clock}_hours", None) for clock in ("running", "calendar"))
-        keys |= {prefix + key: time for key, time in _by_clock(member, *times).items()}
-    if not (any(keys.values()) and (member.spec.preventive or member.spec.overhaul)):
+        times = (cells.pop(f"{prefix}{clock}_hours", None) for clock in ("running", "calendar"))
+        cells |= {prefix + key: time for key, time in _time_cells(member, *times).items()}
+    if not (any(cells.values()) and (member.spec.preventive or member.spec.overhaul)):
         return None
-    serviced = member.spec.preventive and entry(rule.overhaul_after) != 0
+    serviced = member.spec.preventive and of_type(rule.overhaul_after) != 0
     card = (f"{title}: {text}" for title, text in details.items() if text != NOTHING)
-    return keys | {
+    return cells | {
         "job": "overhaul" if member.spec.overhaul and not serviced else "service",
         "wait_for_window": "yes" if waits else "no",
-        "inspect_running_hours": entry(rule.inspect_every) if member.spec.inspection else None,
+        "inspect_running_hours": of_type(rule.inspect_every) if member.spec.inspection else None,
         "details": "; ".join(card),
         "counted_from": "any job" if restarts else "service",
     }

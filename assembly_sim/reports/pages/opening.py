@@ -9,7 +9,7 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.tuning import MOST_STRETCH
 from assembly_sim.reports.pages.attribution import Worth
 from assembly_sim.reports.pages.change_list import MOVED_TASKS, Change, ChangeList
-from assembly_sim.reports.pages.trust import doubt_sentence, log_sentence, unlike_the_log
+from assembly_sim.reports.pages.trust import log_sentence, uncertainty_sentence, unlike_the_log
 from assembly_sim.reports.pages.wording import NOTHING, percent, roughly, year_of
 from assembly_sim.support.intervals import standing
 
@@ -17,28 +17,35 @@ MOST_NAMED = 5
 
 
 class Opening(NamedTuple):
+    """An Opening is the report's first statement: a headline, and the points under it."""
+
     headline: str
     standing: str
-    """It is `ahead`, `behind` or `unclear`, and gives the answer its colour."""
+    """`ahead`, `behind` or `unclear`, which gives the answer its colour."""
     points: list[str]
 
 
 def opening_of(spec: Line, results: Scores, changes: ChangeList) -> Opening | None:
-    """Return None if the test compared nothing with what the plant does today."""
+    """Return the advice against what the plant does today, as a headline and points.
+
+    If the test made no such comparison, the opening is the simulation's disagreement with the log,
+    or None if there is none.
+    """
     unlike = unlike_the_log(results)
-    if unlike and (changes.gain is None or len(results["policies"]) == 1):
-        return Opening(unlike[0], "behind", [*_doubted(changes), *unlike[1:], *_dropped(changes)])
+    points = [*_unlike_log_points(changes), *unlike[1:], *_less_maintenance_points(changes)]
     if changes.gain is None or len(results["policies"]) == 1:
-        return None
-    points = [*_doubted(changes), *unlike[1:], *_dropped(changes)]
+        return Opening(unlike[0], "behind", points) if unlike else None
     if _is_as_today(results, changes):
-        headline, colour = _keeping(spec, results, changes), "unclear"
+        headline = _headline_to_keep(spec, results, changes)
+        colour = "unclear"
     else:
-        headline, colour = _changing(spec, results, changes)
-        points += [*_split(results, changes.gain), _adviser(results), *_fitted(results, changes)]
+        headline, colour = _headline_to_change(spec, results, changes)
+        points += _gain_source_points(results, changes.gain)
+        points.append(_adviser_sentence(results))
+        points += _extrapolation_points(results, changes)
     if not spec.practice:
         points.append("The line file has no `practice`, so today counts as running to failure.")
-    points += filter(None, [doubt_sentence(results), log_sentence(results)])
+    points += filter(None, [uncertainty_sentence(results), log_sentence(results)])
     return Opening(headline, colour, points)
 
 
@@ -50,22 +57,24 @@ def change_rows(
     Beyond the `most` jobs, those that matter least share a row.
     """
     jobs = [change for change in changes.jobs if change.today.is_done or change.advised.is_done]
-    jobs.sort(key=lambda job: (job.mark != "dropped", job.mark == "kept", -abs(_total(job))))
+    # Dropped jobs are the last to be left out, and unchanged ones the first.
+    jobs.sort(key=lambda job: (job.mark != "dropped", job.mark == "kept", -abs(_total_worth(job))))
     shown, left_out = jobs[:most], jobs[most or len(jobs) :]
-    shown.sort(key=lambda job: (job.mark == "kept", -_total(job)))
+    shown.sort(key=lambda job: (job.mark == "kept", -_total_worth(job)))
     others = dict(changes.others)
     if left_out:
         worth = sum((change.worth or Worth() for change in left_out), Worth())
         others = {f"{len(left_out)} more in changes.csv": worth} | others
     rows = [
-        (_name(job), job.today.words, job.advised.words, _mark(job), job.worth) for job in shown
+        (_job_name(job), job.today.words, job.advised.words, _mark_words(job), job.worth)
+        for job in shown
     ]
     if not _is_as_today(results, changes) or left_out:
         rows += [(name, "", "", "", worth) for name, worth in others.items()]
     title = f"Worth {year_of(results)[1]}"
     return [
         {"Job": name, "Today": today, "Advice": advised, "Change": mark}
-        | ({title: _money(worth)} if changes.gain else {})
+        | ({title: _worth_words(worth)} if changes.gain else {})
         for name, today, advised, mark, worth in rows
     ]
 
@@ -80,23 +89,25 @@ def _is_as_today(results: Scores, changes: ChangeList) -> bool:
     return standing(gain) != "ahead" if gain else not (changes.gain and changes.gain.total)
 
 
-def _keeping(spec: Line, results: Scores, changes: ChangeList) -> str:
+def _headline_to_keep(spec: Line, results: Scores, changes: ChangeList) -> str:
+    """Return the headline of an advice that changes nothing."""
     keep = "keep today's practice" if spec.practice else "go on repairing at failure"
     if results.get("rescored"):
         return f"The run's advice was to {keep}, so it gains nothing here."
-    if changes.jobs and all(change.is_doubted for change in changes.jobs):
+    if changes.jobs and all(change.is_unlike_log for change in changes.jobs):
         return f"{keep.capitalize()}: the simulation disagrees with the log."
     return f"{keep.capitalize()}: no policy in this test is clearly better."
 
 
-def _changing(spec: Line, results: Scores, changes: ChangeList) -> tuple[str, str]:
+def _headline_to_change(spec: Line, results: Scores, changes: ChangeList) -> tuple[str, str]:
     """Return the headline of an advice that changes something, and its standing."""
     assert changes.gain
     length, stretch = year_of(results)
-    usual = "today's practice" if spec.practice else "running to failure"
-    lead = f"{roughly(changes.gain.total)} {stretch} over {usual}"
+    baseline = "today's practice" if spec.practice else "running to failure"
+    lead = f"{roughly(changes.gain.total)} {stretch} over {baseline}"
     gain = results.get("gain_over_practice")
-    colour = standing(gain) if gain else "ahead" if changes.gain.total > 0 else "behind"
+    sign_of_total = "ahead" if changes.gain.total > 0 else "behind"
+    colour = standing(gain) if gain else sign_of_total
     if gain and gain["low"] is not None:
         money = results.get("money_a_year")
         profit = abs(results["policies"][PRACTICE_RULE]["profit_rate"]["mean"]) * length
@@ -105,64 +116,73 @@ def _changing(spec: Line, results: Scores, changes: ChangeList) -> tuple[str, st
         )
         lead += f", or {percent(gain['mean'], True)} of profit (95% interval {low} to {high})"
     if results.get("rescored"):
-        return f"On this line the run's advice, {_policy(results)}, earns {lead}.", colour
+        return f"On this line the run's advice, {_adviser_name(results)}, earns {lead}.", colour
     count = len(changes.changed)
-    steps = [f"change {count} job{'s' * (count > 1)}"] if count else []
-    steps += ["move tasks"] if MOVED_TASKS in changes.others else []
+    steps = []
+    if count:
+        steps.append("change 1 job" if count == 1 else f"change {count} jobs")
+    if MOVED_TASKS in changes.others:
+        steps.append("move tasks")
     action = " and ".join(steps) or "keep the intervals, and time the jobs better"
     if not gain or gain["low"] is None or colour == "ahead":
         return f"{action.capitalize()}: {lead}.", colour
     if results.get("doubts"):
-        caution = "The records are too few to be sure of a gain"
+        warning = "The records are too few to be sure of a gain"
     else:
-        caution = "Today's practice is about as good as any policy here"
-    return f"{caution}. The best bet is to {action}: {lead}.", colour
+        warning = "Today's practice is about as good as any policy here"
+    return f"{warning}. The best bet is to {action}: {lead}.", colour
 
 
-def _policy(results: Scores) -> str:
+def _adviser_name(results: Scores) -> str:
     name = recommended_of(results)
     return "the agents" if name == LEARNED else f"the rule {name}"
 
 
-def _adviser(results: Scores) -> str:
+def _adviser_sentence(results: Scores) -> str:
+    """Say which policy gives the advice, and where to find its details."""
     if recommended_of(results) == LEARNED:
         return (
             "This is the advice of the agents. They go by the state of the line and not by the "
             "clock, so the table gives their mean intervals. `schedule` dates their jobs."
         )
-    return f"This is the advice of {_policy(results)}, which maintenance_plan.csv spells out."
+    return f"This is the advice of {_adviser_name(results)}, which maintenance_plan.csv spells out."
 
 
-def _split(results: Scores, gain: Worth) -> Iterator[str]:
+def _gain_source_points(results: Scores, gain: Worth) -> Iterator[str]:
+    """Yield a sentence that splits any gain into cash, output and moved tasks."""
     sources = {"cash saved": gain.cash, "extra output": gain.output, "moved tasks": gain.moves}
     parts = [
-        f"{roughly(money)} in {name}" for name, money in sources.items() if _counts(money, gain)
+        f"{roughly(money)} in {name}"
+        for name, money in sources.items()
+        if _is_significant(money, gain)
     ]
     if parts:
         yield f"The gain {year_of(results)[1]} is {_listed(parts)}."
 
 
-def _counts(money: float, gain: Worth) -> bool:
+def _is_significant(money: float, gain: Worth) -> bool:
     """Return whether a source of gain is more than an error of rounding."""
     return abs(money) > 1e-6 * abs(gain.total)
 
 
-def _dropped(changes: ChangeList) -> Iterator[str]:
+def _less_maintenance_points(changes: ChangeList) -> Iterator[str]:
     """Warn of the jobs that are done less, since the simulation knows no law and no warranty."""
-    said = [
-        f"{verb} {_listed([_name(change) for change in marked])}"
-        for mark, verb in (("dropped", "drops"), ("stretched", "stretches"))
-        if (marked := [change for change in changes.jobs if change.mark == mark])
-    ]
-    if said:
+    clauses = []
+    for mark, verb in (("dropped", "drops"), ("stretched", "stretches")):
+        if names := [_job_name(change) for change in changes.jobs if change.mark == mark]:
+            clauses.append(f"{verb} {_listed(names)}")
+    if clauses:
         yield (
-            f"The advice {'. It '.join(said)}. If law, safety or warranty demands such a job, give "
-            "its entry in `practice` the key `required: true`, which keeps it, and run again."
+            f"The advice {'. It '.join(clauses)}. If law, safety or warranty demands such a job, "
+            "give its entry in `practice` the key `required: true`, which keeps it, and run again."
         )
 
 
-def _doubted(changes: ChangeList) -> Iterator[str]:
-    names = dict.fromkeys(change.member.type_name for change in changes.jobs if change.is_doubted)
+def _unlike_log_points(changes: ChangeList) -> Iterator[str]:
+    """Yield a sentence that names any components whose simulation is unlike their log."""
+    names = dict.fromkeys(
+        change.member.type_name for change in changes.jobs if change.is_unlike_log
+    )
     if names:
         yield (
             f"Keep today's practice for {_listed(list(names))}, where the simulation is unlike "
@@ -170,8 +190,11 @@ def _doubted(changes: ChangeList) -> Iterator[str]:
         )
 
 
-def _fitted(results: Scores, changes: ChangeList) -> Iterator[str]:
-    """Say how far the records can be trusted. Rules that were stated, or are old, have no limit."""
+def _extrapolation_points(results: Scores, changes: ChangeList) -> Iterator[str]:
+    """Warn, if a changed component was fitted, that its records cover only some ages.
+
+    The limit on stretching is mentioned only if the rule has it. Stated or old rules do not.
+    """
     fitted = [change for change in changes.changed if change.member.spec.is_fitted]
     if not fitted:
         return
@@ -182,25 +205,28 @@ def _fitted(results: Scores, changes: ChangeList) -> Iterator[str]:
     yield f"{limit}. Take this step, keep the log, and fit again before the next."
 
 
-def _name(change: Change) -> str:
+def _job_name(change: Change) -> str:
+    """Return the component's name, with the kind of job unless that is a service."""
     return change.member.name + ("" if change.job == "service" else f" ({change.job})")
 
 
-def _mark(change: Change) -> str:
-    if change.is_doubted:
+def _mark_words(change: Change) -> str:
+    """Return the kind of change, with a note if the job is required or unlike its log."""
+    if change.is_unlike_log:
         return "kept: unlike the log"
     return change.mark + (": required" if change.is_required else "")
 
 
-def _total(change: Change) -> float:
+def _total_worth(change: Change) -> float:
     return change.worth.total if change.worth else 0.0
 
 
-def _money(worth: Worth | None) -> str:
+def _worth_words(worth: Worth | None) -> str:
     return roughly(worth.total) if worth and worth.total else NOTHING
 
 
 def _listed(names: Sequence[str]) -> str:
+    """Join names as "a, b and c". A long list ends with the number of those left out."""
     if len(names) > MOST_NAMED + 1:
         names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -16,12 +16,12 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 
 
 def chart_text(text: str) -> str:
-    """A user's text for a chart. Plotly would otherwise read tags in it."""
+    """Escape a user's text for a chart, since Plotly would read tags in it."""
     return html.escape(text, quote=False)
 
 
 def new_chart(x_title: str, y_title: str, height: int = 380) -> go.Figure:
-    """An empty chart in the pages' style."""
+    """Return an empty chart in the pages' style."""
     layout = {
         "template": "none",
         "colorway": PALETTE,
@@ -35,7 +35,7 @@ def new_chart(x_title: str, y_title: str, height: int = 380) -> go.Figure:
 
 
 def write_page(path: Path, template: str, title: str, **values: Any) -> None:
-    """Renders a template that extends page.html, with every value escaped.
+    """Write a page from a template that extends page.html, with every value escaped.
 
     In the template, `{{ figure | chart }}` draws a chart and `{{ table(rows) }}`, imported from
     parts.html, lays out a list of mappings.
@@ -47,12 +47,18 @@ def write_page(path: Path, template: str, title: str, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["chart"] = _embedded
+    pages.filters["chart"] = _chart_html
     page = pages.get_template(template)
     write_text(path, page.render(title=title, plotly=Markup(get_plotlyjs()), **values))
 
 
-def _embedded(figure: go.Figure) -> Markup:
+def axis_suffix(panel: int) -> str:
+    """Return what follows `x` or `y` in Plotly's name for a panel's axis: "", "2", "3", ..."""
+    return str(panel + 1) if panel else ""
+
+
+def _chart_html(chart: go.Figure) -> Markup:
+    """Return a chart as HTML without Plotly's script, which the page holds once."""
     config = {
         "displaylogo": False,
         "responsive": True,
@@ -62,7 +68,5 @@ def _embedded(figure: go.Figure) -> Markup:
         "toImageButtonOptions": {"format": "svg"},
     }
     # The one button stands in the right margin, clear of any legend.
-    figure.update_layout(
-        modebar={"orientation": "v"}, margin={"r": max(36, figure.layout.margin.r)}
-    )
-    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
+    chart.update_layout(modebar={"orientation": "v"}, margin={"r": max(36, chart.layout.margin.r)})
+    return Markup(chart.to_html(full_html=False, include_plotlyjs=False, config=config))

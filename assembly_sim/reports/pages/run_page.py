@@ -12,7 +12,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Job
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages import explanation, outcomes, trust
-from assembly_sim.reports.pages.answer import answer, compared, title_of
+from assembly_sim.reports.pages.answer import answer, compared_policies, title_of
 from assembly_sim.reports.pages.change_list import ChangeList
 from assembly_sim.reports.pages.diagram import diagram_of
 from assembly_sim.reports.pages.gantt import gantt_chart
@@ -23,15 +23,17 @@ from assembly_sim.reports.pages.units import analysis_to_read, results_to_read
 from assembly_sim.reports.pages.wording import NOTHING, RULE_WORDS, number, period
 
 LONGEST_LISTING = 200_000
-"""Characters of the line file that the page repeats."""
+"""The page repeats the line file only if it has at most so many characters."""
 
 
 def write_run_page(
     path: Path, spec: Line, results: Scores, analysis: Analysis, changes: ChangeList
 ) -> None:
+    """Write a run's report.html from its stored results and analysis."""
     results, analysis = results_to_read(spec, results), analysis_to_read(results, analysis)
-    rule = compared(results)[-1]
-    used = {word for name in results["policies"] for word in name.split("+")}
+    rule = compared_policies(results)[-1]
+    has_curve = "validation" in results and has_agents(results)
+    words_in_names = {word for name in results["policies"] for word in name.split("+")}
     listing = yaml_text(spec.model_dump(mode="json", exclude_defaults=True))
     write_page(
         path,
@@ -44,13 +46,13 @@ def write_run_page(
         answer=answer(spec, results, analysis, changes),
         trust={
             "log": trust.log_rows(results),
-            "doubts": trust.doubt_rows(spec, results),
+            "doubts": trust.uncertainty_rows(spec, results),
             "cases": trust.case_rows(results, analysis),
         },
         policy_chart=outcomes.policy_chart(results),
         policy_rows=outcomes.policy_rows(results),
-        rule_words={word: text for word, text in RULE_WORDS.items() if word in used},
-        rule=_rule(spec, results["rules"][rule]) | {"title": title_of(results, rule)},
+        rule_words={word: text for word, text in RULE_WORDS.items() if word in words_in_names},
+        rule=_rule_card(spec, results["rules"][rule]) | {"title": title_of(results, rule)},
         profit_chart=outcomes.profit_chart(results),
         profit_rows=outcomes.profit_rows(results),
         time_chart=outcomes.time_chart(results),
@@ -60,10 +62,8 @@ def write_run_page(
         readings=readings_chart(spec, analysis["timeline"]),
         timeline=analysis["timeline"],
         gantt=gantt_chart(spec, results, analysis["timeline"]),
-        agents=_agents(spec, results, analysis) if has_agents(results) else None,
-        learning=outcomes.learning_chart(results)
-        if "validation" in results and has_agents(results)
-        else None,
+        agents=_agents_section(spec, results, analysis) if has_agents(results) else None,
+        learning=outcomes.learning_chart(results) if has_curve else None,
         training=training_sentence(results),
         flow=diagram_of(spec),
         station_rows=_station_rows(spec),
@@ -71,7 +71,8 @@ def write_run_page(
     )
 
 
-def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
+def _agents_section(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
+    """Return the template's values for what the agents learned, and for the what-ifs."""
     plans, cases = analysis["plans"], analysis["what_if"]
     return {
         **analysis,
@@ -83,36 +84,40 @@ def _agents(spec: Line, results: Scores, analysis: Analysis) -> dict[str, Any]:
         "inspection_rows": inspection_rows(spec, analysis.get("inspections", ())),
         "plan_chart": plans and explanation.plan_chart(spec, plans),
         "balance_rows": plans and explanation.balance_rows(spec, plans),
-        "rule": _rule(spec, analysis["short_rule"]["rule"]),
+        "rule": _rule_card(spec, analysis["short_rule"]["rule"]),
         "what_if_chart": explanation.what_if_chart(results, cases),
         "what_if_rows": explanation.what_if_rows(results, cases),
         "settings": yaml_text(analysis["trained_with"]),
     }
 
 
-def _rule(spec: Line, fields: RuleFields) -> dict[str, Any]:
+def _rule_card(spec: Line, fields: RuleFields) -> dict[str, Any]:
+    """Return the table and the sentences that describe a stored rule."""
     rule = Rule.from_dict(fields)
     return {"rows": rule_rows(spec, rule), "sentences": list(rule_sentences(spec, rule))}
 
 
 def _station_rows(spec: Line) -> list[dict[str, str]]:
-    rows, types = [], types_of(spec)
-    for one in types:
-        station, own = spec.stations[one.station], one.spec
+    """Return the line file's main parameters, with a row for each type of component."""
+    types = types_of(spec)
+    has_overhauls = any(member.spec.overhaul for member in types)
+    rows = []
+    for member in types:
+        station = spec.stations[member.station]
+        component = member.spec
         row = {
-            "Station": one.type_name,
+            "Station": member.type_name,
             "Machines": str(station.machines),
             "Places after it": NOTHING if station is spec.stations[-1] else str(station.buffer),
-            "Mean life": number(own.wear.mean_life if own.wear else None, 3),
-            "Service": _job(own.preventive),
-            "Repair": _job(own.corrective),
-            "Overhaul": _job(own.overhaul),
+            "Mean life": number(component.wear.mean_life if component.wear else None, 3),
+            "Service": _job_words(component.preventive),
+            "Repair": _job_words(component.corrective),
         }
+        if has_overhauls:
+            row["Overhaul"] = _job_words(component.overhaul)
         rows.append(row)
-    for row in () if any(one.spec.overhaul for one in types) else rows:
-        del row["Overhaul"]
     return rows
 
 
-def _job(job: Job | None) -> str:
+def _job_words(job: Job | None) -> str:
     return f"takes {job.time.expected:,.6g}, costs {job.cost:,.10g}" if job else NOTHING

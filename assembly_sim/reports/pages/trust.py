@@ -1,4 +1,4 @@
-"""How far to trust the advice: the log beside the simulation, thin data, and wrong figures."""
+"""How far to trust the advice: the log beside the simulation, thin data, wrong parameters."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -11,16 +11,19 @@ from assembly_sim.reports.pages.explanation import case_name
 from assembly_sim.reports.pages.wording import NOTHING, number, roughly, year_of
 from assembly_sim.support.intervals import standing
 
-MOST_NAMED, LEAST_SHARE = 3, 0.01
+MOST_NAMED = 3
+"""How many disagreements with the log the headline spells out."""
+LEAST_SHARE = 0.01
+"""The smallest share of the uncertainty that earns a component a row."""
 STANDINGS = {"ahead": "still ahead", "unclear": "too close to call", "behind": "practice ahead"}
 
 
 def unlike_the_log(results: Scores) -> list[str]:
-    """A headline and its remedy, if the simulation clearly disagrees with the log."""
-    if not (found := disagreements(results)):
+    """Return a headline and its remedy if the simulation clearly disagrees with the log."""
+    if not (gaps := disagreements(results)):
         return []
-    shown = [_difference(*disagreement) for disagreement in found[:MOST_NAMED]]
-    more = f" There are {len(found) - MOST_NAMED} more such gaps." * (len(found) > MOST_NAMED)
+    shown = [_disagreement_words(*disagreement) for disagreement in gaps[:MOST_NAMED]]
+    more = f" There are {len(gaps) - MOST_NAMED} more such gaps." if len(gaps) > MOST_NAMED else ""
     return [
         f"The simulation disagrees with the log, so no gain is promised: {'; '.join(shown)}.{more}",
         "Check that `practice` is what the plant did, and that the export has all failures and "
@@ -28,7 +31,7 @@ def unlike_the_log(results: Scores) -> list[str]:
     ]
 
 
-def _difference(name: str, kind: str, counts: JobCounts) -> str:
+def _disagreement_words(name: str, kind: str, counts: JobCounts) -> str:
     if kind == "timing":
         return (
             f"{name} has {counts['logged']:.0%} of its logged failures in the first "
@@ -36,18 +39,22 @@ def _difference(name: str, kind: str, counts: JobCounts) -> str:
             f"{counts['simulated']:.0%} of those simulated"
         )
     return (
-        f"{name} has {_count(counts['logged'])} {kind} a year in the log, and "
-        f"{_count(counts['simulated'])} simulated"
+        f"{name} has {_count_words(counts['logged'])} {kind} a year in the log, and "
+        f"{_count_words(counts['simulated'])} simulated"
     )
 
 
 def log_sentence(results: Scores) -> str | None:
+    """Say that the simulation agrees with the log, or return None unless that was shown."""
     if "log_check" not in results or disagreements(results):
         return None
-    whole = results["log_check"][-1]
+    line_check = results["log_check"][-1]
     failures, services = (
-        f"{_count(one['simulated'])} {kind} (the log has {_count(one['logged'])})"
-        for kind, one in (("failures", whole["failures"]), ("services", whole["services"]))
+        f"{_count_words(counts['simulated'])} {kind} (the log has {_count_words(counts['logged'])})"
+        for kind, counts in (
+            ("failures", line_check["failures"]),
+            ("services", line_check["services"]),
+        )
     )
     return (
         "Under today's practice the simulation agrees with the log: a year brings "
@@ -55,10 +62,11 @@ def log_sentence(results: Scores) -> str | None:
     )
 
 
-def doubt_sentence(results: Scores) -> str | None:
-    if not (doubts := results.get("doubts")):
+def uncertainty_sentence(results: Scores) -> str | None:
+    """Name the component whose records make the gain most uncertain, if any do."""
+    if not (shares := results.get("doubts")):
         return None
-    name, share = next(iter(doubts.items()))
+    name, share = next(iter(shares.items()))
     return (
         f"The interval allows for how little the records tell. Those of {name} matter most, with "
         f"about {share:.0%} of that uncertainty."
@@ -66,9 +74,10 @@ def doubt_sentence(results: Scores) -> str | None:
 
 
 def cases_sentence(analysis: Analysis) -> Iterator[str]:
+    """Yield a sentence on the what-if cases in which the advice beats today's practice."""
     cases = [case for case in analysis.get("what_if", ()) if "over_practice" in case]
     groups = {
-        key: [case_name(one).lower() for one in cases if standing(one["over_practice"]) == key]
+        key: [case_name(case).lower() for case in cases if standing(case["over_practice"]) == key]
         for key in STANDINGS
     }
     if not cases:
@@ -83,6 +92,8 @@ def cases_sentence(analysis: Analysis) -> Iterator[str]:
 
 
 def log_rows(results: Scores) -> list[dict[str, str]]:
+    """Return each component's yearly failures and services, as logged and as simulated."""
+
     def verdict(component: str) -> str:
         kinds = [kind for name, kind, _ in disagreements(results) if name == component]
         named = ["times of failure" if kind == "timing" else kind for kind in kinds]
@@ -90,19 +101,20 @@ def log_rows(results: Scores) -> list[dict[str, str]]:
 
     return [
         {
-            "Component": one["component"],
-            "Failures in the log": _count(one["failures"]["logged"]),
-            "Failures simulated": _count(one["failures"]["simulated"]),
-            "Services in the log": _count(one["services"]["logged"]),
-            "Services simulated": _count(one["services"]["simulated"]),
-            "Verdict": verdict(one["component"]),
+            "Component": check["component"],
+            "Failures in the log": _count_words(check["failures"]["logged"]),
+            "Failures simulated": _count_words(check["failures"]["simulated"]),
+            "Services in the log": _count_words(check["services"]["logged"]),
+            "Services simulated": _count_words(check["services"]["simulated"]),
+            "Verdict": verdict(check["component"]),
         }
-        for one in results.get("log_check", ())
+        for check in results.get("log_check", ())
     ]
 
 
-def doubt_rows(spec: Line, results: Scores) -> list[dict[str, str]]:
-    logs = {one.type_name: one.spec.logged for one in types_of(spec)}
+def uncertainty_rows(spec: Line, results: Scores) -> list[dict[str, str]]:
+    """Return each component's share in the gain's uncertainty, and its failures on record."""
+    logs = {member.type_name: member.spec.logged for member in types_of(spec)}
     return [
         {
             "Component": name,
@@ -115,7 +127,9 @@ def doubt_rows(spec: Line, results: Scores) -> list[dict[str, str]]:
 
 
 def case_rows(results: Scores, analysis: Analysis) -> list[dict[str, str]]:
-    (length, stretch), rows = year_of(results), []
+    """Return the advice's yearly gain over today's practice in each what-if case."""
+    length, stretch = year_of(results)
+    rows = []
     for case in analysis.get("what_if", ()):
         if gain := case.get("over_practice"):
             ends = (roughly(gain[end] * length) for end in ("low", "high"))
@@ -125,5 +139,5 @@ def case_rows(results: Scores, analysis: Analysis) -> list[dict[str, str]]:
     return rows
 
 
-def _count(jobs: float) -> str:
+def _count_words(jobs: float) -> str:
     return f"{jobs:.1f}" if jobs < 100 else number(jobs, 3)

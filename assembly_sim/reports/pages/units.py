@@ -8,15 +8,20 @@ from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion, unit_of
 
-RATES = ("throughput", "profit", "learned", "rule", "over_practice")
-"""With every key that ends in `_rate`, those whose figures are rates."""
+RATE_KEYS = ("throughput", "profit", "learned", "rule", "over_practice")
+"""The keys that hold rates, besides those that end in `_rate`."""
+NAMED_GROUPS = ("stations", "machines", "components", "spares")
+"""The keys whose mappings are keyed by users' names, which must not be taken for keys of rates."""
 
 
 def reads_by_the_week(results: Scores) -> bool:
-    """Whether the line has long lives or closed hours, and a time unit that can be converted."""
+    """Return whether rates are shown per week.
+
+    They are if the line has long lives or closed hours, and a time unit that can be converted.
+    """
     closed = next(iter(results["policies"].values()))["time"].get("closed")
-    slow = results["eval"].get("less_luck") or (closed and closed["mean"])
-    return bool(slow and unit_of(results["time_unit"]))
+    is_slow = results["eval"].get("less_luck") or (closed and closed["mean"])
+    return bool(is_slow and unit_of(results["time_unit"]))
 
 
 def results_to_read(spec: Line, results: Scores) -> Scores:
@@ -28,62 +33,69 @@ def results_to_read(spec: Line, results: Scores) -> Scores:
     factor = conversion("week", results["time_unit"])
     restated: Any = {**results, "time_unit": "week"}
     restated["working_year"] /= factor
-    for key in restated.keys() & {"policies", "validation"}:
-        one = restated[key]
-        restated[key] = (
-            {n: _rates(v, factor) for n, v in one.items()}
-            if key == "policies"
-            else _rates(one, factor)
-        )
+    restated["policies"] = _each_with_scaled_rates(restated["policies"], factor)
+    if "validation" in restated:
+        restated["validation"] = _with_scaled_rates(restated["validation"], factor)
     return restated
 
 
 def analysis_to_read(results: Scores, analysis: Analysis) -> Analysis:
-    """`results` are as stored."""
+    """Return the analysis as the pages state it. `results` must be as stored, not restated."""
     if not reads_by_the_week(results):
         return analysis
     factor = conversion("week", results["time_unit"])
     restated: Any = {**analysis, "timeline": _in_hours(analysis["timeline"], results["time_unit"])}
     if "what_if" in analysis:
-        restated["what_if"] = _rates(analysis["what_if"], factor)
+        restated["what_if"] = _with_scaled_rates(analysis["what_if"], factor)
     if short := analysis.get("short_rule"):
-        restated["short_rule"] = {**short, "profit_rate": _times(short["profit_rate"], factor)}
+        restated["short_rule"] = {**short, "profit_rate": _scaled(short["profit_rate"], factor)}
     return restated
 
 
-def _rates(node: Any, factor: float) -> Any:
+def _with_scaled_rates(node: Any, factor: float) -> Any:
+    """Return a copy of nested dicts and lists, with every rate multiplied by `factor`."""
     if isinstance(node, list):
-        return [_rates(item, factor) for item in node]
+        return [_with_scaled_rates(item, factor) for item in node]
     if not isinstance(node, dict):
         return node
-    by_name = ("stations", "machines", "components", "spares")
-    return {
-        key: {name: _rates(one, factor) for name, one in value.items()}
-        if key in by_name
-        else (_times if key in RATES or key.endswith("_rate") else _rates)(value, factor)
-        for key, value in node.items()
-    }
+    copied = {}
+    for key, value in node.items():
+        if key in NAMED_GROUPS:
+            copied[key] = _each_with_scaled_rates(value, factor)
+        elif key in RATE_KEYS or key.endswith("_rate"):
+            copied[key] = _scaled(value, factor)
+        else:
+            copied[key] = _with_scaled_rates(value, factor)
+    return copied
 
 
-def _times(node: Any, factor: float) -> Any:
+def _each_with_scaled_rates(by_name: dict[str, Any], factor: float) -> dict[str, Any]:
+    return {name: _with_scaled_rates(kpis, factor) for name, kpis in by_name.items()}
+
+
+def _scaled(node: Any, factor: float) -> Any:
+    """Return a copy of nested dicts and lists, with every number multiplied by `factor`."""
     if isinstance(node, dict):
-        return {key: _times(value, factor) for key, value in node.items()}
+        return {key: _scaled(value, factor) for key, value in node.items()}
     if isinstance(node, list | tuple):
-        return [_times(item, factor) for item in node]
+        return [_scaled(item, factor) for item in node]
     return node and node * factor
 
 
 def _in_hours(timeline: Timelines, time_unit: str) -> dict[str, Any]:
+    """Return the timeline with all its times converted to hours."""
     factor = conversion(time_unit, "h")
     policies = {
-        name: one
-        | {"stops": [[*stop[:2], *_times(stop[2:], factor)] for stop in one["stops"]]}
-        | {"readings": [[c, at * factor, *rest] for c, at, *rest in one.get("readings", ())]}
-        | {"plans": [plan | {"time": plan["time"] * factor} for plan in one["plans"]]}
-        for name, one in timeline["policies"].items()
+        name: history
+        | {
+            "stops": [[*stop[:2], *_scaled(stop[2:], factor)] for stop in history["stops"]],
+            "readings": [[c, at * factor, *rest] for c, at, *rest in history.get("readings", ())],
+            "plans": [plan | {"time": plan["time"] * factor} for plan in history["plans"]],
+        }
+        for name, history in timeline["policies"].items()
     }
     times = {
-        key: _times(value, factor)
+        key: _scaled(value, factor)
         for key, value in timeline.items()
         if key in ("until", "step", "hours")
     }

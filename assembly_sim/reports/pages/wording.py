@@ -32,7 +32,10 @@ RULE_WORDS = {
 
 
 def number(value: float | None, digits: int = 4, signed: bool = False) -> str:
-    """So many significant digits, or the whole number if that has more; never an exponent."""
+    """Format a number to so many significant digits, and never with an exponent.
+
+    A whole part that has more digits is shown in full. None becomes a dash.
+    """
     if not value:
         return NOTHING if value is None else "0"
     places = min(12, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
@@ -40,24 +43,29 @@ def number(value: float | None, digits: int = 4, signed: bool = False) -> str:
 
 
 def roughly(value: float) -> str:
-    """A signed sum of money, to three significant digits."""
+    """Format a sum of money with its sign, to three significant digits."""
     return number(float(f"{value:.3g}"), 3, signed=True)
 
 
 def percent(share: float | None, signed: bool = False) -> str:
-    """A difference under a fifth of a percent gets a second decimal."""
+    """Format a share as a percentage. A signed one under 0.2% gets a second decimal."""
     if share is None:
         return NOTHING
-    return f"{share:+z.{2 if 0 < abs(share) < 0.002 else 1}%}" if signed else f"{share:z.1%}"
+    if not signed:
+        return f"{share:z.1%}"
+    places = 2 if 0 < abs(share) < 0.002 else 1
+    return f"{share:+z.{places}%}"
 
 
 def span(interval: Interval) -> str:
+    """Format an interval as "low to high", or as a dash if it has no ends."""
     if interval["low"] is None:
         return NOTHING
     return f"{number(interval['low'])} to {number(interval['high'])}"
 
 
 def gain_span(gain: Interval) -> str:
+    """Format an interval as "low to high" in signed percentages, or as a dash if it has no ends."""
     if gain["low"] is None:
         return NOTHING
     return f"{percent(gain['low'], True)} to {percent(gain['high'], True)}"
@@ -81,13 +89,13 @@ def period(results: Scores) -> tuple[float, str]:
     return 1000, f"1,000 time units ({time_unit})"
 
 
-def running(stretch: str) -> str:
-    """A `period` in a sentence."""
+def period_phrase(stretch: str) -> str:
+    """Return the words of a `period` as they stand in a sentence, such as "a year"."""
     return "a year" if stretch == "year" else f"{stretch} of running"
 
 
 def duration(time: float, spec: Line) -> str:
-    """In hours where it is two or more, and the line's own unit is shorter."""
+    """Format a time with its unit: in hours if it is two or more and the line's unit is shorter."""
     hours = time * conversion(spec.time_unit, "h")
     if unit_of(spec.time_unit) and 2 <= hours < time:
         return f"{number(hours, 3)} h"
