@@ -16,6 +16,9 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.support.errors import InputError
 
+BOUND = 10.0
+"""The limit on a feature's size, since Gymnasium wants one. Features are scaled to be about 1."""
+
 
 def view_of(role: Role, line: LineArrays, adviser: RulePolicy | None = None) -> View:
     """Return what every environment shows the role, with the advice of any `adviser`."""
@@ -25,49 +28,55 @@ def view_of(role: Role, line: LineArrays, adviser: RulePolicy | None = None) -> 
 
 
 def action_names(role: Role, spec: Line, line: LineArrays) -> tuple[str, ...]:
-    """Of the choices of the role's view."""
+    """Return the name of each of the role's numbered actions."""
     return choice_names(view_of(role, line), spec, line)
 
 
 class Fallback:
-    """The least that is allowed: keep the plan; repair, do a required job, or else wait."""
+    """A Fallback does the least allowed: keep the plan; repair, do a required job, or wait."""
 
     def __init__(self, line: LineArrays) -> None:
         self.run_to_failure = RulePolicy(line, Rule())
 
     def actions(self, role: Role, engine: Engine) -> Array:
+        """Return the role's least action in each replication, as the engine numbers it."""
         if role == "maintenance":
             return self.run_to_failure.jobs(engine)
         return np.full(engine.count, KEEP)
 
     def made_legal(
-        self, role: Role, engine: Engine, given: Any, sight: Sight
+        self, role: Role, engine: Engine, requested: Any, sight: Sight
     ) -> tuple[Array, Array]:
-        """The engine's actions for the choices given, and which of those were illegal."""
-        choices = checked_actions(given, *sight.legal.shape)
-        actions, illegal = sight.actions(choices), ~sight.legal[np.arange(len(choices)), choices]
+        """Return the engine's actions for the requested choices, and which were illegal.
+
+        An illegal choice is replaced by the least that is allowed.
+        """
+        choices = checked_actions(requested, *sight.legal.shape)
+        actions = sight.actions(choices)
+        illegal = ~sight.legal[np.arange(len(choices)), choices]
         if illegal.any():
             actions = np.where(illegal, self.actions(role, engine), actions)
         return actions, illegal
 
 
-def checked_actions(given: Any, count: int, choices: int) -> Array:
-    """Raises InputError for what lies outside the action space, since the engines trust it."""
-    actions = np.asarray(given).reshape(-1)
-    whole = len(actions) == count and actions.dtype.kind in "iu"
-    if not whole or actions.min() < 0 or actions.max() >= choices:
+def checked_actions(requested: Any, count: int, choices: int) -> Array:
+    """Return the request as an array of `count` whole numbers from 0 to `choices` - 1.
+
+    Raise InputError for anything else, since the engines trust their actions.
+    """
+    actions = np.asarray(requested).reshape(-1)
+    is_well_formed = len(actions) == count and actions.dtype.kind in "iu"
+    if not is_well_formed or actions.min() < 0 or actions.max() >= choices:
+        numbers = "numbers" if count > 1 else "number"
         raise InputError(
-            f"action: give {count} whole number{'s' * (count > 1)} from 0 to {choices - 1} "
-            f"(found {given!r:.60})"
+            f"action: give {count} whole {numbers} from 0 to {choices - 1} "
+            f"(found {requested!r:.60})"
         )
     return actions.astype(np.int64)
 
 
-BOUND = 10.0
-"""Features are scaled to be about 1. Gymnasium wants limits, so they are held within this."""
-
-
 def look(view: View, engine: Engine) -> Sight:
+    """Return the view's observations and masks now, with features clipped to `BOUND`."""
     sight = view.look(engine)
     sight.rows.clip(-BOUND, BOUND, out=sight.rows)
     return sight

@@ -14,7 +14,10 @@ from assembly_sim.policies.features.views import ROLES, Role
 
 
 class BothRolesEnv(AECEnv):
-    """Maintenance acts, reassignment sees that and acts, and both earn the profit that follows."""
+    """A BothRolesEnv has an agent for each role on one line, and they take turns.
+
+    Maintenance acts, reassignment sees that and acts, and both earn the profit that follows.
+    """
 
     def __init__(
         self,
@@ -44,13 +47,14 @@ class BothRolesEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """`options` changes the original line's figures, until a reset gives other options."""
+        """Start an episode. `options` changes the original line until a reset gives others."""
         if seed is not None:
             self._generator, _ = np_random(seed)
         if options is not None:  # PettingZoo's API test passes a dummy key, "options"
             self._episodes.change({key: options[key] for key in options if key != "options"})
         self._episodes.start(self._generator)
-        self.agents, self.agent_selection = list(ROLES), "maintenance"
+        self.agents = list(ROLES)
+        self.agent_selection = "maintenance"
         self.rewards = dict.fromkeys(ROLES, 0.0)
         self._cumulative_rewards = dict.fromkeys(ROLES, 0.0)
         self.terminations = dict.fromkeys(ROLES, False)
@@ -60,12 +64,13 @@ class BothRolesEnv(AECEnv):
         }
 
     def observe(self, agent: Role) -> dict[str, Array]:
-        """The mask of the agent whose turn it is not is all zeros."""
+        """Return the agent's observation and mask. The mask is all zeros out of its turn."""
         sight = self._episodes.look(agent)
         mask = sight.legal[0] & (agent == self.agent_selection)
         return {"observation": sight.rows[0], "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
+        """Carry out the selected agent's action. Time passes only after reassignment's."""
         role: Any = self.agent_selection
         if self.truncations[role]:
             self._was_dead_step(action)
@@ -82,6 +87,7 @@ class BothRolesEnv(AECEnv):
         self.agent_selection = "reassignment" if role == "maintenance" else "maintenance"
 
     def _advance(self, plans: Array) -> None:
+        """Run to the next decision under these plans, and record rewards, truncations and times."""
         outcome = self._episodes.advance(plans)
         times = {"time": self._episodes.time.item(), "elapsed": outcome.elapsed.item()}
         self.rewards = dict.fromkeys(ROLES, outcome.profit.item())

@@ -33,13 +33,16 @@ class _Options(Settings):
 
 
 def refuse_rendering(render_mode: object) -> None:
-    """Stable-Baselines3 tries a mode first, and goes on without one after a TypeError."""
+    """Raise TypeError for any render mode.
+
+    Stable-Baselines3 tries a mode first, and goes on without one after a TypeError.
+    """
     if render_mode is not None:
         raise TypeError("render_mode: this environment draws nothing. Leave it out")
 
 
 class Outcome(NamedTuple):
-    """What followed a decision on each line, up to the next."""
+    """An Outcome holds what followed a decision on each line, up to the next decision."""
 
     profit: Array
     elapsed: Array
@@ -47,7 +50,10 @@ class Outcome(NamedTuple):
 
 
 class Episodes:
-    """An episode starts on a new, empty line and ends at the first decision past `horizon`."""
+    """An Episodes object runs an episode on each of `count` lines.
+
+    An episode starts on a new, empty line and ends at the first decision from `horizon` on.
+    """
 
     def __init__(self, line: LineSource, count: int, horizon: float | None, engine: str) -> None:
         self.options = validated(_Options, {"horizon": horizon, "engine": engine})
@@ -62,12 +68,13 @@ class Episodes:
         self.adviser: Rule | None = None
 
     def take_advice(self, rule: Rule) -> None:
-        """From now on, observations end with what the rule would do, and with its prices."""
-        self.adviser, policy = rule, RulePolicy(self.engine.line, rule)
+        """Make observations end with what the rule would do and with its prices, from now on."""
+        self.adviser = rule
+        policy = RulePolicy(self.engine.line, rule)
         self.views = {role: view_of(role, self.line, policy) for role in ROLES}
 
     def spaces(self, role: Role) -> tuple[spaces.Box, spaces.Discrete]:
-        """Of observations and of actions. No change of figures alters them."""
+        """Return the role's observation and action spaces, which no change of parameters alters."""
         if role == "reassignment" and not can_reassign(self.line):
             raise InputError(
                 f"{self.spec.name}: no task can move on this line, so reassignment has nothing "
@@ -80,54 +87,67 @@ class Episodes:
         return action_names(role, self.spec, self.line)
 
     def change(self, changes: Mapping[str, Any]) -> bool:
-        """Take the original line with `changes`, on its plans. Returns whether anything differs."""
+        """Switch to the original line with `changes`, keeping its plans.
+
+        Return whether that differs from the line in use. If so, the engine is new and must be
+        started.
+        """
         spec = changed_line(self.spec, changes)
         differs = spec != self.changed_spec
         if differs:
-            self.changed_spec, line = spec, arrays_of(spec, self.line.plans)
+            self.changed_spec = spec
+            line = arrays_of(spec, self.line.plans)
             self.engine = make_engine(self.options.engine, line, self.engine.count)
             if self.adviser:
                 self.take_advice(self.adviser)
         return differs
 
     def resized(self, count: int) -> Self:
-        """The same, on so many lines, which are yet to be started."""
-        other = copy.copy(self)
-        other.engine = make_engine(self.options.engine, self.engine.line, count)
-        other.time, other.profit = np.zeros(count), np.zeros(count)
-        return other
+        """Return a copy with `count` lines, which are yet to be started."""
+        copied = copy.copy(self)
+        copied.engine = make_engine(self.options.engine, self.engine.line, count)
+        copied.time, copied.profit = np.zeros(count), np.zeros(count)
+        return copied
 
     def forked(self, count: int, generator: np.random.Generator) -> Self:
-        """So many lines where the first is now, as far as the plant knows, each with its future."""
-        other, known = copy.copy(self), self.engine.known()
-        other.engine = engine = FastEngine(self.engine.line, count)
+        """Return a copy with `count` lines, each sampled from the first line's known state."""
+        copied = copy.copy(self)
+        known = self.engine.known()
+        copied.engine = engine = FastEngine(self.engine.line, count)
         copies = known._make(np.repeat(array[:1], count, axis=0) for array in known)
         engine.sample_state(copies, generator.integers(2**64, size=count, dtype=np.uint64))
         engine.batch.floor["crew_sent"] = self.engine.arrays().floor["crew_sent"][0]
-        other.time, other.profit = np.full(count, self.time[0]), np.zeros(count)
-        return other
+        copied.time = np.full(count, self.time[0])
+        copied.profit = np.zeros(count)
+        return copied
 
     def start(self, generator: Generators, which: Array | None = None) -> None:
-        """New episodes on the lines `which`; by default on all. Each may have its generator."""
+        """Start new episodes on the lines that `which` masks, or by default on all.
+
+        `generator` is one for all lines, or a sequence with one for each.
+        """
         which = np.ones(self.engine.count, bool) if which is None else which
         keys = np.zeros(self.engine.count, np.uint64)
         if isinstance(generator, np.random.Generator):
             keys[which] = generator.integers(2**64, size=which.sum(), dtype=np.uint64)
         else:
             keys[which] = [
-                one.integers(2**64, dtype=np.uint64) for one in compress(generator, which)
+                line_generator.integers(2**64, dtype=np.uint64)
+                for line_generator in compress(generator, which)
             ]
         self.engine.reset(keys, which)
         self.time, self.profit = np.where(which, 0, self.time), np.where(which, 0, self.profit)
 
     def look(self, role: Role) -> Sight:
+        """Return the role's observations and masks on every line now."""
         return look(self.views[role], self.engine)
 
     def made_legal(self, role: Role, choices: Any, sight: Sight) -> tuple[Array, Array]:
-        """The engine's actions for the choices, and which of those were illegal."""
+        """Return the engine's actions for the choices, and which of those were illegal."""
         return self.fallback.made_legal(role, self.engine, choices, sight)
 
     def advance(self, plans: Array) -> Outcome:
+        """Carry out reassignment's actions, and run each line to its next decision."""
         self.engine.advance(plans)
         totals = self.engine.totals()
         profit, elapsed = totals.profit - self.profit, totals.time - self.time

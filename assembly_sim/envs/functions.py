@@ -21,12 +21,12 @@ from assembly_sim.sim.engines.worn_start import WearLimits
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import SILENT, Progress
 
-STEPS_A_REPORT = 100
+STEPS_BETWEEN_REPORTS = 100
 
 
 @dataclass(frozen=True)
 class Batched:
-    """Marks `function(observations, masks) -> actions`, on the Gymnasium environments' arrays.
+    """Batched marks a `function(observations, masks) -> actions` on the environments' arrays.
 
     It is given a row for each of many lines. Illegal actions are treated as in the environments.
     """
@@ -38,18 +38,19 @@ Decider = Callable[[LineView], str | None] | Batched
 
 
 def deciders_of(maintenance: Decider | None, reassignment: Decider | None) -> dict[Role, Decider]:
-    """Those that are given. Raises InputError for one that is no function."""
-    given: dict[Role, Decider | None] = {"maintenance": maintenance, "reassignment": reassignment}
-    for role, decide in given.items():
+    """Return the functions that are given, by role. Raise InputError for what is no function."""
+    by_role: dict[Role, Decider | None] = {"maintenance": maintenance, "reassignment": reassignment}
+    for role, decide in by_role.items():
         if not (decide is None or callable(decide) or isinstance(decide, Batched)):
             raise InputError(f"{role}: give a function (found {decide!r:.60})")
-    return {role: decide for role, decide in given.items() if decide is not None}
+    return {role: decide for role, decide in by_role.items() if decide is not None}
 
 
 class FunctionPolicy(Policy):
-    """`partner` plays a role that has no function. No function is asked where it has no choice.
+    """A FunctionPolicy decides by a user's functions, and by `partner` for a role without one.
 
-    The views quote jobs at the partner's prices, or else at those of a rule tuned with `effort`.
+    No function is asked where it has no choice. The views quote jobs at the partner's prices, or
+    else at those of a rule tuned with `effort`.
     """
 
     repeatable = False
@@ -63,30 +64,39 @@ class FunctionPolicy(Policy):
         effort: float = 1,
         progress: Progress = SILENT,
     ) -> None:
-        self.line, self.deciders, self.partner = line, deciders, partner
-        self.effort, self.progress = effort, progress
+        self.line = line
+        self.deciders = deciders
+        self.partner = partner
+        self.effort = effort
+        self.progress = progress
         self.names = {role: action_names(role, spec, line) for role in deciders}
         self.views = {role: view_of(role, line) for role in deciders}
-        self.viewer, self.fallback = Viewer(spec, line, self.quotes), Fallback(line)
+        self.viewer = Viewer(spec, line, self.quotes)
+        self.fallback = Fallback(line)
 
     @cached_property
     def priced(self) -> RulePolicy:
+        """The rule whose prices the views quote: the partner, or one tuned on first use."""
         if self.partner.rule.prices:
             return self.partner
         return RulePolicy(self.line, tune_family(self.line, "priced", {}, self.effort, 1))
 
     def quotes(self, engine: Engine) -> tuple[Array, Array]:
+        """Return the worth and the price of each job, each as [replications, jobs]."""
         return self.priced.quotes(engine)
 
     def run(self, engine: Engine) -> None:
+        """Make every decision up to the engine's stop, and report the progress."""
         floor = engine.arrays().floor
-        began, steps = floor["now"].sum(), 0
+        began = floor["now"].sum()
+        steps = 0
         stage = f"Your policy, {engine.count} replications: {'test' if began else 'start'}"
         self.progress.begin(stage, floor["stop"].sum() - began)
         while engine.at_decision().any():
             engine.maintain(self.jobs(engine))
             engine.advance(self.plans(engine))
-            if (steps := steps + 1) % STEPS_A_REPORT == 0:
+            steps += 1
+            if steps % STEPS_BETWEEN_REPORTS == 0:
                 self.progress.reach(engine.arrays().floor["now"].sum() - began)
 
     def jobs(self, engine: Engine) -> Array:
@@ -103,7 +113,12 @@ class FunctionPolicy(Policy):
         return self.partner.wear_limits(line)
 
     def _actions(self, role: Role, engine: Engine) -> Array:
-        decide, view = self.deciders[role], self.views[role]
+        """Ask the role's function wherever it has a choice, and return the engine's actions.
+
+        The other replications do the least that is allowed.
+        """
+        decide = self.deciders[role]
+        view = self.views[role]
         sight = look(view, engine) if isinstance(decide, Batched) else view.list_choices(engine)
         legal, meanings = sight.legal, sight.meanings
         actions = self.fallback.actions(role, engine)
@@ -111,19 +126,20 @@ class FunctionPolicy(Policy):
         if not len(asked):
             return actions
         if isinstance(decide, Batched):
-            given = decide.function(sight.rows[asked], legal[asked])
-            chosen = checked_actions(given, len(asked), legal.shape[1])
+            answers = decide.function(sight.rows[asked], legal[asked])
+            chosen = checked_actions(answers, len(asked), legal.shape[1])
             actions[asked] = np.where(legal[asked, chosen], meanings[asked, chosen], actions[asked])
             return actions
         views = self.viewer.views(engine, asked, self.names[role], legal)
-        for number, seen in zip(asked.tolist(), views, strict=True):
-            if (action := decide(seen)) is not None:
-                choice = self.names[role].index(_checked(role, action, seen))
+        for number, line_view in zip(asked.tolist(), views, strict=True):
+            if (action := decide(line_view)) is not None:
+                choice = self.names[role].index(_legal_action(role, action, line_view))
                 actions[number] = meanings[number, choice]
         return actions
 
 
-def _checked(role: Role, action: object, view: LineView) -> str:
+def _legal_action(role: Role, action: object, view: LineView) -> str:
+    """Return a function's answer, or raise InputError if it is not one of `view.legal`."""
     if not isinstance(action, str) or action not in view.legal:
         raise InputError(
             f"{role}: the function returned {action!r:.60} at time {view.time:g}. "

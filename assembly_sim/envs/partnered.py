@@ -34,7 +34,10 @@ class _Count(Settings):
 
 
 class Partnered:
-    """The keywords are those of the Gymnasium environments; docs/python.md describes them."""
+    """A Partnered is a batch of lines on which the caller plays `role` and a rule the other role.
+
+    The keywords are those of the Gymnasium environments; docs/python.md describes them.
+    """
 
     def __init__(
         self,
@@ -48,9 +51,10 @@ class Partnered:
         advice: bool = False,
         tuning_effort: float = 1,
     ) -> None:
-        given = {"partner": partner, "advice": advice, "tuning_effort": tuning_effort}
-        options = validated(_Options, {"role": role, "num_envs": num_envs, **given})
-        self.role, self.episodes = role, Episodes(line, options.num_envs, horizon, engine)
+        keywords = {"partner": partner, "advice": advice, "tuning_effort": tuning_effort}
+        options = validated(_Options, {"role": role, "num_envs": num_envs, **keywords})
+        self.role = role
+        self.episodes = Episodes(line, options.num_envs, horizon, engine)
         if options.advice:
             self.episodes.take_advice(tune_rules(self.episodes.line, options.tuning_effort).best)
         self.observation_space, self.action_space = self.episodes.spaces(role)
@@ -63,39 +67,42 @@ class Partnered:
 
     @property
     def sight(self) -> Sight:
+        """The role's current observations and masks. Reading it before a reset is an error."""
         if self._sight is None:
             raise ResetNeeded("Call reset() first")
         return self._sight
 
     def change(self, changes: Mapping[str, Any] | None) -> None:
-        """None keeps the last changes. The partner keeps its rule."""
+        """Apply `changes` to the original line; None keeps the last. The partner keeps its rule."""
         if changes is not None and self.episodes.change(changes):
             self.partner = RulePolicy(self.episodes.engine.line, self.partner.rule)
 
-    def on(self, episodes: Episodes) -> Self:
-        """The same role and partner, on other lines."""
-        other = copy.copy(self)
-        other.episodes, other._sight = episodes, None
-        return other
+    def with_episodes(self, episodes: Episodes) -> Self:
+        """Return a copy with the same role and partner, on other lines."""
+        copied = copy.copy(self)
+        copied.episodes = episodes
+        copied._sight = None
+        return copied
 
     def forked(self, count: int, generator: np.random.Generator) -> Self:
+        """Return `count` lines sampled from the first line's known state, with the same partner."""
         if self._sight is None:
             raise ResetNeeded("Call reset() first")
         options = validated(_Count, {"count": count})
-        other = self.on(self.episodes.forked(options.count, generator))
-        other._look()
-        return other
+        copied = self.with_episodes(self.episodes.forked(options.count, generator))
+        copied._observe()
+        return copied
 
     def start(self, generator: Generators, which: Array | None = None) -> Array:
-        """New episodes on the lines `which`. Returns every line's observation.
+        """Start new episodes on the lines that `which` masks, and return every line's observation.
 
         On a new line maintenance can only wait, so the partner needs no turn.
         """
         self.episodes.start(generator, which)
-        return self._look()
+        return self._observe()
 
     def step(self, actions: Any) -> tuple[Array, Outcome, Array]:
-        """Returns the next observations, the outcome, and which actions were illegal."""
+        """Play both roles once. Return the observations, the outcome and what was illegal."""
         engine = self.episodes.engine
         actions, illegal = self.episodes.made_legal(self.role, actions, self.sight)
         if self.role == "maintenance":
@@ -104,14 +111,16 @@ class Partnered:
         else:
             outcome = self.episodes.advance(actions)
             engine.maintain(self.partner.jobs(engine))
-        return self._look(), outcome, illegal
+        return self._observe(), outcome, illegal
 
-    def _look(self) -> Array:
+    def _observe(self) -> Array:
+        """Refresh `sight`, and return its observations."""
         self._sight = self.episodes.look(self.role)
         return self._sight.rows
 
 
 def _partner_rule(line: LineArrays, options: _Options) -> Rule:
+    """Return the rule that plays the other role. It runs to failure if no task can move."""
     if not can_reassign(line):
         return Rule()
     if options.partner == "tuned":

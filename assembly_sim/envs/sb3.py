@@ -13,13 +13,19 @@ from assembly_sim.support.errors import InputError
 
 
 class SB3VecEnv(VecEnv):
-    """Wraps what `gymnasium.make_vec` returns. The lines share their attributes and methods."""
+    """An SB3VecEnv wraps what `gymnasium.make_vec` returns, for Stable-Baselines3.
+
+    The lines share their attributes and methods, and restart in the step that ends an episode.
+    """
 
     def __init__(self, lines: VectorEnv) -> None:
-        own = getattr(lines, "unwrapped", None)
-        if lines is own and isinstance(own, RoleVectorEnv):
-            own.metadata["autoreset_mode"] = AutoresetMode.SAME_STEP
-        if not isinstance(own, RoleVectorEnv) or own.autoreset_mode is not AutoresetMode.SAME_STEP:
+        inner = getattr(lines, "unwrapped", None)
+        if lines is inner and isinstance(inner, RoleVectorEnv):
+            inner.metadata["autoreset_mode"] = AutoresetMode.SAME_STEP
+        if (
+            not isinstance(inner, RoleVectorEnv)
+            or inner.autoreset_mode is not AutoresetMode.SAME_STEP
+        ):
             raise InputError(
                 f"SB3VecEnv: cannot wrap {lines!r:.80}. Give it gymnasium.make_vec(ID, N), with "
                 "no vectorization_mode and no wrapper"
@@ -57,7 +63,7 @@ class SB3VecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **options: Any
     ) -> list[Any]:
-        """For a method that returns a row for each line, as `action_masks` does."""
+        """Call a method that returns a row for each line, as `action_masks` does, and pick rows."""
         rows = getattr(self.lines.unwrapped, method_name)(*arguments, **options)
         return [rows[number] for number in self._get_indices(indices)]
 

@@ -29,7 +29,7 @@ class _Options(Settings):
 
 
 class Simulation:
-    """A new, empty line in `environment`, a SimPy environment in the line's time unit.
+    """A Simulation runs a new, empty line in `environment`, a SimPy environment in its time unit.
 
     The functions are as for `evaluate_policy`; a role without one does the least that is allowed.
     A copy has the line and its future, but not the processes that you added.
@@ -43,11 +43,10 @@ class Simulation:
         reassignment: Decider | None = None,
         seed: int = 0,
     ) -> None:
-        self._spec, options = line_from(line), validated(_Options, {"seed": seed})
-        deciders, arrays = (
-            deciders_of(maintenance, reassignment),
-            planned_arrays(self._spec),
-        )
+        self._spec = line_from(line)
+        options = validated(_Options, {"seed": seed})
+        deciders = deciders_of(maintenance, reassignment)
+        arrays = planned_arrays(self._spec)
         self._policy = FunctionPolicy(self._spec, arrays, deciders, RulePolicy(arrays, Rule()))
         self._engine = SimPyEngine(arrays, 1)
         self._engine.reset(keys_for(options.seed, Use.TEST, range(1)))
@@ -63,16 +62,16 @@ class Simulation:
 
     @property
     def profit(self) -> float:
-        """So far."""
+        """The profit so far."""
         return float(self._engine.totals().profit[0])
 
     @property
     def good_parts(self) -> int:
-        """So far."""
+        """The number of good parts made so far."""
         return self._line.floor.ledger.good
 
     def view(self) -> LineView:
-        """What the plant knows now. No action is legal, since this is no decision."""
+        """Return what the plant knows now. No action is legal, since this is no decision."""
         no_actions = np.empty((1, 0), bool)
         return next(self._policy.viewer.views(self._engine, np.array([0]), (), no_actions))
 
@@ -82,7 +81,8 @@ class Simulation:
         Where it has several machines, name one, as in `weld 2`.
         A negative time brings it forward, at most to now. Returns whether one was under way.
         """
-        names, line = machine_names(self._spec), self._line.line
+        names = machine_names(self._spec)
+        line = self._line.line
         if station not in names:
             raise InputError(
                 f"delay: unknown station {station!r}. {suggestion(str(station), names)}"
@@ -97,12 +97,15 @@ class Simulation:
         return delayed
 
     def _attach(self) -> None:
+        """Make the engine's SimPy line call `_decide` at decisions, and follow its state."""
         self._line = self._engine.replications[0]
         self._line.decide = self._decide
         self._line.follow_state()
 
     def _decide(self) -> None:
-        engine, line, state = self._engine, self._line.line, self._line.state
+        """Carry out one decision: maintenance first, then reassignment."""
+        engine = self._engine
+        line, state = self._line.line, self._line.state
         engine.maintain(self._policy.jobs(engine))
         change_plan(line, state, int(self._policy.plans(engine)[0]))
         close_decision(line, state)

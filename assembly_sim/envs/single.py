@@ -15,7 +15,10 @@ from assembly_sim.policies.features.views import Role
 
 
 class RoleEnv(gymnasium.Env):
-    """A step is a decision, and its reward is the profit up to the next. See docs/python.md."""
+    """A RoleEnv lets the caller play one role on one line. See docs/python.md.
+
+    A step is a decision, and its reward is the profit up to the next.
+    """
 
     def __init__(self, role: Role, render_mode: None = None, **options: Any) -> None:
         refuse_rendering(render_mode)
@@ -27,7 +30,7 @@ class RoleEnv(gymnasium.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`options` changes the original line's figures, until a reset gives other options."""
+        """Start an episode. `options` changes the original line until a reset gives others."""
         super().reset(seed=seed)
         self._lines.change(options)
         return self._lines.start(self.np_random)[0], self._info(0.0, False)
@@ -38,9 +41,10 @@ class RoleEnv(gymnasium.Env):
         return observations[0], outcome.profit.item(), False, outcome.truncated.item(), info
 
     def fork(self, count: int, seed: int | None = None) -> tuple[RoleVectorEnv, Array]:
-        """A vector environment of so many copies of this moment, and their observations.
+        """Return a vector environment of `count` copies of this moment, and their observations.
 
-        All that the plant does not know is drawn afresh for each. One seed gives the same futures.
+        All that the plant does not know is drawn afresh for each. One seed gives the same
+        scenarios.
         """
         generator, _ = np_random(seed)
         lines = self._lines.forked(count, generator)
@@ -50,7 +54,7 @@ class RoleEnv(gymnasium.Env):
         return copies, lines.sight.rows
 
     def action_masks(self) -> Array:
-        """Which actions are legal now, as sb3-contrib asks for it."""
+        """Return which actions are legal now, as sb3-contrib asks for it."""
         return self._lines.sight.legal[0].copy()
 
     def _info(self, elapsed: float, illegal: bool) -> dict[str, Any]:
