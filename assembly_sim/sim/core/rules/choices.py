@@ -1,4 +1,8 @@
-"""How a rule decides, from what is known, in the Python that both engines run."""
+"""How a rule chooses a job and a plan from the known state, in the Python that both engines run.
+
+A rule ranks jobs in one of three ways: a threshold rule by its priority, a planner by how far each
+reading is past the threshold of the moment, and a priced rule by gain for each unit of crew time.
+"""
 
 from assembly_sim.model.actions import GO_BALANCE, GO_HOME, KEEP, WAIT, variant_action
 from assembly_sim.model.activities import has_failed
@@ -10,37 +14,37 @@ from assembly_sim.sim.core.decisions.legal import can_start, is_broken
 from assembly_sim.sim.core.decisions.move_gains import rank_moves
 from assembly_sim.sim.core.rules.occasions import (
     can_join,
+    can_spare_machine,
     first_repair,
     has_opportunity,
     is_allowed,
-    is_needed,
     is_queue_ahead,
     job_for,
     threshold_now,
     urgency,
 )
-from assembly_sim.sim.core.rules.offers import best_offer
+from assembly_sim.sim.core.rules.offers import NOT_SURVEYED, best_offer
 from assembly_sim.sim.core.rules.price import phase_now
 from assembly_sim.sim.core.rules.records import RuleArrays, RuleBatch, rules_at
 from assembly_sim.sim.core.rules.tally import write_down
 
 SAME_VISIT = 1e6
-"""Outranks any urgency, so that a crew finishes a machine before it goes to the next."""
+"""A bonus that outranks any urgency, so that a crew finishes a machine before the next."""
 
 
 def asked_since(line: LineArrays, known: KnownState, c: int, rules: RuleArrays) -> float:
-    """When a component began to ask for a crew, or NEVER."""
+    """Return when component c began to ask for a crew under a threshold rule, or NEVER."""
     rule, component = rules.components[c], known.components[c]
-    now, reached = known.floor.now, known.reached[c]
-    since = reached[rule.level] if component.level >= rule.level else NEVER
-    run, begun = component.run_time, reached[0]
+    now = known.floor.now
+    since = known.reached[c][rule.level] if component.level >= rule.level else NEVER
+    run_time, interval_start = component.run_time, known.reached[c][0]
     if line.components[c].counts_from_service:
-        run = component.run_since_service
-        begun = component.serviced if component.serviced > -NEVER else 0.0
-    if run >= rule.run_time:
-        since = min(since, now - (run - rule.run_time))
-    if now >= begun + rule.interval:
-        since = min(since, begun + rule.interval)
+        run_time = component.run_since_service
+        interval_start = component.serviced if component.serviced > -NEVER else 0.0
+    if run_time >= rule.run_time:
+        since = min(since, now - (run_time - rule.run_time))
+    if now >= interval_start + rule.interval:
+        since = min(since, interval_start + rule.interval)
     if component.level >= rule.early_level and has_opportunity(line, known, c, rules.line):
         since = min(since, now)
     if component.level >= rule.group_level and can_join(line, known, c, rules):
@@ -51,54 +55,66 @@ def asked_since(line: LineArrays, known: KnownState, c: int, rules: RuleArrays) 
 
 
 def choose_job(line: LineArrays, known: KnownState, i: int, batch: RuleBatch) -> int:
-    rules, job, best, second = rules_at(batch, i), WAIT, 0.0, 0.0
+    """Return the job that the rule of replication i starts now, or WAIT.
+
+    Repairs come first, then binding jobs of the practice, the rule's jobs, and inspections. When no
+    job binds, a threshold rule ranks repairs among its other jobs. A pilot also notes the prices.
+    """
+    rules = rules_at(batch, i)
+    job = WAIT
+    best_rank = second_rank = 0.0
     if known.floor.free_crews:
-        bound = binding_job(line, known, rules.stretches)
-        if bound != WAIT or rules.line.plans or rules.line.priced:
+        binding = binding_job(line, known, rules.stretches)
+        if binding != WAIT or rules.line.plans or rules.line.priced:
             job = first_repair(line, known, rules.line.priority)
         if job == WAIT:
-            job = bound
+            job = binding
         if job == WAIT:
-            job, best, second = most_pressing(line, known, rules)
+            job, best_rank, second_rank = most_pressing(line, known, rules)
         if job == WAIT and line.parameters.has_inspection:
             job = next_inspection(line, known, rules)
     if rules.line.is_pilot:
-        write_down(line, known, rules, job, best * rules.line.priced, second * rules.line.priced)
+        if not rules.line.priced:  # only a priced rule's ranks are money, and so bids
+            best_rank = second_rank = 0.0
+        write_down(line, known, rules, job, best_rank, second_rank)
     return job
 
 
 def most_pressing(
     line: LineArrays, known: KnownState, rules: RuleArrays
 ) -> tuple[int, float, float]:
-    """The job with the highest rank, that rank, and the next highest.
+    """Return the job with the highest rank (or WAIT), that rank, and the next highest rank.
 
-    Among equals it is the one that has asked longest, and then the first.
+    Among equals the job that has asked longest wins, and then that of the first component.
     """
-    action, highest, second, oldest = WAIT, 0.0, 0.0, NEVER
-    phase, pending = phase_now(known, rules.prices) if rules.line.priced else 0, NONE * 1.0
+    action, highest, oldest = WAIT, 0.0, NEVER
+    second = 0.0
+    phase = phase_now(known, rules.prices) if rules.line.priced else 0
+    pending_loss = NOT_SURVEYED
     for c in range(len(known.components)):
         if rules.stretches[c] == AS_TODAY and not is_broken(line, known, c):
             continue
         since = known.floor.now
         if rules.line.priced:
-            job, rank, pending = best_offer(line, known, c, rules, phase, pending)
+            job, rank, pending_loss = best_offer(line, known, c, rules, phase, pending_loss)
         elif rules.line.plans:
-            job, rank = past_threshold(line, known, c, rules)
+            job, rank = planner_request(line, known, c, rules)
         else:
-            job, rank, since = request(line, known, c, rules)
+            job, rank, since = threshold_request(line, known, c, rules)
         if job == WAIT:
             continue
         if action == WAIT or rank > highest or (rank == highest and since < oldest):
-            action, highest, second, oldest = job, rank, highest, since
+            second = highest
+            action, highest, oldest = job, rank, since
         else:
             second = max(second, rank)
     return action, highest, second
 
 
-def request(
+def threshold_request(
     line: LineArrays, known: KnownState, c: int, rules: RuleArrays
 ) -> tuple[int, float, float]:
-    """The job for which a component asks, or WAIT; how urgent that is; and since when."""
+    """Return the job for which component c asks (or WAIT), its urgency, and since when it asks."""
     since = asked_since(line, known, c, rules)
     if since < NEVER:
         job = job_for(line, known, c, rules.components[c])
@@ -107,48 +123,51 @@ def request(
     return WAIT, 0.0, since
 
 
-def past_threshold(
+def planner_request(
     line: LineArrays, known: KnownState, c: int, rules: RuleArrays
 ) -> tuple[int, float]:
-    """A component's job and how far it is past the threshold of the moment, or WAIT."""
+    """Return the job that a planner gives component c (or WAIT), and its rank.
+
+    The rank is the reading over the threshold of the moment, plus any `SAME_VISIT` bonus.
+    """
     parameters, component = line.components[c], known.components[c]
     j = job_for(line, known, c, rules.components[c])
-    if not is_allowed(line, known, j, rules.components[c]) or is_needed(
-        line, known, parameters.station, rules.line
-    ):
+    if not is_allowed(line, known, j, rules.components[c]):
+        return WAIT, 0.0
+    if not can_spare_machine(line, known, parameters.station, rules.line):
         return WAIT, 0.0
     reading = counted_age(line, known, c) if parameters.weibull else component.expected
     rank = reading / threshold_now(line, known, j, rules)
-    return j if rank >= 1 else WAIT, rank + SAME_VISIT * known.machines[parameters.machine].visited
+    job = j if rank >= 1 else WAIT
+    if known.machines[parameters.machine].visited:
+        rank += SAME_VISIT
+    return job, rank
 
 
 def next_inspection(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
-    """The one that is most overdue, if any is due."""
+    """Return the most overdue inspection that may start, or WAIT if none is due."""
     action, highest = WAIT, 0.0
     for c in range(len(known.components)):
         parameters, component, rule = line.components[c], known.components[c], rules.components[c]
         rank = max(component.since_look / rule.inspect_every, component.doubt / rule.inspect_doubt)
-        needed = line.jobs[parameters.inspection].stops and is_needed(
-            line, known, parameters.station, rules.line
-        )
-        if (
-            rank >= 1
-            and rules.stretches[c] != AS_TODAY
-            and rank > highest
-            and not needed
-            and can_start(line, known, parameters.inspection)
-        ):
-            action, highest = parameters.inspection, rank
+        if rank >= 1 and rules.stretches[c] != AS_TODAY and rank > highest:
+            j, s = parameters.inspection, parameters.station
+            may_stop = not line.jobs[j].stops or can_spare_machine(line, known, s, rules.line)
+            if may_stop and can_start(line, known, j):
+                action, highest = j, rank
     return action
 
 
 def choose_plan(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
     """Cover a station that is down; else relieve the most worn; else return to the base plan."""
     base, relief = rules.line.base, rules.line.relief
-    offered, go_back = line.offered[base], GO_HOME if base == HOME else GO_BALANCE
+    offered = line.offered[base]
+    go_back = GO_HOME if base == HOME else GO_BALANCE
     if known.floor.base != base:
         return go_back
-    worst, most, lingering, covering = NONE, 0.0, 0, False
+    most_worn, highest_wear = NONE, 0.0
+    lingering = 0  # stations that are up, and not on the base plan
+    is_covering = False
     for s in range(len(known.stations)):
         rule, station, parameters = rules.stations[s], known.stations[s], line.stations[s]
         if station.down:
@@ -159,24 +178,24 @@ def choose_plan(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
             in_vain = rules.line.priced and not line.segments[known.floor.segment].open
             if offered[cover][s] and station.variant != cover and not in_vain:
                 return variant_action(line, cover, s)
-            covering |= station.variant != NORMAL
+            is_covering |= station.variant != NORMAL
             continue
         lingering += station.variant != NORMAL
-        for c in range(
-            parameters.first_component, line.machines[parameters.end_machine - 1].end_component
-        ):
+        end_component = line.machines[parameters.end_machine - 1].end_component
+        for c in range(parameters.first_component, end_component):
             level = known.components[c].level
             if level >= rules.components[c].relieve_level and offered[relief][s]:
-                x = level / line.components[c].levels
-                if x > most:
-                    worst, most = s, x
-    if worst != NONE and not covering:
-        settled = known.stations[worst].variant == relief and lingering == 1
-        return KEEP if settled else variant_action(line, relief, worst)
+                wear = level / line.components[c].levels
+                if wear > highest_wear:
+                    most_worn, highest_wear = s, wear
+    if most_worn != NONE and not is_covering:
+        is_settled = known.stations[most_worn].variant == relief and lingering == 1
+        return KEEP if is_settled else variant_action(line, relief, most_worn)
     return go_back if lingering else KEEP
 
 
 def choose_reassignment(line: LineArrays, known: KnownState, i: int, batch: RuleBatch) -> int:
+    """Return the single move or the plan that the rule of replication i chooses now, or KEEP."""
     rules = rules_at(batch, i)
     rule = rules.line
     if rule.greedy:

@@ -31,24 +31,28 @@ BREAK_OVERLAP = 0.5
 
 
 def has_opportunity(line: LineArrays, known: KnownState, c: int, rule: LineRule) -> bool:
-    s, machine = line.components[c].station, known.machines[line.components[c].machine]
+    """Return whether the buffers make a stop of component c cheap: empty before, or full after."""
+    s = line.components[c].station
+    machine = known.machines[line.components[c].machine]
     before = fill_before(line, known, s)
     starved = before == 0 and machine.content == NO_PART
     return starved or before <= rule.empty_before or fill(line, known, s) >= rule.full_after
 
 
 def can_join(line: LineArrays, known: KnownState, c: int, rules: RuleArrays) -> bool:
-    """Whether a job on this component would mostly fall within one that is under way nearby."""
+    """Return whether a job on component c would mostly fall within a job under way nearby."""
     if known.floor.free_crews == line.segments[known.floor.segment].crews:
         return False
-    s, reach = line.components[c].station, rules.line.group_reach
-    own = job_length(line, known, job_for(line, known, c, rules.components[c]))
+    s = line.components[c].station
+    reach = rules.line.group_reach
+    length = job_length(line, known, job_for(line, known, c, rules.components[c]))
     first, last = listed_near(line, s, reach)
     for m in range(line.stations[first].first_machine, line.stations[last].end_machine):
         machine = known.machines[m]
         if machine.job != WAIT and 0 < steps_between(line, s, line.machines[m].station) <= reach:
-            other = line.jobs[machine.job].time.mean + machine.job_access
-            if other - machine.time_in_job >= rules.line.group_overlap * min(own, other):
+            nearby_length = line.jobs[machine.job].time.mean + machine.job_access
+            time_left = nearby_length - machine.time_in_job
+            if time_left >= rules.line.group_overlap * min(length, nearby_length):
                 return True
     return False
 
@@ -63,6 +67,7 @@ def is_queue_ahead(line: LineArrays, known: KnownState, rules: RuleArrays) -> bo
 
 
 def urgency(line: LineArrays, known: KnownState, c: int, priority: int) -> float:
+    """Return the rank of component c under this priority. Under `oldest` all ranks are 0."""
     if priority == BOTTLENECK:
         station = line.stations[line.components[c].station]
         return station.home_load / station.machines
@@ -73,68 +78,69 @@ def urgency(line: LineArrays, known: KnownState, c: int, priority: int) -> float
 
 
 def job_for(line: LineArrays, known: KnownState, c: int, rule: ComponentRule) -> int:
-    """The job that a component gets when it asks."""
+    """Return the job that component c gets when it asks: a repair, an overhaul or a service."""
     parameters = line.components[c]
     if is_broken(line, known, c):
         return parameters.repair
-    overdue = known.components[c].services >= rule.overhaul_after
-    instead = overdue or not line.jobs[parameters.service].offered
-    return (
-        parameters.overhaul
-        if instead and line.jobs[parameters.overhaul].offered
-        else parameters.service
-    )
+    is_overhaul_due = known.components[c].services >= rule.overhaul_after
+    wants_overhaul = is_overhaul_due or not line.jobs[parameters.service].offered
+    if wants_overhaul and line.jobs[parameters.overhaul].offered:
+        return parameters.overhaul
+    return parameters.service
 
 
 def first_repair(line: LineArrays, known: KnownState, priority: int) -> int:
-    """Of the most urgent failure that waits for a crew, and among equals the oldest; or WAIT."""
+    """Return the most urgent repair that waits for a crew, among equals the oldest; or WAIT."""
     action, highest, oldest = WAIT, -1.0, NEVER
     for c in range(len(known.components)):
         parameters = line.components[c]
         if can_start(line, known, parameters.repair):
-            rank, since = urgency(line, known, c, priority), known.reached[c][parameters.levels]
+            rank = urgency(line, known, c, priority)
+            since = known.reached[c][parameters.levels]
             if rank > highest or (rank == highest and since < oldest):
                 action, highest, oldest = parameters.repair, rank, since
     return action
 
 
 def is_allowed(line: LineArrays, known: KnownState, j: int, rule: ComponentRule) -> bool:
+    """Return whether job j can start, and leaves the spares that the rule keeps for failures."""
     job = line.jobs[j]
-    spared = job.kind == REPAIR or spares_free(line, known, job.component) > rule.spares_kept
-    return spared and can_start(line, known, j)
+    has_spare = job.kind == REPAIR or spares_free(line, known, job.component) > rule.spares_kept
+    return has_spare and can_start(line, known, j)
 
 
-def is_needed(line: LineArrays, known: KnownState, s: int, rule: LineRule) -> bool:
-    """Whether a station that has a machine down already can spare no other."""
+def can_spare_machine(line: LineArrays, known: KnownState, s: int, rule: LineRule) -> bool:
+    """Return whether the rule may stop a machine of station s, given those that are down."""
     up = machines_up(line, known, s)
     if up == line.stations[s].machines or not line.segments[known.floor.segment].open:
-        return False
-    return rule.one_at_a_time or (rule.keep_last_machine and up == 1)
+        return True
+    return not (rule.one_at_a_time or (rule.keep_last_machine and up == 1))
 
 
 def threshold_now(line: LineArrays, known: KnownState, j: int, rules: RuleArrays) -> float:
-    """The lowest threshold among the occasions that the moment offers for job j."""
-    c, floor, whole = line.jobs[j].component, known.floor, rules.line
-    own, segment, length = (
-        rules.components[c],
-        line.segments[floor.segment],
-        job_length(line, known, j),
-    )
-    lowest = own.on_visit if known.machines[line.jobs[j].machine].visited else NEVER
+    """Return a planner's lowest threshold among the occasions that the moment offers for job j."""
+    c = line.jobs[j].component
+    machine = known.machines[line.jobs[j].machine]
+    thresholds = rules.components[c]
+    segment = line.segments[known.floor.segment]
+    length = job_length(line, known, j)
+    lowest = thresholds.on_visit if machine.visited else NEVER
     if segment.window:
-        fits = window_left(line, known) >= whole.window_overlap * length
-        return min(lowest, own.due, own.in_window) if fits else own.due
-    if open_time_to_window(line, known) < whole.wait_within:
+        fits = window_left(line, known) >= rules.line.window_overlap * length
+        return min(lowest, thresholds.due, thresholds.in_window) if fits else thresholds.due
+    if open_time_to_window(line, known) < rules.line.wait_within:
         return lowest
-    lowest = min(lowest, own.due)
+    lowest = min(lowest, thresholds.due)
     if not segment.open:
-        fits = floor.segment_left >= BREAK_OVERLAP * min(length, segment.length)
-        return min(lowest, own.in_break) if fits else lowest
-    if known.machines[line.jobs[j].machine].setup_left:
-        lowest = min(lowest, own.in_setup)
-    if own.in_stop < lowest and can_join(line, known, c, rules):
-        lowest = own.in_stop
-    slack = floor.orders <= whole.few_orders
-    if own.when_idle < lowest and (slack or has_opportunity(line, known, c, whole)):
-        lowest = own.when_idle
+        fits = known.floor.segment_left >= BREAK_OVERLAP * min(length, segment.length)
+        return min(lowest, thresholds.in_break) if fits else lowest
+    if machine.setup_left:
+        lowest = min(lowest, thresholds.in_setup)
+    if thresholds.in_stop < lowest and can_join(line, known, c, rules):
+        lowest = thresholds.in_stop
+    few_orders = known.floor.orders <= rules.line.few_orders
+    if thresholds.when_idle < lowest and (
+        few_orders or has_opportunity(line, known, c, rules.line)
+    ):
+        lowest = thresholds.when_idle
     return lowest

@@ -9,7 +9,7 @@ from assembly_sim.sim.core.decisions.legal import can_start
 from assembly_sim.sim.core.rules.occasions import is_allowed
 from assembly_sim.sim.core.rules.price import (
     length_of,
-    look_up,
+    look_up_worth,
     money_of,
     phase_now,
     price_of,
@@ -17,66 +17,75 @@ from assembly_sim.sim.core.rules.price import (
 )
 from assembly_sim.sim.core.rules.records import RuleArrays, RuleBatch, rules_at
 
+NOT_SURVEYED = -1.0
+"""The stand-in for the result of `take_survey`, until a decision first needs it."""
 
-def job_of(line: LineArrays, rules: RuleArrays, c: int, t: int) -> int:
-    """The job on component c that table t is about."""
+
+def job_of_table(line: LineArrays, rules: RuleArrays, c: int, t: int) -> int:
+    """Return the job on component c whose worths are in table t."""
     return 1 + rules.prices.tables[t].block * len(line.components) + c
 
 
 def worth_of(
     line: LineArrays, known: KnownState, c: int, rules: RuleArrays, t: int, phase: int
 ) -> float:
-    """Of the job of table t."""
-    parameters, component, own = line.components[c], known.components[c], rules.components[c]
-    table, reading = rules.prices.tables[t], component.expected
+    """Return what the job of table t is worth on component c now.
+
+    The rule's `curiosity` adjusts an inspection, and its `haste` and `thrift` any other job.
+    """
+    parameters, component, rule = line.components[c], known.components[c], rules.components[c]
+    table = rules.prices.tables[t]
+    reading = component.expected
     if parameters.weibull:
         reading = counted_age(line, known, c) * line.parameters.quantum / parameters.stretch
-    across = component.doubt if parameters.hidden else 1.0 * component.services
-    if job_of(line, rules, c, t) == parameters.inspection:
-        return own.curiosity * look_up(rules.prices, table, phase, reading, across)
-    worth = look_up(rules.prices, table, phase, reading * own.haste, across)
-    return worth if own.thrift == 1 else table.usual * (worth / table.usual) ** own.thrift
+    column_value = component.doubt if parameters.hidden else 1.0 * component.services
+    if job_of_table(line, rules, c, t) == parameters.inspection:
+        return rule.curiosity * look_up_worth(rules.prices, table, phase, reading, column_value)
+    worth = look_up_worth(rules.prices, table, phase, reading * rule.haste, column_value)
+    return worth if rule.thrift == 1 else table.usual * (worth / table.usual) ** rule.thrift
 
 
 def best_offer(
-    line: LineArrays, known: KnownState, c: int, rules: RuleArrays, phase: int, pending: float
+    line: LineArrays, known: KnownState, c: int, rules: RuleArrays, phase: int, pending_loss: float
 ) -> tuple[int, float, float]:
-    """The job on component c that gains most, or WAIT; and its gain for each unit of crew time.
+    """Return the job on component c that gains most (or WAIT), its rank, and `pending_loss`.
 
-    An inspection that pays comes first. `pending` is what `take_survey` gave, or negative if that
-    is yet to be called, and it is handed back.
+    The rank is the gain for each unit of crew time. An inspection that pays comes first.
+    `pending_loss` is the result of `take_survey`, or NOT_SURVEYED until a price has needed it.
     """
-    prices, k = rules.prices, line.components[c].type
-    action, most, rank = WAIT, 0.0, 0.0
+    prices, rule = rules.prices, rules.components[c]
+    k = line.components[c].type
+    action, best_gain, rank = WAIT, 0.0, 0.0
     for t in range(prices.first_table[k], prices.first_table[k + 1]):
-        j, worth = job_of(line, rules, c, t), worth_of(line, known, c, rules, t, phase)
-        if worth > money_of(line, known, prices, j) and is_allowed(
-            line, known, j, rules.components[c]
-        ):
-            if pending < 0:
-                pending = take_survey(line, known, prices, rules.survey)
-            gain = worth - price_of(line, known, prices, rules.survey, pending, j, 0.0)
-            if gain > most:
+        j = job_of_table(line, rules, c, t)
+        worth = worth_of(line, known, c, rules, t, phase)
+        # The money is a floor under the price, so most decisions need no survey.
+        if worth > money_of(line, known, prices, j) and is_allowed(line, known, j, rule):
+            if pending_loss < 0:
+                pending_loss = take_survey(line, known, prices, rules.survey)
+            gain = worth - price_of(line, known, prices, rules.survey, pending_loss, j, 0.0)
+            if gain > best_gain:
                 length = max(line.parameters.quantum, length_of(line, known, prices, j))
-                action, most, rank = j, gain, gain / length
+                action, best_gain, rank = j, gain, gain / length
                 if line.jobs[j].kind == INSPECTION:
                     break
-    return action, rank, pending
+    return action, rank, pending_loss
 
 
 def quote(
-    line: LineArrays, known: KnownState, i: int, batch: RuleBatch, worths: Array, asked: Array
+    line: LineArrays, known: KnownState, i: int, batch: RuleBatch, worths: Array, job_prices: Array
 ) -> None:
-    """Fill row i of `worths` and `asked` with the worth and the price of each possible job."""
+    """Fill row i of `worths` and `job_prices` for each planned job that a crew could start."""
     rules = rules_at(batch, i)
     prices = rules.prices
-    phase, pending = phase_now(known, prices), take_survey(line, known, prices, rules.survey)
+    phase = phase_now(known, prices)
+    pending_loss = take_survey(line, known, prices, rules.survey)
     if not line.segments[known.floor.segment].crews:
         return
     for c in range(len(known.components)):
         k = line.components[c].type
         for t in range(prices.first_table[k], prices.first_table[k + 1]):
-            j = job_of(line, rules, c, t)
+            j = job_of_table(line, rules, c, t)
             if can_start(line, known, j):
                 worths[i, j] = worth_of(line, known, c, rules, t, phase)
-                asked[i, j] = price_of(line, known, prices, rules.survey, pending, j, 0.0)
+                job_prices[i, j] = price_of(line, known, prices, rules.survey, pending_loss, j, 0.0)

@@ -1,7 +1,7 @@
 """All that a priced rule knows, as a run stores it.
 
-The figures are those of the line for which the rule was found, in its time unit and its real parts.
-The rule therefore decides alike on the coarse line, and learns nothing from a changed one.
+The parameters are those of the line for which the rule was found, in its time unit and its real
+parts. The rule therefore decides alike on the coarse line, and learns nothing from a changed one.
 """
 
 from dataclasses import dataclass
@@ -13,11 +13,13 @@ import numpy as np
 from assembly_sim.model.records import Array
 
 JOBS = ("service", "repair", "overhaul", "inspection")
-"""In the order of the blocks in the line's table of jobs."""
+"""The kinds of job, in the order of the blocks in the line's table of jobs."""
 
 
 @dataclass(frozen=True)
 class LineTerms:
+    """LineTerms hold what the price of a stop needs to know of the line as a whole."""
+
     value: float
     """The profit that is lost with one part."""
     rate: float
@@ -27,7 +29,7 @@ class LineTerms:
     cushion: float
     """The share of the parts or holes in the buffers that a stop can use."""
     heeds_buffers: bool
-    """If not, the buffers count as full before the bottleneck and as empty after it."""
+    """Whether real fills count. If not, buffers are full before the bottleneck and empty after."""
     backlog: float
     """The orders that may wait, or 0 if the line does not work to orders."""
     demand: float
@@ -38,54 +40,61 @@ class LineTerms:
 
 @dataclass(frozen=True)
 class StationTerms:
+    """StationTerms hold what the price of a stop needs to know of one station."""
+
     rate: float
-    """The parts that it can make in one unit of open time."""
+    """The parts that the station can make in one unit of open time."""
     weight: float
-    """How often it is the bottleneck."""
+    """The share of the time for which the station is the bottleneck."""
     places: float
-    """In the buffer after it."""
+    """The places in the buffer after the station."""
     service_cover_rate: float
     """The parts that the line makes while the station is covered for a planned job, or else 0."""
     service_cover_cost: float
+    """The cost of moving tasks to cover the station for a planned job, and of moving them back."""
     repair_cover_rate: float
     repair_cover_cost: float
 
 
 @dataclass(frozen=True)
 class JobTerms:
+    """JobTerms hold the cost and the mean time of one kind of job on one type of component."""
+
     cost: float
     time: float
     spread: float
-    """The coefficient of variation of its time."""
+    """The coefficient of variation of the job's time."""
     access_cost: float
     access_time: float
 
 
 @dataclass(frozen=True)
 class SpareTerms:
+    """SpareTerms hold what the price of taking one kind of spare depends on."""
+
     lead_time: float
     failure_rate: float
-    """Of the other components that use it."""
+    """The rate of failures among the other components that use the spare."""
     loss_rate: float
-    """The profit that is lost while one of them waits for it."""
+    """The profit that is lost in each unit of time for which a failure waits for the spare."""
     toll: float
-    """What using one costs the planned jobs that must then wait."""
+    """What using a spare costs the planned jobs that must then wait."""
 
 
 @dataclass(frozen=True)
 class Market:
-    """All that the price of a job depends on, besides the state of the line."""
+    """A Market holds all that the price of a job depends on, besides the state of the line."""
 
     line: LineTerms
     stations: tuple[StationTerms, ...]
     jobs: tuple[tuple[JobTerms, ...], ...]
-    """For each type of component, one for each of `JOBS`."""
+    """The terms of each of `JOBS`, for each type of component."""
     spares: tuple[SpareTerms, ...]
 
 
 @dataclass(frozen=True)
 class Phase:
-    """A stretch of the calendar, in which no worth changes with the time."""
+    """A Phase is a stretch of the calendar in which no worth changes with the time."""
 
     start: float
     occasion: str
@@ -94,22 +103,22 @@ class Phase:
 
 @dataclass(frozen=True)
 class Worths:
-    """What one kind of planned job is worth on one type of component."""
+    """Worths tabulate what one kind of planned job is worth on one type of component."""
 
     job: str
     usual: float
-    """Its price at an ordinary moment."""
+    """The job's price at an ordinary moment."""
     occasions: dict[str, float]
-    """Its typical price at each occasion that the line offers."""
+    """The job's typical price at each occasion that the line offers."""
     reads: Literal["level", "belief", "age"]
     readings: tuple[float, ...]
     """The levels, expected levels or ages between which the worth is interpolated."""
     column_step: float
-    """Columns go by the services that it has had or, for hidden wear, by the doubt."""
+    """The step between columns: in services had or, for hidden wear, in the belief's deviation."""
     typical_columns: tuple[int, ...]
     """The column in which each reading is mostly met."""
     rows: tuple[str, ...]
-    """Each holds a worth for every column and reading, with spaces between them."""
+    """The table's rows. Each holds a worth for every column and reading, with spaces between."""
     phase_rows: str
     """The number of each phase's row, with spaces between them."""
 
@@ -118,23 +127,26 @@ class Worths:
 
     @cached_property
     def values(self) -> Array:
-        """[rows, columns, readings]"""
+        """The worths as an array of [rows, columns, readings]."""
         numbers = np.array([row.split() for row in self.rows], float)
         return numbers.reshape(len(self.rows), -1, len(self.readings))
 
     @cached_property
     def row_numbers(self) -> Array:
+        """The row of `values` that holds in each phase."""
         return np.array(self.phase_rows.split(), int)
 
 
 @dataclass(frozen=True)
 class Prices:
+    """Prices hold the market from which a rule prices jobs, and the tables of their worths."""
+
     market: Market
     period: float
-    """After which the phases repeat, or 0 without a calendar."""
+    """The time after which the phases repeat, or 0 without a calendar."""
     phases: tuple[Phase, ...]
     worths: tuple[tuple[Worths, ...], ...]
-    """For each type of component. An inspection comes before the jobs that mend."""
+    """The tables of each type of component. An inspection comes before the jobs that mend."""
 
     def __hash__(self) -> int:
         return hash(self.worths)

@@ -1,4 +1,4 @@
-"""A `Rule` in the form that both engines read."""
+"""A `Rule` in the form that both engines read, with times in quanta. `Rule` explains the fields."""
 
 from typing import NamedTuple
 
@@ -12,13 +12,14 @@ from assembly_sim.sim.core.rules.price_records import (
 )
 
 OLDEST, BOTTLENECK, WORN, SOONEST = range(4)
+"""The priorities by which jobs are ranked, in the order of the `Rule`'s `PRIORITIES`."""
 
 
 class LineRule:
-    """With the next two, a `Rule` as records, with times in quanta."""
+    """A LineRule holds the settings of a `Rule` that apply to the whole line."""
 
     plans: bool
-    """It has thresholds for each occasion."""
+    """Whether the rule is a planner, which has a threshold for each occasion."""
     priced: bool
     is_pilot: bool
     window_overlap: float
@@ -32,6 +33,7 @@ class LineRule:
     group_overlap: float
     priority: int
     replans: bool
+    """Whether the rule ever moves tasks."""
     base: int
     relief: int
     greedy: bool
@@ -41,11 +43,18 @@ class LineRule:
 
 
 class StationRule:
+    """A StationRule holds the variant of the plan that covers a station for each kind of job."""
+
     cover_repairs: int
     cover_services: int
 
 
 class ComponentRule:
+    """A ComponentRule holds the settings of a `Rule` for one component.
+
+    The fields from `due` to `when_idle` are the planner's thresholds, one for each occasion.
+    """
+
     level: int
     run_time: float
     interval: float
@@ -58,7 +67,6 @@ class ComponentRule:
     inspect_doubt: float
     spares_kept: int
     due: float
-    """With the next six, the planner's readings."""
     in_window: float
     in_break: float
     on_visit: float
@@ -71,7 +79,7 @@ class ComponentRule:
 
 
 class RuleArrays(NamedTuple):
-    """The rule of one replication, with its room to work in."""
+    """RuleArrays hold the rule of one replication, and its scratch space."""
 
     line: LineRule
     stations: Rows[StationRule]
@@ -85,7 +93,7 @@ class RuleArrays(NamedTuple):
 
 
 class RuleBatch(NamedTuple):
-    """The rules of a batch. The replications take them in turn, and all share the prices."""
+    """A RuleBatch holds rules that the replications take in turn, and the prices that all share."""
 
     lines: Rows[LineRule]
     stations: Rows[Rows[StationRule]]
@@ -96,17 +104,18 @@ class RuleBatch(NamedTuple):
     line_tallies: Rows[Rows[LineTally]]
     job_tallies: Rows[Rows[JobTally]]
     price_counts: Rows[Rows[Rows[PriceCounts]]]
-    best_moves: Array  # [replications, 1] with `best_gains`, room for the greedy rule's ranking
+    best_moves: Array  # [replications, 1], like `best_gains`: scratch space of the greedy rule
     best_gains: Array
 
 
 def rules_at(batch: RuleBatch, i: int) -> RuleArrays:
-    own = i % len(batch.lines)
+    """Return the rule that replication i follows, with that replication's scratch space."""
+    turn = i % len(batch.lines)
     return RuleArrays(
-        batch.lines[own],
-        batch.stations[own],
-        batch.components[own],
-        batch.stretches[own],
+        batch.lines[turn],
+        batch.stations[turn],
+        batch.components[turn],
+        batch.stretches[turn],
         batch.prices,
         batch.surveys[i],
         batch.line_tallies[i],
