@@ -11,33 +11,41 @@ from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import FASTEST, level_after, stays_of
 
 AGES, AGES_WITH_AGEING = 90, 45
-"""The ages at which a Weibull life is looked at. They are even in their square root."""
+"""The number of ages in a Weibull chain, without and with services that age the component."""
 OLDEST_HAZARD = 7.0
+"""The cumulative hazard to which a Weibull chain's ages usually reach."""
 STEPS_A_LIFE, STEPS_A_LEVEL = 60, 3
+"""The fewest steps that a chain takes in a life, and in its shortest level."""
 COUNTED_SERVICES = 6
-"""Where services age a component, its wear is taken to grow no faster after so many."""
+"""The number of services that age a component after which its wear is taken to grow no faster."""
 
 
 @dataclass(frozen=True)
 class WearChain:
-    """State 0 is new. Times are on the wear clock, in the line's time unit."""
+    """A WearChain holds how wear and jobs move a component between states, of which 0 is new.
+
+    The states are cells in a table of [columns, readings], as in `Worths`. Times are on the wear
+    clock, in the line's time unit.
+    """
 
     readings: Array
     columns: int
     column_step: float
     cells: Array
-    """[states] each one's place in a table of [columns, readings]."""
+    """Each state's place in the flat table of [columns, readings]."""
     weights: Array
-    """[states] about how often each is met."""
+    """About how often each state is met."""
     squares: Array
-    """[states] the square of the worn share, to which slowdown and scrap are proportional."""
+    """The square of each state's worn share, to which slowdown and scrap are proportional."""
     longest_step: float
+    """The longest time for which `wear` is accurate."""
     wear: Callable[[float], tuple[Array, Array]]
     """For a time, the chances of each move from state to state: those without a failure by wear,
     and those with one, which end where the failure finds the component."""
     random_rate: float
+    """The rate of failures that ignore age."""
     jobs: dict[str, Array]
-    """The chances of each move that a job makes."""
+    """The chances of each move from state to state, for each kind of job."""
 
     def outcomes(self, time: float) -> tuple[Array, Array]:
         """Return the two kinds of move of `wear`, with failures that ignore age taken in."""
@@ -54,22 +62,24 @@ class WearChain:
 def visible_chain(
     parameters: Any, quantum: float, oldest_hazard: float = OLDEST_HAZARD
 ) -> WearChain:
-    """Its states are its levels or ages, for each number of services that matters.
+    """Return the chain of a component whose wear can be seen.
 
-    Weibull ages reach as far as the cumulative hazard `oldest_hazard`.
+    Its states are its levels or ages, for each number of services that matters. Weibull ages reach
+    as far as the cumulative hazard `oldest_hazard`.
     """
     columns = 1 if parameters["aging"] == 1 else COUNTED_SERVICES + 1
     rates = np.minimum(FASTEST, parameters["aging"] ** np.arange(columns))
     if parameters["weibull"]:
-        ladder = _by_age(
-            parameters, quantum, AGES_WITH_AGEING if columns > 1 else AGES, oldest_hazard
-        )
+        ages = AGES_WITH_AGEING if columns > 1 else AGES
+        ladder = _age_ladder(parameters, quantum, ages, oldest_hazard)
     else:
-        ladder = _by_level(parameters, quantum)
+        ladder = _level_ladder(parameters, quantum)
     readings, shares = ladder.readings, ladder.shares
-    count, shock = len(readings), parameters["shock"] / quantum
+    count = len(readings)
+    shock = parameters["shock"] / quantum
 
     def wear(time: float) -> tuple[Array, Array]:
+        """Return the moves of `WearChain.wear`. Each column wears at its own rate."""
         lasting, failing = np.zeros((2, columns * count, columns * count))
         for column, rate in enumerate(rates):
             block = slice(column * count, (column + 1) * count)
@@ -100,7 +110,7 @@ def visible_chain(
 
 
 class _Ladder(NamedTuple):
-    """The ages or levels through which a component wears, with the worn share at each."""
+    """A _Ladder holds the ages or levels through which a component wears, and their worn shares."""
 
     readings: Array
     shares: Array
@@ -111,30 +121,35 @@ class _Ladder(NamedTuple):
     """The moves of a job that removes this share of the wear."""
 
 
-def _by_age(parameters: Any, quantum: float, count: int, oldest_hazard: float) -> _Ladder:
+def _age_ladder(parameters: Any, quantum: float, count: int, oldest_hazard: float) -> _Ladder:
+    """Return a ladder of `count` Weibull ages, which are even in their square root."""
     scale, shape = parameters["scale"] * quantum, parameters["shape"]
     oldest = scale * oldest_hazard ** (1 / max(1, shape))
     ages = oldest * np.linspace(0, 1, count) ** 2
     hazards = (ages / scale) ** shape
 
     def step(time: float) -> tuple[Array, Array]:
-        lasts = np.exp(hazards - np.minimum((ages + time) / scale, 1e6 ** (1 / shape)) ** shape)
-        older = _between(ages, ages + time)
-        return older * lasts[:, None], older
+        """Return the moves of surviving for so long, and those of ageing alone."""
+        later_hazards = np.minimum((ages + time) / scale, 1e6 ** (1 / shape)) ** shape
+        survival = np.exp(hazards - later_hazards)
+        older = _spread_on_grid(ages, ages + time)
+        return older * survival[:, None], older
 
     def restored(restores: float) -> Array:
-        return _between(ages, ages * (1 - restores))
+        """Return the moves of a job that removes this share of the age."""
+        return _spread_on_grid(ages, ages * (1 - restores))
 
     longest = min(scale, parameters["life"] * quantum) / STEPS_A_LIFE
     return _Ladder(ages, -np.expm1(-hazards), longest, step, restored)
 
 
-def _by_level(parameters: Any, quantum: float) -> _Ladder:
-    """A step is so short that the level rises by one at most."""
+def _level_ladder(parameters: Any, quantum: float) -> _Ladder:
+    """Return the ladder of Markov levels. A step is so short that it rises by one at most."""
     levels = np.arange(parameters["levels"])
     stays = stays_of(parameters[None])[0] * quantum
 
     def step(time: float) -> tuple[Array, Array]:
+        """Return the moves of surviving for so long. A failure finds the level unchanged."""
         rises = np.minimum(1, time / stays)
         return np.diag(1 - rises) + np.diag(rises[:-1], 1), np.eye(len(levels))
 
@@ -149,7 +164,7 @@ def restoring(levels: int, restores: float) -> Array:
     return np.eye(levels)[[level_after(level, restores) for level in range(levels)]]
 
 
-def _between(grid: Array, values: Array) -> Array:
-    """[values, grid] each value shared between its two neighbours, so that its mean is kept."""
+def _spread_on_grid(grid: Array, values: Array) -> Array:
+    """Return weights, [values, grid], that split each value between two points, keeping means."""
     places = np.interp(values, grid, np.arange(len(grid)))
     return np.maximum(0, 1 - abs(places[:, None] - np.arange(len(grid))))
