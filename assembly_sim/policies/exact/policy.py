@@ -19,24 +19,30 @@ from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.worn_start import WearLimits
 
 LOOKS_A_CYCLE = 8
-"""The solver may act after every event. So many decisions come close to that."""
+"""The decisions in each cycle that come close to the solver's, which follow every event."""
 MODES = {
     WAITING: chain.FAILED,
     SERVICE: chain.SERVICE,
     REPAIR: chain.REPAIR,
     OVERHAUL: chain.OVERHAUL,
 }
+"""The solver's mode for each activity of a machine that is down."""
 JOBS = {chain.SERVICE: "service", chain.REPAIR: "repair", chain.OVERHAUL: "overhaul"}
 
 
 class OptimalPolicy(Policy):
-    """It takes each part for sound, since that is hidden, and for begun at the present level."""
+    """An OptimalPolicy follows the solver's policy in an engine.
+
+    It takes each part for sound, since that is hidden, and for begun at the present level. A worn
+    start is as worn as it would be under the policy `like`.
+    """
 
     def __init__(self, spec: Line, line: LineArrays, solution: Solution, like: Policy) -> None:
-        """`like` tells how worn a start should be."""
-        self.model, self.solution, self.like = chain.LineChain(spec), solution, like
-        self.repairing = RulePolicy(line, Rule())
-        self.found: dict[bytes, int] = {}
+        self.line_chain = chain.LineChain(spec)
+        self.solution = solution
+        self.like = like
+        self.run_to_failure = RulePolicy(line, Rule())
+        self._cached_jobs: dict[bytes, int] = {}
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
         return self.like.wear_limits(line)
@@ -48,33 +54,31 @@ class OptimalPolicy(Policy):
         known = engine.known()
         fields = known.machines["activity"], known.components["level"], known.machines["content"]
         rows = np.stack([*fields, known.buffers["parts"]], axis=2).astype(np.int16)
-        jobs = self.repairing.jobs(engine)
+        jobs = self.run_to_failure.jobs(engine)  # the solution lists only planned choices
         for i in np.flatnonzero(known.floor["free_crews"]).tolist():
-            if (key := rows[i].tobytes()) not in self.found:
-                self.found[key] = self._job(engine.line, rows[i].tolist())
-            jobs[i] = self.found[key] or jobs[i]
+            if (key := rows[i].tobytes()) not in self._cached_jobs:
+                self._cached_jobs[key] = self._first_job(engine.line, rows[i].tolist())
+            jobs[i] = self._cached_jobs[key] or jobs[i]
         return jobs
 
-    def _job(self, line: LineArrays, rows: list[list[int]]) -> int:
-        cells = self.model.moved(tuple(map(self._cell, self.model.stations, rows)))
-        pairs = enumerate(zip(cells, self.solution.policy.get(cells, cells), strict=True))
-        begun = (
-            line.components[JOBS[new.mode]][s] for s, (old, new) in pairs if old.mode != new.mode
-        )
-        return int(next(begun, WAIT))
+    def _first_job(self, line: LineArrays, rows: list[list[int]]) -> int:
+        """Return the first job that the solution starts, given a row for each station; or WAIT."""
+        cells = self.line_chain.move_parts(tuple(map(self._cell, self.line_chain.stations, rows)))
+        chosen = self.solution.policy.get(cells, cells)
+        for s, (old, new) in enumerate(zip(cells, chosen, strict=True)):
+            if old.mode != new.mode:
+                return int(line.components[JOBS[new.mode]][s])
+        return WAIT
 
     @staticmethod
     def _cell(station: Station, row: list[int]) -> chain.Cell:
-        """The solver gives a station that is down the level that its job will leave."""
-        activity, level, part, waiting = row
+        """Return the solver's cell for a station's activity, level, part and buffered parts."""
+        activity, level, part, buffered = row
         mode = MODES.get(activity, chain.UP)
         slowed_by = level if part == chain.BUSY and chain.remembers_level(station) else 0
         if mode != chain.UP:
-            kept = (
-                1 - station.preventive.restores
-                if mode == chain.SERVICE and station.preventive
-                else 0
-            )
             slowed_by = min(slowed_by, station.wear.levels - 1 if station.wear else 0)
-            level = math.floor(level * kept + 1e-9)
-        return chain.Cell(mode, level, part, False, slowed_by, (False,) * waiting)
+            # The solver gives a station that is down the level that its job will leave.
+            service = station.preventive if mode == chain.SERVICE else None
+            level = math.floor(level * (1 - service.restores) + 1e-9) if service else 0
+        return chain.Cell(mode, level, part, False, slowed_by, (False,) * buffered)

@@ -9,7 +9,7 @@ from assembly_sim.policies.features.versions import FLOW
 from assembly_sim.sim.core.decisions import features_v1, features_v2, features_v4
 
 FLAG, SHARE, SIGNED = "0 or 1", "0 to 1", "-1 to 1"
-_SIDE = f"Each station further away counts {features_v1.FADING} times as much."
+_FADING_NOTE = f"Each station further away counts {features_v1.FADING} times as much."
 
 STATION = {
     "bypassed": ("The plan gives it no task.", FLAG),
@@ -40,7 +40,7 @@ STATION = {
     "buffer before": ("How full the buffer before it is. The entrance is always full.", SIGNED),
     "buffer after": ("How full the buffer after it is. The exit is always empty.", SIGNED),
     "fill upstream": (
-        f"The fill less a half, summed over the buffers upstream. {_SIDE}",
+        f"The fill less a half, summed over the buffers upstream. {_FADING_NOTE}",
         "-5 to 5",
     ),
     "slowest upstream": (
@@ -188,7 +188,7 @@ With `actions=moves` the built-in agent also sees these for each move on its sho
 
 
 def page() -> str:
-    """Raises KeyError for a feature that has no meaning here."""
+    """Return the text of docs/features.md. Raise KeyError for a feature with no meaning here."""
     station = features_v2.STATION_FEATURES
     return _PAGE.format(
         station=_table(station, STATION),
@@ -201,6 +201,7 @@ def page() -> str:
 
 
 def _table(names: Iterable[str], meanings: dict[str, tuple[str, str]]) -> str:
+    """Return a Markdown table of the named features, with the meaning and the scale of each."""
     rows = (f"| `{name}` | {' | '.join(meanings[name])} |" for name in names)
     return "\n".join(["| Feature | Meaning | Scale |", "|---|---|---|", *rows])
 

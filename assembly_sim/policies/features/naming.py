@@ -17,49 +17,63 @@ VERBS = {SERVICE: "maintain", OVERHAUL: "overhaul", INSPECTION: "inspect"}
 
 
 def feature_names(view: views.View, spec: Line, line: LineArrays) -> tuple[str, ...]:
-    notes = product(view.shown_notes, choice_names(view, spec, line) if view.adviser else ())
-    return (*_seen(view, spec, line), *(f"{choice}: {note}" for note, choice in notes))
+    """Return the name of each number in a view's row, those of the rule's advice included."""
+    is_textbook = view.observe is features_v1.observe_textbook
+    names = _textbook_names(spec, line) if is_textbook else _observed_names(view, spec)
+    if view.adviser:
+        notes = product(view.shown_notes, choice_names(view, spec, line))
+        names += [f"{choice}: {note}" for note, choice in notes]
+    return tuple(names)
 
 
-def _seen(view: views.View, spec: Line, line: LineArrays) -> tuple[str, ...]:
-    stations, members = [one.name for one in spec.stations], [one.name for one in members_of(spec)]
-    if view.observe is features_v1.observe_textbook:
-        places = product(spec.models, stations, range(line.tasks.shape[1]))
-        tasks = {model: dict(enumerate(graph_of(spec, model).names)) for model in spec.models}
-        plan = (f"{s}: has {tasks[model].get(t, 'no task')} of {model}" for model, s, t in places)
-        return (*plan, *(f"{one}: {name}" for name in ("health", "jobs") for one in members))
-    units = members if view.features.by_component else stations
+def _textbook_names(spec: Line, line: LineArrays) -> list[str]:
+    """Return the name of each number in the textbook state: the plan, then health, then jobs."""
+    tasks = _task_names(spec, line)
+    names = [
+        f"{station.name}: has {task} of {model}"
+        for model, station in product(spec.models, spec.stations)
+        for task in tasks[model]
+    ]
+    members = members_of(spec)
+    return names + [f"{member.name}: {name}" for name in ("health", "jobs") for member in members]
+
+
+def _observed_names(view: views.View, spec: Line) -> list[str]:
+    """Return the names of a view's features of each unit, of the line, and of each listed move."""
+    units = members_of(spec) if view.features.by_component else spec.stations
     version = features_v1 if view.features.line_width is features_v1.line_width else features_v2
-    return (
-        *(f"{unit}: {name}" for unit in units for name in view.features.names),
-        *version.LINE_FEATURES,
-        *(f"share of {model}" for model in spec.models),
-        *(
-            f"move {n + 1}: {name}"
-            for n in range(view.listed)
-            for name in features_v1.MOVE_FEATURES
-        ),
-    )
+    names = [f"{unit.name}: {name}" for unit in units for name in view.features.names]
+    names += version.LINE_FEATURES
+    names += [f"share of {model}" for model in spec.models]
+    for number in range(1, view.listed + 1):
+        names += [f"move {number}: {name}" for name in features_v1.MOVE_FEATURES]
+    return names
 
 
 def choice_names(view: views.View, spec: Line, line: LineArrays) -> tuple[str, ...]:
-    names, actions = [station.name for station in spec.stations], view.columns
+    """Return the name of each of a view's choices, such as `wait` or `cover Press`."""
+    stations = [station.name for station in spec.stations]
     if isinstance(view, views.JobView):
-        jobs = line.jobs[actions[1:]]
-        pairs, members = zip(jobs["kind"], jobs["component"], strict=True), members_of(spec)
-        return ("wait", *(f"{VERBS[kind]} {members[c].name}" for kind, c in pairs))
+        members = members_of(spec)
+        jobs = line.jobs[view.columns[1:]]
+        return ("wait", *(f"{VERBS[job['kind']]} {members[job['component']].name}" for job in jobs))
     if isinstance(view, views.PlanView):
-        variants = (variant_of(line, action) for action in actions[FIRST_VARIANT:])
-        return (
-            "keep",
-            *BASES,
-            *(f"{VARIANT_NAMES[variant]} {names[s]}" for variant, s in variants),
-        )
+        variants = (variant_of(line, action) for action in view.columns[FIRST_VARIANT:])
+        plans = [f"{VARIANT_NAMES[variant]} {stations[s]}" for variant, s in variants]
+        return ("keep", *BASES, *plans)
     if view.listed:
         return ("keep", *(f"move {number + 1}" for number in range(view.listed)))
-    tasks = [(model, dict(enumerate(graph_of(spec, model).names))) for model in spec.models]
-    moves = ((*tasks[m], t, s) for m, t, s in (move_of(line, action) for action in actions[1:]))
-    return (
-        "keep",
-        *(f"move {own.get(t, 'no task')} of {m} to {names[s]}" for m, own, t, s in moves),
-    )
+    models, tasks = list(spec.models), _task_names(spec, line)
+    names = ["keep"]
+    for action in view.columns[1:]:
+        m, t, s = move_of(line, action)
+        names.append(f"move {tasks[models[m]][t]} of {models[m]} to {stations[s]}")
+    return tuple(names)
+
+
+def _task_names(spec: Line, line: LineArrays) -> dict[str, list[str]]:
+    """Return the names of each model's tasks, padded with `no task` to the width of a plan."""
+    names = {model: list(graph_of(spec, model).names) for model in spec.models}
+    for tasks in names.values():
+        tasks += ["no task"] * (line.tasks.shape[1] - len(tasks))
+    return names
