@@ -24,7 +24,7 @@ DOUBTFUL_WEAR = 0.3  # the chance that nothing wears, from which that is warned 
 
 
 class JobTimes(NamedTuple):
-    """The durations of one kind of job; `cv` is their standard deviation over their mean."""
+    """JobTimes sums up the durations of one kind of job. `cv` is their deviation over the mean."""
 
     jobs: int
     mean: float
@@ -33,7 +33,7 @@ class JobTimes(NamedTuple):
 
 @dataclass(frozen=True)
 class StationFit:
-    """The estimates for one station, or for all together."""
+    """A StationFit holds the estimates for one station or component, or for all together."""
 
     lives: Sequence[Life]
     """The lives as wear alone would have ended them."""
@@ -41,43 +41,46 @@ class StationFit:
     failures: int
     """How many of the lives on record ended in a failure, of whatever cause."""
     count: int
+    """The number of lives on record."""
     repair: JobTimes | None
     service: JobTimes | None
 
 
 @dataclass(frozen=True)
 class Findings:
-    """All stations together and each by itself."""
+    """Findings holds the fit of all stations together, and of each station and component."""
 
     records: Records
     models: Mapping[Owner, FailureModel]
     overall: StationFit
     stations: dict[str, StationFit]
     components: dict[str, StationFit]
-    """Each over all stations."""
-    own: dict[Owner, StationFit]
-    """Each component of each station."""
+    """The fit of each kind of component, over all stations."""
+    station_components: dict[Owner, StationFit]
+    """The fit of each component of each station."""
     has_guesses: bool = False
 
     @property
     def named(self) -> dict[str, StationFit]:
-        """Every fit that is worth showing."""
+        """Every fit that is worth showing, by its name."""
         if not self.components:
             return self.stations
-        alone = {"/".join(owner): one for owner, one in self.own.items()}
-        divided = {station for station, _ in self.own}
-        alone |= {name: one for name, one in self.stations.items() if name not in divided}
-        return alone | (self.components if len(self.stations) != 1 and not self.has_guesses else {})
+        fits = {"/".join(owner): fit for owner, fit in self.station_components.items()}
+        divided = {station for station, _ in self.station_components}
+        fits |= {name: fit for name, fit in self.stations.items() if name not in divided}
+        if len(self.stations) != 1 and not self.has_guesses:
+            fits |= self.components
+        return fits
 
     @property
     def warnings(self) -> list[str]:
-        """Doubts about the reading of the table, then about the estimates."""
+        """The warnings about the reading of the table, then those about the estimates."""
         fitted = {name: fit for name, fit in self.named.items() if fit.life}
         lean = "the life leans on " + ("your guess" if self.has_guesses else "the others'")
         models = {name_of(owner): model for owner, model in self.models.items()}
         rising = [name for name, model in models.items() if model.trend == "rising"]
         no_wear = {name: models[name].chances.no_wear or 0 for name in models if name not in rising}
-        doubts = {
+        names_by_warning = {
             f"Too few failures, or too little spread, for a fit of their own, so {lean}": [
                 name for name in self.named if name not in fitted
             ],
@@ -94,13 +97,15 @@ class Findings:
                 name for name, chance in no_wear.items() if DOUBTFUL_WEAR <= chance < CLEAR
             ],
         }
-        listed = [
-            f"{doubt}{f': {some(names)}' * any(names)}." for doubt, names in doubts.items() if names
+        return self.records.warnings + [
+            f"{warning}: {some(names)}." if any(names) else f"{warning}."
+            for warning, names in names_by_warning.items()
+            if names
         ]
-        return self.records.warnings + listed
 
 
 def name_of(owner: Owner) -> str:
+    """Return `station/component`, or whichever of the two names the owner has."""
     return "/".join(filter(None, owner))
 
 
@@ -115,26 +120,26 @@ def estimate(
 
     Raises InputError, naming `source`, if the records allow no fit and there are no guesses.
     """
-    wear = {
+    wear_lives = {
         owner: lives_of_wear(history, models[owner]) if owner in models else history.lives
         for owner, history in records.owners.items()
     }
 
-    def fit_of(owners: Collection[Owner], fewest: int) -> StationFit:
+    def pooled_fit(owners: Collection[Owner], fewest_failures: int) -> StationFit:
         history = History.pooled(records.owners[owner] for owner in owners)
-        lives = [life for owner in owners for life in wear[owner]]
+        lives = [life for owner in owners for life in wear_lives[owner]]
         return StationFit(
             lives,
-            fit_weibull(lives) if failures_of(lives) >= fewest else None,
-            failures_of(history.lives),
-            round(sum(life.weight for life in history.lives)),
-            _times(history.repairs),
-            _times(history.services),
+            life=fit_weibull(lives) if failures_of(lives) >= fewest_failures else None,
+            failures=failures_of(history.lives),
+            count=round(sum(life.weight for life in history.lives)),
+            repair=_job_times(history.repairs),
+            service=_job_times(history.services),
         )
 
-    groups = _groups(records)
-    progress.begin("Fitting", 1 + sum(map(len, groups)))
-    overall = fit_of(records.owners, fewest=2)
+    groupings = _groupings(records)
+    progress.begin("Fitting", 1 + sum(map(len, groupings)))
+    overall = pooled_fit(records.owners, fewest_failures=2)
     if overall.life is None and not (records.stops or has_guesses):
         cause = "too few failures" if overall.failures < 2 else "no shape from 0.1 to 100 fits"
         raise InputError(
@@ -142,24 +147,27 @@ def estimate(
             "least 2 failures at different ages, or your guesses to start from: line_file=FILE. "
             + " ".join(records.notes + records.warnings)
         )
-    fits: list[dict[Any, StationFit]] = [{} for _ in groups]
-    for found, group in zip(fits, groups, strict=True):
-        for key, owners in group.items():
-            progress.reach(1 + sum(map(len, fits)))
-            found[key] = fit_of(owners, FEWEST_FAILURES)
-    return Findings(records, models, overall, fits[0], fits[1], fits[2], has_guesses)
+    all_fits: list[dict[Any, StationFit]] = [{} for _ in groupings]
+    for fits, grouping in zip(all_fits, groupings, strict=True):
+        for key, owners in grouping.items():
+            progress.reach(1 + sum(map(len, all_fits)))
+            fits[key] = pooled_fit(owners, FEWEST_FAILURES)
+    stations, components, station_components = all_fits
+    return Findings(records, models, overall, stations, components, station_components, has_guesses)
 
 
 def check_size(records: Records, source: str) -> None:
     """Raise InputError, naming `source`, if there are more things to fit than a line can have."""
     failures = {owner: failures_of(history.lives) for owner, history in records.owners.items()}
-    stations, *components = (
-        sum(sum(map(failures.__getitem__, owners)) >= FEWEST_FAILURES for owners in group.values())
-        for group in _groups(records)
-    )
+
+    def count_fits(grouping: Mapping[Any, list[Owner]]) -> int:
+        totals = (sum(failures[owner] for owner in owners) for owners in grouping.values())
+        return sum(total >= FEWEST_FAILURES for total in totals)
+
+    stations, components, station_components = map(count_fits, _groupings(records))
     for count, most, what in (
         (max(stations, len(records.stops)), limits.STATIONS, "stations"),
-        (max(components), limits.ALL_COMPONENTS, "components"),
+        (max(components, station_components), limits.ALL_COMPONENTS, "components"),
     ):
         if count > most:
             raise InputError(
@@ -168,18 +176,19 @@ def check_size(records: Records, source: str) -> None:
             )
 
 
-def _groups(records: Records) -> list[dict[Any, list[Owner]]]:
-    """Return the owners of each station, of each kind of component, and of each pair of these."""
-    groups: list[dict[Any, list[Owner]]] = [defaultdict(list) for _ in range(3)]
+def _groupings(records: Records) -> list[dict[Any, list[Owner]]]:
+    """Return the owners by station, by kind of component, and by the pair of these."""
+    groupings: list[dict[Any, list[Owner]]] = [defaultdict(list) for _ in range(3)]
     for owner in records.owners:
         station, component = owner
-        for group, key in zip(groups, (station, component, all(owner) and owner), strict=True):
+        pair = owner if station and component else None
+        for grouping, key in zip(groupings, (station, component, pair), strict=True):
             if key:
-                group[key].append(owner)
-    return groups
+                grouping[key].append(owner)
+    return groupings
 
 
-def _times(durations: Sequence[float]) -> JobTimes | None:
+def _job_times(durations: Sequence[float]) -> JobTimes | None:
     if not durations:
         return None
     mean = statistics.fmean(durations)

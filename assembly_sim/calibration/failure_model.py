@@ -1,8 +1,9 @@
 """The one model of a component's failures that a line file gets, from the whole posterior.
 
-The cost of servicing every T is linear in M(T), the expected failures between two services. So the
-best interval under the posterior is the best one for the posterior mean of M. The model has the
-mechanisms that are likely, and the shape, scale and random rate that reproduce that mean best.
+The cost of servicing every T is linear in M(T), the expected failures between two services (Barlow
+and Hunter, 1960). So the best interval under the posterior is the best one for the posterior mean
+of M. The model has the mechanisms that are likely, and the shape, scale and random rate that
+reproduce that mean best, by least squares.
 """
 
 import math
@@ -18,8 +19,8 @@ from scipy.special import gammaincinv, softmax
 from assembly_sim.calibration.logs.lives import History
 from assembly_sim.calibration.particles import FaultMenu
 from assembly_sim.calibration.patterns import MINIMAL, MIXED, NO_WEAR, RENEWS
-from assembly_sim.calibration.posterior import SHAPES, Draws, Posterior
-from assembly_sim.calibration.run_likelihood import JOBS, Runs
+from assembly_sim.calibration.posterior import SHAPE_LIMITS, Draws, Posterior
+from assembly_sim.calibration.run_likelihood import JOBS, REPAIR, Runs
 from assembly_sim.calibration.trends import Trend, trend_of
 from assembly_sim.model.failure_counts import (
     Fault,
@@ -29,25 +30,33 @@ from assembly_sim.model.failure_counts import (
 )
 from assembly_sim.model.records import Array
 
-LIKELY, CLEAR = 0.5, 0.95
-"""A mechanism is written at the first probability, and is called clear at the second."""
+LIKELY = 0.5
+"""The probability above which a mechanism is written to the line file."""
+CLEAR = 0.95
+"""The probability from which a mechanism is called clear."""
 LEAST_SHARE = 0.1
-"""Of wear and random failures, one is not written if it causes a smaller share of the failures."""
-STEEPEST = 0.9
-"""Beside random failures the shape is ill defined, so it is kept under this posterior quantile."""
-STEPS, DRAWS, TRIMMED = 32, 200, 0.98
-"""A draw's M counts for no more than this quantile, since a few draws grow without bound."""
+"""The share of the failures that wear, or random failures, must cause in order to be written."""
+STEEPEST_QUANTILE = 0.9
+"""The posterior quantile that caps the shape, which is ill defined beside random failures."""
+STEPS = 32
+"""The number of service intervals at which the expected failures are matched."""
+DRAWS = 200
+"""The number of draws of equal weight that stand for the posterior."""
+TRIM_QUANTILE = 0.98
+"""The quantile that caps a draw's expected failures, since a few draws grow without bound."""
 SERVICE_COST = 0.15
-"""In failures. An error in M matters by its share of M plus this."""
+"""A service's cost in failures. An error in the failures counts against their number plus this."""
 MOST_NO_WEAR = 0.8
 """The most weight that a plan gives to there being no wear, where there are services to stretch.
 The log cannot show that wear does not begin at ages beyond them."""
-STRETCH, WELL_WORN = 2.0, 0.3
-"""M is matched up to so many of today's intervals or, with no practice, at least to this hazard."""
+STRETCH = 2.0
+"""The expected failures are matched up to this multiple of today's interval."""
+WELL_WORN = 0.3
+"""With no practice, the expected failures are matched at least up to this cumulative hazard."""
 
 
 class Chances(NamedTuple):
-    """The posterior probability of each mechanism. None where it was not weighed."""
+    """Chances holds each mechanism's posterior probability, or None where it was not weighed."""
 
     minimal_repair: float | None
     service_faults: float | None
@@ -57,26 +66,26 @@ class Chances(NamedTuple):
 
 
 class Errors(NamedTuple):
-    """How unsure a model is, as in a line file's `uncertainty`."""
+    """Errors says how unsure a failure model is, as a line file's `uncertainty` does."""
 
     rate: float
     shape: float
     age: float
     random: float
     faults: Mapping[str, float]
-    """For each fault that was fitted, by the key of its job."""
+    """The relative error of the chance of each fitted fault, by the key of its job."""
 
 
 @dataclass(frozen=True)
 class FailureModel:
-    """How a component fails. Its times are those of the records."""
+    """A FailureModel says how a component fails. Its times are those of the records."""
 
     shape: float
     scale: float
     random_rate: float
     repair_restores: float
     faults: Mapping[str, Fault]
-    """By the key of their job."""
+    """The faults that jobs plant, by the key of the job."""
     chances: Chances
     errors: Errors
     trend: Trend
@@ -88,7 +97,7 @@ class FailureModel:
         return np.asarray(after - before + self.sudden_hazards(runs, times))
 
     def sudden_hazards(self, runs: Runs, times: Array) -> Array:
-        """Return the part of `hazards` that comes from random failures and planted faults."""
+        """Return each run's cumulative hazard of random failures and planted faults by `times`."""
         return np.asarray(self.random_rate * times + runs.fault_hazards(self.faults, times))
 
     def chance_of_fault(self, job: str) -> float | None:
@@ -100,76 +109,80 @@ class FailureModel:
     def beyond_doubt(self) -> "FailureModel":
         """Return the model with only the mechanisms that are stated or clear."""
 
-        def stays(chance: float | None) -> bool:
+        def is_sure(chance: float | None) -> bool:
             return chance is None or chance >= CLEAR
 
-        repair_stays = stays(self.chances.minimal_repair) or self.trend == "rising"
-        jobs = [job for job in self.faults if stays(self.chance_of_fault(job))]
+        repair_is_sure = is_sure(self.chances.minimal_repair) or self.trend == "rising"
+        jobs = [job for job in self.faults if is_sure(self.chance_of_fault(job))]
         return replace(
             self,
-            random_rate=self.random_rate if stays(self.chances.random) else 0.0,
-            repair_restores=self.repair_restores if repair_stays else 1.0,
+            random_rate=self.random_rate if is_sure(self.chances.random) else 0.0,
+            repair_restores=self.repair_restores if repair_is_sure else 1.0,
             faults={job: self.faults[job] for job in jobs},
         )
 
 
 def failure_model(posterior: Posterior, has_practice: bool) -> FailureModel:
     """Return the model to plan with. A practice limits how far an interval may be stretched."""
-    chances, draws = _chances(posterior), posterior.draws()
-    interval, trend = service_interval(posterior.history), trend_of(posterior.history)
+    chances = _mechanism_chances(posterior)
+    interval = service_interval(posterior.history)
+    trend = trend_of(posterior.history)
     # With no services, repairs that do not renew let a component age without end. That would
     # promise a great gain, so it takes more evidence.
     needed = LIKELY if interval or trend == "rising" else CLEAR
     never_wears = (chances.no_wear or 0) >= CLEAR and not interval
-    repair = RENEWS
-    if (chances.minimal_repair or 0) > needed:
-        repair = RENEWS if never_wears else MINIMAL
-    restores, runs = posterior.repairs[repair], posterior.runs[repair]
-    if not interval:  # the two kinds of repair then speak of quite different ages
+    is_minimal = (chances.minimal_repair or 0) > needed and not never_wears
+    repair = MINIMAL if is_minimal else RENEWS
+    restores = posterior.repair_restores[repair]
+    runs = posterior.runs[repair]
+
+    draws = posterior.draws()
+    if interval:
+        draws = _with_some_wear(draws)
+    else:  # the two kinds of repair then speak of quite different ages
         draws = draws._replace(weights=draws.weights * (draws.repair_restores == restores))
-    draws = _resampled(_with_some_wear(draws) if interval else draws)
-    faults, fault_errors = dict(posterior.guess.faults), {}
-    by_service, by_repair = (posterior.chances().sum(axis=(0, 1, other)) for other in (3, 2))
-    for menu, weights in zip(posterior.menus, (by_service, by_repair), strict=True):
-        fault, error = _mean_fault(menu, weights)
-        for job in menu.jobs if 1 - weights[0] > LIKELY else ():
-            faults[JOBS[job]], fault_errors[JOBS[job]] = fault, error
-    ages = half_steps(_reach(draws, runs, interval, has_practice), STEPS)
+    draws = _resampled(draws)
+
+    ages = half_steps(_longest_interval(draws, runs, interval, has_practice), STEPS)
     target = _mean_failures(draws, ages)
-    known_rate = posterior.guess.random_rate or 0.0
-    has_random = (chances.random or 0) + (chances.no_wear or 0) > LIKELY
-    has_random &= chances.random is not None
+    rate = posterior.guess.random_rate or 0.0
     if never_wears:
-        shape, log_scale, rate = _without_wear(draws), 0.0, known_rate
-        log_scale = _level(draws, shape, ages[STEPS])
+        shape = float(np.median(draws.shapes[draws.kinds == NO_WEAR]))
+        log_scale = _log_scale_without_wear(draws, shape, ages[STEPS])
     else:
-        steepest = max(3.0, float(np.quantile(draws.shapes, STEEPEST))) if has_random else None
-        shape, log_scale, rate = _matched(target, ages, restores > 0.5, known_rate, steepest)
-    age = _best_known(runs, shape) if len(runs.high) else math.exp(log_scale)
-    errors = _errors(draws, age, rate > 0, fault_errors)
+        steepest = None
+        if chances.random is not None and chances.random + (chances.no_wear or 0) > LIKELY:
+            steepest = max(3.0, float(np.quantile(draws.shapes, STEEPEST_QUANTILE)))
+        shape, log_scale, rate = _match_failures(target, ages, restores > 0.5, rate, steepest)
+
     scale = math.exp(log_scale)
+    age = _best_known_age(runs, shape) if len(runs.high) else scale
+    faults, fault_errors = _likely_faults(posterior)
+    errors = _errors(draws, age, rate > 0, fault_errors)
     return FailureModel(shape, scale, rate, restores, faults, chances, errors, trend)
 
 
 def service_interval(history: History) -> float | None:
     """Return the usual time on the wear clock between two services, if the log shows any."""
     cycles = [cycle for timeline in history.timelines for cycle in timeline.cycles()[:-1]]
-    lengths = [sum(run.length for run in cycle) for cycle in cycles if cycle[0].after != JOBS[1]]
-    return median(lengths) or None if lengths else None
+    lengths = [
+        sum(run.length for run in cycle) for cycle in cycles if cycle[0].after != JOBS[REPAIR]
+    ]
+    return (median(lengths) or None) if lengths else None
 
 
-def _chances(posterior: Posterior) -> Chances:
+def _mechanism_chances(posterior: Posterior) -> Chances:
     joint = posterior.chances()
-    repairs, kinds, services, faults = (
-        joint.sum(axis=tuple(other for other in range(4) if other != axis)) for axis in range(4)
-    )
+    repairs = joint.sum(axis=(1, 2, 3))
+    kinds = joint.sum(axis=(0, 2, 3))
+    service_faults = joint.sum(axis=(0, 1, 3))
+    repair_faults = joint.sum(axis=(0, 1, 2))
+    weighs_random = len(kinds) > 1 and posterior.guess.random_rate is None
     return Chances(
         minimal_repair=float(repairs[MINIMAL]) if len(repairs) > 1 else None,
-        service_faults=float(1 - services[0]) if len(services) > 1 else None,
-        repair_faults=float(1 - faults[0]) if len(faults) > 1 else None,
-        random=float(kinds[MIXED])
-        if len(kinds) > 1 and posterior.guess.random_rate is None
-        else None,
+        service_faults=float(1 - service_faults[0]) if len(service_faults) > 1 else None,
+        repair_faults=float(1 - repair_faults[0]) if len(repair_faults) > 1 else None,
+        random=float(kinds[MIXED]) if weighs_random else None,
         no_wear=float(kinds[NO_WEAR]) if len(kinds) > 1 else None,
     )
 
@@ -192,8 +205,21 @@ def _resampled(draws: Draws) -> Draws:
     return Draws(*(field[chosen] for field in draws))
 
 
+def _likely_faults(posterior: Posterior) -> tuple[dict[str, Fault], dict[str, float]]:
+    """Return the stated and the likely faults, and the errors of the likely ones, both by job."""
+    faults = dict(posterior.guess.faults)
+    errors = {}
+    joint = posterior.chances()
+    by_service, by_repair = joint.sum(axis=(0, 1, 3)), joint.sum(axis=(0, 1, 2))
+    for menu, weights in zip(posterior.menus, (by_service, by_repair), strict=True):
+        if 1 - weights[0] > LIKELY:
+            for job in menu.jobs:
+                faults[JOBS[job]], errors[JOBS[job]] = _mean_fault(menu, weights)
+    return faults, errors
+
+
 def _mean_fault(menu: FaultMenu, weights: Array) -> tuple[Fault, float]:
-    """Return the posterior mean, and the standard error of its chance as a share of that."""
+    """Return the weighted mean of a menu's faults, and its chance's relative standard error."""
     chances, lives = menu.options
     if (mean := weights @ chances) < 1e-9:
         return Fault(), 0.0
@@ -207,88 +233,98 @@ def _hazards(draws: Draws, ages: Array) -> Array:
     return np.asarray(worn + draws.random_rates[:, None] * ages)
 
 
-def _reach(draws: Draws, runs: Runs, interval: float | None, has_practice: bool) -> float:
-    """Return the longest interval that a plan may choose, or beyond which few lives go."""
-    worn = math.exp(np.median(draws.log_scales + math.log(WELL_WORN) / draws.shapes))
+def _longest_interval(
+    draws: Draws, runs: Runs, interval: float | None, has_practice: bool
+) -> float:
+    """Return the longest service interval that a plan may choose, or beyond which few lives go."""
+    worn_age = math.exp(np.median(draws.log_scales + math.log(WELL_WORN) / draws.shapes))
     if not len(runs.high):
-        return STRETCH * worn
-    seen = float(np.quantile(runs.ages, 0.95, weights=runs.weight, method="inverted_cdf"))
+        return STRETCH * worn_age
+    oldest = float(np.quantile(runs.ages, 0.95, weights=runs.weight, method="inverted_cdf"))
     if interval and has_practice:
-        return STRETCH * min(seen, interval + float(np.median(runs.entry[runs.after != 1])))
-    return max(min(STRETCH * seen, max(seen, 2 * worn)), worn)
+        age_after_service = float(np.median(runs.entry[runs.after != REPAIR]))
+        return STRETCH * min(oldest, interval + age_after_service)
+    return max(min(STRETCH * oldest, max(oldest, 2 * worn_age)), worn_age)
 
 
 def _mean_failures(draws: Draws, ages: Array) -> Array:
-    hazards, renews = _hazards(draws, ages), draws.repair_restores > 0.5
+    """Return the capped mean, over the draws, of the expected failures by every second age."""
+    hazards = _hazards(draws, ages)
+    renews = draws.repair_restores > 0.5
     counts = np.vstack([failures_by(hazards[renews], True), failures_by(hazards[~renews], False)])
-    return np.asarray(np.minimum(counts, np.quantile(counts, TRIMMED, axis=0)).mean(axis=0))
+    return np.asarray(np.minimum(counts, np.quantile(counts, TRIM_QUANTILE, axis=0)).mean(axis=0))
 
 
-def _without_wear(draws: Draws) -> float:
-    return float(np.median(draws.shapes[draws.kinds == NO_WEAR]))
-
-
-def _level(draws: Draws, shape: float, age: float) -> float:
-    """Return the log scale at which this shape gives the mean hazard at this age."""
+def _log_scale_without_wear(draws: Draws, shape: float, age: float) -> float:
+    """Return the log scale at which `shape` has, at `age`, the mean hazard of the no-wear draws."""
     hazard = weibull_hazard(np.array(age), draws.shapes, draws.log_scales)
     return math.log(age) - math.log(hazard[draws.kinds == NO_WEAR].mean()) / shape
 
 
-def _matched(
+def _match_failures(
     target: Array, ages: Array, renews: bool, known_rate: float, steepest: float | None
 ) -> tuple[float, float, float]:
-    """Return the shape, log scale and random rate whose M is closest to the `target`.
+    """Return the shape, log scale and random rate whose expected failures best match `target`.
 
     Random failures are fitted only if the `steepest` shape beside them is given.
     """
     has_random = steepest is not None
-    middle, level = ages[STEPS - 1], max(float(target[STEPS // 2 - 1]), 1e-12)
+    middle_age = ages[STEPS - 1]
+    middle_count = max(float(target[STEPS // 2 - 1]), 1e-12)
     weights = 1 / (target + SERVICE_COST) / np.sqrt(np.arange(1, STEPS + 1))
 
     def parameters(point: Array) -> tuple[float, float, float]:
+        """Decode the log shape, and the log hazards of wear and random failures at `middle_age`."""
         shape = math.exp(point[0])
-        rate = math.exp(point[2]) / middle if has_random else known_rate
-        return shape, math.log(middle) - point[1] / shape, rate
+        rate = math.exp(point[2]) / middle_age if has_random else known_rate
+        return shape, math.log(middle_age) - point[1] / shape, rate
 
-    def errors(point: Array) -> Array:
+    def residuals(point: Array) -> Array:
         shape, log_scale, rate = parameters(point)
         counts = failures_by(weibull_hazard(ages, shape, log_scale) + rate * ages, renews)
         return np.asarray((counts - target) * weights)
 
-    size, log_level = 2 + has_random, math.log(level)
-    start = [math.log(2.5), log_level - has_random, log_level - 1]
-    lowest = [math.log(1.5 if has_random else SHAPES[0]), log_level - 40, log_level - 10]
-    highest = [math.log(steepest or SHAPES[1]), log_level + 40, log_level + 3]
-    best = least_squares(errors, start[:size], bounds=(lowest[:size], highest[:size]), ftol=1e-4)
+    size = 3 if has_random else 2
+    log_count = math.log(middle_count)
+    start = [math.log(2.5), log_count - 1 if has_random else log_count, log_count - 1]
+    lowest = [math.log(1.5 if has_random else SHAPE_LIMITS[0]), log_count - 40, log_count - 10]
+    highest = [math.log(steepest or SHAPE_LIMITS[1]), log_count + 40, log_count + 3]
+    best = least_squares(residuals, start[:size], bounds=(lowest[:size], highest[:size]), ftol=1e-4)
     shape, log_scale, rate = parameters(best.x)
-    if has_random and rate * middle < LEAST_SHARE * level:
-        return _matched(target, ages, renews, known_rate, None)
+    if has_random and rate * middle_age < LEAST_SHARE * middle_count:
+        return _match_failures(target, ages, renews, known_rate, None)
     if has_random and weibull_hazard(ages[-1], shape, log_scale) < LEAST_SHARE * target[-1]:
-        return 1.0, math.log(middle / level), known_rate
+        return 1.0, math.log(middle_age / middle_count), known_rate
     return shape, log_scale, rate
 
 
-def _best_known(runs: Runs, shape: float) -> float:
-    """Return the age whose hazard tells least about the shape: the mean, by exposure."""
-    logs = np.log(runs.ages)
-    return math.exp(softmax(shape * logs + np.log(runs.weight)) @ logs)
+def _best_known_age(runs: Runs, shape: float) -> float:
+    """Return the age whose hazard tells least about the shape: the geometric mean, by exposure."""
+    log_ages = np.log(runs.ages)
+    return math.exp(softmax(shape * log_ages + np.log(runs.weight)) @ log_ages)
 
 
 def _errors(draws: Draws, age: float, has_random: bool, faults: Mapping[str, float]) -> Errors:
+    """Return how much the draws differ, around `age`, in hazard, shape and random share."""
     early, middle, late = _hazards(draws, age * np.array([0.5, 1, 2])).clip(1e-300).T
-    usual, high = np.quantile(np.log(middle), (0.5, 0.9))
-    shapes = (np.log(late / early) / math.log(4)).clip(*SHAPES)  # of both causes as one Weibull
+    log_median, log_high = np.quantile(np.log(middle), (0.5, 0.9))
     wears = draws.kinds != NO_WEAR
     if has_random and wears.any():
         shapes = draws.shapes[wears]
-    ignoring_age = np.where(wears, draws.random_rates * age / middle, 1)
+    else:  # both causes are taken as one Weibull life
+        shapes = (np.log(late / early) / math.log(4)).clip(*SHAPE_LIMITS)
+    random_shares = np.where(wears, draws.random_rates * age / middle, 1)
     return Errors(
-        gamma_cv(high - usual), float(np.log(shapes).std()), age, float(ignoring_age.std()), faults
+        rate=_gamma_cv(log_high - log_median),
+        shape=float(np.log(shapes).std()),
+        age=age,
+        random=float(random_shares.std()),
+        faults=faults,
     )
 
 
-def gamma_cv(log_ratio: float) -> float:
-    """Return the cv of the gamma distribution whose 90% point lies so far above its median."""
+def _gamma_cv(log_ratio: float) -> float:
+    """Return the cv of a gamma distribution with this log ratio of its 90% point to its median."""
 
     def excess(cv: float) -> float:
         return math.log(gammaincinv(cv**-2, 0.9) / gammaincinv(cv**-2, 0.5)) - log_ratio

@@ -1,4 +1,8 @@
-"""A user's line file with the figures of their records in place."""
+"""A user's line file with the parameters that were fitted to their records in place.
+
+Dates become wear through the share of the time for which each machine works. That share depends on
+the fit, so a quick fit and a simulation take turns until it settles. The full fit comes last.
+"""
 
 from collections import defaultdict
 from pathlib import Path
@@ -6,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from assembly_sim.calibration.estimates import name_of
 from assembly_sim.calibration.failure_model import FailureModel
 from assembly_sim.calibration.line_keys import LineKeys
 from assembly_sim.calibration.logs.events import Event
@@ -20,11 +25,14 @@ from assembly_sim.model.members import members_of, types_of
 from assembly_sim.model.practice import practised
 from assembly_sim.model.spec import Line
 
-MOST_ROUNDS, SETTLED = 3, 0.02
-"""How much a machine works depends on the fit, so a quick one is repeated until that settles."""
+MOST_ROUNDS = 3
+SHARE_TOLERANCE = 0.02
+"""The relative change in the machines' working shares within which they have settled."""
 
 
 class Asked(NamedTuple):
+    """Asked holds the user's settings for turning an export into records."""
+
     short_stop: float | None = None
     until: float | None = None
     whole_line: bool = True
@@ -32,16 +40,21 @@ class Asked(NamedTuple):
 
 
 class FittedLine(NamedTuple):
+    """A FittedLine holds the text of a line file, and the records and fits that it came from."""
+
     text: str
     records: Records
     stations: list[Patch]
-    """What was fitted, laid out like a line file's `stations`."""
+    """The fitted keys, laid out like a line file's `stations`."""
     models: dict[Owner, FailureModel]
     """How each owner in the records was found to fail."""
 
 
 def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Path) -> FittedLine:
-    """For a file in `folder`. `line` is that at `path`. Raises InputError for unfit records."""
+    """Fit `line`, which was read from `path`, to an export. The text is for a file in `folder`.
+
+    Raises InputError for unfit records.
+    """
     from assembly_sim.calibration.usage import working_shares  # only a line needs the simulator
 
     file = LineText(path, line)
@@ -51,18 +64,24 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
         line = line_in(file.text(path.parent), path)
     log = LineLog(export, line, asked.short_stop, asked.until)
     unrecorded = log.add_unrecorded_services()
-    on_calendar = all(one.spec.wear and one.spec.wear.clock == "calendar" for one in log.members)
-    by_usage = export.dated and (not on_calendar or any(r.event is Event.STOP for r in log.rows))
-    shares = working_shares(line) if by_usage else [1.0] * len(log.members)
-    for _ in range(MOST_ROUNDS if by_usage else 0):
-        keys = LineKeys(log.records(shares, asked.whole_line), line.time_unit)
-        file.patch(_patches(line, keys, weighs=False))
-        before, shares = shares, working_shares(line_in(file.text(path.parent), path))
-        if np.allclose(before, shares, SETTLED, 0):
-            break
+    wears = [member.spec.wear for member in log.members]
+    on_calendar = all(wear and wear.clock == "calendar" for wear in wears)
+    has_stops = any(row.event is Event.STOP for row in log.rows)
+    by_usage = export.dated and (not on_calendar or has_stops)
+    shares = [1.0] * len(log.members)
+    if by_usage:
+        shares = working_shares(line)
+        for _ in range(MOST_ROUNDS):
+            keys = LineKeys(log.records(shares, asked.whole_line), line.time_unit)
+            file.patch(_station_patches(line, keys, weighs=False))
+            before = shares
+            shares = working_shares(line_in(file.text(path.parent), path))
+            if np.allclose(before, shares, rtol=SHARE_TOLERANCE, atol=0):
+                break
     records = log.records(shares, asked.whole_line)
     keys = LineKeys(records, line.time_unit)
-    file.patch(patches := _patches(line, keys, weighs=True))
+    patches = _station_patches(line, keys, weighs=True)
+    file.patch(patches)
     line_in(file.text(path.parent), path)  # so that a line which cannot run is never written
     if unrecorded:
         records.warnings.append(
@@ -71,54 +90,76 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
             "status such as `cancelled`."
         )
     if by_usage:
-        used = {one.station_name: f"{shares[one.machine]:.0%}" for one in log.members}
+        usage = {member.station_name: shares[member.machine] for member in log.members}
         records.notes.append(
             f"Lives count the open hours of {line.name} in which a machine works: "
-            f"{some([f'{share} at {name}' for name, share in used.items()])}."
+            f"{some([f'{share:.0%} at {name}' for name, share in usage.items()])}."
         )
     return FittedLine(file.text(folder), records, as_stations(patches), keys.models)
 
 
 def as_stations(patches: dict[str, Patch]) -> list[Patch]:
+    """Lay out patches that are keyed by name as a line file's lists of stations and components."""
     stations = [{"name": name, **patch} for name, patch in patches.items()]
     for station in stations:
-        if parts := station.get("components"):
-            station["components"] = [{"name": name, **patch} for name, patch in parts.items()]
+        if components := station.get("components"):
+            station["components"] = [{"name": name, **patch} for name, patch in components.items()]
     return stations
 
 
 def by_station(patches: dict[Owner, Patch]) -> dict[str, Patch]:
+    """Join the owners' patches into one for each station, with its components nested by name."""
     stations = defaultdict[str, Patch](dict)
-    for (station, part), patch in patches.items():
-        own = stations[station]
-        (own.setdefault("components", {}).setdefault(part, {}) if part else own).update(patch)
+    for (station, component), patch in patches.items():
+        target = stations[station]
+        if component:
+            target = target.setdefault("components", {}).setdefault(component, {})
+        target.update(patch)
     return stations
 
 
-def _patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patch]:
-    """Return each station's patch, and add to the records' warnings what could not be fitted."""
-    records, members = keys.records, members_of(line)
-    guesses = {owner_of(line, one): one.spec for one in types_of(line)}
-    by_level = {
+def _serviced_by_level(line: Line) -> set[Owner]:
+    """Return the owners with Markov wear that the practice services or overhauls at a level."""
+    members = members_of(line)
+    return {
         owner_of(line, members[c])
-        for habit in line.practice
-        for c in practised(members, habit.service + habit.overhaul, "wear")
-        if habit.level and (wear := members[c].spec.wear) and wear.model == "markov"
+        for entry in line.practice
+        for c in practised(members, entry.service + entry.overhaul, "wear")
+        if entry.level and (wear := members[c].spec.wear) and wear.model == "markov"
     }
-    found = {owner: records.owners[owner] for owner in guesses if owner in records.owners}
-    failing = {owner for owner, one in found.items() if any(life.failed for life in one.lives)}
-    can_wear = {o for o in failing if guesses[o].corrective or any(found[o].repairs)}
-    absent = {owner for owner in guesses if guesses[owner].wear and owner not in found}
-    wearing = [o for o in guesses if (guesses[o].wear or o in can_wear) and o not in by_level]
-    histories = {owner: found.get(owner, History()) for owner in wearing}
-    patches = keys.components(histories, guesses, bool(line.practice), weighs)
-    patches |= {owner: keys.jobs(found[owner], guesses[owner]) for owner in by_level & {*found}}
-    for owner in absent - by_level:
+
+
+def _station_patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patch]:
+    """Return each station's patch, and add to the records' warnings what could not be fitted.
+
+    Unless it `weighs` the patterns of failure, every component gets plain wear.
+    """
+    records = keys.records
+    specs = {owner_of(line, member): member.spec for member in types_of(line)}
+    by_level = _serviced_by_level(line)
+    logged = {owner: records.owners[owner] for owner in specs if owner in records.owners}
+    failing = {owner for owner in logged if any(life.failed for life in logged[owner].lives)}
+    can_wear = {owner for owner in failing if specs[owner].corrective or any(logged[owner].repairs)}
+    absent = {owner for owner in specs if specs[owner].wear and owner not in logged}
+    histories = {
+        owner: logged.get(owner, History())
+        for owner in specs
+        if (specs[owner].wear or owner in can_wear) and owner not in by_level
+    }
+    patches = keys.components(histories, specs, bool(line.practice), weighs)
+    for owner in by_level & logged.keys():
+        patches[owner] = keys.jobs(logged[owner], specs[owner])
+    for owner in absent - by_level:  # its life stays as guessed, and gains only an uncertainty
         patches[owner].pop("logged", None)
-        spread = patches[owner]["wear"]["uncertainty"] | {"age": None}
-        spread.pop("random", None)
-        patches[owner]["wear"] = {"uncertainty": spread}
-    levelled = [o for o in wearing if (wear := guesses[o].wear) and wear.model == "markov"]
+        uncertainty = patches[owner]["wear"]["uncertainty"] | {"age": None}
+        uncertainty.pop("random", None)
+        patches[owner]["wear"] = {"uncertainty": uncertainty}
+
+    with_visible_levels = [
+        owner
+        for owner in histories
+        if (wear := specs[owner].wear) and wear.model == "markov" and not wear.is_hidden
+    ]
     for text, owners in (
         ("The records have no job, so the life is still a guess", absent),
         ("No wear was added, since nothing tells how long a repair takes", failing - can_wear),
@@ -126,13 +167,15 @@ def _patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patch]:
         (
             "Policies are taken to see the wear levels. If the plant cannot, write `model: "
             "weibull` with a guess of shape and scale, and fit again",
-            [owner for owner in levelled if not (w := guesses[owner].wear) or not w.is_hidden],
+            with_visible_levels,
         ),
     ):
-        if names := ["/".join(filter(None, owner)) for owner in guesses if owner in owners]:
+        if names := [name_of(owner) for owner in specs if owner in owners]:
             records.warnings.append(f"{text}: {some(names)}.")
-    stations = by_station({owner: patches[owner] for owner in guesses if owner in patches})
+
+    stations = by_station({owner: patches[owner] for owner in specs if owner in patches})
     for station in line.stations:
-        if (stops := records.stops.get(station.name)) and (own := keys.stops(stops, station.stops)):
-            stations[station.name]["stops"] = own
+        logged_stops = records.stops.get(station.name)
+        if logged_stops and (stops := keys.stops(logged_stops, station.stops)):
+            stations[station.name]["stops"] = stops
     return stations

@@ -1,4 +1,7 @@
-"""The mean time or cost of a kind of job, from those on record and a guess."""
+"""The mean time or cost of a kind of job, from those on record and a guess.
+
+The logs of the guess and of the recorded mean are averaged, each weighted by its precision.
+"""
 
 import math
 import statistics
@@ -9,13 +12,15 @@ GUESS_SPREAD = 0.4
 """The standard deviation of the log of a guess, unless the records put it further off."""
 USUAL_CV = 0.3
 ENOUGH_ALIKE = 3
-"""So many equal values show that they do not vary."""
+"""The number of equal values that shows that they do not vary."""
 
 
 class Mean(NamedTuple):
+    """A Mean is the estimated mean time or cost of a kind of job."""
+
     value: float
     cv: float
-    """From job to job."""
+    """The coefficient of variation from job to job."""
     error: float
     """The standard error of `value`, as a share of it."""
 
@@ -23,25 +28,28 @@ class Mean(NamedTuple):
 def mean_of(
     values: Sequence[float], guess: float = 0, guessed_cv: float | None = None
 ) -> Mean | None:
-    """None if there are no values above 0. A guess of 0 is no guess."""
+    """Return the values' mean, drawn towards any `guess` but 0, or None if none is above 0."""
     if not any(values):
         return None
-    count, mean = len(values), statistics.fmean(values)
+    count = len(values)
+    mean = statistics.fmean(values)
     squares = sum((value / mean - 1) ** 2 for value in values)
-    if count >= ENOUGH_ALIKE and squares < 1e-9:
+    are_alike = squares < 1e-9
+    if are_alike and count >= ENOUGH_ALIKE:
         return Mean(mean, 0, 0)
     cv = math.sqrt((squares + (guessed_cv or USUAL_CV) ** 2) / count)
     error = cv / math.sqrt(count)
-    cv *= bool(guessed_cv) or squares >= 1e-9
+    if are_alike and not guessed_cv:
+        cv = 0.0
     if not guess:
         return Mean(mean, cv, error)
-    off = math.log(mean / guess)
-    trust = 1 / (1 + (error / max(GUESS_SPREAD, abs(off))) ** 2)
-    return Mean(guess * math.exp(trust * off), cv, error * math.sqrt(trust))
+    log_ratio = math.log(mean / guess)
+    trust = 1 / (1 + (error / max(GUESS_SPREAD, abs(log_ratio))) ** 2)
+    return Mean(guess * math.exp(trust * log_ratio), cv, error * math.sqrt(trust))
 
 
 def shared_error(pairs: Iterable[tuple[Sequence[float], float]]) -> float:
-    """The factor by which all guesses seem to be off, from each one's values and its guess.
+    """Return the factor by which all guesses seem to be off, from pairs of values and their guess.
 
     It is the median, with one more guess that is right.
     """

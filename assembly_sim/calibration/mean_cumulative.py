@@ -19,7 +19,7 @@ FEWEST_SERVICES = 3
 
 
 class MeanCumulative(NamedTuple):
-    """The failures of one machine by each of the `times`, which are on the wear clock."""
+    """MeanCumulative holds one machine's failures by each of the `times` on the wear clock."""
 
     times: Array
     logged: Array
@@ -27,13 +27,13 @@ class MeanCumulative(NamedTuple):
 
 
 def over_the_log(history: History, model: FailureModel) -> MeanCumulative | None:
-    """Return the curves from the first job on record, or None if the log shows no time."""
+    """Return the mean failures since the first job on record, or None if the log shows no time."""
     machines = _runs_by_machine(history, model)
     return _mean_cumulative(machines, model) if machines else None
 
 
 def since_a_service(history: History, model: FailureModel) -> MeanCumulative | None:
-    """Return the curves from a service to the next, or None if there were too few services."""
+    """Return the mean failures from a service to the next, or None with too few services."""
     cycles = []
     for runs in _runs_by_machine(history, model):
         starts = np.flatnonzero(runs.after != REPAIR)
@@ -50,18 +50,21 @@ def _runs_by_machine(history: History, model: FailureModel) -> list[Runs]:
 
 
 def _mean_cumulative(stretches: Sequence[Runs], model: FailureModel) -> MeanCumulative:
-    """Each stretch is a series of runs. The curves end where under a fifth are still watched."""
-    spans = np.array([_lengths(runs).sum() for runs in stretches])
+    """Return the logged and the fitted mean failures along stretches, each a series of runs.
+
+    The curves end where under a fifth of the stretches are still watched.
+    """
+    spans = np.array([_run_lengths(runs).sum() for runs in stretches])
     times = np.linspace(0, np.quantile(spans, 0.8, method="higher"), POINTS + 1)
-    totals = sum(_counts(runs, model, times) for runs in stretches)
+    totals = sum(_failures_and_hazard(runs, model, times) for runs in stretches)
     watched = (spans[:, None] > times[:-1]).sum(axis=0)
     logged, fitted = np.pad((np.diff(totals) / watched).cumsum(axis=1), ((0, 0), (1, 0)))
     return MeanCumulative(times, logged, fitted)
 
 
-def _counts(runs: Runs, model: FailureModel, times: Array) -> Array:
-    """Return the failures of one stretch by these times, and below them its cumulative hazard."""
-    lengths = _lengths(runs)
+def _failures_and_hazard(runs: Runs, model: FailureModel, times: Array) -> Array:
+    """Return the failures and the cumulative hazard of consecutive runs, as [2, times]."""
+    lengths = _run_lengths(runs)
     ends = lengths.cumsum()
     ended = np.searchsorted(ends, times * (1 + 1e-9), side="right")
     failures = np.append(0, runs.failed.cumsum())[ended]
@@ -71,5 +74,6 @@ def _counts(runs: Runs, model: FailureModel, times: Array) -> Array:
     return np.array([failures, earlier_hazards + model.hazards(runs.where(current), elapsed)])
 
 
-def _lengths(runs: Runs) -> Array:
+def _run_lengths(runs: Runs) -> Array:
+    """Return each run's length, with a failure put at the middle of its interval."""
     return np.asarray((runs.low + runs.high) / 2)

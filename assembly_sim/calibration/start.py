@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from assembly_sim.calibration.fitted_line import FittedLine, as_stations, by_station
-from assembly_sim.calibration.line_keys import LineKeys
+from assembly_sim.calibration.line_keys import LineKeys, significant
 from assembly_sim.calibration.logs.lives import History, Owner, Records, Stops
 from assembly_sim.io.lines.editing import Patch
 from assembly_sim.io.tables.titles import is_titled
@@ -14,7 +14,7 @@ from assembly_sim.io.text import natural_order
 from assembly_sim.io.yaml_file import inline_yaml
 from assembly_sim.model import limits
 
-START = """\
+TEMPLATE = """\
 # A line file to start from. Figures marked FILL IN are placeholders, so that the file runs.
 # Results say nothing about your line until you have replaced them. Then fit again with
 # `line_file=` this file, so that lives and job times allow for its calendar and its loads.
@@ -39,94 +39,108 @@ station_defaults:
 # FILL IN: put these in flow order. Those with `machines` are taken to work side by side.
 {stations}"""
 LONE_STATION = "station"
-CYCLES_A_LIFE = 1000
+CYCLES_PER_LIFE = 1000
 PLACEHOLDERS = {"preventive": (10, 30), "corrective": (40, 150)}
-"""A job's time, in cycles, and its cost."""
+"""The time, in cycles, and the cost of each kind of job where the records have none."""
 
 
 def start_line(records: Records) -> FittedLine:
-    """More stations or components than a line can have become one."""
+    """Fit the records, and make a line file of them with placeholders for all that they lack.
+
+    If they have more stations or components than a line can have, those are pooled into one.
+    """
     names = sorted({*(station for station, _ in records.owners), *records.stops}, key=natural_order)
-    machines, parts = _machines(names), {part for _, part in records.owners}
+    machines = _machines_by_station(names)
     is_too_large = len(machines) > limits.STATIONS or len(records.owners) > limits.ALL_COMPONENTS
-    machines = {LONE_STATION: names} if is_too_large or names == [""] else machines
-    station_of = {name: station for station, own in machines.items() for name in own}
-    pooled, stops = defaultdict[Owner, list[Owner]](list), defaultdict[str, list[Stops]](list)
-    keeps_parts = not is_too_large or len(parts) <= limits.COMPONENTS
-    for name, part in records.owners:
-        pooled[station_of[name], part if keeps_parts else ""].append((name, part))
-    for name, own in records.stops.items():
-        stops[station_of[name]].append(own)
+    if is_too_large or names == [""]:
+        machines = {LONE_STATION: names}
+    station_of = {name: station for station in machines for name in machines[station]}
+    components = {component for _, component in records.owners}
+    keeps_components = not is_too_large or len(components) <= limits.COMPONENTS
+    pools = defaultdict[Owner, list[Owner]](list)
+    for name, component in records.owners:
+        pools[station_of[name], component if keeps_components else ""].append((name, component))
+    stops_by_station = defaultdict[str, list[Stops]](list)
+    for name, stops in records.stops.items():
+        stops_by_station[station_of[name]].append(stops)
+
     keys = LineKeys(records, records.time_unit)
     histories = {
         pool: History.pooled(records.owners[owner] for owner in owners)
-        for pool, owners in pooled.items()
+        for pool, owners in pools.items()
     }
     patches = by_station(keys.components(histories, {}))
-    models = {owner: model for pool, model in keys.models.items() for owner in pooled[pool]}
-    for station, found in stops.items():
-        patches[station]["stops"] = keys.stops(Stops.pooled(found), ()) or None
+    models = {owner: model for pool, model in keys.models.items() for owner in pools[pool]}
+    for station, machine_stops in stops_by_station.items():
+        patches[station]["stops"] = keys.stops(Stops.pooled(machine_stops), ()) or None
     counts = {
-        name: len(own) for name, own in machines.items() if name != LONE_STATION and len(own) > 1
+        station: len(group)
+        for station, group in machines.items()
+        if station != LONE_STATION and len(group) > 1
     }
     stations = as_stations(
         {name: {"machines": counts.get(name)} | patches[name] for name in machines}
     )
-    lives = [life.time for one in records.owners.values() for life in one.lives]
-    cycle = float(f"{sum(lives) / len(lives) / CYCLES_A_LIFE:.1g}") if lives else 1.0
-    text = START.format(
-        time_unit=inline_yaml(records.time_unit or "unit")
-        + "  # FILL IN" * (not records.time_unit),
+
+    lives = [life.time for history in records.owners.values() for life in history.lives]
+    cycle = significant(sum(lives) / len(lives) / CYCLES_PER_LIFE, 1) if lives else 1.0
+    placeholders = {
+        job: (keys.time(cycles * cycle), cost) for job, (cycles, cost) in PLACEHOLDERS.items()
+    }
+    text = TEMPLATE.format(
+        time_unit=inline_yaml(records.time_unit) if records.time_unit else "unit  # FILL IN",
         cycle=keys.time(cycle),
-        stations=stations_text(
-            stations, {k: (keys.time(t * cycle), c) for k, (t, c) in PLACEHOLDERS.items()}
-        ),
+        stations=stations_text(stations, placeholders),
     )
     return FittedLine(text, records, stations, models)
 
 
-def _machines(names: list[str]) -> dict[str, list[str]]:
-    """By station. `weld 1` and `weld 2` are its machines, as a line names them."""
+def _machines_by_station(names: list[str]) -> dict[str, list[str]]:
+    """Group names by station. `weld 1` and `weld 2` are machines of `weld`, as on a line."""
     stems = defaultdict[str, list[str]](list)
     for name in names:
-        found = re.fullmatch(r"(.+) [1-9]\d?", name)
-        stems[found[1] if found else name].append(name)
+        numbered = re.fullmatch(r"(.+) [1-9]\d?", name)
+        stems[numbered[1] if numbered else name].append(name)
     stations: dict[str, list[str]] = {}
-    for stem, own in stems.items():
-        are_machines = own == [f"{stem} {n}" for n in range(1, len(own) + 1)]
-        are_machines &= 1 < len(own) <= limits.MACHINES and not is_titled(stem, "station")
-        stations |= {stem: own} if are_machines else {name: [name] for name in own}
+    for stem, group in stems.items():
+        is_numbered = group == [f"{stem} {number}" for number in range(1, len(group) + 1)]
+        if is_numbered and 1 < len(group) <= limits.MACHINES and not is_titled(stem, "station"):
+            stations[stem] = group
+        else:
+            stations |= {name: [name] for name in group}
     return stations
 
 
 def stations_text(
     stations: Iterable[Patch], placeholders: Mapping[str, tuple[Any, int]] = {}
 ) -> str:
-    """As YAML. A job that lacks a time or a cost gets those of `placeholders`."""
-    return (
-        "\n".join(
-            ["stations:", *(f"  {line}" for one in stations for line in _entry(one, placeholders))]
-        )
-        + "\n"
-    )
+    """Write stations as YAML. A job that lacks a time or a cost gets those of `placeholders`."""
+    lines = [f"  {line}\n" for station in stations for line in _yaml_lines(station, placeholders)]
+    return "stations:\n" + "".join(lines)
 
 
-def _entry(patch: Patch, placeholders: Mapping[str, tuple[Any, int]]) -> Iterator[str]:
-    keys = _given(patch)
+def _yaml_lines(patch: Patch, placeholders: Mapping[str, tuple[Any, int]]) -> Iterator[str]:
+    """Yield the lines of a station or a component, with each placeholder marked FILL IN."""
+    keys = _without_blanks(patch)
     yield f"- name: {inline_yaml(keys.pop('name'))}"
-    parts, lacking = keys.pop("components", ()), {}
-    for key, (time, cost) in placeholders.items() if "wear" in keys else ():
-        lacking[key] = [name for name in ("time", "cost") if name not in keys.get(key, {})]
-        keys[key] = {"time": time, "cost": cost} | keys.get(key, {})
+    components = keys.pop("components", ())
+    lacking = {}
+    if "wear" in keys:
+        for job, (time, cost) in placeholders.items():
+            lacking[job] = [name for name in ("time", "cost") if name not in keys.get(job, {})]
+            keys[job] = {"time": time, "cost": cost} | keys.get(job, {})
     for key, value in keys.items():
         remark = f"  # FILL IN: {', '.join(lacking[key])}" if lacking.get(key) else ""
         yield f"  {key}: {inline_yaml(value)}{remark}"
-    yield from ["  components:"] * bool(parts)
-    yield from (f"    {line}" for part in parts for line in _entry(part, placeholders))
+    if components:
+        yield "  components:"
+    for component in components:
+        yield from (f"    {line}" for line in _yaml_lines(component, placeholders))
 
 
-def _given(value: Any) -> Any:
+def _without_blanks(value: Any) -> Any:
+    """Return a copy without the keys, at any depth, whose value is None or an empty mapping."""
     if isinstance(value, Mapping):
-        given = {key: _given(one) for key, one in value.items() if one is not None}
-        return {key: one for key, one in given.items() if one != {}}
-    return list(map(_given, value)) if isinstance(value, list) else value
+        pruned = {key: _without_blanks(item) for key, item in value.items() if item is not None}
+        return {key: item for key, item in pruned.items() if item != {}}
+    return list(map(_without_blanks, value)) if isinstance(value, list) else value

@@ -19,8 +19,9 @@ CLEAR_SCORE = 1.96
 
 
 def trend_of(history: History) -> Trend:
-    """Return the trend, which is unknown with few failures or with a table of lifetimes."""
-    excess, variance, gaps = 0.0, 0.0, []
+    """Return the trend of the failures, which is unknown with few or with a table of lifetimes."""
+    excess = variance = 0.0
+    gaps = []
     for timeline in history.timelines:
         ends = np.cumsum([run.length for run in timeline.runs])
         failed = np.array([run.failed for run in timeline.runs])

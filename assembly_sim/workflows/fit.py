@@ -35,7 +35,7 @@ from assembly_sim.workflows.answering import Asker, LogSettings, answered
 
 
 class FitSettings(LogSettings):
-    """The keys of conf/fit.yaml."""
+    """FitSettings holds the keys of conf/fit.yaml."""
 
     log: Paths
     planned: Paths = ()
@@ -48,10 +48,13 @@ class FitSettings(LogSettings):
 
     @property
     def inputs(self) -> list[Path]:
+        """The tables and the line file that the settings name."""
         return [*self.log, *self.planned, *map(Path, filter(None, (self.readings, self.line_file)))]
 
 
 class Fit(NamedTuple):
+    """A Fit holds what `fit` has to print, and the YAML files that it has to write."""
+
     notes: list[str]
     table: list[dict[str, str]]
     warnings: list[str]
@@ -62,7 +65,7 @@ class Fit(NamedTuple):
 def fit(
     settings: FitSettings, folder: RunFolder, ask: Asker | None, progress: bool
 ) -> tuple[Fit, dict[str, Path]]:
-    """Fits the records or the readings, and writes the files. Returns where each text went."""
+    """Fit the records or readings and write the files. Return the fit and each YAML file's path."""
     if bool(settings.log) == bool(settings.readings):
         raise InputError(
             "name a table of lifetimes or a maintenance log, log=FILE, or else a table of "
@@ -71,14 +74,17 @@ def fit(
     with folder.claimed("fit", settings.inputs):
         with uncollected():
             fitter = _fit_readings if settings.readings else _fit_lives
-            found = fitter(settings, folder, ask, progress)
-        paths = {name: unused_path(folder / name, text) for name, text in found.texts.items()}
-        for name, text in found.texts.items():
+            result = fitter(settings, folder, ask, progress)
+        paths = {name: unused_path(folder / name, text) for name, text in result.texts.items()}
+        for name, text in result.texts.items():
             write_text(paths[name], text)
-    return found, paths
+    return result, paths
 
 
-def _fit_lives(settings: FitSettings, folder: RunFolder, ask: Asker | None, shown: bool) -> Fit:
+def _fit_lives(
+    settings: FitSettings, folder: RunFolder, ask: Asker | None, show_progress: bool
+) -> Fit:
+    """Fit a log or a table of lifetimes, and write fit.html and results.json."""
     path = path_of(settings.line_file) if settings.line_file else None
     line = load_line(path) if path else None
 
@@ -89,8 +95,9 @@ def _fit_lives(settings: FitSettings, folder: RunFolder, ask: Asker | None, show
         return read_exports(settings.log, options, settings.planned, purpose)
 
     export, saved = answered(read, settings, folder, ask)
-    until, source = _until(settings.until, export.time_unit), some(settings.log)
-    with watching(shown) as progress:
+    until = _log_end(settings.until, export.time_unit)
+    source = some(settings.log)
+    with watching(show_progress) as progress:
         progress.begin("Weighing the patterns of failure")
         if path and line:
             asked = Asked(settings.short_stop, until, whole_line=not settings.assets)
@@ -100,31 +107,37 @@ def _fit_lives(settings: FitSettings, folder: RunFolder, ask: Asker | None, show
             check_size(records, source)
             fitted = start_line(records)
         findings = estimate(fitted.records, fitted.models, source, progress, has_guesses=bool(line))
-    figures = stations_text(fitted.stations)
-    write_fit_page(folder / "fit.html", some([one.name for one in settings.log]), findings, figures)
+    stations_yaml = stations_text(fitted.stations)
+    log_names = some([log.name for log in settings.log])
+    write_fit_page(folder / "fit.html", log_names, findings, stations_yaml)
     folder.write_results(_results(findings))
-    files = {"line.yaml": fitted.text, "stations.yaml": figures}
+    files = {"line.yaml": fitted.text, "stations.yaml": stations_yaml}
     return Fit(findings.records.notes + saved, estimate_rows(findings), findings.warnings, files)
 
 
-def _until(text: str | None, time_unit: str | None) -> float | None:
-    """As a time of the log. A day counts to its end."""
+def _log_end(text: str | None, time_unit: str | None) -> float | None:
+    """Return the `until` setting as a time of the log. A date with no hour counts to its end."""
     if text is None:
         return None
     try:
         moment = read_date(text.strip())
     except ValueError as error:
         raise InputError(f"until: {error}") from None
-    since = moment - ORIGIN + timedelta(days=moment.time() == time() and ":" not in text)
+    since = moment - ORIGIN
+    if moment.time() == time() and ":" not in text:
+        since += timedelta(days=1)
     return since.total_seconds() * conversion("s", time_unit)
 
 
-def _fit_readings(settings: FitSettings, folder: RunFolder, ask: Asker | None, shown: bool) -> Fit:
+def _fit_readings(
+    settings: FitSettings, folder: RunFolder, ask: Asker | None, show_progress: bool
+) -> Fit:
+    """Fit wear to condition readings, and write fit.html and results.json."""
     if settings.limit is None:
         raise InputError("readings: add the reading at which a unit has failed: limit=X")
     path = Path(settings.readings or "")
     readings, saved = answered(partial(read_readings, path), settings, folder, ask)
-    with watching(shown) as progress:
+    with watching(show_progress) as progress:
         wear = fit_wear(readings, settings.limit, settings.levels, str(path), progress)
     write_wear_page(folder / "fit.html", path.name, wear)
     folder.write_results(wear.results())
@@ -133,20 +146,23 @@ def _fit_readings(settings: FitSettings, folder: RunFolder, ask: Asker | None, s
 
 
 def _results(findings: Findings) -> Fitted:
+    """Return the content of results.json for a log or a table of lifetimes."""
+    components = findings.components | {
+        "/".join(owner): fit for owner, fit in findings.station_components.items()
+    }
     return {
-        **_figures(findings.overall),
+        **_fitted_parameters(findings.overall),
         "kind": findings.records.kind,
         "time_unit": findings.records.time_unit,
-        "stations": {name: _figures(fit) for name, fit in findings.stations.items()},
-        "components": {name: _figures(fit) for name, fit in findings.components.items()}
-        | {"/".join(owner): _figures(fit) for owner, fit in findings.own.items()},
-        "stops": {name: one._asdict() for name, one in findings.records.stops.items()},
+        "stations": {name: _fitted_parameters(fit) for name, fit in findings.stations.items()},
+        "components": {name: _fitted_parameters(fit) for name, fit in components.items()},
+        "stops": {name: stops._asdict() for name, stops in findings.records.stops.items()},
         "notes": findings.records.notes,
         "warnings": findings.warnings,
     }
 
 
-def _figures(fit: StationFit) -> FittedParameters:
+def _fitted_parameters(fit: StationFit) -> FittedParameters:
     life = fit.life
     return {
         "shape": life.shape.value if life else None,
