@@ -17,21 +17,22 @@ from assembly_sim.support.screen import say
 
 Read = TypeVar("Read", Export, Readings)
 Asker = Callable[[Sequence[Question], LogOptions, bool], LogOptions | None]
-"""Given the open questions, the options and whether it has asked before, it returns the options
-with an answer to the first question, or None if there is none."""
+"""An Asker takes the open questions, the options and whether it has asked before. It returns the
+options with an answer to the first question, or None if there is none."""
 
 
 class LogSettings(LogOptions):
-    """The keys that `fit` and `schedule` share."""
+    """LogSettings holds the keys for reading an export, which `fit` and `schedule` share."""
 
     answers: str | None = None
 
     @property
     def saved(self) -> LogOptions:
+        """The options in the answers file, if one is named."""
         return read_answers(Path(self.answers).expanduser()) if self.answers else LogOptions()
 
     def with_saved(self) -> LogOptions:
-        """What is typed goes first."""
+        """Return the answers file's options, overridden by those that were typed."""
         return with_keys(self.saved, keys_of(self))
 
 
@@ -41,28 +42,34 @@ def answered(
     folder: RunFolder,
     ask: Asker | None,
 ) -> tuple[Read, list[str]]:
-    """What `read` gives once nothing is left to ask, and a note of where the answers are saved.
+    """Call `read` until nothing is left to ask. Return its result, and any note of saved answers.
 
     Raises `Unanswered` if a question gets no answer.
     """
-    saved, options, given = settings.saved, settings.with_saved(), False
+    saved = settings.saved
+    options = settings.with_saved()
+    has_asked = False
     while True:
         try:
             with uncollected():
                 result = read(options)
             break
         except Unanswered as error:
-            can_answer = error.questions and all(one.choices for one in error.questions)
-            more = ask(error.questions, options, given) if ask and can_answer else None
-            if more is None:
-                say(*_save(options, saved, folder) * given, error=True)
+            can_answer = error.questions and all(question.choices for question in error.questions)
+            with_answer = ask(error.questions, options, has_asked) if ask and can_answer else None
+            if with_answer is None:
+                notes = _save_answers(options, saved, folder)
+                say(*(notes if has_asked else []), error=True)
                 raise
-            options, given = more, True  # an answer may settle other questions too
-    return result, _save(with_keys(options, result.settled), saved, folder)
+            options = with_answer  # reading again may settle other questions too
+            has_asked = True
+    return result, _save_answers(with_keys(options, result.settled), saved, folder)
 
 
-def _save(options: LogOptions, before: LogOptions, folder: RunFolder) -> list[str]:
+def _save_answers(options: LogOptions, before: LogOptions, folder: RunFolder) -> list[str]:
+    """Write an answers file if the options are new, and return a note on how to use it, if so."""
     if options == before or not (text := answers_text(options)):
         return []
-    write_text(path := unused_path(folder / "answers.yaml", text), text)
+    path = unused_path(folder / "answers.yaml", text)
+    write_text(path, text)
     return [f"To read the next export in the same way, add {Answer({'answers': os.fspath(path)})}"]

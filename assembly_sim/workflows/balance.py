@@ -24,7 +24,7 @@ from assembly_sim.support.settings import Settings
 
 
 class BalanceSettings(Settings):
-    """The keys of conf/balance.yaml."""
+    """BalanceSettings holds the keys of conf/balance.yaml."""
 
     tasks: str | None
     stations: int | None = Field(ge=1, le=limits.STATIONS)
@@ -35,6 +35,8 @@ class BalanceSettings(Settings):
 
 
 class Balanced(NamedTuple):
+    """Balanced holds each model's assignment, and the path of the line file to start from."""
+
     results: LineBalance
     line: Line
     assignments: dict[str, Assignment]
@@ -42,12 +44,15 @@ class Balanced(NamedTuple):
 
 
 def balance(settings: BalanceSettings, folder: RunFolder, tell: Callable[..., None]) -> Balanced:
-    """Balances every model and writes the files. `tell` gets the notes on how tables were read."""
-    with folder.claimed("balance", [Path(one or "") for one in (settings.tasks, settings.links)]):
-        return _balanced(settings, folder, tell)
+    """Balance every model and write the files. `tell` gets the notes on how tables were read."""
+    inputs = [Path(name or "") for name in (settings.tasks, settings.links)]
+    with folder.claimed("balance", inputs):
+        return _balance_and_write(settings, folder, tell)
 
 
-def _balanced(settings: BalanceSettings, folder: RunFolder, tell: Callable[..., None]) -> Balanced:
+def _balance_and_write(
+    settings: BalanceSettings, folder: RunFolder, tell: Callable[..., None]
+) -> Balanced:
     if not settings.tasks:
         raise InputError("name a task file and a number of stations: tasks=FILE stations=N")
     links = Path(settings.links) if settings.links else None
@@ -68,27 +73,29 @@ def _balanced(settings: BalanceSettings, folder: RunFolder, tell: Callable[..., 
 
 
 def _results(line: Line, assignments: Mapping[str, Assignment]) -> LineBalance:
+    """Return the content of results.json."""
     return {
         "line": line.name,
         "stations": len(line.stations),
-        "cycle_time": max(one.cycle_time for one in assignments.values()),
-        "proven": all(one.proven for one in assignments.values()),
+        "cycle_time": max(assignment.cycle_time for assignment in assignments.values()),
+        "proven": all(assignment.proven for assignment in assignments.values()),
         "models": {
             model: {
-                "cycle_time": one.cycle_time,
-                "proven": one.proven,
-                "loads": one.loads,
-                "assignment": one.homes,
+                "cycle_time": assignment.cycle_time,
+                "proven": assignment.proven,
+                "loads": assignment.loads,
+                "assignment": assignment.homes,
             }
-            for model, one in assignments.items()
+            for model, assignment in assignments.items()
         },
     }
 
 
 def _task_rows(assignments: Mapping[str, Assignment]) -> list[dict[str, object]]:
+    """Return the rows of assignment.csv: one for each task of each model, by station."""
     return [
-        {"model": model, "station": station, "task": task, "time": one.times[task]}
-        for model, one in assignments.items()
-        for station in one.loads
-        for task in one.tasks_at(station)
+        {"model": model, "station": station, "task": task, "time": assignment.times[task]}
+        for model, assignment in assignments.items()
+        for station in assignment.loads
+        for task in assignment.tasks_at(station)
     ]

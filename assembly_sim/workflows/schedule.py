@@ -14,7 +14,7 @@ from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.states.state_file import read_state
 from assembly_sim.io.tables.roles import NO_COLUMN
-from assembly_sim.operations.advice.followed import Asked, followed
+from assembly_sim.operations.advice.followed import PolicyChoice, followed
 from assembly_sim.operations.advice.moments import time_problems
 from assembly_sim.operations.work_orders.beginning import beginning
 from assembly_sim.operations.work_orders.from_log import state_from_log, without_jams
@@ -31,7 +31,7 @@ from assembly_sim.workflows.answering import Asker, LogSettings, answered
 
 
 class ScheduleSettings(LogSettings):
-    """The keys of conf/schedule.yaml."""
+    """ScheduleSettings holds the keys of conf/schedule.yaml."""
 
     run: str | None
     state: str | None
@@ -42,7 +42,7 @@ class ScheduleSettings(LogSettings):
     line_file: str | None
     pins: str | None
     previous: str | None
-    policy: Asked
+    policy: PolicyChoice
     futures: Annotated[int, Field(ge=10, le=10_000)] | None
     seed: Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -50,40 +50,48 @@ class ScheduleSettings(LogSettings):
 def schedule(
     settings: ScheduleSettings, folder: RunFolder, ask: Asker | None, progress: bool
 ) -> tuple[Schedule, list[str]]:
-    """Writes the files. Returns the list, and a note of where any answers are saved."""
+    """Make the work orders and write their files. Return them, and any note of saved answers."""
     if settings.run is None or bool(settings.state) == bool(settings.log):
         raise InputError(
             "name a run of train or evaluate, and today's state or else a maintenance export: "
             "run=DIR state=FILE, or run=DIR log=FILE from=DATE"
         )
-    trained = followed(run := Path(settings.run), settings.policy, settings.line_file)
-    spec, days, pins, last = trained.spec, settings.days, [], None
-    named = (Path(one) for one in (settings.state, settings.pins, settings.line_file) if one)
+    run = Path(settings.run)
+    trained = followed(run, settings.policy, settings.line_file)
+    spec = trained.spec
+    named = [Path(name) for name in (settings.state, settings.pins, settings.line_file) if name]
     with folder.claimed("schedule", [*settings.log, *settings.planned, *named]):
-        today, saved = _today(trained, settings, folder, ask)
+        today, saved = _read_today(trained, settings, folder, ask)
+        pins = []
         if settings.pins:
-            style = settings.with_saved().in_zone_of(spec)
+            options = settings.with_saved().in_zone_of(spec)
             path = Path(settings.pins).expanduser()
-            pins = read_pins(path, spec, today.outset, today.date, days, style)
+            pins = read_pins(path, spec, today.outset, today.date, settings.days, options)
+        previous = None
         if settings.previous:
-            last = read_previous(Path(settings.previous).expanduser(), spec.name, today.date)
+            previous = read_previous(Path(settings.previous).expanduser(), spec.name, today.date)
         with watching(progress) as bar:
-            asked = today, days, pins, last, settings.futures, settings.seed
-            orders = schedule_of(trained, goes_by_prices(run, trained), *asked, bar)
+            by_prices = goes_by_prices(run, trained)
+            days, scenarios, seed = settings.days, settings.futures, settings.seed
+            orders = schedule_of(
+                trained, by_prices, today, days, pins, previous, scenarios, seed, bar
+            )
         write_schedule(folder, orders)
     return orders, saved
 
 
-def _today(
+def _read_today(
     trained: Trained, settings: ScheduleSettings, folder: RunFolder, ask: Asker | None
 ) -> tuple[Today, list[str]]:
-    """With a note of where any answers are saved."""
+    """Read today's state from a state file or an export, with any note of saved answers."""
     spec = trained.spec
     if settings.state:
         file = read_state(settings.state, spec, settings.with_saved())
-        is_own = not isinstance(file.now.time, datetime) and (file.now.time or not settings.from_)
-        if is_own and (late := [*time_problems(spec, file.now)]):
-            raise file.refuse(late)
+        # A number, or no time where `from` gives none either, must fit the line by itself.
+        is_dated = isinstance(file.now.time, datetime)
+        stands_alone = not is_dated and (file.now.time or not settings.from_)
+        if stands_alone and (problems := list(time_problems(spec, file.now))):
+            raise file.refuse(problems)
         return today_of(trained, file, beginning(spec, file.now.time, settings.from_)), []
     begins = beginning(spec, None, settings.from_)
 
@@ -95,6 +103,6 @@ def _today(
     export, saved = answered(read, settings, folder, ask)
     export = without_jams(spec, export)
     rule = trained.baselines.best
-    state, doubts, notes = state_from_log(spec, trained.arrays(), export, begins.date, rule)
+    state, uncertainties, notes = state_from_log(spec, trained.arrays(), export, begins.date, rule)
     file = read_state(state, spec)._replace(notes=notes)
-    return today_of(trained, file, begins, export, doubts), saved
+    return today_of(trained, file, begins, export, uncertainties), saved

@@ -24,6 +24,8 @@ VERBS = {"inspection": "inspect"}
 
 @dataclass(frozen=True)
 class Move:
+    """A Move takes a task of one model from the station `source` to the station `target`."""
+
     model: str
     task: str
     source: str
@@ -32,27 +34,30 @@ class Move:
 
 @dataclass(frozen=True)
 class ActionOption:
+    """An ActionOption is one thing that maintenance or reassignment could do now."""
+
     action: str
-    """wait or a kind of job; keep, home, balance, move, or a plan such as cover."""
+    """The kind of action: wait or a job; keep, home, balance, move, or a plan such as cover."""
     station: str | None
     text: str
     moves: tuple[Move, ...] = ()
     cost: float | None = None
-    """The profit that it is expected to lose against the best choice, where that is known."""
+    """The profit that the option is expected to lose against the best, where that is known."""
     component: str | None = None
-    """Of a job, where that is not the whole station: `weld 2/tips`."""
+    """The component that a job is for, where that is not the whole station: `weld 2/tips`."""
     worth: float | None = None
-    """With `price`, of a planned job, where the run's best rule has prices."""
+    """What a planned job saves if it is done now, where the run's best rule has prices."""
     price: float | None = None
+    """What a planned job costs now, lost output included, where the best rule has prices."""
     reason: str | None = None
-    """Of a job of today's practice that binds the policy, why it does."""
+    """Why the policy may not put the job off, if it is one of today's practice that binds it."""
 
     def move_lines(self) -> Iterator[str]:
-        """A line for each task and its way, with the models that it concerns."""
-        ways: dict[tuple[str, str, str], list[str]] = {}
+        """Yield a line of text for each move of a task, with the models that it concerns."""
+        models_by_move: dict[tuple[str, str, str], list[str]] = {}
         for move in self.moves:
-            ways.setdefault((move.task, move.source, move.target), []).append(move.model)
-        for (task, source, target), models in ways.items():
+            models_by_move.setdefault((move.task, move.source, move.target), []).append(move.model)
+        for (task, source, target), models in models_by_move.items():
             yield f"Move {task} from {source} to {target} ({', '.join(models)})"
 
 
@@ -62,31 +67,29 @@ def times(stretch: float) -> str:
 
 
 def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> ActionOption:
+    """Return maintenance's action, which is a job or waiting, in the line's names."""
     if action == WAIT:
-        return ActionOption(
-            "wait", None, f"wait: {'start no job now' if crew_free else 'no crew is free'}"
-        )
+        text = "wait: start no job now" if crew_free else "wait: no crew is free"
+        return ActionOption("wait", None, text)
     kind = ACTIVITY_NAMES[line.jobs["kind"][action]]
-    one = members_of(spec)[line.jobs["component"][action]]
-    component = None if one.name == one.station_name else one.name
-    return ActionOption(
-        kind, one.station_name, f"{VERBS.get(kind, kind)} {one.name}", component=component
-    )
+    member = members_of(spec)[line.jobs["component"][action]]
+    component = None if member.name == member.station_name else member.name
+    text = f"{VERBS.get(kind, kind)} {member.name}"
+    return ActionOption(kind, member.station_name, text, component=component)
 
 
 def plan_choice(
     spec: Line, line: LineArrays, before: State, after: State, action: int
 ) -> ActionOption:
-    """`after` is `before` with the action carried out."""
+    """Return reassignment's action in the line's names. It turns `before` into `after`."""
     if action == KEEP:
         return ActionOption("keep", None, "keep the present plan")
-    moves = tuple(_moves(spec, before, after))
+    moves = tuple(_moves_between(spec, before, after))
     if action >= plan_count(line):
-        one = moves[0]
-        return ActionOption(
-            "move", one.target, f"move {one.task} of {one.model} to {one.target}", moves
-        )
-    count = f"{len(moves)} move" + "s" * (len(moves) != 1)
+        move = moves[0]
+        text = f"move {move.task} of {move.model} to {move.target}"
+        return ActionOption("move", move.target, text, moves)
+    count = "1 move" if len(moves) == 1 else f"{len(moves)} moves"
     if action == GO_HOME:
         return ActionOption("home", None, f"go back to the home plan, {count}", moves)
     if action == GO_BALANCE:
@@ -96,7 +99,7 @@ def plan_choice(
     return ActionOption(name, station, f"{name} {station}, {count}", moves)
 
 
-def _moves(spec: Line, before: State, after: State) -> Iterator[Move]:
+def _moves_between(spec: Line, before: State, after: State) -> Iterator[Move]:
     for m, model in enumerate(spec.models):
         for t, task in enumerate(graph_of(spec, model).names):
             source, target = before.plan[m][t], after.plan[m][t]

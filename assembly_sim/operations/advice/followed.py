@@ -19,22 +19,21 @@ from assembly_sim.support.errors import InputError
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.trained import Trained
 
-Asked = Literal["learned", "best_rule", "practice"] | None
+PolicyChoice = Literal["learned", "best_rule", "practice"] | None
 
 
-def followed(run: Path, asked: Asked, line_file: str | None = None) -> Trained:
-    """The policy asked for, and by default the recommended one. A rule has no weights.
+def followed(run: Path, asked: PolicyChoice, line_file: str | None = None) -> Trained:
+    """Load the policy asked for, and by default the recommended one. A rule has no weights.
 
     `run` is a folder of `train` or `evaluate`, or a policy file. Without results, the default is
-    the agents. It is put on the line of `line_file`, which must have the same shape.
+    the agents. The policy is put on the line of `line_file`, which must have the same shape.
     """
     if asked not in (None, LEARNED, "best_rule", PRACTICE_RULE):
         raise InputError(f"policy: must be learned, best_rule or practice (found {asked!r:.60})")
-    trained = _stored(run, "best_rule" if asked == PRACTICE_RULE else asked)
+    trained = _stored_policy(run, "best_rule" if asked == PRACTICE_RULE else asked)
     if line_file:
-        other = load_line(Path(line_file).expanduser())
-        other = matched_line(trained.spec, trained.plans, other, line_file)
-        trained = replace(trained, spec=other)
+        line = load_line(Path(line_file).expanduser())
+        trained = replace(trained, spec=matched_line(trained.spec, trained.plans, line, line_file))
     if asked != PRACTICE_RULE:
         return trained
     if not trained.spec.practice:
@@ -46,7 +45,8 @@ def followed(run: Path, asked: Asked, line_file: str | None = None) -> Trained:
     return replace(trained, baselines=Baselines({PRACTICE_RULE: rule}, rule))
 
 
-def _stored(run: Path, asked: Asked) -> Trained:
+def _stored_policy(run: Path, asked: PolicyChoice) -> Trained:
+    """Load a run's agents or its best rule, on the run's own line."""
     folder = RunFolder(run.parent if run.is_file() else run)
     if not folder.is_finished or (run.is_file() and run.name != folder.policy_file.name):
         trained = Trained.load(run)
@@ -60,12 +60,12 @@ def _stored(run: Path, asked: Asked) -> Trained:
         return replace(Trained.load(run), spec=spec)
     name = best_rule_of(results)
     rule = Rule.from_dict(results["rules"][name])
-    plans = _plans(folder, spec, rule)
+    plans = _plans_used(folder, spec, rule)
     return Trained(spec, plans, train_settings(), Baselines({name: rule}, rule), {})
 
 
-def _plans(folder: RunFolder, spec: Line, rule: Rule) -> Array:
-    """Those that the run used. Only a policy file of an earlier release needs torch for them."""
+def _plans_used(folder: RunFolder, spec: Line, rule: Rule) -> Array:
+    """Return the plans that the run used. Only an earlier release's policy file needs torch."""
     if (plans := folder.read_plans(spec)) is not None:
         return plans
     with_policy = folder.policy_file.exists()
@@ -73,7 +73,10 @@ def _plans(folder: RunFolder, spec: Line, rule: Rule) -> Array:
 
 
 def _check_unedited(folder: RunFolder) -> None:
-    """A rule goes by the places of its line's components. Other line endings are no edit."""
+    """Raise InputError if the run's line file was edited in more than its line endings.
+
+    A rule goes by the places of its line's components, which an edit may have changed.
+    """
     written = read_record(folder.path).written.get(folder.line_file.name)
     if written and folder.line_file.is_file():
         content = folder.line_file.read_bytes().replace(b"\r\n", b"\n")

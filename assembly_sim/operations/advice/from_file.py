@@ -1,4 +1,4 @@
-"""From a state file to what is known. The inverse of `to_file`."""
+"""From a state file to the known state. This is the inverse of `to_file`."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -25,9 +25,9 @@ from assembly_sim.operations.advice.moments import date_of, time_of
 from assembly_sim.operations.advice.readings import set_belief
 from assembly_sim.operations.advice.state_checks import (
     BROKEN,
-    PARTS,
+    PART_BY_STATUS,
     VARIANT_NUMBERS,
-    concerned,
+    affected_component,
     plan_problems,
     problems_of,
 )
@@ -45,24 +45,27 @@ from assembly_sim.support.settings import Problem
 from assembly_sim.training.trained import Trained
 
 OLDEST = 1000
-"""In Weibull scales. Any greater age looks the same, and might overflow."""
+"""The greatest age, in Weibull scales. Any greater one looks the same, and might overflow."""
 
 
 def engine_at(trained: Trained, file: StateFile, date: datetime | None = None) -> SimPyEngine:
-    """One replication that waits at the decision which the file describes."""
-    line, known = known_from(trained, file, date)
+    """Return an engine with one replication, which waits at the decision that the file describes.
+
+    The `date` is by default the file's. Raises InputError if the state is impossible.
+    """
+    line, known = _known_state(trained, file, date)
     engine = SimPyEngine(line, 1)
     engine.sample_state(known, np.zeros(1, np.uint64))
     share_crews(engine.plain_line, engine.replications[0].state)
     return engine
 
 
-def known_from(
-    trained: Trained, file: StateFile, date: datetime | None = None
+def _known_state(
+    trained: Trained, file: StateFile, date: datetime | None
 ) -> tuple[LineArrays, Batch]:
-    """The line with today's mix and dates, and a batch of one. What is assumed joins the notes.
+    """Return the line with today's mix and dates, and the known state as a batch of one.
 
-    The `date` is by default the file's. Raises InputError if the state is impossible.
+    What is assumed about spares joins the file's notes. Raises InputError for an impossible state.
     """
     spec, now = trained.spec, file.now
     # Agents that consult no rule still keep to its limits on the intervals.
@@ -77,30 +80,34 @@ def known_from(
     engine = SimPyEngine(line, 1)
     engine.reset(np.zeros(1, np.uint64))
     engine.each(_set_plan, spec, now)
-    line_figures, known = engine.plain_line, plain_row(engine.known(), 0)
+    plain_line = engine.plain_line
+    known = plain_row(engine.known(), 0)
     if problems := list(plan_problems(spec, now, known)):
         raise file.refuse(problems)
-    _set_floor(line_figures, known, now, time_of(spec, now))
+    _set_floor(plain_line, known, now, time_of(spec, now))
     for s, station in enumerate(spec.stations):
-        given, buffer = now.of(station.name), known.buffers[s]
-        buffer.parts = given.buffer or 0
-        buffer.backlog = _quanta(line, given.work_behind) - _quanta(line, given.work_ahead)
+        stated = now.of(station.name)
+        buffer = known.buffers[s]
+        buffer.parts = stated.buffer or 0
+        buffer.backlog = _quanta(line, stated.work_behind) - _quanta(line, stated.work_ahead)
     shares = busy_shares(line).tolist()
     for m, members in enumerate(members_by_machine(spec)):
-        given, first = now.of(members[0].machine_name), line_figures.machines[m].first_component
-        down = first + members.index(concerned(members, given) or members[0])
+        stated = now.of(members[0].machine_name)
+        first = plain_line.machines[m].first_component
+        affected = first + members.index(affected_component(members, stated) or members[0])
         for c, member in enumerate(members, first):
-            broken = c == down and given.status in BROKEN
-            _set_history(line_figures, known, c, member, now.of(member.name), shares[c])
-            _set_wear(line_figures, known, c, member, now.of(member.name), broken)
-        _set_job(line_figures, known, down, given)
-        _set_work(line_figures, known, m, given)
-    file.notes[:] = dict.fromkeys([*file.notes, *set_spares(line_figures, known, spec, now)])
+            broken = c == affected and stated.status in BROKEN
+            _set_history(plain_line, known, c, member, now.of(member.name), shares[c])
+            _set_wear(plain_line, known, c, member, now.of(member.name), broken)
+        _set_job(plain_line, known, affected, stated)
+        _set_work(plain_line, known, m, stated)
+    spare_notes = set_spares(plain_line, known, spec, now)
+    file.notes[:] = dict.fromkeys([*file.notes, *spare_notes])
     return line, to_batch([known], engine.blank_known)
 
 
 def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
-    """The defaults that stand in for what the file leaves out, where they may sway the advice."""
+    """Yield a note for each default that fills a gap in the state, if it may sway the advice."""
     if spec.campaigns and now.mix is None:
         yield "No `mix` is given, so the line's usual mix of models is assumed."
     if line.parameters.has_balance and now.plan is None:
@@ -110,28 +117,27 @@ def assumptions(line: LineArrays, spec: Line, now: LineNow) -> Iterator[str]:
     for name in machine_names(spec):
         if now.of(name).job and now.of(name).time_in_job is None:
             yield f"{name} has no `time_in_job`, so its job is taken to be half done."
-    for one in members_of(spec):
-        if (
-            now.of(one.name).services is None
-            and one.spec.preventive
-            and one.spec.preventive.aging > 1
-        ):
-            yield f"{one.name} has no `services`, so it is taken to have had none since new."
-        partial = one.spec.preventive and one.spec.preventive.restores < 1
-        if partial and one.spec.wear and one.spec.wear.is_hidden and not now.of(one.name).belief:
-            yield f"{one.name} has no `belief`, so its last job is taken to have left it as new."
-        yield from assumed_history(one, now.of(one.name))
+    for member in members_of(spec):
+        name, service, wear = member.name, member.spec.preventive, member.spec.wear
+        stated = now.of(name)
+        if stated.services is None and service and service.aging > 1:
+            yield f"{name} has no `services`, so it is taken to have had none since new."
+        if service and service.restores < 1 and wear and wear.is_hidden and not stated.belief:
+            yield f"{name} has no `belief`, so its last job is taken to have left it as new."
+        yield from assumed_history(member, stated)
 
 
 def _with_mix(line: LineArrays, spec: Line, now: LineNow) -> LineArrays:
-    """Today's mix takes the place of the usual one, with which a replication starts."""
+    """Return the line with today's mix in place of the usual one, on which replications start."""
     mixes = line.mixes.copy()
     if now.mix:
-        mixes[0] = np.divide([now.mix.get(m, 0) for m in spec.models], sum(now.mix.values()))
+        shares = [now.mix.get(model, 0) for model in spec.models]
+        mixes[0] = np.divide(shares, sum(now.mix.values()))
     return line._replace(mixes=mixes)
 
 
 def _plans_not_offered(line: LineArrays, spec: Line, now: LineNow) -> Iterator[Problem]:
+    """Yield a problem for each `plan` in the state that the line or station does not offer."""
     if now.plan == "balance" and not line.parameters.has_balance:
         yield Problem(("plan",), "this line has no better balance than its home plan. Write home")
     for s, station in enumerate(spec.stations):
@@ -143,36 +149,42 @@ def _plans_not_offered(line: LineArrays, spec: Line, now: LineNow) -> Iterator[P
 
 
 def _set_plan(line: LineArrays, state: State, i: int, spec: Line, now: LineNow) -> None:
+    """Put a replication on the stated base plan and stations' plans, then move the stated tasks."""
     names = [station.name for station in spec.stations]
     state.floor.base = BALANCE if now.plan == "balance" else HOME
     for name, station in zip(names, state.stations, strict=True):
         station.variant = VARIANT_NUMBERS.get(now.of(name).plan or "", station.variant)
     follow_variants(line, state)
-    for model, tasks in (now.moved or {}).items():
-        m, known = list(spec.models).index(model), graph_of(spec, model).names
-        for task, target in tasks.items():
-            move_task(line, state, m, known.index(task), names.index(target))
+    for model, targets in (now.moved or {}).items():
+        model_index = list(spec.models).index(model)
+        tasks = graph_of(spec, model).names
+        for task, target in targets.items():
+            move_task(line, state, model_index, tasks.index(task), names.index(target))
 
 
-def _quanta(line: LineArrays, time: float | None, otherwise: float = 0.0) -> float:
-    return otherwise if time is None else float(round(time / line.parameters.quantum))
+def _quanta(line: LineArrays, time: float | None, default: float = 0.0) -> float:
+    """Return a time as a whole number of quanta, or `default`, in quanta, if it is None."""
+    return default if time is None else float(round(time / line.parameters.quantum))
 
 
 def _set_floor(line: LineArrays, known: KnownState, now: LineNow, time: float) -> None:
+    """Set the time, the calendar segment, the orders and the hold, with every crew still free."""
     floor = known.floor
-    floor.now, floor.orders = _quanta(line, time), now.orders or 0
+    floor.now = _quanta(line, time)
+    floor.orders = now.orders or 0
     floor.segment, floor.segment_left = segment_at(line, floor.now)
-    floor.free_crews, floor.hold_left = (
-        line.segments[floor.segment].crews,
-        _quanta(line, now.hold_left),
-    )
+    floor.free_crews = line.segments[floor.segment].crews
+    floor.hold_left = _quanta(line, now.hold_left)
 
 
 def _set_history(
     line: LineArrays, known: KnownState, c: int, member: Member, now: StationNow, busy_share: float
 ) -> None:
-    component, time = known.components[c], known.floor.now
-    component.services, component.jobs = now.services or 0, now.jobs or 0
+    """Set a component's counts of jobs and parts, and the times of and since its last jobs."""
+    component = known.components[c]
+    time = known.floor.now
+    component.services = now.services or 0
+    component.jobs = now.jobs or 0
     component.parts = component.parts_since_look = now.parts or 0
     if now.parts_since_inspection is not None:
         component.parts_since_look = now.parts_since_inspection
@@ -190,7 +202,8 @@ def _set_history(
 def _set_wear(
     line: LineArrays, known: KnownState, c: int, member: Member, now: StationNow, broken: bool
 ) -> None:
-    parameters, component, time = line.components[c], known.components[c], known.floor.now
+    """Set a component's age, level and belief, once its history has been set."""
+    parameters, component = line.components[c], known.components[c]
     if parameters.weibull:
         age = min((now.age or 0) / line.parameters.quantum, OLDEST * parameters.scale)
         component.effective_age = age
@@ -210,48 +223,50 @@ def _set_wear(
     component.since_look = _quanta(line, now.run_since_inspection, component.since_look)
     component.to_sensing = parameters.sense_every - component.since_reading % parameters.sense_every
     for level in range(component.level + 1):
-        known.reached[c][level] = time - _quanta(line, now.waited if level else now.since_job)
+        ago = now.waited if level else now.since_job
+        known.reached[c][level] = known.floor.now - _quanta(line, ago)
 
 
 def _set_job(line: LineArrays, known: KnownState, c: int, now: StationNow) -> None:
-    """A job takes a crew even if none is free: `share_crews` then pauses the latest."""
+    """Set the activity of component `c`'s machine, and any job that is under way on `c`."""
     m = line.components[c].machine
     machine = known.machines[m]
-    machine.activity, machine.visited = (
-        STATUSES.index(now.status),
-        bool(now.visited and not now.time_in_job),
-    )
+    machine.activity = STATUSES.index(now.status)
+    machine.visited = bool(now.visited and not now.time_in_job)
     if not line.segments[known.floor.segment].open and not is_down(machine.activity):
         machine.activity = CLOSED
     elif machine.activity == CLOSED:
         machine.activity = STARVED
     if now.job:
         machine.job = getattr(line.components[c], now.job)
-        spared = now.visited or not line.jobs[machine.job].stops
-        machine.job_access = 0.0 if spared else whole(line.machines[m].access.mean)
+        needs_access = line.jobs[machine.job].stops and not now.visited
+        machine.job_access = whole(line.machines[m].access.mean) if needs_access else 0.0
         length = line.jobs[machine.job].time.mean + machine.job_access
         machine.time_in_job = _quanta(line, now.time_in_job, whole(length / 2))
+        # A job takes a crew even if none is free: `share_crews` then pauses the latest.
         known.floor.free_crews -= 1
 
 
 def _set_work(line: LineArrays, known: KnownState, m: int, now: StationNow) -> None:
+    """Set a machine's part, set-up and changeover. What has no stated time is half done."""
     s = line.machines[m].station
     station, machine = known.stations[s], known.machines[m]
-    part = now.part or PARTS.get("setup" if now.setup_left else now.status or "")
+    part = now.part or PART_BY_STATUS.get("setup" if now.setup_left else now.status or "")
     if part is None:
-        kept = is_down(machine.activity) and station.tasks and not line.parameters.scrap_interrupted
-        part = "unfinished" if kept else "none"
+        was_interrupted = is_down(machine.activity) and station.tasks
+        part = "unfinished" if was_interrupted and not line.parameters.scrap_interrupted else "none"
     machine.content = CONTENTS.index(part)
     row = line.stations[s].setups
-    usual = 0.0 if row == NONE or now.status != "setup" else whole(np.max(line.setups[row]) / 2)
-    machine.setup_left = max(
-        1.0 * (machine.activity == SETUP), _quanta(line, now.setup_left, usual)
-    )
+    default_setup = 0.0
+    if row != NONE and now.status == "setup":
+        default_setup = whole(np.max(line.setups[row]) / 2)
+    least_setup = 1.0 if machine.activity == SETUP else 0.0
+    machine.setup_left = max(least_setup, _quanta(line, now.setup_left, default_setup))
     if machine.content == UNFINISHED and not machine.setup_left:
-        whole_time = station.load * line.stations[s].machines
+        part_time = station.load * line.stations[s].machines
         if now.status == "rework":
-            whole_time = line.stations[s].rework_time.mean
-        machine.time_on_part = _quanta(line, now.time_on_part, whole(whole_time / 2))
+            part_time = line.stations[s].rework_time.mean
+        machine.time_on_part = _quanta(line, now.time_on_part, whole(part_time / 2))
     if machine.activity == CHANGEOVER:
         machine.changeover_left = whole(line.parameters.changeover / 2)
     machine.changeover_owed = _quanta(line, now.changeover_left)

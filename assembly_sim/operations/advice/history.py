@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import compress, product
-from typing import Any
 
 from assembly_sim.io.states.spec import StationNow
 from assembly_sim.model.members import Member
@@ -12,7 +11,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component
 from assembly_sim.policies.rules.rule import Rule
 
-HISTORY = {
+KEY_MEANINGS = {
     "run_time": "the wear time since the last job",
     "run_since_service": "the wear time since the last service or overhaul",
     "since_job": "the time since the last job",
@@ -46,15 +45,15 @@ def plants_faults(spec: Component) -> bool:
 def binding_habits(
     spec: Line, member: Member, rule: Rule
 ) -> Iterator[tuple[str, PracticeEntry, float]]:
-    """Yield the kind, the entry and the stretch of each job of the practice that binds a policy."""
-    stretch = 1 if rule.practice else rule.stretch and rule.stretch[member.type]
-    for habit, (kind, key) in product(spec.practice, PRACTISED.items()):
-        if (habit.required or stretch) and practised([member], getattr(habit, kind), key):
-            yield kind, habit, 1 if habit.required else stretch or 1
+    """Yield the kind, entry and stretch of each of a component's practice jobs that bind `rule`."""
+    stretch = 1 if rule.practice else (rule.stretch and rule.stretch[member.type])
+    for entry, (kind, key) in product(spec.practice, PRACTISED.items()):
+        if (entry.required or stretch) and practised([member], getattr(entry, kind), key):
+            yield kind, entry, 1 if entry.required else stretch or 1
 
 
 def habit_keys(spec: Component, kind: str) -> tuple[str, ...]:
-    """Return the keys against which an entry's `every`, `after` and `after_parts` are counted."""
+    """Return the state keys that a practice entry's `every`, `after` and `after_parts` go by."""
     if kind == "inspect":
         return INSPECTION_HISTORY
     return f"since_{kind}", "run_since_service" if is_patched(spec) else "run_time", "parts"
@@ -68,11 +67,11 @@ def history_keys(spec: Line, member: Member, rule: Rule) -> dict[str, str]:
     if rule.intervals:
         key = "since_service" if counts_from_service(member.spec) else "since_job"
         keys[key] = "This run's rule"
-    for kind, habit, stretch in binding_habits(spec, member, rule):
+    for kind, entry, stretch in binding_habits(spec, member, rule):
         reader = "Today's practice" if stretch == 1 else "The limit on its interval"
-        limits = habit.every, habit.after, habit.after_parts
+        limits = entry.every, entry.after, entry.after_parts
         for key in compress(habit_keys(member.spec, kind), limits):
-            keys[key] = "A required job" if habit.required else keys.get(key, reader)
+            keys[key] = "A required job" if entry.required else keys.get(key, reader)
     return keys
 
 
@@ -84,22 +83,24 @@ def missing_history(
     `mending` is the service, overhaul or repair that is under way or awaited. The keys that it
     will reset are not needed.
     """
-    reset = {"run_time", "since_job", "parts", *INSPECTION_HISTORY[1:]} if mending else set()
+    reset = set()
+    if mending:
+        reset = {"run_time", "since_job", "parts", "run_since_inspection", "parts_since_inspection"}
     if mending in PLANNED:
         reset |= {"run_since_service", "since_service", f"since_{mending}"}
     elif mending and is_patched(member.spec):
         reset.remove("parts")
     if mending and not is_patched(member.spec):
         # Only a required or capped job needs its date while the component is down.
-        habits = binding_habits(spec, member, rule)
-        if not any(habit.required or stretch > 1 for _, habit, stretch in habits):
+        entries = binding_habits(spec, member, rule)
+        if not any(entry.required or stretch > 1 for _, entry, stretch in entries):
             return
     for key, reader in history_keys(spec, member, rule).items():
-        is_told = getattr(now, key) is not None or (key == "run_time" and now.age is not None)
+        is_stated = getattr(now, key) is not None or (key == "run_time" and now.age is not None)
         if key == "run_since_service":
-            is_told = told_run_since_service(member.spec, now) is not None
-        if not is_told and key not in reset:
-            yield key, f"is missing. {reader} goes by {HISTORY[key]}"
+            is_stated = _stated_run_since_service(member.spec, now) is not None
+        if not is_stated and key not in reset:
+            yield key, f"is missing. {reader} goes by {KEY_MEANINGS[key]}"
 
 
 def history_problems(spec: Component, now: StationNow) -> Iterator[tuple[str, str]]:
@@ -113,7 +114,7 @@ def history_problems(spec: Component, now: StationNow) -> Iterator[tuple[str, st
         yield "run_since_service", "is less than `run_time`, which counts from any job. Correct one"
 
 
-def told_run_since_service(spec: Component, now: StationNow) -> float | None:
+def _stated_run_since_service(spec: Component, now: StationNow) -> float | None:
     """Return the wear time since the last service, if the state gives it or other keys imply it."""
     if now.run_since_service is not None:
         return now.run_since_service
@@ -130,15 +131,16 @@ def wear_times(spec: Component, now: StationNow, busy_share: float) -> tuple[flo
 
     `busy_share` is the share of all time for which the wear clock usually runs.
     """
-    since_service, run_time = told_run_since_service(spec, now), now.run_time
+    since_service = _stated_run_since_service(spec, now)
+    run_time = now.run_time
     if run_time is None:
-        bounds: Any = now.age or 0.0, since_service
+        bounds = [now.age or 0.0, since_service]
         if is_patched(spec) and now.since_job is not None and spec.wear and not spec.wear.is_hidden:
-            bounds += (now.since_job * busy_share,)  # a repair has left some of the age
+            bounds.append(now.since_job * busy_share)  # a repair has left some of the age
         run_time = min(time for time in bounds if time is not None)
     if since_service is None:
-        usual = (now.since_service or 0) * busy_share if counts_from_service(spec) else 0
-        since_service = max(run_time, usual)
+        estimate = (now.since_service or 0) * busy_share if counts_from_service(spec) else 0
+        since_service = max(run_time, estimate)
     return run_time, since_service
 
 
@@ -147,7 +149,7 @@ def last_job_of(spec: Component, now: StationNow) -> str:
     if now.last_job:
         return now.last_job
     run_time = now.age if now.run_time is None else now.run_time
-    was_repaired = run_time is not None and run_time < (told_run_since_service(spec, now) or 0)
+    was_repaired = run_time is not None and run_time < (_stated_run_since_service(spec, now) or 0)
     if was_repaired or not (spec.preventive or spec.overhaul):
         return "repair"
     return "service" if spec.preventive else "overhaul"
@@ -157,7 +159,7 @@ def assumed_history(member: Member, now: StationNow) -> Iterator[str]:
     """Yield the defaults about a component's past jobs that may sway the advice."""
     spec, name = member.spec, member.name
     is_planned = spec.preventive or spec.overhaul
-    if counts_from_service(spec) and is_planned and told_run_since_service(spec, now) is None:
+    if counts_from_service(spec) and is_planned and _stated_run_since_service(spec, now) is None:
         if now.since_service is None:
             yield f"{name} has no `run_since_service`, so its interval counts from its last job."
         else:

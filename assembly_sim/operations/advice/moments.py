@@ -11,35 +11,41 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.support.settings import Problem
 
-LATEST = 200
-"""In years since time 0."""
+LATEST_YEARS = 200
+"""The most years after time 0 that a time may be, if it is written as a number."""
 
 
 def needs_time(spec: Line) -> bool:
-    return bool(spec.calendar or any(habit.every for habit in spec.practice))
+    """Return whether the line goes by the clock, through a calendar or jobs due by date."""
+    return bool(spec.calendar or any(entry.every for entry in spec.practice))
 
 
 def needs_start(spec: Line) -> bool:
-    """Whether a window skips weeks, and does not say which."""
+    """Return whether a window skips weeks without saying which, so that the start date matters."""
     windows = spec.calendar.windows if spec.calendar else ()
-    return any(weeks_between(one, spec.time_unit) > 1 and not one.from_ for one in windows)
+    return any(weeks_between(window, spec.time_unit) > 1 and not window.from_ for window in windows)
 
 
 def start_of(spec: Line) -> datetime.datetime | None:
-    """Time 0, where the line file says when that is, or any Monday will do."""
-    weekly = not (needs_start(spec) or any(habit.every for habit in spec.practice))
-    start = spec.calendar and (spec.calendar.start or (SOME_MONDAY if weekly else None))
+    """Return the date of time 0: the calendar's start, any Monday if weeks are alike, or None."""
+    if not spec.calendar:
+        return None
+    weeks_are_alike = not (needs_start(spec) or any(entry.every for entry in spec.practice))
+    start = spec.calendar.start or (SOME_MONDAY if weeks_are_alike else None)
     return datetime.datetime.combine(start, datetime.time()) if start else None
 
 
 def time_problems(spec: Line, now: LineNow) -> Iterator[Problem]:
+    """Yield what is wrong with a state's `time`."""
     start = start_of(spec)
     if now.time is None and needs_time(spec):
         example = "2027-01-06 14:30" if start else f"the {spec.time_unit} since time 0"
         yield Problem(("time",), f"is missing. This line goes by the clock, so give it: {example}")
     elif isinstance(now.time, float | int) and unit_of(spec.time_unit):
-        if now.time > LATEST * conversion("year", spec.time_unit):
-            text = f"is over {LATEST} years after time 0. Write it as a date: 2027-01-06 14:30"
+        if now.time > LATEST_YEARS * conversion("year", spec.time_unit):
+            text = (
+                f"is over {LATEST_YEARS} years after time 0. Write it as a date: 2027-01-06 14:30"
+            )
             yield Problem(("time",), text)
     elif isinstance(now.time, datetime.datetime) and needs_time(spec):
         if start is None:
@@ -52,18 +58,17 @@ def time_problems(spec: Line, now: LineNow) -> Iterator[Problem]:
 
 
 def time_of(spec: Line, now: LineNow) -> float:
-    """In the line's time unit."""
+    """Return a state's time since time 0 in the line's unit, or 0 if the line needs none."""
     if not needs_time(spec) or now.time is None:
         return 0.0
     if isinstance(now.time, datetime.datetime):
-        return (now.time - (start_of(spec) or now.time)).total_seconds() * conversion(
-            "s", spec.time_unit
-        )
+        elapsed = now.time - (start_of(spec) or now.time)
+        return elapsed.total_seconds() * conversion("s", spec.time_unit)
     return now.time
 
 
 def date_of(spec: Line, now: LineNow) -> datetime.datetime | None:
-    """Where the file, or the calendar's start, tells it."""
+    """Return a state's date and hour, if the state gives it or the calendar's start implies it."""
     if now.time is None or isinstance(now.time, datetime.datetime):
         return now.time
     if not (spec.calendar and spec.calendar.start and (start := start_of(spec))):
@@ -72,7 +77,7 @@ def date_of(spec: Line, now: LineNow) -> datetime.datetime | None:
 
 
 def moment_at(spec: Line, time: float, exact: bool) -> str | float:
-    """The inverse of `time_of`."""
+    """Return a time as a state file's `time`: a date if there is a start date, unless `exact`."""
     if exact or not (spec.calendar and spec.calendar.start and (start := start_of(spec))):
         return time
     minutes = math.floor(time * conversion(spec.time_unit, "min") + 1e-6)

@@ -20,17 +20,19 @@ from assembly_sim.model.wear_laws import aged_rate
 from assembly_sim.sim.core.decisions.known import KnownState
 
 LONGEST_SPAN = 10
-"""In lives. After so long without a reading the belief has settled."""
+"""The number of lives without a reading after which the belief has settled."""
+EXACT_DIGITS = 15
+"""The significant digits of a state that is to be read back exactly, and not by people."""
 
 
-def reader_of(spec: Component, reading: Reading) -> str:
-    """A reading that does not say is the sensor's, if there is one."""
+def _source_of(spec: Component, reading: Reading) -> str:
+    """Return `sensor` or `inspection`. A reading that does not say is the sensor's, if any."""
     has_sensor = spec.wear and isinstance(spec.wear.sensor, Sensor)
     return reading.by or ("sensor" if has_sensor else "inspection")
 
 
 def hidden_problems(spec: Component, wear: Wear, now: StationNow) -> Iterator[tuple[str, str]]:
-    """Of a component that has not failed, each key that is wrong, and why."""
+    """Yield each wrong key of a component with hidden wear that has not failed, and why."""
     if now.age is None:
         yield "age", "is missing. The level is hidden, so give the wear time since the last job"
     if now.belief is None and now.level is not None:
@@ -46,19 +48,20 @@ def hidden_problems(spec: Component, wear: Wear, now: StationNow) -> Iterator[tu
 
 
 def _reading_problems(spec: Component, wear: Wear, now: StationNow) -> Iterator[str]:
+    """Yield a text for each reading that has no source, is out of range or is out of order."""
     last = 0.0
-    for number, one in enumerate(now.readings or (), 1):
-        by = reader_of(spec, one)
+    for number, reading in enumerate(now.readings or (), 1):
+        by, value = _source_of(spec, reading), reading.value
         source = wear.sensor if by == "sensor" else spec.inspection
         if not isinstance(source, Sensor | Inspection):
             yield f"number {number}: the line file has no `{by}` here. Add it, or drop the reading"
-        elif not -0.5 - 8 * source.noise <= one.value <= wear.levels - 0.5 + 8 * source.noise:
-            yield f"number {number} reads {one.value:g}. Give it in levels, 0 to {wear.levels - 1}"
-        if one.at < last:
+        elif not -0.5 - 8 * source.noise <= value <= wear.levels - 0.5 + 8 * source.noise:
+            yield f"number {number} reads {value:g}. Give it in levels, 0 to {wear.levels - 1}"
+        if reading.at < last:
             yield f"number {number} is earlier than the one before it. List the oldest first"
-        elif now.age is not None and one.at > now.age * (1 + 1e-9):
+        elif now.age is not None and reading.at > now.age * (1 + 1e-9):
             yield f"number {number} is later than its `age`. Count both from the last job"
-        last = one.at
+        last = reading.at
 
 
 def belief_after_last_job(
@@ -71,6 +74,7 @@ def belief_after_last_job(
     """Set the belief that the last job left, which came `worn` quanta after the last service.
 
     A service is taken to have left the component as new, and a later job to be its first repair.
+    `room` is scratch space of the belief's size.
     """
     be_sure(parameters, belief, 0)
     if worn > 0 and parameters.repair_restores < 1:
@@ -83,37 +87,41 @@ def set_belief(
     line: LineArrays, known: KnownState, c: int, spec: Component, now: StationNow
 ) -> None:
     """Set the belief about hidden wear from the last job and the readings since."""
-    parameters, component, quantum = (
-        line.components[c],
-        known.components[c],
-        line.parameters.quantum,
-    )
-    belief, room = known.beliefs[c], known.beliefs[len(known.components)]
-    rate, read, looked = aged_rate(parameters, component.services), 0.0, 0.0
+    parameters, component = line.components[c], known.components[c]
+    belief = known.beliefs[c]
+    room = known.beliefs[len(known.components)]
+    rate = aged_rate(parameters, component.services)
 
     def age_by(time: float) -> None:
         age_belief(parameters, rate, belief, room, min(time, LONGEST_SPAN * parameters.life / rate))
 
     worn = component.run_since_service - component.run_time
     belief_after_last_job(parameters, rate, belief, room, worn)
-    for one in now.readings or ():
-        inspected, at = reader_of(spec, one) == "inspection", round(one.at / quantum)
-        age_by(at - read)
-        noise = parameters.inspection_noise if inspected else parameters.sensor_noise
-        weigh(parameters, belief, one.value, noise)
-        component.level = nearest_level(parameters, one.value)
-        read, looked = at, at if inspected else looked
-    age_by(component.run_time - read)
+    last_reading = last_inspection = 0.0
+    for reading in now.readings or ():
+        at = round(reading.at / line.parameters.quantum)
+        age_by(at - last_reading)
+        is_inspection = _source_of(spec, reading) == "inspection"
+        noise = parameters.inspection_noise if is_inspection else parameters.sensor_noise
+        weigh(parameters, belief, reading.value, noise)
+        component.level = nearest_level(parameters, reading.value)
+        last_reading = at
+        if is_inspection:
+            last_inspection = at
+    age_by(component.run_time - last_reading)
     for level, chance in enumerate(now.belief or ()):
         belief[level] = chance / sum(now.belief or ())
-    component.since_reading = max(0.0, component.run_time - read)
-    component.since_look = max(0.0, component.run_time - looked)
+    component.since_reading = max(0.0, component.run_time - last_reading)
+    component.since_look = max(0.0, component.run_time - last_inspection)
 
 
 def hidden_keys(line: LineArrays, known: KnownState, c: int, digits: int) -> dict[str, Any]:
-    """With times in quanta. For people, who get fewer digits, the last reading stands for all."""
+    """Return the state keys of a component's hidden wear, with times in quanta but for a reading's.
+
+    For people, who get fewer than `EXACT_DIGITS`, the last reading stands in for the belief.
+    """
     parameters, component = line.components[:][c], known.components[c]
-    if digits >= 15:
+    if digits >= EXACT_DIGITS:
         return {
             "age": component.run_time,
             "level": component.level,

@@ -38,11 +38,12 @@ from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.trained import Trained
 
 NEXT_BEST = 3
+"""The number of options that are listed after the best."""
 
 
 @dataclass(frozen=True)
 class Decision:
-    """Each role's choices, best first. There are none for reassignment where no task can move."""
+    """A Decision has each role's options, best first. Reassignment has none if tasks are fixed."""
 
     maintenance: tuple[ActionOption, ...]
     reassignment: tuple[ActionOption, ...]
@@ -50,10 +51,10 @@ class Decision:
 
 @dataclass(frozen=True)
 class Recommendation:
-    """`print` it for the advice in words."""
+    """A Recommendation is what a policy would do now. `print` it for the advice in words."""
 
     decisions: tuple[Decision, ...]
-    """One, and another for as long as a job starts and a further crew is free."""
+    """The first decision, and another for as long as a job starts and a further crew is free."""
     notes: tuple[str, ...]
     policy: str = LEARNED
     """Whose advice it is: `learned`, or a rule's name."""
@@ -65,18 +66,19 @@ class Recommendation:
 
     @property
     def reassignment(self) -> ActionOption | None:
-        """The change of plan that goes with it."""
+        """The change of plan that goes with the first decision, or None if no task can move."""
         return next(iter(self.decisions[0].reassignment), None)
 
     def to_dict(self) -> dict[str, Any]:
-        """As plain data, ready for JSON."""
+        """Return the recommendation as plain data, ready for JSON."""
         return asdict(self)
 
     def __str__(self) -> str:
         whose = "the agents" if self.policy == LEARNED else f"the rule {self.policy}"
         lines = []
         for number, decision in enumerate(self.decisions):
-            lines += ["", "Then, since another crew is free:"] if number else []
+            if number:
+                lines += ["", "Then, since another crew is free:"]
             lines += _in_words("Maintenance", decision.maintenance)
             lines += _in_words("Tasks", decision.reassignment)
         return "\n".join([*lines, "", f"This follows {whose}.", *self.notes])
@@ -85,50 +87,57 @@ class Recommendation:
 def recommend(
     trained: Trained, state: str | os.PathLike[str] | Mapping[str, Any]
 ) -> Recommendation:
-    """For a state file, or a mapping laid out like one. Raises InputError if it is impossible."""
+    """Return what the policy would do in the state of a file, or of a mapping laid out like one.
+
+    Raises InputError if the state is impossible.
+    """
     file = read_state(state, trained.spec)
     engine = engine_at(trained, file)
-    policy, decisions = trained.policy(engine.line), []
+    policy = trained.policy(engine.line)
+    decisions = []
     with torch_threads(trained.settings.train.torch_threads):
         while engine.at_decision()[0]:
             decisions.append(_decide(trained, policy, engine))
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
-    notes += [*_about_choices(trained, decisions), *_overdue(trained, file, decisions)]
-    notes += _about_practice(trained, engine)
+    notes += [*_choice_notes(trained, decisions), *_old_age_notes(trained, file, decisions)]
+    notes += _practice_notes(trained, engine)
     return Recommendation(tuple(decisions), tuple(notes), trained.name)
 
 
 def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Decision:
-    """Makes one decision and carries it out, without letting time pass."""
-    spec, line, state = trained.spec, engine.plain_line, engine.replications[0].state
-    ranked = partial(_ranked, policy, engine, trained.settings.learner.method == "dqn")
-    quotes = RulePolicy(engine.line, trained.baselines.best).quotes(engine)
-    worths, prices = (one[0] for one in quotes)
-
-    stretches = stretches_of(engine.line, trained.baselines.best)
+    """Make one decision and carry it out, without letting time pass."""
+    spec, rule = trained.spec, trained.baselines.best
+    line, state = engine.plain_line, engine.replications[0].state
+    ranked = partial(_ranked_options, policy, engine, trained.settings.learner.method == "dqn")
+    worths, prices = (batch[0] for batch in RulePolicy(engine.line, rule).quotes(engine))
     reasons = _binding_reasons(trained, engine) if state.floor.free_crews else {}
 
-    def quoted(action: int) -> ActionOption:
-        choice = job_choice(spec, engine.line, state.floor.free_crews > 0, action)
-        choice = replace(choice, reason=reasons.get(action))
+    def job_option(action: int) -> ActionOption:
+        """Name a job, with its worth and price and any reason why it cannot wait."""
+        option = job_choice(spec, engine.line, state.floor.free_crews > 0, action)
+        option = replace(option, reason=reasons.get(action))
         if np.isnan(worths[action]):
-            return choice
-        return replace(choice, worth=float(worths[action]), price=float(prices[action]))
+            return option
+        return replace(option, worth=float(worths[action]), price=float(prices[action]))
 
-    job, jobs = ranked("maintenance", quoted)
-    is_free = state.floor.free_crews and not reasons and engine.line.jobs["kind"][job] != REPAIR
-    if len(jobs) == 1 and is_free:
-        worths = np.where(stretches[engine.line.jobs["component"]] == AS_TODAY, np.nan, worths)
-        nearest = np.argsort(-(worths / np.maximum(prices, 1e-300)))[: 1 + NEXT_BEST]
-        jobs += tuple(quoted(int(j)) for j in nearest if j != job and worths[j] > 0)[:NEXT_BEST]
+    job, jobs = ranked("maintenance", job_option)
+    has_choice = state.floor.free_crews and not reasons and engine.line.jobs["kind"][job] != REPAIR
+    if len(jobs) == 1 and has_choice:
+        # A rule ranks nothing, so the next best are the jobs with the most worth for their price.
+        stretches = stretches_of(engine.line, rule)[engine.line.jobs["component"]]
+        worths = np.where(stretches == AS_TODAY, np.nan, worths)
+        best_value = np.argsort(-(worths / np.maximum(prices, 1e-300)))[: 1 + NEXT_BEST]
+        runners_up = [int(j) for j in best_value if j != job and worths[j] > 0]
+        jobs += tuple(map(job_option, runners_up[:NEXT_BEST]))
     engine.maintain(np.array([job]))
 
-    def tried(action: int) -> ActionOption:
+    def plan_option(action: int) -> ActionOption:
+        """Name a change of plan, with the moves that it makes on a copy of the state."""
         after = deepcopy(state)
         change_plan(line, after, action)
         return plan_choice(spec, line, state, after, action)
 
-    plan, plans = ranked("reassignment", tried)
+    plan, plans = ranked("reassignment", plan_option)
     change_plan(line, state, plan)
     close_decision(line, state)
     return Decision(jobs, plans if can_reassign(engine.line) else ())
@@ -136,18 +145,20 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
 
 def _binding_reasons(trained: Trained, engine: SimPyEngine) -> dict[int, str]:
     """Return, for each job that the policy may not put off now, the reason."""
-    line, known, rule = engine.plain_line, plain_row(engine.known(), 0), trained.baselines.best
-    stretches, reasons = stretches_of(engine.line, rule), dict[int, str]()
-    for habit in line.practice:
-        stretch = float(stretches[line.jobs[habit.job].component])
-        if binding_since(line, known, habit, stretch) == NEVER:
+    line, known = engine.plain_line, plain_row(engine.known(), 0)
+    rule = trained.baselines.best
+    stretches = stretches_of(engine.line, rule)
+    reasons: dict[int, str] = {}
+    for entry in line.practice:
+        stretch = float(stretches[line.jobs[entry.job].component])
+        if binding_since(line, known, entry, stretch) == NEVER:
             continue
-        if habit.required:
-            reasons[habit.job] = "it is required, and cannot wait"
+        if entry.required:
+            reasons[entry.job] = "it is required, and cannot wait"
         elif stretch != AS_TODAY:
-            reasons.setdefault(habit.job, f"it has reached {times(stretch)} today's interval")
+            reasons.setdefault(entry.job, f"it has reached {times(stretch)} today's interval")
         elif not rule.practice:
-            reasons.setdefault(habit.job, "it keeps today's practice")
+            reasons.setdefault(entry.job, "it keeps today's practice")
     return reasons
 
 
@@ -155,22 +166,24 @@ def _late_required_jobs(engine: SimPyEngine) -> list[int]:
     """Return the required jobs that are past their date, running time, parts or level."""
     line, known = engine.plain_line, plain_row(engine.known(), 0)
     return [
-        habit.job
-        for habit in line.practice
-        if habit.required
+        entry.job
+        for entry in line.practice
+        if entry.required
         and (
-            -NEVER < last_begun(line, known, habit.job) < known.floor.now - habit.every
-            or due_by_wear(line, known, habit, 1.0) < NEVER
+            -NEVER < last_begun(line, known, entry.job) < known.floor.now - entry.every
+            or due_by_wear(line, known, entry, 1.0) < NEVER
         )
     ]
 
 
-def _about_practice(trained: Trained, engine: SimPyEngine) -> Iterator[str]:
+def _practice_notes(trained: Trained, engine: SimPyEngine) -> Iterator[str]:
     """Yield what keeps today's practice, and which required jobs the advice leaves overdue."""
-    members, rule, jobs = members_of(trained.spec), trained.baselines.best, engine.line.jobs
-    kept = [member.name for member in members if rule.keeps_practice(member.type)]
-    if kept and not rule.practice:
-        yield f"Today's practice is kept for {some(kept)}."
+    members = members_of(trained.spec)
+    rule = trained.baselines.best
+    jobs = engine.line.jobs
+    unchanged = [member.name for member in members if rule.keeps_practice(member.type)]
+    if unchanged and not rule.practice:
+        yield f"Today's practice is kept for {some(unchanged)}."
     under_way = engine.known().machines["job"][0]
     for j in dict.fromkeys(_late_required_jobs(engine)):
         if j not in under_way:
@@ -178,32 +191,40 @@ def _about_practice(trained: Trained, engine: SimPyEngine) -> Iterator[str]:
             yield f"Warning: the required {job} is due, and cannot start now."
 
 
-def _ranked(
+def _ranked_options(
     policy: LearnedPolicy,
     engine: SimPyEngine,
-    priced: bool,
+    has_q_values: bool,
     role: Role,
-    named: Callable[[int], ActionOption],
+    option_of: Callable[[int], ActionOption],
 ) -> tuple[int, tuple[ActionOption, ...]]:
-    """The role's action, and its best choices. They are `priced` if the scores are Q-values."""
-    action = int((policy.jobs if role == "maintenance" else policy.plans)(engine)[0])
+    """Return a role's action, and its best options in order. A rule gives only its own action.
+
+    An option gets a `cost` if the network's scores are Q-values.
+    """
+    choose = policy.jobs if role == "maintenance" else policy.plans
+    action = int(choose(engine)[0])
     if (role_network := policy.network_for(role)) is None:
-        return action, (named(action),)
+        return action, (option_of(action),)
     sight = role_network.view.look(engine)
     values = score(role_network.network, sight.rows, sight.legal).numpy()
-    order = np.argsort(
-        -role_network.shape.favoured(values, sight.rows, role_network.margin)[0], kind="stable"
-    )
-    best = order[: min(1 + NEXT_BEST, sight.legal.sum())]
+    favoured = role_network.shape.favoured(values, sight.rows, role_network.margin)[0]
+    best = np.argsort(-favoured, kind="stable")[: min(1 + NEXT_BEST, sight.legal.sum())]
     costs = (values[0, best[0]] - values[0]).clip(0) * money_scale(engine.line)
-    return action, tuple(
-        replace(named(int(sight.meanings[0, c])), cost=float(costs[c]) if priced else None)
-        for c in best
-    )
+    options = []
+    for column in best:
+        cost = float(costs[column]) if has_q_values else None
+        options.append(replace(option_of(int(sight.meanings[0, column])), cost=cost))
+    return action, tuple(options)
 
 
-def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]:
-    choices = [one for d in decisions for one in (*d.maintenance, *d.reassignment)]
+def _choice_notes(trained: Trained, decisions: list[Decision]) -> Iterator[str]:
+    """Yield what the options' costs and prices mean, and which roles the agents leave to a rule."""
+    choices = [
+        option
+        for decision in decisions
+        for option in (*decision.maintenance, *decision.reassignment)
+    ]
     if any(choice.cost for choice in choices):
         yield "A cost is the agents' own estimate of the profit lost by making that choice once."
     if any(choice.price is not None for choice in choices):
@@ -216,35 +237,46 @@ def _about_choices(trained: Trained, decisions: list[Decision]) -> Iterator[str]
             yield f"In this run the rule {trained.baselines.best.name} decides {role}."
 
 
-def _overdue(trained: Trained, file: StateFile, decisions: list[Decision]) -> Iterator[str]:
-    """Networks are least sure where they have seldom been."""
-    sent = {one.component or one.station for one in (d.maintenance[0] for d in decisions)}
-    for one in members_of(trained.spec) if "maintenance" in trained.weights else ():
-        age, scale = file.now.of(one.name).age or 0, one.spec.wear and one.spec.wear.scale
-        is_up = not is_down(STATUSES.index(file.now.of(one.machine_name).status))
-        planned = one.spec.preventive or one.spec.overhaul
-        if scale and age > scale and is_up and planned and one.name not in sent:
+def _old_age_notes(trained: Trained, file: StateFile, decisions: list[Decision]) -> Iterator[str]:
+    """Yield a warning for each component that the agents leave running past its Weibull scale.
+
+    Networks are least sure where they have seldom been.
+    """
+    if "maintenance" not in trained.weights:
+        return
+    chosen = [decision.maintenance[0] for decision in decisions]
+    attended = {option.component or option.station for option in chosen}
+    for member in members_of(trained.spec):
+        age = file.now.of(member.name).age or 0
+        scale = member.spec.wear and member.spec.wear.scale
+        is_up = not is_down(STATUSES.index(file.now.of(member.machine_name).status))
+        planned = member.spec.preventive or member.spec.overhaul
+        if scale and age > scale and is_up and planned and member.name not in attended:
             yield (
-                f"{one.name} is past its Weibull scale, which the agents may seldom have met. "
+                f"{member.name} is past its Weibull scale, which the agents may seldom have met. "
                 "Compare with policy=best_rule."
             )
 
 
-def _in_words(heading: str, choices: tuple[ActionOption, ...]) -> Iterator[str]:
-    for best in choices[:1]:
-        yield f"{heading}: {best.text}{_figures(best, None)}"
-        if best.reason:
-            yield f"  Reason: {best.reason}."
-        yield from (f"  {line}" for line in best.move_lines())
-    for other in choices[1:]:
-        yield f"  Next best: {other.text}{_figures(other, other.cost)}"
+def _in_words(heading: str, options: tuple[ActionOption, ...]) -> Iterator[str]:
+    """Yield the printed lines for a role's options: the best in full, then the next best."""
+    if not options:
+        return
+    best, *runners_up = options
+    yield f"{heading}: {best.text}{_money_text(best, None)}"
+    if best.reason:
+        yield f"  Reason: {best.reason}."
+    yield from (f"  {line}" for line in best.move_lines())
+    for option in runners_up:
+        yield f"  Next best: {option.text}{_money_text(option, option.cost)}"
 
 
-def _figures(choice: ActionOption, cost: float | None) -> str:
-    sums = (("costs about", cost, 2), ("worth", choice.worth, 3), ("price", choice.price, 3))
-    known = [
+def _money_text(option: ActionOption, cost: float | None) -> str:
+    """Return `cost` and the option's worth and price in brackets, as far as they are known."""
+    amounts = (("costs about", cost, 2), ("worth", option.worth, 3), ("price", option.price, 3))
+    texts = [
         f"{word} {float(f'{money:.{digits}g}'):,.10g}"
-        for word, money, digits in sums
+        for word, money, digits in amounts
         if money is not None
     ]
-    return f" ({', '.join(known)})" if known else ""
+    return f" ({', '.join(texts)})" if texts else ""

@@ -14,55 +14,61 @@ from assembly_sim.support.settings import Problem
 
 
 def spare_problems(spec: Line, now: LineNow) -> Iterator[Problem]:
-    for name, given in (now.spares or {}).items():
+    """Yield a problem for each unknown spare, and each with more order times than orders."""
+    for name, stated in (now.spares or {}).items():
         if name not in spec.spares:
             remedy = suggestion(name, spec.spares) if spec.spares else "The line file has none"
             yield Problem(("spares", name), f"unknown spare. {remedy}")
-        elif given.on_order is not None and len(given.ordered) > given.on_order:
-            text = (
-                f"lists {len(given.ordered)} times, but {given.on_order} are on order. Correct it"
-            )
-            yield Problem(("spares", name, "ordered"), text)
+        elif stated.on_order is not None and len(stated.ordered) > stated.on_order:
+            text = f"lists {len(stated.ordered)} times, but {stated.on_order} are on order"
+            yield Problem(("spares", name, "ordered"), f"{text}. Correct it")
 
 
-def set_spares(line: LineArrays, known: KnownState, spec: Line, now: LineNow) -> Iterator[str]:
-    """Once failures are known. Yields what it had to assume."""
+def set_spares(line: LineArrays, known: KnownState, spec: Line, now: LineNow) -> list[str]:
+    """Set the spares on hand and on order, once failures are set. Return any assumptions."""
+    notes = []
     for k, name in enumerate(spec.spares):
-        parameters, spare, given = line.spares[k], known.spares[k], (now.spares or {}).get(name)
+        parameters, spare = line.spares[k], known.spares[k]
+        stock = parameters.stock
+        stated = (now.spares or {}).get(name) or SpareNow()
         waiting = [
-            known.machines[one.machine]
-            for c, one in enumerate(line.components)
-            if one.spare == k and is_broken(line, known, c) and not known.machines[one.machine].job
+            known.machines[component.machine]
+            for c, component in enumerate(line.components)
+            if component.spare == k and is_broken(line, known, c)
+            if not known.machines[component.machine].job
         ]
-        if given is None or given.on_hand is None:
-            yield f"No `on_hand` is given for the spare {name}, so its stock is taken to be full."
-        given = given or SpareNow()
-        on_hand = parameters.stock if given.on_hand is None else given.on_hand
-        spare.wanted, whole_stock = len(waiting), parameters.stock + len(waiting)
-        spare.on_hand = min(on_hand, whole_stock)
-        count, stated = whole_stock - spare.on_hand, max(given.on_order or 0, len(given.ordered))
-        if on_hand + stated > whole_stock:
-            stock = parameters.stock
-            yield f"The spare {name} is above its stock of {stock}. The surplus is ignored."
-        elif count > stated:
-            yield f"{count - stated} more of the spare {name} are taken to be ordered now."
-        if min(stated, count) > len(given.ordered):
-            yield f"Orders of the spare {name} are taken to be half way."
-        ago = sorted(
-            (round(time / line.parameters.quantum) for time in given.ordered), reverse=True
-        )
-        ago += [round(parameters.lead_time.mean / 2)] * (min(stated, count) - len(ago)) + [
-            0
-        ] * count
-        for place, time in enumerate(ago[:count], parameters.first_order):
+        if stated.on_hand is None:
+            notes.append(
+                f"No `on_hand` is given for the spare {name}, so its stock is taken to be full."
+            )
+        on_hand = stock if stated.on_hand is None else stated.on_hand
+        total = stock + len(waiting)  # each failure has ordered one more
+        spare.wanted = len(waiting)
+        spare.on_hand = min(on_hand, total)
+        orders = total - spare.on_hand
+        stated_orders = max(stated.on_order or 0, len(stated.ordered))
+        if on_hand + stated_orders > total:
+            notes.append(f"The spare {name} is above its stock of {stock}. The surplus is ignored.")
+        elif (new_orders := orders - stated_orders) > 0:
+            notes.append(f"{new_orders} more of the spare {name} are taken to be ordered now.")
+        quantum = line.parameters.quantum
+        ago = sorted((round(time / quantum) for time in stated.ordered), reverse=True)
+        undated = min(stated_orders, orders) - len(ago)
+        if undated > 0:
+            notes.append(f"Orders of the spare {name} are taken to be half way.")
+            ago += [round(parameters.lead_time.mean / 2)] * undated
+        ago += [0] * orders
+        for place, time in enumerate(ago[:orders], parameters.first_order):
             known.ordered[place] = known.floor.now - time
         for machine in waiting:
             machine.activity = WAITING if spare.on_hand else NO_SPARE
+    return notes
 
 
 def spare_keys(
     line: LineArrays, known: KnownState, k: int, written: Callable[[float], float]
 ) -> dict[str, Any]:
+    """Return the state keys of spare `k`. `written` turns quanta into the file's times."""
     places = slice(line.spares["first_order"][k], line.spares["end_order"][k])
     ago = [written(known.floor.now - time) for time in known.ordered[places] if time < NEVER]
     keys = {"on_hand": known.spares[k].on_hand, "on_order": len(ago)}

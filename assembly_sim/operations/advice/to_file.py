@@ -1,4 +1,4 @@
-"""From what is known to a state file's content: all that a policy looks at, and no more."""
+"""From the known state to a state file's content: all that a policy looks at, and no more."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import BASES, VARIANT_NAMES
 from assembly_sim.operations.advice.history import counts_from_service, history_keys, plants_faults
 from assembly_sim.operations.advice.moments import moment_at, needs_time
-from assembly_sim.operations.advice.readings import hidden_keys
+from assembly_sim.operations.advice.readings import EXACT_DIGITS, hidden_keys
 from assembly_sim.operations.advice.stock import spare_keys
 from assembly_sim.policies.rules.policy import component_rules
 from assembly_sim.policies.rules.rule import Rule
@@ -32,20 +32,27 @@ from assembly_sim.sim.core.decisions.known import CONTENTS, NO_PART, UNFINISHED,
 STATUSES = tuple(
     "failed" if a in (WAITING, NO_SPARE) else name for a, name in enumerate(ACTIVITY_NAMES)
 )
+"""A state file's `status` for each activity."""
 
 
 class Readers(NamedTuple):
-    """Who is to read a state, beyond the usual agents."""
+    """Readers says which policies are to read a state, beyond the usual agents."""
 
     rules: Sequence[Rule] = ()
-    """That may decide maintenance."""
+    """The rules that may decide maintenance."""
     textbook: bool = False
+    """Whether agents with the textbook state read it, which counts each component's jobs."""
 
 
 def describe(
-    spec: Line, line: LineArrays, knowns: Batch, i: int, readers: Readers, digits: int = 15
+    spec: Line,
+    line: LineArrays,
+    knowns: Batch,
+    i: int,
+    readers: Readers,
+    digits: int = EXACT_DIGITS,
 ) -> dict[str, Any]:
-    """Replication i, with times to so many significant digits."""
+    """Return replication `i` as a state file's content, with times rounded to `digits` digits."""
     known = plain_row(knowns, i)
 
     def written(time: float) -> float:
@@ -54,26 +61,25 @@ def describe(
     described: dict[str, Any] = {}
     entries = defaultdict[str, dict[str, Any]](dict)
     if needs_time(spec):
-        described["time"] = moment_at(
-            spec, float(known.floor.now * line.parameters.quantum), digits >= 15
-        )
+        time = float(known.floor.now * line.parameters.quantum)
+        described["time"] = moment_at(spec, time, exact=digits >= EXACT_DIGITS)
     if spec.release and spec.release.every:
         described["orders"] = known.floor.orders
     if known.floor.hold_left:
         described["hold_left"] = written(known.floor.hold_left)
-    for c, one in enumerate(members_of(spec)):
-        entries[one.station_name] |= _station(known, one.station)
-        entries[one.machine_name] |= _machine(line, known, c, one)
-        entries[one.name] |= _wear(line, known, c, digits)
-        entries[one.name] |= _history(spec, readers, line, known, c, one)
+    for c, member in enumerate(members_of(spec)):
+        entries[member.station_name] |= _station_keys(known, member.station)
+        entries[member.machine_name] |= _machine_keys(line, known, c, member)
+        entries[member.name] |= _wear_keys(line, known, c, digits)
+        entries[member.name] |= _past_job_keys(spec, readers, line, known, c, member)
     described["stations"] = {
         name: {
-            k: written(own[k]) if k in TIMES else own[k]
-            for k in StationNow.model_fields
-            if k in own
+            key: written(entry[key]) if key in TIMES else entry[key]
+            for key in StationNow.model_fields
+            if key in entry
         }
-        for name, own in entries.items()
-        if own
+        for name, entry in entries.items()
+        if entry
     }
     if spec.spares:
         described["spares"] = {
@@ -84,14 +90,14 @@ def describe(
         described["mix"] = dict(zip(spec.models, shares, strict=True))
     if line.parameters.has_balance:
         described["plan"] = BASES[known.floor.base]
-    on_home_plan = not known.floor.base and not any(one.variant for one in known.stations)
-    if on_home_plan and (moved := _moved(spec, line, known)):
+    on_home_plan = not known.floor.base and not any(station.variant for station in known.stations)
+    if on_home_plan and (moved := _moved_tasks(spec, line, known)):
         described["moved"] = moved
     return described
 
 
-def _station(known: KnownState, s: int) -> dict[str, Any]:
-    """With the next three, its keys, with times in quanta."""
+def _station_keys(known: KnownState, s: int) -> dict[str, Any]:
+    """Return the state keys of a station's buffer and plan, with times in quanta."""
     keys: dict[str, Any] = {"buffer": known.buffers[s].parts} if s < len(known.stations) - 1 else {}
     if backlog := known.buffers[s].backlog:
         keys["work_behind" if backlog > 0 else "work_ahead"] = abs(backlog)
@@ -100,9 +106,13 @@ def _station(known: KnownState, s: int) -> dict[str, Any]:
     return keys
 
 
-def _machine(line: LineArrays, known: KnownState, c: int, member: Member) -> dict[str, Any]:
-    """A job that has lost its crew is written as under way: the calendar tells the rest."""
-    machine, job = known.machines[member.machine], line.jobs[:][known.machines[member.machine].job]
+def _machine_keys(line: LineArrays, known: KnownState, c: int, member: Member) -> dict[str, Any]:
+    """Return the state keys of component `c`'s machine, with times in quanta.
+
+    A job that has lost its crew is written as under way: the calendar tells the rest.
+    """
+    machine = known.machines[member.machine]
+    job = line.jobs[:][machine.job]
     keys: dict[str, Any] = {"status": STATUSES[job["kind"] if job["stops"] else machine.activity]}
     if machine.job and not job["stops"]:
         keys["inspecting"] = True
@@ -111,13 +121,12 @@ def _machine(line: LineArrays, known: KnownState, c: int, member: Member) -> dic
         keys["component"] = member.spec.name
     if machine.job:
         keys["time_in_job"] = machine.time_in_job
-    spared = (
-        job["stops"] and machine.job_access < line.machines["access"]["mean"][member.machine] - 1
-    )
-    if machine.visited or spared:
+    access = line.machines["access"]["mean"][member.machine]
+    was_spared_access = job["stops"] and machine.job_access < access - 1
+    if machine.visited or was_spared_access:
         keys["visited"] = True
-    implied = machine.content == NO_PART or machine.activity in (WORKING, BLOCKED)
-    if is_down(machine.activity) or machine.activity == STOPPED or not implied:
+    part_is_implied = machine.content == NO_PART or machine.activity in (WORKING, BLOCKED)
+    if is_down(machine.activity) or machine.activity == STOPPED or not part_is_implied:
         keys["part"] = CONTENTS[machine.content]
     if machine.content == UNFINISHED:
         keys["time_on_part"] = machine.time_on_part
@@ -128,15 +137,17 @@ def _machine(line: LineArrays, known: KnownState, c: int, member: Member) -> dic
     return keys
 
 
-def _wear(line: LineArrays, known: KnownState, c: int, digits: int) -> dict[str, Any]:
-    parameters, component, keys = line.components[:][c], known.components[c], dict[str, Any]()
+def _wear_keys(line: LineArrays, known: KnownState, c: int, digits: int) -> dict[str, Any]:
+    """Return the state keys of a component's wear and its count of services, in quanta."""
+    parameters, component = line.components[:][c], known.components[c]
+    keys: dict[str, Any] = {}
     if parameters["wears"] and component.level < parameters["levels"]:
-        keys = (
-            {"age": component.effective_age}
-            if parameters["weibull"]
-            else {"level": component.level}
-        )
-        keys = hidden_keys(line, known, c, digits) if parameters["hidden"] else keys
+        if parameters["hidden"]:
+            keys = hidden_keys(line, known, c, digits)
+        elif parameters["weibull"]:
+            keys = {"age": component.effective_age}
+        else:
+            keys = {"level": component.level}
     elif parameters["wears"] and parameters["repair_restores"] < 1:
         age, level = component.effective_age, component.level_at_failure
         keys = {"age": age} if parameters["weibull"] else {"level": level}
@@ -145,14 +156,15 @@ def _wear(line: LineArrays, known: KnownState, c: int, digits: int) -> dict[str,
     return keys
 
 
-def _history(
+def _past_job_keys(
     spec: Line, readers: Readers, line: LineArrays, known: KnownState, c: int, member: Member
 ) -> dict[str, Any]:
-    """Return the keys about past jobs that the line or one of the readers needs."""
-    component, reached, now = known.components[c], known.reached[c], known.floor.now
+    """Return the keys about a component's past jobs that the line or a reader needs, in quanta."""
+    component, reached = known.components[c], known.reached[c]
+    now = known.floor.now
 
     def since(begun: float) -> float:
-        """A job that has never been done counts from just before time 0."""
+        """Return the time since a job began. One never done counts from just before time 0."""
         return now - (begun if begun > -NEVER else -1)
 
     values = {
@@ -182,7 +194,8 @@ def _history(
     return keys
 
 
-def _moved(spec: Line, line: LineArrays, known: KnownState) -> dict[str, dict[str, str]]:
+def _moved_tasks(spec: Line, line: LineArrays, known: KnownState) -> dict[str, dict[str, str]]:
+    """Return the station of each task that is away from its home, by model and task."""
     moved = {}
     for m, model in enumerate(spec.models):
         away = {
