@@ -139,8 +139,8 @@ class Agent(ABC):
 
     def gradient_norms(self) -> dict[str, float]:
         """Of the latest update, after clipping, by layer."""
-        named = self.network.named_parameters()
-        return {name: p.grad.norm().item() for name, p in named if p.grad is not None}
+        fits_by_name = self.network.named_parameters()
+        return {name: p.grad.norm().item() for name, p in fits_by_name if p.grad is not None}
 
     def tensor(self, array: Array) -> Tensor:
         values = torch.from_numpy(array).to(self.device)

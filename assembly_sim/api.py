@@ -36,7 +36,7 @@ from assembly_sim.support.defaults import composed, merge
 from assembly_sim.support.errors import InputError, suggestion
 from assembly_sim.support.plugins import load_plugin
 from assembly_sim.support.progress import SILENT, Progress
-from assembly_sim.support.progress_bar import watching
+from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.support.settings import Checked, validated
 from assembly_sim.training.settings import nested, train_settings
 
@@ -155,7 +155,7 @@ def train_policy(
         spec,
         checked,
         RunFolder(folder),
-        partial(watching, progress),
+        partial(showing_progress, progress),
         inputs=_files_of(line),
         typed_keys=typed_keys,
         continues="unfinished",
@@ -186,7 +186,7 @@ def evaluate_line(
     del keys["plugin"]
     checked = validated(evaluate.EvaluateSettings, keys)
     output = RunFolder(folder)
-    with watching(progress) as bar:
+    with showing_progress(progress) as bar:
         if run is not None and policy != "best":
             raise InputError("run= and policy= each name a policy. Give one of them")
         if run is not None:
@@ -212,7 +212,7 @@ def improve_line(
     spec = line_from(line)
     output = RunFolder(folder)
     settings = _with_keys(ImproveSettings, "improve", keys)
-    with watching(progress) as bar:
+    with showing_progress(progress) as bar:
         improve(spec, spec.name, settings, output, _files_of(line), bar)
     return output.read_results()
 
@@ -264,7 +264,7 @@ def evaluate_policy(
     if maintenance is None and not can_reassign(arrays):
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
     names = _rule_names(rules)
-    with watching(progress) as bar:
+    with showing_progress(progress) as bar:
         warnings = announced(warnings_before(spec, arrays, checked, Work(tunes=True)))
         as_today = types_unlike_log(spec, arrays, checked)
         baselines = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, as_today)
@@ -353,7 +353,7 @@ class TrainedPolicy:
     def evaluate(self, settings: Overrides = None, progress: bool = True) -> dict[str, Any]:
         """Score it beside the run's tuned rules, as `evaluate run=DIR` does."""
         checked = _simulation_settings(settings)
-        with watching(progress) as bar:
+        with showing_progress(progress) as bar:
             return _as_stored(self._trained.scored(self.line, checked, bar))
 
 

@@ -13,10 +13,10 @@ def main(cfg: DictConfig) -> float:
     from assembly_sim.training.settings import GradcheckSettings
 
     settings, spec = validated(GradcheckSettings, cfg), chosen_line(cfg)
-    from assembly_sim.support.progress_bar import watching
+    from assembly_sim.support.progress_bar import showing_progress
     from assembly_sim.training.gradients import TOLERANCE, check_agents
 
-    with watching():
+    with showing_progress():
         checks = check_agents(planned_arrays(spec), settings)
     for role, layers in checks.items():
         say(f"{role:<36}{'checked':>8}{'gradient norm':>15}{'relative error':>16}")

@@ -21,11 +21,11 @@ def main(cfg: DictConfig) -> None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR")
     from assembly_sim.io.runs.folder import RunFolder
     from assembly_sim.reports.analysis.finish import finish_run
-    from assembly_sim.support.progress_bar import watching
+    from assembly_sim.support.progress_bar import showing_progress
 
     run, own = RunFolder(settings.run), run_folder()
     run.read_scores()  # a folder that holds no run is left untouched
-    with run.continued(run.command or "evaluate"), watching() as progress:
+    with run.continued(run.command or "evaluate"), showing_progress() as progress:
         finish_run(run, progress)
     if own.command in (None, "report"):  # a run's own results are never replaced
         with own.claimed("report"):

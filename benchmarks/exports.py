@@ -13,7 +13,7 @@ from pathlib import Path
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.lives import records_of
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.io.tables.reading import uncollected
+from assembly_sim.io.tables.reading import without_garbage_collection
 
 SIZES, MACHINES, REPEATS = (20_000, 200_000), 100, 3
 Job = Callable[[int, str, bool, datetime, datetime], str]
@@ -57,7 +57,7 @@ def export(layout: str, size: int) -> str:
 
 def seconds(path: Path) -> float:
     began = time.process_time()
-    with uncollected():
+    with without_garbage_collection():
         records_of(read_exports([path], LogOptions()))
     return time.process_time() - began
 

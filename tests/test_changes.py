@@ -12,9 +12,9 @@ from test_trust import ADVICE, PART, YEAR, a_year, gain, line
 from assembly_sim.cli.terminal import MOST_JOBS
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.reports.pages.change_list import changes_of
-from assembly_sim.reports.pages.job_timing import span_words
+from assembly_sim.reports.pages.job_timing import calendar_time_words
 from assembly_sim.reports.pages.opening import change_rows, opening_of
-from assembly_sim.reports.pages.units import results_to_read
+from assembly_sim.reports.pages.units import results_for_display
 from assembly_sim.reports.pages.wording import period
 
 SOURCES = ("cash_saved", "extra_output", "moved_tasks")
@@ -149,7 +149,7 @@ def test_the_agents_are_advised_by_their_measured_intervals_only_if_they_won(tra
     spec, results = run.read_line(), run.read_scores()
     for advice, words in (("learned", "of the agents"), (results["best_rule"], "of the rule")):
         results["recommended"] = advice
-        changes, readable = changes_of(spec, results), results_to_read(spec, results)
+        changes, readable = changes_of(spec, results), results_for_display(spec, results)
         assert words in " ".join(opening_of(spec, readable, changes).points)
         own, today = (results["policies"][name] for name in (advice, "run_to_failure"))
         lead = own["profit_rate"]["mean"] - today["profit_rate"]["mean"]
@@ -170,7 +170,7 @@ def test_the_report_and_improve_mean_the_same_by_a_year(evaluate, tmp_path):
     profit = read_results(improved)["profit_a_year"]["mean"]
     assert profit == pytest.approx(10 * 80 * 47 / 52 * YEAR / 168, rel=0.002)
     del results["working_year"]  # as release 3 stored it
-    readable = results_to_read(RunFolder(tmp_path / "run").read_line(), results)
+    readable = results_for_display(RunFolder(tmp_path / "run").read_line(), results)
     rate = readable["policies"]["run_to_failure"]["profit_rate"]["mean"]
     assert (rate * period(readable)[0], period(readable)[1]) == (
         pytest.approx(profit, 0.002),
@@ -191,4 +191,4 @@ def test_report_leaves_a_list_that_the_user_has_edited(evaluate, tmp_path):
     [(168, "h", "week"), (40, "h", "40 hours"), (20, "min", "20 min"), (156, "week", "3 years")],
 )
 def test_an_interval_is_said_in_a_unit_that_suits_it(time, unit, words):
-    assert span_words(time, unit) == words
+    assert calendar_time_words(time, unit) == words

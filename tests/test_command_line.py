@@ -9,20 +9,16 @@ from hydra import compose, initialize_config_module
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from inputs import AWKWARD_NAMES, EXAMPLES, python, refused, written
 from omegaconf import OmegaConf
-from runs import read_results, write_results
+from runs import command, read_results, write_results
 
+from assembly_sim import balance_line
 from assembly_sim.cli.app import chosen_line, validated
 from assembly_sim.cli.arguments import for_hydra
-from assembly_sim.cli.balance import run_balance
-from assembly_sim.cli.fit import run_fit
 from assembly_sim.cli.usage import usage
 from assembly_sim.io.lines.line_file import load_line
-from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.support.defaults import composed
 from assembly_sim.support.settings import Settings
-from assembly_sim.workflows.balance import BalanceSettings
-from assembly_sim.workflows.fit import FitSettings
 
 
 class Inner(Settings):
@@ -130,8 +126,8 @@ def assert_names_are_text(page, printed):
 def test_balance_keeps_names_as_text_and_starts_a_line_at_its_balance(tmp_path, capsys):
     rows = [{"task": name, "time a": 1, "time b": 2, "after": ""} for name in AWKWARD_NAMES]
     write_csv(tmp_path / "t.csv", rows)
-    settings = BalanceSettings(tasks=str(tmp_path / "t.csv"), stations=4, effort=1)
-    assert run_balance(settings, RunFolder(tmp_path)) == 4
+    keys = f"tasks={tmp_path / 't.csv'}", "stations=4", "effort=1", f"out={tmp_path}"
+    assert command("balance", *keys) == 0 and read_results(tmp_path)["cycle_time"] == 4
     assert_names_are_text(tmp_path / "balance.html", capsys.readouterr().out)
     with (tmp_path / "assignment.csv").open(encoding="utf-8-sig") as file:
         assert not any(row["task"].startswith("=") for row in csv.DictReader(file))
@@ -142,10 +138,7 @@ def test_balance_keeps_names_as_text_and_starts_a_line_at_its_balance(tmp_path, 
 
 def test_balance_never_overwrites_an_edited_line_file(tmp_path):
     written(tmp_path, "line.yaml", "# my own")
-    run_balance(
-        BalanceSettings(tasks=str(EXAMPLES / "tasks.csv"), stations=2, effort=1),
-        RunFolder(tmp_path),
-    )
+    balance_line(EXAMPLES / "tasks.csv", tmp_path, stations=2, effort=1)
     assert (tmp_path / "line.yaml").read_text() == "# my own"
     assert len(load_line(tmp_path / "line-2.yaml").stations) == 2
 
@@ -155,10 +148,7 @@ def test_fit_keeps_names_as_text_and_its_yaml_fits_a_line(tmp_path, capsys, monk
     rows = [{"station": n, "life": t, "event": "x"} for n in AWKWARD_NAMES for t in (7, 5, 9)]
     write_csv(tmp_path / "log.csv", rows)
     log = str(tmp_path / "log.csv")
-    run_fit(
-        FitSettings(log=log, kind=None, time_unit=None, failure="[x,y]", columns={}),
-        RunFolder(tmp_path),
-    )
+    assert command("fit", f"log={log}", "failure=[x,y]", f"out={tmp_path}") == 0
     assert_names_are_text(tmp_path / "fit.html", capsys.readouterr().out)
     line = load_line(tmp_path / "line.yaml")
     fits = read_results(tmp_path)["stations"]

@@ -14,7 +14,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.dynamics.activity import schedule_wear, settle, wear_clock
 from assembly_sim.sim.core.dynamics.state import touch
-from assembly_sim.sim.core.dynamics.wear import follow_wear
+from assembly_sim.sim.core.dynamics.wear import reset_after_wear
 from assembly_sim.sim.core.dynamics.work import delay
 from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.rollout import roll_out
@@ -136,7 +136,7 @@ def move_due_times(line, state, i, shifts):
     machine = state.machines[figures.machine]
     settle(machine, floor.now)
     component.step_at = max(wear_clock(figures, machine, floor.now), component.step_at + times[1])
-    follow_wear(line, state, figures.machine)
+    reset_after_wear(line, state, figures.machine)
     schedule_wear(machine, floor.now)
     touch(floor, figures.station)
     floor.review_due = max(floor.now, floor.review_due + times[2])

@@ -11,7 +11,10 @@ from runs import command, read_results
 from assembly_sim.calibration.failure_model import CLEAR, failure_model
 from assembly_sim.calibration.logs.ages import Run, Timeline
 from assembly_sim.calibration.logs.lives import History
-from assembly_sim.calibration.mean_cumulative import over_the_log, since_a_service
+from assembly_sim.calibration.mean_cumulative import (
+    mean_cumulative_over_log,
+    mean_cumulative_since_service,
+)
 from assembly_sim.calibration.posterior import Guess, posteriors
 from assembly_sim.calibration.trends import trend_of
 from assembly_sim.evaluation.failure_timing import compared_timing, timing_counts
@@ -200,7 +203,10 @@ def test_a_trend_is_found_and_bursts_are_not_taken_for_one():
 def test_the_mean_cumulative_failures_are_barlow_and_hunters_and_the_model_follows_them():
     runs = runs_of(0, 400, minimal=True)
     history, (model,) = history_of(runs), models_of(runs)
-    cycle, whole = since_a_service(history, model), over_the_log(history, model)
+    cycle, whole = (
+        mean_cumulative_since_service(history, model),
+        mean_cumulative_over_log(history, model),
+    )
     expected = (cycle.times / SCALE) ** SHAPE
     three_errors = 3 * math.sqrt(expected[-1] / 400)
     assert cycle.logged == pytest.approx(expected, abs=three_errors)

@@ -14,7 +14,7 @@ from assembly_sim.model.timescales import cycle_time
 from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.analysis.timeline import _hours
-from assembly_sim.reports.pages.wording import roughly
+from assembly_sim.reports.pages.wording import signed_money
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.run_warnings import coarse_warnings
 
@@ -34,7 +34,9 @@ def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsy
     rates = {name: one["profit_rate"]["mean"] for name, one in results["policies"].items()}
     name, gain = results["recommended"], results["gain_over_practice"]
     assert gain["low"] > 0 and gain["mean"] == pytest.approx(rates[name] / rates["practice"] - 1)
-    lead = f" jobs and move tasks: {roughly((rates[name] - rates['practice']) * 525_960)} a year"
+    lead = (
+        f" jobs and move tasks: {signed_money((rates[name] - rates['practice']) * 525_960)} a year"
+    )
     assert lead in printed.splitlines()[0] and lead in (run / "report.html").read_text()
 
     own = results["policies"]["practice"]

@@ -23,7 +23,7 @@ from assembly_sim.operations.advice.choices import job_choice
 from assembly_sim.operations.advice.followed import followed
 from assembly_sim.operations.advice.from_file import engine_at
 from assembly_sim.operations.advice.recommendation import recommend
-from assembly_sim.operations.advice.to_file import Readers, describe
+from assembly_sim.operations.advice.to_file import Readers, describe_state
 from assembly_sim.policies.rules.economics import money_scale
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
@@ -69,7 +69,7 @@ def assert_recommends_what_it_did(trained, decisions, every):
             engine.maintain(policy.jobs(engine))
             engine.advance(policy.plans(engine))
             continue
-        state = describe(spec, line, engine.known(), 0, readers)
+        state = describe_state(spec, line, engine.known(), 0, readers)
         rebuilt = engine_at(trained, read_state(state, spec))
         for role_network in policy.role_networks.values():
             seen, again = role_network.view.look(engine), role_network.view.look(rebuilt)

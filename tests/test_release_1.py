@@ -229,7 +229,7 @@ def test_a_changed_feature_is_noticed(run, tmp_path, monkeypatch):
 
 
 def test_changed_dynamics_are_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(maintenance, "whole", lambda time: float(int(1.01 * time)))
+    monkeypatch.setattr(maintenance, "whole_quanta", lambda time: float(int(1.01 * time)))
     with pytest.raises(AssertionError):
         check_episode("gearmotor", "both", "simpy")
     with pytest.raises(AssertionError, match="values"):

@@ -285,8 +285,8 @@ def test_only_maintenance_learns_where_no_task_can_move():
         ({"learner.state": "textbook"}, "network.kind=flat"),
     ],
 )
-def test_a_wrong_setting_is_named(overrides, named):
-    with pytest.raises(InputError, match=named):
+def test_a_wrong_setting_is_named(overrides, fits_by_name):
+    with pytest.raises(InputError, match=fits_by_name):
         train_settings(overrides=overrides)
 
 

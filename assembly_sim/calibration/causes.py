@@ -17,7 +17,7 @@ def lives_of_wear(history: History, model: FailureModel) -> list[Life]:
 
     A failure counts by the chance that wear caused it. For the rest it only cuts a life short.
     """
-    clear = model.beyond_doubt()
+    clear = model.with_clear_mechanisms()
     if not (clear.faults or clear.random_rate):
         restores = clear.repair_restores
         lives = [life for timeline in history.timelines for life in timeline.lives(restores)]

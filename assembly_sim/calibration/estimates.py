@@ -13,7 +13,7 @@ from assembly_sim.calibration.failure_model import CLEAR, FailureModel
 from assembly_sim.calibration.logs.ages import Life
 from assembly_sim.calibration.logs.lives import History, Owner, Records
 from assembly_sim.calibration.weibull import Weibull, failures_of, fit_weibull
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model import limits
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import SILENT, Progress
@@ -61,7 +61,7 @@ class Findings:
     has_guesses: bool = False
 
     @property
-    def named(self) -> dict[str, StationFit]:
+    def fits_by_name(self) -> dict[str, StationFit]:
         """Every fit that is worth showing, by its name."""
         if not self.components:
             return self.stations
@@ -75,14 +75,14 @@ class Findings:
     @property
     def warnings(self) -> list[str]:
         """The warnings about the reading of the table, then those about the estimates."""
-        fitted = {name: fit for name, fit in self.named.items() if fit.life}
+        fitted = {name: fit for name, fit in self.fits_by_name.items() if fit.life}
         lean = "the life leans on " + ("your guess" if self.has_guesses else "the others'")
         models = {name_of(owner): model for owner, model in self.models.items()}
         rising = [name for name, model in models.items() if model.trend == "rising"]
         no_wear = {name: models[name].chances.no_wear or 0 for name in models if name not in rising}
         names_by_warning = {
             f"Too few failures, or too little spread, for a fit of their own, so {lean}": [
-                name for name in self.named if name not in fitted
+                name for name in self.fits_by_name if name not in fitted
             ],
             f"Too few failures (under {ENOUGH_FAILURES}) for more than a rough estimate": [
                 name
@@ -98,7 +98,7 @@ class Findings:
             ],
         }
         return self.records.warnings + [
-            f"{warning}: {some(names)}." if any(names) else f"{warning}."
+            f"{warning}: {abridged_list(names)}." if any(names) else f"{warning}."
             for warning, names in names_by_warning.items()
             if names
         ]

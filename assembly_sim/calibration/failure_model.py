@@ -106,7 +106,7 @@ class FailureModel:
             return None
         return self.chances.repair_faults if job == "corrective" else self.chances.service_faults
 
-    def beyond_doubt(self) -> "FailureModel":
+    def with_clear_mechanisms(self) -> "FailureModel":
         """Return the model with only the mechanisms that are stated or clear."""
 
         def is_sure(chance: float | None) -> bool:

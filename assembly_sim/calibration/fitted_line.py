@@ -20,7 +20,7 @@ from assembly_sim.calibration.logs.on_line import LineLog, owner_of
 from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.lines.editing import LineText, Patch
 from assembly_sim.io.lines.line_file import line_in
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.members import members_of, types_of
 from assembly_sim.model.practice import practised
 from assembly_sim.model.spec import Line
@@ -30,7 +30,7 @@ SHARE_TOLERANCE = 0.02
 """The relative change in the machines' working shares within which they have settled."""
 
 
-class Asked(NamedTuple):
+class RecordOptions(NamedTuple):
     """Asked holds the user's settings for turning an export into records."""
 
     short_stop: float | None = None
@@ -50,7 +50,9 @@ class FittedLine(NamedTuple):
     """How each owner in the records was found to fail."""
 
 
-def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Path) -> FittedLine:
+def fitted_line(
+    path: Path, line: Line, export: Export, asked: RecordOptions, folder: Path
+) -> FittedLine:
     """Fit `line`, which was read from `path`, to an export. The text is for a file in `folder`.
 
     Raises InputError for unfit records.
@@ -60,7 +62,7 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
     file = LineText(path, line)
     if unlisted := Names(line).unlisted(export.rows):
         for s, names in unlisted.items():
-            file.divide(s, names)
+            file.divide_into_components(s, names)
         line = line_in(file.text(path.parent), path)
     log = LineLog(export, line, asked.short_stop, asked.until)
     unrecorded = log.add_unrecorded_services()
@@ -93,7 +95,7 @@ def fitted_line(path: Path, line: Line, export: Export, asked: Asked, folder: Pa
         usage = {member.station_name: shares[member.machine] for member in log.members}
         records.notes.append(
             f"Lives count the open hours of {line.name} in which a machine works: "
-            f"{some([f'{share:.0%} at {name}' for name, share in usage.items()])}."
+            f"{abridged_list([f'{share:.0%} at {name}' for name, share in usage.items()])}."
         )
     return FittedLine(file.text(folder), records, as_stations(patches), keys.models)
 
@@ -171,7 +173,7 @@ def _station_patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patc
         ),
     ):
         if names := [name_of(owner) for owner in specs if owner in owners]:
-            records.warnings.append(f"{text}: {some(names)}.")
+            records.warnings.append(f"{text}: {abridged_list(names)}.")
 
     stations = by_station({owner: patches[owner] for owner in specs if owner in patches})
     for station in line.stations:

@@ -74,7 +74,7 @@ class LineKeys:
             spec = specs[owner]
             model = failure_model(posterior, has_practice)
             if spec.wear and spec.wear.model == "markov":
-                model = model.beyond_doubt()
+                model = model.with_clear_mechanisms()
             self.models[owner] = model
             patch = self.jobs(histories[owner], spec, repair_factor)
             self._add_pattern(patch, spec, model)

@@ -26,13 +26,13 @@ class MeanCumulative(NamedTuple):
     fitted: Array
 
 
-def over_the_log(history: History, model: FailureModel) -> MeanCumulative | None:
+def mean_cumulative_over_log(history: History, model: FailureModel) -> MeanCumulative | None:
     """Return the mean failures since the first job on record, or None if the log shows no time."""
     machines = _runs_by_machine(history, model)
     return _mean_cumulative(machines, model) if machines else None
 
 
-def since_a_service(history: History, model: FailureModel) -> MeanCumulative | None:
+def mean_cumulative_since_service(history: History, model: FailureModel) -> MeanCumulative | None:
     """Return the mean failures from a service to the next, or None with too few services."""
     cycles = []
     for runs in _runs_by_machine(history, model):

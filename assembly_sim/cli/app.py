@@ -194,6 +194,6 @@ class Guard(Callback):
 
         folder = RunFolder(config.hydra.run.dir)
         described = (folder / str(config.hydra.output_subdir)).exists()
-        if described and not folder.is_own(config.hydra.job.config_name):
+        if described and not folder.may_be_replaced_by(config.hydra.job.config_name):
             with read_write(config.hydra):
                 config.hydra.output_subdir = None

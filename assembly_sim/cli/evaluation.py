@@ -12,7 +12,7 @@ from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.spec import Line
 from assembly_sim.reports.pages.improve_page import summary
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.progress_bar import watching
+from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.support.screen import say
 from assembly_sim.workflows.evaluate import EvaluateSettings, StoredRun, evaluate_rule, evaluate_run
 from assembly_sim.workflows.improve import ImproveSettings, improve
@@ -22,7 +22,7 @@ def run_evaluation(cfg: DictConfig) -> Scores:
     """Evaluate the `run`, or else the `policy`, and print the results."""
     settings = validated(EvaluateSettings, without(cfg, "run"))
     folder = run_folder()
-    with watching() as progress:
+    with showing_progress() as progress:
         if cfg.run is None:
             results = evaluate_rule(chosen_line(cfg), settings, folder, input_files(cfg), progress)
         elif any(key.startswith("policy") for key in overridden_keys()):
@@ -52,7 +52,7 @@ def run_improve(cfg: DictConfig) -> None:
     folder = run_folder()
     spec, inputs = _line_to_improve(cfg)
     source = str(cfg.run or cfg.line_file or spec.name)
-    with watching() as progress:
+    with showing_progress() as progress:
         results = improve(spec, source, settings, folder, inputs, progress)
     say(*summary(results), f"Page: {folder / 'improve.html'}", f"Files: {folder}")
 

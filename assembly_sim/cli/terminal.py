@@ -11,7 +11,7 @@ from assembly_sim.reports.pages.answer import measured_sentence
 from assembly_sim.reports.pages.change_list import changes_of
 from assembly_sim.reports.pages.console import print_table
 from assembly_sim.reports.pages.opening import change_rows, opening_of
-from assembly_sim.reports.pages.units import results_to_read
+from assembly_sim.reports.pages.units import results_for_display
 from assembly_sim.support.intervals import Interval
 from assembly_sim.support.screen import printable, say
 
@@ -21,7 +21,7 @@ MOST_JOBS = 12
 
 def show_results(results: Scores, folder: RunFolder) -> None:
     spec = folder.read_line()
-    changes, results = changes_of(spec, results), results_to_read(spec, results)
+    changes, results = changes_of(spec, results), results_for_display(spec, results)
     if opening := opening_of(spec, results, changes):
         say(opening.headline)
         if rows := change_rows(results, changes, MOST_JOBS):

@@ -16,7 +16,7 @@ from assembly_sim.io.runs.results import Scores
 from assembly_sim.model.spec import Line
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import Progress
-from assembly_sim.support.progress_bar import watching
+from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.support.screen import argument, say
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.stopping import terminable
@@ -49,7 +49,7 @@ def run_training(cfg: DictConfig) -> Scores:
 def _interruptible(folder: RunFolder) -> Iterator[Progress]:
     """Show a progress bar, and say how to go on if the run in `folder` is interrupted."""
     try:
-        with terminable(), watching() as progress:
+        with terminable(), showing_progress() as progress:
             yield progress
     except OSError as error:  # from a library that writes here, as on a full disk
         error.filename = error.filename or str(folder)

@@ -16,7 +16,7 @@ from scipy.special import betaincinv, gammaincinv, gammaln, ndtr, ndtri
 
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.model.activities import OVERHAUL, SERVICE
-from assembly_sim.model.actual import off_by
+from assembly_sim.model.actual import with_scaled_actuals
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.failure_counts import failures_by, half_steps
 from assembly_sim.model.members import types_of
@@ -144,7 +144,9 @@ def drawn_lines(spec: Line, line: LineArrays, seed: int) -> list[LineArrays]:
     times, costs = (factors(cvs, strata(of_jobs)) for cvs in (spreads.times, spreads.costs))
     faults, lines = factors(spreads.faults, shared_strata(of_jobs)), []
     for draw in range(DRAWS):
-        other = off_by(line, 1 / rates[draw], np.append(1, times[draw]), np.append(1, costs[draw]))
+        other = with_scaled_actuals(
+            line, 1 / rates[draw], np.append(1, times[draw]), np.append(1, costs[draw])
+        )
         wear.put_into(other, rates[draw], turns[draw], random_shares[draw], other_repairs[draw])
         chances = other.jobs["actual_fault"]["chance"]
         chances[:] = np.minimum(chances * np.append(1, faults[draw]), chances.clip(MOST_FAULTS))

@@ -43,7 +43,9 @@ def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
     return arrays
 
 
-def off_by(line: LineArrays, lives: Any = 1, times: Any = 1, costs: Any = 1) -> LineArrays:
+def with_scaled_actuals(
+    line: LineArrays, lives: Any = 1, times: Any = 1, costs: Any = 1
+) -> LineArrays:
     """Return a copy of the line with its actual lives, job times and job costs multiplied.
 
     No policy can see the change. `lives` may have a factor for each component, and `times` and

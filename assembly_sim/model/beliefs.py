@@ -68,7 +68,9 @@ def normalise(parameters: ComponentParameters, belief: Rows[float]) -> None:
         belief[level] /= total
 
 
-def be_sure(parameters: ComponentParameters, belief: Rows[float], certain_level: int) -> None:
+def set_certain_level(
+    parameters: ComponentParameters, belief: Rows[float], certain_level: int
+) -> None:
     """Put the whole belief on one level, or set it all to 0 if that level is NONE."""
     for level in range(parameters.levels):
         belief[level] = 1.0 if level == certain_level else 0.0
@@ -79,12 +81,12 @@ def nearest_level(parameters: ComponentParameters, reading: float) -> int:
     return int(min(max(reading + 0.5, 0.0), parameters.levels - 1.0))
 
 
-def weigh(
+def weigh_reading(
     parameters: ComponentParameters, belief: Rows[float], reading: float, noise: float
 ) -> None:
     """Update the belief in place with a reading whose normal error has deviation `noise`."""
     if noise < NEGLIGIBLE:
-        be_sure(parameters, belief, nearest_level(parameters, reading))
+        set_certain_level(parameters, belief, nearest_level(parameters, reading))
         return
     # Likelihoods are relative to the closest possible level, so that they cannot all underflow.
     closest = NEVER

@@ -11,7 +11,7 @@ from assembly_sim.model.hours import WEEK, read_hours
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.plant_spec import PracticeEntry
-from assembly_sim.model.practice import ALL, PRACTISED, practised
+from assembly_sim.model.practice import ALL, PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.segments import segments_of, weeks_between, weeks_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
@@ -123,7 +123,7 @@ def _practice_problems(line: Line, has_sound_calendar: bool) -> Iterator[Problem
             text = "the calendar has no window with a crew. Add one, or remove `in`"
             yield Problem(("practice", number, "in"), text)
             continue
-        for kind, key in PRACTISED.items():
+        for kind, key in PRACTICE_JOB_KEYS.items():
             texts = chain.from_iterable(
                 _job_problems(line, entry, members, name, key, longest_window)
                 for name in dict.fromkeys(getattr(entry, kind))

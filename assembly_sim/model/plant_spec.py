@@ -13,7 +13,7 @@ from assembly_sim.model.dates import ISO_DATE, known_place, monday_of, read_day,
 from assembly_sim.model.hours import DAYS, has_hours, read_hours
 from assembly_sim.model.values import (
     LISTED,
-    NO_FLAG,
+    NOT_BOOLEAN,
     Amount,
     Distribution,
     Gap,
@@ -99,8 +99,8 @@ class Release(Settings):
     """A release says when the first station may start a part."""
 
     every: Gap | None = None
-    backlog: Annotated[int, Field(ge=0, le=limits.ORDERS), NO_FLAG] = 1
-    pallets: Annotated[int, Field(ge=1, le=limits.ORDERS), NO_FLAG] | None = None
+    backlog: Annotated[int, Field(ge=0, le=limits.ORDERS), NOT_BOOLEAN] = 1
+    pallets: Annotated[int, Field(ge=1, le=limits.ORDERS), NOT_BOOLEAN] | None = None
 
 
 class Window(Settings):
@@ -109,7 +109,7 @@ class Window(Settings):
     when: Annotated[str, BeforeValidator(_standard_window_time)]
     every: Span | None = None
     from_: Annotated[Day | None, Field(alias="from")] = None
-    crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NO_FLAG] = 1
+    crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NOT_BOOLEAN] = 1
     cost_factor: Amount = 1.0
 
     @model_validator(mode="before")
@@ -212,8 +212,8 @@ class PracticeEntry(Settings):
     inspect: Names = ()
     every: Span | None = None
     after: Span | None = None
-    after_parts: Annotated[int, Field(ge=1, le=10**12), NO_FLAG] | None = None
-    level: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG] | None = None
+    after_parts: Annotated[int, Field(ge=1, le=10**12), NOT_BOOLEAN] | None = None
+    level: Annotated[int, Field(ge=1, le=limits.LEVELS), NOT_BOOLEAN] | None = None
     in_: Annotated[Literal["window"] | None, Field(alias="in")] = None
     required: bool = False
     """Whether law, safety or warranty demands the job, so that no policy lets it come later."""
@@ -240,7 +240,7 @@ class PracticeEntry(Settings):
 class Spare(Settings):
     """A spare is kept in a stock that is topped up by one for each that is used."""
 
-    stock: Annotated[int, Field(ge=0, le=limits.STOCK), NO_FLAG]
+    stock: Annotated[int, Field(ge=0, le=limits.STOCK), NOT_BOOLEAN]
     lead_time: Distribution
     holding: Amount = 0.0
 

@@ -14,7 +14,7 @@ from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.spec import Line
 
 ALL = "all"
-PRACTISED = {"overhaul": "overhaul", "service": "preventive", "inspect": "inspection"}
+PRACTICE_JOB_KEYS = {"overhaul": "overhaul", "service": "preventive", "inspect": "inspection"}
 """The component's key for the job that each key of a practice entry starts. Where several are due,
 the first is done."""
 REMINDERS = ("remind_after", "remind_parts", "look_after", "look_parts")
@@ -36,7 +36,7 @@ def practice_of(line: Line, components: Array, quantum: float) -> Any:
     """Return the `PracticeParameters` of each planned job, and set the components' `REMINDERS`."""
     members = members_of(line)
     blocks = [blank(PracticeParameters, 0)]
-    for (kind, key), entry in product(PRACTISED.items(), line.practice):
+    for (kind, key), entry in product(PRACTICE_JOB_KEYS.items(), line.practice):
         chosen = practised(members, getattr(entry, kind), key)
         inspects = kind == "inspect"
         after = np.rint((entry.after or NEVER) / quantum).clip(1)

@@ -9,7 +9,7 @@ def on_one_branch(line: LineArrays, s: int, second: int) -> bool:
     return line.stations[s].branch == line.stations[second].branch
 
 
-def meeting(line: LineArrays, s: int, second: int) -> int:
+def first_common_station(line: LineArrays, s: int, second: int) -> int:
     """Return the first station that the parts of both reach: s, if `second` is upstream of it."""
     while not on_one_branch(line, s, second):
         if line.stations[s].branch > line.stations[second].branch:
@@ -21,11 +21,11 @@ def meeting(line: LineArrays, s: int, second: int) -> int:
 
 def steps_between(line: LineArrays, s: int, second: int) -> int:
     """Return the number of buffers on the way between two stations."""
-    common = line.stations[meeting(line, s, second)]
+    common = line.stations[first_common_station(line, s, second)]
     return line.stations[s].to_exit + line.stations[second].to_exit - 2 * common.to_exit
 
 
-def listed_near(line: LineArrays, s: int, steps: int) -> tuple[int, int]:
+def station_range_near(line: LineArrays, s: int, steps: int) -> tuple[int, int]:
     """Return the first and last station of a range that holds all within `steps` of station s."""
     last = len(line.stations) - 1
     if line.parameters.has_joins:

@@ -138,7 +138,7 @@ def segment_at(line: LineArrays, time: float) -> tuple[int, float]:
     return segment, left
 
 
-def minutes_until(segments: Any, trait: str, minutes: Array) -> Array:
+def minutes_with_trait(segments: Any, trait: str, minutes: Array) -> Array:
     """Return how many of so many `minutes` from the first segment's start have a trait.
 
     `trait` is a field of the segments, such as `open` or `shift`.

@@ -13,7 +13,7 @@ from assembly_sim.model.plant_spec import Calendar, Measured, PracticeEntry, Rel
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.values import (
     LISTED,
-    NO_FLAG,
+    NOT_BOOLEAN,
     TIME_UNIT,
     Amount,
     AmountByModel,
@@ -74,15 +74,15 @@ class Reassignment(Settings):
 class Line(Settings):
     """A Line describes an assembly line. Times are in `time_unit`; models' shares are weights."""
 
-    version: Annotated[int, NO_FLAG] = 1
+    version: Annotated[int, NOT_BOOLEAN] = 1
     name: Name = "line"
     time_unit: Name = "min"
     models: Amounts = Field(default_factory=lambda: {"part": 1.0})
     campaigns: Campaigns | None = None
-    batch: Annotated[int, Field(ge=1, le=10**9), NO_FLAG] = 1
+    batch: Annotated[int, Field(ge=1, le=10**9), NOT_BOOLEAN] = 1
     tasks: Annotated[tuple[Task, ...], Field(max_length=limits.TASKS)] = ()
     stations: Annotated[tuple[Station, ...], Field(max_length=limits.STATIONS)]
-    crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NO_FLAG] = 1
+    crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NOT_BOOLEAN] = 1
     part_value: AmountByModel = 1.0
     reassignment: Reassignment = Reassignment()
     review_interval: Span | None = None

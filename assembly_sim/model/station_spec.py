@@ -9,8 +9,8 @@ from pydantic import Discriminator, Field, Tag, ValidationError, field_validator
 from assembly_sim.model import limits
 from assembly_sim.model.values import (
     LISTED,
-    NO_FLAG,
     NO_TIME,
+    NOT_BOOLEAN,
     PARAMETERS,
     STEADY,
     Amount,
@@ -52,9 +52,9 @@ Sensing = Annotated[
 ]
 
 
-Spread = Annotated[float, Field(ge=0, le=3), NO_FLAG]
+Spread = Annotated[float, Field(ge=0, le=3), NOT_BOOLEAN]
 """A standard error, as a share of the parameter."""
-Share = Annotated[float, Field(ge=0, le=1), NO_FLAG]
+Share = Annotated[float, Field(ge=0, le=1), NOT_BOOLEAN]
 
 
 class LifeUncertainty(Settings):
@@ -74,9 +74,9 @@ class Wear(Settings):
     """Wear says how a component wears, and what that does to it."""
 
     model: Literal["markov", "weibull"] = "markov"
-    levels: Annotated[int, Field(ge=1, le=limits.LEVELS), NO_FLAG]
+    levels: Annotated[int, Field(ge=1, le=limits.LEVELS), NOT_BOOLEAN]
     life: Lives | None = None
-    shape: Annotated[float, Field(ge=0.1, le=100), NO_FLAG] | None = None
+    shape: Annotated[float, Field(ge=0.1, le=100), NOT_BOOLEAN] | None = None
     scale: Span | None = None
     slowdown: Amount = 0.0
     scrap: Share = 0.0
@@ -202,8 +202,8 @@ class Repair(Job):
 class Service(Job):
     """A service is a preventive job, which may leave some wear behind."""
 
-    restores: Annotated[float, Field(gt=0, le=1), NO_FLAG] = 1.0
-    aging: Annotated[float, Field(ge=1, le=limits.NUMBER), NO_FLAG] = 1.0
+    restores: Annotated[float, Field(gt=0, le=1), NOT_BOOLEAN] = 1.0
+    aging: Annotated[float, Field(ge=1, le=limits.NUMBER), NOT_BOOLEAN] = 1.0
 
 
 class Inspection(Job):
@@ -233,7 +233,7 @@ class Stop(Settings):
     mtbf: Gap = NO_TIME
     mttr: Distribution
     clock: Literal["operating", "open"] = "operating"
-    availability: Annotated[float, Field(gt=0, lt=1), NO_FLAG] | None = None
+    availability: Annotated[float, Field(gt=0, lt=1), NOT_BOOLEAN] | None = None
     """An alternative to `mtbf`, into which it is turned as it is read."""
 
     @model_validator(mode="after")
@@ -275,7 +275,7 @@ Setup = Annotated[
 
 TIMING_EDGES = (0.0, 0.1, 0.4, 0.7, 1.0)
 """The shares of `Timing.within` between which failures are counted."""
-Count = Annotated[int, Field(ge=0, le=10**9), NO_FLAG]
+Count = Annotated[int, Field(ge=0, le=10**9), NOT_BOOLEAN]
 
 
 class Timing(Settings):
@@ -334,7 +334,7 @@ class Station(Settings):
     name: Name
     asset: Assets | None = None
     time: TimeByModel | None = None
-    buffer: Annotated[int, Field(ge=0, le=limits.BUFFER), NO_FLAG] = 1
+    buffer: Annotated[int, Field(ge=0, le=limits.BUFFER), NOT_BOOLEAN] = 1
     task_time: Distribution = STEADY
     wear: Wear | None = None
     preventive: Service | None = None
@@ -343,11 +343,11 @@ class Station(Settings):
     inspection: Inspection | None = None
     spare: Name | None = None
     logged: Logged | None = None
-    machines: Annotated[int, Field(ge=1, le=limits.MACHINES), NO_FLAG] = 1
+    machines: Annotated[int, Field(ge=1, le=limits.MACHINES), NOT_BOOLEAN] = 1
     components: Annotated[tuple[Component, ...], Field(max_length=limits.COMPONENTS), LISTED] = ()
     access: Access | None = None
     stops: Annotated[tuple[Stop, ...], Field(max_length=limits.STOPS), LISTED] = ()
-    yield_: Annotated[float, Field(gt=0, le=1, alias="yield"), NO_FLAG] = 1.0
+    yield_: Annotated[float, Field(gt=0, le=1, alias="yield"), NOT_BOOLEAN] = 1.0
     feeds: Name | None = None
     rework: Rework | None = None
     setup: Setup | None = None

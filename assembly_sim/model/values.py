@@ -63,15 +63,15 @@ def _one_or_by_model(value: object) -> str:
     return BY_MODEL if isinstance(value, Mapping) else ONE
 
 
-NO_FLAG = BeforeValidator(_refuse_boolean)
+NOT_BOOLEAN = BeforeValidator(_refuse_boolean)
 _EITHER = Discriminator(_one_or_by_model)
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.NAME_LENGTH),
     BeforeValidator(_as_text),
 ]
-Amount = Annotated[float, Field(ge=0, le=limits.NUMBER), NO_FLAG]
-Positive = Annotated[float, Field(gt=0, le=limits.NUMBER), NO_FLAG]
+Amount = Annotated[float, Field(ge=0, le=limits.NUMBER), NOT_BOOLEAN]
+Positive = Annotated[float, Field(gt=0, le=limits.NUMBER), NOT_BOOLEAN]
 Amounts = Annotated[dict[Name, Amount], Field(max_length=limits.MODELS)]
 AmountByModel = Annotated[Annotated[Amount, Tag(ONE)] | Annotated[Amounts, Tag(BY_MODEL)], _EITHER]
 _DURATION = Field(le=limits.NUMBER, json_schema_extra={"format": "duration"})
@@ -104,7 +104,7 @@ class Distribution(Settings):
 
     dist: DistributionName
     mean: Time | None = None
-    cv: Annotated[float, Field(gt=0, le=100), NO_FLAG] | None = None
+    cv: Annotated[float, Field(gt=0, le=100), NOT_BOOLEAN] | None = None
     low: Time | None = None
     high: Time | None = None
     mode: Time | None = None

@@ -8,7 +8,7 @@ from assembly_sim.model.limits import FINE_LEVELS
 from assembly_sim.model.parameters import ComponentParameters, FaultParameters, LifeParameters
 from assembly_sim.model.records import Array
 
-FASTEST = 1000.0
+MAX_AGED_RATE = 1000.0
 """The most by which ageing multiplies the wear rate, so that time always moves on."""
 
 
@@ -59,4 +59,4 @@ def stays_of(components: Array) -> Array:
 
 def aged_rate(parameters: ComponentParameters, services: int) -> float:
     """Return how many times faster than new a component wears after so many services."""
-    return math.exp(min(math.log(FASTEST), services * math.log(parameters.aging)))
+    return math.exp(min(math.log(MAX_AGED_RATE), services * math.log(parameters.aging)))

@@ -46,7 +46,7 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
-def plugged_in(label: str | None, name: str) -> Any:
+def plugin_class(label: str | None, name: str) -> Any:
     """Return the class `name` of the plug-in `label`, or None if there is no label or class.
 
     Raise InputError if the plug-in has not been loaded.

@@ -50,7 +50,7 @@ class _Notices(logging.Handler):
 
 
 @contextmanager
-def watching(shown: bool = True) -> Iterator[Progress]:
+def showing_progress(shown: bool = True) -> Iterator[Progress]:
     """Show progress and the package's notices on standard error, if they are to be `shown`."""
     if not shown:
         yield SILENT

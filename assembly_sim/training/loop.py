@@ -18,7 +18,7 @@ from assembly_sim.sim.core.dynamics.snapshots import by_name, from_names
 from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.sim.engines.worn_start import WornStart
-from assembly_sim.support.plugins import plugged_in
+from assembly_sim.support.plugins import plugin_class
 from assembly_sim.training.plugin_parts import learner_of
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
@@ -50,7 +50,7 @@ class Trainer:
             role: view_for(role, line, settings, sizes.features, partner)
             for role in learning_roles(line, settings)
         }
-        kind, network = learner_of(settings), plugged_in(settings.plugin, "Network")
+        kind, network = learner_of(settings), plugin_class(settings.plugin, "Network")
         seeds = keys_for(self.seed, Use.LEARNER, range(len(self.views))).tolist()
         # If reassignment put its changes off too, maintenance would learn to expect no cover.
         own = {"maintenance": learner, "reassignment": learner.model_copy(update={"dawdlers": 0})}

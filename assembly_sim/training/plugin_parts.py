@@ -9,7 +9,7 @@ from assembly_sim.agents.reinforce import Reinforce
 from assembly_sim.agents.replay import Step
 from assembly_sim.agents.shape import Shape
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.plugins import plugged_in
+from assembly_sim.support.plugins import plugin_class
 from assembly_sim.training.settings import TrainSettings
 
 ROWS = 3
@@ -17,7 +17,7 @@ ROWS = 3
 
 def learner_of(settings: TrainSettings) -> type[Agent]:
     usual = DQN if settings.learner.method == "dqn" else Reinforce
-    kind = plugged_in(settings.plugin, "Learner") or usual
+    kind = plugin_class(settings.plugin, "Learner") or usual
     if not (isinstance(kind, type) and issubclass(kind, usual)):
         raise InputError(
             f"plugin: {settings.plugin}'s Learner must derive from "
@@ -28,7 +28,7 @@ def learner_of(settings: TrainSettings) -> type[Agent]:
 
 def try_plugin(settings: TrainSettings, shape: Shape) -> None:
     """Makes an agent, and lets it act and learn on noise. Raises InputError if that fails."""
-    kind, network = learner_of(settings), plugged_in(settings.plugin, "Network")
+    kind, network = learner_of(settings), plugin_class(settings.plugin, "Network")
     learner = settings.learner.model_copy(update={"replay_size": 100, "batch_size": 4})
     rows = np.random.default_rng(0).random((ROWS, shape.width), np.float32)
     legal, ones, never = (

@@ -30,7 +30,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.tuning import Baselines
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.plugins import plugged_in
+from assembly_sim.support.plugins import plugin_class
 from assembly_sim.support.progress import Progress
 from assembly_sim.support.settings import validated
 from assembly_sim.training.settings import TrainSettings
@@ -58,8 +58,10 @@ class Trained:
     def name(self) -> str:
         """`learned` or, without weights, that of its rule."""
         rules = self.baselines.rules.items()
-        named = (name for name, rule in rules if rule == self.baselines.best and not self.weights)
-        return next(named, LEARNED)
+        fits_by_name = (
+            name for name, rule in rules if rule == self.baselines.best and not self.weights
+        )
+        return next(fits_by_name, LEARNED)
 
     @property
     def consulted_rule(self) -> Rule | None:
@@ -97,7 +99,7 @@ class Trained:
         for role, weights in self.weights.items():
             view = view_for(role, line, self.settings, self.features, rule)
             is_own = all(name.startswith("own.") for name in weights)
-            own = plugged_in(self.settings.plugin, "Network") if is_own else None
+            own = plugin_class(self.settings.plugin, "Network") if is_own else None
             shape = shape_of(view, line, self.static_features)
             network = make_network(shape, layers, torch.Generator(), own)
             try:

@@ -12,7 +12,7 @@ from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.tables.questions import Answer, Question, Unanswered
-from assembly_sim.io.tables.reading import uncollected
+from assembly_sim.io.tables.reading import without_garbage_collection
 from assembly_sim.support.screen import say
 
 Read = TypeVar("Read", Export, Readings)
@@ -51,7 +51,7 @@ def answered(
     has_asked = False
     while True:
         try:
-            with uncollected():
+            with without_garbage_collection():
                 result = read(options)
             break
         except Unanswered as error:

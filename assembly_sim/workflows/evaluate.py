@@ -150,7 +150,7 @@ def _score_optimum(
 ) -> tuple[Scored, Policy]:
     """Return the test of the optimal policy beside rules that move no task, and that policy."""
     from assembly_sim.policies.exact.iteration import solve
-    from assembly_sim.policies.exact.policy import LOOKS_A_CYCLE, OptimalPolicy
+    from assembly_sim.policies.exact.policy import DECISIONS_A_CYCLE, OptimalPolicy
 
     progress.begin("Solving the line")
     solution = solve(spec)
@@ -167,7 +167,7 @@ def _score_optimum(
     progress.begin("Testing the optimum")
     policy = OptimalPolicy(spec, line, solution, best_rule)
     watchful = replace(scored.experiment, line=deepcopy(line))
-    watchful.line.parameters.review_interval = round(line.parameters.cycle / LOOKS_A_CYCLE)
+    watchful.line.parameters.review_interval = round(line.parameters.cycle / DECISIONS_A_CYCLE)
     scored = scored.led_by("optimal", watchful.test(policy))
     scored.results["optimum"] = solution.optimum
     return scored, policy

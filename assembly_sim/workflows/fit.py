@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from assembly_sim.calibration.estimates import Findings, StationFit, check_size, estimate
-from assembly_sim.calibration.fitted_line import Asked, fitted_line
+from assembly_sim.calibration.fitted_line import RecordOptions, fitted_line
 from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.lives import records_of
 from assembly_sim.calibration.logs.options import LogOptions, Paths
@@ -22,15 +22,15 @@ from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Fitted, FittedParameters
 from assembly_sim.io.tables.dates import ORIGIN, read_date
-from assembly_sim.io.tables.reading import uncollected
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.reading import without_garbage_collection
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model import limits
 from assembly_sim.model.units import conversion
 from assembly_sim.model.values import Amount
 from assembly_sim.reports.pages.fit_page import estimate_rows, write_fit_page
 from assembly_sim.reports.pages.wear_page import level_rows, wear_summary, write_wear_page
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.progress_bar import watching
+from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.workflows.answering import Asker, LogSettings, answered
 
 
@@ -72,7 +72,7 @@ def fit(
             "condition readings, readings=FILE limit=X"
         )
     with folder.claimed("fit", settings.inputs):
-        with uncollected():
+        with without_garbage_collection():
             fitter = _fit_readings if settings.readings else _fit_lives
             result = fitter(settings, folder, ask, progress)
         paths = {name: unused_path(folder / name, text) for name, text in result.texts.items()}
@@ -96,11 +96,11 @@ def _fit_lives(
 
     export, saved = answered(read, settings, folder, ask)
     until = _log_end(settings.until, export.time_unit)
-    source = some(settings.log)
-    with watching(show_progress) as progress:
+    source = abridged_list(settings.log)
+    with showing_progress(show_progress) as progress:
         progress.begin("Weighing the patterns of failure")
         if path and line:
-            asked = Asked(settings.short_stop, until, whole_line=not settings.assets)
+            asked = RecordOptions(settings.short_stop, until, whole_line=not settings.assets)
             fitted = fitted_line(path, line, export, asked, folder.path)
         else:
             records = records_of(export, settings.short_stop, until)
@@ -108,7 +108,7 @@ def _fit_lives(
             fitted = start_line(records)
         findings = estimate(fitted.records, fitted.models, source, progress, has_guesses=bool(line))
     stations_yaml = stations_text(fitted.stations)
-    log_names = some([log.name for log in settings.log])
+    log_names = abridged_list([log.name for log in settings.log])
     write_fit_page(folder / "fit.html", log_names, findings, stations_yaml)
     folder.write_results(_results(findings))
     files = {"line.yaml": fitted.text, "stations.yaml": stations_yaml}
@@ -137,7 +137,7 @@ def _fit_readings(
         raise InputError("readings: add the reading at which a unit has failed: limit=X")
     path = Path(settings.readings or "")
     readings, saved = answered(partial(read_readings, path), settings, folder, ask)
-    with watching(show_progress) as progress:
+    with showing_progress(show_progress) as progress:
         wear = fit_wear(readings, settings.limit, settings.levels, str(path), progress)
     write_wear_page(folder / "fit.html", path.name, wear)
     folder.write_results(wear.results())

@@ -25,7 +25,7 @@ from assembly_sim.operations.work_orders.review import read_previous
 from assembly_sim.operations.work_orders.today import Today, today_of
 from assembly_sim.operations.work_orders.writing import write_schedule
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.progress_bar import watching
+from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.training.trained import Trained
 from assembly_sim.workflows.answering import Asker, LogSettings, answered
 
@@ -59,8 +59,10 @@ def schedule(
     run = Path(settings.run)
     trained = followed(run, settings.policy, settings.line_file)
     spec = trained.spec
-    named = [Path(name) for name in (settings.state, settings.pins, settings.line_file) if name]
-    with folder.claimed("schedule", [*settings.log, *settings.planned, *named]):
+    fits_by_name = [
+        Path(name) for name in (settings.state, settings.pins, settings.line_file) if name
+    ]
+    with folder.claimed("schedule", [*settings.log, *settings.planned, *fits_by_name]):
         today, saved = _read_today(trained, settings, folder, ask)
         pins = []
         if settings.pins:
@@ -70,7 +72,7 @@ def schedule(
         previous = None
         if settings.previous:
             previous = read_previous(Path(settings.previous).expanduser(), spec.name, today.date)
-        with watching(progress) as bar:
+        with showing_progress(progress) as bar:
             by_prices = goes_by_prices(run, trained)
             days, scenarios, seed = settings.days, settings.futures, settings.seed
             orders = schedule_of(

@@ -16,7 +16,7 @@ from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model.values import LISTED
 from assembly_sim.support.errors import InputError, suggestion
 from assembly_sim.support.intervals import half_width
-from assembly_sim.support.progress_bar import watching
+from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.support.screen import say
 from assembly_sim.support.settings import Settings
 from assembly_sim.training.run import complete_run
@@ -112,7 +112,10 @@ def _trained(line: str, settings: TrainSettings, run: RunFolder) -> Scores:
     is_begun = holds_run(run, spec, settings)
     if not is_begun and (run.is_finished or run.resume_file.exists()):
         raise InputError(f"{run}: holds a run with other settings. Use another folder: out=DIR")
-    with run.continued("train") if is_begun else run.claimed("train"), watching() as progress:
+    with (
+        run.continued("train") if is_begun else run.claimed("train"),
+        showing_progress() as progress,
+    ):
         if not is_begun:
             open_run(run, spec, settings)
         return complete_run(run, spec, settings, progress)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Row
 from assembly_sim.model.station_spec import Component
-from assembly_sim.model.wear_laws import FASTEST
+from assembly_sim.model.wear_laws import MAX_AGED_RATE
 
 Clock = Callable[[Sequence[float]], Sequence[float]]
 """From times of the log to the readings of a wear clock."""
@@ -67,7 +67,7 @@ class Timeline(NamedTuple):
         age, rate = self._first_age(), 1.0
         for run in self.runs:
             if run.after == "preventive":
-                age, rate = age * self.service_keeps, min(FASTEST, rate * self.aging)
+                age, rate = age * self.service_keeps, min(MAX_AGED_RATE, rate * self.aging)
             elif run.after == "corrective" and repair_restores < 1:
                 age *= 1 - repair_restores
             else:

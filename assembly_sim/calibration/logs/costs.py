@@ -26,8 +26,8 @@ _NOT_SPENT = (
 
 def cost_columns(roles: Roles) -> list[Column]:
     """The columns to add up. Asks where several could each be the whole cost."""
-    if "cost" in roles.named:
-        return roles.named["cost"]
+    if "cost" in roles.fits_by_name:
+        return roles.fits_by_name["cost"]
     titled = [
         one
         for one in roles.free
@@ -37,8 +37,8 @@ def cost_columns(roles: Roles) -> list[Column]:
     ]
     totals = [one for one in titled if re.search("total|gesamt", words(one.title))]
     if len(totals or titled) > 1:
-        rivals = roles.rivals("cost", totals or titled)
-        more = [roles.together("cost", totals or titled, "their sum")]
+        rivals = roles.question_between("cost", totals or titled)
+        more = [roles.joint_choice("cost", totals or titled, "their sum")]
         more.append(Answer({"columns.cost": "none"}, "none of them"))
         roles.table.questions.append(rivals._replace(choices=[*rivals.choices, *more]))
         for column in titled:

@@ -10,7 +10,7 @@ from assembly_sim.calibration.logs.row import Export, Row, usual_spellings
 from assembly_sim.io.tables.questions import Question, Unanswered
 from assembly_sim.io.tables.reading import read_table
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.support.errors import InputError
 
 WANTED = "a column of times or dates, such as `time`"
@@ -31,7 +31,7 @@ def read_exports(
     tables = [read_table(path, options.columns.score, WANTED, headless=True) for path in paths]
     roles = [Roles(table, options.columns, strict=len(paths) == 1) for table in tables]
     for title in set.intersection(*(one.missing for one in roles)):
-        raise InputError(f"{some(paths)}: none has a column {title!r}. Correct columns.*")
+        raise InputError(f"{abridged_list(paths)}: none has a column {title!r}. Correct columns.*")
     questions: list[Question] = []
     for number, one in enumerate(roles):
         usual = Event.SERVICE if number >= len(logs) else Event.FAILURE if planned else None

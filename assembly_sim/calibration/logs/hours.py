@@ -12,7 +12,7 @@ from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.model.dates import SOME_MONDAY, monday_of
 from assembly_sim.model.real_calendar import real_segments
 from assembly_sim.model.records import Array
-from assembly_sim.model.segments import minutes_until, segments_of
+from assembly_sim.model.segments import minutes_with_trait, segments_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Wear
 from assembly_sim.model.units import conversion
@@ -41,7 +41,7 @@ class Hours:
             return list
         share = working_share * self.minute
         return lambda times: (
-            minutes_until(self.segments, "open", self._minutes(times)) * share
+            minutes_with_trait(self.segments, "open", self._minutes(times)) * share
         ).tolist()
 
     def cost_factors(self, rows: Sequence[Row]) -> list[float]:
@@ -79,7 +79,7 @@ class Hours:
 
     def _until(self, marked: Array, minutes: Array) -> Array:
         segments: Any = {"length": self.segments["length"], "marked": marked}
-        return minutes_until(segments, "marked", minutes)
+        return minutes_with_trait(segments, "marked", minutes)
 
     def _stretches(self, marked: Array, minutes: Array) -> tuple[Array, Array, Array]:
         """The bounds of the marked segments of three rounds, and times in the middle one."""

@@ -7,7 +7,7 @@ from statistics import fmean
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Export, Row
 from assembly_sim.calibration.logs.stops import with_stops
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 
 WHOLE_MACHINE = ("all", "*", "alle")
 
@@ -35,7 +35,7 @@ def with_ends(rows: list[Row], export: Export) -> list[Row]:
     if filled:
         export.warnings.append(
             f"{len(filled):,} job(s) have no duration, so the mean of their kind is put in: row "
-            f"{some(filled)}."
+            f"{abridged_list(filled)}."
         )
     return ended or rows
 

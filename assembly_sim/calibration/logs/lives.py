@@ -14,7 +14,7 @@ from assembly_sim.calibration.logs.job_times import for_each_component, jobs_of
 from assembly_sim.calibration.logs.options import Kind
 from assembly_sim.calibration.logs.row import Export, Row, by_owner
 from assembly_sim.calibration.logs.silences import about_silences, silence_of
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.settings import refusal
 
@@ -237,11 +237,12 @@ def doubts_about(
     passed -= sum(own[-1].event is Event.RUNNING for own in owners)
     doubts = (
         late
-        and f"The log seems to begin long after the meter did for {some(late)}, so the time before "
+        and "The log seems to begin long after the meter did for "
+        f"{abridged_list(late)}, so the time before "
         "the first job is not counted as a life.",
         overlaps
         and f"{len(overlaps):,} job(s) begin before the one before them has ended, and give no "
-        f"life: row {some(overlaps)}.",
+        f"life: row {abridged_list(overlaps)}.",
         passed > 0
         and f"{passed:,} row(s) say only that it still ran, and renew nothing. If they are "
         "preventive jobs, name their code: preventive=CODE.",

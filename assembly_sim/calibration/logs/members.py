@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.job_times import WHOLE_MACHINE
 from assembly_sim.calibration.logs.row import Row, by_owner
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.io.tables.titles import words
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.spec import Line
@@ -71,17 +71,17 @@ class Names:
                 f"unknown machine {row.station[:60]!r}. Give it as an `asset` in the line file, "
                 f'pick this line\'s rows with "assets=[A,B]", or correct it. {remedy}'
             )
-        named = [c for c in own if _is_called(members[c], row.component)]
-        own, first = named or own, members[(named or own)[0]]
+        fits_by_name = [c for c in own if _is_called(members[c], row.component)]
+        own, first = fits_by_name or own, members[(fits_by_name or own)[0]]
         if any_machine:
             own = [c for c in own if members[c].station != first.station] + [
                 c for c in own if members[c].machine == first.machine
             ]
         if len(machines := list(dict.fromkeys(members[c].machine_name for c in own))) > 1:
-            raise ValueError(f"does not say which machine. Write one of: {some(machines)}")
+            raise ValueError(f"does not say which machine. Write one of: {abridged_list(machines)}")
         wearing = [c for c in own if members[c].spec.wear]
         is_its_own = not (self.line.stations[first.station].components or first.station in unlisted)
-        if named or is_its_own or (len(own) == 1 and not row.component):
+        if fits_by_name or is_its_own or (len(own) == 1 and not row.component):
             return own
         if row.component.casefold() in WHOLE_MACHINE or (len(wearing) == 1 and not row.component):
             return wearing or own
@@ -92,7 +92,7 @@ class Names:
         )
         raise ValueError(
             f"{wrong} of {machines[0]!r}. Add it to the line file or, in a column `component`, "
-            f"write all or one of: {some([members[c].spec.name for c in wearing])}"
+            f"write all or one of: {abridged_list([members[c].spec.name for c in wearing])}"
         )
 
 

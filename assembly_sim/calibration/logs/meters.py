@@ -11,7 +11,7 @@ from assembly_sim.calibration.logs.row import Row
 from assembly_sim.io.tables.dates import read_dates
 from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import Table, some
+from assembly_sim.io.tables.table import Table, abridged_list
 from assembly_sim.model.units import conversion, unit_of
 
 MOST_RESTARTS = 0.2
@@ -49,7 +49,8 @@ def with_one_meter(
     if restarts:
         how = "its dates, at the machine's usual pace" if dates else "the new meter alone"
         table.notes.append(
-            f"The meter begins again in row {some(restarts)}. That life is counted by {how}."
+            f"The meter begins again in row {abridged_list(restarts)}. That life "
+            f"is counted by {how}."
         )
     return joined
 
@@ -102,9 +103,9 @@ def _check_dates(
         and b.time - a.time > (dates[b.number] - dates[a.number] + DAY) * second * 1.01
     ]
     if len(drops) > max(1, MOST_RESTARTS * len(rows)) or slips:
-        doubt = f"goes back in row {some([rows[i].number for i in slips or drops], 5)}"
+        doubt = f"goes back in row {abridged_list([rows[i].number for i in slips or drops], 5)}"
     elif fast:
-        doubt = f"runs faster than the clock in row {some(fast, 5)}"
+        doubt = f"runs faster than the clock in row {abridged_list(fast, 5)}"
     else:
         return
     if not any("Correct the meter" in one.text for one in table.questions):

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, field_validator
 
 from assembly_sim.io.tables.cells import is_number
 from assembly_sim.io.tables.dates import DateStyle, is_date
-from assembly_sim.io.tables.reading import WHOLE
+from assembly_sim.io.tables.reading import FULL_HEADER_BONUS
 from assembly_sim.io.tables.roles import Entries, NamedColumns, as_entries
 from assembly_sim.io.tables.titles import mentions
 from assembly_sim.model.units import KNOWN_UNITS, stated_time, unit_of
@@ -68,14 +68,18 @@ class Titles(NamedColumns):
         cells = [cell for cell in row if cell]
         if any(is_number(cell) or is_date(cell) for cell in cells):
             return 0
-        timed = self.rating(row, "time", *TIMES) or any(mentions(cell, ["date"]) for cell in row)
+        timed = self.has_title_for(row, "time", *TIMES) or any(
+            mentions(cell, ["date"]) for cell in row
+        )
         roles = {"failed": ("event", "not failed"), "station": ("unit",), "end": ("end",)}
         roles |= {role: (role,) for role in ("entry", "count", "component", "duration", "lower")}
-        count = sum(self.rating(row, role, *known) for role, known in roles.items())
+        count = sum(self.has_title_for(row, role, *known) for role, known in roles.items())
         if timed:
-            return WHOLE + 4 * count + min(3, len(cells))
+            return FULL_HEADER_BONUS + 4 * count + min(3, len(cells))
         starts = "".join(cell[0] for cell in cells) if len(cells) > 1 else "".join(cells)
-        return 0 if any(map(str.isdigit, starts)) else min(WHOLE - 1, count + len(cells))
+        return (
+            0 if any(map(str.isdigit, starts)) else min(FULL_HEADER_BONUS - 1, count + len(cells))
+        )
 
 
 class Units(Settings):

@@ -26,7 +26,7 @@ from assembly_sim.calibration.logs.times import Times, read_times
 from assembly_sim.io.tables.cells import read_numbers
 from assembly_sim.io.tables.questions import Answer, Unanswered
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import Column, some
+from assembly_sim.io.tables.table import Column, abridged_list
 from assembly_sim.io.tables.titles import is_titled
 from assembly_sim.model.units import conversion
 from assembly_sim.support.errors import InputError, suggestion
@@ -83,7 +83,7 @@ class Reader:
         self.columns = columns = life_columns(roles, options, purpose.dated)
         self.skip_unwanted()
         if any(one.role == ORDER_STATUS for one in table.columns):
-            roles.named.setdefault("status", statuses)
+            roles.fits_by_name.setdefault("status", statuses)
         times = read_times(
             roles, columns, options, purpose.unit or options.time_unit, purpose.local
         )
@@ -156,8 +156,8 @@ class Reader:
             read_numbers(table, one) if one else [] for one in (columns.count, columns.survivors)
         )
         counts = [count or 0 for count in counts] if survivors else counts or [1] * size
-        named = [part.casefold() not in ("", *WHOLE_MACHINE) for part in components]
-        divided = set(compress(stations, named))
+        fits_by_name = [part.casefold() not in ("", *WHOLE_MACHINE) for part in components]
+        divided = set(compress(stations, fits_by_name))
         pairs = zip(stations, components, strict=True)
         parts = [part or name not in divided or None for name, part in pairs]
         needed: list[tuple[Column | None, Sequence[object]]] = [(columns.failed, events)]
@@ -229,7 +229,7 @@ class Reader:
                 reasons[f"no {column.name}"] = empty
                 table.warnings.append(
                     f"{len(empty):,} row(s) skipped, since {column.name!r} is empty: row "
-                    f"{some([table.rows[index] for index in empty])}."
+                    f"{abridged_list([table.rows[index] for index in empty])}."
                 )
         if table.problems:
             raise Unanswered(problems=table.problems)
@@ -240,12 +240,14 @@ class Reader:
         if column:
             seen = set(zip(self.events, column.cells, strict=True))
             failed, planned = (
-                some(sorted(code or "an empty cell" for event, code in seen if event is own))
+                abridged_list(
+                    sorted(code or "an empty cell" for event, code in seen if event is own)
+                )
                 for own in (Event.FAILURE, Event.SERVICE)
             )
             yield f"A failure is a row with: {failed or 'nothing found'}."
             yield from [f"A preventive job is one with: {planned}."] * bool(planned)
-        elif self.usual or "failed" in self.roles.named or self.columns.lower:
+        elif self.usual or "failed" in self.roles.fits_by_name or self.columns.lower:
             what = "row with an upper end" if self.columns.lower else "row"
             what = "counted life" if self.columns.survivors else what
             yield f"Every {what} is a {(self.usual or Event.FAILURE).value}."

@@ -15,7 +15,7 @@ from assembly_sim.io.tables.cells import holds_numbers, read_numbers
 from assembly_sim.io.tables.dates import looks_like_dates, read_dates
 from assembly_sim.io.tables.reading import read_table
 from assembly_sim.io.tables.roles import Roles, is_numbering
-from assembly_sim.io.tables.table import NOTHING, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Table
 from assembly_sim.io.tables.titles import is_titled, mentions
 from assembly_sim.io.text import natural_order
 from assembly_sim.model import limits
@@ -56,11 +56,11 @@ def read_readings(path: Path, options: LogOptions) -> Readings:
     value = roles.pick("value", roles.known("reading") or numbers)
     if time is None or value is None:
         raise InputError(f"{table.source}: among {table.titles()}, it needs {WANTED}")
-    for column in roles.free if unit is None and "station" not in roles.named else ():
+    for column in roles.free if unit is None and "station" not in roles.fits_by_name else ():
         if 1 < len(set(column.cells)) <= len(column.cells) / 2:
             roles.ask(column, "may name the unit that was read", roles.choice("station", column))
     table.skip(
-        (i for i, cell in enumerate(value.cells) if cell.casefold() in NOTHING), "no reading"
+        (i for i, cell in enumerate(value.cells) if cell.casefold() in EMPTY_MARKS), "no reading"
     )
     dated = looks_like_dates(time) or (
         is_titled(time.title, "start") and mentions(time.title, ["dat"])
@@ -68,7 +68,7 @@ def read_readings(path: Path, options: LogOptions) -> Readings:
     moments = read_dates(table, time, style=options)[0] if dated else read_numbers(table, time)
     values = read_numbers(table, value, True, -limits.NUMBER)
     for column in filter(None, (unit, time)):
-        for index in (i for i, cell in enumerate(column.cells) if cell.casefold() in NOTHING):
+        for index in (i for i, cell in enumerate(column.cells) if cell.casefold() in EMPTY_MARKS):
             table.complain(index, column, "Fill it in, or remove the row")
     size = Size("s") if dated else time_size(table, time, options, options.time_unit)
     table.check()

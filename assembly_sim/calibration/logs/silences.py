@@ -8,7 +8,7 @@ import numpy as np
 from assembly_sim.calibration.logs.ages import Clock
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Row
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 
 FEWEST_GAPS, STEEPEST, CHANCE = 5, 4.0, 0.002
 
@@ -38,7 +38,8 @@ def silence_of(jobs: Sequence[Row], until: float, clock: Clock = list) -> float:
 def about_silences(names: Sequence[str]) -> list[str]:
     """A warning, if there are any."""
     text = (
-        f"The rows of {some(names)} stop long before the log ends, so the time since is not "
+        f"The rows of {abridged_list(names)} stop long before the log ends, "
+        "so the time since is not "
         "counted as a life. If it ran without a job, add a last row with the event `end`."
     )
     return [text] * bool(names)

@@ -10,7 +10,7 @@ from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Row, by_owner
 from assembly_sim.calibration.logs.stops import SHORT
 from assembly_sim.io.tables.questions import Answer
-from assembly_sim.io.tables.table import Table, some
+from assembly_sim.io.tables.table import Table, abridged_list
 
 ADJOINING, LONGEST_BREAK = 1.001, 12 * 60
 """In minutes."""
@@ -41,7 +41,9 @@ def with_stops_joined(
                 merged.append(row.number)
         owners.append(kept)
     if merged:
-        table.notes.append(f"These rows go on with the job before them: {some(sorted(merged))}.")
+        table.notes.append(
+            f"These rows go on with the job before them: {abridged_list(sorted(merged))}."
+        )
     if stated is None:
         _ask_about_tiny_lives(table, owners, minute)
     return (
@@ -91,7 +93,8 @@ def _ask_about_tiny_lives(table: Table, owners: Sequence[list[Row]], minute: flo
         longest = math.ceil(max(gap for _, gap, _ in doubted) / minute - 1e-3)
         table.ask(
             f"a failure begins within {longest} min of the end of the one before it, in row "
-            f"{some(sorted(number for *_, number in doubted), 5)}. Are these the same stop?",
+            f"{abridged_list(sorted(number for *_, number in doubted), 5)}. Are "
+            "these the same stop?",
             Answer({"same_stop": str(longest)}, "yes"),
             Answer({"same_stop": "1"}, "no, it failed again"),
         )

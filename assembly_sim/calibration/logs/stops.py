@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from assembly_sim.calibration.logs.events import Event
 from assembly_sim.calibration.logs.row import Export, Row
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.units import conversion, unit_of
 
 SHORT, LONGEST = 10, 60
@@ -27,7 +27,7 @@ def with_stops(export: Export, stated: float | None) -> list[Row]:
         for station, rows in failures.items()
     }
     if found := {station: time for station, time in longest.items() if time}:
-        limits = some(
+        limits = abridged_list(
             [f"{time / minute:.3g} min at {name or 'the station'}" for name, time in found.items()]
         )
         export.notes.append(

@@ -12,7 +12,7 @@ from assembly_sim.calibration.logs.units import Size, ask_for_unit, size_of, tim
 from assembly_sim.io.tables.cells import read_durations, read_numbers
 from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import Column, Table, some
+from assembly_sim.io.tables.table import Column, Table, abridged_list
 from assembly_sim.model.records import Array
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
 from assembly_sim.support.errors import InputError
@@ -104,7 +104,7 @@ def _not_before(
 ) -> Array:
     """The ends, without the few that come before their start. Many are a question."""
     table, backward = roles.table, np.flatnonzero(ends <= starts - DAY if by_day else ends < starts)
-    rows = some([table.rows[index] for index in backward])
+    rows = abridged_list([table.rows[index] for index in backward])
     if columns.end and len(backward) > max(1, MOST_BACKWARD * len(starts)):
         table.ask(
             f"{columns.end.shown} is before {columns.time.shown} in row {rows}. Correct them, or",

@@ -10,7 +10,7 @@ from assembly_sim.io.lines.line_file import load_line
 from assembly_sim.io.yaml_file import read_yaml
 from assembly_sim.model.changes import changed_line
 from assembly_sim.model.members import members_of
-from assembly_sim.model.practice import PRACTISED, practised
+from assembly_sim.model.practice import PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.values import LISTED, Amount, Name
 from assembly_sim.support.errors import InputError
@@ -106,7 +106,7 @@ def _required_jobs(spec: Line) -> set[tuple[str, str]]:
     return {
         (members[c].type_name, job)
         for habit in spec.practice
-        for job, key in PRACTISED.items()
+        for job, key in PRACTICE_JOB_KEYS.items()
         for c in practised(members, getattr(habit, job), key)
         if habit.required
     }

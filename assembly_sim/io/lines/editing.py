@@ -77,7 +77,7 @@ class LineText:
                     with _in_block(station["components"], c):
                         _merge(component, by_component.get(component["name"].strip(), {}))
 
-    def divide(self, s: int, names: list[str]) -> None:
+    def divide_into_components(self, s: int, names: list[str]) -> None:
         """Give station s components of these names, each with the wear and jobs that it had."""
         keys = self.line.stations[s].model_dump(include=set(COMPONENT_KEYS), exclude_defaults=True)
         with _in_block(self.root["stations"], s) as station:

@@ -8,7 +8,7 @@ from typing import Any
 
 from assembly_sim.io.tasks.columns import TaskTitles
 from assembly_sim.model import limits
-from assembly_sim.model.practice import PRACTISED
+from assembly_sim.model.practice import PRACTICE_JOB_KEYS
 from assembly_sim.model.spec import Line
 
 _NAME = {"type": ["string", "number"]}
@@ -26,7 +26,10 @@ def schema_text() -> str:
     definitions["Distribution"] = _any_of(_TIME, definitions["Distribution"])
     definitions["Stop"]["properties"]["mtbf"].pop("default")
     definitions["Window"] = _any_of({"type": "string"}, definitions["Window"])
-    list_keys = {"PracticeEntry": tuple(PRACTISED), "Calendar": ("shifts", "breaks", "windows")}
+    list_keys = {
+        "PracticeEntry": tuple(PRACTICE_JOB_KEYS),
+        "Calendar": ("shifts", "breaks", "windows"),
+    }
     list_keys |= {"Station": ("asset",), "Component": ("asset",)}
     for name, listed_keys in list_keys.items():  # a lone entry may stand for a list
         entries = definitions[name]["properties"]

@@ -117,7 +117,7 @@ class RunFolder:
         with self._locked(), self._recorded(read_record(self.path).taken_over(self.path, command)):
             yield self
 
-    def is_own(self, command: str) -> bool:
+    def may_be_replaced_by(self, command: str) -> bool:
         """Tell whether this command wrote here last, and could now replace that run.
 
         It could not if the run is a stopped one that can go on.

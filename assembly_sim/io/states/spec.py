@@ -16,7 +16,7 @@ from pydantic import (
 from assembly_sim.io.tables.dates import is_date, read_date
 from assembly_sim.io.tables.titles import words
 from assembly_sim.model import limits
-from assembly_sim.model.values import NO_FLAG, Amount, Amounts, Name, Time, as_list
+from assembly_sim.model.values import NOT_BOOLEAN, Amount, Amounts, Name, Time, as_list
 from assembly_sim.support.settings import Settings
 
 VERSION = 1
@@ -66,7 +66,7 @@ class Reading(Settings):
 
     at: Time
     """The time of the reading on the wear clock, since the component's last job."""
-    value: Annotated[float, Field(ge=-limits.NUMBER, le=limits.NUMBER), NO_FLAG]
+    value: Annotated[float, Field(ge=-limits.NUMBER, le=limits.NUMBER), NOT_BOOLEAN]
     by: Annotated[Literal["sensor", "inspection"], _AS_WORD] | None = None
 
     @model_validator(mode="before")

@@ -12,7 +12,7 @@ from assembly_sim.io.states.spec import StationNow
 from assembly_sim.io.tables.cells import is_number, read_numbers
 from assembly_sim.io.tables.dates import read_date
 from assembly_sim.io.tables.reading import read_table
-from assembly_sim.io.tables.table import NOTHING, Column, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.io.tables.titles import has_a_factor, title_key
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.io.yaml_file import Document
@@ -186,7 +186,7 @@ def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
         ]
     if key == "readings" and column.unit:  # the title's unit is that of the times
         return [re.sub(r"(?<=[\d.]) *:", f" {column.unit}:", cell) or None for cell in column.cells]
-    empty = NOTHING - {"none"} if key in ("part", "last_job") else NOTHING
+    empty = EMPTY_MARKS - {"none"} if key in ("part", "last_job") else EMPTY_MARKS
     return [None if cell.casefold() in empty else cell for cell in column.cells]
 
 

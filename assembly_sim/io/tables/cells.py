@@ -7,7 +7,7 @@ the file's separator, settle which mark holds. If they do not, the cell is refus
 import re
 import unicodedata
 
-from assembly_sim.io.tables.table import NOTHING, Column, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.io.tables.workbook import StoredNumber
 from assembly_sim.model import limits
 from assembly_sim.model.units import SECONDS, conversion, unit_of
@@ -153,7 +153,7 @@ def _complaint(text: str, values: set[float], required: bool, lowest: float) -> 
     if len(values) > 1:
         small, large = sorted(values)
         return f"That may be {small:g} or {large:.0f}. Write {text}0 or {large:.0f}"
-    if not values and (required or text.casefold() not in NOTHING):
+    if not values and (required or text.casefold() not in EMPTY_MARKS):
         return "Write a plain number, such as 2.5"
     if not all(lowest <= value <= limits.NUMBER for value in values):
         return f"Write a number from {lowest:g} to {limits.NUMBER:g}"

@@ -19,7 +19,7 @@ from pydantic import field_validator
 
 from assembly_sim.io.tables.cells import is_number, read_numbers
 from assembly_sim.io.tables.questions import Answer
-from assembly_sim.io.tables.table import NOTHING, Column, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import SECONDS
 from assembly_sim.support.settings import Settings
@@ -175,7 +175,7 @@ def _date_texts(cells: list[str]) -> list[str]:
     if not "".join(cells).isascii():
         cells = [unicodedata.normalize("NFKC", cell[:80]) for cell in cells]
     starts = {cell[:11] for cell in cells}
-    blanks = {start for start in starts if start.casefold() in NOTHING or _NO_DATE.match(start)}
+    blanks = {start for start in starts if start.casefold() in EMPTY_MARKS or _NO_DATE.match(start)}
     if blanks <= {""} and max(map(len, cells)) <= 80:
         return cells
     return ["" if cell[:11] in blanks else cell[:80] for cell in cells]

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from itertools import compress, count, islice
 from pathlib import Path
 
-from assembly_sim.io.tables.table import NOTHING, Column, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.io.tables.titles import title_unit
 from assembly_sim.io.tables.workbook import is_workbook, read_sheets
 from assembly_sim.io.tables.writing import FORMULA_STARTS
@@ -27,7 +27,7 @@ from assembly_sim.support.settings import refusal
 
 HEADER_WITHIN_ROWS = 50
 PREVIEW_CHARACTERS = 1_000_000
-WHOLE = 100
+FULL_HEADER_BONUS = 100
 """The bonus in the rating of a header that has all the columns that are needed."""
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 
@@ -100,7 +100,7 @@ def _rate_separator(rows: list[list[str]], separator: str, score: Score) -> int:
     rating, start = find_header(rows, score)
     if separator == " " and rating:
         widths = [len(list(filter(None, row))) for row in rows[start:]]
-        return int(rating >= WHOLE and widths[0] == max(widths[1:], default=0))
+        return int(rating >= FULL_HEADER_BONUS and widths[0] == max(widths[1:], default=0))
     return rating
 
 
@@ -116,7 +116,7 @@ def _best_sheet(path: Path, sheets: dict[str, list[list[str]]], score: Score) ->
     Raise InputError if several sheets fit.
     """
     ratings = {name: find_header(rows, score)[0] for name, rows in sheets.items()}
-    least = max(1, min(WHOLE, max(ratings.values(), default=0)))
+    least = max(1, min(FULL_HEADER_BONUS, max(ratings.values(), default=0)))
     fitting = [name for name in sheets if ratings[name] >= least]
     if len(fitting) > 1:
         raise InputError(
@@ -198,7 +198,7 @@ def _skip_headers_and_units(table: Table) -> None:
     header = tuple(column.title for column in table.columns)
     table.skip([index for index, row in rows if row == header], "the header again")
     units = {column: unit_of(column.cells[0]) for column in table.columns}
-    only_units = all(unit or column.cells[0] in NOTHING for column, unit in units.items())
+    only_units = all(unit or column.cells[0] in EMPTY_MARKS for column, unit in units.items())
     if only_units and any(units.values()):
         for column, unit in units.items():
             column.unit = column.unit or unit
@@ -239,7 +239,7 @@ def _tidy_cell(cell: str) -> str:
 
 
 @contextmanager
-def uncollected() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """Turn the garbage collector off during the block.
 
     Rows hold no cycles, and looking for some in a large table takes a third of the time.

@@ -37,10 +37,10 @@ class NamedColumns(Settings):
 
     ignore: Entries = ()
 
-    def rating(self, row: Sequence[str], role: str, *known: str) -> bool:
+    def has_title_for(self, row: Sequence[str], role: str, *known: str) -> bool:
         """Tell whether a row has the title named for `role`, or one known for a role in `known`."""
-        named = getattr(self, role)
-        titles = set(map(title_key, as_entries(named))) if named else set()
+        fits_by_name = getattr(self, role)
+        titles = set(map(title_key, as_entries(fits_by_name))) if fits_by_name else set()
         keys = set(map(title_key, row)) - {""}
         return bool(keys & titles) or any(keys.intersection(known_titles(name)) for name in known)
 
@@ -54,7 +54,7 @@ class Roles:
     def __init__(self, table: Table, titles: NamedColumns, strict: bool = True) -> None:
         self.table = table
         self.strict = strict
-        self.named: dict[str, list[Column]] = {}
+        self.fits_by_name: dict[str, list[Column]] = {}
         """The columns that the user named, by role; an empty list where they said `none`."""
         self.missing: set[str] = set()
         for role, value in titles:
@@ -77,7 +77,7 @@ class Roles:
             elif title.casefold() != NO_COLUMN:
                 self.missing.add(title)
                 return
-        self.named[role] = columns
+        self.fits_by_name[role] = columns
 
     def _find_column(self, title: str) -> Column | None:
         """Return the column with this title or letter, trying ever looser comparisons."""
@@ -112,10 +112,10 @@ class Roles:
 
         Return None if there is no such column. Raise InputError if there are several candidates.
         """
-        if role in self.named:
-            return next(iter(self.named[role]), None)
+        if role in self.fits_by_name:
+            return next(iter(self.fits_by_name[role]), None)
         if len(candidates) > 1:
-            raise Unanswered([self.rivals(role, candidates)])
+            raise Unanswered([self.question_between(role, candidates)])
         return self.use(candidates[0], role) if candidates else None
 
     def pick(self, role: str, candidates: Sequence[Column]) -> Column | None:
@@ -123,13 +123,13 @@ class Roles:
 
         Unlike in `take`, several candidates become a question in the table, and reading goes on.
         """
-        if role not in self.named and len(candidates) > 1:
-            self.table.questions.append(self.rivals(role, candidates))
+        if role not in self.fits_by_name and len(candidates) > 1:
+            self.table.questions.append(self.question_between(role, candidates))
             for column in candidates[1:]:
                 column.role = ""
         return self.take(role, candidates[:1])
 
-    def rivals(self, role: str, columns: Sequence[Column]) -> Question:
+    def question_between(self, role: str, columns: Sequence[Column]) -> Question:
         """Return the question of which of these columns has the role."""
         first, second = (repr(column.name[:60]) for column in columns[:2])
         return Question(
@@ -147,7 +147,7 @@ class Roles:
         typable &= self._find_column(name) is column and not (role == "ignore" and "," in name)
         return Answer({f"columns.{role}": name if typable else column.letter} | keys, meaning)
 
-    def together(self, role: str, columns: Sequence[Column], meaning: str) -> Answer:
+    def joint_choice(self, role: str, columns: Sequence[Column], meaning: str) -> Answer:
         """Return the answer that gives one role to all these columns together."""
         # `ignore` takes a list too, so its answers name each column in a way that fits in one.
         names = (self.choice("ignore", column).keys["columns.ignore"] for column in columns)

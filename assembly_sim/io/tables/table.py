@@ -9,7 +9,7 @@ from assembly_sim.io.tables.questions import Answer, Question, Unanswered
 from assembly_sim.io.tables.workbook import Uncalculated
 from assembly_sim.support.errors import InputError
 
-NOTHING = frozenset(
+EMPTY_MARKS = frozenset(
     {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "none", "n/a", "na", "nil", "null", "[]"}
 )
 """The texts, in lower case, that stand for an empty cell."""
@@ -39,11 +39,13 @@ class Column:
     @property
     def filled(self) -> list[str]:
         """The cells that hold something, and not a mark such as `-` or `n/a`."""
-        return [cell for cell in self.cells if cell.casefold() not in NOTHING]
+        return [cell for cell in self.cells if cell.casefold() not in EMPTY_MARKS]
 
     def is_mostly(self, test: Callable[[str], bool]) -> bool:
         """Tell whether more than half of the first 20 filled cells pass the test."""
-        sample = list(islice((cell for cell in self.cells if cell.casefold() not in NOTHING), 20))
+        sample = list(
+            islice((cell for cell in self.cells if cell.casefold() not in EMPTY_MARKS), 20)
+        )
         return 2 * sum(map(test, sample)) > len(sample)
 
     @property
@@ -133,18 +135,20 @@ class Table:
     def account(self) -> list[str]:
         """Return sentences on what each column was used for, and on all that was left out."""
         used = [f"{column.name!r} as {column.role}" for column in self.columns if column.role]
-        sentences = [f"Columns used in {self.source}: {some(used, 60)}."]
+        sentences = [f"Columns used in {self.source}: {abridged_list(used, 60)}."]
         if unused := [column.name for column in self.columns if not column.role]:
-            sentences.append(f"Columns not used: {some(unused, 60)}.")
+            sentences.append(f"Columns not used: {abridged_list(unused, 60)}.")
         if self.other_sheets:
-            sentences.append(f"Sheets not used: {some(list(self.other_sheets))}.")
+            sentences.append(f"Sheets not used: {abridged_list(list(self.other_sheets))}.")
         if self.skipped:
-            skipped = (f"{reason} (row {some(rows)})" for reason, rows in self.skipped.items())
+            skipped = (
+                f"{reason} (row {abridged_list(rows)})" for reason, rows in self.skipped.items()
+            )
             sentences.append(f"Rows skipped: {'; '.join(skipped)}.")
         return sentences + self.notes
 
 
-def some(items: Sequence[object], most: int = MOST_LISTED) -> str:
+def abridged_list(items: Sequence[object], most: int = MOST_LISTED) -> str:
     """Return the first `most` items with commas between them, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(str(item)[:80] for item in items[:most]) + more

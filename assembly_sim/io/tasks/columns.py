@@ -7,7 +7,7 @@ from typing import Literal
 
 from assembly_sim.io.tables.cells import holds_counts, holds_numbers
 from assembly_sim.io.tables.questions import Answer, Unanswered
-from assembly_sim.io.tables.reading import WHOLE
+from assembly_sim.io.tables.reading import FULL_HEADER_BONUS
 from assembly_sim.io.tables.roles import Entries, NamedColumns, Roles
 from assembly_sim.io.tables.table import Column
 from assembly_sim.io.tables.titles import is_titled, mentions, words
@@ -49,15 +49,17 @@ class TaskTitles(NamedColumns):
     def score(self, row: Sequence[str]) -> int:
         """Rate a row as a header by how many of task, time and precedence it names.
 
-        Fewer than two rate 0. A row that names both task and time gets the bonus `WHOLE`.
+        Fewer than two rate 0. A row that names both task and time gets `FULL_HEADER_BONUS`.
         """
-        labelled = self.rating(row, "task", "task", "task id", "description")
-        timed = self.rating(row, "time", "task time")
+        labelled = self.has_title_for(row, "task", "task", "task id", "description")
+        timed = self.has_title_for(row, "time", "task time")
         timed |= any(_TIME_FIRST.match(cell[:200]) for cell in row)
-        linked = self.rating(row, "after", "after") or self.rating(row, "successors", "successors")
+        linked = self.has_title_for(row, "after", "after") or self.has_title_for(
+            row, "successors", "successors"
+        )
         count = labelled + timed + linked
         if labelled and timed:
-            return count + WHOLE
+            return count + FULL_HEADER_BONUS
         return count if count > 1 else 0
 
 
@@ -118,11 +120,13 @@ def ask_about_unused_columns(roles: Roles, lists_only_tasks: Callable[[str], boo
         if refers_to_tasks and (has_gaps or not holds_numbers(column) or titled_as_links):
             choices = roles.choice("after", column), roles.choice("successors", column)
             roles.ask(column, "lists tasks, which may come before or after", *choices)
-        elif is_titled(title, "count") and holds_counts(column) and "count" not in roles.named:
+        elif (
+            is_titled(title, "count") and holds_counts(column) and "count" not in roles.fits_by_name
+        ):
             roles.ask(column, "may say how often a task is done", roles.choice("count", column))
         elif mentions(title, ("machines", "parallel")) and holds_counts(column):
             roles.ask(column, "may count a station's machines", Answer({"machines": "[N,N,...]"}))
-        elif varies and "time" not in roles.named and _is_another_time(roles, column):
+        elif varies and "time" not in roles.fits_by_name and _is_another_time(roles, column):
             roles.ask(column, "is a second time", roles.choice("time", column))
     for column in roles.untitled():
         roles.ask(column, "has cells but no title", roles.choice("ROLE", column))
@@ -136,8 +140,8 @@ def _is_another_time(roles: Roles, column: Column) -> bool:
 
 def _label_columns(roles: Roles) -> list[Column]:
     """Take the columns of task names and then those of ids, or failing both the descriptions."""
-    names = roles.named["task"] if "task" in roles.named else roles.known("task")
-    ids = roles.named["id"] if "id" in roles.named else roles.known("task id")
+    names = roles.fits_by_name["task"] if "task" in roles.fits_by_name else roles.known("task")
+    ids = roles.fits_by_name["id"] if "id" in roles.fits_by_name else roles.known("task id")
     labels = names + ids or roles.known("description")
     return [roles.use(column, "id" if place else "task") for place, column in enumerate(labels)]
 
@@ -147,10 +151,12 @@ def _link_columns(roles: Roles, role: str) -> list[Column]:
 
     They include `predecessor 2` and the like, and the columns with no title that follow one.
     """
-    links = list(roles.named.get(role, ()))
+    links = list(roles.fits_by_name.get(role, ()))
     previous = None
     for column in roles.table.columns:
-        known = role not in roles.named and is_titled(column.title.rstrip("0123456789 _"), role)
+        known = role not in roles.fits_by_name and is_titled(
+            column.title.rstrip("0123456789 _"), role
+        )
         if column.role is None and (known or (previous in links and column in roles.untitled())):
             links.append(roles.use(column, role))
         previous = column
@@ -174,11 +180,13 @@ def _time_columns(roles: Roles, models: Collection[str]) -> dict[str | None, Col
 
     Raise InputError if there are several that are not plainly one for each model.
     """
-    if "time" in roles.named:
-        named = roles.named["time"]
-        if len(named) <= 1:
-            return {None: named[0]} if named else {}
-        by_model = {_model(column, models, loosely=True) or column.name: column for column in named}
+    if "time" in roles.fits_by_name:
+        fits_by_name = roles.fits_by_name["time"]
+        if len(fits_by_name) <= 1:
+            return {None: fits_by_name[0]} if fits_by_name else {}
+        by_model = {
+            _model(column, models, loosely=True) or column.name: column for column in fits_by_name
+        }
         return _use_as_model_times(roles, by_model)
     free = [
         column
@@ -195,7 +203,7 @@ def _time_columns(roles: Roles, models: Collection[str]) -> dict[str | None, Col
     has_kind_of_time = any(_NO_MODEL.fullmatch(name.casefold()) for name in new_names)
     are_units = bool(new_names) and all(map(unit_of, new_names))
     if len(names) < len(candidates) or has_kind_of_time or are_units:
-        raise Unanswered([roles.rivals("time", candidates)])
+        raise Unanswered([roles.question_between("time", candidates)])
     return _use_as_model_times(roles, {model: column for column, model in model_of.items()})
 
 

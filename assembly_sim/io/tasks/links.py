@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from assembly_sim.io.tables.reading import WHOLE, find_header, read_table, table_in
+from assembly_sim.io.tables.reading import FULL_HEADER_BONUS, find_header, read_table, table_in
 from assembly_sim.io.tables.roles import NamedColumns, Roles
-from assembly_sim.io.tables.table import NOTHING, Column, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.io.tasks.columns import TaskColumns, TaskTitles
 from assembly_sim.io.tasks.names import SEPARATOR, Names
 from assembly_sim.model import limits
@@ -40,9 +40,11 @@ def separate_links(
     """Yield each separate table of links, with its links: at `path`, and on other sheets."""
 
     def score(row: Sequence[str]) -> int:
-        listed = all(titles.rating(row, f"link_{end}", f"link {end}") for end in ("from", "to"))
+        listed = all(
+            titles.has_title_for(row, f"link_{end}", f"link {end}") for end in ("from", "to")
+        )
         is_matrix = len(set(filter(None, map(names.find, row)))) == len(names.all) > 1
-        return WHOLE * (listed or is_matrix)
+        return FULL_HEADER_BONUS * (listed or is_matrix)
 
     link_tables = [read_table(path, score, WANTED)] if path else []
     for name, sheet in list(table.other_sheets.items()):
@@ -88,7 +90,7 @@ def matrix_links(
         for index, cell in enumerate(map(str.casefold, column.cells)):
             if cell in MARKS:
                 links += [(task, name) for task in tasks_by_row[index] if task != name]
-            elif cell not in NOTHING and cell not in ("0", "0.0", "no", "n", "false"):
+            elif cell not in EMPTY_MARKS and cell not in ("0", "0.0", "no", "n", "false"):
                 table.complain(index, column, "Write 1 for a link, and 0 or nothing for none")
     order = {name: place for place, name in enumerate(names.all)}
     forward = {order[row_task] < order[column_task] for row_task, column_task in links}

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from assembly_sim.io.tables.table import NOTHING, Column
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column
 
 SEPARATOR = re.compile(r"([,;|\n])")
 _MOST_PIECES = 8  # into which commas and the like may cut one name
@@ -69,7 +69,7 @@ class Names:
 
     def _loosely_separated(self, piece: str) -> list[str]:
         """Return the tasks in `A and B`, `A+B` or `A B`; else the piece, unless it means none."""
-        if piece.casefold() in NOTHING | {"0"}:
+        if piece.casefold() in EMPTY_MARKS | {"0"}:
             return []
         for mark in (r" and |[&+/]", " "):
             parts = [self.find(part) for part in re.split(mark, piece.strip("[]{}()"))]

@@ -8,7 +8,7 @@ from typing import Any
 from assembly_sim.io.tables.cells import read_durations, read_numbers
 from assembly_sim.io.tables.reading import read_table
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import NOTHING, Column, Table
+from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.io.tables.titles import has_a_factor
 from assembly_sim.io.tasks.columns import (
     WANTED,
@@ -71,7 +71,7 @@ def _precedence(
     table = roles.table
     separate = list(separate_links(table, path, titles, names))
     matrix = matrix_links(table, [[name] for name in names.all], titles, names)
-    stated = columns.after or columns.successors or "after" in roles.named
+    stated = columns.after or columns.successors or "after" in roles.fits_by_name
     if not (stated or separate or matrix is not None):
         raise InputError(
             f"{table.source}: among {table.titles()}, name the order of the tasks: "
@@ -115,7 +115,7 @@ def _placement(table: Table, columns: TaskColumns, row: int) -> dict[str, Any]:
     """Return the keys `station` and, where the row restricts it, `eligible` of a row's task."""
 
     def text_in(column: Column) -> str:
-        return "" if column.cells[row].casefold() in NOTHING else one_line(column.cells[row])
+        return "" if column.cells[row].casefold() in EMPTY_MARKS else one_line(column.cells[row])
 
     homes = {model: text_in(column) for model, column in columns.homes.items() if text_in(column)}
     placement: dict[str, Any] = {"station": homes.get(None) or homes or None}

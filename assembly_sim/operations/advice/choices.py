@@ -33,7 +33,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class ActionOption:
+class Choice:
     """An ActionOption is one thing that maintenance or reassignment could do now."""
 
     action: str
@@ -61,42 +61,40 @@ class ActionOption:
             yield f"Move {task} from {source} to {target} ({', '.join(models)})"
 
 
-def times(stretch: float) -> str:
+def stretch_in_words(stretch: float) -> str:
     """Return in words the factor by which an interval may be stretched."""
     return "twice" if stretch == 2 else f"{stretch:g} times"
 
 
-def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> ActionOption:
+def job_choice(spec: Line, line: LineArrays, crew_free: bool, action: int) -> Choice:
     """Return maintenance's action, which is a job or waiting, in the line's names."""
     if action == WAIT:
         text = "wait: start no job now" if crew_free else "wait: no crew is free"
-        return ActionOption("wait", None, text)
+        return Choice("wait", None, text)
     kind = ACTIVITY_NAMES[line.jobs["kind"][action]]
     member = members_of(spec)[line.jobs["component"][action]]
     component = None if member.name == member.station_name else member.name
     text = f"{VERBS.get(kind, kind)} {member.name}"
-    return ActionOption(kind, member.station_name, text, component=component)
+    return Choice(kind, member.station_name, text, component=component)
 
 
-def plan_choice(
-    spec: Line, line: LineArrays, before: State, after: State, action: int
-) -> ActionOption:
+def plan_choice(spec: Line, line: LineArrays, before: State, after: State, action: int) -> Choice:
     """Return reassignment's action in the line's names. It turns `before` into `after`."""
     if action == KEEP:
-        return ActionOption("keep", None, "keep the present plan")
+        return Choice("keep", None, "keep the present plan")
     moves = tuple(_moves_between(spec, before, after))
     if action >= plan_count(line):
         move = moves[0]
         text = f"move {move.task} of {move.model} to {move.target}"
-        return ActionOption("move", move.target, text, moves)
+        return Choice("move", move.target, text, moves)
     count = "1 move" if len(moves) == 1 else f"{len(moves)} moves"
     if action == GO_HOME:
-        return ActionOption("home", None, f"go back to the home plan, {count}", moves)
+        return Choice("home", None, f"go back to the home plan, {count}", moves)
     if action == GO_BALANCE:
-        return ActionOption("balance", None, f"go to the best balance, {count}", moves)
+        return Choice("balance", None, f"go to the best balance, {count}", moves)
     variant, s = variant_of(line, action)
     name, station = VARIANT_NAMES[variant], spec.stations[s].name
-    return ActionOption(name, station, f"{name} {station}, {count}", moves)
+    return Choice(name, station, f"{name} {station}, {count}", moves)
 
 
 def _moves_between(spec: Line, before: State, after: State) -> Iterator[Move]:

@@ -9,7 +9,7 @@ from assembly_sim.io.states.spec import LineNow, StationNow
 from assembly_sim.io.states.state_file import StateFile
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER, CLOSED, SETUP, STARVED, is_down
-from assembly_sim.model.beliefs import be_sure
+from assembly_sim.model.beliefs import set_certain_level
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, machine_names, members_by_machine, members_of
 from assembly_sim.model.parameters import NEVER, NONE, LineArrays
@@ -36,7 +36,7 @@ from assembly_sim.operations.advice.to_file import STATUSES
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.known import CONTENTS, UNFINISHED, KnownState
 from assembly_sim.sim.core.dynamics.crews import share_crews
-from assembly_sim.sim.core.dynamics.draws import whole
+from assembly_sim.sim.core.dynamics.draws import whole_quanta
 from assembly_sim.sim.core.dynamics.moves import move_task
 from assembly_sim.sim.core.dynamics.plans import follow_variants
 from assembly_sim.sim.core.dynamics.state import State
@@ -212,7 +212,7 @@ def _set_wear(
         component.level = parameters.levels
         component.level_at_failure = last_level if now.level is None else min(now.level, last_level)
         if parameters.hidden and parameters.repair_restores < 1:
-            be_sure(parameters, known.beliefs[c], component.level_at_failure)
+            set_certain_level(parameters, known.beliefs[c], component.level_at_failure)
     elif parameters.weibull:
         component.level = level_at_age(parameters, age + 0.5)  # a step comes at the nearest quantum
     else:
@@ -240,9 +240,9 @@ def _set_job(line: LineArrays, known: KnownState, c: int, now: StationNow) -> No
     if now.job:
         machine.job = getattr(line.components[c], now.job)
         needs_access = line.jobs[machine.job].stops and not now.visited
-        machine.job_access = whole(line.machines[m].access.mean) if needs_access else 0.0
+        machine.job_access = whole_quanta(line.machines[m].access.mean) if needs_access else 0.0
         length = line.jobs[machine.job].time.mean + machine.job_access
-        machine.time_in_job = _quanta(line, now.time_in_job, whole(length / 2))
+        machine.time_in_job = _quanta(line, now.time_in_job, whole_quanta(length / 2))
         # A job takes a crew even if none is free: `share_crews` then pauses the latest.
         known.floor.free_crews -= 1
 
@@ -259,14 +259,14 @@ def _set_work(line: LineArrays, known: KnownState, m: int, now: StationNow) -> N
     row = line.stations[s].setups
     default_setup = 0.0
     if row != NONE and now.status == "setup":
-        default_setup = whole(np.max(line.setups[row]) / 2)
+        default_setup = whole_quanta(np.max(line.setups[row]) / 2)
     least_setup = 1.0 if machine.activity == SETUP else 0.0
     machine.setup_left = max(least_setup, _quanta(line, now.setup_left, default_setup))
     if machine.content == UNFINISHED and not machine.setup_left:
         part_time = station.load * line.stations[s].machines
         if now.status == "rework":
             part_time = line.stations[s].rework_time.mean
-        machine.time_on_part = _quanta(line, now.time_on_part, whole(part_time / 2))
+        machine.time_on_part = _quanta(line, now.time_on_part, whole_quanta(part_time / 2))
     if machine.activity == CHANGEOVER:
-        machine.changeover_left = whole(line.parameters.changeover / 2)
+        machine.changeover_left = whole_quanta(line.parameters.changeover / 2)
     machine.changeover_owed = _quanta(line, now.changeover_left)

@@ -6,7 +6,7 @@ from itertools import compress, product
 from assembly_sim.io.states.spec import StationNow
 from assembly_sim.model.members import Member
 from assembly_sim.model.plant_spec import PracticeEntry
-from assembly_sim.model.practice import PRACTISED, practised
+from assembly_sim.model.practice import PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component
 from assembly_sim.policies.rules.rule import Rule
@@ -26,7 +26,7 @@ INSPECTION_HISTORY = ("since_inspection", "run_since_inspection", "parts_since_i
 PLANNED = ("service", "overhaul")
 
 
-def is_patched(spec: Component) -> bool:
+def repair_leaves_wear(spec: Component) -> bool:
     """Return whether a repair leaves some of the component's wear."""
     return bool(spec.corrective and spec.corrective.restores < 1)
 
@@ -42,21 +42,21 @@ def plants_faults(spec: Component) -> bool:
     return any(job and job.infant and job.infant.chance for job in jobs)
 
 
-def binding_habits(
+def binding_entries(
     spec: Line, member: Member, rule: Rule
 ) -> Iterator[tuple[str, PracticeEntry, float]]:
     """Yield the kind, entry and stretch of each of a component's practice jobs that bind `rule`."""
     stretch = 1 if rule.practice else (rule.stretch and rule.stretch[member.type])
-    for entry, (kind, key) in product(spec.practice, PRACTISED.items()):
+    for entry, (kind, key) in product(spec.practice, PRACTICE_JOB_KEYS.items()):
         if (entry.required or stretch) and practised([member], getattr(entry, kind), key):
             yield kind, entry, 1 if entry.required else stretch or 1
 
 
-def habit_keys(spec: Component, kind: str) -> tuple[str, ...]:
+def practice_entry_keys(spec: Component, kind: str) -> tuple[str, ...]:
     """Return the state keys that a practice entry's `every`, `after` and `after_parts` go by."""
     if kind == "inspect":
         return INSPECTION_HISTORY
-    return f"since_{kind}", "run_since_service" if is_patched(spec) else "run_time", "parts"
+    return f"since_{kind}", "run_since_service" if repair_leaves_wear(spec) else "run_time", "parts"
 
 
 def history_keys(spec: Line, member: Member, rule: Rule) -> dict[str, str]:
@@ -67,10 +67,10 @@ def history_keys(spec: Line, member: Member, rule: Rule) -> dict[str, str]:
     if rule.intervals:
         key = "since_service" if counts_from_service(member.spec) else "since_job"
         keys[key] = "This run's rule"
-    for kind, entry, stretch in binding_habits(spec, member, rule):
+    for kind, entry, stretch in binding_entries(spec, member, rule):
         reader = "Today's practice" if stretch == 1 else "The limit on its interval"
         limits = entry.every, entry.after, entry.after_parts
-        for key in compress(habit_keys(member.spec, kind), limits):
+        for key in compress(practice_entry_keys(member.spec, kind), limits):
             keys[key] = "A required job" if entry.required else keys.get(key, reader)
     return keys
 
@@ -88,11 +88,11 @@ def missing_history(
         reset = {"run_time", "since_job", "parts", "run_since_inspection", "parts_since_inspection"}
     if mending in PLANNED:
         reset |= {"run_since_service", "since_service", f"since_{mending}"}
-    elif mending and is_patched(member.spec):
+    elif mending and repair_leaves_wear(member.spec):
         reset.remove("parts")
-    if mending and not is_patched(member.spec):
+    if mending and not repair_leaves_wear(member.spec):
         # Only a required or capped job needs its date while the component is down.
-        entries = binding_habits(spec, member, rule)
+        entries = binding_entries(spec, member, rule)
         if not any(entry.required or stretch > 1 for _, entry, stretch in entries):
             return
     for key, reader in history_keys(spec, member, rule).items():
@@ -135,7 +135,12 @@ def wear_times(spec: Component, now: StationNow, busy_share: float) -> tuple[flo
     run_time = now.run_time
     if run_time is None:
         bounds = [now.age or 0.0, since_service]
-        if is_patched(spec) and now.since_job is not None and spec.wear and not spec.wear.is_hidden:
+        if (
+            repair_leaves_wear(spec)
+            and now.since_job is not None
+            and spec.wear
+            and not spec.wear.is_hidden
+        ):
             bounds.append(now.since_job * busy_share)  # a repair has left some of the age
         run_time = min(time for time in bounds if time is not None)
     if since_service is None:

@@ -7,11 +7,11 @@ from typing import Any
 from assembly_sim.io.states.spec import Reading, StationNow
 from assembly_sim.model.beliefs import (
     age_belief,
-    be_sure,
     nearest_level,
     restore_belief,
-    weigh,
+    set_certain_level,
     weigh_failure,
+    weigh_reading,
 )
 from assembly_sim.model.parameters import ComponentParameters, LineArrays
 from assembly_sim.model.records import Rows
@@ -76,7 +76,7 @@ def belief_after_last_job(
     A service is taken to have left the component as new, and a later job to be its first repair.
     `room` is scratch space of the belief's size.
     """
-    be_sure(parameters, belief, 0)
+    set_certain_level(parameters, belief, 0)
     if worn > 0 and parameters.repair_restores < 1:
         age_belief(parameters, rate, belief, room, min(worn, LONGEST_SPAN * parameters.life / rate))
         weigh_failure(parameters, rate, belief, parameters.random_rate)
@@ -103,7 +103,7 @@ def set_belief(
         age_by(at - last_reading)
         is_inspection = _source_of(spec, reading) == "inspection"
         noise = parameters.inspection_noise if is_inspection else parameters.sensor_noise
-        weigh(parameters, belief, reading.value, noise)
+        weigh_reading(parameters, belief, reading.value, noise)
         component.level = nearest_level(parameters, reading.value)
         last_reading = at
         if is_inspection:

@@ -12,13 +12,13 @@ import numpy as np
 from assembly_sim.agents.agent import score
 from assembly_sim.io.runs.results import LEARNED
 from assembly_sim.io.states.state_file import StateFile, read_state
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.activities import ACTIVITY_NAMES, REPAIR, is_down
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.members import members_of
 from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import plain_row
-from assembly_sim.operations.advice.choices import ActionOption, job_choice, plan_choice, times
+from assembly_sim.operations.advice.choices import Choice, job_choice, plan_choice, stretch_in_words
 from assembly_sim.operations.advice.from_file import assumptions, engine_at
 from assembly_sim.operations.advice.to_file import STATUSES
 from assembly_sim.policies.features.views import ROLES, Role
@@ -45,8 +45,8 @@ NEXT_BEST = 3
 class Decision:
     """A Decision has each role's options, best first. Reassignment has none if tasks are fixed."""
 
-    maintenance: tuple[ActionOption, ...]
-    reassignment: tuple[ActionOption, ...]
+    maintenance: tuple[Choice, ...]
+    reassignment: tuple[Choice, ...]
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,12 @@ class Recommendation:
     """Whose advice it is: `learned`, or a rule's name."""
 
     @property
-    def maintenance(self) -> ActionOption:
+    def maintenance(self) -> Choice:
         """What the first free crew should do."""
         return self.decisions[0].maintenance[0]
 
     @property
-    def reassignment(self) -> ActionOption | None:
+    def reassignment(self) -> Choice | None:
         """The change of plan that goes with the first decision, or None if no task can move."""
         return next(iter(self.decisions[0].reassignment), None)
 
@@ -112,7 +112,7 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
     worths, prices = (batch[0] for batch in RulePolicy(engine.line, rule).quotes(engine))
     reasons = _binding_reasons(trained, engine) if state.floor.free_crews else {}
 
-    def job_option(action: int) -> ActionOption:
+    def job_option(action: int) -> Choice:
         """Name a job, with its worth and price and any reason why it cannot wait."""
         option = job_choice(spec, engine.line, state.floor.free_crews > 0, action)
         option = replace(option, reason=reasons.get(action))
@@ -131,7 +131,7 @@ def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Dec
         jobs += tuple(map(job_option, runners_up[:NEXT_BEST]))
     engine.maintain(np.array([job]))
 
-    def plan_option(action: int) -> ActionOption:
+    def plan_option(action: int) -> Choice:
         """Name a change of plan, with the moves that it makes on a copy of the state."""
         after = deepcopy(state)
         change_plan(line, after, action)
@@ -156,7 +156,9 @@ def _binding_reasons(trained: Trained, engine: SimPyEngine) -> dict[int, str]:
         if entry.required:
             reasons[entry.job] = "it is required, and cannot wait"
         elif stretch != AS_TODAY:
-            reasons.setdefault(entry.job, f"it has reached {times(stretch)} today's interval")
+            reasons.setdefault(
+                entry.job, f"it has reached {stretch_in_words(stretch)} today's interval"
+            )
         elif not rule.practice:
             reasons.setdefault(entry.job, "it keeps today's practice")
     return reasons
@@ -183,7 +185,7 @@ def _practice_notes(trained: Trained, engine: SimPyEngine) -> Iterator[str]:
     jobs = engine.line.jobs
     unchanged = [member.name for member in members if rule.keeps_practice(member.type)]
     if unchanged and not rule.practice:
-        yield f"Today's practice is kept for {some(unchanged)}."
+        yield f"Today's practice is kept for {abridged_list(unchanged)}."
     under_way = engine.known().machines["job"][0]
     for j in dict.fromkeys(_late_required_jobs(engine)):
         if j not in under_way:
@@ -196,8 +198,8 @@ def _ranked_options(
     engine: SimPyEngine,
     has_q_values: bool,
     role: Role,
-    option_of: Callable[[int], ActionOption],
-) -> tuple[int, tuple[ActionOption, ...]]:
+    option_of: Callable[[int], Choice],
+) -> tuple[int, tuple[Choice, ...]]:
     """Return a role's action, and its best options in order. A rule gives only its own action.
 
     An option gets a `cost` if the network's scores are Q-values.
@@ -258,7 +260,7 @@ def _old_age_notes(trained: Trained, file: StateFile, decisions: list[Decision])
             )
 
 
-def _in_words(heading: str, options: tuple[ActionOption, ...]) -> Iterator[str]:
+def _in_words(heading: str, options: tuple[Choice, ...]) -> Iterator[str]:
     """Yield the printed lines for a role's options: the best in full, then the next best."""
     if not options:
         return
@@ -271,7 +273,7 @@ def _in_words(heading: str, options: tuple[ActionOption, ...]) -> Iterator[str]:
         yield f"  Next best: {option.text}{_money_text(option, option.cost)}"
 
 
-def _money_text(option: ActionOption, cost: float | None) -> str:
+def _money_text(option: Choice, cost: float | None) -> str:
     """Return `cost` and the option's worth and price in brackets, as far as they are known."""
     amounts = (("costs about", cost, 2), ("worth", option.worth, 3), ("price", option.price, 3))
     texts = [

@@ -18,7 +18,11 @@ from assembly_sim.model.segments import segments_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.variants import VARIANTS
-from assembly_sim.operations.advice.history import history_problems, is_patched, missing_history
+from assembly_sim.operations.advice.history import (
+    history_problems,
+    missing_history,
+    repair_leaves_wear,
+)
 from assembly_sim.operations.advice.moments import time_problems
 from assembly_sim.operations.advice.readings import hidden_problems
 from assembly_sim.operations.advice.stock import spare_problems
@@ -164,7 +168,7 @@ def _wear_findings(member: Member, now: StationNow, broken: bool) -> Iterator[Fi
         return
     if wear.is_hidden and not broken:
         yield from hidden_problems(member.spec, wear, now)
-    if wear.is_hidden and not (broken and is_patched(member.spec) and now.level):
+    if wear.is_hidden and not (broken and repair_leaves_wear(member.spec) and now.level):
         return
     for key in ("readings", "belief"):
         if getattr(now, key) and not wear.is_hidden:
@@ -173,7 +177,7 @@ def _wear_findings(member: Member, now: StationNow, broken: bool) -> Iterator[Fi
     if getattr(now, key) is None and not broken:
         meaning = "its wear time since new" if key == "age" else f"0 (new) to {wear.levels - 1}"
         yield key, f"is missing. Give this {noun}'s {key}: {meaning}"
-    elif key == "age" and now.age is None and is_patched(member.spec):
+    elif key == "age" and now.age is None and repair_leaves_wear(member.spec):
         yield key, "is missing. Its repair does not renew it, so give its age when it failed"
     elif key == "level" and (now.level or 0) > wear.levels:
         yield key, f"is {now.level}, but this {noun} fails at level {wear.levels}"

@@ -44,7 +44,7 @@ class Readers(NamedTuple):
     """Whether agents with the textbook state read it, which counts each component's jobs."""
 
 
-def describe(
+def describe_state(
     spec: Line,
     line: LineArrays,
     knowns: Batch,

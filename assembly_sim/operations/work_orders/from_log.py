@@ -17,14 +17,18 @@ from assembly_sim.calibration.logs.row import Export, Row
 from assembly_sim.calibration.logs.stops import SHORT
 from assembly_sim.calibration.usage import working_shares
 from assembly_sim.io.tables.dates import ORIGIN
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.beliefs import age_belief
 from assembly_sim.model.members import Member
 from assembly_sim.model.parameters import ComponentParameters, LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Wear
 from assembly_sim.model.units import conversion
-from assembly_sim.operations.advice.history import binding_habits, habit_keys, is_patched
+from assembly_sim.operations.advice.history import (
+    binding_entries,
+    practice_entry_keys,
+    repair_leaves_wear,
+)
 from assembly_sim.operations.advice.readings import belief_after_last_job
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
@@ -69,7 +73,9 @@ def state_from_log(
         absent += [] if jobs else [one.name]
         as_new = log.rows[0]._replace(event=Event.FAILURE, time=log.since, end=None)
         clock, until, done = log.clock(c, shares), now, jobs
-        if c in down and is_patched(one.spec):  # its repair will start from the age at the failure
+        if c in down and repair_leaves_wear(
+            one.spec
+        ):  # its repair will start from the age at the failure
             until, done = down[c].time, [row for row in jobs if row.time < down[c].time]
         course = course_of(done or [as_new], until, clock, one.spec, log.unit)
         age, run = course.age * minute, course.run_time * minute
@@ -77,7 +83,7 @@ def state_from_log(
         age, run = age + unseen, run + unseen
         run_since_service = max(run, _run_since_service(done, log.since, until, clock) * minute)
         load = quantum * max(1, line.stations["home_load"][one.station])
-        parts = int((run_since_service if is_patched(one.spec) else run) / load)
+        parts = int((run_since_service if repair_leaves_wear(one.spec) else run) / load)
         since = max((row.end or row.time for row in jobs), default=log.since)
         own: dict[str, Any] = {"age": age, "run_time": run, "run_since_inspection": run}
         own |= {"run_since_service": run_since_service, "last_job": _last_job(one, done)}
@@ -106,13 +112,15 @@ def state_from_log(
     notes = (
         "Ages follow from each component's jobs. The buffers are taken to be half full, and the "
         "machines to be up"
-        + (f", but for a last failure that has no end: {some(failed)}." if down else "."),
+        + (f", but for a last failure that has no end: {abridged_list(failed)}." if down else "."),
         doubts and "The log has no wear levels, so each future draws them from the ages.",
         absent
-        and f"Warning: the log has no job for {some(absent)}. Their ages are unknown, and are "
+        and f"Warning: the log has no job for {abridged_list(absent)}. Their ages "
+        "are unknown, and are "
         "taken to be the mean of those that are older than the log. Add each one's last job.",
         undated
-        and f"Warning: the log does not date {some(undated)}, which may not be put off. Each is "
+        and f"Warning: the log does not date {abridged_list(undated)}, which may "
+        "not be put off. Each is "
         "taken to be due now. Add its last job to the log, or give state= in place of the log.",
     )
     said = [*export.notes, *(f"Warning: {one}" for one in export.warnings)]
@@ -150,13 +158,13 @@ def _make_due(
     planned = [row for row in jobs if row.event is Event.SERVICE]
     overhauls = [row for row in planned if row.overhaul or not member.spec.preventive]
     undated = {}
-    for kind, habit, stretch in binding_habits(spec, member, rule):
+    for kind, habit, stretch in binding_entries(spec, member, rule):
         if not (habit.required or stretch > 1):
             continue
         by_date = {"service": planned, "overhaul": overhauls}.get(kind)
-        by_wear = planned if is_patched(member.spec) and kind != "inspect" else jobs
+        by_wear = planned if repair_leaves_wear(member.spec) and kind != "inspect" else jobs
         limits = (habit.every, by_date), (habit.after, by_wear), (habit.after_parts, by_wear)
-        for key, (limit, rows) in zip(habit_keys(member.spec, kind), limits, strict=True):
+        for key, (limit, rows) in zip(practice_entry_keys(member.spec, kind), limits, strict=True):
             if limit and not rows:
                 least = math.ceil(limit * stretch) if "parts" in key else limit * stretch
                 keys[key] = max(keys[key], min(least, 10**9))
@@ -180,7 +188,10 @@ def without_jams(spec: Line, export: Export) -> Export:
         if row.event is Event.FAILURE
         and 0 < (row.duration or 0) <= min(SHORT, JAM * repairs[row.station])
     }
-    note = f"Too short for a repair, so taken as short stops: row {some([r.number for r in jams])}."
+    note = (
+        "Too short for a repair, so taken as short stops: row "
+        f"{abridged_list([r.number for r in jams])}."
+    )
     rows = [jams.get(row, row) for row in export.rows]
     return replace(export, rows=rows, notes=export.notes + [note] * bool(jams))
 

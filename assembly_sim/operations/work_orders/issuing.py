@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.units import conversion
 from assembly_sim.operations.work_orders.agents_dates import with_agents_dates
 from assembly_sim.operations.work_orders.orders import Order, Review, Schedule, name_of
@@ -98,7 +98,8 @@ def schedule_of(
     if today.open_orders:
         names = dict.fromkeys(map(name_of, today.open_orders))
         schedule["notes"].append(
-            f"Open orders in the log: {some(list(names))}. Use them for the jobs that name them, "
+            f"Open orders in the log: {abridged_list(list(names))}. Use them for "
+            "the jobs that name them, "
             "and raise no second one."
         )
     return schedule

@@ -10,7 +10,7 @@ from assembly_sim.calibration.logs.job_times import WHOLE_MACHINE
 from assembly_sim.calibration.logs.members import Names
 from assembly_sim.io.tables.dates import ORIGIN, DateStyle, read_dates
 from assembly_sim.io.tables.reading import read_table
-from assembly_sim.io.tables.table import Column, Table, some
+from assembly_sim.io.tables.table import Column, Table, abridged_list
 from assembly_sim.io.tables.titles import known_titles, title_key, words
 from assembly_sim.model.hours import DAY
 from assembly_sim.model.records import Batch
@@ -90,7 +90,9 @@ def _jobs(
         choices = dict.fromkeys(one.machine_name for one in members)
         raise ValueError(f"unknown machine {machine[:60]!r}. {suggestion(machine, choices)}")
     if has_start and len(machines := dict.fromkeys(members[c].machine_name for c in own)) > 1:
-        raise ValueError(f"does not say which machine. Write one of: {some(list(machines))}")
+        raise ValueError(
+            f"does not say which machine. Write one of: {abridged_list(list(machines))}"
+        )
     if component and component.casefold() not in WHOLE_MACHINE:
         called = {c: (members[c].spec.name, members[c].name, members[c].asset) for c in own}
         exact = [c for c in own if component in called[c]]

@@ -9,7 +9,7 @@ import numpy as np
 from assembly_sim.model.activities import INSPECTION, OVERHAUL, REPAIR, SERVICE
 from assembly_sim.model.parameters import NEVER
 from assembly_sim.model.records import Array
-from assembly_sim.model.wear_laws import FASTEST
+from assembly_sim.model.wear_laws import MAX_AGED_RATE
 from assembly_sim.operations.work_orders.diary import Diary
 from assembly_sim.policies.prices.beliefs import nearest_cells
 from assembly_sim.policies.prices.chains import WearChain
@@ -99,7 +99,9 @@ class Standing:
 
     def pace(self, diary: Diary) -> float:
         """How much faster it ages than when new."""
-        return float(min(FASTEST, diary.components["aging"][self.c] ** min(self.services, 200)))
+        return float(
+            min(MAX_AGED_RATE, diary.components["aging"][self.c] ** min(self.services, 200))
+        )
 
     def after(
         self, diary: Diary, j: int, span: tuple[int, int], wear: float, chances: Array | None

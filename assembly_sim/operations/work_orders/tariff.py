@@ -15,14 +15,14 @@ from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, blank, plain_row, to_plain
 from assembly_sim.operations.work_orders.timetable import Timetable
 from assembly_sim.policies.prices.market import PricingAssumptions, market_of
-from assembly_sim.policies.prices.phases import ring_of
+from assembly_sim.policies.prices.phases import phase_ring_of
 from assembly_sim.policies.prices.pilot import fly
 from assembly_sim.policies.prices.pricing import guessed_running, unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import Valuer
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.known import known_when_new
-from assembly_sim.sim.core.rules.price import spare_price, stop_price, take_survey, terms_of
+from assembly_sim.sim.core.rules.price import job_terms_of, spare_price, stop_price, take_survey
 from assembly_sim.sim.core.rules.price_records import PriceArrays, Survey, price_arrays
 from assembly_sim.sim.core.rules.price_tables import Prices
 from assembly_sim.sim.engines.coarse import coarse
@@ -37,7 +37,7 @@ class Tariff:
     """For a line on its weekly pattern. A `minute` is in the line's time unit."""
 
     def __init__(self, line: LineArrays, rule: Rule, minute: float) -> None:
-        self.line, self.minute, self.ring = line, minute, ring_of(line)
+        self.line, self.minute, self.ring = line, minute, phase_ring_of(line)
         self.is_priceable = not unpriceable(line)
         own, rough = rule.prices and rule.prices.market.line, coarse(line)
         beliefs = PricingAssumptions(own.sure_loss, own.cushion) if own else PricingAssumptions()
@@ -77,7 +77,7 @@ class Tariff:
 
     def prices(self, j: int, table: Timetable, places: Array, joins: bool = False) -> Array:
         """Of a job that begins at each place. One that `joins` another pays no access."""
-        job, terms = self._plain.jobs[j], terms_of(self._plain, self._prices, j)
+        job, terms = self._plain.jobs[j], job_terms_of(self._plain, self._prices, j)
         length = (terms.time + terms.access_time * (not joins)) / self.minute
         money = terms.cost + terms.access_cost * (not joins)
         prices = money * table.factor_during(places, round(length))

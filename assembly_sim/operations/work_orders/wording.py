@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from assembly_sim.io.tables.table import some
+from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.activities import ACTIVITY_NAMES, INSPECTION, REPAIR
 from assembly_sim.model.hours import DAY
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.real_calendar import closed_days
-from assembly_sim.operations.advice.choices import times
+from assembly_sim.operations.advice.choices import stretch_in_words
 from assembly_sim.operations.work_orders.entries import Entry
 from assembly_sim.operations.work_orders.limits import Limit
 from assembly_sim.operations.work_orders.orders import Order, WindowHours
@@ -180,7 +180,7 @@ class Wording:
         if limit.required:
             yield f"Required {self._limit(limit)}, so due by {due}."
         else:
-            yield f"It reaches {times(limit.stretch)} today's interval on {due}."
+            yield f"It reaches {stretch_in_words(limit.stretch)} today's interval on {due}."
         if is_late:
             yield "It cannot be done in time."
 
@@ -197,7 +197,7 @@ class Wording:
             if limit.required:
                 job = f"the required {job}, due"
             else:
-                job = f"the {job}, at {times(limit.stretch)} today's interval on"
+                job = f"the {job}, at {stretch_in_words(limit.stretch)} today's interval on"
             if entry.start is None:
                 comes = self._condition(entry)
             else:
@@ -262,7 +262,8 @@ class Wording:
         ]
         if likely:
             yield (
-                f"Warning: likely to fail before any planned job: {some(likely)}. Check that the "
+                "Warning: likely to fail before any planned job: "
+                f"{abridged_list(likely)}. Check that the "
                 "age is right, and that no recent job is missing from the log or the state."
             )
 

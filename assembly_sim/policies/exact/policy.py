@@ -18,7 +18,7 @@ from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.worn_start import WearLimits
 
-LOOKS_A_CYCLE = 8
+DECISIONS_A_CYCLE = 8
 """The decisions in each cycle that come close to the solver's, which follow every event."""
 MODES = {
     WAITING: chain.FAILED,

@@ -23,8 +23,8 @@ from assembly_sim.sim.core.decisions.deadlines import AS_TODAY, binding_job
 from assembly_sim.sim.core.decisions.features_v1 import (
     MOVE_FEATURES,
     observe_textbook,
-    see_move,
     textbook_width,
+    write_move,
 )
 from assembly_sim.sim.core.decisions.known import KnownState
 from assembly_sim.sim.core.decisions.legal import (
@@ -239,4 +239,4 @@ def _list_moves(
     for place in range(SHORTLIST):
         if moves[i, 1 + place] != KEEP:
             start = len(rows[i]) - (SHORTLIST - place) * MOVE_WIDTH
-            see_move(line, known, moves[i, 1 + place], rows[i, start : start + MOVE_WIDTH])
+            write_move(line, known, moves[i, 1 + place], rows[i, start : start + MOVE_WIDTH])

@@ -13,7 +13,12 @@ from scipy.linalg import expm
 from assembly_sim.model.beliefs import NEGLIGIBLE
 from assembly_sim.model.records import Array
 from assembly_sim.model.wear_laws import stays_of
-from assembly_sim.policies.prices.chains import STEPS_A_LEVEL, STEPS_A_LIFE, WearChain, restoring
+from assembly_sim.policies.prices.chains import (
+    STEPS_A_LEVEL,
+    STEPS_A_LIFE,
+    WearChain,
+    level_moves_of_job,
+)
 
 PATHS = 300
 """The number of simulated components, each under a policy of its own."""
@@ -48,8 +53,8 @@ def belief_chain(parameters: Any, quantum: float, is_inspected: bool) -> WearCha
     step = min(stays.sum() / STEPS_A_LIFE, stays.min() / STEPS_A_LEVEL)
     step = max(step, stays.sum() / MOST_STEPS_A_LIFE)
     sample = _simulate_beliefs(parameters, quantum, stays, step, is_inspected)
-    serviced = sample.beliefs @ restoring(len(levels), parameters["restores"])
-    repaired = sample.beliefs @ restoring(len(levels), parameters["repair_restores"])
+    serviced = sample.beliefs @ level_moves_of_job(len(levels), parameters["restores"])
+    repaired = sample.beliefs @ level_moves_of_job(len(levels), parameters["repair_restores"])
 
     readings = np.linspace(0, levels[-1], min(MOST_READINGS, CELLS_A_LEVEL * levels[-1] + 1))
     _, deviations = _mean_and_deviation(sample.beliefs)
@@ -116,8 +121,8 @@ def _simulate_beliefs(
     shocks = parameters["shock"] / quantum * (np.arange(levels) / levels) ** 2
     ageing = expm((np.diag(-1 / stays - shocks) + np.diag(1 / stays[:-1], 1)) * step)
     failure_rates = shocks + np.append(np.full(levels - 1, NEGLIGIBLE), 1) / stays[-1]
-    service = restoring(levels, parameters["restores"])
-    repair = restoring(levels, parameters["repair_restores"])
+    service = level_moves_of_job(levels, parameters["restores"])
+    repair = level_moves_of_job(levels, parameters["repair_restores"])
     sense_every = parameters["sense_every"] * quantum
     # Several readings within a step count as one with less noise.
     sensor_noise = parameters["sensor_noise"] * math.sqrt(min(1, sense_every / step))

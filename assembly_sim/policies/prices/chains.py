@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.records import Array
-from assembly_sim.model.wear_laws import FASTEST, level_after, stays_of
+from assembly_sim.model.wear_laws import MAX_AGED_RATE, level_after, stays_of
 
 AGES, AGES_WITH_AGEING = 90, 45
 """The number of ages in a Weibull chain, without and with services that age the component."""
@@ -68,7 +68,7 @@ def visible_chain(
     as far as the cumulative hazard `oldest_hazard`.
     """
     columns = 1 if parameters["aging"] == 1 else COUNTED_SERVICES + 1
-    rates = np.minimum(FASTEST, parameters["aging"] ** np.arange(columns))
+    rates = np.minimum(MAX_AGED_RATE, parameters["aging"] ** np.arange(columns))
     if parameters["weibull"]:
         ages = AGES_WITH_AGEING if columns > 1 else AGES
         ladder = _age_ladder(parameters, quantum, ages, oldest_hazard)
@@ -155,11 +155,11 @@ def _level_ladder(parameters: Any, quantum: float) -> _Ladder:
 
     longest = min(stays.sum() / STEPS_A_LIFE, stays.min() / STEPS_A_LEVEL)
     return _Ladder(
-        1.0 * levels, levels / len(levels), longest, step, partial(restoring, len(levels))
+        1.0 * levels, levels / len(levels), longest, step, partial(level_moves_of_job, len(levels))
     )
 
 
-def restoring(levels: int, restores: float) -> Array:
+def level_moves_of_job(levels: int, restores: float) -> Array:
     """Return the moves between Markov levels of a job that removes this share of the wear."""
     return np.eye(levels)[[level_after(level, restores) for level in range(levels)]]
 

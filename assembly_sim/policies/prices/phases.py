@@ -30,7 +30,7 @@ class Ring(NamedTuple):
     open_share: float
 
 
-def ring_of(line: LineArrays) -> Ring:
+def phase_ring_of(line: LineArrays) -> Ring:
     """Cut the line's calendar into phases. A line without a calendar has one endless phase."""
     segments, components = line.segments[:], line.components
     quantum, period = line.parameters.quantum, line.parameters.period

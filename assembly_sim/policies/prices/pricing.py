@@ -14,7 +14,7 @@ from assembly_sim.policies.prices.market import (
     best_covers,
     market_of,
 )
-from assembly_sim.policies.prices.phases import ring_of
+from assembly_sim.policies.prices.phases import phase_ring_of
 from assembly_sim.policies.prices.pilot import fly
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import Valuer
@@ -32,7 +32,7 @@ class Pricer:
     def __init__(self, line: LineArrays) -> None:
         self.line = line
         self.pilot_line = coarse(line)
-        self.ring = ring_of(line)
+        self.ring = phase_ring_of(line)
         self.valuers = [Valuer(line, k, self.ring) for k in range(len(component_types(line)))]
         self.running = guessed_running(line)
 

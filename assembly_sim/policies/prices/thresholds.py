@@ -14,7 +14,7 @@ OCCASIONS_WITH_PHASES = ("in_window", "in_break")
 """The occasions that have phases of their own. The others come while the line is open."""
 
 
-def table_of(rule: Rule, k: int, *jobs: str) -> Worths | None:
+def worth_table_of(rule: Rule, k: int, *jobs: str) -> Worths | None:
     """Return the first table of component type k that is for any of these jobs, or None."""
     tables = rule.prices.worths[k] if rule.prices else ()
     return next((table for table in tables if table.job in jobs), None)
@@ -34,7 +34,7 @@ def as_planner(rule: Rule) -> Rule:
     fields: dict[str, Any] = {
         name: by_type if any(by_type) or name == "due" else None for name, by_type in limits.items()
     }
-    if any(table_of(rule, k, "overhaul") for k in types):
+    if any(worth_table_of(rule, k, "overhaul") for k in types):
         fields["overhaul_after"] = tuple(_services_before_overhaul(rule, k) for k in types)
     return replace(rule, prices=None, haste=None, thrift=None, curiosity=None, **fields)
 
@@ -57,7 +57,7 @@ def _gains(rule: Rule, k: int, table: Worths, occasion: str) -> Array:
 
 def _threshold(rule: Rule, k: int, occasion: str) -> float | None:
     """Return the reading from which a job pays in at least half of an occasion's phases, if any."""
-    candidates = [table_of(rule, k, job) for job in ("service", "overhaul")]
+    candidates = [worth_table_of(rule, k, job) for job in ("service", "overhaul")]
     tables = [table for table in candidates if table and occasion in table.occasions]
     if not tables:
         return None
@@ -81,7 +81,7 @@ def _inspection_threshold(rule: Rule, k: int) -> float | None:
 
     The price is that of an ordinary moment, or else that of the table's first occasion.
     """
-    table = table_of(rule, k, "inspection")
+    table = worth_table_of(rule, k, "inspection")
     if not (table and table.occasions):
         return None
     occasion = "due" if "due" in table.occasions else next(iter(table.occasions))
@@ -95,7 +95,7 @@ def _services_before_overhaul(rule: Rule, k: int) -> int:
 
     The two are compared at the first reading at which either pays.
     """
-    service, overhaul = table_of(rule, k, "service"), table_of(rule, k, "overhaul")
+    service, overhaul = worth_table_of(rule, k, "service"), worth_table_of(rule, k, "overhaul")
     if not (service and overhaul and (shared := service.occasions.keys() & overhaul.occasions)):
         return 0 if overhaul and not service else OFF
     occasion = min(shared, key=("in_window", *OCCASIONS).index)

@@ -9,7 +9,7 @@ from assembly_sim.model.members import members_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import cycle_time
-from assembly_sim.operations.advice.to_file import Readers, describe
+from assembly_sim.operations.advice.to_file import Readers, describe_state
 from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy, roll_out
@@ -51,7 +51,9 @@ def write_examples(
         if (jobs := policy.jobs(engine)).any():
             break
         engine.advance(policy.plans(engine))
-    state = describe(spec, engine.line, engine.known(), int(np.argmax(jobs > 0)), readers, digits=4)
+    state = describe_state(
+        spec, engine.line, engine.known(), int(np.argmax(jobs > 0)), readers, digits=4
+    )
     if not (path := folder / "example_state.yaml").exists():
         divided = any(one.machines > 1 or one.components for one in spec.stations)
         comment = COMMENT + MACHINES_COMMENT * divided

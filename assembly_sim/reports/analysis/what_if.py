@@ -17,7 +17,7 @@ from assembly_sim.io.runs.results import (
     recommended_of,
 )
 from assembly_sim.model.activities import INSPECTION
-from assembly_sim.model.actual import off_by
+from assembly_sim.model.actual import with_scaled_actuals
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -89,7 +89,7 @@ def _wrong_lines(line: LineArrays) -> Iterator[tuple[str, float, LineArrays]]:
     }
     for figure, factor in product(filter(has.get, FIGURES), FACTORS):
         spared = (line.jobs["kind"] == INSPECTION) & (figure == "times")
-        other = off_by(
+        other = with_scaled_actuals(
             line, **{figure: factor if figure == "lives" else np.where(spared, 1, factor)}
         )
         if figure == "costs":

@@ -24,7 +24,7 @@ from assembly_sim.reports.pages.wording import (
     percent,
     period,
     period_phrase,
-    roughly,
+    signed_money,
     span,
 )
 from assembly_sim.support.intervals import standing
@@ -105,12 +105,12 @@ def _money_sentence(results: Scores) -> str:
     gain = results["gain"]
     interval = ""
     if gain["low"] is not None:
-        low, high = (roughly(gain[end] * abs(rule) * length) for end in ("low", "high"))
+        low, high = (signed_money(gain[end] * abs(rule) * length) for end in ("low", "high"))
         interval = f" (95% interval {low} to {high})"
     return (
         f"Profit per {results['time_unit']} is {number(agents)} with the agents and {number(rule)} "
         f"with the rule. Over {period_phrase(stretch)}, the agents make a difference of "
-        f"{roughly((agents - rule) * length)}{interval}, in the money of the line file. "
+        f"{signed_money((agents - rule) * length)}{interval}, in the money of the line file. "
         f"{saving_sentence(results) or ''}"
     ).strip()
 

@@ -15,7 +15,7 @@ from assembly_sim.io.runs.results import (
 )
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model.members import Member
-from assembly_sim.model.practice import PRACTISED, practised
+from assembly_sim.model.practice import PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion, unit_of
@@ -165,7 +165,9 @@ def _job_changes(
 def _is_required(spec: Line, member: Member, word: str) -> bool:
     """Return whether a required practice entry gives the component the job named `word`."""
     entries = (entry for entry in spec.practice if entry.required)
-    return any(practised([member], getattr(entry, word), PRACTISED[word]) for entry in entries)
+    return any(
+        practised([member], getattr(entry, word), PRACTICE_JOB_KEYS[word]) for entry in entries
+    )
 
 
 def _with_worths(

@@ -9,7 +9,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from assembly_sim.calibration.estimates import Findings, JobTimes, StationFit, name_of
-from assembly_sim.calibration.mean_cumulative import MeanCumulative, over_the_log, since_a_service
+from assembly_sim.calibration.mean_cumulative import (
+    MeanCumulative,
+    mean_cumulative_over_log,
+    mean_cumulative_since_service,
+)
 from assembly_sim.calibration.weibull import Estimate, Weibull, cumulative_hazard, failures_of
 from assembly_sim.reports.pages.failure_words import ShownUnit, how_it_fails
 from assembly_sim.reports.pages.page import new_chart, write_page
@@ -76,7 +80,10 @@ def _failure_profiles(findings: Findings) -> Iterator[FailureProfile]:
         history = records.owners[owner]
         model = findings.models[owner]
         charts = []
-        for start, curves_of in ("its first job", over_the_log), ("a service", since_a_service):
+        for start, curves_of in (
+            ("its first job", mean_cumulative_over_log),
+            ("a service", mean_cumulative_since_service),
+        ):
             if owner in drawn and failures[owner] and (curves := curves_of(history, model)):
                 charts.append(_cumulative_chart(curves, start, unit))
         words = how_it_fails(model, unit, is_log=records.kind == "log")
@@ -96,7 +103,7 @@ def _cumulative_chart(curves: MeanCumulative, start: str, unit: ShownUnit) -> go
 
 def _weibull_fits(findings: Findings) -> list[tuple[str, StationFit, Weibull]]:
     """Return the name, fit and Weibull life of each fit that has one, with the overall one last."""
-    fits = [*findings.named.items(), ("(all)", findings.overall)]
+    fits = [*findings.fits_by_name.items(), ("(all)", findings.overall)]
     return [(name, fit, fit.life) for name, fit in fits if fit.life]
 
 

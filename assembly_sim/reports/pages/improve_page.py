@@ -15,7 +15,7 @@ from assembly_sim.reports.pages.drawing import (
     without_legend_room,
 )
 from assembly_sim.reports.pages.page import write_page
-from assembly_sim.reports.pages.wording import NOTHING, number, roughly
+from assembly_sim.reports.pages.wording import NOTHING, number, signed_money
 from assembly_sim.support.intervals import Interval, standing
 
 MOST_IN_SUMMARY = 3
@@ -113,7 +113,7 @@ def _loss_name(loss: Loss) -> str:
 def _money_words(money: Interval) -> str:
     """Return a sum of money with the half-width of its interval, as in "+1,230 ± 45"."""
     margin = number(float(f"{money['high'] - money['mean']:.2g}"), 2)
-    return f"{roughly(money['mean'])}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margin}"
+    return f"{signed_money(money['mean'])}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margin}"
 
 
 def _loss_row(loss: Loss) -> dict[str, str]:

@@ -17,7 +17,7 @@ from assembly_sim.reports.pages.wording import duration
 CLEARLY_SOONER = 0.9
 """A job that came after less than this share of its plan's interval is given as it was measured."""
 CALENDAR_UNITS = (("year", "years", 2), ("week", "weeks", 1), ("d", "days", 2), ("h", "hours", 1))
-"""The units of `span_words`, each with its plural and the smallest count at which it is used."""
+"""The units of `calendar_time_words`, each with its plural and its smallest count."""
 
 
 class JobTiming(NamedTuple):
@@ -52,13 +52,13 @@ def timing_of(
         interval = measured
     if interval == math.inf:
         return JobTiming(None, trigger, in_window) if trigger else JobTiming()
-    every = f"every {span_words(interval, spec.time_unit)}"
+    every = f"every {calendar_time_words(interval, spec.time_unit)}"
     if interval != row.get("calendar_hours"):
         every = f"about {every}" + (f" ({trigger})" if trigger else "")
     return JobTiming(interval, every + (", in a window" if in_window else ""), in_window)
 
 
-def span_words(time: float, time_unit: str) -> str:
+def calendar_time_words(time: float, time_unit: str) -> str:
     """Say a calendar time in the largest unit that suits it, to follow the word `every`."""
     if unit_of(time_unit):
         for unit, plural, least in CALENDAR_UNITS:

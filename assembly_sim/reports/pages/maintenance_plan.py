@@ -10,7 +10,7 @@ from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.plant_spec import PracticeEntry
-from assembly_sim.model.practice import PRACTISED, practised
+from assembly_sim.model.practice import PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import busy_shares
 from assembly_sim.model.units import conversion, unit_of
@@ -70,7 +70,7 @@ def planned_jobs(spec: Line, rule: Rule) -> Iterator[tuple[Member, list[Row]]]:
 
 def _practice_jobs(spec: Line, member: Member) -> Iterator[tuple[str, PracticeEntry]]:
     """Yield each kind of job that today's practice gives the component, with its entry."""
-    for entry, (job, key) in product(spec.practice, PRACTISED.items()):
+    for entry, (job, key) in product(spec.practice, PRACTICE_JOB_KEYS.items()):
         if practised([member], getattr(entry, job), key):
             yield job, entry
 

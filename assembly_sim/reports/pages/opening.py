@@ -10,7 +10,7 @@ from assembly_sim.policies.rules.tuning import MOST_STRETCH
 from assembly_sim.reports.pages.attribution import Worth
 from assembly_sim.reports.pages.change_list import MOVED_TASKS, Change, ChangeList
 from assembly_sim.reports.pages.trust import log_sentence, uncertainty_sentence, unlike_the_log
-from assembly_sim.reports.pages.wording import NOTHING, percent, roughly, year_of
+from assembly_sim.reports.pages.wording import NOTHING, percent, signed_money, year_of
 from assembly_sim.support.intervals import standing
 
 MOST_NAMED = 5
@@ -104,7 +104,7 @@ def _headline_to_change(spec: Line, results: Scores, changes: ChangeList) -> tup
     assert changes.gain
     length, stretch = year_of(results)
     baseline = "today's practice" if spec.practice else "running to failure"
-    lead = f"{roughly(changes.gain.total)} {stretch} over {baseline}"
+    lead = f"{signed_money(changes.gain.total)} {stretch} over {baseline}"
     gain = results.get("gain_over_practice")
     sign_of_total = "ahead" if changes.gain.total > 0 else "behind"
     colour = standing(gain) if gain else sign_of_total
@@ -112,7 +112,7 @@ def _headline_to_change(spec: Line, results: Scores, changes: ChangeList) -> tup
         money = results.get("money_a_year")
         profit = abs(results["policies"][PRACTICE_RULE]["profit_rate"]["mean"]) * length
         low, high = (
-            roughly(money[end] if money else gain[end] * profit) for end in ("low", "high")
+            signed_money(money[end] if money else gain[end] * profit) for end in ("low", "high")
         )
         lead += f", or {percent(gain['mean'], True)} of profit (95% interval {low} to {high})"
     if results.get("rescored"):
@@ -152,7 +152,7 @@ def _gain_source_points(results: Scores, gain: Worth) -> Iterator[str]:
     """Yield a sentence that splits any gain into cash, output and moved tasks."""
     sources = {"cash saved": gain.cash, "extra output": gain.output, "moved tasks": gain.moves}
     parts = [
-        f"{roughly(money)} in {name}"
+        f"{signed_money(money)} in {name}"
         for name, money in sources.items()
         if _is_significant(money, gain)
     ]
@@ -222,7 +222,7 @@ def _total_worth(change: Change) -> float:
 
 
 def _worth_words(worth: Worth | None) -> str:
-    return roughly(worth.total) if worth and worth.total else NOTHING
+    return signed_money(worth.total) if worth and worth.total else NOTHING
 
 
 def _listed(names: Sequence[str]) -> str:

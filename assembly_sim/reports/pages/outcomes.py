@@ -31,7 +31,7 @@ from assembly_sim.reports.pages.wording import (
     percent,
     period,
     policy_name,
-    roughly,
+    signed_money,
     span,
     year_of,
 )
@@ -86,7 +86,7 @@ def policy_chart(results: Scores) -> go.Figure:
         x=sums,
         orientation="h",
         marker={"color": colours},
-        text=list(map(roughly, sums)),
+        text=list(map(signed_money, sums)),
         hoverinfo="text+y",
     )
     return without_legend_room(chart)

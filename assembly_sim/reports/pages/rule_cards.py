@@ -6,13 +6,13 @@ from itertools import groupby, product
 
 from assembly_sim.model.members import Member, members_of, types_of
 from assembly_sim.model.plant_spec import PracticeEntry
-from assembly_sim.model.practice import PRACTISED, practised
+from assembly_sim.model.practice import PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component, Wear
 from assembly_sim.model.topology import tree_of
-from assembly_sim.policies.prices.thresholds import as_planner, table_of
+from assembly_sim.policies.prices.thresholds import as_planner, worth_table_of
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.reports.pages.wording import NOTHING, duration, roughly
+from assembly_sim.reports.pages.wording import NOTHING, duration, signed_money
 
 MOST_SEPARATE_ROWS = 12
 """With more types of component than this, neighbours that are treated alike share a row."""
@@ -130,7 +130,11 @@ def _planner_sentences(spec: Line, rule: Rule) -> Iterator[str]:
 
 def _practice_row(spec: Line, entry: PracticeEntry) -> dict[str, str]:
     """Return the jobs of one practice entry, and when they fall due."""
-    jobs = (f"{kind} {', '.join(names)}" for kind in PRACTISED if (names := getattr(entry, kind)))
+    jobs = (
+        f"{kind} {', '.join(names)}"
+        for kind in PRACTICE_JOB_KEYS
+        if (names := getattr(entry, kind))
+    )
     return {"Job": "; ".join(jobs), "When": _due_words_of_entry(spec, entry, 1)}
 
 
@@ -153,7 +157,7 @@ def _due_words_of_entry(spec: Line, entry: PracticeEntry, stretch: float) -> str
 def _practice_limits(spec: Line, rule: Rule, member: Member) -> Iterator[str]:
     """Yield the jobs of the practice that bind the rule on this component."""
     stretch = rule.stretch[member.type] if rule.stretch else None
-    for entry, (job, key) in product(spec.practice, PRACTISED.items()):
+    for entry, (job, key) in product(spec.practice, PRACTICE_JOB_KEYS.items()):
         factor = 1 if entry.required else stretch
         if factor and practised([member], getattr(entry, job), key):
             yield f"{job} {_due_words_of_entry(spec, entry, factor)}"
@@ -164,7 +168,7 @@ def rule_row(spec: Line, rule: Rule, member: Member) -> dict[str, str]:
 
     A priced rule is described by the planner that is nearest to it.
     """
-    price_table = table_of(rule, member.type, "service", "overhaul")
+    price_table = worth_table_of(rule, member.type, "service", "overhaul")
     prices = price_table.occasions if price_table else {}
     rule = as_planner(rule)
     if rule.due:
@@ -231,7 +235,7 @@ def _planner_row(
         if not (text and (occasion == "due" or reading < (readings["due"] or math.inf))):
             continue
         if occasion in prices:
-            text += f", at a price of {roughly(prices[occasion]).lstrip('+')}"
+            text += f", at a price of {signed_money(prices[occasion]).lstrip('+')}"
         elif occasion == "when_idle" and (chances := _idle_words(spec, rule, member.station)):
             text += f": {chances}"
         row[title] = text

@@ -19,7 +19,7 @@ from assembly_sim.reports.pages.gantt import gantt_chart
 from assembly_sim.reports.pages.hidden_wear import inspection_rows, readings_chart, spare_rows
 from assembly_sim.reports.pages.page import write_page
 from assembly_sim.reports.pages.rule_cards import rule_rows, rule_sentences
-from assembly_sim.reports.pages.units import analysis_to_read, results_to_read
+from assembly_sim.reports.pages.units import analysis_for_display, results_for_display
 from assembly_sim.reports.pages.wording import NOTHING, RULE_WORDS, number, period
 
 LONGEST_LISTING = 200_000
@@ -30,7 +30,7 @@ def write_run_page(
     path: Path, spec: Line, results: Scores, analysis: Analysis, changes: ChangeList
 ) -> None:
     """Write a run's report.html from its stored results and analysis."""
-    results, analysis = results_to_read(spec, results), analysis_to_read(results, analysis)
+    results, analysis = results_for_display(spec, results), analysis_for_display(results, analysis)
     rule = compared_policies(results)[-1]
     has_curve = "validation" in results and has_agents(results)
     words_in_names = {word for name in results["policies"] for word in name.split("+")}

@@ -8,7 +8,7 @@ from assembly_sim.io.runs.results import FailureTiming, JobCounts, Scores, disag
 from assembly_sim.model.members import types_of
 from assembly_sim.model.spec import Line
 from assembly_sim.reports.pages.explanation import case_name
-from assembly_sim.reports.pages.wording import NOTHING, number, roughly, year_of
+from assembly_sim.reports.pages.wording import NOTHING, number, signed_money, year_of
 from assembly_sim.support.intervals import standing
 
 MOST_NAMED = 3
@@ -96,8 +96,8 @@ def log_rows(results: Scores) -> list[dict[str, str]]:
 
     def verdict(component: str) -> str:
         kinds = [kind for name, kind, _ in disagreements(results) if name == component]
-        named = ["times of failure" if kind == "timing" else kind for kind in kinds]
-        return f"{' and '.join(named)} differ" if named else "agree"
+        fits_by_name = ["times of failure" if kind == "timing" else kind for kind in kinds]
+        return f"{' and '.join(fits_by_name)} differ" if fits_by_name else "agree"
 
     return [
         {
@@ -132,8 +132,8 @@ def case_rows(results: Scores, analysis: Analysis) -> list[dict[str, str]]:
     rows = []
     for case in analysis.get("what_if", ()):
         if gain := case.get("over_practice"):
-            ends = (roughly(gain[end] * length) for end in ("low", "high"))
-            row = {"Case": case_name(case), f"Gain {stretch}": roughly(gain["mean"] * length)}
+            ends = (signed_money(gain[end] * length) for end in ("low", "high"))
+            row = {"Case": case_name(case), f"Gain {stretch}": signed_money(gain["mean"] * length)}
             row["95% interval"] = NOTHING if gain["low"] is None else " to ".join(ends)
             rows.append(row | {"Verdict": STANDINGS[standing(gain)]})
     return rows

@@ -24,7 +24,7 @@ def reads_by_the_week(results: Scores) -> bool:
     return bool(is_slow and unit_of(results["time_unit"]))
 
 
-def results_to_read(spec: Line, results: Scores) -> Scores:
+def results_for_display(spec: Line, results: Scores) -> Scores:
     """Return the results as the pages state them. Old ones gain their `working_year`."""
     results = results.copy()
     results["working_year"] = working_year(spec)
@@ -39,7 +39,7 @@ def results_to_read(spec: Line, results: Scores) -> Scores:
     return restated
 
 
-def analysis_to_read(results: Scores, analysis: Analysis) -> Analysis:
+def analysis_for_display(results: Scores, analysis: Analysis) -> Analysis:
     """Return the analysis as the pages state it. `results` must be as stored, not restated."""
     if not reads_by_the_week(results):
         return analysis

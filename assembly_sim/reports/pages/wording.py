@@ -42,7 +42,7 @@ def number(value: float | None, digits: int = 4, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''},.{places}f}"
 
 
-def roughly(value: float) -> str:
+def signed_money(value: float) -> str:
     """Format a sum of money with its sign, to three significant digits."""
     return number(float(f"{value:.3g}"), 3, signed=True)
 

@@ -16,13 +16,13 @@ from assembly_sim.sim.core.dynamics.calendar import next_segment
 from assembly_sim.sim.core.dynamics.events import (
     CLOSE,
     FINISH,
+    call_review,
     next_due,
     next_phase,
-    review,
     take_event,
 )
 from assembly_sim.sim.core.dynamics.flow import NOWHERE, furthest_affected, move_at, next_with_tasks
-from assembly_sim.sim.core.dynamics.orders import take_order, turn_away
+from assembly_sim.sim.core.dynamics.orders import lose_excess_order, take_order
 from assembly_sim.sim.core.dynamics.parts import change_campaign
 from assembly_sim.sim.core.dynamics.spares import take_deliveries
 from assembly_sim.sim.core.dynamics.state import Floor, State, clear_touched
@@ -109,7 +109,7 @@ def take_next(line: LineArrays, state: State, event_queue: Array) -> None:
     elif floor.delivery_due == floor.now:
         take_deliveries(line, state)
     else:
-        review(floor)
+        call_review(floor)
 
 
 def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
@@ -127,7 +127,7 @@ def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
         lowest = max(0, min(lowest, affected, floor.first_touched))
         is_busy = reschedule_station(line, state, event_queue, s) and state.stations[s].tasks > 0
         s = s - 1 if is_busy else next_with_tasks(line, state, s)
-    turn_away(line, floor)
+    lose_excess_order(line, floor)
     clear_touched(state)
 
 

@@ -98,8 +98,8 @@ def digest_of(function: Callable[..., Any]) -> str:
 
 
 def _named_by(function: Any) -> list[Any]:
-    named = [function.__globals__.get(name) for name in function.__code__.co_names]
-    return named + [cell.cell_contents for cell in function.__closure__ or ()]
+    fits_by_name = [function.__globals__.get(name) for name in function.__code__.co_names]
+    return fits_by_name + [cell.cell_contents for cell in function.__closure__ or ()]
 
 
 def _described(function: Any) -> str:

@@ -15,7 +15,7 @@ from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Batch
 from assembly_sim.sim.core.dynamics.draws import round_down, wrap
 from assembly_sim.sim.core.dynamics.state import state_at
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.work import lowest_bit
 from assembly_sim.sim.core.machine_code import PLAIN_NUMBA, called_from, digest_of, with_cache
 from assembly_sim.support.cache import source_digest
@@ -39,7 +39,7 @@ if PLAIN_NUMBA:
             place += 1
         return place
 else:
-    from numba.cpython.unsafe.numbers import trailing_zeros  # type: ignore[no-redef]
+    from numba.cpython.unsafe.numbers import trailing_zeros  # type: ignore[assignment]
 
     from assembly_sim.sim.engines.pipeline import Pipeline
     from assembly_sim.sim.engines.references import refer
@@ -50,7 +50,7 @@ else:
 
 RECIPE = ("compiler", "pipeline", "references")
 """The files that shape machine code, besides the functions that are compiled."""
-OVERLOADED = {lowest_bit, note, round_down, wrap}
+OVERLOADED = {lowest_bit, trace_event, round_down, wrap}
 
 
 @overload(wrap, jit_options=INTERNAL)
@@ -77,7 +77,7 @@ def _round_down(number: Any) -> Any:
     return floor
 
 
-@overload(note, jit_options=INTERNAL)
+@overload(trace_event, jit_options=INTERNAL)
 def _note(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
     def drop(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
         pass

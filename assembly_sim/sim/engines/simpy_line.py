@@ -17,13 +17,13 @@ from assembly_sim.sim.core.dynamics.events import (
     DELIVERY,
     ORDER,
     REVIEW,
+    call_review,
     next_due,
     next_phase,
-    review,
     take_event,
 )
 from assembly_sim.sim.core.dynamics.flow import NOWHERE, move_at, next_with_tasks
-from assembly_sim.sim.core.dynamics.orders import take_order, turn_away
+from assembly_sim.sim.core.dynamics.orders import lose_excess_order, take_order
 from assembly_sim.sim.core.dynamics.parts import change_campaign
 from assembly_sim.sim.core.dynamics.spares import take_deliveries
 from assembly_sim.sim.core.dynamics.state import State, clear_touched, touch
@@ -99,7 +99,7 @@ class SimPyLine:
     def reviews(self) -> Process:
         while True:
             yield from self.review_alarm.rings()
-            review(self.floor)
+            call_review(self.floor)
             self.closing.set(self.floor.now, CLOSE)
 
     def instants(self) -> Process:
@@ -128,7 +128,7 @@ class SimPyLine:
         for station in line.stations[self.floor.first_touched : self.floor.last_touched + 1]:
             for m in range(station.first_machine, station.end_machine):
                 self.set_alarm(m)
-        turn_away(line, self.floor)
+        lose_excess_order(line, self.floor)
         clear_touched(state)
 
     def set_alarm(self, m: int) -> None:

@@ -307,7 +307,7 @@ def observe_textbook(line: LineArrays, known: KnownState, row: Array) -> None:
         jobs[c] = (jobs[c] - fewest) / max(1.0, most - fewest)
 
 
-def see_move(line: LineArrays, known: KnownState, action: int, features: Array) -> None:
+def write_move(line: LineArrays, known: KnownState, action: int, features: Array) -> None:
     """Fill `features` with the `MOVE_FEATURES` of a move that `rank_moves` has just listed."""
     model, t, target = move_of(line, action)
     task = line.tasks[model][t]

@@ -16,7 +16,7 @@ FLOW = DETAILS[:2]
 """The `DETAILS` that a coarse line does not show as the real one does."""
 
 
-def details(
+def detail_values(
     line: LineArrays, known: KnownState, first: int, end: int, flow: bool
 ) -> tuple[float, float, float]:
     """Return the means of the `DETAILS` over the machines from `first` up to `end`.
@@ -46,7 +46,7 @@ def add_to_stations(line: LineArrays, known: KnownState, row: Array, flow: bool)
         station = line.stations[s]
         start = s * (STATION_WIDTH + DETAIL_WIDTH) + STATION_WIDTH
         write_values(
-            row, start, details(line, known, station.first_machine, station.end_machine, flow)
+            row, start, detail_values(line, known, station.first_machine, station.end_machine, flow)
         )
 
 
@@ -56,4 +56,4 @@ def add_to_components(line: LineArrays, known: KnownState, row: Array, flow: boo
     for c in range(len(known.components)):
         m = line.components[c].machine
         start = c * (COMPONENT_WIDTH + DETAIL_WIDTH) + COMPONENT_WIDTH
-        write_values(row, start, details(line, known, m, m + 1, flow))
+        write_values(row, start, detail_values(line, known, m, m + 1, flow))

@@ -11,7 +11,7 @@ from assembly_sim.model.activities import (
 )
 from assembly_sim.model.parameters import NEVER, ComponentParameters, LineArrays
 from assembly_sim.sim.core.dynamics.state import Floor, MachineState, State, StationState
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 
 def settle(machine: MachineState, now: float) -> None:
@@ -63,7 +63,7 @@ def set_activity(state: State, m: int, activity: int) -> None:
     settle(machine, now)
     machine.activity = activity
     schedule_wear(machine, now)
-    note(state.floor, "activity", m, activity, 0)
+    trace_event(state.floor, "activity", m, activity, 0)
 
 
 def idle_activity(floor: Floor, station: StationState, machine: MachineState) -> int:

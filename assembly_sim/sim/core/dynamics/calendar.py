@@ -6,7 +6,7 @@ from assembly_sim.model.segments import segment_at
 from assembly_sim.sim.core.dynamics.activity import idle_activity, set_activity
 from assembly_sim.sim.core.dynamics.crews import share_crews
 from assembly_sim.sim.core.dynamics.state import Floor, State, touch
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.work import interrupt, start_open_clock
 
 
@@ -25,7 +25,7 @@ def find_segment(line: LineArrays, floor: Floor) -> None:
     floor.segment, left = segment_at(line, floor.now)
     floor.segment_due = floor.now + left
     floor.closed = not line.segments[floor.segment].open
-    note(floor, "calendar", 0, floor.segment, 0)
+    trace_event(floor, "calendar", 0, floor.segment, 0)
 
 
 def next_segment(line: LineArrays, state: State) -> None:
@@ -37,7 +37,7 @@ def next_segment(line: LineArrays, state: State) -> None:
     new = line.segments[floor.segment]
     floor.segment_due = floor.now + new.length
     floor.closed = not new.open
-    note(floor, "calendar", 0, floor.segment, 0)
+    trace_event(floor, "calendar", 0, floor.segment, 0)
     if old.open and not new.open:
         close_line(state)
     elif new.open and not old.open:

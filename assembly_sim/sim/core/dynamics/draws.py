@@ -15,7 +15,7 @@ GOLDEN_GAMMA = 0x9E3779B97F4A7C15
 LONGEST = 2.0**52
 """The longest time that is drawn, in quanta: beyond any horizon, and still exact in a float."""
 MOST_REJECTIONS = 1000
-"""How many draws `draw_rest` rejects before it gives up."""
+"""How many draws `draw_remaining` rejects before it gives up."""
 
 
 def wrap(number: int) -> int:
@@ -107,7 +107,7 @@ def draw(parameters: DistributionParameters, stream: Stream) -> float:
     return parameters.scale * variate(parameters, stream)
 
 
-def draw_rest(
+def draw_remaining(
     parameters: DistributionParameters, stream: Stream, factor: float, passed: float
 ) -> float:
     """Draw what is left of `factor` times a draw, given that it is more than has `passed`.
@@ -115,7 +115,7 @@ def draw_rest(
     If no draw lasts that long, a time with an upper bound ends at once and any other starts afresh.
     """
     for _ in range(1 if parameters.kind == kinds.CONSTANT else MOST_REJECTIONS):
-        time = whole(factor * draw(parameters, stream))
+        time = whole_quanta(factor * draw(parameters, stream))
         if time > passed or passed == 0:
             return time - passed
     bounded = parameters.kind == kinds.CONSTANT or parameters.high > 0
@@ -127,11 +127,11 @@ def round_down(number: float) -> float:
     return number // 1.0
 
 
-def whole(time: float) -> float:
+def whole_quanta(time: float) -> float:
     """Round a time to the nearest whole number of quanta, up to `LONGEST`."""
     return round_down(min(time, LONGEST) + 0.5)
 
 
 def positive_quanta(time: float) -> float:
     """Round a time to the nearest whole number of quanta, and to at least one."""
-    return max(1.0, whole(time))
+    return max(1.0, whole_quanta(time))

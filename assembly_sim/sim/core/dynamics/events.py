@@ -37,7 +37,7 @@ def take_event(line: LineArrays, state: State, m: int, phase: int) -> None:
     touch(state.floor, line.machines[m].station)
 
 
-def review(floor: Floor) -> None:
+def call_review(floor: Floor) -> None:
     """Call for a decision, since `review_due` has come without one."""
     floor.at_decision = True
     floor.review_due = NEVER

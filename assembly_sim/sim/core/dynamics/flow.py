@@ -7,8 +7,8 @@ from assembly_sim.sim.core.dynamics.orders import may_launch
 from assembly_sim.sim.core.dynamics.parts import dequeue, has_room, join_parts, launch, send_on
 from assembly_sim.sim.core.dynamics.state import State, StationState
 from assembly_sim.sim.core.dynamics.work import (
-    go_on,
     load_part,
+    resume_part,
     start_changeover,
     unload,
 )
@@ -118,7 +118,7 @@ def move_at(line: LineArrays, state: State, s: int) -> int:
         if machine.finished or not is_idle(machine.activity):
             continue
         if machine.part != NONE:
-            go_on(line, state, s, m)
+            resume_part(line, state, s, m)
             return s
         if machine.changeover_owed:
             start_changeover(state, m)

@@ -15,7 +15,7 @@ from assembly_sim.sim.core.dynamics.activity import (
 from assembly_sim.sim.core.dynamics.calendar import next_review
 from assembly_sim.sim.core.dynamics.control_variates import book_exposure
 from assembly_sim.sim.core.dynamics.crews import leave_job, put_crew_on_job
-from assembly_sim.sim.core.dynamics.draws import draw, whole
+from assembly_sim.sim.core.dynamics.draws import draw, whole_quanta
 from assembly_sim.sim.core.dynamics.readings import (
     mend_belief,
     show_level,
@@ -24,18 +24,18 @@ from assembly_sim.sim.core.dynamics.readings import (
 )
 from assembly_sim.sim.core.dynamics.spares import use_spare, want_spare
 from assembly_sim.sim.core.dynamics.state import State
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.wear import (
     apply_imperfect_repair,
     apply_service,
     await_sudden_failure,
     begin_step,
     draw_life,
-    follow_wear,
     next_alarm,
     next_change,
     next_level,
     renew,
+    reset_after_wear,
     set_reminder,
 )
 from assembly_sim.sim.core.dynamics.work import go_down
@@ -67,7 +67,7 @@ def take_wear_event(line: LineArrays, state: State, m: int) -> None:
         component.sense_at += parameters.sense_every
         take_reading(line, state, c, parameters.sensor_noise, False)
         floor.at_decision |= floor.free_crews > 0
-    follow_wear(line, state, m)
+    reset_after_wear(line, state, m)
     schedule_wear(machine, floor.now)
 
 
@@ -89,7 +89,7 @@ def take_step(line: LineArrays, state: State, c: int, clock: float) -> None:
         component.level_at_failure = component.level
         component.shown_at_failure = component.shown
     component.level = level
-    note(floor, "level", c, level, 0)
+    trace_event(floor, "level", c, level, 0)
     if failed or not parameters.hidden:
         show_level(state, c, level, component.shown + 1)
         floor.at_decision |= failed or floor.free_crews > 0
@@ -112,10 +112,10 @@ def start_job(line: LineArrays, state: State, j: int) -> None:
     parameters, component = line.components[job.component], state.components[job.component]
     machine = state.machines[job.machine]
     state.jobs[j].ledger.started += 1
-    time = whole(draw(job.actual_time, state.jobs[j].time_stream))
+    time = whole_quanta(draw(job.actual_time, state.jobs[j].time_stream))
     longest = max(1.0, line.jobs[parameters.repair].time.mean, job.time.mean)
     if job.stops:
-        component.ledger.job_control += (time - whole(job.actual_time.mean)) / longest
+        component.ledger.job_control += (time - whole_quanta(job.actual_time.mean)) / longest
     machine.job = j
     machine.job_number = floor.ledger.decisions
     machine.job_left = time + book_surcharge(line, state, j)
@@ -136,7 +136,7 @@ def start_job(line: LineArrays, state: State, j: int) -> None:
     if job.kind != REPAIR:
         end_hold_if_down(line, state, parameters.station)
     floor.crew_sent = True
-    note(floor, "job", job.component, job.kind, 0)
+    trace_event(floor, "job", job.component, job.kind, 0)
 
 
 def book_surcharge(line: LineArrays, state: State, j: int) -> float:
@@ -148,9 +148,9 @@ def book_surcharge(line: LineArrays, state: State, j: int) -> float:
     machine.job_access = 0.0
     # A job that follows another on the machine at the same instant needs no access.
     if job.stops and machine.job_ended != floor.now:
-        time = whole(draw(parameters.actual_access, machine.access_stream))
+        time = whole_quanta(draw(parameters.actual_access, machine.access_stream))
         cost = parameters.actual_access_cost
-        machine.job_access = whole(parameters.access.mean)
+        machine.job_access = whole_quanta(parameters.access.mean)
     factor = 1.0 if job.kind == REPAIR else line.segments[floor.segment].cost_factor
     state.jobs[j].ledger.surcharge += cost * factor + job.actual_cost * (factor - 1)
     return time
@@ -177,7 +177,7 @@ def end_job(line: LineArrays, state: State, m: int) -> None:
     component.last_job = machine.job
     await_sudden_failure(parameters, component, job.actual_fault, clock)
     set_reminder(parameters, component, clock)
-    follow_wear(line, state, m)
+    reset_after_wear(line, state, m)
     if job.stops:
         machine.job_ended = state.floor.now
         end_hold_if_down(line, state, parameters.station)
@@ -209,7 +209,7 @@ def apply_job_effect(line: LineArrays, state: State, job: JobParameters, clock: 
     if job.kind != REPAIR or parameters.repair_restores == 1:
         component.parts_from = state.machines[job.machine].ledger.operations
     show_level(state, c, shown_after if parameters.hidden else component.level, 0)
-    note(state.floor, "level", c, component.level, 0)
+    trace_event(state.floor, "level", c, component.level, 0)
 
 
 def close_decision(line: LineArrays, state: State) -> None:

@@ -5,7 +5,7 @@ from assembly_sim.model.parameters import WORD, LineArrays
 from assembly_sim.model.routes import on_one_branch, time_at
 from assembly_sim.sim.core.dynamics.activity import idle_activity, set_activity
 from assembly_sim.sim.core.dynamics.state import State, touch
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 
 def book_task(line: LineArrays, state: State, model: int, t: int, s: int, sign: int) -> None:
@@ -41,4 +41,4 @@ def move_task(line: LineArrays, state: State, model: int, t: int, target: int) -
     state.floor.held_until = state.floor.now + line.parameters.hold
     for m in range(line.stations[target].first_machine, line.stations[target].end_machine):
         state.machines[m].changeover_owed += line.parameters.changeover
-    note(state.floor, "move", target, model * len(state.draft) + t, source)
+    trace_event(state.floor, "move", target, model * len(state.draft) + t, source)

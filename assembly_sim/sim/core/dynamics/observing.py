@@ -2,7 +2,7 @@
 
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER
-from assembly_sim.model.beliefs import age_belief, be_sure, mean_and_deviation
+from assembly_sim.model.beliefs import age_belief, mean_and_deviation, set_certain_level
 from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.sim.core.decisions.known import (
     FINISHED,
@@ -68,7 +68,7 @@ def observe_belief(line: LineArrays, state: State, known: KnownState, c: int, sp
         scratch = known.beliefs[len(known.components)]
         age_belief(parameters, state.components[c].wear_rate, belief, scratch, span)
         observed.expected, observed.doubt = mean_and_deviation(parameters, belief)
-        be_sure(parameters, scratch, NONE)
+        set_certain_level(parameters, scratch, NONE)
 
 
 def observe_station(line: LineArrays, state: State, s: int, observed: KnownStation) -> None:

@@ -3,7 +3,7 @@
 from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta
 from assembly_sim.sim.core.dynamics.state import Floor, touch
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 
 def await_order(line: LineArrays, floor: Floor) -> None:
@@ -29,9 +29,9 @@ def may_launch(line: LineArrays, floor: Floor) -> bool:
     return ordered and floor.in_process < line.parameters.pallets
 
 
-def turn_away(line: LineArrays, floor: Floor) -> None:
+def lose_excess_order(line: LineArrays, floor: Floor) -> None:
     """Lose an order that is beyond the backlog. Call this once parts have moved."""
     if floor.orders > line.parameters.backlog:
         floor.orders -= 1
         floor.ledger.lost_orders += 1
-        note(floor, "lost_order", 0, floor.orders, 0)
+        trace_event(floor, "lost_order", 0, floor.orders, 0)

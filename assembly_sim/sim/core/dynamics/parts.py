@@ -4,7 +4,7 @@ from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.sim.core.dynamics.control_variates import mix_control
 from assembly_sim.sim.core.dynamics.draws import exponential, positive_quanta, uniform
 from assembly_sim.sim.core.dynamics.state import Floor, State, Stream, touch
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 GOOD, SPOILED, LOST = 1, 0, -1
 """The fates of a part that leaves the line. A lost part was in a machine that went down."""
@@ -93,7 +93,7 @@ def free_part_record(state: State, p: int) -> None:
 def join_parts(state: State, s: int, p: int, fed: int) -> None:
     """Build the feeder's part `fed` into part p, which takes on its work and its defects."""
     part, fed_part = state.parts[p], state.parts[fed]
-    note(state.floor, "join", s, fed, p)
+    trace_event(state.floor, "join", s, fed, p)
     part.spoiled |= fed_part.spoiled
     part.loss += (1 - part.loss) * fed_part.loss
     part.work_had += fed_part.work_had
@@ -104,7 +104,7 @@ def join_parts(state: State, s: int, p: int, fed: int) -> None:
 def remove_part(line: LineArrays, state: State, s: int, p: int, fate: int) -> None:
     """Take part p off the line at station s, and book its `fate`: GOOD, SPOILED or LOST."""
     floor, part = state.floor, state.parts[p]
-    note(floor, "leave", s, p, fate)
+    trace_event(floor, "leave", s, p, fate)
     floor.work_in_process -= part.work_had
     if not line.stations[s].branch:
         floor.ledger.lead_time += floor.now - part.launched
@@ -148,7 +148,7 @@ def send_on(line: LineArrays, state: State, b: int, p: int) -> None:
     buffer.tail = p
     buffer.parts += 1
     buffer.backlog += work_behind(line, state, b, p)
-    note(state.floor, "buffer", b, buffer.parts, 0)
+    trace_event(state.floor, "buffer", b, buffer.parts, 0)
 
 
 def dequeue(line: LineArrays, state: State, b: int) -> int:
@@ -158,5 +158,5 @@ def dequeue(line: LineArrays, state: State, b: int) -> int:
     buffer.head = state.parts[p].behind
     buffer.parts -= 1
     buffer.backlog -= work_behind(line, state, b, p)
-    note(state.floor, "buffer", b, buffer.parts, 0)
+    trace_event(state.floor, "buffer", b, buffer.parts, 0)
     return p

@@ -11,7 +11,7 @@ from assembly_sim.model.variants import BALANCE, EMPTYING, HOME, NORMAL
 from assembly_sim.sim.core.dynamics.activity import is_station_down
 from assembly_sim.sim.core.dynamics.moves import move_task
 from assembly_sim.sim.core.dynamics.state import State, StationState
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 OVERLOAD_MARGIN = 0.25
 """The share by which a load must exceed the cycle for combined variants to move a task off it."""
@@ -132,5 +132,5 @@ def change_plan(line: LineArrays, state: State, action: int) -> None:
         station = state.stations[s]
         if s == chosen or (station.variant != NORMAL and not is_station_down(line, state, s)):
             station.variant = variant if s == chosen else NORMAL
-            note(state.floor, "variant", s, station.variant, state.floor.base)
+            trace_event(state.floor, "variant", s, station.variant, state.floor.base)
     follow_variants(line, state)

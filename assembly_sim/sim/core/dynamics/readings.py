@@ -3,18 +3,18 @@
 from assembly_sim.model.activities import REPAIR, SERVICE
 from assembly_sim.model.beliefs import (
     age_belief,
-    be_sure,
     nearest_level,
     restore_belief,
-    weigh,
+    set_certain_level,
     weigh_failure,
+    weigh_reading,
 )
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.wear_laws import fault_left
 from assembly_sim.sim.core.dynamics.activity import wear_clock
 from assembly_sim.sim.core.dynamics.draws import normal
 from assembly_sim.sim.core.dynamics.state import State
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 
 def show_level(state: State, c: int, level: int, first: int) -> None:
@@ -52,10 +52,10 @@ def take_reading(line: LineArrays, state: State, c: int, noise: float, inspected
         return
     reading = component.level + noise * normal(component.reading_stream)
     update_belief(line, state, c)
-    weigh(parameters, state.beliefs[c], reading, noise)
+    weigh_reading(parameters, state.beliefs[c], reading, noise)
     component.read_at = component.belief_at
     show_level(state, c, nearest_level(parameters, reading), component.shown + 1)
-    note(state.floor, "reading", c, reading, inspected)
+    trace_event(state.floor, "reading", c, reading, inspected)
 
 
 def mend_belief(line: LineArrays, state: State, c: int, kind: int) -> None:
@@ -76,4 +76,4 @@ def mend_belief(line: LineArrays, state: State, c: int, kind: int) -> None:
         weigh_failure(parameters, component.wear_rate, belief, sudden_rate)
         restore_belief(parameters, belief, parameters.repair_restores)
     else:
-        be_sure(parameters, belief, 0)
+        set_certain_level(parameters, belief, 0)

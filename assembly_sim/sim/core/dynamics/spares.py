@@ -6,7 +6,7 @@ from assembly_sim.model.parameters import NEVER, NONE, JobParameters, LineArrays
 from assembly_sim.sim.core.dynamics.activity import set_activity
 from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta
 from assembly_sim.sim.core.dynamics.state import SpareState, State
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 
 
 def count_stock(spare: SpareState, now: float) -> None:
@@ -58,10 +58,10 @@ def use_spare(line: LineArrays, state: State, job: JobParameters) -> None:
         spare.wanted -= 1
     else:
         order_spare(line, state, k)
-    tell_failures(line, state, k)
+    update_waiting_failures(line, state, k)
 
 
-def tell_failures(line: LineArrays, state: State, k: int) -> None:
+def update_waiting_failures(line: LineArrays, state: State, k: int) -> None:
     """Make failed machines that want spare k wait for a crew if it is on hand, or else for it."""
     if not state.spares[k].wanted:
         return
@@ -85,8 +85,8 @@ def take_deliveries(line: LineArrays, state: State) -> None:
                 delivery.due = NEVER
                 count_stock(state.spares[k], floor.now)
                 state.spares[k].on_hand += 1
-                note(floor, "delivery", k, state.spares[k].on_hand, 0)
-                tell_failures(line, state, k)
+                trace_event(floor, "delivery", k, state.spares[k].on_hand, 0)
+                update_waiting_failures(line, state, k)
             floor.delivery_due = min(floor.delivery_due, delivery.due)
     if floor.free_crews:
         floor.at_decision = True

@@ -15,8 +15,8 @@ from assembly_sim.sim.core.dynamics.wear import (
     await_shock,
     await_sudden_failure,
     draw_life,
-    follow_wear,
     renew,
+    reset_after_wear,
     set_reminder,
 )
 
@@ -145,6 +145,6 @@ def start_new(line: LineArrays, state: State, key: int) -> None:
             no_fault = line.jobs[WAIT].actual_fault
             await_sudden_failure(parameters, component, no_fault, 0.0)
     for m in range(len(state.machines)):
-        follow_wear(line, state, m)
+        reset_after_wear(line, state, m)
         become_idle(state, line.machines[m].station, m)
     state.floor.first_touched, state.floor.last_touched = 0, len(state.stations) - 1

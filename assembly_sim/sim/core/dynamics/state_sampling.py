@@ -11,21 +11,21 @@ from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import CHANGEOVER, REWORK, SETUP, STOPPED, is_idle
 from assembly_sim.model.beliefs import age_belief
 from assembly_sim.model.parameters import NEVER, NONE, WORD, LineArrays
-from assembly_sim.model.routes import meeting, on_one_branch
+from assembly_sim.model.routes import first_common_station, on_one_branch
 from assembly_sim.model.wear_laws import aged_rate
 from assembly_sim.sim.core.decisions.known import FINISHED, NO_PART, KnownMachine, KnownState
 from assembly_sim.sim.core.dynamics.activity import idle_activity, set_activity
-from assembly_sim.sim.core.dynamics.draws import draw, draw_rest, positive_quanta, uniform
+from assembly_sim.sim.core.dynamics.draws import draw, draw_remaining, positive_quanta, uniform
 from assembly_sim.sim.core.dynamics.moves import replan
 from assembly_sim.sim.core.dynamics.parts import launch, send_on
 from assembly_sim.sim.core.dynamics.start import start_running
 from assembly_sim.sim.core.dynamics.state import MachineState, State, open_time
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.wear import (
     await_shock,
     await_sudden_failure,
     draw_life,
-    follow_wear,
+    reset_after_wear,
     set_reminder,
     wear_effects,
 )
@@ -55,7 +55,7 @@ def sample_state(line: LineArrays, known: KnownState, key: int, state: State) ->
         sample_component(line, known, state, c)
         for level in range(known.components[c].level + 1):
             state.reached[c][level] = known.reached[c][level]
-        note(floor, "level", c, state.components[c].level, 0)
+        trace_event(floor, "level", c, state.components[c].level, 0)
     for k in range(len(line.spares)):
         sample_spare(line, known, state, k)
     sound = state.draft_loads  # borrowed, for the chance that a part reaches each station unspoiled
@@ -79,7 +79,9 @@ def sample_spare(line: LineArrays, known: KnownState, state: State, k: int) -> N
     for place in range(parameters.first_order, parameters.end_order):
         delivery, ordered = state.deliveries[place], known.ordered[place]
         if ordered < NEVER:
-            rest = draw_rest(parameters.actual_lead_time, spare.stream, 1.0, floor.now - ordered)
+            rest = draw_remaining(
+                parameters.actual_lead_time, spare.stream, 1.0, floor.now - ordered
+            )
             delivery.ordered = ordered
             delivery.due = floor.now + max(1.0, rest)
             floor.delivery_due = min(floor.delivery_due, delivery.due)
@@ -217,7 +219,7 @@ def sample_machine(
         sample_job(line, observed, state, machine)
     machine.job_ended = now if observed.visited else -NEVER
     machine.changeover_owed = observed.changeover_owed
-    follow_wear(line, state, m)
+    reset_after_wear(line, state, m)
     idle = idle_activity(state.floor, state.stations[s], machine)
     set_activity(state, m, idle if is_idle(observed.activity) else observed.activity)
     return spoil_chance
@@ -229,7 +231,7 @@ def sample_job(
     """Draw what is left of a machine's job. Access is taken to come first and last its mean."""
     passed = observed.time_in_job - observed.job_access
     stream = state.jobs[observed.job].time_stream
-    rest = draw_rest(line.jobs[observed.job].actual_time, stream, 1.0, max(0.0, passed))
+    rest = draw_remaining(line.jobs[observed.job].actual_time, stream, 1.0, max(0.0, passed))
     machine.job = observed.job
     machine.job_access = observed.job_access
     machine.job_left = rest + max(0.0, -passed)
@@ -248,7 +250,9 @@ def sample_operation(
     machine, s = state.machines[m], line.machines[m].station
     time, machine.ideal_time = claim_tasks(line, state, s, machine.part)
     time = factor * (time or line.stations[s].home_load)  # its tasks may have left since it began
-    rest = draw_rest(line.stations[s].task_time, machine.time_stream, time, observed.time_on_part)
+    rest = draw_remaining(
+        line.stations[s].task_time, machine.time_stream, time, observed.time_on_part
+    )
     machine.work_left = max(1.0, rest)
     machine.work_time = observed.time_on_part + machine.work_left
 
@@ -257,7 +261,9 @@ def sample_rework(line: LineArrays, observed: KnownMachine, state: State, m: int
     """Draw what is left of the rework on machine m."""
     machine, time = state.machines[m], line.stations[line.machines[m].station].rework_time
     machine.stage = REWORK
-    machine.work_left = max(1.0, draw_rest(time, machine.rework_stream, 1.0, observed.time_on_part))
+    machine.work_left = max(
+        1.0, draw_remaining(time, machine.rework_stream, 1.0, observed.time_on_part)
+    )
     machine.work_time = observed.time_on_part + machine.work_left
 
 
@@ -273,7 +279,7 @@ def sample_part(line: LineArrays, state: State, s: int, finished: bool, sound: f
     for word in range(len(had)):
         state.done[p][word] = had[word]
     for upstream in range(s + finished):
-        if meeting(line, s, upstream) == s:
+        if first_common_station(line, s, upstream) == s:
             part.work_had += state.ideal_loads[part.model][upstream]
     state.floor.work_in_process += part.work_had
     return p

@@ -39,7 +39,7 @@ class Event(NamedTuple):
         return self.place
 
 
-def note(floor: Any, kind: str, place: int, value: float, other: int) -> None:
+def trace_event(floor: Any, kind: str, place: int, value: float, other: int) -> None:
     """Pass an `Event` at the present time to the floor's listener, if it has one."""
     if floor.listener is not None:
         floor.listener(Event(floor.now, kind, place, value, other))

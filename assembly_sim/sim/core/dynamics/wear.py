@@ -10,7 +10,7 @@ import math
 
 from assembly_sim.model.parameters import NEVER, ComponentParameters, FaultParameters, LineArrays
 from assembly_sim.model.wear_laws import (
-    FASTEST,
+    MAX_AGED_RATE,
     fault_left,
     hazard,
     level_after,
@@ -25,7 +25,7 @@ from assembly_sim.sim.core.dynamics.draws import (
     geometric,
     positive_quanta,
     uniform,
-    whole,
+    whole_quanta,
 )
 from assembly_sim.sim.core.dynamics.state import ComponentState, State
 
@@ -116,7 +116,7 @@ def remove_wear(
 def apply_service(parameters: ComponentParameters, component: ComponentState, clock: float) -> None:
     """Remove the wear that a service removes, and speed up later wear by `aging`."""
     remove_wear(parameters, component, parameters.restores, clock)
-    component.wear_rate = min(FASTEST, component.wear_rate * parameters.aging)
+    component.wear_rate = min(MAX_AGED_RATE, component.wear_rate * parameters.aging)
     component.services += 1
 
 
@@ -126,10 +126,10 @@ def apply_imperfect_repair(
     """Do a repair that does not renew. Any ageing that services have caused goes on."""
     component.level = component.level_at_failure
     remove_wear(parameters, component, parameters.actual.repair_restores, clock)
-    if parameters.weibull and hazard(parameters.actual, component.base_age) > FASTEST:
+    if parameters.weibull and hazard(parameters.actual, component.base_age) > MAX_AGED_RATE:
         # Failures would otherwise come ever faster, until time no longer moved on.
-        component.base_age = whole(
-            parameters.actual.scale * FASTEST ** (1 / parameters.actual.shape)
+        component.base_age = whole_quanta(
+            parameters.actual.scale * MAX_AGED_RATE ** (1 / parameters.actual.shape)
         )
 
 
@@ -214,7 +214,7 @@ def set_alarms(line: LineArrays, state: State, m: int) -> None:
                 machine.remind_count = min(machine.remind_count, count)
 
 
-def follow_wear(line: LineArrays, state: State, m: int) -> None:
+def reset_after_wear(line: LineArrays, state: State, m: int) -> None:
     """Reset the alarms of machine m after its wear has changed, and mark its slowness stale."""
     state.machines[m].slowness = 0.0
     set_alarms(line, state, m)

@@ -4,10 +4,10 @@ from assembly_sim.model.activities import CHANGEOVER, REWORK, SETUP, STOPPED, WO
 from assembly_sim.model.parameters import NEVER, NONE, WORD, LineArrays
 from assembly_sim.model.routes import time_at
 from assembly_sim.sim.core.dynamics.activity import become_idle, schedule_wear, set_activity, settle
-from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta, uniform, whole
+from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta, uniform, whole_quanta
 from assembly_sim.sim.core.dynamics.parts import LOST, SPOILED, has_room, remove_part, send_on
 from assembly_sim.sim.core.dynamics.state import MachineState, State, open_time, touch
-from assembly_sim.sim.core.dynamics.trace import note
+from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.wear import set_alarms, wear_effects
 
 
@@ -88,7 +88,7 @@ def setup_left(state: State, m: int) -> float:
     return max(0.0, machine.setup_end - open_time(state.floor))
 
 
-def go_on(line: LineArrays, state: State, s: int, m: int) -> None:
+def resume_part(line: LineArrays, state: State, s: int, m: int) -> None:
     """Resume the set-up, operation or rework of the unfinished part in the idle machine m."""
     machine = state.machines[m]
     if machine.stage != SETUP:
@@ -106,7 +106,7 @@ def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
     p = machine.part
     machine.stage = WORKING
     time, machine.ideal_time = claim_tasks(line, state, s, p)
-    note(state.floor, "operation", m, p, state.parts[p].model)
+    trace_event(state.floor, "operation", m, p, state.parts[p].model)
     if time == 0:
         if not (line.stations[s].reworks and start_rework(line, state, s, m)):
             if machine.part != NONE:
@@ -146,7 +146,7 @@ def start_rework(line: LineArrays, state: State, s: int, m: int) -> bool:
     time_each = (
         station.rework_time.mean if lot > 1 else draw(station.rework_time, machine.rework_stream)
     )
-    machine.work_left = machine.work_time = whole(spoiled_parts * time_each)
+    machine.work_left = machine.work_time = whole_quanta(spoiled_parts * time_each)
     if not machine.work_left:
         end_rework(line, state, s, m)
         return False

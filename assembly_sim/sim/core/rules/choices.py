@@ -26,7 +26,7 @@ from assembly_sim.sim.core.rules.occasions import (
 from assembly_sim.sim.core.rules.offers import NOT_SURVEYED, best_offer
 from assembly_sim.sim.core.rules.price import phase_now
 from assembly_sim.sim.core.rules.records import RuleArrays, RuleBatch, rules_at
-from assembly_sim.sim.core.rules.tally import write_down
+from assembly_sim.sim.core.rules.tally import tally_prices
 
 SAME_VISIT = 1e6
 """A bonus that outranks any urgency, so that a crew finishes a machine before the next."""
@@ -70,17 +70,17 @@ def choose_job(line: LineArrays, known: KnownState, i: int, batch: RuleBatch) ->
         if job == WAIT:
             job = binding
         if job == WAIT:
-            job, best_rank, second_rank = most_pressing(line, known, rules)
+            job, best_rank, second_rank = highest_ranked_job(line, known, rules)
         if job == WAIT and line.parameters.has_inspection:
             job = next_inspection(line, known, rules)
     if rules.line.is_pilot:
         if not rules.line.priced:  # only a priced rule's ranks are money, and so bids
             best_rank = second_rank = 0.0
-        write_down(line, known, rules, job, best_rank, second_rank)
+        tally_prices(line, known, rules, job, best_rank, second_rank)
     return job
 
 
-def most_pressing(
+def highest_ranked_job(
     line: LineArrays, known: KnownState, rules: RuleArrays
 ) -> tuple[int, float, float]:
     """Return the job with the highest rank (or WAIT), that rank, and the next highest rank.

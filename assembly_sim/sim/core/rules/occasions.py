@@ -3,7 +3,7 @@
 from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import REPAIR
 from assembly_sim.model.parameters import NEVER, LineArrays
-from assembly_sim.model.routes import listed_near, steps_between
+from assembly_sim.model.routes import station_range_near, steps_between
 from assembly_sim.sim.core.decisions.known import (
     NO_PART,
     KnownState,
@@ -46,7 +46,7 @@ def can_join(line: LineArrays, known: KnownState, c: int, rules: RuleArrays) -> 
     s = line.components[c].station
     reach = rules.line.group_reach
     length = job_length(line, known, job_for(line, known, c, rules.components[c]))
-    first, last = listed_near(line, s, reach)
+    first, last = station_range_near(line, s, reach)
     for m in range(line.stations[first].first_machine, line.stations[last].end_machine):
         machine = known.machines[m]
         if machine.job != WAIT and 0 < steps_between(line, s, line.machines[m].station) <= reach:

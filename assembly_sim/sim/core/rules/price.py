@@ -12,7 +12,12 @@ from assembly_sim.model.actions import WAIT
 from assembly_sim.model.activities import INSPECTION, NO_SPARE, REPAIR, has_failed, is_down
 from assembly_sim.model.parameters import NEVER, NONE, LineArrays
 from assembly_sim.model.records import Rows
-from assembly_sim.model.routes import listed_near, meeting, on_one_branch, steps_between
+from assembly_sim.model.routes import (
+    first_common_station,
+    on_one_branch,
+    station_range_near,
+    steps_between,
+)
 from assembly_sim.sim.core.decisions.known import KnownState, spares_free
 from assembly_sim.sim.core.rules.price_records import PriceArrays, Survey, TableParameters
 from assembly_sim.sim.core.rules.price_tables import JobTerms, LineTerms
@@ -27,7 +32,7 @@ AMPLE_STOCK = 12
 """The number of free spares from which no shortage is looked for."""
 
 
-def terms_of(line: LineArrays, prices: PriceArrays, j: int) -> JobTerms:
+def job_terms_of(line: LineArrays, prices: PriceArrays, j: int) -> JobTerms:
     """Return the cost and the time that the priced rule assumes for job j."""
     k = line.components[line.jobs[j].component].type
     block = (j - 1) // len(line.components)
@@ -65,7 +70,7 @@ def downtime_left(line: LineArrays, known: KnownState, prices: PriceArrays, m: i
     """Return the time for which machine m, which is down, is expected to stay so."""
     machine = known.machines[m]
     if machine.job != WAIT:
-        terms = terms_of(line, prices, machine.job)
+        terms = job_terms_of(line, prices, machine.job)
         length = terms.time + (terms.access_time if machine.job_access else 0.0)
         time_done = machine.time_in_job * line.parameters.quantum
         return max(0.5 * terms.spread * length, length - time_done)
@@ -74,7 +79,7 @@ def downtime_left(line: LineArrays, known: KnownState, prices: PriceArrays, m: i
         if known.components[c].level == parameters.levels:
             lacks_spare = machine.activity == NO_SPARE
             wait = time_to_delivery(line, known, prices, parameters.spare) if lacks_spare else 0.0
-            return wait + terms_of(line, prices, parameters.repair).time
+            return wait + job_terms_of(line, prices, parameters.repair).time
     return 0.0
 
 
@@ -84,7 +89,7 @@ def cushion_between(line: LineArrays, survey: Rows[Survey], s: int, bottleneck: 
     The station where their ways meet works off the parts that s has sent it, and then the
     bottleneck fills the holes on its own way there.
     """
-    junction = survey[meeting(line, s, bottleneck)]
+    junction = survey[first_common_station(line, s, bottleneck)]
     return survey[s].parts - junction.parts + survey[bottleneck].holes - junction.holes
 
 
@@ -214,7 +219,7 @@ def stop_price(
     is_repair = line.jobs[j].kind == REPAIR
     cover_rate = station.repair_cover_rate if is_repair else station.service_cover_rate
     cover_cost = station.repair_cover_cost if is_repair else station.service_cover_cost
-    first, last = listed_near(line, s, COVER_REACH)
+    first, last = station_range_near(line, s, COVER_REACH)
     for near in range(first, last + 1):
         is_branch_down = not survey[near].up and on_one_branch(line, s, near)
         if is_branch_down and steps_between(line, s, near) <= COVER_REACH:
@@ -253,14 +258,14 @@ def spare_price(line: LineArrays, known: KnownState, prices: PriceArrays, c: int
 
 def money_of(line: LineArrays, known: KnownState, prices: PriceArrays, j: int) -> float:
     """Return what job j would be charged now, access included."""
-    job, terms = line.jobs[j], terms_of(line, prices, j)
+    job, terms = line.jobs[j], job_terms_of(line, prices, j)
     cost = terms.cost + (0.0 if known.machines[job.machine].visited else terms.access_cost)
     return cost * (1.0 if job.kind == REPAIR else line.segments[known.floor.segment].cost_factor)
 
 
 def length_of(line: LineArrays, known: KnownState, prices: PriceArrays, j: int) -> float:
     """Return the mean time that job j would take if it began now, access included."""
-    terms = terms_of(line, prices, j)
+    terms = job_terms_of(line, prices, j)
     return terms.time + (0.0 if known.machines[line.jobs[j].machine].visited else terms.access_time)
 
 
@@ -281,7 +286,7 @@ def price_of(
     price = money_of(line, known, prices, j)
     if job.stops:
         # A short and a long case are averaged, since only one of them may overrun a window.
-        length, spread = length_of(line, known, prices, j), terms_of(line, prices, j).spread
+        length, spread = length_of(line, known, prices, j), job_terms_of(line, prices, j).spread
         short = open_time_taken(line, known, wait + length * (1 - spread))
         long = open_time_taken(line, known, wait + length * (1 + spread))
         idle = known.machines[job.machine].setup_left * line.parameters.quantum  # it is lost anyway

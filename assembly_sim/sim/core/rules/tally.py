@@ -60,7 +60,7 @@ def close_slot(job_tally: JobTally, histogram: PriceCounts) -> None:
     job_tally.closed = False
 
 
-def write_down(
+def tally_prices(
     line: LineArrays,
     known: KnownState,
     rules: RuleArrays,
