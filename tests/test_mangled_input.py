@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from contextlib import suppress
+from collections import Counter
 
 import openpyxl
 import pytest
@@ -91,51 +91,81 @@ SAMPLES = {
 }
 
 
+def assert_damage_is_read_or_refused(check, write):
+    """`write(changes)` makes the file. A reader that refused everything, or nothing, would fail."""
+    check(write([]))
+    outcomes = Counter()
+
+    @seeded
+    @given(changes=edits.filter(bool))
+    def try_damage(changes):
+        path = write(changes)
+        try:
+            check(path)
+        except InputError as error:
+            assert path.name in str(error)
+            outcomes["refused"] += 1
+        else:
+            outcomes["read"] += 1
+
+    try_damage()
+    assert outcomes["refused"] and outcomes["read"], outcomes
+
+
 @pytest.mark.parametrize("name", SAMPLES)
-@seeded
-@given(changes=edits)
-def test_a_damaged_file_gives_a_sound_result_or_an_input_error(name, changes, tmp_path):
+def test_a_damaged_file_gives_a_sound_result_or_an_input_error(name, tmp_path):
     content, check = SAMPLES[name]
-    with suppress(InputError):
-        check(written(tmp_path, name, mangled(content, changes)))
+    assert_damage_is_read_or_refused(
+        check, lambda changes: written(tmp_path, name, mangled(content, changes))
+    )
 
 
-@seeded
-@given(changes=edits)
-def test_a_damaged_workbook_gives_a_sound_result_or_an_input_error(changes, tmp_path):
-    book, saved = openpyxl.Workbook(), io.BytesIO()
+def test_a_damaged_workbook_gives_a_sound_result_or_an_input_error(tmp_path):
+    book, saved, path = openpyxl.Workbook(), io.BytesIO(), tmp_path / "t.xlsx"
     for row in (["task", "time", "after"], ["a", 1.5], ["b", 2, "a"]):
         book.active.append(row)
     book.save(saved)
-    with zipfile.ZipFile(saved) as whole, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as damaged:
-        for name in whole.namelist():
-            damaged.writestr(name, mangled(whole.read(name), changes if "sheet1" in name else []))
-    with suppress(InputError):
-        check_tasks(tmp_path / "t.xlsx")
+
+    def write(changes):
+        with zipfile.ZipFile(saved) as whole, zipfile.ZipFile(path, "w") as damaged:
+            for name in whole.namelist():
+                content = whole.read(name)
+                damaged.writestr(name, mangled(content, changes) if "sheet1" in name else content)
+        return path
+
+    assert_damage_is_read_or_refused(check_tasks, write)
 
 
 GEARMOTOR = builtin_line("gearmotor")
 
 
-@settings(seeded, max_examples=3 * EXAMPLES_EACH)
-@given(st.data())
-def test_any_value_in_any_place_gives_a_line_or_an_input_error(data):
-    plain = GEARMOTOR.model_dump(mode="json", exclude_none=True) | {"station_defaults": {}}
-    for _ in range(data.draw(st.integers(1, 2))):
-        node = plain
-        while True:
-            keys = [*node, data.draw(words)] if isinstance(node, dict) else range(len(node))
-            key = data.draw(st.sampled_from(keys))
-            child = node.get(key) if isinstance(node, dict) else node[key]
-            if not (
-                isinstance(child, dict | list) and child != [] and data.draw(st.integers(0, 3))
-            ):
-                break
-            node = child
-        node[key] = data.draw(values)
-    try:
-        line = parse_line(plain)
-    except InputError as error:
-        assert any(place in str(error) for place in ("line: ", ": cannot be read"))
-    else:
-        assert parse_line(line.model_dump(mode="json", exclude_none=True)) == line
+def test_any_value_in_any_place_gives_a_line_or_an_input_error():
+    outcomes = Counter()
+
+    @settings(seeded, max_examples=3 * EXAMPLES_EACH)
+    @given(st.data())
+    def try_value(data):
+        plain = GEARMOTOR.model_dump(mode="json", exclude_none=True) | {"station_defaults": {}}
+        for _ in range(data.draw(st.integers(1, 2))):
+            node = plain
+            while True:
+                keys = [*node, data.draw(words)] if isinstance(node, dict) else range(len(node))
+                key = data.draw(st.sampled_from(keys))
+                child = node.get(key) if isinstance(node, dict) else node[key]
+                if not (
+                    isinstance(child, dict | list) and child != [] and data.draw(st.integers(0, 3))
+                ):
+                    break
+                node = child
+            node[key] = data.draw(values)
+        try:
+            line = parse_line(plain)
+        except InputError as error:
+            assert any(place in str(error) for place in ("line: ", ": cannot be read"))
+            outcomes["refused"] += 1
+        else:
+            assert parse_line(line.model_dump(mode="json", exclude_none=True)) == line
+            outcomes["read"] += 1
+
+    try_value()
+    assert outcomes["refused"] and outcomes["read"], outcomes
