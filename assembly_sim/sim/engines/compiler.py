@@ -1,4 +1,4 @@
-"""Compiles the plain-Python dynamics with numba, from outside, and caches the machine code.
+"""Compile the plain-Python dynamics with numba, from outside, and cache the machine code.
 
 All use of numba's private parts lies behind the switch `PLAIN_NUMBA`.
 """
@@ -21,12 +21,13 @@ from assembly_sim.sim.core.machine_code import PLAIN_NUMBA, called_from, digest_
 from assembly_sim.support.cache import source_digest
 
 KERNEL_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-INTERNAL: Any = dict(KERNEL_OPTIONS)
-"""The options of a function that only compiled code calls."""
+"""numba's options for a kernel, which is a compiled function that Python calls."""
+INTERNAL_OPTIONS: Any = dict(KERNEL_OPTIONS)
+"""numba's options for a function that only compiled code calls."""
 
 if PLAIN_NUMBA:
 
-    @register_jitable(inline="always", **INTERNAL)
+    @register_jitable(inline="always", **INTERNAL_OPTIONS)
     def refer(value: Any) -> Any:
         """Return the value itself, since plain numba passes tuples by value."""
         return value
@@ -46,39 +47,48 @@ else:
 
     # The dynamics allocate nothing, so reference counting, which takes most of the time, is off.
     KERNEL_OPTIONS |= {"_nrt": False, "pipeline_class": Pipeline}
-    INTERNAL |= KERNEL_OPTIONS | {"no_cpython_wrapper": True}
+    INTERNAL_OPTIONS |= KERNEL_OPTIONS | {"no_cpython_wrapper": True}
 
-RECIPE = ("compiler", "pipeline", "references")
+COMPILER_MODULES = ("compiler", "pipeline", "references")
 """The files that shape machine code, besides the functions that are compiled."""
 OVERLOADED = {lowest_bit, trace_event, round_down, wrap}
+"""The functions that compiled code replaces with the versions below."""
 
 
-@overload(wrap, jit_options=INTERNAL)
+@overload(wrap, jit_options=INTERNAL_OPTIONS)
 def _wrap(number: Any) -> Any:
+    """Return the compiled version of `wrap`, which casts to 64 unsigned bits."""
+
     def cast(number: Any) -> Any:
         return np.uint64(number)
 
     return cast
 
 
-@overload(lowest_bit, jit_options=INTERNAL)
+@overload(lowest_bit, jit_options=INTERNAL_OPTIONS)
 def _lowest_bit(bits: Any) -> Any:
+    """Return the compiled version of `lowest_bit`, which counts trailing zeros."""
+
     def count(bits: Any) -> Any:
         return trailing_zeros(bits)
 
     return count
 
 
-@overload(round_down, jit_options=INTERNAL)
+@overload(round_down, jit_options=INTERNAL_OPTIONS)
 def _round_down(number: Any) -> Any:
+    """Return the compiled version of `round_down`, which is NumPy's floor."""
+
     def floor(number: Any) -> Any:
         return np.floor(number)
 
     return floor
 
 
-@overload(trace_event, jit_options=INTERNAL)
-def _note(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
+@overload(trace_event, jit_options=INTERNAL_OPTIONS)
+def _trace_event(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
+    """Return the compiled version of `trace_event`, which does nothing."""
+
     def drop(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
         pass
 
@@ -89,19 +99,23 @@ def _note(floor: Any, kind: Any, place: Any, value: Any, other: Any) -> Any:
 def kernel(
     step: Callable[..., None], row_at: Callable[[Batch, int], Any] = state_at
 ) -> Callable[..., None]:
-    """`step`, looped over the replications `begin` to `end` of a batch in compiled code."""
+    """Return a compiled function that calls `step` on replications `begin` to `end` of a batch.
+
+    It takes `(line, batch, begin, end, arguments)`. `row_at` picks one replication from the batch.
+    """
 
     def loop(line: LineArrays, batch: Batch, begin: int, end: int, arguments: Any) -> None:
-        parameters, given = refer(line), refer(arguments)
+        line_reference = refer(line)
+        argument_references = refer(arguments)
         for i in range(begin, end):
-            step(parameters, row_at(batch, i), i, *given)
+            step(line_reference, row_at(batch, i), i, *argument_references)
 
     for function in (called_from(step) | called_from(row_at)) - OVERLOADED:
         _register(function)
-    # Loaded machine code is found by its symbol's name, which must therefore be its own.
+    # Loaded machine code is found by its symbol's name, which must therefore be unique.
     loop.__qualname__ = f"{step.__name__}_{digest_of(loop)[:8]}"
     loop.__name__ = step.__name__
-    recipe = source_digest(*(f"sim/engines/{name}.py" for name in RECIPE))
+    recipe = source_digest(*(f"sim/engines/{name}.py" for name in COMPILER_MODULES))
     return with_cache(numba.njit(loop, nogil=True, **KERNEL_OPTIONS), recipe)
 
 
@@ -111,4 +125,4 @@ def _register(function: Any) -> None:
     # Plain numba cannot return a named tuple that holds a record, so such a function is inlined.
     returns_tuple = hasattr(function.__annotations__.get("return"), "_fields")
     inline = "always" if PLAIN_NUMBA and returns_tuple else "never"
-    register_jitable(inline=inline, **INTERNAL)(function)
+    register_jitable(inline=inline, **INTERNAL_OPTIONS)(function)
