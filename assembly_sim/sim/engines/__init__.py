@@ -1,4 +1,4 @@
-"""When things happen: the SimPy line and its compiled twin."""
+"""The engines decide when things happen: one in SimPy, and a compiled one that agrees with it."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ EngineName = Literal["fast", "simpy"]
 
 
 def make_engine(name: EngineName, line: LineArrays, count: int, threads: int = 1) -> Engine:
-    """A batch of `count` replications, still to be reset."""
+    """Return an engine with a batch of `count` replications, which must be reset before use."""
     if name == "simpy":
         from assembly_sim.sim.engines.simpy_engine import SimPyEngine
 

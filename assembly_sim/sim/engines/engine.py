@@ -20,13 +20,13 @@ from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.state import State
 
 Step = Callable[..., None]
-"""`step(line, state, i, *arguments)`, in the Python that the dynamics are written in."""
+"""A function `step(line, state, i, *arguments)` for replication i, which numba can compile."""
 Chooser = Callable[..., int]
-"""`choose(line, known, i, *arguments)`, in the same Python, gives an action."""
+"""A function `choose(line, known, i, *arguments)` that returns an action. numba can compile it."""
 
 
 class Totals(NamedTuple):
-    """Each replication's running totals; see `ledger.Account` and `controls`."""
+    """Totals holds each replication's running `ledger.Account` and its control variates."""
 
     time: Array
     open_time: Array
@@ -36,50 +36,58 @@ class Totals(NamedTuple):
 
 
 class Engine(ABC):
-    """A decision is `maintain`, then `advance`. Both trust their actions to be legal."""
+    """An Engine simulates a batch of `count` replications of a line, from decision to decision.
+
+    A decision is a call of `maintain` and then of `advance`. Both trust the actions to be legal.
+    """
 
     def __init__(self, line: LineArrays, count: int) -> None:
         self.line = line
         self.count = count
-        self._resting = False
+        self._is_at_rest = False
 
     @contextmanager
     def at_rest(self) -> Iterator[None]:
-        """Within this nothing may change the lines, so what is known is worked out only once."""
+        """Work out the known states only once for a block, in which no replication may change."""
         self.update_known()
-        before, self._resting = self._resting, True
+        was_at_rest = self._is_at_rest
+        self._is_at_rest = True
         try:
             yield
         finally:
-            self._resting = before
+            self._is_at_rest = was_at_rest
 
     def update_known(self) -> None:
-        if not self._resting:
+        """Bring the known states up to now, unless the engine is `at_rest`."""
+        if not self._is_at_rest:
             self._observe_all()
 
     @abstractmethod
     def _observe_all(self) -> None:
-        """Bring what is known of every replication up to now."""
+        """Bring the known state of every replication up to now."""
 
     @abstractmethod
     def reset(self, keys: Array, which: Array | None = None) -> None:
-        """Start the replications `which` (default: all) afresh, on the random streams `keys`."""
+        """Start the replications in the mask `which` (default: all) new, on the streams `keys`."""
 
     @abstractmethod
     def sample_state(self, known: Batch, keys: Array, which: Array | None = None) -> None:
-        """Start them from states that fit the rows of `known`, with all that is hidden drawn."""
+        """Start the replications in the mask `which` (default: all) from the rows of `known`.
+
+        All that a known state leaves open is drawn from the streams `keys`.
+        """
 
     @abstractmethod
     def each(self, step: Step, *arguments: Any) -> None:
-        """Call `step` on every replication."""
+        """Call `step` on the state of every replication."""
 
     @abstractmethod
     def read(self, step: Step, *arguments: Any) -> None:
-        """The same, but `step` gets what is known in place of the state."""
+        """Call `step` on the known state of every replication."""
 
     @abstractmethod
     def known(self) -> Batch:
-        """A copy of what is known of every replication, as arrays."""
+        """Return a copy of the known state of every replication, as arrays."""
 
     @abstractmethod
     def advance(self, plans: Array) -> None:
@@ -87,22 +95,25 @@ class Engine(ABC):
 
     @abstractmethod
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
-        """Simulate to the stop, with every decision made by these two."""
+        """Simulate to the stop, with every decision made by `choose_job` and `choose_plan`."""
 
     @abstractmethod
     def stop_at(self, time: float | Array) -> None:
-        """Move the stop to a later time, or each to its own, and let the stopped ones go on."""
+        """Move the stop to a later time, which may differ by replication.
+
+        Those that had stopped go on to their next decision, or to the new stop.
+        """
 
     @abstractmethod
     def at_decision(self) -> Array:
-        """Which replications wait at a decision. The others have stopped and ignore actions."""
+        """Return which replications wait at a decision. The rest are stopped and ignore actions."""
 
     @abstractmethod
     def snapshot(self) -> Batch:
-        """A copy of the whole batch, as arrays."""
+        """Return a copy of the state of every replication, as arrays."""
 
     def ledgers(self) -> tuple[Array, ...]:
-        """A copy of those of the floor, the stations, machines, components, jobs and spares."""
+        """Return copies of the ledgers: floor, stations, machines, components, jobs and spares."""
         state = self.arrays()
         records = (
             state.floor,
@@ -115,7 +126,7 @@ class Engine(ABC):
         return tuple(array["ledger"].copy() for array in records)
 
     def arrays(self) -> Batch:
-        """A snapshot that need not be a copy."""
+        """Return the state of every replication as arrays, which need not be a copy."""
         return self.snapshot()
 
     @abstractmethod
@@ -123,39 +134,45 @@ class Engine(ABC):
         """Go on from a snapshot of either engine."""
 
     def maintain(self, jobs: Array) -> None:
-        """Carry out maintenance's actions."""
+        """Carry out maintenance's action in each replication that waits at a decision."""
         self.each(_maintain, jobs)
 
     def choices(self, choose: Chooser, *arguments: Any) -> Array:
-        """What `choose` picks in each replication."""
+        """Return the action that `choose` picks in each replication."""
         actions = np.empty(self.count, np.int64)
-        self.read(_recording(choose), actions, arguments)
+        self.read(_recording_step(choose), actions, arguments)
         return actions
 
     def readable(self, records: Array) -> Any:
-        """Records in the form in which this engine's steps read them, as `record.field`."""
+        """Return records in the form in which this engine's steps can read `record.field`."""
         return records
 
     def totals(self) -> Totals:
+        """Return the running totals of every replication, up to now."""
         accounts = blank(Account, self.count)
         controls = np.empty((self.count, len(self.line.components), len(CONTROLS)))
         self.each(read_account, accounts, controls)
         return Totals(**{name: accounts[name] for name in accounts.dtype.names}, controls=controls)
 
     def update_ledgers(self) -> None:
+        """Bring every ledger total that accrues with time up to now."""
         self.each(update_ledgers)
 
     def quanta(self, time: float | Array) -> Any:
+        """Convert a time, or an array of times, from the line's unit to whole quanta."""
         return np.rint(time / self.line.parameters.quantum).tolist()
 
 
 def _maintain(line: LineArrays, state: State, i: int, jobs: Array) -> None:
+    """Start the job `jobs[i]`, if replication i waits at a decision."""
     if state.floor.at_decision:
         start_job(line, state, jobs[i])
 
 
 @cache
-def _recording(choose: Chooser) -> Step:
+def _recording_step(choose: Chooser) -> Step:
+    """Return a step that writes the action which `choose` picks into `actions[i]`."""
+
     def record(line: LineArrays, known: KnownState, i: int, actions: Array, arguments: Any) -> None:
         actions[i] = choose(line, known, i, *arguments)
 
@@ -164,7 +181,7 @@ def _recording(choose: Chooser) -> Step:
 
 @cache
 def decider(choose_job: Chooser, choose_plan: Chooser) -> Callable[..., None]:
-    """A function that makes and carries out one whole decision."""
+    """Return a function that makes and carries out a whole decision: the job, then the plan."""
 
     def decide(line: LineArrays, state: State, known: KnownState, i: int, arguments: Any) -> None:
         observe_state(line, state, known)

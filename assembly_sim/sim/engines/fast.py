@@ -24,18 +24,19 @@ from assembly_sim.sim.engines.compiler import kernel
 from assembly_sim.sim.engines.engine import Chooser, Engine, Step, decider
 
 NO_DECISION = -1
-SHARES_A_THREAD = 16
-"""Small shares, taken in turn, let a core that is slowed do fewer."""
-QUICK_OPERATIONS = 1e7
-"""So many take about a second, for which Ctrl-C can wait."""
+"""The plan action that leaves a replication waiting at its decision."""
+SHARES_PER_THREAD = 16
+"""The most shares of a batch for each thread. Small shares let a core that is slowed do fewer."""
+MAX_MAIN_THREAD_OPERATIONS = 1e7
+"""The most operations for one call in the main thread, where Ctrl-C waits a second for them."""
 OPERATIONS_A_SHARE = 2e4
-"""Fewer are not worth handing to a thread."""
+"""The fewest operations that are worth handing to a thread."""
 
 
 class FastEngine(Engine):
-    """`threads` share the replications of a run under a rule, or of a long step.
+    """A FastEngine simulates its replications in compiled code, on NumPy records.
 
-    They change no result.
+    In `follow`, or in a long `advance`, `threads` share the replications. They change no result.
     """
 
     def __init__(self, line: LineArrays, count: int, threads: int = 1) -> None:
@@ -44,23 +45,22 @@ class FastEngine(Engine):
         self.batch = blank_states(line, count)
         self.knowns = blank_known(line, count, self.batch)
         self.event_queues = blank_event_queues(line, count)
-        self.template = blank_states(line, 1)
-        kernel(_prepare)(line, self.template, 0, 1, ())
+        self.empty_state = blank_states(line, 1)
+        kernel(_prepare)(line, self.empty_state, 0, 1, ())
 
     def reset(self, keys: Array, which: Array | None = None) -> None:
-        self.each(_start_new, keys, self._cleared(which))
+        self.each(_start_new, keys, self._clear(which))
 
     def sample_state(self, known: Batch, keys: Array, which: Array | None = None) -> None:
-        self.each(_sample_state, known, keys, self._cleared(which))
+        self.each(_sample_state, known, keys, self._clear(which))
 
-    def _cleared(self, which: Array | None) -> Array:
-        """Makes these replications prepared states, and returns them as a mask."""
+    def _clear(self, which: Array | None) -> Array:
+        """Empty the replications in the mask `which` (default: all), and return that mask."""
         which = np.ones(self.count, bool) if which is None else which
         for name, array in self.batch._asdict().items():
             if name not in PART_FIELDS:  # a part's record is cleared when it is launched
-                array.view(np.uint8).reshape(self.count, -1)[which] = (
-                    getattr(self.template, name).view(np.uint8).ravel()
-                )
+                empty_bytes = getattr(self.empty_state, name).view(np.uint8).ravel()
+                array.view(np.uint8).reshape(self.count, -1)[which] = empty_bytes
         return which
 
     def each(self, step: Step, *arguments: Any) -> None:
@@ -78,23 +78,28 @@ class FastEngine(Engine):
         return deepcopy(self.knowns)
 
     def advance(self, plans: Array) -> None:
-        parameters, arguments = self.line.parameters, (plans, self.event_queues)
+        parameters = self.line.parameters
+        arguments = plans, self.event_queues
+        # The next decision comes within a review interval, which bounds the work.
         operations = parameters.review_interval / parameters.cycle * self.batch.machines.size
         shares = int(operations / OPERATIONS_A_SHARE)
-        if operations < QUICK_OPERATIONS and min(shares, self.threads) < 2:
+        if operations < MAX_MAIN_THREAD_OPERATIONS and min(shares, self.threads) < 2:
             self.each(_advance, *arguments)
         else:
-            self._in_threads(_advance, arguments, min(shares, self.count))
+            self._run_in_threads(_advance, arguments, min(shares, self.count))
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
-        follow = _follower(decider(choose_job, choose_plan))
-        self._in_threads(follow, (self.knowns, self.event_queues, arguments), self.count)
+        follow = _following_step(decider(choose_job, choose_plan))
+        self._run_in_threads(follow, (self.knowns, self.event_queues, arguments), self.count)
 
-    def _in_threads(self, step: Step, arguments: tuple[Any, ...], most_shares: int) -> None:
-        """Compiled code cannot be interrupted, so the main thread only waits for it."""
+    def _run_in_threads(self, step: Step, arguments: tuple[Any, ...], most_shares: int) -> None:
+        """Call `step` on every replication, in worker threads that take shares of the batch.
+
+        Compiled code cannot be interrupted, so the main thread only waits, and can take a Ctrl-C.
+        """
         run = partial(kernel(step), self.line, self.batch)
         run(0, 0, arguments)  # any compiling is done here
-        shares = 1 if self.threads == 1 else min(most_shares, SHARES_A_THREAD * self.threads)
+        shares = 1 if self.threads == 1 else min(most_shares, SHARES_PER_THREAD * self.threads)
         ends = [self.count * number // shares for number in range(shares + 1)]
         with ThreadPoolExecutor(self.threads) as pool:
             try:
@@ -122,10 +127,12 @@ class FastEngine(Engine):
 
 
 def _prepare(line: LineArrays, state: State, i: int) -> None:
+    """Turn a zeroed state into an empty line of new machines, as a step of the engine."""
     prepare(line, state)
 
 
 def _start_new(line: LineArrays, state: State, i: int, keys: Array, which: Array) -> None:
+    """Start replication i new on the streams `keys[i]`, if the mask `which` has it."""
     if which[i]:
         start_new(line, state, keys[i])
 
@@ -133,11 +140,13 @@ def _start_new(line: LineArrays, state: State, i: int, keys: Array, which: Array
 def _sample_state(
     line: LineArrays, state: State, i: int, knowns: Batch, keys: Array, which: Array
 ) -> None:
+    """Sample the state of replication i from its known state, if the mask `which` has it."""
     if which[i]:
         sample_state(line, known_at(knowns, i), keys[i], state)
 
 
 def _observe_state(line: LineArrays, state: State, i: int, knowns: Batch) -> None:
+    """Write what is known of replication i into its row of `knowns`."""
     observe_state(line, state, known_at(knowns, i))
 
 
@@ -146,6 +155,7 @@ def _rebuild_event_queue(line: LineArrays, state: State, i: int, event_queues: A
 
 
 def _advance(line: LineArrays, state: State, i: int, plans: Array, event_queues: Array) -> None:
+    """Close any open decision with the action `plans[i]`, and run to the next one or the stop."""
     if state.floor.at_decision:
         if plans[i] == NO_DECISION:
             return
@@ -155,11 +165,14 @@ def _advance(line: LineArrays, state: State, i: int, plans: Array, event_queues:
 
 
 @cache
-def _follower(decide: Callable[..., None]) -> Step:
+def _following_step(decide: Callable[..., None]) -> Step:
+    """Return a step that simulates a replication to its stop, with `decide` at each decision."""
+
     def follow(
         line: LineArrays, state: State, i: int, knowns: Batch, event_queues: Array, arguments: Any
     ) -> None:
-        known, event_queue = known_at(knowns, i), event_queues[i]
+        known = known_at(knowns, i)
+        event_queue = event_queues[i]
         while state.floor.at_decision:
             decide(line, state, known, i, arguments)
             run_on(line, state, event_queue)

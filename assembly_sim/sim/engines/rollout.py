@@ -1,5 +1,6 @@
-"""Running a policy over a warm-up and a horizon, and reading the ledger in between."""
+"""Run a policy over a warm-up and a horizon, and measure what the ledgers gain in the horizon."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -27,31 +28,35 @@ from assembly_sim.sim.engines.seeds import Use, keys_for, uniforms
 from assembly_sim.sim.engines.worn_start import WearLimits, WornStart
 from assembly_sim.support.intervals import control_coefficients
 
-BATCH, BATCH_BYTES = 1024, 250e6
-"""The most replications that `simulate` holds at once, and the most memory for their states."""
+BATCH = 1024
+"""The most replications that `simulate` holds at once."""
+BATCH_BYTES = 250e6
+"""The most memory for the states that `simulate` holds at once."""
+FIRST_REGRESSION_REPLICATION = 2 * 10**6
+"""The first of the tuning replications that are set aside for fitting the control variates."""
 
 
 class Policy(ABC):
-    """Both decisions, as the engine's actions, for every replication of a batch."""
+    """A Policy makes both decisions, as the engine's actions, for every replication of a batch."""
 
     repeatable = True
     """Whether the same state always gets the same actions."""
 
     @abstractmethod
     def jobs(self, engine: Engine) -> Array:
-        """Maintenance's actions."""
+        """Return maintenance's action for each replication."""
 
     @abstractmethod
     def plans(self, engine: Engine) -> Array:
-        """Reassignment's actions, once maintenance's have been carried out."""
+        """Return reassignment's action for each replication, once maintenance's is carried out."""
 
     @abstractmethod
     def wear_limits(self, line: LineArrays) -> WearLimits:
-        """About how far it lets wear go."""
+        """Return about how far the policy lets each component wear, for a worn start."""
 
     @property
     def decider(self) -> Hashable:
-        """What makes the decisions. Policies with equal deciders need only one simulation."""
+        """Identify what makes the decisions. Policies with equal deciders share one simulation."""
         return id(self)
 
     def run(self, engine: Engine) -> None:
@@ -63,51 +68,56 @@ class Policy(ABC):
 
 @dataclass(frozen=True)
 class Sample:
-    """What the ledger gained over the horizon in each replication. Its times are in quanta."""
+    """A Sample holds what each replication's ledgers gained in the horizon. They count quanta."""
 
     horizon: float
-    """In the time unit of the line file."""
+    """The measured time of each replication, in the time unit of the line file."""
     profit: Array
     controls: Array
-    """[replications, C, LUCKS]"""
+    """The control variates, as [replications, components, CONTROLS]."""
     line: Array
-    """[replications] LineLedger"""
+    """The `LineLedger` of each replication."""
     stations: Array
-    """With the next four, [replications, their number] of their ledgers."""
+    """The stations' ledgers, as [replications, stations]. The other ledgers are shaped alike."""
     machines: Array
     components: Array
     jobs: Array
     spares: Array
     control_term: Array | None = None
-    """[replications, C] what luck added, where that has been taken out of `profit`."""
+    """What control variates took out of `profit`, as [replications, components], if they did."""
 
     @property
     def profit_rate(self) -> Array:
+        """Return each replication's profit in one unit of the line's time."""
         return self.profit / self.horizon
 
     @property
     def ledgers(self) -> tuple[Array, ...]:
+        """Return the ledgers of the line, stations, machines, components, jobs and spares."""
         return self.line, self.stations, self.machines, self.components, self.jobs, self.spares
 
     @property
     def workload(self) -> Workload:
-        """What the engine had to do in one unit of time, on average."""
+        """Return what the engine had to do in one unit of time, on average."""
         time = len(self.line) * self.horizon
+        operations = self.machines["operations"].sum()
         interruptions = 1 + self.machines["stops"].sum() + self.line["orders"].sum()
-        counts = self.machines["operations"].sum(), interruptions, self.line["decisions"].sum()
-        return Workload(*(float(count / time) for count in counts))
+        decisions = self.line["decisions"].sum()
+        return Workload(*(float(count / time) for count in (operations, interruptions, decisions)))
 
     @classmethod
     def joined(cls, samples: list["Sample"]) -> "Sample":
-        fields = zip(*((s.profit, s.controls, *s.ledgers) for s in samples), strict=True)
-        return cls(samples[0].horizon, *map(np.concatenate, fields))
+        """Return the replications of samples with one horizon together, with no `control_term`."""
+        arrays = [(sample.profit, sample.controls, *sample.ledgers) for sample in samples]
+        by_field = zip(*arrays, strict=True)
+        return cls(samples[0].horizon, *map(np.concatenate, by_field))
 
 
 def begin(engine: Engine, policy: Policy, keys: Array, warmup: float, start: Start) -> Array:
-    """Start the replications, and return when the warm-up of each ends.
+    """Start the replications, new or worn, and return when the warm-up of each ends.
 
-    After a worn start that is between a half and one and a half of `warmup`, which scatters
-    whatever rhythm the line has.
+    After a worn start a warm-up lasts from 0.5 to 1.5 times `warmup`, which scatters whatever
+    rhythm the line has.
     """
     if start == "new":
         engine.reset(keys)
@@ -119,9 +129,11 @@ def begin(engine: Engine, policy: Policy, keys: Array, warmup: float, start: Sta
 def roll_out(
     engine: Engine, policy: Policy, keys: Array, warmup: float, horizon: float, start: Start = "new"
 ) -> Sample:
-    warmups = begin(engine, policy, keys, warmup, start)
-    first, last = (_books_at(engine, policy, times) for times in (warmups, warmups + horizon))
-    return Sample(horizon, *(_minus(a, b) for a, b in zip(last, first, strict=True)))
+    """Simulate a replication for each key on the engine, and measure it after its warm-up."""
+    warmup_ends = begin(engine, policy, keys, warmup, start)
+    before = _run_and_read_totals(engine, policy, warmup_ends)
+    after = _run_and_read_totals(engine, policy, warmup_ends + horizon)
+    return Sample(horizon, *(_difference(*pair) for pair in zip(after, before, strict=True)))
 
 
 def simulate(
@@ -132,15 +144,20 @@ def simulate(
     threads: int,
     engine: EngineName = "fast",
 ) -> Sample:
-    """`roll_out` over a `span` of warm-up, horizon and start, in batches that fit in memory."""
-    size = int(np.clip(BATCH_BYTES // state_bytes(line), 2, BATCH))
-    batches = np.array_split(keys, -(-len(keys) // size))
-    return Sample.joined(
-        [roll_out(make_engine(engine, line, len(b), threads), policy, b, *span) for b in batches]
-    )
+    """Simulate a replication for each key, in batches that fit in memory, and measure them.
+
+    `span` is the warm-up, the horizon and the start, as `roll_out` takes them.
+    """
+    batch_size = int(np.clip(BATCH_BYTES // state_bytes(line), 2, BATCH))
+    samples = [
+        roll_out(make_engine(engine, line, len(batch_keys), threads), policy, batch_keys, *span)
+        for batch_keys in np.array_split(keys, math.ceil(len(keys) / batch_size))
+    ]
+    return Sample.joined(samples)
 
 
-def _books_at(engine: Engine, policy: Policy, times: Array) -> tuple[Array, ...]:
+def _run_and_read_totals(engine: Engine, policy: Policy, times: Array) -> tuple[Array, ...]:
+    """Run each replication to its time, and return the profits, control variates and ledgers."""
     if any(engine.quanta(times)):
         engine.stop_at(times)
         policy.run(engine)
@@ -149,7 +166,8 @@ def _books_at(engine: Engine, policy: Policy, times: Array) -> tuple[Array, ...]
     return totals.profit, totals.controls, *engine.ledgers()
 
 
-def _minus(after: Array, before: Array) -> Array:
+def _difference(after: Array, before: Array) -> Array:
+    """Return `after - before`, field by field if they are arrays of records."""
     if after.dtype.names is None:
         return after - before
     flat = recfunctions.structured_to_unstructured
@@ -157,12 +175,12 @@ def _minus(after: Array, before: Array) -> Array:
 
 
 def regression_replications(line: LineArrays) -> int:
-    """The replications from which to learn what luck is worth."""
+    """Return how many replications it takes to fit the coefficients of the control variates."""
     return 60 + 16 * len(first_of_types(line))
 
 
 def controls_by_type(line: LineArrays, sample: Sample) -> Array:
-    """[replications, K, LUCKS]"""
+    """Return the control variates summed by component type, as [replications, types, CONTROLS]."""
     types = line.components["type"]
     by_type = np.zeros((len(sample.controls), types.max() + 1, sample.controls.shape[2]))
     np.add.at(by_type.swapaxes(0, 1), types, sample.controls.swapaxes(0, 1))
@@ -170,11 +188,14 @@ def controls_by_type(line: LineArrays, sample: Sample) -> Array:
 
 
 def component_coefficients(line: LineArrays, sample: Sample) -> Array:
-    """[C, LUCKS] what each is worth. Components of one type share their prices."""
-    prices = control_coefficients(
+    """Fit the coefficients of the control variates to a sample, as [components, CONTROLS].
+
+    Components of one type share their coefficients.
+    """
+    by_type = control_coefficients(
         sample.profit, controls_by_type(line, sample), np.array(LEAST_CONTROL_VARIATION)
     )
-    return prices[line.components["type"]]
+    return by_type[line.components["type"]]
 
 
 def control_coefficients_under(
@@ -185,5 +206,6 @@ def control_coefficients_under(
     life = max(1, life_in_cycles(line)) * cycle_time(line)
     wanted = Protocol(life / 4, life, count, start)
     protocol = affordable(line, wanted, CONTROL_REGRESSION._replace(fewest=count))
-    keys = keys_for(0, Use.TUNING, range(2 * 10**6, 2 * 10**6 + count))
+    first = FIRST_REGRESSION_REPLICATION
+    keys = keys_for(0, Use.TUNING, range(first, first + count))
     return component_coefficients(line, simulate(line, policy, keys, protocol.span, threads))

@@ -24,7 +24,10 @@ from assembly_sim.sim.engines.simpy_line import SimPyLine
 
 
 class SimPyEngine(Engine):
-    """`listener`, if given, hears every event of the first replication."""
+    """A SimPyEngine simulates each replication as a `SimPyLine`, on plain Python objects.
+
+    `listener`, if it is given, is called with every event of the first replication.
+    """
 
     def __init__(
         self, line: LineArrays, count: int, listener: Callable[[Event], None] | None = None
@@ -32,24 +35,24 @@ class SimPyEngine(Engine):
         super().__init__(line, count)
         self.listener = listener
         self.plain_line = LineArrays(*map(to_plain, line))
-        self.blank = without_unused_parts(blank_states(line, 1))
-        self.blank_known = blank_known(line, 1, self.blank)
+        self.blank_state = without_unused_parts(blank_states(line, 1))
+        self.blank_known = blank_known(line, 1, self.blank_state)
         self.replications: dict[int, SimPyLine] = {}
         self.knowns: dict[int, KnownState] = {}
 
     def reset(self, keys: Array, which: Array | None = None) -> None:
-        for i, state in self._prepared(which):
+        for i, state in self._empty_states(which):
             start_new(self.plain_line, state, int(keys[i]))
-            self._adopt(i, state)
+            self._install(i, state)
 
     def sample_state(self, known: Batch, keys: Array, which: Array | None = None) -> None:
-        for i, state in self._prepared(which):
+        for i, state in self._empty_states(which):
             sample_state(self.plain_line, plain_row(known, i), int(keys[i]), state)
-            self._adopt(i, state)
+            self._install(i, state)
 
     def each(self, step: Step, *arguments: Any) -> None:
-        for i, one in self.replications.items():
-            step(one.line, one.state, i, *arguments)
+        for i, replication in self.replications.items():
+            step(replication.line, replication.state, i, *arguments)
 
     def read(self, step: Step, *arguments: Any) -> None:
         self.update_known()
@@ -64,73 +67,80 @@ class SimPyEngine(Engine):
         super().maintain(jobs.tolist())
 
     def advance(self, plans: Array) -> None:
-        for i, one in self.replications.items():
-            if one.floor.at_decision:
-                change_plan(one.line, one.state, int(plans[i]))
-                close_decision(one.line, one.state)
-                one.run_on()
+        for i, replication in self.replications.items():
+            if replication.floor.at_decision:
+                change_plan(replication.line, replication.state, int(plans[i]))
+                close_decision(replication.line, replication.state)
+                replication.run_on()
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
         decide = decider(choose_job, choose_plan)
-        for i, one in self.replications.items():
-            while one.floor.at_decision:
-                decide(one.line, one.state, self.knowns[i], i, arguments)
-                one.run_on()
+        for i, replication in self.replications.items():
+            while replication.floor.at_decision:
+                decide(replication.line, replication.state, self.knowns[i], i, arguments)
+                replication.run_on()
 
     def readable(self, records: Array) -> Any:
         return to_plain(records)
 
     def stop_at(self, time: float | Array) -> None:
         stops = self.quanta(np.broadcast_to(time, self.count))
-        for i, one in self.replications.items():
-            one.floor.stop = stops[i]
-            if not one.floor.at_decision:
-                one.run_on()
+        for i, replication in self.replications.items():
+            replication.floor.stop = stops[i]
+            if not replication.floor.at_decision:
+                replication.run_on()
 
     def at_decision(self) -> Array:
-        return np.array([one.floor.at_decision for one in self.replications.values()])
+        return np.array(
+            [replication.floor.at_decision for replication in self.replications.values()]
+        )
 
     def snapshot(self) -> Batch:
-        states: list[Any] = [one.state for one in self.replications.values()]
+        states: list[Any] = [replication.state for replication in self.replications.values()]
+        # The rows of a batch must be of equal length, so each state lists as many parts.
         used = range(max(1, *(state.floor.parts_used for state in states)))
-        listed = (
-            state._replace(
-                **{name: [getattr(state, name)[p] for p in used] for name in PART_FIELDS}
-            )
-            for state in states
-        )
-        return to_batch(listed, self.blank)
+
+        def with_listed_parts(state: Any) -> Any:
+            parts = {name: [getattr(state, name)[p] for p in used] for name in PART_FIELDS}
+            return state._replace(**parts)
+
+        return to_batch(map(with_listed_parts, states), self.blank_state)
 
     def restore(self, snapshot: Batch) -> None:
         for i in range(self.count):
             state = self._plain_state(without_unused_parts(snapshot), i)
             state.floor.listener = self.listener if i == 0 else None
-            self._adopt(i, state)
+            self._install(i, state)
 
-    def _prepared(self, which: Array | None) -> Iterator[tuple[int, State]]:
-        for i in range(self.count) if which is None else np.flatnonzero(which).tolist():
-            state = self._plain_state(self.blank, 0)
-            state.floor.listener = None
+    def _empty_states(self, which: Array | None) -> Iterator[tuple[int, State]]:
+        """Yield the index and a new, empty state for each replication in `which` (default: all)."""
+        rows = range(self.count) if which is None else np.flatnonzero(which).tolist()
+        for i in rows:
+            state = self._plain_state(self.blank_state, 0)
+            state.floor.listener = None  # preparing the line is no part of the trace
             prepare(self.plain_line, state)
             state.floor.listener = self.listener if i == 0 else None
             yield i, state
 
     def _plain_state(self, batch: Batch, i: int) -> Any:
-        """A part's record is made when it is first needed: large buffers seldom fill."""
-        state, blank = plain_row(batch, i), plain_row(self.blank, 0)
-        parts = {
-            name: defaultdict(
-                partial(copy.copy, getattr(blank, name)[0]), enumerate(getattr(state, name))
-            )
-            for name in PART_FIELDS
-        }
+        """Return row i of a batch as a state of plain Python objects.
+
+        A part's record is made only when it is first needed, since large buffers seldom fill.
+        """
+        state = plain_row(batch, i)
+        blank = plain_row(self.blank_state, 0)
+        parts = {}
+        for name in PART_FIELDS:
+            new_record = partial(copy.copy, getattr(blank, name)[0])
+            parts[name] = defaultdict(new_record, enumerate(getattr(state, name)))
         return state._replace(**parts)
 
-    def _adopt(self, i: int, state: State) -> None:
+    def _install(self, i: int, state: State) -> None:
+        """Make `state` that of replication i, with a SimPy line and a known state to go with it."""
         self.replications[i] = SimPyLine(self.plain_line, state)
         shared = {"reached": state.reached, "plan": state.plan, "loads": state.loads}
         self.knowns[i] = plain_row(self.blank_known, 0)._replace(**shared)
 
     def _observe_all(self) -> None:
-        for i, one in self.replications.items():
-            observe_state(one.line, one.state, self.knowns[i])
+        for i, replication in self.replications.items():
+            observe_state(replication.line, replication.state, self.knowns[i])

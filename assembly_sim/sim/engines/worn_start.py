@@ -1,6 +1,9 @@
-"""Starting replications as a visitor would find the line: each component somewhere in its life.
+"""Start replications as a visitor would find the line: each component somewhere in its life.
 
-Components that all start new stay in step for many lives, which biases any average over a few.
+Components that all start new stay in step for many lives, which biases any average over a few. So
+each one's wear is drawn, apart from the others', in proportion to the time that it would spend
+there before it fails or the policy gives it a job. This is about the stationary distribution of the
+age in a renewal process.
 """
 
 from typing import NamedTuple
@@ -17,107 +20,147 @@ from assembly_sim.sim.core.dynamics.start import WORN_START_STREAM
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.seeds import uniforms
 
-MOST_SERVICES = 100
-"""Between two overhauls. A longer round is not started in its middle."""
+MAX_SERVICES = 100
+"""The most services between two overhauls for which a component starts part of the way through."""
 
 
 class WearLimits(NamedTuple):
-    """[C] at about which level, or time on its wear clock, a policy gives a component a job."""
+    """WearLimits say about when a policy gives each component a job."""
 
     level: Array
+    """The level at which each component gets a job."""
     run_time: Array
+    """The time on its wear clock at which each component gets a job."""
     services: Array
-    """After so many it is overhauled."""
+    """The number of services after which each component is overhauled."""
 
 
 class WornStart:
-    """Draws each component's wear from the share of time that it would spend there, on its own.
+    """A WornStart starts an engine's replications with wear that is drawn within a policy's limits.
 
     Hidden wear gets only an age, from which `sample_state` draws its level. The clock reads 0 or,
     with `any_date`, a time drawn from the calendar's first round.
     """
 
     def __init__(self, engine: Engine, limits: WearLimits, any_date: bool = False) -> None:
-        self.engine, self.limits, self.any_date = engine, limits, any_date
+        self.engine = engine
+        self.limits = limits
+        self.any_date = any_date
         self.parameters = parameters = engine.line.components[:]
-        self.step = stays_of(actual := parameters["actual"])
-        self.before = self.step.cumsum(axis=1) - self.step
-        levels = np.arange(parameters["levels"].max())
-        shocks = (
-            actual["shock"][:, None] * self.step * (levels / parameters["levels"][:, None]) ** 2
-        )
-        reach = np.minimum(
-            limits.level[:, None] - levels, (limits.run_time[:, None] - self.before) / self.step
-        )
-        self.last_stay = np.clip(reach, 0, 1)
-        stays = np.cumprod(1 / (1 + shocks), axis=1) * self.last_stay * self.step / self.step[:, :1]
-        self.level_shares = stays.cumsum(axis=1) / np.maximum(stays.sum(axis=1), 1e-300)[:, None]
         self.known = known_when_new(engine.line, engine.count)
 
-    def start(self, keys: Array, which: Array | None = None) -> None:
-        """Of the replications `which`; by default of all. The line starts empty."""
-        rows = np.arange(len(keys)) if which is None else np.flatnonzero(which)
-        parameters, known, count = self.parameters, self.known, len(self.parameters)
-        drawn = uniforms(keys[rows], WORN_START_STREAM, 3 * count + 2)
-        place, within, rounds, mix, date = np.split(drawn, np.cumsum([count] * 3 + [1]), axis=1)
-        level, age = self._by_levels(place, within)
-        if (aged := parameters["weibull"]).any():
-            level[:, aged], age[:, aged] = self._by_age(place[:, aged], aged)
-        # Where failures do not restart the interval, the time since the last service is uniform.
-        is_periodic = parameters["counts_from_service"] & np.isfinite(self.limits.run_time)
-        since_service = np.where(is_periodic, np.maximum(age, place * self.limits.run_time), age)
-        if (patched := is_periodic & aged & (parameters["actual"]["repair_restores"] == 0)).any():
-            age[:, patched] = since_service[:, patched]
-            level[:, patched] = self._shown(age[:, patched], patched)
-        age, since_service = np.minimum([age, since_service], LONGEST).round() * parameters["wears"]
-        known.components["run_since_service"][rows] = since_service
-        serviced = -(since_service / busy_shares(self.engine.line)).round()
-        known.components["serviced"][rows] = np.minimum(serviced, -1)
-        most = np.where(self.limits.services <= MOST_SERVICES, self.limits.services, 0)
-        known.components["level"][rows] = level * (parameters["wears"] & ~parameters["hidden"])
-        known.components["run_time"][rows] = known.components["effective_age"][rows] = age
-        loads = self.engine.line.stations["home_load"][parameters["station"]]
-        known.components["parts"][rows] = age / np.maximum(loads, 1)
-        known.components["since_reading"][rows] = known.components["since_look"][rows] = age
-        known.components["parts_since_look"][rows] = known.components["parts"][rows]
-        known.components["to_sensing"][rows] = np.ceil(
-            rounds * np.minimum(parameters["sense_every"], LONGEST)
-        )
-        known.components["services"][rows] = rounds * (most + 1)
-        known.reached[rows, :, 0] = -(age / busy_shares(self.engine.line)).round()
-        if campaigns := len(self.engine.line.mixes) - 1:
-            known.floor["mix"][rows] = 1 + mix[:, 0] * campaigns
-        if self.any_date:
-            self._move_to(rows, np.floor(date[:, 0] * self.engine.line.parameters.period))
-        self.engine.sample_state(known, keys, which)
+        # Each table is [components, levels].
+        self.stays = stays = stays_of(parameters["actual"])
+        self.entry_ages = stays.cumsum(axis=1) - stays
+        levels = np.arange(parameters["levels"].max())
+        levels_left = limits.level[:, None] - levels
+        stays_left = (limits.run_time[:, None] - self.entry_ages) / stays
+        self.share_before_job = np.clip(np.minimum(levels_left, stays_left), 0, 1)
+        worn_shares = levels / parameters["levels"][:, None]
+        shocks_per_stay = parameters["actual"]["shock"][:, None] * stays * worn_shares**2
+        survival = np.cumprod(1 / (1 + shocks_per_stay), axis=1)
+        weights = survival * self.share_before_job * stays / stays[:, :1]
+        self.level_cdf = weights.cumsum(axis=1) / np.maximum(weights.sum(axis=1), 1e-300)[:, None]
 
-    def _move_to(self, rows: Array, times: Array) -> None:
-        known, segments = self.known, self.engine.line.segments
-        places = np.searchsorted(segments["length"].cumsum(), times, side="right")
-        known.floor["now"][rows], known.floor["free_crews"][rows] = times, segments["crews"][places]
+    def start(self, keys: Array, which: Array | None = None) -> None:
+        """Start the replications in the mask `which` (default: all) worn, and empty of parts."""
+        rows = np.arange(len(keys)) if which is None else np.flatnonzero(which)
+        line = self.engine.line
+        count = len(self.parameters)
+        # Each component takes three draws, and the line two.
+        draws = uniforms(keys[rows], WORN_START_STREAM, 3 * count + 2)
+        splits = np.cumsum([count, count, count, 1])
+        quantile, within_level, phase, mix_draw, date_draw = np.split(draws, splits, axis=1)
+        level, age, since_service = self._wear_at(quantile, within_level)
+        self._write_wear(rows, level, age, since_service)
+        self._write_phases(rows, phase)
+        if campaigns := len(line.mixes) - 1:
+            self.known.floor["mix"][rows] = 1 + mix_draw[:, 0] * campaigns
+        if self.any_date:
+            self._move_clocks_to(rows, np.floor(date_draw[:, 0] * line.parameters.period))
+        self.engine.sample_state(self.known, keys, which)
+
+    def _wear_at(self, quantile: Array, within_level: Array) -> tuple[Array, Array, Array]:
+        """Return the levels, ages and run times since a service that these uniform draws give."""
+        parameters = self.parameters
+        level, age = self._markov_wear(quantile, within_level)
+        is_weibull = parameters["weibull"]
+        if is_weibull.any():
+            age[:, is_weibull] = self._weibull_ages(quantile[:, is_weibull], is_weibull)
+            level[:, is_weibull] = self._weibull_levels(age[:, is_weibull], is_weibull)
+        # Where failures do not restart the interval, the time since the last service is uniform.
+        interval = self.limits.run_time
+        is_periodic = parameters["counts_from_service"] & np.isfinite(interval)
+        since_service = np.where(is_periodic, np.maximum(age, quantile * interval), age)
+        # Under minimal repair, that time is also the age.
+        is_minimal = is_periodic & is_weibull & (parameters["actual"]["repair_restores"] == 0)
+        if is_minimal.any():
+            age[:, is_minimal] = since_service[:, is_minimal]
+            level[:, is_minimal] = self._weibull_levels(age[:, is_minimal], is_minimal)
+        age, since_service = np.minimum([age, since_service], LONGEST).round() * parameters["wears"]
+        return level, age, since_service
+
+    def _write_wear(self, rows: Array, level: Array, age: Array, since_service: Array) -> None:
+        """Write the components' wear into these rows of the known state, with a past to match."""
+        parameters, components = self.parameters, self.known.components
+        line = self.engine.line
+        components["level"][rows] = level * (parameters["wears"] & ~parameters["hidden"])
+        for name in ("run_time", "effective_age", "since_reading", "since_look"):
+            components[name][rows] = age
+        loads = line.stations["home_load"][parameters["station"]]
+        components["parts"][rows] = age / np.maximum(loads, 1)
+        components["parts_since_look"][rows] = components["parts"][rows]
+        components["run_since_service"][rows] = since_service
+        # The clock reads 0, so the dates of the last service and renewal are negative.
+        busy = busy_shares(line)
+        components["serviced"][rows] = np.minimum(-(since_service / busy).round(), -1)
+        self.known.reached[rows, :, 0] = -(age / busy).round()
+
+    def _write_phases(self, rows: Array, phase: Array) -> None:
+        """Place each component in its sensor's period and its round of services, by one draw."""
+        components = self.known.components
+        sensor_period = np.minimum(self.parameters["sense_every"], LONGEST)
+        components["to_sensing"][rows] = np.ceil(phase * sensor_period)
+        services = np.where(self.limits.services <= MAX_SERVICES, self.limits.services, 0)
+        components["services"][rows] = phase * (services + 1)
+
+    def _move_clocks_to(self, rows: Array, times: Array) -> None:
+        """Move these rows of the known state, and the dates in their past, on from 0 to `times`."""
+        known = self.known
+        segments = self.engine.line.segments
+        current = np.searchsorted(segments["length"].cumsum(), times, side="right")
+        known.floor["now"][rows] = times
+        known.floor["free_crews"][rows] = segments["crews"][current]
         known.reached[rows, :, 0] += times[:, None]
         known.components["serviced"][rows] += times[:, None]
 
-    def _by_levels(self, place: Array, within: Array) -> tuple[Array, Array]:
-        level = (place[..., None] > self.level_shares).sum(axis=2) % self.parameters["levels"]
-        at = np.arange(len(self.parameters)), level
-        return level, self.before[at] + within * self.last_stay[at] * self.step[at]
+    def _markov_wear(self, quantile: Array, within_level: Array) -> tuple[Array, Array]:
+        """Return each component's Markov level at a quantile, and its age so far into the level."""
+        level = (quantile[..., None] > self.level_cdf).sum(axis=2) % self.parameters["levels"]
+        cell = np.arange(len(self.parameters)), level
+        time_at_level = within_level * self.share_before_job[cell] * self.stays[cell]
+        return level, self.entry_ages[cell] + time_at_level
 
-    def _by_age(self, place: Array, aged: Array) -> tuple[Array, Array]:
-        """In terms of the Weibull hazard, an age met at random has a gamma distribution."""
-        told, actual = self.parameters[aged], self.parameters["actual"][aged]
-        shape, scale, levels = actual["shape"], actual["scale"], told["levels"]
+    def _weibull_ages(self, quantile: Array, mask: Array) -> Array:
+        """Return these quantiles of the ages of the Weibull components in `mask`.
+
+        The cumulative hazard at a random moment has a gamma distribution, cut off by the job.
+        """
+        assumed = self.parameters[mask]
+        actual = self.parameters["actual"][mask]
+        shape, scale = actual["shape"], actual["scale"]
         with np.errstate(divide="ignore", over="ignore"):
-            by_level = told["scale"] * (-np.log1p(-self.limits.level[aged] / levels)) ** (
-                1 / told["shape"]
-            )
-            most = (np.minimum(by_level, self.limits.run_time[aged]) / scale) ** shape
-            age = scale * gammaincinv(1 / shape, place * gammainc(1 / shape, most)) ** (1 / shape)
-        return self._shown(age, aged), age
+            # The level that a component shows follows from the parameters that policies assume.
+            hazard_at_limit = -np.log1p(-self.limits.level[mask] / assumed["levels"])
+            age_at_limit = assumed["scale"] * hazard_at_limit ** (1 / assumed["shape"])
+            max_hazard = (np.minimum(age_at_limit, self.limits.run_time[mask]) / scale) ** shape
+            hazard = gammaincinv(1 / shape, quantile * gammainc(1 / shape, max_hazard))
+            return scale * hazard ** (1 / shape)
 
-    def _shown(self, age: Array, aged: Array) -> Array:
-        """Return the levels that the Weibull components `aged` show at these ages."""
-        told = self.parameters[aged]
+    def _weibull_levels(self, age: Array, mask: Array) -> Array:
+        """Return the levels that the Weibull components in `mask` show at these ages."""
+        assumed = self.parameters[mask]
         with np.errstate(over="ignore"):
-            shown = -np.expm1(-((age / told["scale"]) ** told["shape"])) * told["levels"]
-        return np.minimum(shown, told["levels"] - 1).astype(int)
+            hazard = (age / assumed["scale"]) ** assumed["shape"]
+            level = -np.expm1(-hazard) * assumed["levels"]
+        return np.minimum(level, assumed["levels"] - 1).astype(int)
