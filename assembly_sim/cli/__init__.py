@@ -1,1 +1,1 @@
-"""What the commands share: Hydra's door and the terminal's output."""
+"""What the commands share: reading the command line with Hydra, and writing to the terminal."""

@@ -1,4 +1,4 @@
-"""The one door between Hydra and the commands. Imports stay light, so that --help is quick."""
+"""Run a command under Hydra, and read its config. Imports stay light, so that --help is quick."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 from omegaconf.errors import OmegaConfBaseException
 
-from assembly_sim.cli.arguments import for_hydra, with_override
+from assembly_sim.cli.arguments import for_hydra, with_overrides
 from assembly_sim.cli.overrides import sweeping
 from assembly_sim.cli.slurm import earlier_folder, run_suffix
 from assembly_sim.cli.sweep import run_job, summarised
@@ -34,82 +34,84 @@ if TYPE_CHECKING:
     from assembly_sim.support.settings import Checked
 
 Task = Callable[[DictConfig], float | None]
+"""The work of a command. It may return a score, for a search to optimise."""
 PLUGIN_EXTRAS = {"optuna": "search", "submitit": "slurm"}
+"""The extra of this package that installs each of Hydra's optional plugins."""
 
 
 def launch(name: str, task: Task) -> None:
-    """Runs `task` on conf/NAME.yaml and the command line.
+    """Run `task` on conf/NAME.yaml and the command line, or print the command's help.
 
     Bad input ends in a short message and exit status 2. In a sweep the other jobs run first.
     """
     with forgiving_output():
-        _launch(name, task)
+        try:
+            if {"-h", "--help"} & set(sys.argv):
+                say(usage(name))
+            else:
+                _run_under_hydra(name, task)
+        except InputError as error:
+            _exit_with_error(str(error))
+        except (HydraException, OmegaConfBaseException) as error:
+            _exit_with_error(_in_plain_words(error, name))
+        except OSError as error:
+            message = f"{error.filename or 'a file'}: {error.strerror or error}"
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                message += ". Make room, and run it again"
+            _exit_with_error(message)
+        except KeyboardInterrupt:
+            say("Interrupted.", error=True)
+            sys.exit(130)
 
 
-def _launch(name: str, task: Task) -> None:
-    try:
-        if {"-h", "--help"} & set(sys.argv):
-            say(usage(name))
-        else:
-            _run(name, task)
-    except InputError as error:
-        _refuse(str(error))
-    except (HydraException, OmegaConfBaseException) as error:
-        _refuse(_in_plain_words(error, name))
-    except OSError as error:
-        remedy = ". Make room, and run it again" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
-        _refuse(f"{error.filename or 'a file'}: {error.strerror or error}{remedy}")
-    except KeyboardInterrupt:
-        say("Interrupted.", error=True)
-        sys.exit(130)
-
-
-def _refuse(message: str) -> None:
+def _exit_with_error(message: str) -> None:
+    """Print an error message, and exit with status 2."""
     say(f"Error: {message}", error=True)
     sys.exit(2)
 
 
-def _run(name: str, task: Task) -> None:
+def _run_under_hydra(name: str, task: Task) -> None:
+    """Rewrite the command line for Hydra, and have Hydra run `task` once or as a sweep."""
     os.environ["ASSEMBLY_SIM_RUN_SUFFIX"] = suffix = run_suffix(sys.argv[1:])
-    sys.argv[1:] = with_override(sys.argv[1:], earlier_folder(name, suffix, sys.argv[1:]))
+    sys.argv[1:] = with_overrides(sys.argv[1:], earlier_folder(name, suffix, sys.argv[1:]))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands its errors on instead of printing them
     sys.argv[1:] = for_hydra(sys.argv[1:])
-    refused: list[InputError] = []
+    input_errors: list[InputError] = []
 
-    def plugged(cfg: DictConfig) -> float | None:
+    def task_with_plugin(cfg: DictConfig) -> float | None:
         if cfg.get("plugin"):
             load_plugin(str(cfg.plugin))
         return task(cfg)
 
     def job(cfg: DictConfig) -> float | None:
         if sweeping():
-            return run_job(plugged, cfg, run_folder().path)
+            return run_job(task_with_plugin, cfg, run_folder().path)
         try:
-            return plugged(cfg)
+            return task_with_plugin(cfg)
         except InputError as error:
-            refused.append(error)  # raising it would make Hydra print a line of its own
+            input_errors.append(error)  # raising it would make Hydra print a line of its own
         return None
 
     with terminable(), summarised():
         hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
-    if refused:
-        raise refused[0]
+    if input_errors:
+        raise input_errors[0]
 
 
 def validated(schema: type[Checked], cfg: DictConfig | Mapping[str, Any]) -> Checked:
-    """A config as a typed object. Raises an InputError that names each wrong or unknown key.
+    """Return a config as a typed object, or raise an InputError that names each bad key.
 
-    `line`, `line_file` and `change` are left to `chosen_line`, unless `schema` has such fields.
+    `line`, `line_file`, `change` and `plugin` are read elsewhere, unless `schema` has such fields.
     """
     from assembly_sim.support import settings
 
-    elsewhere = {"line", "line_file", "change", "plugin"} - schema.model_fields.keys()
-    data = {key: value for key, value in _plain(cfg).items() if key not in elsewhere}
+    read_elsewhere = {"line", "line_file", "change", "plugin"} - schema.model_fields.keys()
+    data = {key: value for key, value in _as_dict(cfg).items() if key not in read_elsewhere}
     return settings.validated(schema, data)
 
 
 def run_folder() -> RunFolder:
-    """The folder of the current job, which exists."""
+    """Return the folder of the current Hydra job, which exists."""
     from assembly_sim.io.runs.folder import RunFolder
 
     runtime: Any = OmegaConf.to_container(HydraConfig.get().runtime)  # a ${ in it is no reference
@@ -117,31 +119,33 @@ def run_folder() -> RunFolder:
 
 
 def chosen_line(cfg: DictConfig) -> Line:
-    """The user's `line_file`, or else the built-in `line` with its overrides; after `change`."""
-    return with_changes(cfg, _given_line(cfg))
+    """Return the `line_file`, or else the built-in `line` with its overrides, after `change`."""
+    return with_changes(cfg, _line_before_changes(cfg))
 
 
 def input_files(cfg: DictConfig) -> list[Path]:
-    """The user's line file and its task file, if the config names one."""
+    """Return the user's line file and its task file, or nothing for a built-in line."""
     from assembly_sim.io.lines.line_file import files_of_line
 
     return [] if cfg.get("line_file") is None else files_of_line(str(cfg.line_file))
 
 
 def with_changes(cfg: DictConfig, line: Line) -> Line:
-    """`line` after the config's `change` keys."""
+    """Return `line` with the config's `change` keys applied."""
     from assembly_sim.model.changes import changed_line
 
-    return changed_line(line, _plain(cfg).get("change") or {})
+    return changed_line(line, _as_dict(cfg).get("change") or {})
 
 
-def _given_line(cfg: DictConfig) -> Line:
+def _line_before_changes(cfg: DictConfig) -> Line:
+    """Return the line that the config names. `line_file` cannot be combined with `line` keys."""
     from assembly_sim.io.lines.line_file import load_line, parse_line
 
     if cfg.get("line_file") is None:
-        return parse_line(_plain(cfg).get("line"), "line")  # type: ignore[arg-type]
+        return parse_line(_as_dict(cfg).get("line"), "line")  # type: ignore[arg-type]
     overrides = HydraConfig.get().overrides.task if HydraConfig.initialized() else []
-    if clashes := [one.lstrip("+") for one in overrides if re.match(r"[+~]*line[.=]", one)]:
+    clashes = [text.lstrip("+") for text in overrides if re.match(r"[+~]*line[.=]", text)]
+    if clashes:
         raise InputError(
             f"{clashes[0]} applies to built-in lines, not to line_file. "
             "Remove it, and edit the line file or use a change.* key"
@@ -149,7 +153,8 @@ def _given_line(cfg: DictConfig) -> Line:
     return load_line(str(cfg.line_file))
 
 
-def _plain(cfg: DictConfig | Mapping[str, Any]) -> dict[str, Any]:
+def _as_dict(cfg: DictConfig | Mapping[str, Any]) -> dict[str, Any]:
+    """Return a config as a plain dict, or raise an InputError if a value cannot be resolved."""
     if not isinstance(cfg, DictConfig):
         return dict(cfg)
     try:
@@ -160,6 +165,7 @@ def _plain(cfg: DictConfig | Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _in_plain_words(error: Exception, name: str) -> str:
+    """Reword an error from Hydra or OmegaConf as a short message for a user of command `name`."""
     from assembly_sim.support.errors import suggestion
 
     message = str(error).strip() or str(error.__cause__)
@@ -175,25 +181,29 @@ def _in_plain_words(error: Exception, name: str) -> str:
     if unknown := re.match(r"Could not override '([^']*)'", message):
         with hydra.initialize_config_module(CONFIGS, version_base="1.3"):
             defaults = OmegaConf.to_container(hydra.compose(name))
-        return f"{unknown[1]}: unknown key. {suggestion(unknown[1], _keys(defaults))}"
-    return "\n".join(message.split("\n\n")[0].splitlines()[:5])
+        return f"{unknown[1]}: unknown key. {suggestion(unknown[1], _dotted_keys(defaults))}"
+    first_paragraph = message.split("\n\n")[0]
+    return "\n".join(first_paragraph.splitlines()[:5])
 
 
-def _keys(config: Any, prefix: str = "") -> Iterator[str]:
+def _dotted_keys(config: Any, prefix: str = "") -> Iterator[str]:
+    """Yield the dotted key of each setting in a nested config, with `line` as a single key."""
     for key, value in config.items():
         if isinstance(value, dict) and key != "line":
-            yield from _keys(value, f"{prefix}{key}.")
+            yield from _dotted_keys(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}"
 
 
 class Guard(Callback):
+    """A Guard is the Hydra callback that protects the `.hydra` folder of an earlier run."""
+
     def on_run_start(self, config: DictConfig, **_: Any) -> None:
-        """`.hydra` describes the run that is there, unless this command may replace that run."""
+        """Keep Hydra from overwriting a run's `.hydra`, unless this command may replace the run."""
         from assembly_sim.io.runs.folder import RunFolder
 
         folder = RunFolder(config.hydra.run.dir)
-        described = (folder / str(config.hydra.output_subdir)).exists()
-        if described and not folder.may_be_replaced_by(config.hydra.job.config_name):
+        has_hydra_files = (folder / str(config.hydra.output_subdir)).exists()
+        if has_hydra_files and not folder.may_be_replaced_by(config.hydra.job.config_name):
             with read_write(config.hydra):
                 config.hydra.output_subdir = None

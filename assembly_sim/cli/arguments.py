@@ -1,4 +1,4 @@
-"""Lets paths and names be typed as they are, whatever Hydra's grammar makes of their characters."""
+"""Let paths and names be typed as they are, whatever Hydra's grammar makes of their characters."""
 
 import os
 import re
@@ -24,48 +24,61 @@ PATH_KEYS = (
     "start_from",
     "state",
 )
+"""The keys whose values are paths."""
 LIST_KEYS = ("failure", "preventive", "overhaul", "codes", "done", "not_done", "columns.ignore")
-"""Each may be given several times, so that the answers to several questions add up."""
+"""The keys that may be given several times, so that the answers to several questions add up."""
 TEXT_KEYS = (*LIST_KEYS, "time_unit", "time_zone", "assets", "from", "until")
+"""The keys whose values reach the command as the text that was typed."""
 TEXT_PREFIXES = ("columns.", "units.")
-FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")  # these keep Hydra's ${...}
+FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")
+"""The keys that name an output folder. Hydra's ${...} still works in their values."""
 
 
 def for_hydra(arguments: Sequence[str]) -> list[str]:
-    """The command line with literal values quoted and escaped."""
+    """Return the command line as Hydra needs it, with literal values quoted and escaped."""
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
     sweeping |= any(argument.startswith("study=") for argument in arguments)
-    return [_rewritten(argument, sweeping) for argument in _gathered(arguments)]
+    return [_argument_for_hydra(argument, sweeping) for argument in _merge_repeated_keys(arguments)]
 
 
-def _gathered(arguments: Sequence[str]) -> list[str]:
-    """With one list for each key of `LIST_KEYS` that is repeated."""
-    gathered = list(arguments)
+def _merge_repeated_keys(arguments: Sequence[str]) -> list[str]:
+    """Return the arguments with the repeats of each of `LIST_KEYS` joined into one list."""
+    merged = list(arguments)
     for key in LIST_KEYS:
-        if len(own := [one for one in gathered if one.startswith(f"{key}=")]) > 1:
-            values = (_unquoted(one.partition("=")[2]) for one in own)
-            entries = (v[1:-1] if v[:1] + v[-1:] == "[]" else f'"{v}"' for v in values)
-            gathered[gathered.index(own[0])] = f"{key}=[{','.join(entries)}]"
-            gathered = [one for one in gathered if one not in own]
-    return gathered
+        repeats = [argument for argument in merged if argument.startswith(f"{key}=")]
+        if len(repeats) > 1:
+            entries = [_list_entries(argument.partition("=")[2]) for argument in repeats]
+            merged[merged.index(repeats[0])] = f"{key}=[{','.join(entries)}]"
+            merged = [argument for argument in merged if argument not in repeats]
+    return merged
 
 
-def with_override(arguments: Sequence[str], more: Sequence[str]) -> list[str]:
-    """With `more` beside the other keys, since Hydra lets no option stand between two keys."""
-    first = next((n for n, one in enumerate(arguments) if "=" in one), len(arguments))
-    return [*arguments[:first], *more, *arguments[first:]]
+def _list_entries(value: str) -> str:
+    """Return what is between the brackets of a typed list, or else the value in double quotes."""
+    value = _unquoted(value)
+    return value[1:-1] if value.startswith("[") and value.endswith("]") else f'"{value}"'
+
+
+def with_overrides(arguments: Sequence[str], overrides: Sequence[str]) -> list[str]:
+    """Return the arguments with `overrides` put before the first KEY=VALUE, or else at the end.
+
+    Hydra lets no option stand between two keys.
+    """
+    first = next((i for i, argument in enumerate(arguments) if "=" in argument), len(arguments))
+    return [*arguments[:first], *overrides, *arguments[first:]]
 
 
 def in_place(arguments: Sequence[str]) -> list[str]:
-    """The arguments that make a resumed run's folder Hydra's too, unless another is named."""
-    given = dict(argument.partition("=")[::2] for argument in arguments)
-    folder = os.path.expanduser(_unquoted(given.get("resume", "")))
-    if given.keys() & {"out", "hydra.run.dir"} or not os.path.isdir(folder):
+    """Return the arguments that make Hydra use a resumed run's folder, unless another is named."""
+    values = dict(argument.partition("=")[::2] for argument in arguments)
+    folder = os.path.expanduser(_unquoted(values.get("resume", "")))
+    if values.keys() & {"out", "hydra.run.dir"} or not os.path.isdir(folder):
         return []
-    return [f"hydra.run.dir={_uninterpolated(folder)}", "hydra.output_subdir=null"]
+    return [f"hydra.run.dir={_escape_interpolations(folder)}", "hydra.output_subdir=null"]
 
 
-def _rewritten(argument: str, sweeping: bool) -> str:
+def _argument_for_hydra(argument: str, sweeping: bool) -> str:
+    """Return one argument with `out` under Hydra's name for it, and any path or text quoted."""
     key, equals, value = argument.partition("=")
     if equals and key == "out":
         key = "hydra.sweep.dir" if sweeping else "hydra.run.dir"
@@ -79,13 +92,13 @@ def _rewritten(argument: str, sweeping: bool) -> str:
     if name in TEXT_KEYS or name.startswith(TEXT_PREFIXES):
         return f"{key}={_literal(_unquoted(value))}"
     if name in PATH_KEYS:
-        paths = [os.path.expanduser(path) for path in _paths(value, sweeping)]
+        paths = [os.path.expanduser(path) for path in _split_paths(value, sweeping)]
         return f"{key}={','.join(map(_literal, paths))}"
     return argument
 
 
-def _paths(value: str, sweeping: bool) -> list[str]:
-    """In a sweep a comma separates paths, unless the whole is a path."""
+def _split_paths(value: str, sweeping: bool) -> list[str]:
+    """Return the paths in a value. In a sweep commas part them, unless the whole is a path."""
     if os.path.exists(os.path.expanduser(value)):
         return [value]
     parts = re.findall(r"'[^']*'|\"[^\"]*\"|[^,]+", value) if sweeping else [value]
@@ -93,29 +106,35 @@ def _paths(value: str, sweeping: bool) -> list[str]:
 
 
 def _unquoted(value: str) -> str:
-    """Those who know Hydra quote a value themselves."""
+    """Return a value without any quotes round it, which those who know Hydra add themselves."""
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
 
 
 def _literal(text: str) -> str:
-    return _quoted(_uninterpolated(text))
+    """Quote and escape a text, so that Hydra passes it on unchanged."""
+    return _quoted(_escape_interpolations(text))
 
 
-def _uninterpolated(text: str) -> str:
+def _escape_interpolations(text: str) -> str:
+    """Escape each `${` in a text, and the backslashes before it, so that OmegaConf leaves it be."""
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
 
 
 def _quoted(text: str) -> str:
+    """Put a text in single quotes, escaped as Hydra's grammar requires."""
     return QuotedString(text, Quote.single).with_quotes()
 
 
 def with_policy_aside(arguments: Sequence[str]) -> list[str]:
-    """Hydra would take `policy=` for a choice among conf/policy/, so it gets another key."""
+    """Return the arguments with `policy=` renamed to `+typed_policy=`; `with_policy` undoes it.
+
+    Hydra would take `policy=` for a choice among conf/policy/.
+    """
     return [re.sub(r"^policy=", "+typed_policy=", argument) for argument in arguments]
 
 
 def with_policy(config: Mapping[Any, Any]) -> dict[str, Any]:
-    """The config, with that key in its place again."""
-    given = {str(key): value for key, value in config.items()}
-    given["policy"] = given.pop("typed_policy", given["policy"])
-    return given
+    """Return the config with `policy` set to the `typed_policy` of `with_policy_aside`, if any."""
+    settings = {str(key): value for key, value in config.items()}
+    settings["policy"] = settings.pop("typed_policy", settings["policy"])
+    return settings

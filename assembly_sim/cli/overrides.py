@@ -8,23 +8,27 @@ from omegaconf import DictConfig, OmegaConf
 
 
 def overridden_keys() -> list[str]:
-    return [one.lstrip("+~").partition("=")[0] for one in HydraConfig.get().overrides.task]
+    """Return the keys that the command line sets for this job, without any leading + or ~."""
+    overrides = HydraConfig.get().overrides.task
+    return [override.lstrip("+~").partition("=")[0] for override in overrides]
 
 
 def without(cfg: DictConfig, key: str) -> DictConfig:
-    return OmegaConf.masked_copy(cfg, [str(other) for other in cfg if other != key])
+    """Return a copy of the config that lacks this top-level key."""
+    return OmegaConf.masked_copy(cfg, [str(name) for name in cfg if name != key])
 
 
 def sweeping() -> bool:
+    """Return whether the current job is part of a Hydra sweep."""
     return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
 def typed_settings() -> dict[str, str]:
-    """The job's overrides, each value as text and without Hydra's quotes."""
+    """Return the job's overrides by key, each value as text and without Hydra's quotes."""
     overrides = OverridesParser.create().parse_overrides(list(HydraConfig.get().overrides.task))
-    return {one.key_or_group: _as_typed(one) for one in overrides}
+    return {override.key_or_group: _value_as_text(override) for override in overrides}
 
 
-def _as_typed(override: Override) -> str:
+def _value_as_text(override: Override) -> str:
     value = override.value()
     return value if isinstance(value, str) else override.get_value_element_as_str()

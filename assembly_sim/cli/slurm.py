@@ -1,4 +1,4 @@
-"""Lets a command that Slurm starts again find the folder of its earlier attempt."""
+"""Let a command that Slurm starts again find the folder of its earlier attempt."""
 
 import hashlib
 import os
@@ -10,11 +10,12 @@ FOLDER_KEYS = {"out", "hydra.run.dir", "hydra.sweep.dir"}
 
 
 def is_requeued() -> bool:
+    """Return whether Slurm has started this job before."""
     return os.environ.get("SLURM_RESTART_COUNT", "0") not in ("", "0")
 
 
 def run_suffix(arguments: Sequence[str]) -> str:
-    """The end of a default folder's name. It is random, but the same in each attempt of a job."""
+    """Return the end of a default folder's name: random, but alike in each try of a Slurm job."""
     if job := os.environ.get("SLURM_JOB_ID"):
         task = os.environ.get("SLURM_PROCID")
         return hashlib.sha256(repr((job, task, *arguments)).encode()).hexdigest()[:6]
@@ -22,8 +23,12 @@ def run_suffix(arguments: Sequence[str]) -> str:
 
 
 def earlier_folder(command: str, suffix: str, arguments: Sequence[str]) -> list[str]:
-    """The argument that names the last attempt's default folder, if there was one."""
-    if not is_requeued() or FOLDER_KEYS & {one.partition("=")[0] for one in arguments}:
+    """Return a list with the `out=` argument for the default folder of a Slurm job's last try.
+
+    The list is empty if there was no such try, or if the arguments name a folder.
+    """
+    keys = {argument.partition("=")[0] for argument in arguments}
+    if not is_requeued() or FOLDER_KEYS & keys:
         return []
     folders = sorted(Path("outputs").glob(f"*_{command}_*{suffix}"))
-    return [f"out={folder}" for folder in folders[-1:]]
+    return [f"out={folders[-1]}"] if folders else []

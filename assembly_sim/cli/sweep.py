@@ -1,4 +1,4 @@
-"""A sweep as the commands see it: each job records its fate, and the end is a summary."""
+"""Run the jobs of a Hydra sweep, record how each one ends, and summarise them."""
 
 import traceback
 from collections.abc import Callable, Iterator
@@ -16,20 +16,24 @@ from assembly_sim.support.screen import argument, say
 
 
 class JobFailedError(Exception):
-    """Stands in for a job's error, which is on record, on its way through the launcher."""
+    """A JobFailedError passes through the launcher in place of a job's recorded error."""
 
 
 class SweepRefused(BaseException):
-    """Carries an InputError out of a callback, where Hydra would make it a mere warning."""
+    """A SweepRefused carries an InputError out of a callback, where Hydra would only warn of it."""
 
 
 class SweepStart(Callback):
-    """Claims the sweep's folder. Hydra calls nothing at the end of a sweep where a job fails."""
+    """SweepStart is the Hydra callback that claims a sweep's folder.
+
+    `summarised` releases the claim, since Hydra calls nothing at the end of a sweep if a job fails.
+    """
 
     folder: ClassVar[Path | None] = None
     claim: ClassVar[ExitStack] = ExitStack()
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        """Claim the sweep's folder, or raise SweepRefused if it cannot be used."""
         from assembly_sim.io.runs.folder import RunFolder
         from assembly_sim.io.runs.ownership import LENT_IN_A_SWEEP
 
@@ -47,6 +51,10 @@ class SweepStart(Callback):
 def run_job(
     task: Callable[[DictConfig], float | None], cfg: DictConfig, folder: Path
 ) -> float | None:
+    """Run one job of a sweep, record in its folder how it ended, and return its score.
+
+    Any error of the job is raised as a JobFailedError.
+    """
     from assembly_sim.reports.sweeps.jobs import UNFINISHED, record_job
 
     settings = typed_settings()
@@ -67,23 +75,24 @@ def run_job(
 @contextmanager
 def summarised() -> Iterator[None]:
     """If a sweep runs in the block, summarise it however it ends, and name the jobs that failed."""
-    SweepStart.folder, stop = None, None
+    SweepStart.folder = None
+    stopped_by = None
     try:
         yield
     except SweepRefused as refused:
         raise refused.args[0] from None
     except (Exception, KeyboardInterrupt) as error:
-        stop = error
+        stopped_by = error
     with SweepStart.claim:
         problems = None if SweepStart.folder is None else _summarise(SweepStart.folder)
-    if problems is None and stop:
-        raise stop
-    if stop and not isinstance(stop, JobFailedError):
-        again = argument("out", SweepStart.folder)
-        say(f"The sweep was cut short. To go on, repeat it with {again}", error=True)
-        if isinstance(stop, KeyboardInterrupt | HydraException):
-            raise stop
-        problems = [*(problems or ()), f"{type(stop).__name__}: {stop}".splitlines()[0]]
+    if problems is None and stopped_by:  # no job of a sweep began
+        raise stopped_by
+    if stopped_by and not isinstance(stopped_by, JobFailedError):
+        out_argument = argument("out", SweepStart.folder)
+        say(f"The sweep was cut short. To go on, repeat it with {out_argument}", error=True)
+        if isinstance(stopped_by, KeyboardInterrupt | HydraException):
+            raise stopped_by
+        problems = [*(problems or ()), f"{type(stopped_by).__name__}: {stopped_by}".splitlines()[0]]
     if problems:
         from assembly_sim.support.settings import refusal
 
@@ -91,7 +100,7 @@ def summarised() -> Iterator[None]:
 
 
 def _summarise(folder: Path) -> list[str] | None:
-    """Returns what went wrong in the jobs, or None if no job began."""
+    """Write a sweep's summary, and return its jobs' problems, or None if no job began."""
     from assembly_sim.reports.sweeps.jobs import read_jobs
     from assembly_sim.reports.sweeps.summary import PAGE, write_summary
 

@@ -16,36 +16,26 @@ from assembly_sim.support.intervals import Interval
 from assembly_sim.support.screen import printable, say
 
 MOST_JOBS = 12
-"""The rows of the table of changes. The report and changes.csv have all of them."""
+"""The most rows in the printed table of changes. The report and changes.csv have them all."""
 
 
 def show_results(results: Scores, folder: RunFolder) -> None:
+    """Print what to change, the table of policies, the verdict, warnings and the run's paths."""
     spec = folder.read_line()
-    changes, results = changes_of(spec, results), results_for_display(spec, results)
+    changes = changes_of(spec, results)
+    results = results_for_display(spec, results)
     if opening := opening_of(spec, results, changes):
         say(opening.headline)
         if rows := change_rows(results, changes, MOST_JOBS):
             print_table(rows)
         for point in opening.points:
             say(point)
-    unit, policies = results["time_unit"], results["policies"]
-    table = Table(
-        title=Text(printable(f"{results['line']}, per {unit}")), title_justify="left", box=None
-    )
-    table.add_column("policy", no_wrap=True)
-    for heading in ("profit (95%)", "throughput", "failures", "services"):
-        table.add_column(heading, justify="right", overflow="fold")
-    for name in sorted(policies, key=lambda name: -policies[name]["profit_rate"]["mean"]):
-        figures = policies[name]
-        rates = (figures[key]["mean"] for key in ("throughput", "failure_rate", "service_rate"))
-        cells = [name, _with_margin(figures["profit_rate"]), *(_short(rate, 3) for rate in rates)]
-        table.add_row(*map(Text, cells))
-    Console(highlight=False, width=100).print(table)
+    Console(highlight=False, width=100).print(_policy_table(results))
     if "gain" in results:
         say(verdict(results))
-    further = saving_sentence, training_sentence, measured_sentence
-    for sentence in filter(None, (write(results) for write in further)):
-        say(sentence)
+    for write_sentence in (saving_sentence, training_sentence, measured_sentence):
+        if sentence := write_sentence(results):
+            say(sentence)
     for warning in results.get("warnings", ()):
         say(f"Warning: {warning}")
     if folder.report_file.exists():
@@ -53,12 +43,31 @@ def show_results(results: Scores, folder: RunFolder) -> None:
     say(f"Files: {folder}")
 
 
-def _with_margin(interval: Interval) -> str:
-    margin = (
-        "" if interval["high"] is None else f" ± {_short(interval['high'] - interval['mean'], 2)}"
-    )
-    return f"{_short(interval['mean'], 4)}{margin}"
+def _policy_table(results: Scores) -> Table:
+    """Return a table of each policy's main metrics, with the most profitable first."""
+    title = printable(f"{results['line']}, per {results['time_unit']}")
+    table = Table(title=Text(title), title_justify="left", box=None)
+    table.add_column("policy", no_wrap=True)
+    for heading in ("profit (95%)", "throughput", "failures", "services"):
+        table.add_column(heading, justify="right", overflow="fold")
+    policies = results["policies"]
+    for name in sorted(policies, key=lambda name: -policies[name]["profit_rate"]["mean"]):
+        metrics = policies[name]
+        cells = [name, _format_interval(metrics["profit_rate"])]
+        for key in ("throughput", "failure_rate", "service_rate"):
+            cells.append(_format_number(metrics[key]["mean"], 3))
+        table.add_row(*map(Text, cells))
+    return table
 
 
-def _short(value: float, digits: int) -> str:
+def _format_interval(interval: Interval) -> str:
+    """Format an interval as "mean ± margin", or as its mean alone if it has no bounds."""
+    mean = _format_number(interval["mean"], 4)
+    if interval["high"] is None:
+        return mean
+    return f"{mean} ± {_format_number(interval['high'] - interval['mean'], 2)}"
+
+
+def _format_number(value: float, digits: int) -> str:
+    """Format a number to so many significant digits, but write a large one out, up to 1e12."""
     return f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e12 else f"{value:.{digits}g}"

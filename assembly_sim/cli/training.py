@@ -25,12 +25,12 @@ from assembly_sim.workflows.train import resume, train
 
 def run_training(cfg: DictConfig) -> Scores:
     """Train or resume as the command line says, and print the results."""
-    asked = validated(TrainSettings, without(cfg, "resume"))
+    requested = validated(TrainSettings, without(cfg, "resume"))
     if cfg.resume is None:
         folder = run_folder()
         results = train(
             chosen_line(cfg),
-            asked,
+            requested,
             folder,
             partial(_interruptible, folder),
             inputs=input_files(cfg),
@@ -39,7 +39,7 @@ def run_training(cfg: DictConfig) -> Scores:
         )
     else:
         folder = RunFolder(str(cfg.resume))
-        spec, settings = _stored_run(cfg, asked, folder)
+        spec, settings = _stored_run(cfg, requested, folder)
         results = resume(spec, settings, folder, run_folder(), partial(_interruptible, folder))
     show_results(results, folder)
     return results
@@ -61,7 +61,7 @@ def _interruptible(folder: RunFolder) -> Iterator[Progress]:
 
 
 def _stored_run(
-    cfg: DictConfig, asked: TrainSettings, folder: RunFolder
+    cfg: DictConfig, requested: TrainSettings, folder: RunFolder
 ) -> tuple[Line, TrainSettings]:
     """Return the line and the settings of the run to resume.
 
@@ -70,16 +70,18 @@ def _stored_run(
     settings = folder.read_settings(TrainSettings)
     spec = folder.read_line()
     if "device" in overridden_keys():
-        settings = settings.model_copy(update={"device": asked.device})
-    typed = OmegaConf.create(asked.model_dump(mode="json"))
-    stored = OmegaConf.create(settings.model_dump(mode="json"))
+        settings = settings.model_copy(update={"device": requested.device})
+    requested_config = OmegaConf.create(requested.model_dump(mode="json"))
+    stored_config = OmegaConf.create(settings.model_dump(mode="json"))
     for key in overridden_keys():
         if key.startswith(("line", "change")):
             is_same = chosen_line(cfg) == spec
-        elif key == "start_from" and asked.start_from:
-            is_same = str(Path(asked.start_from).expanduser().resolve()) == settings.start_from
+        elif key == "start_from" and requested.start_from:
+            is_same = str(Path(requested.start_from).expanduser().resolve()) == settings.start_from
         else:
-            is_same = OmegaConf.select(typed, key) == OmegaConf.select(stored, key)
+            is_same = OmegaConf.select(requested_config, key) == OmegaConf.select(
+                stored_config, key
+            )
         if not is_same:
             raise InputError(f"{key}: differs from the run in {folder}. Give resume=DIR alone")
     return spec, settings

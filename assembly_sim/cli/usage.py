@@ -9,20 +9,24 @@ from pathlib import Path
 from assembly_sim.support.defaults import ConfigGroup, parts_of
 
 CONFIGS = "assembly_sim.conf"
-_FOR_HYDRA = re.compile(r"^(# @package.*\n|defaults:.*\n([ -].*\n)*)", re.MULTILINE)
+"""The package that holds the commands' config files."""
+_HYDRA_DIRECTIVES = re.compile(r"^(# @package.*\n|defaults:.*\n([ -].*\n)*)", re.MULTILINE)
+"""The lines of a config file that only Hydra needs: its package and its list of defaults."""
 
 
 def usage(name: str) -> str:
-    """The keys, defaults and groups of the command whose config is conf/NAME.yaml."""
+    """Return the help of the command whose config is conf/NAME.yaml: keys, defaults and groups."""
     parts = list(parts_of(name))
     files = [part for part in reversed(parts) if isinstance(part, Path)]
     groups = [part for part in parts if isinstance(part, ConfigGroup)]
+    group_lines = [
+        f"{group.name}={'|'.join(group.options)}  (default: {group.default or 'none'})"
+        for group in groups
+    ]
     sections = [
         f"Usage: python -m assembly_sim.{name} [KEY=VALUE ...]",
-        *(_FOR_HYDRA.sub("", file.read_text(encoding="utf-8")).strip() for file in files),
-        "\n".join(
-            f"{g.name}={'|'.join(g.options)}  (default: {g.default or 'none'})" for g in groups
-        ),
+        *(_HYDRA_DIRECTIVES.sub("", file.read_text(encoding="utf-8")).strip() for file in files),
+        "\n".join(group_lines),
         "Add -m to sweep, as in `-m KEY=1,2,3`. out=DIR picks the run folder.\n"
         'Put double quotes round an argument with a list, a star or a space: "KEY=[A,B]".\n'
         "`--cfg job` prints every setting, those of the chosen groups included.",
