@@ -1,4 +1,4 @@
-"""A trained network on its own: rows and masks in, actions out, in PyTorch or as ONNX."""
+"""Use a trained network outside the simulator, in PyTorch or as an ONNX file."""
 
 import logging
 import warnings
@@ -27,37 +27,50 @@ from assembly_sim.training.trained import Trained
 
 
 class Actor(nn.Module):
-    """A network that takes the rows of the environment.
+    """An Actor turns an environment's observations and masks into a trained agent's actions.
 
     Features that the agent was never shown, as on a coarse line, are set to zero. Those that came
     after its release are left out.
     """
 
     shown: Tensor
+    """For each input of the network, whether it was shown in training, and not held at zero."""
     known: Tensor
+    """The columns of the environment's row that the network takes as its inputs."""
 
     def __init__(self, trained: Trained, line: LineArrays, role_network: RoleNetwork) -> None:
         super().__init__()
-        self.network, view = role_network.network, role_network.view
-        self.shape, self.margin = role_network.shape, role_network.margin
-        plain = view.observe is view.features.observe and isinstance(view, JobView | PlanView)
-        plain &= trained.features != TEXTBOOK_FEATURES
-        self.environment = f"AssemblySim/{view.role.title()}-v1" if plain else None
-        given = view
-        if plain and view.adviser:
-            given = type(view)(line, version_for(has_advice=True)).advised_by(view.adviser)
-        self.features = feature_names(given, trained.spec, line)
-        self.actions = choice_names(view, trained.spec, line)
-        known = _marked(given, line, view.features.names, others=True)
-        self.register_buffer("known", known.nonzero().flatten())
-        is_coarse = trained.features != on_real_line(trained.features)
-        hidden = FLOW if is_coarse and view.observe is view.features.observe else ()
-        self.register_buffer("shown", ~_marked(view, line, hidden, others=False))
+        view = role_network.view
+        self.network = role_network.network
+        self.shape = role_network.shape
+        self.margin = role_network.margin
+
+        has_environment = (
+            _shows_unit_features(view)
+            and isinstance(view, JobView | PlanView)
+            and trained.features != TEXTBOOK_FEATURES
+        )
+        self.environment = f"AssemblySim/{view.role.title()}-v1" if has_environment else None
+        """The id of the Gymnasium environment that gives this agent's rows, if there is one."""
         effort = trained.settings.tuning.effort
         self.keywords = {"advice": True, "tuning_effort": effort} if view.adviser else {}
-        """Of that environment, besides the line."""
+        """The keywords with which to make the environment, besides the line."""
+
+        environment_view = view
+        if has_environment and view.adviser:
+            current_version = version_for(has_advice=True)
+            environment_view = type(view)(line, current_version).advised_by(view.adviser)
+        self.features = feature_names(environment_view, trained.spec, line)
+        self.actions = choice_names(view, trained.spec, line)
+
+        known = _feature_mask(environment_view, line, view.features.names, others=True)
+        self.register_buffer("known", known.nonzero().flatten())
+        is_coarse = trained.features != on_real_line(trained.features)
+        hidden = FLOW if is_coarse and _shows_unit_features(view) else ()
+        self.register_buffer("shown", ~_feature_mask(view, line, hidden, others=False))
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each row's best legal action, and the masked scores, margin included."""
         if observations.shape[1] > self.shape.width:
             observations = observations.index_select(1, self.known)
         values = self.network(observations * self.shown)[0]
@@ -65,22 +78,34 @@ class Actor(nn.Module):
         return scores.argmax(dim=1), scores
 
     def act(self, observations: Any, masks: Any) -> Any:
-        """For one row or a batch. Raises InputError if the arrays do not fit."""
-        rows, legal = np.array(observations, np.float32), np.array(masks, bool)
-        sizes = (*rows.shape[:-1], len(self.features)), (*rows.shape[:-1], len(self.actions))
-        is_as_trained = rows.shape[-1:] == (self.shape.width,) and legal.shape == sizes[1]
-        if not (is_as_trained or (rows.shape, legal.shape) == sizes) or rows.ndim not in (1, 2):
-            source = f", as {self.environment} gives them" * bool(self.environment)
-            source += " with advice=True" * bool(self.environment and self.keywords)
+        """Return the best legal action of one row, or of each row of a batch.
+
+        Raise InputError if the arrays do not fit.
+        """
+        rows = np.array(observations, np.float32)
+        legal = np.array(masks, bool)
+        # A row may be as wide as the environment gives it now, or as it was in training.
+        widths = (len(self.features), self.shape.width)
+        rows_fit = rows.ndim in (1, 2) and rows.shape[-1] in widths
+        masks_fit = legal.shape == (*rows.shape[:-1], len(self.actions))
+        if not (rows_fit and masks_fit):
+            source = ""
+            if self.environment:
+                source = f", as {self.environment} gives them"
+                if self.keywords:
+                    source += " with advice=True"
             raise InputError(
                 f"act: give observations of {len(self.features)} numbers and masks of "
                 f"{len(self.actions)}{source} (found {rows.shape} and {legal.shape})"
             )
         with torch.inference_mode():
-            actions, _ = self(*(torch.from_numpy(np.atleast_2d(one)) for one in (rows, legal)))
+            actions, _ = self(
+                torch.from_numpy(np.atleast_2d(rows)), torch.from_numpy(np.atleast_2d(legal))
+            )
         return actions.numpy() if rows.ndim == 2 else int(actions)
 
     def save_onnx(self, path: Path) -> None:
+        """Write the actor as an ONNX file that takes batches of any size."""
         example = (
             torch.zeros(2, len(self.features)),
             torch.ones(2, len(self.actions), dtype=torch.bool),
@@ -104,6 +129,7 @@ class Actor(nn.Module):
 
 
 def actors_of(trained: Trained) -> dict[Role, Actor]:
+    """Return an `Actor` for each role that has a trained network."""
     line = trained.arrays()
     role_networks = trained.policy(line).role_networks
     return {
@@ -112,14 +138,19 @@ def actors_of(trained: Trained) -> dict[Role, Actor]:
     }
 
 
-def _marked(view: View, line: LineArrays, names: Collection[str], others: bool) -> Tensor:
+def _shows_unit_features(view: View) -> bool:
+    """Return whether a view's rows hold each unit's features, and not the textbook state."""
+    return view.observe is view.features.observe
+
+
+def _feature_mask(view: View, line: LineArrays, names: Collection[str], others: bool) -> Tensor:
     """Return, for each number of a row, whether it is a unit's feature with one of these names.
 
     The numbers that belong to no unit get `others`.
     """
-    marks = torch.full((view.width,), others)
-    if view.observe is view.features.observe:
+    mask = torch.full((view.width,), others)
+    if _shows_unit_features(view):
         block = torch.tensor([name in names for name in view.features.names])
         blocks = block.repeat(view.features.units(line))
-        marks[: len(blocks)] = blocks
-    return marks
+        mask[: len(blocks)] = blocks
+    return mask

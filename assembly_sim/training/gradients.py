@@ -1,4 +1,4 @@
-"""The gradient check of each agent's real loss, on transitions from a short training."""
+"""Check the gradients of each agent's real loss, on transitions from a short training."""
 
 import numpy as np
 
@@ -11,13 +11,22 @@ from assembly_sim.training.loop import Trainer
 from assembly_sim.training.settings import GradcheckSettings, train_settings
 
 TOLERANCE = 1e-4
-LINES, STEPS = 8, 400
-"""Enough training for weights and transitions to be like real ones."""
+"""The largest relative error with which a gradient passes the check."""
+LINES = 8
+"""The number of lines that the short training simulates side by side."""
+STEPS = 400
+"""Enough steps of training for the weights and transitions to be like real ones."""
 
 
 def check_agents(line: LineArrays, asked: GradcheckSettings) -> dict[Role, dict[str, LayerCheck]]:
-    given = {"agent": asked.agent.model_dump(), "learner": asked.learner.model_dump()}
-    settings = train_settings(overrides=given | {"seed": asked.seed, "learner.lines": LINES})
+    """Train briefly, then compare autograd with central differences in each agent's layers."""
+    overrides = {
+        "agent": asked.agent.model_dump(),
+        "learner": asked.learner.model_dump(),
+        "seed": asked.seed,
+        "learner.lines": LINES,
+    }
+    settings = train_settings(overrides=overrides)
     line = coarse(line)
     trainer = Trainer(line, settings, RulePolicy(line, simple_rule(line)))
     agents = trainer.agents

@@ -1,6 +1,13 @@
-"""The training loop: one decision of every line at a time, and the updates that follow."""
+"""The training loop, which simulates many copies of a line side by side.
+
+A step makes one decision on every copy, first for maintenance and then for reassignment. Both
+agents remember the same reward, and every few steps each learns from its own experience. An episode
+starts worn and is cut off after a set length. The policy that is scored is a moving average of the
+agents' weights.
+"""
 
 import copy
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -16,10 +23,11 @@ from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.sim.core.dynamics.snapshots import by_name, from_names
 from assembly_sim.sim.engines import make_engine
+from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.sim.engines.worn_start import WornStart
 from assembly_sim.support.plugins import plugin_class
-from assembly_sim.training.plugin_parts import learner_of
+from assembly_sim.training.plugin_parts import agent_class_for
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
 from assembly_sim.training.settings import TrainSettings
@@ -31,7 +39,10 @@ a high learning rate, so it shows early what the agents would earn if training e
 
 
 class Trainer:
-    """`partner`, a rule, gives the advice and plays any role that does not learn."""
+    """A Trainer holds the agents and the simulated lines, and trains them one step at a time.
+
+    `partner`, a rule, gives the advice and plays any role that does not learn.
+    """
 
     def __init__(
         self,
@@ -43,30 +54,41 @@ class Trainer:
     ) -> None:
         self.sizes = sizes = sizes or sizes_for(line, settings)
         learner = settings.learner
-        self.seed, self.learner, self.partner = settings.seed, learner, partner
-        self.lines, self.steps, self.step = sizes.lines, sizes.steps, 0
+        self.seed = settings.seed
+        self.learner = learner
+        self.partner = partner
+        self.lines = sizes.lines
+        self.steps = sizes.steps
+        """The step at which training ends. An early stop brings it forward."""
+        self.step = 0
 
         self.views = {
             role: view_for(role, line, settings, sizes.features, partner)
             for role in learning_roles(line, settings)
         }
-        kind, network = learner_of(settings), plugin_class(settings.plugin, "Network")
+        agent_class = agent_class_for(settings)
+        network_class = plugin_class(settings.plugin, "Network")
         seeds = keys_for(self.seed, Use.LEARNER, range(len(self.views))).tolist()
         # If reassignment put its changes off too, maintenance would learn to expect no cover.
-        own = {"maintenance": learner, "reassignment": learner.model_copy(update={"dawdlers": 0})}
-        self.agents: dict[Role, Agent] = {
-            role: kind(shape_of(view, line), own[role], self.lines, seed, device, network)
-            for (role, view), seed in zip(self.views.items(), seeds, strict=True)
+        learners = {
+            "maintenance": learner,
+            "reassignment": learner.model_copy(update={"dawdlers": 0}),
         }
+        self.agents: dict[Role, Agent] = {}
+        for (role, view), seed in zip(self.views.items(), seeds, strict=True):
+            self.agents[role] = agent_class(
+                shape_of(view, line), learners[role], self.lines, seed, device, network_class
+            )
         self.averages = {role: copy.deepcopy(agent.network) for role, agent in self.agents.items()}
 
         # A plug-in may draw from PyTorch's global generator, in an order that threads would upset.
         is_parallel = len(self.agents) == 2 and settings.threads > 1 and not settings.plugin
         self.second_core = ThreadPoolExecutor(1) if is_parallel else None
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
-        self.firsts = line.stations["first_component"]
+        self.first_components = line.stations["first_component"]
         self.episode_time = sizes.episode_time
         self.episodes = self.lines
+        """The number of episodes started so far. An episode's number picks its random streams."""
         self.engine = make_engine(settings.engine, line, self.lines, settings.threads)
         self.starter = WornStart(self.engine, partner.wear_limits(line), sizes.any_date)
         self.starter.start(keys_for(self.seed, Use.TRAINING, range(self.lines)))
@@ -76,11 +98,12 @@ class Trainer:
 
     @property
     def decisions(self) -> int:
+        """Return the number of decisions made so far, on all the lines together."""
         return self.step * self.lines
 
     @property
     def policy(self) -> LearnedPolicy:
-        """The averaged networks, with the first of the learner's `margins`."""
+        """Return the policy of the averaged networks, with the first of the learner's `margins`."""
         role_networks = {
             role: RoleNetwork(
                 self.views[role], agent.shape, self.averages[role], self.learner.margins[0]
@@ -89,20 +112,19 @@ class Trainer:
         }
         return LearnedPolicy(role_networks, self.partner)
 
-    def weights(self) -> dict[Role, Weights]:
-        return {role: agent.network.state_dict() for role, agent in self.agents.items()}
-
     def begin_with(self, weights: dict[Role, Weights]) -> None:
+        """Load another run's weights into the agents that they are for, and their averages."""
         for role in weights.keys() & self.agents.keys():
             self.agents[role].begin_with(weights[role])
             self.averages[role].load_state_dict(weights[role])
 
     @property
     def progress(self) -> float:
-        """The share of training that is done."""
+        """Return the share of training that is done."""
         return self.step / self.steps
 
     def stop(self) -> None:
+        """End training at the current step."""
         self.steps = self.step
 
     def update_agents(self, progress: float) -> None:
@@ -119,61 +141,72 @@ class Trainer:
             second_update.result()
 
     def update_averages(self) -> None:
+        """Move each averaged network a little towards its agent's latest weights."""
         rate = min(1.0, self.learner.update_every / (AVERAGED_SHARE * self.sizes.steps))
         for role, agent in self.agents.items():
-            average, latest = self.averages[role].state_dict(), agent.network.state_dict()
+            average = self.averages[role].state_dict()
+            latest = agent.network.state_dict()
             soft_update(average.values(), latest.values(), rate)
 
     def take_step(self) -> None:
-        engine, progress = self.engine, self.progress
-        seen: dict[Role, tuple[Array, Array, Array]] = {}
+        """Make one decision on every line, learn if that is due, and restart finished episodes."""
+        engine = self.engine
+        progress = self.progress
+        is_last = self.at_episode_end()
+        experience: dict[Role, tuple[Array, Array, Array]] = {}
 
-        def decide(role: Role) -> Array:
+        def decide(role: Role, by_rule: Callable[[Engine], Array]) -> Array:
+            """Return the role's actions: its agent's, which are noted, or else the rule's."""
+            if role not in self.agents:
+                return by_rule(engine)
             sight = self.views[role].look(engine)
             choices = self.agents[role].act(sight.rows, sight.legal, progress)
-            seen[role] = sight.rows, sight.legal, choices
+            experience[role] = sight.rows, sight.legal, choices
             return sight.actions(choices)
 
-        learns, last = self.agents.keys(), self.cut_off()
-        engine.maintain(
-            decide("maintenance") if "maintenance" in learns else self.partner.jobs(engine)
-        )
-        engine.advance(
-            decide("reassignment") if "reassignment" in learns else self.partner.plans(engine)
-        )
-        before, self.totals = self.totals, engine.totals()
-        signal = self.rewards.between(before, self.totals)
+        engine.maintain(decide("maintenance", self.partner.jobs))
+        engine.advance(decide("reassignment", self.partner.plans))
+        totals_before = self.totals
+        self.totals = engine.totals()
+        rewards, discounts, controls = self.rewards.between(totals_before, self.totals)
         explored = np.any([agent.explored for agent in self.agents.values()], axis=0)
         self.step += 1
         for role, agent in self.agents.items():
-            own = self.views[role].features.by_component
-            controls = (
-                signal.controls if own else np.add.reduceat(signal.controls, self.firsts, axis=1)
+            if self.views[role].features.by_component:
+                unit_controls = controls
+            else:
+                unit_controls = np.add.reduceat(controls, self.first_components, axis=1)
+            agent.remember(
+                Step(*experience[role], rewards, discounts, unit_controls, is_last, explored)
             )
-            outcome = signal._replace(controls=controls)
-            agent.remember(Step(*seen[role], *outcome, last, explored))
             agent.imitation = self.learner.imitation.at(progress)
         if self.step % self.learner.update_every == 0:
             self.update_agents(progress)
             self.update_averages()
-        if last.any():
-            self.restart(last)
+        if is_last.any():
+            self.restart(is_last)
 
-    def cut_off(self) -> Array:
-        """The lines for which this decision is the episode's last. A line never ends by itself."""
+    def at_episode_end(self) -> Array:
+        """Return, for each line, whether the coming decision is the last of its episode.
+
+        An episode is always cut off, since a line never ends by itself.
+        """
         if self.learner.episode_decisions:
             return np.full(self.lines, (self.step + 1) % self.learner.episode_decisions == 0)
         return self.totals.time >= self.ends
 
     def restart(self, which: Array) -> None:
+        """Start a new episode on each line that the mask `which` marks."""
         keys = np.zeros(self.lines, np.uint64)
-        started, self.episodes = self.episodes, self.episodes + int(which.sum())
-        keys[which] = keys_for(self.seed, Use.TRAINING, range(started, self.episodes))
+        first_episode = self.episodes
+        self.episodes += int(which.sum())
+        keys[which] = keys_for(self.seed, Use.TRAINING, range(first_episode, self.episodes))
         self.starter.start(keys, which)
         self.totals = self.engine.totals()
         self.ends[which] = self.totals.time[which] + self.episode_time
 
     def state_dict(self) -> dict[str, Any]:
+        """Return all that is needed to go on training exactly as if there had been no stop."""
         lines = by_name(self.engine.snapshot())
         return {
             "sizes": self.sizes.model_dump(),
@@ -181,16 +214,18 @@ class Trainer:
             "steps": self.steps,
             "episodes": self.episodes,
             "ends": torch.from_numpy(self.ends),
-            "running": self.rewards.running,
+            "running": self.rewards.step_means,
             "lines": {name: torch.from_numpy(array.copy()) for name, array in lines.items()},
             "agents": {role: agent.state_dict() for role, agent in self.agents.items()},
             "averages": {role: network.state_dict() for role, network in self.averages.items()},
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.step, self.steps, self.episodes = state["step"], state["steps"], state["episodes"]
+        """Restore the agents, the lines and the counters from what `state_dict` returned."""
+        self.step, self.steps = state["step"], state["steps"]
+        self.episodes = state["episodes"]
         self.ends = state["ends"].numpy()
-        self.rewards.running = dict(state["running"])
+        self.rewards.step_means = dict(state["running"])
         lines = {name: tensor.numpy() for name, tensor in state["lines"].items()}
         self.engine.restore(from_names(self.engine.line, lines))
         self.totals = self.engine.totals()

@@ -1,4 +1,4 @@
-"""TensorBoard. The step of every figure is the number of decisions made."""
+"""Write a run's metrics for TensorBoard. Their step is the number of decisions made."""
 
 import threading
 import time
@@ -16,45 +16,53 @@ from assembly_sim.training.settings import TrainSettings
 
 
 class Monitor:
-    def __init__(self, folder: Path, decisions: int, latest: Mapping[str, float]) -> None:
-        """Figures after `decisions`, left by a run that was stopped, are dropped.
+    """A Monitor writes the TensorBoard event file of one training run."""
 
-        `latest`, that run's `metrics` at its save, stands in until the agents' next update.
+    def __init__(self, folder: Path, decisions: int, saved_metrics: Mapping[str, float]) -> None:
+        """Open an event file, and drop any metrics that a stopped run logged after `decisions`.
+
+        `saved_metrics`, from that run's last save, stand in until the agents' next update.
         """
-        _outlast_events_in(folder)
-        threading.excepthook = _unless_os_error
+        _wait_for_later_file_name(folder)
+        threading.excepthook = _report_unless_os_error
         self.writer = SummaryWriter(str(folder), purge_step=decisions + 1)
-        self.mark, self.latest = (time.perf_counter(), decisions), latest
+        self.logged_at = time.perf_counter()
+        self.logged_decisions = decisions
+        self.saved_metrics = saved_metrics
 
     def metrics(self, trainer: Trainer) -> dict[str, float]:
-        metrics = dict(self.latest)
+        """Return each agent's latest metrics and gradient norms, by their TensorBoard tags."""
+        metrics = dict(self.saved_metrics)
         for role, agent in trainer.agents.items():
             metrics |= {f"{role}/{name}": float(value) for name, value in agent.metrics.items()}
             norms = agent.gradient_norms()
             metrics |= {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
         return metrics
 
-    def learning(self, trainer: Trainer) -> None:
-        (then, before), now, decisions = self.mark, time.perf_counter(), trainer.decisions
-        self.mark = now, decisions
-        speed = {"speed/decisions_per_second": (decisions - before) / (now - then)}
-        for tag, value in (speed | self.metrics(trainer)).items():
+    def log_learning(self, trainer: Trainer) -> None:
+        """Log the agents' metrics, and the speed of training since the last call."""
+        now = time.perf_counter()
+        decisions = trainer.decisions
+        speed = (decisions - self.logged_decisions) / (now - self.logged_at)
+        self.logged_at, self.logged_decisions = now, decisions
+        for tag, value in ({"speed/decisions_per_second": speed} | self.metrics(trainer)).items():
             self.writer.add_scalar(tag, value, decisions)
 
-    def evaluation(self, decisions: int, learned: float, best_rule: float) -> None:
+    def log_evaluation(self, decisions: int, learned: float, best_rule: float) -> None:
+        """Log a point of the learning curve: the profit rates of the agents and the best rule."""
         self.writer.add_scalar("evaluation/learned", learned, decisions)
         self.writer.add_scalar("evaluation/best_rule", best_rule, decisions)
 
-    def lay_out(self) -> None:
-        """One chart, in the Custom Scalars tab, with the learning curve beside the best rule."""
+    def add_learning_curve_chart(self) -> None:
+        """Add a chart to the Custom Scalars tab, with the learning curve beside the best rule."""
         lines = ["Multiline", ["evaluation/learned", "evaluation/best_rule"]]
         self.writer.add_custom_scalars({"evaluation": {"profit rate": lines}})
 
-    def outcome(
+    def log_outcome(
         self, spec: Line, settings: TrainSettings, metrics: Mapping[str, float], step: int
     ) -> None:
-        """A row of the HParams tab."""
-        row = _flat({"line": _outline(spec)} | settings.model_dump(mode="json"))
+        """Log the line, the settings and the final metrics as a row of the HParams tab."""
+        row = _flat({"line": _line_outline(spec)} | settings.model_dump(mode="json"))
         self.writer.add_hparams(row, dict(metrics), run_name=".", global_step=step)
 
     def flush(self) -> None:
@@ -64,29 +72,39 @@ class Monitor:
         self.writer.close()
 
 
-def _unless_os_error(failure: Any, usual: Any = threading.excepthook) -> None:
-    """TensorBoard's thread prints the error of a full disk, and raises it again in ours."""
+def _report_unless_os_error(failure: Any, report: Any = threading.excepthook) -> None:
+    """Report a thread's uncaught exception in the usual way, unless it is an OSError.
+
+    TensorBoard's thread would print the error of a full disk, which it also raises in our thread.
+    """
     if not isinstance(failure.exc_value, OSError):
-        usual(failure)
+        report(failure)
 
 
-def _outlast_events_in(folder: Path) -> None:
-    """TensorBoard reads event files in the order of their names, which begin with the second."""
+def _wait_for_later_file_name(folder: Path) -> None:
+    """Wait a second if `folder` has an event file that was made in this very second.
+
+    TensorBoard reads event files in the order of their names, which begin with the second.
+    """
     if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
         time.sleep(1)
 
 
-def _outline(spec: Line) -> dict[str, Any]:
-    """Enough of a line to tell the runs of a what-if apart. Lives and jobs are means."""
-    stations, fitted = spec.stations, [one.spec for one in types_of(spec)]
+def _line_outline(spec: Line) -> dict[str, Any]:
+    """Return enough parameters of a line to tell the runs of a what-if apart.
+
+    Lives, job times and job costs are means over the types of component.
+    """
+    components = [member.spec for member in types_of(spec)]
+    lives = [component.wear.mean_life for component in components if component.wear]
     outline = {
         "name": spec.name,
         "crews": spec.crews,
-        "buffer_places": sum(station.buffer for station in stations[:-1]),
-        "life": fmean([one.wear.mean_life for one in fitted if one.wear] or [0]),
+        "buffer_places": sum(station.buffer for station in spec.stations[:-1]),
+        "life": fmean(lives or [0]),
     }
-    services = [one.preventive for one in fitted if one.preventive]
-    repairs = [one.corrective for one in fitted if one.corrective]
+    services = [component.preventive for component in components if component.preventive]
+    repairs = [component.corrective for component in components if component.corrective]
     for name, jobs in (("service", services), ("repair", repairs)):
         outline[f"{name}_time"] = fmean([job.time.expected for job in jobs] or [0])
         outline[f"{name}_cost"] = fmean([job.cost for job in jobs] or [0])
@@ -94,6 +112,7 @@ def _outline(spec: Line) -> dict[str, Any]:
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Return nested settings under dotted keys, as numbers or text, without those that are None."""
     flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""The learner of a run, and the trial of a user's own parts before any long work."""
+"""Choose a run's class of agent, and try out a user's plug-in before any long work."""
 
 import numpy as np
 import torch
@@ -13,35 +13,40 @@ from assembly_sim.support.plugins import plugin_class
 from assembly_sim.training.settings import TrainSettings
 
 ROWS = 3
+"""The number of rows of noise on which a plug-in is tried."""
 
 
-def learner_of(settings: TrainSettings) -> type[Agent]:
-    usual = DQN if settings.learner.method == "dqn" else Reinforce
-    kind = plugin_class(settings.plugin, "Learner") or usual
-    if not (isinstance(kind, type) and issubclass(kind, usual)):
+def agent_class_for(settings: TrainSettings) -> type[Agent]:
+    """Return the plug-in's `Learner` class if there is one, and else the method's built-in class.
+
+    Raise InputError if the plug-in's class does not derive from the built-in one.
+    """
+    built_in = DQN if settings.learner.method == "dqn" else Reinforce
+    agent_class = plugin_class(settings.plugin, "Learner") or built_in
+    if not (isinstance(agent_class, type) and issubclass(agent_class, built_in)):
         raise InputError(
             f"plugin: {settings.plugin}'s Learner must derive from "
-            f"{usual.__module__}.{usual.__name__}"
+            f"{built_in.__module__}.{built_in.__name__}"
         )
-    return kind
+    return agent_class
 
 
 def try_plugin(settings: TrainSettings, shape: Shape) -> None:
-    """Makes an agent, and lets it act and learn on noise. Raises InputError if that fails."""
-    kind, network = learner_of(settings), plugin_class(settings.plugin, "Network")
+    """Make the plug-in's agent, and let it act and learn on noise. Raise InputError if it fails."""
+    agent_class = agent_class_for(settings)
+    network_class = plugin_class(settings.plugin, "Network")
     learner = settings.learner.model_copy(update={"replay_size": 100, "batch_size": 4})
     rows = np.random.default_rng(0).random((ROWS, shape.width), np.float32)
-    legal, ones, never = (
-        np.ones((ROWS, shape.actions), bool),
-        np.ones(ROWS, np.float32),
-        np.zeros(ROWS, bool),
-    )
+    legal = np.ones((ROWS, shape.actions), bool)
+    ones = np.ones(ROWS, np.float32)
+    never = np.zeros(ROWS, bool)
     controls = np.zeros((ROWS, shape.units, shape.control_count), np.float32)
     try:
-        agent = kind(shape, learner, ROWS, 0, "cpu", network)
+        agent = agent_class(shape, learner, ROWS, 0, "cpu", network_class)
         scores, _ = agent.network(torch.from_numpy(rows))
-        if (found := getattr(scores, "shape", type(scores).__name__)) != legal.shape:
-            raise ValueError(f"it returned {found}")
+        returned = getattr(scores, "shape", type(scores).__name__)
+        if returned != legal.shape:
+            raise ValueError(f"it returned {returned}")
         for _ in range(learner.n_steps + 3):
             actions = agent.act(rows, legal, 0.0)
             agent.remember(Step(rows, legal, actions, ones, ones / 2, controls, never, never))

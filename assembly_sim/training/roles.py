@@ -24,16 +24,20 @@ from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.static_features import static_features_of
 
 VARIANT_FEATURES = ("covered", "quickly covered", "covered upstream", "relieved", "eased")
+"""The features of a station that add up to 1 while the plan covers or relieves it."""
 DOWN_FEATURES = ("failed", "in service", "in repair", "machines down")
-"""In each version of the features, those that add up to 1 while a station is down."""
-DEFERRING = 1000.0
+"""The features that add up to 1 while a station is down. Each version has some of them."""
+DEFERRING_MARGIN = 1000.0
 """A margin that no Q-value overcomes, so that the agent always does as it is advised."""
 
 
 def view_for(
     role: Role, line: LineArrays, settings: TrainSettings, features: int, rule: RulePolicy
 ) -> views.View:
-    """`rule` gives the advice, if the learner takes any. The agents keep to its `stretch`."""
+    """Return the view that gives a role its rows and choices, in this version of the `features`.
+
+    `rule` gives the advice, if the learner takes any. The agents keep to the rule's `stretch`.
+    """
     view: views.View
     if role == "maintenance":
         view = views.JobView(line, features, rule.stretches[0])
@@ -43,12 +47,18 @@ def view_for(
         view = views.MoveView(line, features)
     else:
         view = views.ShortlistView(line, features)
-    view = view.textbook(line) if settings.learner.state == "textbook" else view
+    if settings.learner.state == "textbook":
+        view = view.textbook(line)
     return view.advised_by(rule) if settings.learner.advice else view
 
 
 def shape_of(view: views.View, line: LineArrays, static_features: Array | None = None) -> Shape:
-    """`static_features` are each component's; by default those of this line."""
+    """Return the layout of a view's rows and actions, from which its network is built.
+
+    `static_features` has a row for each component. By default they are those of this line.
+    """
+    if static_features is None:
+        static_features = static_features_of(line)
     return Shape(
         width=view.width,
         actions=view.choices,
@@ -59,14 +69,15 @@ def shape_of(view: views.View, line: LineArrays, static_features: Array | None =
         listed_width=views.MOVE_WIDTH,
         notes=len(view.shown_notes),
         control_count=len(CONTROLS),
-        graph=unit_graph(
-            view, line, static_features_of(line) if static_features is None else static_features
-        ),
+        graph=unit_graph(view, line, static_features),
     )
 
 
 def unit_graph(view: views.View, line: LineArrays, static_features: Array) -> UnitGraph:
-    """A station has the mean of its components' figures."""
+    """Return where a view's units lie on the line, and what their actions mean to the network.
+
+    If the units are stations, each has the mean of its components' static features.
+    """
     groups, places = line.components["machine"], line.components["station"]
     if not view.features.by_component:
         sums = np.add.reduceat(static_features, line.stations["first_component"])
@@ -79,29 +90,33 @@ def unit_graph(view: views.View, line: LineArrays, static_features: Array) -> Un
         return replace(graph, kinds=tuple(np.flatnonzero(offered).tolist()))
     if not isinstance(view, views.PlanView):
         return graph
-    names, whole = view.features.names, features_v1.LINE_FEATURES
+    names = view.features.names
     return replace(
         graph,
         kinds=tuple(range(VARIANT_COUNT)),
         lasting=tuple(map(names.index, VARIANT_FEATURES)),
         pinned=tuple(names.index(name) for name in DOWN_FEATURES if name in names),
-        switch=whole.index("best balance"),
+        switch=features_v1.LINE_FEATURES.index("best balance"),
     )
 
 
 @dataclass(frozen=True)
 class RoleNetwork:
+    """A RoleNetwork is one role's network, with the view that it reads the line through."""
+
     view: views.View
     shape: Shape
     network: nn.Module
     margin: float = 0
-    """By which another action's Q-value must beat that of the advised one."""
+    """The margin by which another action's Q-value must beat that of the advised one."""
 
     @property
     def defers(self) -> bool:
-        return self.margin >= DEFERRING and self.shape.notes > 0
+        """Return whether the agent has advice and a margin so wide that it always follows it."""
+        return self.margin >= DEFERRING_MARGIN and self.shape.notes > 0
 
     def actions(self, engine: Engine) -> Array:
+        """Return the best legal action in each of the engine's replications, without exploring."""
         sight = self.view.look(engine)
         choices = best_actions(self.network, self.shape, sight.rows, sight.legal, self.margin)
         return sight.actions(choices)
@@ -109,42 +124,50 @@ class RoleNetwork:
 
 @dataclass(frozen=True)
 class LearnedPolicy(Policy):
-    """Each network's best action. `partner`, the advising rule, plays any other role."""
+    """A LearnedPolicy takes each network's best action. Its `partner` rule plays any other role."""
 
     role_networks: dict[Role, RoleNetwork]
     partner: Policy
 
     def with_margins(self, margins: Mapping[Role, float]) -> "LearnedPolicy":
-        own = {role: replace(one, margin=margins[role]) for role, one in self.role_networks.items()}
-        return replace(self, role_networks=own)
+        role_networks = {
+            role: replace(role_network, margin=margins[role])
+            for role, role_network in self.role_networks.items()
+        }
+        return replace(self, role_networks=role_networks)
 
     def network_for(self, role: Role) -> RoleNetwork | None:
-        """None if the rule decides."""
+        """Return the network that decides for a role, or None if the rule decides."""
         role_network = self.role_networks.get(role)
         return None if role_network is None or role_network.defers else role_network
 
     def jobs(self, engine: Engine) -> Array:
+        """Return the maintenance action of each replication, from the network or the rule."""
         role_network = self.network_for("maintenance")
         return role_network.actions(engine) if role_network else self.partner.jobs(engine)
 
     def plans(self, engine: Engine) -> Array:
+        """Return the reassignment action of each replication, from the network or the rule."""
         role_network = self.network_for("reassignment")
         return role_network.actions(engine) if role_network else self.partner.plans(engine)
 
     @property
     def only_follows(self) -> bool:
-        """Whether the partner makes every decision."""
+        """Return whether the partner rule makes every decision."""
         return not any(map(self.network_for, self.role_networks))
 
     @property
     def decider(self) -> Hashable:
+        """Return what makes the decisions. Policies with equal deciders share one simulation."""
         return self.partner.decider if self.only_follows else id(self)
 
     def run(self, engine: Engine) -> None:
+        """Make every decision up to the engine's stop."""
         if self.only_follows:
             self.partner.run(engine)
         else:
             super().run(engine)
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
+        """Return the partner rule's limits on wear, from which a worn start is drawn."""
         return self.partner.wear_limits(line)

@@ -1,4 +1,8 @@
-"""A whole run: tune the rules, train, test, and write the folder."""
+"""Carry out a whole training run: tune the rules, train, test, and write the folder.
+
+The agents train and are validated on the coarse line if there is one, and are tested on the real
+line. The run is saved now and then, and when it is told to stop, so that it can be resumed.
+"""
 
 import logging
 import os
@@ -28,7 +32,7 @@ from assembly_sim.support.progress import Progress
 from assembly_sim.training.devices import chosen_device, torch_threads
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
-from assembly_sim.training.roles import DEFERRING, LearnedPolicy
+from assembly_sim.training.roles import DEFERRING_MARGIN, LearnedPolicy
 from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes, sizes_for
@@ -41,6 +45,7 @@ from assembly_sim.training.warm_start import borrowed_weights
 log = logging.getLogger(__name__)
 
 METRIC_POINTS = 200
+"""The number of times in a run that the metrics are logged and the progress bar is moved."""
 START_AFRESH = "Delete it to train this run again from the start"
 
 
@@ -59,47 +64,59 @@ def complete_run(
 
 
 class _Run:
+    """A _Run is an unfinished training run: a new one, or one read from its folder's resume.pt."""
+
     def __init__(self, folder: RunFolder, spec: Line, settings: TrainSettings, progress: Progress):
-        self.folder, self.settings, self.progress = folder, settings, progress
+        self.folder = folder
+        self.settings = settings
+        self.progress = progress
         self.device = chosen_device(settings.device)
         saved = None
         if folder.resume_file.exists():
             saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
         progress.begin("Checking the line")
         self.warnings = announced(training_warnings(spec, settings))
-        borrowed, features = ({}, 0) if saved else borrowed_weights(home_arrays(spec), settings)
-        self.trained = self.reopen(saved, spec) if saved else self.prepare(spec, features)
+        if saved:
+            self.trained = self.saved_policy(saved, spec)
+        else:
+            initial_weights, features = borrowed_weights(home_arrays(spec), settings)
+            self.trained = self.plan_and_tune(spec, features)
+
         line = self.trained.arrays()
         rule = RulePolicy(line, self.trained.baselines.best)
         self.experiment = Experiment.set_up(spec, line, settings, rule)
         if not saved:
             log.info(first_answer(self.experiment, rule.rule))
-        plain = self.experiment
+
+        training = self.experiment
         if spec.practice:
-            plain = Experiment.set_up(spec, without_practice(line), settings, rule)
-        rough = self.trained.on_training_line(plain)
-        self.selection = Validator(rough, RulePolicy(rough.line, rule.rule))
+            training = Experiment.set_up(spec, without_practice(line), settings, rule)
+        training = self.trained.on_training_line(training)
+        self.validator = Validator(training, RulePolicy(training.line, rule.rule))
         sizes = Sizes(**saved["trainer"]["sizes"]) if saved else sizes_for(line, settings, features)
-        self.trainer = Trainer(rough.line, settings, self.selection.rule, self.device, sizes)
+        self.trainer = Trainer(training.line, settings, self.validator.rule, self.device, sizes)
         if saved:
             self.restore(saved)
             if not folder.owns(folder.resume_file):  # as when it was put back from a backup
                 folder.keeper.keep_copies([folder.resume_file.name])
         else:
-            self.trainer.begin_with(borrowed)
-        latest = saved["figures"] if saved else {}
-        self.monitor = Monitor(folder.tensorboard, self.trainer.decisions, latest)
+            self.trainer.begin_with(initial_weights)
+        saved_metrics = saved["figures"] if saved else {}
+        self.monitor = Monitor(folder.tensorboard, self.trainer.decisions, saved_metrics)
 
-    def prepare(self, spec: Line, features: int) -> Trained:
-        line, settings = planned_arrays(spec, self.progress), self.settings
-        as_today = types_unlike_log(spec, line, settings)
+    def plan_and_tune(self, spec: Line, features: int) -> Trained:
+        """Work out the plans and tune the rules. Return them as a policy with no weights yet."""
+        settings = self.settings
+        line = planned_arrays(spec, self.progress)
+        unlike_log = types_unlike_log(spec, line, settings)
         baselines = tune_rules(
-            line, settings.tuning.effort, settings.threads, self.progress, as_today
+            line, settings.tuning.effort, settings.threads, self.progress, unlike_log
         )
-        figures = static_features_of(coarse(line))
-        return Trained(spec, line.plans, settings, baselines, {}, features, figures)
+        static_features = static_features_of(coarse(line))
+        return Trained(spec, line.plans, settings, baselines, {}, features, static_features)
 
-    def reopen(self, saved: dict[str, Any], spec: Line) -> Trained:
+    def saved_policy(self, saved: dict[str, Any], spec: Line) -> Trained:
+        """Return a checkpoint's plans and rules. Raise InputError if it is another run's."""
         path = self.folder.resume_file
         trained = Trained.from_content(POLICY.unstamped(saved["run"], path), path)
         if trained.spec != spec or not trained.settings.is_like(self.settings):
@@ -110,6 +127,7 @@ class _Run:
         return trained
 
     def restore(self, saved: dict[str, Any]) -> None:
+        """Load the trainer and the learning curve from a checkpoint, or raise InputError."""
         try:
             self.trainer.load_state_dict(saved["trainer"])
         except (KeyError, RuntimeError, TypeError, ValueError):
@@ -117,13 +135,15 @@ class _Run:
                 f"{self.folder.resume_file}: does not fit this version of assembly-sim. "
                 f"{START_AFRESH}"
             ) from None
-        self.selection.load_state_dict(saved["selection"], self.policy_of)
+        self.validator.load_state_dict(saved["selection"], self.policy_of)
 
     def policy_of(self, weights: dict[Role, Weights], margins: dict[Role, float]) -> LearnedPolicy:
+        """Return the policy that has these weights and margins, on the training line."""
         trained = replace(self.trained, weights=weights, margins=margins)
-        return trained.policy(self.selection.experiment.line)
+        return trained.policy(self.validator.experiment.line)
 
     def complete(self) -> None:
+        """Train and then test the agents. Raise InputError if training diverges."""
         try:
             self.train()
             self.test()
@@ -133,78 +153,92 @@ class _Run:
             self.monitor.close()
 
     def train(self) -> None:
-        self.monitor.lay_out()
+        """Train to the end. On Ctrl-C or SIGTERM, save the run and raise KeyboardInterrupt."""
+        self.monitor.add_learning_curve_chart()
         self.saved_at = time.monotonic()
         with stop_requests() as stop:
-            self.save_if_overdue(not self.folder.resume_file.exists())  # keeps the plans and rules
+            # A new run is saved at once, so that its plans and tuned rules are not lost.
+            self.save_if_overdue(anyway=not self.folder.resume_file.exists())
             try:
-                self.learn(stop)
+                self.take_remaining_steps(stop)
             except StopRequested:
                 self.save()
                 message = f"Stopped after {self.trainer.decisions:,} decisions, and saved."
                 raise KeyboardInterrupt(message) from None
 
-    def learn(self, stop: StopRequests) -> None:
+    def take_remaining_steps(self, stop: StopRequests) -> None:
+        """Take the remaining steps of training, and log, validate and save as each falls due."""
         trainer = self.trainer
         self.progress.begin("Training", trainer.steps * trainer.lines)
         self.evaluate_if_due(stop)
         while trainer.step < trainer.steps:
             trainer.take_step()
             if self.is_due(METRIC_POINTS):
-                self.monitor.learning(trainer)
+                self.monitor.log_learning(trainer)
                 self.progress.reach(trainer.decisions)
             self.evaluate_if_due(stop)
-            self.save_if_overdue(trainer.step == trainer.steps)
+            self.save_if_overdue(anyway=trainer.step == trainer.steps)
 
     def save_if_overdue(self, anyway: bool = False) -> None:
+        """Save the run if its last save is `train.checkpoint_seconds` old, or if `anyway`."""
         if anyway or time.monotonic() - self.saved_at >= self.settings.train.checkpoint_seconds:
             self.save()
             self.saved_at = time.monotonic()
 
     def is_due(self, times: int) -> bool:
-        """Whether this step is one of `times` evenly spread over training, or ends the trial."""
+        """Return whether this step is one of `times` that are evenly spread over training.
+
+        The last step is always due, and so is the first at which the run may stop early.
+        """
         step, sizes = self.trainer.step, self.trainer.sizes
         if step in (sizes.steps, sizes.trial_steps or None):
             return True
         return step * times // sizes.steps > max(0, step - 1) * times // sizes.steps
 
     def evaluate_if_due(self, stop: StopRequests) -> None:
-        """It can take long and changes nothing else, so a stop cuts it short, to be done again."""
-        trainer, points = self.trainer, self.selection.points
-        done = bool(points) and points[-1]["decisions"] == trainer.decisions
+        """Add a point to the learning curve if one is due, and end a training with no promise.
+
+        A request to stop takes effect here. Scoring can take long and changes nothing else, so a
+        stop cuts it short, and it is done again on resuming.
+        """
+        trainer = self.trainer
+        points = self.validator.points
+        is_scored = bool(points) and points[-1]["decisions"] == trainer.decisions
         evaluations = self.settings.train.evaluations
         has_learned_before = trainer.step == 0 and bool(self.settings.start_from)
         with stop.allowed():
-            if not done and (has_learned_before or self.is_due(evaluations)):
-                score = self.selection.add(trainer.decisions, trainer.policy)
-                self.monitor.evaluation(trainer.decisions, score, self.selection.rule_level)
-        is_judged = 0 < trainer.sizes.trial_steps <= trainer.step and self.is_due(evaluations)
-        if is_judged and not self.selection.is_promising(trainer.progress):
+            if not is_scored and (has_learned_before or self.is_due(evaluations)):
+                score = self.validator.add(trainer.decisions, trainer.policy)
+                self.monitor.log_evaluation(trainer.decisions, score, self.validator.rule_level)
+        may_stop_early = 0 < trainer.sizes.trial_steps <= trainer.step and self.is_due(evaluations)
+        if may_stop_early and not self.validator.is_promising(trainer.progress):
             trainer.stop()
 
     def save(self) -> None:
+        """Write resume.pt, from which the run can go on."""
         self.monitor.flush()
         content = {
             "run": POLICY.stamped(self.trained.content()),
             "trainer": self.trainer.state_dict(),
-        }
-        curves = {
-            "selection": self.selection.state_dict(),
+            "selection": self.validator.state_dict(),
             "figures": self.monitor.metrics(self.trainer),
         }
-        checkpoints.save(self.folder.resume_file, RESUME, content | curves)
+        checkpoints.save(self.folder.resume_file, RESUME, content)
 
     def test(self) -> None:
+        """Choose the weights and margins, save the policy, test it, and write the results."""
         self.progress.begin("Choosing how far to depart from the rule")
-        self.selection.settle(self.policy_of, self.settings.learner.margins)
-        weights, margins = (self.selection.kept[key] for key in ("weights", "margins"))
+        self.validator.choose_weights_and_margins(self.policy_of, self.settings.learner.margins)
+        weights, margins = self.validator.chosen["weights"], self.validator.chosen["margins"]
         self.progress.begin("Reading a rule off the agents")
         trained = replace(self.trained, weights=weights, margins=margins)
         trained = trained.with_short_rule(self.experiment)
         trained.save(self.folder)
         if any(agent.stalled >= STALLED_AFTER for agent in self.trainer.agents.values()):
             self.warnings.append("An agent's gradients were all zero at the end of training.")
-        policy, rules = trained.policy(self.experiment.line), trained.baselines.rules
+
+        policy = trained.policy(self.experiment.line)
+        rules = trained.baselines.rules
         scored = score_policies(self.experiment, policy, rules, self.warnings, self.progress)
         scored.write_replications(self.folder.replications_file)
         results = scored.results
@@ -212,21 +246,21 @@ class _Run:
             "agents": list(self.trainer.agents),
             "decisions": self.trainer.decisions,
             "stopped_early": self.trainer.steps < self.trainer.sizes.steps,
-            "deferring": [role for role, margin in margins.items() if margin >= DEFERRING],
+            "deferring": [role for role, margin in margins.items() if margin >= DEFERRING_MARGIN],
             "device": self.device,
             "torch_threads": self.settings.train.torch_threads,
         }
-        results["validation"] = validation = self.selection.summary()
-        if (lot := int(self.selection.experiment.line.parameters.lot)) > 1:
+        results["validation"] = validation = self.validator.summary()
+        if (lot := int(self.validator.experiment.line.parameters.lot)) > 1:
             validation["lot"] = lot
             results["warnings"] += coarse_warnings(
-                results, self.selection.lead(), self.selection.rule.rule
+                results, self.validator.lead(), self.validator.rule.rule
             )
-        figures = {
+        metrics = {
             "result/validation_profit_rate": validation["profit_rate"],
             "result/test_profit_rate": results["policies"][LEARNED]["profit_rate"]["mean"],
             "result/gain": results["gain"]["mean"] or 0.0,
         }
-        self.monitor.outcome(trained.spec, self.settings, figures, self.trainer.decisions + 1)
+        self.monitor.log_outcome(trained.spec, self.settings, metrics, self.trainer.decisions + 1)
         self.monitor.flush()
         self.folder.write_scores(results)

@@ -1,4 +1,4 @@
-"""What a user should know before training starts."""
+"""The warnings of a training run: those before it starts, and those about its coarse line."""
 
 import math
 
@@ -18,35 +18,35 @@ from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import learning_roles, sizes_for
 from assembly_sim.training.warm_start import borrowed_weights
 
-TOLERATED = 0.03
-"""Between the coarse line and the real one: in profit, and in the saving beyond its noise."""
+COARSE_TOLERANCE = 0.03
+"""The share by which the coarse line may differ from the real one: in the best rule's profit, and
+in the agents' saving beyond its noise."""
 MOST_NUMBERS = 100e6
-"""In an agent's batch, its rows under way and its first layer together: more need over 4 GB."""
+"""The most numbers in an agent's batch, pending rows and first layer. More need over 4 GB."""
 
 
 def training_warnings(spec: Line, settings: TrainSettings) -> list[str]:
-    """The warnings. Raises InputError for a run that cannot fit or end."""
+    """Return the warnings due before training. Raise InputError if the run cannot fit or end."""
     line = home_arrays(spec)
-    sizes, roles, learner = (
-        sizes_for(line, settings),
-        learning_roles(line, settings),
-        settings.learner,
-    )
-    found = []
-    borrowed_weights(line, settings)
+    sizes = sizes_for(line, settings)
+    roles = learning_roles(line, settings)
+    learner = settings.learner
+    warnings = []
+    borrowed_weights(line, settings)  # raises if the networks of `start_from` do not fit
     if not roles:
-        found.append(
+        warnings.append(
             "There is nothing to decide on this line, so it is evaluated without training."
         )
     elif settings.agent.learns != "maintenance" and not can_reassign(line):
-        found.append("No task can move on this line, so only maintenance learns.")
+        warnings.append("No task can move on this line, so only maintenance learns.")
     widest = 0
     for role in roles:
         view = view_for(role, line, settings, sizes.features, RulePolicy(line, Rule()))
-        kept = (
-            learner.episode_decisions if learner.method == "reinforce" else 2 * learner.n_steps + 2
-        )
-        rows = 2 * learner.batch_size + sizes.lines * (kept or 1) + 8 * learner.network.hidden[0]
+        if learner.method == "reinforce":
+            pending_steps = learner.episode_decisions or 1
+        else:
+            pending_steps = 2 * learner.n_steps + 2
+        rows = 2 * learner.batch_size + sizes.lines * pending_steps + 8 * learner.network.hidden[0]
         if rows * (view.width + view.choices) > MOST_NUMBERS:
             raise InputError(
                 f"learner: {view.width:,} inputs and {view.choices:,} choices for {role} are "
@@ -54,31 +54,38 @@ def training_warnings(spec: Line, settings: TrainSettings) -> list[str]:
             )
         if settings.plugin:
             try_plugin(settings, shape_of(view, line))
-        ends = (view.width, view.choices) if learner.network.kind == "flat" else ()
-        widest = max(widest, *learner.network.hidden, *ends)
+        outer_widths = (view.width, view.choices) if learner.network.kind == "flat" else ()
+        widest = max(widest, *learner.network.hidden, *outer_widths)
     if learner.optimizer == "soap" and widest > WIDEST:
-        found.append(f"SOAP trains layers of more than {WIDEST} inputs or outputs as Adam would.")
+        warnings.append(
+            f"SOAP trains layers of more than {WIDEST} inputs or outputs as Adam would."
+        )
     work = Work(tunes=True, agents=bool(roles), training_decisions=sizes.steps * sizes.lines)
-    return warnings_before(spec, line, settings, work) + found
+    return warnings_before(spec, line, settings, work) + warnings
 
 
 def coarse_warnings(results: Scores, coarse_gain: Interval, rule: Rule) -> list[str]:
-    """A warning if the agents' lead over `rule`, or its profit, differs on the real line."""
-    rates = {name: one["profit_rate"]["mean"] for name, one in results["policies"].items()}
-    real, level = rates[rule.name], results["validation"]["best_rule_profit_rate"]
-    if not real or coarse_gain["low"] is None or results["gain"]["low"] is None:
+    """Return a warning if the agents' lead or the rule's profit differs on the real line.
+
+    `coarse_gain` is the agents' lead over `rule` on the coarse line. `results` are the real line's.
+    """
+    rates = {name: kpis["profit_rate"]["mean"] for name, kpis in results["policies"].items()}
+    real_rate = rates[rule.name]
+    coarse_rate = results["validation"]["best_rule_profit_rate"]
+    if not real_rate or coarse_gain["low"] is None or results["gain"]["low"] is None:
         return []
-    gain = (rates[LEARNED] - real) / abs(real)
-    margin = math.hypot(half_width(coarse_gain), half_width(results["gain"]))
+    gain = (rates[LEARNED] - real_rate) / abs(real_rate)
+    noise = math.hypot(half_width(coarse_gain), half_width(results["gain"]))
     saving = results["saving"]["mean"]
+    # Gain and saving are the same lead, so their ratio is the cost of wear as a share of profit.
     cost_of_wear = abs(results["gain"]["mean"] / saving) if saving else 1
-    if abs(gain - coarse_gain["mean"]) > margin + TOLERATED * cost_of_wear:
-        found = f"the agents' gain is {coarse_gain['mean']:+.2%} there and {gain:+.2%} here"
-    elif abs(level / real - 1) > TOLERATED:
-        found = f"the best rule earns {level / real - 1:+.1%} there"
+    if abs(gain - coarse_gain["mean"]) > noise + COARSE_TOLERANCE * cost_of_wear:
+        difference = f"the agents' gain is {coarse_gain['mean']:+.2%} there and {gain:+.2%} here"
+    elif abs(coarse_rate / real_rate - 1) > COARSE_TOLERANCE:
+        difference = f"the best rule earns {coarse_rate / real_rate - 1:+.1%} there"
     else:
         return []
     return [
-        f"The coarse line used for tuning and training disagrees with the real one: {found}. "
+        f"The coarse line used for tuning and training disagrees with the real one: {difference}. "
         "The figures reported are the real line's, but a better policy may exist."
     ]

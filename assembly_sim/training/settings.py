@@ -14,12 +14,14 @@ from assembly_sim.support.settings import Settings, validated
 
 
 class AgentSettings(Settings):
+    """AgentSettings holds the `agent.*` keys: which roles learn, and reassignment's actions."""
+
     learns: Literal["maintenance", "reassignment", "both"]
     actions: Literal["plans", "moves"] | None
 
 
 class Learner(LearnerSettings):
-    """An agent's own settings, and those of the experience that it is given."""
+    """Learner holds the `learner.*` keys: an agent's settings, and those of its experience."""
 
     state: Literal["stations", "textbook"]
     advice: bool
@@ -33,7 +35,8 @@ class Learner(LearnerSettings):
     shaping: bool
 
     @model_validator(mode="after")
-    def _combines(self) -> Self:
+    def _check_combination(self) -> Self:
+        """Refuse settings that do not work together."""
         if self.state == "textbook" and self.network.kind != "flat":
             raise ValueError("the textbook state needs network.kind=flat")
         if self.method == "reinforce" and (self.episode_decisions is None or self.update_every > 1):
@@ -46,6 +49,8 @@ class Learner(LearnerSettings):
 
 
 class LoopSettings(Settings):
+    """LoopSettings holds the `train.*` keys: how long to train, how often to score and save."""
+
     steps: Count | None
     stop_early: bool | None
     evaluations: Count
@@ -54,6 +59,8 @@ class LoopSettings(Settings):
 
 
 class TrainSettings(SimulationSettings):
+    """TrainSettings holds all the settings of a training run but its line."""
+
     agent: AgentSettings
     learner: Learner
     device: Literal["cpu", "cuda", "auto"]
@@ -63,6 +70,7 @@ class TrainSettings(SimulationSettings):
 
     @property
     def actions(self) -> Literal["plans", "moves"]:
+        """Return `agent.actions`. By default it is moves for the textbook state, else plans."""
         return self.agent.actions or ("moves" if self.learner.state == "textbook" else "plans")
 
     def is_like(self, other: Self) -> bool:
@@ -71,6 +79,8 @@ class TrainSettings(SimulationSettings):
 
 
 class GradcheckSettings(Settings):
+    """GradcheckSettings holds the keys of conf/gradcheck.yaml that do not name the line."""
+
     agent: AgentSettings
     learner: Learner
     seed: int = Field(ge=0, lt=2**63)
@@ -80,7 +90,10 @@ class GradcheckSettings(Settings):
 def train_settings(
     agent: str = "both", learner: str = "dqn", overrides: Mapping[str, Any] | None = None
 ) -> TrainSettings:
-    """The defaults in `conf/`, without Hydra. `overrides` has the command line's dotted keys."""
+    """Return the defaults in `conf/`, read without Hydra and changed by `overrides`.
+
+    `overrides` has the command line's dotted keys.
+    """
     data = composed("train", {"agent": agent, "learner": learner, "line": None})
     del data["line_file"], data["change"], data["resume"]
     merge(data, nested(overrides or {}))

@@ -1,4 +1,4 @@
-"""Who learns, for how long and how far ahead, worked out from the line."""
+"""Work out from the line who learns, for how long, and how far ahead they look."""
 
 import math
 
@@ -25,22 +25,31 @@ from assembly_sim.support.settings import Settings
 from assembly_sim.training.settings import Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
-"""Components. A decision on a longer line costs more, so it gets fewer, by the square root."""
-SIMPY_SLOWNESS = 50
+"""The most components with which a line gets all of `learner.steps`. A decision on a longer line
+costs more, so it gets fewer, by the square root."""
+SIMPY_STEP_DIVISOR = 50
+"""By default, a run on the SimPy engine makes this many times fewer decisions."""
 USUAL_LIFE = 500
-"""In cycles."""
-MOST_LINES, MOST_STATE_BYTES = 256, 500e6
-"""Side by side, by default."""
+"""The life, in cycles, above which the horizon of discounting grows in proportion."""
+MOST_DEFAULT_LINES = 256
+"""The most lines that are simulated side by side by default."""
+MOST_DEFAULT_STATE_BYTES = 500e6
+"""The most memory that the lines' states take by default."""
 STATE_BYTES_LIMIT = 4e9
-BRIEF_TRIAL, TRIAL = 0.15, 0.6
+"""The most memory that the lines' states may take when `learner.lines` is given."""
+BRIEF_TRIAL_SHARE = 0.15
+"""The share of training after which a run may stop, on a line where a gain shows soon."""
+TRIAL_SHARE = 0.6
+"""The share of training after which a run may stop, on a line where a gain is slow to show."""
 
 
 class Sizes(Settings):
-    """All that a run works out before it starts. It is stored, so that the run goes on alike."""
+    """Sizes holds what a run works out before it starts. It is stored, so a run resumes alike."""
 
     features: int
+    """The version of the features that the agents see."""
     steps: int
-    """Each is a decision on every line."""
+    """The number of training steps, each of which is a decision on every line."""
     lines: int
     discount_time: float
     episode_time: float
@@ -51,13 +60,18 @@ class Sizes(Settings):
 
 
 def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
-    """Where no task can move only maintenance learns, if it has anything to decide."""
+    """Return the roles that learn on this line.
+
+    Where no task can move only maintenance learns, and only if it has anything to decide.
+    """
     if can_reassign(line):
         return ROLES if settings.agent.learns == "both" else (settings.agent.learns,)
-    plans_jobs = line.jobs["offered"][np.isin(line.jobs["kind"], (SERVICE, OVERHAUL))].any()
-    shared = line.spares["end_order"] - line.spares["first_order"] - line.spares["stock"] > 1
-    orders_repairs = line.components["wears"].sum() > line.parameters.crews or shared.any()
-    return ("maintenance",) if plans_jobs or orders_repairs else ()
+    has_planned_jobs = line.jobs["offered"][np.isin(line.jobs["kind"], (SERVICE, OVERHAUL))].any()
+    # A spare has a place among the orders for each one in stock, and for each component using it.
+    spare_users = line.spares["end_order"] - line.spares["first_order"] - line.spares["stock"]
+    share_crews = line.components["wears"].sum() > line.parameters.crews
+    repairs_compete = share_crews or (spare_users > 1).any()
+    return ("maintenance",) if has_planned_jobs or repairs_compete else ()
 
 
 def features_for(line: LineArrays, version: int) -> int:
@@ -66,26 +80,28 @@ def features_for(line: LineArrays, version: int) -> int:
 
 
 def in_force(settings: TrainSettings, spec: Line) -> TrainSettings:
-    """With each setting that was left open filled in. One that was given is never changed."""
-    line, loop, learner = home_arrays(spec), settings.train, settings.learner
-    filled = {"steps": _decisions(line, settings), "stop_early": _may_stop(settings)}
-    learner = _for_its_lives(learner, line)
+    """Return the settings with each that was left open filled in. A given one is never changed."""
+    line = home_arrays(spec)
+    filled = {"steps": _decision_count(line, settings), "stop_early": _may_stop_early(settings)}
+    learner = _with_life_defaults(settings.learner, line)
     changes = {
-        "train": loop.model_copy(update=filled),
-        "learner": learner.model_copy(update={"lines": _lines(line, settings)}),
+        "train": settings.train.model_copy(update=filled),
+        "learner": learner.model_copy(update={"lines": _line_count(line, settings)}),
         "agent": settings.agent.model_copy(update={"actions": settings.actions}),
     }
     return settings.model_copy(update=changes)
 
 
 def sizes_for(line: LineArrays, settings: TrainSettings, features: int | None = None) -> Sizes:
-    """Of a new run."""
-    lines, learns = _lines(line, settings), learning_roles(line, settings)
-    steps = -(-_decisions(line, settings) // lines) if learns else 0
+    """Return the sizes of a new run. `features` overrides the version of the features."""
+    lines = _line_count(line, settings)
+    steps = 0
+    if learning_roles(line, settings):
+        steps = -(-_decision_count(line, settings) // lines)  # rounded up
     return Sizes(
         features=features or features_for(line, version_for(settings.learner.advice)),
         steps=steps,
-        trial_steps=math.ceil(_trial_share(line) * steps) if _may_stop(settings) else 0,
+        trial_steps=math.ceil(_trial_share(line) * steps) if _may_stop_early(settings) else 0,
         lines=lines,
         discount_time=discount_time(line, settings.learner.horizon),
         episode_time=episode_time(line),
@@ -93,13 +109,14 @@ def sizes_for(line: LineArrays, settings: TrainSettings, features: int | None = 
     )
 
 
-def _for_its_lives(learner: Learner, line: LineArrays) -> Learner:
+def _with_life_defaults(learner: Learner, line: LineArrays) -> Learner:
     """Fill in the two settings that depend on how long the line's components last.
 
     With long lives the prices are nearly right, and profit alone is too noisy to learn from. Where
     the buffers decide, a network that reads the advice stays too close to it.
     """
-    network, is_long = learner.network, has_long_lives(line)
+    network = learner.network
+    is_long = has_long_lives(line)
     if network.reads_advice is None:
         network = network.model_copy(update={"reads_advice": learner.advice and is_long})
     is_slow = is_long if learner.centre_slowly is None else learner.centre_slowly
@@ -113,38 +130,48 @@ def _trial_share(line: LineArrays) -> float:
     buffers nor the moment at which a task is moved.
     """
     is_soon_clear = has_coarse_form(line) or (has_long_lives(line) and not can_reassign(line))
-    return BRIEF_TRIAL if is_soon_clear else TRIAL
+    return BRIEF_TRIAL_SHARE if is_soon_clear else TRIAL_SHARE
 
 
-def _may_stop(settings: TrainSettings) -> bool:
-    usually = settings.train.steps is None and settings.learner.advice
-    return usually if settings.train.stop_early is None else settings.train.stop_early
+def _may_stop_early(settings: TrainSettings) -> bool:
+    """Return `train.stop_early`. By default it is true with advice and no `train.steps`."""
+    by_default = settings.train.steps is None and settings.learner.advice
+    return by_default if settings.train.stop_early is None else settings.train.stop_early
 
 
-def _decisions(line: LineArrays, settings: TrainSettings) -> int:
+def _decision_count(line: LineArrays, settings: TrainSettings) -> int:
+    """Return `train.steps`, or else the default number of decisions for this line and engine."""
     steps = settings.learner.steps * min(1, FULL_STEPS_UP_TO / len(line.components)) ** 0.5
-    slowness = SIMPY_SLOWNESS if settings.engine == "simpy" else 1
-    return settings.train.steps or max(1, round(steps / slowness))
+    divisor = SIMPY_STEP_DIVISOR if settings.engine == "simpy" else 1
+    return settings.train.steps or max(1, round(steps / divisor))
 
 
-def _lines(line: LineArrays, settings: TrainSettings) -> int:
-    """A short run has fewer side by side, so that it still makes enough updates."""
-    learner, decisions = settings.learner, _decisions(line, settings)
+def _line_count(line: LineArrays, settings: TrainSettings) -> int:
+    """Return how many lines to simulate side by side. Raise InputError if they do not fit.
+
+    By default a short run has fewer, so that it still makes enough updates.
+    """
+    learner = settings.learner
+    decisions = _decision_count(line, settings)
     if learner.lines and learner.lines * state_bytes(line) > STATE_BYTES_LIMIT:
         most = int(STATE_BYTES_LIMIT / state_bytes(line))
         raise InputError(f"learner.lines: at most {most:,} of this line fit in 4 GB")
-    useful = min(MOST_LINES, 0.15 * decisions**0.5, decisions / (learner.episode_decisions or 1))
-    return learner.lines or max(1, int(min(useful, MOST_STATE_BYTES / state_bytes(line))))
+    episodes = decisions / (learner.episode_decisions or 1)
+    useful = min(MOST_DEFAULT_LINES, 0.15 * decisions**0.5, episodes)
+    return learner.lines or max(1, int(min(useful, MOST_DEFAULT_STATE_BYTES / state_bytes(line))))
 
 
 def discount_time(line: LineArrays, cycles: float) -> float:
-    """So many cycles of open time, and more in proportion where a life is longer than usual."""
+    """Return the open time over which a reward is discounted to 1/e.
+
+    That is so many `cycles`, and more in proportion where a life is longer than usual.
+    """
     cycle = cycle_time(line) * time_share(line.segments, "open")
     return cycles * max(1, life_in_cycles(line) / USUAL_LIFE) * cycle
 
 
 def needs_any_date(line: LineArrays, learner: Learner) -> bool:
-    """Whether episodes that all began on the first Monday might miss a part of the calendar."""
+    """Return whether episodes that all began on the first Monday might miss some dates."""
     period = line.parameters.period * line.parameters.quantum
     return bool(
         period < math.inf and (learner.episode_decisions or episode_time(line) < 2 * period)

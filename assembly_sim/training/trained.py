@@ -42,70 +42,77 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Trained:
+    """Trained holds a stored policy: its line, plans, settings, tuned rules and any weights."""
+
     spec: Line
     plans: Array
-    """Stored, since the networks' actions mean these very plans."""
+    """The plans on offer. They are stored, since the networks' actions mean these very plans."""
     settings: TrainSettings
     baselines: Baselines
     weights: dict[Role, Weights]
     features: int = PLANT_FEATURES
+    """The version of the features that the networks read."""
     static_features: Array | None = None
-    """Of each component, as the local networks know them. By default those of the line in use."""
+    """Each component's static features in training. With None, those of the line in use serve."""
     margins: dict[Role, float] = field(default_factory=dict)
-    """Of each agent that takes advice; see `RoleNetwork.margin`."""
+    """The margin of each agent that takes advice; see `RoleNetwork.margin`."""
 
     @property
     def name(self) -> str:
-        """`learned` or, without weights, that of its rule."""
-        rules = self.baselines.rules.items()
-        fits_by_name = (
-            name for name, rule in rules if rule == self.baselines.best and not self.weights
-        )
-        return next(fits_by_name, LEARNED)
+        """Return the policy's name in results: `learned` or, without weights, that of its rule."""
+        if not self.weights:
+            for name, rule in self.baselines.rules.items():
+                if rule == self.baselines.best:
+                    return name
+        return LEARNED
 
     @property
     def consulted_rule(self) -> Rule | None:
-        """The rule that decides maintenance, or advises its agent, if one does."""
-        alone = "maintenance" in self.weights and not self.settings.learner.advice
-        return None if alone else self.baselines.best
+        """Return the rule that decides maintenance or advises its agent, or None if none does."""
+        decides_alone = "maintenance" in self.weights and not self.settings.learner.advice
+        return None if decides_alone else self.baselines.best
 
     def arrays(self, spec: Line | None = None) -> LineArrays:
-        """Of its own line by default. Of another, the policies learn nothing by being put on it."""
+        """Return the arrays of the policy's line, or of `spec`, another line of the same shape.
+
+        On another line, the policies still read the parameters of the one that they were made for.
+        """
         return self.policies.arrays(spec or self.spec)
 
     @property
     def policies(self) -> Policies:
+        """Return the rules and the agents in the form in which they are scored on a line."""
         rules, best = self.baselines.rules, self.baselines.best
         interval = review_interval_of(self.spec, self.plans, self.features)
         return Policies(self.spec, self.plans, rules, best, self.policy, interval)
 
     def on_training_line(self, experiment: Experiment) -> Experiment:
-        """The test on the coarse line, if these agents can run that."""
-        return (
-            experiment
-            if self.features == on_real_line(self.features)
-            else experiment.on_coarse_line()
-        )
+        """Return the experiment on the coarse line if the agents train there, or else as it is."""
+        if self.features == on_real_line(self.features):
+            return experiment
+        return experiment.on_coarse_line()
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
-        """The policy, for the line it was trained on or another of the same shape."""
+        """Build the policy, for the line that it was trained on or another of the same shape."""
         import torch
 
         from assembly_sim.agents.networks import make_network
         from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
 
-        role_networks, layers = {}, self.settings.learner.network
+        role_networks = {}
         rule = RulePolicy(line, self.baselines.best)
         for role, weights in self.weights.items():
             view = view_for(role, line, self.settings, self.features, rule)
-            is_own = all(name.startswith("own.") for name in weights)
-            own = plugin_class(self.settings.plugin, "Network") if is_own else None
+            is_plugin = all(name.startswith("own.") for name in weights)
+            network_class = plugin_class(self.settings.plugin, "Network") if is_plugin else None
             shape = shape_of(view, line, self.static_features)
-            network = make_network(shape, layers, torch.Generator(), own)
+            network = make_network(
+                shape, self.settings.learner.network, torch.Generator(), network_class
+            )
             try:
                 network.load_state_dict(weights)
             except RuntimeError:
-                if not is_own:
+                if not is_plugin:
                     raise
                 raise InputError(
                     f"plugin: {self.settings.plugin}'s Network does not fit the stored weights. "
@@ -117,8 +124,10 @@ class Trained:
         return LearnedPolicy(role_networks, rule)
 
     def content(self) -> dict[str, Any]:
+        """Return what the policy file stores, as tensors and plain values."""
         import torch
 
+        static_features = self.static_features
         return {
             "line": self.spec.model_dump(mode="json", exclude_none=True),
             "plans": named_plans(self.spec, torch.from_numpy(self.plans)),
@@ -128,16 +137,16 @@ class Trained:
             "best_rule": asdict(self.baselines.best),
             "weights": self.weights,
             "margins": self.margins,
-            "figures": None
-            if self.static_features is None
-            else torch.from_numpy(self.static_features),
+            "figures": None if static_features is None else torch.from_numpy(static_features),
         }
 
     @classmethod
     def from_content(cls, content: dict[str, Any], path: Path) -> Trained:
-        """Raises InputError, naming `path`, if this release cannot make sense of it."""
+        """Rebuild a policy from its `content`. Raise InputError, naming `path`, if that fails."""
         try:
-            spec, features = parse_line(content["line"]), content["features"]
+            spec = parse_line(content["line"])
+            features = content["features"]
+            static_features = content.get("figures")
             rules = {name: Rule.from_dict(rule) for name, rule in content["rules"].items()}
             if features not in FEATURES:
                 raise ValueError(features)
@@ -149,9 +158,7 @@ class Trained:
                 weights=content["weights"],
                 features=features,
                 margins=content["margins"],
-                static_features=None
-                if (static_features := content.get("figures")) is None
-                else static_features.numpy(),
+                static_features=None if static_features is None else static_features.numpy(),
             )
         except (KeyError, TypeError, ValueError):
             raise InputError(
@@ -159,6 +166,7 @@ class Trained:
             ) from None
 
     def save(self, folder: RunFolder) -> None:
+        """Write the plans and the policy file into a run's folder."""
         from assembly_sim.io.runs import checkpoints
 
         folder.write_plans(self.spec, self.plans)
@@ -166,7 +174,7 @@ class Trained:
 
     @classmethod
     def load(cls, run: Path) -> Trained:
-        """From a run folder, or from its policy file."""
+        """Load the policy from a run's folder, or from the path of its policy file."""
         from assembly_sim.io.runs import checkpoints
 
         path = run if run.is_file() else RunFolder(run).policy_file
@@ -174,16 +182,17 @@ class Trained:
         return cls.from_content(checkpoints.load(path, POLICY, remedy), path)
 
     def short_rule(self, experiment: Experiment, log: DecisionLog) -> Rule:
+        """Return a rule that is distilled from the agents' decisions in `log`."""
         by_moves = self.settings.actions == "moves"
         return short_rule(experiment, log, self.baselines.best, self.weights, by_moves)
 
     def with_short_rule(self, test: Experiment) -> Trained:
-        """With the rule read off its decisions among its rules."""
+        """Return a copy whose rules include one distilled from the agents, if there are any."""
         if not self.weights:
             return self
         experiment = self.on_training_line(test).for_analysis()
-        short = self.short_rule(experiment, watch(experiment, self.policy(experiment.line))[0])
-        rules = self.baselines.rules | {SHORT_RULE: short}
+        log = watch(experiment, self.policy(experiment.line))[0]
+        rules = self.baselines.rules | {SHORT_RULE: self.short_rule(experiment, log)}
         return replace(self, baselines=replace(self.baselines, rules=rules))
 
     def scored(
@@ -193,7 +202,7 @@ class Trained:
         progress: Progress,
         choice: PolicySelection | None = None,
     ) -> Scored:
-        """Tested beside the run's rules, on its own line or another of the same shape."""
+        """Test the policy beside the run's rules, on its own line or another of the same shape."""
         from assembly_sim.training.devices import torch_threads
 
         with torch_threads(self.settings.train.torch_threads):

@@ -1,6 +1,8 @@
 """Validation: the learning curve, when to stop, and which weights and margins to keep.
 
-It has replications of its own, which the test does not use.
+Every policy is scored on the same replications, which the test does not use, with control variates
+subtracted. Two policies are compared by the mean of their paired differences, less some standard
+errors, so that a choice does not follow noise.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,12 +35,17 @@ FAIRLY = 1.5
 CAUTION = 0.5
 """Standard errors that are taken off a lead over the rule, in choosing margins or going on."""
 PolicyOf = Callable[[Any, dict[Role, float]], LearnedPolicy]
-"""From weights and margins."""
+"""A function that builds a policy from each role's weights and margin."""
+Point = dict[str, Any]
+"""A scored policy: its `decisions` of training, `weights`, `margins` and validation `scores`."""
 
 
 class Validator:
+    """A Validator scores the agents against `rule` as they train, and picks what to keep."""
+
     def __init__(self, experiment: Experiment, rule: RulePolicy) -> None:
-        self.experiment, self.rule = experiment, rule
+        self.experiment = experiment
+        self.rule = rule
         test = experiment.protocol
         wanted = replace(
             test,
@@ -48,15 +55,19 @@ class Validator:
         )
         self.protocol = affordable(experiment.line, wanted, VALIDATION, "agents")
         self.count = self.protocol.replications
-        others = self.sample(rule, self.count, regression_replications(experiment.line))
-        self.prices = component_coefficients(experiment.line, others)
+        # The control variates' coefficients come from further replications, so they add no bias.
+        regression_sample = self.sample(rule, self.count, regression_replications(experiment.line))
+        self.coefficients = component_coefficients(experiment.line, regression_sample)
         self.rule_scores = self.scores(rule)
         self.rule_level = float(self.rule_scores.mean())
-        self.points: list[dict[str, Any]] = []
-        self.kept: dict[str, Any] = {}
-        """The point that `settle` chose."""
+        """The rule's mean profit rate."""
+        self.points: list[Point] = []
+        """The points of the learning curve, in order."""
+        self.chosen: Point = {}
+        """The point that `choose_weights_and_margins` chose."""
 
     def sample(self, policy: Policy, first: int, count: int) -> Sample:
+        """Simulate a policy on `count` validation replications, from number `first` on."""
         experiment = self.experiment
         keys = keys_for(experiment.settings.seed, Use.SELECTION, range(first, first + count))
         return simulate(
@@ -64,11 +75,12 @@ class Validator:
         )
 
     def scores(self, policy: Policy) -> Array:
+        """Return a policy's profit rate in each replication, with control variates subtracted."""
         sample = self.sample(policy, 0, self.count)
-        return subtract_controls(sample.profit, sample.controls, self.prices) / sample.horizon
+        return subtract_controls(sample.profit, sample.controls, self.coefficients) / sample.horizon
 
     def add(self, decisions: int, policy: LearnedPolicy) -> float:
-        """Score the policy and keep a copy of its weights. Returns its profit rate."""
+        """Add a policy's scores and a copy of its weights to the curve. Return its profit rate."""
         weights = {
             role: {
                 name: value.cpu().clone()
@@ -83,10 +95,11 @@ class Validator:
         return float(scores.mean())
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the learning curve so far, and the protocol by which it was scored."""
         return {"protocol": self.protocol.fields(), "points": self.points}
 
     def load_state_dict(self, state: dict[str, Any], policy_of: PolicyOf) -> None:
-        """Points that were scored in another way are scored again, from their weights."""
+        """Restore the learning curve. Points from another protocol are scored again."""
         if state["protocol"] == self.protocol.fields():
             self.points = state["points"]
             return
@@ -94,64 +107,75 @@ class Validator:
             self.add(point["decisions"], policy_of(point["weights"], point["margins"]))
 
     def is_promising(self, progress: float) -> bool:
-        """Whether the latest point leads the rule, or has clearly risen by more than it lacks.
+        """Return whether the latest point leads the rule, or clearly rose by more than it lacks.
 
-        Once half of training is done, a stop saves little, and any doubt counts for going on.
+        Once half of training is done, a stop saves little, so any uncertainty counts for going on.
         """
         errors = CAUTION if progress < 0.5 else -CLEARLY
-        latest, rise = np.array(self.points[-1]["scores"]), 0.0
+        latest = np.array(self.points[-1]["scores"])
+        rise = 0.0
         if len(self.points) > 1:
-            rise = max(0.0, _least(latest - self.points[-2]["scores"], CLEARLY))
-        return _least(latest - self.rule_scores, errors) + rise > 0
+            rise = max(0.0, _lower_bound(latest - self.points[-2]["scores"], CLEARLY))
+        return _lower_bound(latest - self.rule_scores, errors) + rise > 0
 
-    def settle(self, policy_of: PolicyOf, margins: Sequence[float]) -> None:
-        """Keep the last weights, unless earlier ones clearly did better. Then choose the margins
-        under which they are surest to lead the rule. That may be to follow it.
+    def choose_weights_and_margins(self, policy_of: PolicyOf, margins: Sequence[float]) -> None:
+        """Set `chosen` to the weights and margins that the run keeps.
+
+        Keep the last weights, unless earlier ones clearly did better. Then choose the margins under
+        which they are surest to lead the rule, which may be those that always follow it.
         """
-        last, best = self.points[-1], max(self.points, key=lambda point: np.mean(point["scores"]))
-        point = best if _least(np.subtract(best["scores"], last["scores"]), CLEARLY) > 0 else last
-        policy, options = policy_of(point["weights"], point["margins"]), [point]
+        last = self.points[-1]
+        best = max(self.points, key=lambda point: np.mean(point["scores"]))
+        best_is_clear = _lower_bound(np.subtract(best["scores"], last["scores"]), CLEARLY) > 0
+        point = best if best_is_clear else last
+        policy = policy_of(point["weights"], point["margins"])
+        options = [point]
         advised = [
             role for role, role_network in policy.role_networks.items() if role_network.shape.notes
         ]
 
-        def best_with(trials: list[dict[Role, float]]) -> dict[str, Any]:
-            for trial in trials:
-                if all(trial != other["margins"] for other in options):
-                    scores = self.scores(policy.with_margins(trial))
-                    options.append(point | {"margins": trial, "scores": scores.tolist()})
-            return self._preferred(options)
+        def add_option(trial: dict[Role, float]) -> None:
+            """Score the weights under the margins `trial`, unless those have been tried."""
+            if all(trial != option["margins"] for option in options):
+                scores = self.scores(policy.with_margins(trial))
+                options.append(point | {"margins": trial, "scores": scores.tolist()})
 
-        # First one margin for both agents. Then each in turn takes the widest, beside the other.
+        # First one margin for both agents. Then each in turn takes the widest, and then both do.
         *narrower, widest = sorted(margins)
-        both = best_with([point["margins"] | dict.fromkeys(advised, one) for one in narrower])
-        changes = [{role: widest} for role in advised] + [dict.fromkeys(advised, widest)]
-        self.kept = best_with([both["margins"] | change for change in changes])
+        for margin in narrower:
+            add_option(point["margins"] | dict.fromkeys(advised, margin))
+        common_margins = self._preferred(options)["margins"]
+        for role in advised:
+            add_option(common_margins | {role: widest})
+        add_option(common_margins | dict.fromkeys(advised, widest))
+        self.chosen = self._preferred(options)
 
-    def _preferred(self, options: Sequence[dict[str, Any]]) -> dict[str, Any]:
-        """Return the option with the surest lead, unless that may be luck over the boldest.
+    def _preferred(self, options: Sequence[Point]) -> Point:
+        """Return the option with the surest lead over the rule, or that with the least margins.
 
-        Where the agents clearly lead, a margin mostly holds them back.
+        Where the agents clearly lead, a margin mostly holds them back. So if the least margins
+        clearly beat the rule, they are kept unless the surest option fairly beats them.
         """
-        surest = max(reversed(options), key=self._surest_lead)
+        surest = max(reversed(options), key=self._cautious_lead)
         boldest = min(options, key=lambda option: sum(option["margins"].values()))
-        is_ahead = _least(boldest["scores"] - self.rule_scores, CLEARLY) > 0
-        is_beaten = _least(np.subtract(surest["scores"], boldest["scores"]), FAIRLY) > 0
+        is_ahead = _lower_bound(boldest["scores"] - self.rule_scores, CLEARLY) > 0
+        is_beaten = _lower_bound(np.subtract(surest["scores"], boldest["scores"]), FAIRLY) > 0
         return boldest if is_ahead and not is_beaten else surest
 
-    def _surest_lead(self, point: dict[str, Any]) -> float:
-        return _least(point["scores"] - self.rule_scores, CAUTION)
+    def _cautious_lead(self, point: Point) -> float:
+        """Return a point's mean lead over the rule, less `CAUTION` standard errors."""
+        return _lower_bound(point["scores"] - self.rule_scores, CAUTION)
 
     def lead(self) -> Interval:
-        """The gain of the kept weights over the rule."""
-        return gain_interval(np.array(self.kept["scores"]), self.rule_scores)
+        """Return the gain of the chosen point over the rule, with its interval."""
+        return gain_interval(np.array(self.chosen["scores"]), self.rule_scores)
 
     def summary(self) -> Validation:
-        kept = self.kept
+        """Return the `validation` part of results.json: the chosen point and the curve."""
         return {
-            "profit_rate": float(np.mean(kept["scores"])),
+            "profit_rate": float(np.mean(self.chosen["scores"])),
             "best_rule_profit_rate": self.rule_level,
-            "kept_decisions": kept["decisions"],
+            "kept_decisions": self.chosen["decisions"],
             "curve": [
                 {
                     "decisions": point["decisions"],
@@ -162,6 +186,6 @@ class Validator:
         }
 
 
-def _least(leads: Array, errors: float) -> float:
-    """The mean of paired differences, less so many standard errors."""
+def _lower_bound(leads: Array, errors: float) -> float:
+    """Return the mean of paired differences, less so many standard errors."""
     return float(leads.mean() - errors * leads.std(ddof=1) / np.sqrt(len(leads)))

@@ -1,4 +1,4 @@
-"""Beginning with the networks of another run."""
+"""Begin a training run with the networks of another run, which `start_from` names."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,24 +23,25 @@ INHERITED = ("network", "state", "advice")
 def with_its_network(
     settings: TrainSettings, folder: RunFolder, typed: Collection[str]
 ) -> TrainSettings:
-    """With the network and the actions of the run named by `start_from`, if there is one.
+    """Return the settings with the network, state, advice and actions of the `start_from` run.
 
-    Raises InputError if one of the `typed` keys asks for others.
+    Without `start_from` they are unchanged. Raise InputError if one of the `typed` keys asks for
+    others, or if the new run would replace that run.
     """
     if settings.start_from is None:
         return settings
     path = Path(settings.start_from).expanduser().resolve()
     if folder.path.resolve() in (path, path.parent if path.is_file() else path):
         raise InputError(f"start_from: the new run would replace {path}. Give it another folder")
-    other = Trained.load(path).settings
-    learner = {name: getattr(other.learner, name) for name in INHERITED}
+    source = Trained.load(path).settings
+    learner = {name: getattr(source.learner, name) for name in INHERITED}
     changes = {
-        "agent": settings.agent.model_copy(update={"actions": other.actions}),
+        "agent": settings.agent.model_copy(update={"actions": source.actions}),
         "learner": settings.learner.model_copy(update=learner),
     }
     inherited = settings.model_copy(update=changes)
     for key in typed:
-        if _value(settings, key) not in (None, _value(inherited, key)) and key != "agent":
+        if _setting_at(settings, key) not in (None, _setting_at(inherited, key)) and key != "agent":
             raise InputError(
                 f"{key}: differs from the run in {path}, whose networks start_from takes. "
                 "Leave one of the two out"
@@ -48,38 +49,41 @@ def with_its_network(
     return inherited.model_copy(update={"start_from": str(path)})
 
 
-def _value(settings: object, key: str) -> object:
+def _setting_at(settings: object, key: str) -> object:
+    """Return the setting under a dotted key, or None if there is none."""
     for name in key.split("."):
         settings = getattr(settings, name, None)
     return settings
 
 
 def borrowed_weights(line: LineArrays, settings: TrainSettings) -> tuple[dict[Role, Weights], int]:
-    """From `start_from`, for the roles that learn; and the version of the features to learn on.
+    """Return the `start_from` weights of the roles that learn, and the version of the features.
 
-    Raises InputError unless they fit this line.
+    Without `start_from` there are no weights. Raise InputError if they do not fit this line.
     """
     roles = learning_roles(line, settings)
     if settings.start_from is None:
         return {}, features_for(line, version_for(settings.learner.advice))
-    other = Trained.load(Path(settings.start_from))
-    weights = {role: other.weights[role] for role in roles if role in other.weights}
+    source = Trained.load(Path(settings.start_from))
+    weights = {role: source.weights[role] for role in roles if role in source.weights}
     if roles and not weights:
         raise InputError(
             f"start_from: {settings.start_from} has no network for {' or '.join(roles)}. "
             "Give a run in which that agent learned"
         )
-    reason = "only the local network carries over to a line of another shape"
-    if other.features == TEXTBOOK_FEATURES:
-        features, reason = other.features, "an earlier release made them for stations of one part"
+    if source.features == TEXTBOOK_FEATURES:
+        features = source.features
+        reason = "an earlier release made them for stations of one part"
     else:
-        features = features_for(line, on_real_line(other.features))
-    here = replace(
-        other, settings=settings, weights=weights, features=features, static_features=None
+        reason = "only the local network carries over to a line of another shape"
+        features = features_for(line, on_real_line(source.features))
+    moved = replace(
+        source, settings=settings, weights=weights, features=features, static_features=None
     )
     try:
         if features != TEXTBOOK_FEATURES or len(line.components) == len(line.stations):
-            replace(here, baselines=Baselines({}, Rule())).policy(line)
+            # Building the policy loads the weights, which raises if their shapes do not fit.
+            replace(moved, baselines=Baselines({}, Rule())).policy(line)
             return weights, features
     except RuntimeError:
         pass
