@@ -1,4 +1,4 @@
-"""`assembly-sim COMMAND [KEY=VALUE ...]`, which is `python -m assembly_sim.COMMAND`."""
+"""The console script: `assembly-sim COMMAND ...` runs `python -m assembly_sim.COMMAND ...`."""
 
 import runpy
 import sys
@@ -25,6 +25,7 @@ COMMANDS = {
 
 
 def main() -> None:
+    """Run the command that the first argument names, or print the usage or the version."""
     name = sys.argv.pop(1) if len(sys.argv) > 1 else "--help"
     if name == "schema":
         from assembly_sim.io.lines.schema import schema_text
@@ -35,7 +36,7 @@ def main() -> None:
     elif name == "--version":
         say(metadata.version("assembly-sim"))
     elif name in ("-h", "--help"):
-        listed = "\n".join(f"  {one:<10} {job}" for one, job in COMMANDS.items())
+        listed = "\n".join(f"  {command:<10} {purpose}" for command, purpose in COMMANDS.items())
         say(f"Usage: assembly-sim COMMAND [KEY=VALUE ...]\n\n{listed}\n\nEach takes --help.")
     else:
         say(f"Error: unknown command {name!r:.40}. {suggestion(name, list(COMMANDS))}", error=True)

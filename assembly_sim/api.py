@@ -46,8 +46,9 @@ if TYPE_CHECKING:
 
 Overrides = Mapping[str, Any] | None
 """Settings under the command line's dotted keys, as in `{"eval.replications": 50}`."""
-OWN = "own"
-FAMILIES = (
+USER_POLICY = "own"
+"""The name under which `evaluate_policy` reports the user's functions."""
+RULE_FAMILIES = (
     "priced",
     "planner",
     "threshold",
@@ -57,11 +58,11 @@ FAMILIES = (
     "age",
     "interval",
 )
-RULES = ("best", "run_to_failure", *FAMILIES)
+RULE_NAMES = ("best", "run_to_failure", *RULE_FAMILIES)
 
 
 def load_line(line: LineSource, **changes: Any) -> Line:
-    """A built-in line by name, a line file by path, or a line file's content as a mapping.
+    """Load a built-in line by name, a line file by path, or a line file's content as a mapping.
 
     `changes` are the command line's `change.*` keys, as in `crews=2`.
     """
@@ -71,30 +72,31 @@ def load_line(line: LineSource, **changes: Any) -> Line:
 def balance_line(
     tasks: str | os.PathLike[str], folder: str | os.PathLike[str], **keys: Any
 ) -> dict[str, Any]:
-    """What the `balance` command does, into `folder`, with its keys, as in `stations=5`.
+    """Do what the `balance` command does, into `folder`, with its keys, as in `stations=5`.
 
-    Returns its results.json, with the `line_file` to start from and the `notes` on the tables.
+    Return its results.json, with the `line_file` to start from and the `notes` on the tables.
     """
     from assembly_sim.workflows.balance import BalanceSettings, balance
 
-    run, notes = RunFolder(folder), list[str]()
-    settings = _with_keys(BalanceSettings, "balance", {"tasks": tasks, **keys})
-    found = balance(settings, run, lambda *more: notes.extend(more))
-    return run.read_results() | {"line_file": str(found.line_file), "notes": notes}
+    run = RunFolder(folder)
+    notes: list[str] = []
+    settings = _command_settings(BalanceSettings, "balance", {"tasks": tasks, **keys})
+    balanced = balance(settings, run, lambda *new_notes: notes.extend(new_notes))
+    return run.read_results() | {"line_file": str(balanced.line_file), "notes": notes}
 
 
 def fit_line(
     folder: str | os.PathLike[str], *, progress: bool = True, **keys: Any
 ) -> dict[str, Any]:
-    """What the `fit` command does, into `folder`, with its keys, as in `log="export.csv"`.
+    """Do what the `fit` command does, into `folder`, with its keys, as in `log="export.csv"`.
 
-    Returns its results.json, with the fitted `line_file`, or for readings the `wear_file`. A
+    Return its results.json, with the fitted `line_file`, or for readings the `wear_file`. A
     question that the command would ask is raised as an InputError.
     """
     from assembly_sim.workflows.fit import FitSettings, fit
 
     run = RunFolder(folder)
-    _, paths = fit(_with_keys(FitSettings, "fit", keys), run, None, progress)
+    _, paths = fit(_command_settings(FitSettings, "fit", keys), run, None, progress)
     kind = "line" if "line.yaml" in paths else "wear"
     return run.read_results() | {f"{kind}_file": str(paths[f"{kind}.yaml"])}
 
@@ -106,28 +108,30 @@ def schedule_jobs(
     progress: bool = True,
     **keys: Any,
 ) -> dict[str, Any]:
-    """What the `schedule` command does, into `folder`, with its keys; `from` is written `from_`.
+    """Do what the `schedule` command does, into `folder`, with its keys.
 
-    Returns its results.json, whose `jobs` are the work orders.
+    The key `from` is written `from_`. Return its results.json, whose `jobs` are the work orders.
     """
     from assembly_sim.workflows.schedule import ScheduleSettings, schedule
 
     if plugin := keys.pop("plugin", None):
         load_plugin(str(plugin))
-    own = RunFolder(folder)
-    schedule(_with_keys(ScheduleSettings, "schedule", {"run": run, **keys}), own, None, progress)
-    return own.read_results()
+    output = RunFolder(folder)
+    settings = _command_settings(ScheduleSettings, "schedule", {"run": run, **keys})
+    schedule(settings, output, None, progress)
+    return output.read_results()
 
 
-def _with_keys(schema: type[Checked], command: str, keys: Mapping[str, Any]) -> Checked:
-    """A command's default settings, changed by keywords."""
+def _command_settings(schema: type[Checked], command: str, keys: Mapping[str, Any]) -> Checked:
+    """Return a command's default settings, changed by `keys` and then checked."""
     defaults = composed(command, {"line": None})
     settings = {key: value for key, value in defaults.items() if key in schema.model_fields}
-    merge(settings, {key.removesuffix("_"): _as_typed(value) for key, value in keys.items()})
+    merge(settings, {key.removesuffix("_"): _as_setting(value) for key, value in keys.items()})
     return validated(schema, settings)
 
 
-def _as_typed(value: Any) -> Any:
+def _as_setting(value: Any) -> Any:
+    """Return a path or a date as the text that a setting takes, and any other value as it is."""
     if isinstance(value, os.PathLike):
         return os.path.expanduser(value)
     return str(value) if isinstance(value, date) else value
@@ -142,7 +146,7 @@ def train_policy(
     settings: Overrides = None,
     progress: bool = True,
 ) -> TrainedPolicy:
-    """What the `train` command does, into `folder`. The same call resumes an unfinished run."""
+    """Do what the `train` command does, into `folder`. The same call resumes an unfinished run."""
     from assembly_sim.workflows.train import train
 
     spec = line_from(line)
@@ -211,7 +215,7 @@ def improve_line(
 
     spec = line_from(line)
     output = RunFolder(folder)
-    settings = _with_keys(ImproveSettings, "improve", keys)
+    settings = _command_settings(ImproveSettings, "improve", keys)
     with showing_progress(progress) as bar:
         improve(spec, spec.name, settings, output, _files_of(line), bar)
     return output.read_results()
@@ -230,7 +234,7 @@ def _load_any_plugin(settings: Overrides) -> None:
 
 
 def load_policy(run: str | os.PathLike[str], plugin: str | None = None) -> TrainedPolicy:
-    """The agents of a finished run, from its folder or its policy.pt.
+    """Load the agents of a finished run, from its folder or its policy.pt.
 
     `plugin` names the module with your own network, if they have one.
     """
@@ -259,34 +263,40 @@ def evaluate_policy(
     """
     if not (deciders := deciders_of(maintenance, reassignment)):
         raise InputError("evaluate_policy: give a function as maintenance=, reassignment= or both")
-    spec, checked = line_from(line), _simulation_settings(settings)
+    spec = line_from(line)
+    checked = _simulation_settings(settings)
     arrays = planned_arrays(spec)
     if maintenance is None and not can_reassign(arrays):
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
     names = _rule_names(rules)
     with showing_progress(progress) as bar:
         warnings = announced(warnings_before(spec, arrays, checked, Work(tunes=True)))
-        as_today = types_unlike_log(spec, arrays, checked)
-        baselines = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, as_today)
-        rivals = [_rule_named(name, baselines, arrays, checked, bar, as_today) for name in names]
+        unlike_log = types_unlike_log(spec, arrays, checked)
+        baselines = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, unlike_log)
+        rivals = [_rule_named(name, baselines, arrays, checked, bar, unlike_log) for name in names]
         partner = RulePolicy(arrays, baselines.best)
         experiment = Experiment.set_up(spec, arrays, checked, partner)
-        own = FunctionPolicy(spec, arrays, deciders, partner, checked.tuning.effort, bar)
-        beside = {rule.name: rule for rule in rivals} or baselines.rules
-        results = _as_stored(score_policies(experiment, own, beside, warnings, SILENT))
+        policy = FunctionPolicy(spec, arrays, deciders, partner, checked.tuning.effort, bar)
+        compared_rules = {rule.name: rule for rule in rivals} or baselines.rules
+        scored = score_policies(experiment, policy, compared_rules, warnings, SILENT)
+        results = _as_results_json(scored)
+    # The scoring files any policy that is not a rule under the agents' name.
     policies = results["policies"]
     if results["recommended"] == LEARNED:
-        results["recommended"] = OWN
-    return results | {"policies": {OWN: policies.pop(LEARNED)} | policies}
+        results["recommended"] = USER_POLICY
+    return results | {"policies": {USER_POLICY: policies.pop(LEARNED)} | policies}
 
 
 def _rule_names(rules: Sequence[str] | None) -> list[str]:
+    """Return the `rules` argument as a list of names, or raise InputError if it is not valid."""
     names = [rules] if isinstance(rules, str) else list(rules or ())
     if rules is not None and not names:
-        raise InputError(f"rules: name at least one of {', '.join(RULES)}")
+        raise InputError(f"rules: name at least one of {', '.join(RULE_NAMES)}")
     for name in names:
-        if name not in RULES:
-            raise InputError(f"rules: unknown rule {name!r:.40}. {suggestion(str(name), RULES)}")
+        if name not in RULE_NAMES:
+            raise InputError(
+                f"rules: unknown rule {name!r:.40}. {suggestion(str(name), RULE_NAMES)}"
+            )
     return names
 
 
@@ -296,41 +306,45 @@ def _rule_named(
     line: LineArrays,
     settings: SimulationSettings,
     progress: Progress,
-    as_today: list[int],
+    unlike_log: list[int],
 ) -> Rule:
-    if name in FAMILIES:
+    """Return the best rule, the run-to-failure rule, or a family's rule, which is tuned here.
+
+    `unlike_log` lists the types of component whose simulation disagrees with the plant's log.
+    """
+    if name in RULE_FAMILIES:
         return tune_family(
-            line, name, {}, settings.tuning.effort, settings.threads, progress, as_today
+            line, name, {}, settings.tuning.effort, settings.threads, progress, unlike_log
         )
     return tuned.best if name == "best" else Rule()
 
 
 class TrainedPolicy:
-    """What `train_policy` and `load_policy` return."""
+    """A TrainedPolicy holds a run's agents. `train_policy` and `load_policy` return one."""
 
     def __init__(self, trained: Trained, source: Path) -> None:
-        self._trained, self._source = trained, source.absolute()
+        self._trained = trained
+        self._source = source.absolute()
 
     @property
     def line(self) -> Line:
-        """The line that it was trained on."""
+        """Return the line that the agents were trained on."""
         return self._trained.spec
 
     @property
     def results(self) -> dict[str, Any]:
-        """The run's results.json."""
-        return RunFolder(
-            self._source.parent if self._source.is_file() else self._source
-        ).read_results()
+        """Return the run's results.json."""
+        folder = self._source.parent if self._source.is_file() else self._source
+        return RunFolder(folder).read_results()
 
     def recommend(
         self,
         state: str | os.PathLike[str] | Mapping[str, Any],
         policy: Literal["learned", "best_rule"] | None = None,
     ) -> Recommendation:
-        """What to do now, for a state file or a mapping laid out like one. `print` it for words.
+        """Return what to do now, for a state file or a mapping laid out like one.
 
-        By default it follows the policy that the run recommends.
+        `print` the result to get it in words. `policy` defaults to the one that the run recommends.
         """
         from assembly_sim.operations.advice.followed import followed
         from assembly_sim.operations.advice.recommendation import recommend
@@ -338,7 +352,7 @@ class TrainedPolicy:
         return recommend(followed(self._source, policy), state)
 
     def act(self, observations: Any, masks: Any, role: str = "maintenance") -> Any:
-        """The best legal action for each row of an environment's observations and masks."""
+        """Return the best legal action for each row of an environment's observations and masks."""
         if role not in self._trained.weights:
             trained = " or ".join(self._trained.weights) or "none"
             raise InputError(f"role: this run has no agent for {role!r:.40}. It has {trained}")
@@ -346,18 +360,20 @@ class TrainedPolicy:
 
     @cached_property
     def _actors(self) -> dict[Any, Any]:
+        """Return the `Actor` of each role that has an agent."""
         from assembly_sim.training.actors import actors_of
 
         return actors_of(self._trained)
 
     def evaluate(self, settings: Overrides = None, progress: bool = True) -> dict[str, Any]:
-        """Score it beside the run's tuned rules, as `evaluate run=DIR` does."""
+        """Score the agents beside the run's tuned rules, as `evaluate run=DIR` does."""
         checked = _simulation_settings(settings)
         with showing_progress(progress) as bar:
-            return _as_stored(self._trained.scored(self.line, checked, bar))
+            return _as_results_json(self._trained.scored(self.line, checked, bar))
 
 
 def _simulation_settings(overrides: Overrides) -> SimulationSettings:
+    """Return the defaults with `overrides`. Raise InputError for a key that evaluation lacks."""
     for key in overrides or ():
         if key.partition(".")[0] not in SimulationSettings.model_fields:
             remedy = suggestion(key, SimulationSettings.model_fields)
@@ -365,5 +381,5 @@ def _simulation_settings(overrides: Overrides) -> SimulationSettings:
     return train_settings(overrides=overrides)
 
 
-def _as_stored(scored: Scored) -> dict[str, Any]:
+def _as_results_json(scored: Scored) -> dict[str, Any]:
     return plain_json(RESULTS.stamped(scored.results))

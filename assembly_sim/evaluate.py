@@ -6,7 +6,7 @@ from assembly_sim.cli.app import launch
 
 
 def main(cfg: DictConfig) -> float:
-    """Returns the profit rate of the policy asked for."""
+    """Run the evaluation, and return the profit rate of the policy that was asked for."""
     from assembly_sim.cli.evaluation import run_evaluation
 
     results = run_evaluation(cfg)

@@ -1,4 +1,4 @@
-"""`python -m assembly_sim.export run=DIR`: a run's networks as ONNX files."""
+"""`python -m assembly_sim.export run=DIR`: write a run's networks as ONNX files."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,13 +12,13 @@ from assembly_sim.support.settings import Settings
 
 
 class ExportSettings(Settings):
-    """The keys of conf/export.yaml."""
+    """ExportSettings holds the keys of conf/export.yaml."""
 
     run: str | None
 
 
 def main(cfg: DictConfig) -> None:
-    """Writes a file for each agent, and names their features and actions in results.json."""
+    """Write an ONNX file for each agent, and name their features and actions in results.json."""
     settings = validated(ExportSettings, cfg)
     if settings.run is None:
         raise InputError("name the folder of a training run: run=DIR")
@@ -35,16 +35,16 @@ def main(cfg: DictConfig) -> None:
         for role, actor in actors.items():
             actor.save_onnx(folder / f"{role}.onnx")
             say(f"Network: {folder / f'{role}.onnx'}")
-        names = {
+        descriptions = {
             role: {
-                "environment": one.environment,
-                "keywords": one.keywords,
-                "features": one.features,
-                "actions": one.actions,
+                "environment": actor.environment,
+                "keywords": actor.keywords,
+                "features": actor.features,
+                "actions": actor.actions,
             }
-            for role, one in actors.items()
+            for role, actor in actors.items()
         }
-        folder.write_results({"line": trained.spec.name, "agents": names})
+        folder.write_results({"line": trained.spec.name, "agents": descriptions})
     say(f"Their features and actions: {folder.results_file}")
 
 

@@ -7,7 +7,7 @@ from assembly_sim.support.screen import say
 
 
 def main(cfg: DictConfig) -> None:
-    """Writes the estimates into the run folder."""
+    """Fit the records or readings, print the estimates, and write them into the run folder."""
     from assembly_sim.cli.asking import ask_at_terminal
     from assembly_sim.reports.pages.console import print_table
     from assembly_sim.workflows.fit import FitSettings, fit
@@ -23,8 +23,8 @@ def main(cfg: DictConfig) -> None:
     if settings.readings:
         say(f"\n{texts['wear.yaml']}", f"This YAML: {paths['wear.yaml']}")
     else:
-        state = "ready to run" if settings.line_file else "with figures to FILL IN"
-        say(f"\n{texts['stations.yaml']}", f"The line file, {state}: {paths['line.yaml']}")
+        readiness = "ready to run" if settings.line_file else "with figures to FILL IN"
+        say(f"\n{texts['stations.yaml']}", f"The line file, {readiness}: {paths['line.yaml']}")
     say(f"Plots: {folder / 'fit.html'}")
 
 

@@ -9,10 +9,12 @@ from assembly_sim.support.screen import say
 
 
 def main(cfg: DictConfig) -> float:
-    """Returns the largest relative error."""
+    """Print each layer's check and return the largest relative error, or raise if it is too big."""
     from assembly_sim.training.settings import GradcheckSettings
 
-    settings, spec = validated(GradcheckSettings, cfg), chosen_line(cfg)
+    settings = validated(GradcheckSettings, cfg)
+    spec = chosen_line(cfg)
+    # Torch is slow to import, so bad input is refused first.
     from assembly_sim.support.progress_bar import showing_progress
     from assembly_sim.training.gradients import TOLERANCE, check_agents
 

@@ -1,4 +1,4 @@
-"""`python -m assembly_sim.improve line_file=FILE`: the bottleneck, the losses and the remedies."""
+"""`python -m assembly_sim.improve line_file=FILE`: find the bottleneck, losses and remedies."""
 
 from omegaconf import DictConfig
 
@@ -6,7 +6,7 @@ from assembly_sim.cli.app import launch
 
 
 def main(cfg: DictConfig) -> None:
-    """Prints the top of each list, and writes a page and a line file for each remedy."""
+    """Print the largest losses and best remedies, and write a page and each remedy's line file."""
     from assembly_sim.cli.evaluation import run_improve
 
     run_improve(cfg)

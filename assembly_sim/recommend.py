@@ -1,4 +1,4 @@
-"""`python -m assembly_sim.recommend run=DIR state=FILE`: what a run's policy would do now."""
+"""`python -m assembly_sim.recommend run=DIR state=FILE`: say what a run's policy would do now."""
 
 import json
 import sys
@@ -15,7 +15,7 @@ from assembly_sim.support.settings import Settings
 
 
 class RecommendSettings(Settings):
-    """The keys of conf/recommend.yaml."""
+    """RecommendSettings holds the keys of conf/recommend.yaml."""
 
     run: str | None
     state: str | None
@@ -25,8 +25,9 @@ class RecommendSettings(Settings):
 
 
 def main(cfg: DictConfig) -> None:
-    """Prints the advice, and writes it to results.json."""
-    settings, folder = validated(RecommendSettings, with_policy(cfg)), run_folder()
+    """Print the advice for the state file, and write it to results.json."""
+    settings = validated(RecommendSettings, with_policy(cfg))
+    folder = run_folder()
     if settings.run is None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR state=FILE")
     run = Path(settings.run)

@@ -1,4 +1,4 @@
-"""`python -m assembly_sim.schedule run=DIR state=FILE days=14`: the coming work orders."""
+"""`python -m assembly_sim.schedule run=DIR state=FILE days=14`: list the coming work orders."""
 
 import sys
 
@@ -10,7 +10,7 @@ from assembly_sim.support.screen import say
 
 
 def main(cfg: DictConfig) -> None:
-    """Prints the list, and writes it as a CSV, a calendar and a page."""
+    """Print the work orders, and write them as tables, a calendar and a page."""
     from assembly_sim.cli.asking import ask_at_terminal
     from assembly_sim.operations.work_orders import rows
     from assembly_sim.operations.work_orders.wording import NOT_IN_TIME
@@ -18,30 +18,33 @@ def main(cfg: DictConfig) -> None:
     from assembly_sim.workflows import schedule as workflow
     from assembly_sim.workflows.schedule import ScheduleSettings
 
-    given = with_policy(cfg)
-    given["columns"] = dict(given["columns"])
-    settings = validated(ScheduleSettings, given)
+    keys = with_policy(cfg)
+    keys["columns"] = dict(keys["columns"])
+    settings = validated(ScheduleSettings, keys)
     folder = run_folder()
-    schedule, saved = workflow.schedule(settings, folder, ask_at_terminal, progress=True)
-    late = [note for note in schedule["notes"] if note.startswith(NOT_IN_TIME)]
-    others = [note for note in schedule["notes"] if note not in late]
-    say(rows.summary(schedule), *late)
+    schedule, saved_answer_notes = workflow.schedule(
+        settings, folder, ask_at_terminal, progress=True
+    )
+    late_notes = [note for note in schedule["notes"] if note.startswith(NOT_IN_TIME)]
+    other_notes = [note for note in schedule["notes"] if note not in late_notes]
+    say(rows.summary(schedule), *late_notes)
     for table in filter(None, (rows.dated_rows(schedule), rows.condition_rows(schedule))):
         print_table(table)
-    moved = sum(one["station"] != one["home"] for one in schedule["assignment"])
-    tasks = (
-        f"The page has the task plan: {moved} task(s) away from home, and "
-        f"{len(schedule['cards'])} card(s)."
-    )
-    said = (
-        "No job falls due in this time." * (not schedule["jobs"]),
-        tasks * bool(moved or schedule["cards"]),
-        rows.review_summary(schedule),
-        *sorted(others, key=lambda note: note.startswith("Warning")),
-    )
-    for text in filter(None, said):
-        say(text)
-    say(*saved, f"To print: {folder / 'schedule.html'}")
+
+    remarks = []
+    if not schedule["jobs"]:
+        remarks.append("No job falls due in this time.")
+    moved = sum(task["station"] != task["home"] for task in schedule["assignment"])
+    if moved or schedule["cards"]:
+        remarks.append(
+            f"The page has the task plan: {moved} task(s) away from home, and "
+            f"{len(schedule['cards'])} card(s)."
+        )
+    remarks.append(rows.review_summary(schedule))
+    remarks += sorted(other_notes, key=lambda note: note.startswith("Warning"))
+    for remark in filter(None, remarks):
+        say(remark)
+    say(*saved_answer_notes, f"To print: {folder / 'schedule.html'}")
     say("Beside it: schedule.csv, schedule.xlsx, schedule.ics")
 
 

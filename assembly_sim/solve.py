@@ -1,4 +1,4 @@
-"""The exact best maintenance policy of a small line whose times are all exponential."""
+"""Find the exact best maintenance policy of a small line whose times are all exponential."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from assembly_sim.model.spec import Line
     from assembly_sim.policies.exact.iteration import Solution
 
-MODES = ("up", "failed", "service", "repair", "overhaul")
-PARTS = ("none", "unfinished", "finished")
+MODE_NAMES = ("up", "failed", "service", "repair", "overhaul")
+PART_NAMES = ("none", "unfinished", "finished")
 
 
 def main(cfg: DictConfig) -> float:
+    """Solve the line, write its optimum and its policy, and return the optimal profit rate."""
     from assembly_sim.io.runs.results import Optimum
     from assembly_sim.io.tables.writing import write_csv
     from assembly_sim.policies.exact.iteration import solve
@@ -37,7 +38,7 @@ def main(cfg: DictConfig) -> float:
             )
         )
         if best.policy:
-            write_csv(folder / "policy.csv", _rows(line, best))
+            write_csv(folder / "policy.csv", _policy_rows(line, best))
     say(
         f"The best maintenance policy earns {best.optimum:.6g} per {line.time_unit}; "
         f"running to failure earns {best.run_to_failure:.6g} ({best.states:,} states)."
@@ -46,19 +47,19 @@ def main(cfg: DictConfig) -> float:
     return best.optimum
 
 
-def _rows(line: "Line", solution: "Solution") -> Iterator[dict[str, object]]:
-    """A row for each situation in which a planned job should start."""
+def _policy_rows(line: "Line", solution: "Solution") -> Iterator[dict[str, object]]:
+    """Yield a row of policy.csv for each situation in which a planned job should start."""
     for before, after in solution.policy.items():
         row: dict[str, object] = {}
         for station, cell, chosen in zip(line.stations, before, after, strict=True):
-            figures = {
-                "status": MODES[cell.mode],
+            columns = {
+                "status": MODE_NAMES[cell.mode],
                 "level": cell.level,
-                "part": PARTS[cell.part],
+                "part": PART_NAMES[cell.part],
                 "buffer": len(cell.buffer),
-                "start": MODES[chosen.mode] if chosen.mode != cell.mode else None,
+                "start": MODE_NAMES[chosen.mode] if chosen.mode != cell.mode else None,
             }
-            row |= {f"{station.name}.{name}": value for name, value in figures.items()}
+            row |= {f"{station.name}.{name}": value for name, value in columns.items()}
         yield row
 
 

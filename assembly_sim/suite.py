@@ -1,4 +1,4 @@
-"""`python -m assembly_sim.suite`: how near a learner comes to optima that are known."""
+"""`python -m assembly_sim.suite`: measure how near a learner comes to optima that are known."""
 
 from omegaconf import DictConfig
 

@@ -9,7 +9,7 @@ from assembly_sim.cli.arguments import in_place
 
 
 def main(cfg: DictConfig) -> float:
-    """Returns the validation profit rate, which is what a sweeper maximises."""
+    """Run the training, and return the validation profit rate, which a sweeper maximises."""
     from assembly_sim.cli.training import run_training
 
     return run_training(cfg)["validation"]["profit_rate"]

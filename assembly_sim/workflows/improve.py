@@ -27,7 +27,7 @@ from assembly_sim.training.settings import train_settings
 
 
 class ImproveSettings(Settings):
-    """The keys of conf/improve.yaml that do not name the line."""
+    """ImproveSettings holds the keys of conf/improve.yaml that do not name the line."""
 
     remedies: str | None
     once: dict[Kind, Amount | None]
@@ -58,8 +58,10 @@ def improve(
 
     with folder.claimed("improve", inputs):
         line = planned_arrays(spec, progress)
-        checking = train_settings(overrides={"seed": settings.seed, "threads": settings.threads})
-        unlike_log = types_unlike_log(spec, line, checking)
+        check_settings = train_settings(
+            overrides={"seed": settings.seed, "threads": settings.threads}
+        )
+        unlike_log = types_unlike_log(spec, line, check_settings)
         effort = min(1, settings.effort)
         rule = tune_rules(line, effort, settings.threads, progress, unlike_log).best
 
@@ -84,7 +86,7 @@ def improve(
             bottleneck_shifts=bottlenecks.shifts,
             stretch_hours=bottlenecks.stretch / study.hours,
             losses=losses,
-            remedies=list(_written(tried, settings.years, folder)),
+            remedies=list(_save_remedies(tried, settings.years, folder)),
             notes=study.notes,
             unlike_log=[member.type_name for member in types_of(spec) if member.type in unlike_log],
         )
@@ -94,10 +96,15 @@ def improve(
     return results
 
 
-def _written(tried: Sequence[Tried], years: float, folder: RunFolder) -> Iterator[ScoredRemedy]:
-    """Each remedy's line goes into a file, under its rank and a name that is safe anywhere."""
-    for rank, one in enumerate(tried, 1):
-        remedy = one.remedy
+def _save_remedies(
+    tried: Sequence[Tried], years: float, folder: RunFolder
+) -> Iterator[ScoredRemedy]:
+    """Save each remedy's line in a file, and yield the remedy's entry for results.json.
+
+    A file's name is the remedy's rank, and then words that are safe on any file system.
+    """
+    for rank, trial in enumerate(tried, 1):
+        remedy = trial.remedy
         words = re.findall("[a-z0-9]+", f"{remedy.kind} {remedy.place}".lower())
         path = folder.path.resolve() / "remedies" / f"{rank:02}_{'_'.join(words)[:40]}.yaml"
         path.parent.mkdir(exist_ok=True)
@@ -106,11 +113,11 @@ def _written(tried: Sequence[Tried], years: float, folder: RunFolder) -> Iterato
             kind=remedy.kind,
             place=remedy.place,
             text=remedy.text,
-            money_a_year=one.gain,
-            confirmed=one.confirmed,
+            money_a_year=trial.gain,
+            confirmed=trial.confirmed,
             file=str(path),
         )
-        if one.cost:
-            scored["net_a_year"] = one.cost.net(one.gain, years)
-            scored["payback_years"] = one.cost.payback(one.gain)
+        if trial.cost:
+            scored["net_a_year"] = trial.cost.net(trial.gain, years)
+            scored["payback_years"] = trial.cost.payback(trial.gain)
         yield scored

@@ -1,4 +1,4 @@
-"""Training one learner on the lines whose optimum is known, over several seeds."""
+"""Train one learner on the lines whose optimum is known, over several seeds."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ from assembly_sim.workflows.train import holds_run, open_run
 
 
 class SuiteSettings(Settings):
-    """The keys of conf/suite.yaml."""
+    """SuiteSettings holds the keys of conf/suite.yaml."""
 
     agent: AgentSettings
     learner: Learner
@@ -46,6 +46,7 @@ class SuiteSettings(Settings):
         return names
 
     def for_seed(self, seed: int) -> TrainSettings:
+        """Return the settings of the suite's training run with this seed."""
         keys = {"seed": seed, "plugin": self.plugin, "threads": self.threads}
         keys |= {"train.steps": self.steps, "eval.replications": self.replications}
         parts = {"agent": self.agent, "learner": self.learner}
@@ -53,7 +54,7 @@ class SuiteSettings(Settings):
 
 
 class Distance(NamedTuple):
-    """A row of suite.csv: one policy in one run."""
+    """A Distance says how far one policy in one run is from the optimum: a row of suite.csv."""
 
     line: str
     policy: str
@@ -63,7 +64,7 @@ class Distance(NamedTuple):
     shortfall: float
     """How far the profit rate lies below the optimum, as a share of the optimum's size."""
     half_width: float
-    """Of the shortfall's 95% interval."""
+    """The half-width of the shortfall's 95% interval."""
 
 
 def run_suite(settings: SuiteSettings, folder: RunFolder) -> list[Distance]:
@@ -73,7 +74,8 @@ def run_suite(settings: SuiteSettings, folder: RunFolder) -> list[Distance]:
         for line, seed in product(dict.fromkeys(settings.lines or OPTIMA), range(settings.seeds)):
             say(f"{line}, seed {seed}", error=True)
             run = RunFolder(folder.path / line / str(seed))
-            distances += _distances(line, seed, _trained(line, settings.for_seed(seed), run))
+            results = _train_or_resume(line, settings.for_seed(seed), run)
+            distances += _distances(line, seed, results)
         write_csv(folder / "suite.csv", [distance._asdict() for distance in distances])
         folder.write_results({"distances": [distance._asdict() for distance in distances]})
     return distances
@@ -82,9 +84,10 @@ def run_suite(settings: SuiteSettings, folder: RunFolder) -> list[Distance]:
 def summary_rows(distances: Sequence[Distance]) -> list[dict[str, str]]:
     """Return a row for each line, with the mean over its seeds and the range between them."""
     rows = []
-    for line, of_line in groupby(distances, lambda distance: distance.line):
-        runs = list(of_line)
-        agents, rule = ([d for d in runs if d.policy == name] for name in (LEARNED, "best_rule"))
+    for line, group in groupby(distances, lambda distance: distance.line):
+        runs = list(group)
+        agents = [distance for distance in runs if distance.policy == LEARNED]
+        rule = [distance for distance in runs if distance.policy == "best_rule"]
         shortfalls = [distance.shortfall for distance in agents]
         optimum = OPTIMA[line]
         remark = " (a bound)" if optimum.is_bound else ""
@@ -101,12 +104,16 @@ def summary_rows(distances: Sequence[Distance]) -> list[dict[str, str]]:
 
 
 def _mean_shortfall(distances: Sequence[Distance]) -> str:
-    """The interval is that of the tests alone, which are independent."""
+    """Return the mean shortfall and its 95% interval, as text.
+
+    The interval covers only the noise of the tests, which are independent, and not of training.
+    """
     margin = math.hypot(*(distance.half_width for distance in distances)) / len(distances)
     return f"{fmean(distance.shortfall for distance in distances):+.2%} ± {margin:.2%}"
 
 
-def _trained(line: str, settings: TrainSettings, run: RunFolder) -> Scores:
+def _train_or_resume(line: str, settings: TrainSettings, run: RunFolder) -> Scores:
+    """Start or finish the training run in `run` on a built-in line, and return its results."""
     spec = builtin_line(line)
     settings = in_force(settings, spec)
     is_begun = holds_run(run, spec, settings)
@@ -122,18 +129,22 @@ def _trained(line: str, settings: TrainSettings, run: RunFolder) -> Scores:
 
 
 def _distances(line: str, seed: int, results: Scores) -> Iterator[Distance]:
+    """Yield a run's distance from the optimum for the agents, and then for the best rule."""
     optimum = OPTIMA[line].profit_rate
     for policy, name in (LEARNED, LEARNED), ("best_rule", results["best_rule"]):
         rate = results["policies"][name]["profit_rate"]
-        shortfall, margin = (optimum - rate["mean"]) / abs(optimum), half_width(rate) / abs(optimum)
+        shortfall = (optimum - rate["mean"]) / abs(optimum)
+        margin = half_width(rate) / abs(optimum)
         yield Distance(line, policy, seed, rate["mean"], optimum, shortfall, margin)
 
 
 class KnownOptimum(NamedTuple):
+    """A KnownOptimum is the best profit rate of a line in the suite, or a bound on that rate."""
+
     profit_rate: float
-    """It is negative on a line that only has costs."""
+    """The optimal profit rate, which is negative on a line that only has costs."""
     is_bound: bool = False
-    """Whether it is only a limit, which no policy may be able to reach."""
+    """Whether the rate is only an upper bound, which no policy may be able to reach."""
 
 
 OPTIMA = {
