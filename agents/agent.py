@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .networks import Maker, make_network
+from .networks import NetworkMaker, make_network
 from .replay import Array, Step
 from .settings import LearnerSettings
 from .shape import Shape
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 Weights = dict[str, Tensor]
 STALLED_AFTER = 200
-"""Updates in a row with no gradient at all."""
+"""The number of updates in a row without any gradient after which a warning is logged."""
 
 
 class DivergedError(ArithmeticError):
@@ -28,7 +28,7 @@ class DivergedError(ArithmeticError):
 
 
 def score(network: nn.Module, rows: Array, legal: Array) -> Tensor:
-    """A network's score for each action, and minus infinity for illegal ones."""
+    """Return a network's [batch, actions] scores, with minus infinity for illegal actions."""
     weight = next(network.parameters())
     if network.training:
         network.eval()
@@ -40,16 +40,16 @@ def score(network: nn.Module, rows: Array, legal: Array) -> Tensor:
 def best_actions(
     network: nn.Module, shape: Shape, rows: Array, legal: Array, margin: float = 0
 ) -> Array:
-    """The best legal action of each row, if the advised one counts for `margin` more.
+    """Return the best legal action of each row, where the advised one counts for `margin` more.
 
     Rows that leave no choice skip the network.
     """
     actions = legal.argmax(axis=1)
-    open_rows = np.flatnonzero(legal.sum(axis=1) > 1)
-    if len(open_rows):
-        rows = rows[open_rows]
-        scores = score(network, rows, legal[open_rows]).numpy()
-        actions[open_rows] = shape.favoured(scores, rows, margin).argmax(axis=1)
+    with_choice = np.flatnonzero(legal.sum(axis=1) > 1)
+    if len(with_choice):
+        rows = rows[with_choice]
+        scores = score(network, rows, legal[with_choice]).numpy()
+        actions[with_choice] = shape.favoured(scores, rows, margin).argmax(axis=1)
     return actions
 
 
@@ -63,7 +63,7 @@ def make_optimizer(
 
 
 class Agent(ABC):
-    """Acts for `streams` independent streams of experience at once, and learns from them all.
+    """An Agent acts in `streams` independent streams of experience at once, and learns from all.
 
     `progress` is the share of training that is done; schedules follow it.
     """
@@ -75,17 +75,23 @@ class Agent(ABC):
         streams: int,
         seed: int,
         device: str = "cpu",
-        own: Maker = None,
+        user_network: NetworkMaker | None = None,
     ) -> None:
-        self.shape, self.settings, self.streams, self.device = shape, settings, streams, device
+        self.shape = shape
+        self.settings = settings
+        self.streams = streams
+        self.device = device
         self.generator = np.random.default_rng(seed)
-        weights = torch.Generator().manual_seed(int(self.generator.integers(2**62)))
-        self.network = make_network(shape, settings.network, weights, own).to(device).eval()
+        torch_generator = torch.Generator().manual_seed(int(self.generator.integers(2**62)))
+        network = make_network(shape, settings.network, torch_generator, user_network)
+        self.network = network.to(device).eval()
         self.parameters = list(self.network.parameters())
         self.optimizer = make_optimizer(self.parameters, settings)
-        self.updates = self.stalled = 0
+        self.updates = 0
+        self.stalled = 0
+        """The number of updates in a row, up to the latest, that had no gradient."""
         self.imitation = 0.0
-        """The weight of ranking the advised action first. The training loop lowers it."""
+        """The weight of the imitation loss. The training loop lowers it."""
         self.explored = np.zeros(streams, bool)
         """The streams whose latest action was drawn at random."""
         self.metrics: dict[str, float] = {}
@@ -93,7 +99,7 @@ class Agent(ABC):
 
     @abstractmethod
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
-        """A legal action for each stream, with exploration."""
+        """Return a legal action for each stream, with exploration."""
 
     @abstractmethod
     def remember(self, step: Step) -> None:
@@ -106,18 +112,18 @@ class Agent(ABC):
     @property
     @abstractmethod
     def has_experience(self) -> bool:
-        """Whether there is enough for a loss."""
+        """Whether the agent has remembered enough to compute a loss."""
 
     @abstractmethod
     def exact_loss(self) -> Callable[[], Tensor]:
         """Switch to float64, and give the loss on one fixed batch as a function of the weights."""
 
     def begin_with(self, weights: Weights) -> None:
-        """Those of a network that has learned elsewhere."""
+        """Start from the weights of a network that has learned elsewhere."""
         self.network.load_state_dict(weights)
 
     def descend(self, loss: Tensor, progress: float) -> None:
-        """One step of the optimiser."""
+        """Take one step of the optimiser down the loss. Raise DivergedError if it is not finite."""
         settings = self.settings
         self.optimizer.zero_grad()
         loss.backward()
@@ -132,22 +138,24 @@ class Agent(ABC):
                 "All gradients have been zero for %d updates: nothing is being learned.",
                 self.stalled,
             )
-        self.optimizer.param_groups[0]["lr"] = settings.lr * (1 - progress * settings.lr_decay)
+        decay = progress if settings.lr_decay else 0
+        self.optimizer.param_groups[0]["lr"] = settings.lr * (1 - decay)
         self.optimizer.step()
         self.updates += 1
         self.metrics["loss"] = loss.item()
 
     def gradient_norms(self) -> dict[str, float]:
-        """Of the latest update, after clipping, by layer."""
-        fits_by_name = self.network.named_parameters()
-        return {name: p.grad.norm().item() for name, p in fits_by_name if p.grad is not None}
+        """Return the norm of each layer's gradient in the latest update, after clipping."""
+        layers = self.network.named_parameters()
+        return {name: layer.grad.norm().item() for name, layer in layers if layer.grad is not None}
 
     def tensor(self, array: Array) -> Tensor:
+        """Return the array as a tensor on the agent's device, with floats of the network's type."""
         values = torch.from_numpy(array).to(self.device)
         return values.to(self.parameters[0].dtype) if values.is_floating_point() else values
 
     def state_dict(self) -> dict[str, Any]:
-        """All that is needed to go on learning, as tensors, arrays and plain values."""
+        """Return all that is needed to go on learning, as tensors, arrays and plain values."""
         return {
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict(),
@@ -157,7 +165,9 @@ class Agent(ABC):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restore what `state_dict` saved, so that learning goes on from there."""
         self.network.load_state_dict(state["network"])
         self.optimizer.load_state_dict(state["optimizer"])
         self.generator.bit_generator.state = state["generator"]
-        self.updates, self.stalled = state["updates"], state["stalled"]
+        self.updates = state["updates"]
+        self.stalled = state["stalled"]

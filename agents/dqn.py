@@ -1,4 +1,8 @@
-"""The DQN agent. Maintenance and reassignment are this one class, given different shapes."""
+"""The DQN agent. Maintenance and reassignment are this one class, given different shapes.
+
+It is deep Q-learning (Mnih et al., 2015) on n-step returns from a replay, with a target network
+that follows by soft updates. docs/agents.md gives the reason for each further part.
+"""
 
 import copy
 from collections.abc import Callable
@@ -9,20 +13,22 @@ import torch
 from torch import Tensor
 
 from .agent import Agent, Weights, best_actions
-from .networks import Maker
+from .networks import NetworkMaker
 from .replay import Array, Replay, Step, Transitions
 from .settings import LearnerSettings
 from .shape import Shape
 from .targets import chosen, imitation_loss, q_targets, soft_update
 
 MOST_REPLAY_BYTES = 300e6
-MEAN_MEMORY = 0.1
+BATCH_WEIGHT = 0.1
 """The weight of one batch in the running means of the targets and of their decays."""
 LEVEL_RATE = 0.01
 """The share of a batch's mean target that goes into a level that follows slowly."""
 
 
 class DQN(Agent):
+    """A DQN learns each action's Q-value from replayed experience, and acts epsilon-greedily."""
+
     def __init__(
         self,
         shape: Shape,
@@ -30,36 +36,44 @@ class DQN(Agent):
         streams: int,
         seed: int,
         device: str = "cpu",
-        own: Maker = None,
+        user_network: NetworkMaker | None = None,
     ) -> None:
-        super().__init__(shape, settings, streams, seed, device, own)
+        super().__init__(shape, settings, streams, seed, device, user_network)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
-        size = min(settings.replay_size, MOST_REPLAY_BYTES / (4 * shape.width + shape.actions))
+        bytes_per_decision = 4 * shape.width + shape.actions
+        size = min(settings.replay_size, MOST_REPLAY_BYTES / bytes_per_decision)
         self.replay = Replay(shape, streams, int(size // streams), settings.n_steps)
         self.means = {"level": 0.0, "target": 0.0, "decay": 0.0}
-        self.tracked = [list(net.state_dict().values()) for net in (self.target, self.network)]
+        """The running means by which `centred` centres the targets."""
+        self._target_tensors = list(self.target.state_dict().values())
+        self._online_tensors = list(self.network.state_dict().values())
 
     def begin_with(self, weights: Weights) -> None:
+        """Start both the network and its target from weights that were learned elsewhere."""
         super().begin_with(weights)
         self.target.load_state_dict(weights)
 
     def epsilon(self, progress: float) -> float:
+        """Return the chance of a random action at this share of training."""
         return self.settings.epsilon.at(progress)
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
+        """Return each stream's best legal action, or at times a random one, noted in `explored`."""
         actions = best_actions(self.network, self.shape, rows, legal)
         self.metrics["epsilon"] = epsilon = self.epsilon(progress)
         self.explored = (self.generator.random(len(rows)) < epsilon) & (legal.sum(axis=1) > 1)
         exploring = np.flatnonzero(self.explored)
-        lots = 1 + self.generator.random((len(exploring), legal.shape[1]))
-        lots[:, 0] += self.generator.random(len(exploring)) < self.settings.wait_share
-        actions[exploring] = (lots * legal[exploring]).argmax(axis=1)
+        # The legal action with the highest draw wins. Draws lie from 1 to 2, so an illegal
+        # action's 0 never wins, and action 0 wins for sure when it gets 1 more.
+        draws = 1 + self.generator.random((len(exploring), legal.shape[1]))
+        draws[:, 0] += self.generator.random(len(exploring)) < self.settings.wait_share
+        actions[exploring] = (draws * legal[exploring]).argmax(axis=1)
         if progress < self.settings.dawdling.share:
-            self.put_off(actions, legal)
+            self._put_jobs_off(actions, legal)
         return actions
 
-    def put_off(self, actions: Array, legal: Array) -> None:
-        """Temporally extended exploration: the first streams mostly take action 0 for another.
+    def _put_jobs_off(self, actions: Array, legal: Array) -> None:
+        """Change most of the first streams' actions to action 0, as extended exploration.
 
         What comes of waiting for long is seen only after many waits in a row, which actions that
         are each random by a small chance never make.
@@ -71,21 +85,24 @@ class DQN(Agent):
         self.explored[:count] |= waits
 
     def remember(self, step: Step) -> None:
+        """Add one decision of every stream to the replay."""
         self.replay.add(step)
 
     def sample(self) -> Transitions:
+        """Draw a batch of transitions from the replay, as tensors."""
         arrays = self.replay.sample(self.settings.batch_size, self.generator)
         return Transitions(*map(self.tensor, arrays))
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> Tensor:
+        """Return the value towards which each transition's Q-value is trained."""
         valuing, _ = self.target(batch.next_rows)
         choosing = self.network(batch.next_rows)[0] if self.settings.double else valuing
         targets = q_targets(batch.returns, batch.discounts, choosing, valuing, batch.next_legal)
         return self.centred(targets, 1 - batch.discounts) if self.settings.centre else targets
 
     def centred(self, targets: Tensor, decays: Tensor) -> Tensor:
-        """The targets for Q-values less a constant, which is chosen to keep their mean at zero.
+        """Return the targets for Q-values less a constant, chosen to keep their mean at zero.
 
         Otherwise all values drift as the policy improves, and those of actions that are seldom
         taken lag behind, so that they are never taken again.
@@ -96,10 +113,11 @@ class DQN(Agent):
         2405.09999), and what it has yet to take in is charged evenly. That is stable, but it counts
         against actions which lead to more decisions.
         """
-        means, decay = self.means, decays.mean().item()
-        means["decay"] += MEAN_MEMORY * (decay - means["decay"])
+        means = self.means
+        decay = decays.mean().item()
+        means["decay"] += BATCH_WEIGHT * (decay - means["decay"])
         if not self.settings.centre_slowly:
-            means["target"] += MEAN_MEMORY * (targets.mean().item() - means["target"])
+            means["target"] += BATCH_WEIGHT * (targets.mean().item() - means["target"])
             return targets - decays * (means["target"] / max(means["decay"], 1e-6))
         targets = targets - decays * means["level"]
         rest = targets.mean().item()
@@ -107,16 +125,16 @@ class DQN(Agent):
         return targets - rest
 
     def loss(self, batch: Transitions, targets: Tensor) -> Tensor:
-        """The mean squared error of the chosen actions' Q-values.
+        """Return the mean squared error of the chosen actions' Q-values, plus any imitation loss.
 
-        Luck has mean zero whatever the action, so explaining part of each target by it leaves the
-        best Q-values as they are and makes their gradients less noisy.
+        Control variates have mean zero whatever the action, so explaining part of each target by
+        them leaves the best Q-values as they are and makes their gradients less noisy.
         """
-        scores, worth = self.network(batch.rows)
+        scores, coefficients = self.network(batch.rows)
         values = chosen(scores, batch.actions)
         self.metrics["q_value"] = values.mean().item()
-        if self.settings.subtract_luck and worth is not None:
-            values = values + (worth * batch.controls).sum(dim=(1, 2))
+        if self.settings.subtract_luck and coefficients is not None:
+            values = values + (coefficients * batch.controls).sum(dim=(1, 2))
         loss = torch.nn.functional.mse_loss(values, targets)
         if self.imitation and self.shape.notes:
             advised = self.shape.advised(batch.rows)
@@ -127,7 +145,8 @@ class DQN(Agent):
     def has_experience(self) -> bool:
         return self.replay.ready
 
-    def next_loss(self) -> Callable[[], Tensor]:
+    def _loss_on_new_batch(self) -> Callable[[], Tensor]:
+        """Draw a batch, and return a function that computes its loss at the current weights."""
         batch = self.sample()
         targets = self.targets(batch)
         if self.settings.network.norm == "batch":
@@ -135,20 +154,24 @@ class DQN(Agent):
         return lambda: self.loss(batch, targets)
 
     def exact_loss(self) -> Callable[[], Tensor]:
+        """Switch to float64, and give the loss on one fixed batch as a function of the weights."""
         self.network.double()
         self.target.double()
-        return self.next_loss()
+        return self._loss_on_new_batch()
 
     def learn(self, progress: float) -> None:
+        """Make one update from the replay, if it is ready, and move the target network when due."""
         if not self.has_experience:
             return
-        self.descend(self.next_loss()(), progress)
+        compute_loss = self._loss_on_new_batch()
+        self.descend(compute_loss(), progress)
         if self.network.training:
             self.network.eval()
         if self.updates % self.settings.target_update_every == 0:
-            soft_update(self.tracked[0], self.tracked[1], self.settings.tau)
+            soft_update(self._target_tensors, self._online_tensors, self.settings.tau)
 
     def state_dict(self) -> dict[str, Any]:
+        """Return all that is needed to go on learning, with the target network and the replay."""
         filled = min(self.replay.added, self.replay.length)
         return super().state_dict() | {
             "target": self.target.state_dict(),
@@ -166,4 +189,5 @@ class DQN(Agent):
         for name, array in self.replay.ring._asdict().items():
             saved = state["replay"][name]
             array[: len(saved)] = saved.numpy()
-        self.replay.added, self.means = state["added"], self.means | state["means"]
+        self.replay.added = state["added"]
+        self.means = self.means | state["means"]

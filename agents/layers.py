@@ -15,7 +15,7 @@ ACTIVATIONS = {
 
 
 class Activation(nn.Module):
-    """The optional norm, then the activation, over the last axis."""
+    """An Activation applies the optional norm and then the activation, over the last axis."""
 
     def __init__(self, width: int, settings: NetworkSettings) -> None:
         super().__init__()
@@ -30,7 +30,7 @@ class Activation(nn.Module):
 
 
 class PairScorer(nn.Module):
-    """The advantage of each listed action, from its own features and those of its two units."""
+    """A PairScorer gives each listed action's advantage, from its features and its two units'."""
 
     def __init__(self, unit_width: int, listed_width: int, settings: NetworkSettings) -> None:
         super().__init__()
@@ -40,7 +40,12 @@ class PairScorer(nn.Module):
         self.head = nn.Linear(unit_width, 1)
 
     def forward(self, hidden: Tensor, listed: Tensor) -> Tensor:
+        """Return [batch, listed] advantages from [units, batch, width] and [batch, listed, width].
+
+        Each listed block begins with the numbers of its two units.
+        """
         numbers = torch.arange(len(hidden), device=hidden.device)
-        sides = (listed[..., :1] == numbers).to(hidden) - (listed[..., 1:2] == numbers).to(hidden)
-        contrast = sides @ self.ends(hidden).transpose(0, 1)
+        is_first = (listed[..., :1] == numbers).to(hidden)
+        is_second = (listed[..., 1:2] == numbers).to(hidden)
+        contrast = (is_first - is_second) @ self.ends(hidden).transpose(0, 1)
         return self.head(self.activation(contrast + self.own(listed[..., 2:]))).squeeze(-1)

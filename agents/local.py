@@ -1,6 +1,7 @@
 """The local network: all units share its weights, and each hears mostly those that are near.
 
-No weight depends on the number of units. U are the units, P their places, and B the batch.
+It is a message-passing network with a dueling head, and no weight depends on the number of units.
+In the shapes below, U are the units and B is the batch.
 """
 
 from itertools import pairwise
@@ -12,22 +13,25 @@ from .layers import Activation, PairScorer
 from .settings import NetworkSettings
 from .shape import Shape, UnitGraph
 
-MESSAGE = 16
-"""The numbers that a unit sends."""
+MESSAGE_WIDTH = 16
+"""The length of the message that a unit sends."""
 FADING = 0.6
-"""Of a message, from one place to the next."""
-CONTEXT = 20
-"""The numbers of the context that are read. A shorter one is padded."""
+"""The factor by which a message fades from one place to the next."""
+CONTEXT_WIDTH = 20
+"""How many numbers of the context are read. A shorter context is padded, and a longer one cut."""
 KINDS = 5
-"""Of a unit's own actions, at most."""
+"""The most kinds of action that a unit can have."""
 VALUE, ENDING, SWITCH_OFF, SWITCH_ON, FIRST_KIND = range(5)
-"""A unit's outputs. After the kinds comes the worth of each luck."""
+"""The places of a unit's outputs: its part of the value, of the advantage of ending its lasting
+action, and of those of the two shared actions; then the advantage of each of its `KINDS`. The
+coefficients of its control variates come last."""
 
 
 class Neighbourhood(nn.Module):
-    """Sums of messages: from the next places each way, and from those further each way.
+    """A Neighbourhood sums the messages that each unit hears, in up to six sums.
 
-    Where a place has several units, also from its own, and from the unit's group.
+    They come from the next places each way, and from those further each way. Where a place has
+    several units, they also come from the unit's own place, and from the rest of its group.
     """
 
     reach: Tensor
@@ -37,35 +41,42 @@ class Neighbourhood(nn.Module):
     def __init__(self, graph: UnitGraph) -> None:
         super().__init__()
         places, groups = torch.tensor(graph.places), torch.tensor(graph.groups)
-        ahead = torch.tensor(graph.steps)[:, places]
-        further = FADING ** (ahead.abs() - 1.0)
-        sides = [ahead == -1, ahead == 1, further * (ahead < -1), further * (ahead > 1), ahead == 0]
-        crowd = torch.bincount(places)[places] ** 0.5
+        ahead = torch.tensor(graph.steps)[:, places]  # [places, U] how far each unit lies ahead
+        faded = FADING ** (ahead.abs() - 1.0)
+        sides = [ahead == -1, ahead == 1, faded * (ahead < -1), faded * (ahead > 1)]
         self.is_crowded = len(places) > len(ahead)
-        reach = torch.stack(sides[: 4 + self.is_crowded]) / crowd
+        if self.is_crowded:
+            sides.append(ahead == 0)
+        units_at_place = torch.bincount(places)[places]
+        reach = torch.stack(sides) / units_at_place**0.5
         in_group = (groups == groups[:, None]).float().fill_diagonal_(0)
         self.has_groups = bool(in_group.any())
         for name, table in (("reach", reach), ("in_group", in_group), ("places", places)):
             self.register_buffer(name, table, persistent=False)
 
     def forward(self, messages: Tensor, weight: Tensor) -> Tensor:
-        """[U, B, out] from [U, B, MESSAGE] and the [out, 6 * MESSAGE] weights of the six sums."""
-        sums = (self.reach @ messages.flatten(1)).unflatten(2, (-1, MESSAGE))
-        heard = sums.permute(1, 2, 0, 3).flatten(2) @ weight[:, : len(sums) * MESSAGE].T
+        """Return what each unit hears, as [U, B, out], from [U, B, MESSAGE_WIDTH] messages.
+
+        `weight` is [out, 6 * MESSAGE_WIDTH], with a block for each of the six sums.
+        """
+        sums = (self.reach @ messages.flatten(1)).unflatten(2, (-1, MESSAGE_WIDTH))
+        heard = sums.permute(1, 2, 0, 3).flatten(2) @ weight[:, : len(sums) * MESSAGE_WIDTH].T
         if self.is_crowded:
             heard = heard.index_select(0, self.places)
         if self.has_groups:
             group = (self.in_group @ messages.flatten(1)).view_as(messages)
-            heard.add_(group @ weight[:, -MESSAGE:].T)
+            heard.add_(group @ weight[:, -MESSAGE_WIDTH:].T)
         return heard
 
 
 class LocalLayer(nn.Module):
+    """A LocalLayer updates each unit from its own state and the messages that it hears."""
+
     def __init__(self, before: int, after: int, settings: NetworkSettings) -> None:
         super().__init__()
         self.own = nn.Linear(before, after)
-        self.send = nn.Linear(before, MESSAGE, bias=False)
-        self.hear = nn.Linear(6 * MESSAGE, after, bias=False)
+        self.send = nn.Linear(before, MESSAGE_WIDTH, bias=False)
+        self.hear = nn.Linear(6 * MESSAGE_WIDTH, after, bias=False)
         self.activation = Activation(after, settings)
 
     def forward(self, units: Tensor, neighbourhood: Neighbourhood) -> Tensor:
@@ -74,7 +85,7 @@ class LocalLayer(nn.Module):
 
 
 class LocalNetwork(nn.Module):
-    """A score is the sum of the units' values, plus the action's advantage over action 0.
+    """A LocalNetwork scores an action as the units' total value plus its advantage over action 0.
 
     If it reads the notes, an advantage starts at any loss that they expect of the action.
     """
@@ -85,7 +96,8 @@ class LocalNetwork(nn.Module):
     def __init__(self, shape: Shape, settings: NetworkSettings) -> None:
         super().__init__()
         assert shape.graph, "the local network needs to know where its units lie"
-        self.shape, self.graph = shape, shape.graph
+        self.shape = shape
+        self.graph = shape.graph
         first, last = settings.hidden[0], settings.hidden[-1]
         self.sections = shape.sections
         self.register_buffer(
@@ -96,7 +108,7 @@ class LocalNetwork(nn.Module):
         self.neighbourhood = Neighbourhood(self.graph)
 
         self.unit_input = nn.Linear(shape.unit_width, first, bias=False)
-        self.context_input = nn.Linear(CONTEXT, first, bias=False)
+        self.context_input = nn.Linear(CONTEXT_WIDTH, first, bias=False)
         self.figure_input = nn.Linear(self.static_features.shape[1], first)
         self.figure_head = nn.Linear(first, first)
         self.activation = Activation(first, settings)
@@ -111,49 +123,61 @@ class LocalNetwork(nn.Module):
             self.shared_note_input = nn.Linear(shape.notes * shape.shared, first, bias=False)
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the [B, actions] scores, and [B, U, controls] control variate coefficients."""
         shape = self.shape
         units, context, listed, notes = rows.split(self.sections, dim=1)
         # Units lead, so that sums over them run over contiguous memory.
         units = units.unflatten(1, (shape.units, shape.unit_width)).transpose(0, 1).contiguous()
-        context = nn.functional.pad(context, (0, CONTEXT - self.sections[1]))
-        character = self.figure_head(self.figure_input(self.static_features).tanh())
+        context = nn.functional.pad(context, (0, CONTEXT_WIDTH - self.sections[1]))
+        unit_biases = self.figure_head(self.figure_input(self.static_features).tanh())
         hidden = self.unit_input(units).add_(self.context_input(context))
         if self.reads_notes:
             notes = notes.unflatten(1, (shape.notes, shape.actions))
             hidden = hidden.add_(self.read_notes(notes))
-        hidden = self.activation(hidden.add_(character[:, None]))
+        hidden = self.activation(hidden.add_(unit_biases[:, None]))
         for layer in self.layers:
             hidden = layer(hidden, self.neighbourhood)
-        outputs, worth = self.head(hidden).split([FIRST_KIND + KINDS, shape.control_count], dim=2)
+        widths = [FIRST_KIND + KINDS, shape.control_count]
+        outputs, coefficients = self.head(hidden).split(widths, dim=2)
         value, advantages = self.value_and_advantages(outputs, units, context)
         if self.pairs is not None:
             advantages.append(self.pairs(hidden, listed.unflatten(1, (shape.listed, -1))))
         scores = torch.cat([value, value + torch.cat(advantages, dim=1)], dim=1)
         if self.reads_notes and shape.notes > 1:
             scores = scores + notes[:, 1].clamp(max=0)
-        return scores, worth.transpose(0, 1)
+        return scores, coefficients.transpose(0, 1)
 
     def read_notes(self, notes: Tensor) -> Tensor:
-        """[U, B, first] from [B, notes, actions]. A unit reads the notes on its own actions, and
-        those on the shared ones.
+        """Return what the [B, notes, actions] notes add to the first layer, as [U, B, width].
+
+        A unit reads the notes on its own actions, and those on the shared ones.
         """
         shape = self.shape
-        shared, own = notes.split([shape.shared, shape.actions - shape.shared], dim=2)
-        own = own.unflatten(2, (-1, shape.units)).permute(3, 0, 1, 2).flatten(2)
+        shared, by_unit = notes.split([shape.shared, shape.actions - shape.shared], dim=2)
+        by_unit = by_unit.unflatten(2, (-1, shape.units)).permute(3, 0, 1, 2).flatten(2)
         weight = self.own_note_input.weight.unflatten(1, (shape.notes, KINDS))
         weight = weight.index_select(2, self.kinds - FIRST_KIND).flatten(1)
-        return (own @ weight.T).add_(self.shared_note_input(shared.flatten(1)))
+        return (by_unit @ weight.T).add_(self.shared_note_input(shared.flatten(1)))
 
     def value_and_advantages(
         self, outputs: Tensor, units: Tensor, context: Tensor
     ) -> tuple[Tensor, list[Tensor]]:
-        """An action is worth its own unit's term, and one for each other unit's that it ends."""
-        graph, totals = self.graph, outputs.sum(0)
-        own, shared = outputs.index_select(2, self.kinds), []
+        """Return the [B, 1] value, and the advantages as blocks of [B, some actions], in order.
+
+        An action's advantage is its own unit's term, plus one for each other unit whose lasting
+        action it ends. Action 0 and listed actions are left out.
+        """
+        graph = self.graph
+        totals = outputs.sum(0)
+        by_unit = outputs.index_select(2, self.kinds)
+        shared = []
         if graph.lasting:
-            ends = units[..., graph.lasting].sum(2) * (units[..., graph.pinned].sum(2) < 1)
-            endings = (outputs[..., ENDING] * ends)[..., None]
-            total, on = endings.sum(0), context[:, graph.switch, None]
-            own = own + (total - endings)
-            shared = [total + totals[:, SWITCH_OFF:FIRST_KIND] * torch.cat([on, 1 - on], dim=1)]
-        return totals[:, :ENDING], [*shared, own.permute(1, 2, 0).flatten(1)]
+            would_end = units[..., graph.lasting].sum(2) * (units[..., graph.pinned].sum(2) < 1)
+            endings = (outputs[..., ENDING] * would_end)[..., None]
+            all_endings = endings.sum(0)
+            is_on = context[:, graph.switch, None]
+            by_unit = by_unit + (all_endings - endings)
+            # A shared action earns its own term only where it changes the switch.
+            switches = totals[:, SWITCH_OFF:FIRST_KIND] * torch.cat([is_on, 1 - is_on], dim=1)
+            shared = [all_endings + switches]
+        return totals[:, :ENDING], [*shared, by_unit.permute(1, 2, 0).flatten(1)]

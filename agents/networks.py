@@ -15,22 +15,24 @@ from .shape import Shape
 HEAD_GAIN = 0.1
 """Output layers start small, so that no action starts far ahead."""
 
-
-Maker = Callable[[Shape], nn.Module] | None
-"""Of a user's own network, which takes [B, width] rows to [B, actions] scores."""
+NetworkMaker = Callable[[Shape], nn.Module]
+"""A maker of a user's own network, which takes [batch, width] rows to [batch, actions] scores."""
 
 
 def make_network(
-    shape: Shape, settings: NetworkSettings, generator: torch.Generator, own: Maker = None
+    shape: Shape,
+    settings: NetworkSettings,
+    generator: torch.Generator,
+    user_network: NetworkMaker | None = None,
 ) -> nn.Module:
-    """A network with He-initialised weights, or else a user's `own`.
+    """Return a network with He-initialised weights, or else the one that `user_network` makes.
 
-    It returns the scores, and the worth of each unit's luck (or None).
+    The network returns the scores, and the coefficients of each unit's control variates or None.
     """
-    if own:
+    if user_network:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(generator.initial_seed())
-            return OwnNetwork(own(shape))
+            return UserNetwork(user_network(shape))
     kinds = {"local": LocalNetwork, "shared": SharedNetwork, "flat": FlatNetwork}
     network = kinds[settings.kind](shape, settings)
     for name, module in network.named_modules():
@@ -43,16 +45,20 @@ def make_network(
     return network
 
 
-class OwnNetwork(nn.Module):
-    def __init__(self, own: nn.Module) -> None:
+class UserNetwork(nn.Module):
+    """A UserNetwork wraps a user's module, `own`, which gives scores but no coefficients."""
+
+    def __init__(self, module: nn.Module) -> None:
         super().__init__()
-        self.own = own
+        self.own = module
 
     def forward(self, rows: Tensor) -> tuple[Tensor, None]:
         return self.own(rows), None
 
 
 class FlatNetwork(nn.Module):
+    """A FlatNetwork is a plain multilayer perceptron over the whole row."""
+
     def __init__(self, shape: Shape, settings: NetworkSettings) -> None:
         super().__init__()
         self.layers = nn.Sequential()
@@ -66,7 +72,7 @@ class FlatNetwork(nn.Module):
 
 
 class Exchange(nn.Module):
-    """A layer that every unit shares, which also sees the mean over units."""
+    """An Exchange is a layer that all units share, and which also sees the mean over the units."""
 
     def __init__(self, before: int, after: int, settings: NetworkSettings) -> None:
         super().__init__()
@@ -79,7 +85,10 @@ class Exchange(nn.Module):
 
 
 class SharedNetwork(nn.Module):
-    """One small network for all units. A score is a value plus an advantage over action 0."""
+    """A SharedNetwork is one small network for all units, each with a learned vector of its own.
+
+    A score is a value plus the action's advantage over action 0.
+    """
 
     def __init__(self, shape: Shape, settings: NetworkSettings) -> None:
         super().__init__()
@@ -101,17 +110,18 @@ class SharedNetwork(nn.Module):
         self.pairs = PairScorer(last, shape.listed_width, settings) if shape.listed else None
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the [batch, actions] scores, and [batch, units, controls] control coefficients."""
         shape = self.shape
         units, context, listed = rows.split(self.sections, dim=1)
         # Units lead, so that their mean and the sums with it run over contiguous memory.
-        units = (
-            units.view(rows.shape[0], shape.units, shape.unit_width).transpose(0, 1).contiguous()
-        )
+        units = units.view(rows.shape[0], shape.units, shape.unit_width)
+        units = units.transpose(0, 1).contiguous()
         hidden = self.unit_input(units) + self.context_input(context) + self.identity
         hidden = self.exchanges(self.activation(hidden))
         shared = self.shared_head(self.summary(hidden.mean(0)))
         by_unit = self.unit_head(hidden).permute(1, 2, 0)
-        value, advantages = shared[:, :1], [shared[:, 1:], by_unit[:, : self.blocks].flatten(1)]
+        value = shared[:, :1]
+        advantages = [shared[:, 1:], by_unit[:, : self.blocks].flatten(1)]
         if self.pairs is not None:
             advantages.append(self.pairs(hidden, listed.view(rows.shape[0], shape.listed, -1)))
         scores = torch.cat([value, value + torch.cat(advantages, dim=1)], dim=1)

@@ -1,4 +1,4 @@
-"""REINFORCE: a policy-gradient learner on the same networks."""
+"""REINFORCE (Williams, 1992): a policy-gradient learner on the same networks as the DQN."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from .agent import Agent, score
-from .networks import Maker
+from .networks import NetworkMaker
 from .replay import Array, Step
 from .settings import LearnerSettings
 from .shape import Shape
@@ -16,7 +16,10 @@ from .targets import chosen, masked, normalised, rewards_to_go
 
 
 class Reinforce(Agent):
-    """The episodes of all streams must end at the same step."""
+    """A Reinforce agent learns a softmax policy, with one update after each batch of episodes.
+
+    The episodes of all streams must end at the same step.
+    """
 
     def __init__(
         self,
@@ -25,27 +28,32 @@ class Reinforce(Agent):
         streams: int,
         seed: int,
         device: str = "cpu",
-        own: Maker = None,
+        user_network: NetworkMaker | None = None,
     ) -> None:
-        super().__init__(shape, settings, streams, seed, device, own)
+        super().__init__(shape, settings, streams, seed, device, user_network)
         self.steps: list[Step] = []
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
-        """A draw from the masked softmax, as the largest score after Gumbel noise."""
+        """Draw each stream's action from the masked softmax, by adding Gumbel noise to scores."""
         scores = score(self.network, rows, legal).numpy()
         return (scores + self.generator.gumbel(size=scores.shape)).argmax(axis=1)
 
     def remember(self, step: Step) -> None:
+        """Add one decision of every stream to the episodes under way."""
         self.steps.append(step)
 
     def episodes(self) -> Step:
-        """The whole episodes so far, as tensors with the step as first axis."""
+        """Return the steps so far as tensors of [steps, streams, ...], without the last one.
+
+        An episode's last step is only a next state.
+        """
         stacked: Any = (
             self.tensor(np.stack(field)) for field in zip(*self.steps[:-1], strict=True)
         )
         return Step(*stacked)
 
     def loss(self, episodes: Any) -> Tensor:
+        """Return the policy-gradient loss on normalised rewards-to-go, less an entropy bonus."""
         weights = normalised(rewards_to_go(episodes.rewards, episodes.discounts)).flatten()
         legal = episodes.legal.flatten(0, 1)
         scores, _ = self.network(episodes.rows.flatten(0, 1))
@@ -60,16 +68,19 @@ class Reinforce(Agent):
         return len(self.steps) > 2
 
     def exact_loss(self) -> Callable[[], Tensor]:
+        """Switch to float64, and give the loss on the steps so far as a function of the weights."""
         self.network.double()
         episodes = self.episodes()
         return lambda: self.loss(episodes)
 
     def learn(self, progress: float) -> None:
+        """If the episodes have just ended, make one update from them and forget them."""
         if self.steps and self.steps[-1].last.all():
             self.descend(self.loss(self.episodes()), progress)
             self.steps.clear()
 
     def state_dict(self) -> dict[str, Any]:
+        """Return all that is needed to go on learning, with the episodes under way."""
         steps = [
             {name: torch.from_numpy(array) for name, array in step._asdict().items()}
             for step in self.steps

@@ -11,7 +11,7 @@ Array = NDArray[Any]
 
 
 class Step(NamedTuple):
-    """One decision in every stream, and what followed it up to the next."""
+    """A Step holds one decision in every stream, and what followed it up to the next."""
 
     rows: Array
     legal: Array
@@ -20,12 +20,17 @@ class Step(NamedTuple):
     discounts: Array
     controls: Array
     last: Array
-    """The episode was cut off here. This row is a next state only; the rest is ignored."""
+    """Whether the episode was cut off here. The row is then only a next state."""
     explored: Array
-    """An action was random here, so the returns of earlier steps stop short of it."""
+    """Whether an action was random here, so that the returns of earlier steps stop short of it."""
 
 
 class Transitions(NamedTuple):
+    """Transitions are a batch of decisions, each with its n-step return and the state after it.
+
+    `controls` are discounted and summed as the returns are. `discounts` apply to the next state.
+    """
+
     rows: Any
     legal: Any
     actions: Any
@@ -37,10 +42,12 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    """A ring of steps. A stream's next state is its entry in the following step."""
+    """A Replay is a ring of steps. A stream's next state is its entry in the following step."""
 
     def __init__(self, shape: Shape, streams: int, length: int, n_steps: int) -> None:
-        self.streams, self.length, self.n_steps = streams, max(length, 2 * n_steps + 2), n_steps
+        self.streams = streams
+        self.length = max(length, 2 * n_steps + 2)
+        self.n_steps = n_steps
         self.added = 0
         size = (self.length, streams)
         self.ring = Step(
@@ -54,8 +61,10 @@ class Replay:
             explored=np.zeros(size, bool),
         )
         self.flat = Step(*(a.reshape(self.length * streams, *a.shape[2:]) for a in self.ring))
+        """A view of the ring with steps and streams on one axis, so a step is `streams` places."""
 
     def add(self, step: Step) -> None:
+        """Store a step, in place of the oldest one once the ring is full."""
         for array, values in zip(self.ring, step, strict=True):
             array[self.added % self.length] = values
         self.added += 1
@@ -66,16 +75,18 @@ class Replay:
         return self.added > self.n_steps + 1
 
     def sample(self, count: int, generator: np.random.Generator) -> Transitions:
-        """Uniformly drawn transitions, each of `n_steps` or up to a cut or a random action."""
-        flat, size = self.flat, self.length * self.streams
+        """Draw transitions uniformly, each of `n_steps` or up to a cut or a random action."""
+        flat = self.flat
+        size = self.length * self.streams
         low = max(0, self.added - self.length) * self.streams
         high = (self.added - self.n_steps) * self.streams
         starts = generator.integers(low, high, count) % size
-        while (cut := flat.last[starts]).any():
+        while (cut := flat.last[starts]).any():  # no transition starts where an episode is cut off
             starts[cut] = generator.integers(low, high, cut.sum()) % size
+        # From here on, arrays are [n_steps, count]. `within` marks the steps that a return covers.
         places = (starts + self.streams * np.arange(self.n_steps)[:, None]) % size
         stops = flat.last[places] | flat.explored[places]
-        stops[0] = False
+        stops[0] = False  # a transition may itself begin with a random action
         within = ~np.logical_or.accumulate(stops)
         discounts = np.where(within, flat.discounts[places], 1).cumprod(axis=0)
         weights = within.astype(np.float32)

@@ -6,23 +6,23 @@ import torch
 from torch import Tensor
 
 SOFTNESS = 0.02
-"""Advice counts as followed once its action leads by a few times this."""
+"""The temperature of the imitation loss: it vanishes once the advice leads by a few times this."""
 
 
 def masked(scores: Tensor, legal: Tensor) -> Tensor:
-    """Scores under which an illegal action is never best and never drawn. All are [B, A]."""
+    """Return the [B, A] scores with minus infinity for illegal actions, so none is ever chosen."""
     return scores.masked_fill(~legal, -torch.inf)
 
 
 def chosen(scores: Tensor, actions: Tensor) -> Tensor:
-    """[B] each row's score, of [B, A], for its own action, with the gradient intact."""
+    """Return each row's score for its own action, [B] from [B, A], with the gradient intact."""
     return scores.gather(1, actions.unsqueeze(1)).squeeze(1)
 
 
 def q_targets(
     rewards: Tensor, discounts: Tensor, choosing: Tensor, valuing: Tensor, legal: Tensor
 ) -> Tensor:
-    """Reward plus the discounted value of the best legal next action.
+    """Return each reward plus the discounted value of the best legal next action.
 
     `choosing` picks that action and `valuing` values it: the online and the target network's
     Q-values in Double DQN, the target network's for both in plain DQN. They and `legal` are
@@ -32,7 +32,7 @@ def q_targets(
 
 
 def imitation_loss(scores: Tensor, legal: Tensor, advised: Tensor) -> Tensor:
-    """About how far the best legal score lies above that of the advised action, on average.
+    """Return about how far the best legal score lies above that of the advised action, on average.
 
     All are [B, A]. `advised` has a 1 in each row whose advice is among its actions.
     """
@@ -51,7 +51,7 @@ def soft_update(targets: Iterable[Tensor], sources: Iterable[Tensor], tau: float
 
 
 def rewards_to_go(rewards: Tensor, discounts: Tensor) -> Tensor:
-    """[steps, streams] each reward plus the discounted rewards after it."""
+    """Return each reward plus the discounted rewards after it. All are [steps, streams]."""
     totals = rewards.clone()
     for step in range(len(rewards) - 2, -1, -1):
         totals[step] += discounts[step] * totals[step + 1]
@@ -59,4 +59,5 @@ def rewards_to_go(rewards: Tensor, discounts: Tensor) -> Tensor:
 
 
 def normalised(values: Tensor) -> Tensor:
+    """Return the values shifted and scaled to a mean of 0 and a standard deviation of 1."""
     return (values - values.mean()) / (values.std() + 1e-8)
