@@ -1,4 +1,9 @@
-"""Finding the priced rule of a line: pilots and programmes, in turn."""
+"""Finding the priced rule of a line: pilots and dynamic programmes, in turn.
+
+A job's worth depends on the prices that it will be offered later, and those depend on the rule. So
+a pilot notes the prices under the rule so far, each type's programme is solved for them, and the
+new worths make the rule of the next pilot.
+"""
 
 from dataclasses import replace
 
@@ -18,16 +23,19 @@ from assembly_sim.policies.prices.phases import phase_ring_of
 from assembly_sim.policies.prices.pilot import fly
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import Valuer
-from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.rule import PRICE_ADJUSTMENTS, Rule
 from assembly_sim.sim.core.rules.price_tables import Market, Prices
 from assembly_sim.sim.engines.coarse import coarse, has_coarse_form
 
 PILOTS = 3
-MOST_LEVELS, MOST_SEGMENTS = 100, 2_000
+MOST_LEVELS = 100
+"""The most levels of a component that the prices can describe."""
+MOST_SEGMENTS = 2_000
+"""The most calendar segments that the prices can describe."""
 
 
 class Pricer:
-    """Finds the prices of a real line. Its pilots run on the coarse line, if there is one."""
+    """A Pricer finds the prices of a real line. Its pilots run on any coarse form of the line."""
 
     def __init__(self, line: LineArrays) -> None:
         self.line = line
@@ -36,57 +44,76 @@ class Pricer:
         self.valuers = [Valuer(line, k, self.ring) for k in range(len(component_types(line)))]
         self.running = guessed_running(line)
 
-    def market(self, rule: Rule, beliefs: PricingAssumptions) -> Market:
-        return market_of(self.line, rule, self.running, beliefs, not has_coarse_form(self.line))
+    def market(self, rule: Rule, assumptions: PricingAssumptions) -> Market:
+        """Return the terms on which jobs are priced, going by how the line last ran."""
+        heeds_buffers = not has_coarse_form(self.line)
+        return market_of(self.line, rule, self.running, assumptions, heeds_buffers)
 
     def beliefs_of(self, rule: Rule) -> PricingAssumptions:
-        """Those under which a rule of this line was priced."""
+        """Return the assumptions under which a rule of this line was priced.
+
+        A rule does not store its `bid_share`, so that is the default.
+        """
         if not rule.prices:
             return PricingAssumptions()
-        own, full = rule.prices.market, self.market(rule, PricingAssumptions(toll=1))
-        toll = sum(one.toll for one in own.spares) / (sum(one.toll for one in full.spares) or 1)
-        return PricingAssumptions(own.line.sure_loss, own.line.cushion, toll)
+        market = rule.prices.market
+        fully_tolled = self.market(rule, PricingAssumptions(toll=1))
+        full_tolls = sum(spare.toll for spare in fully_tolled.spares)
+        toll = sum(spare.toll for spare in market.spares) / (full_tolls or 1)
+        return PricingAssumptions(market.line.sure_loss, market.line.cushion, toll)
 
-    def covered(self, rule: Rule, beliefs: PricingAssumptions) -> Rule:
-        """With the covers that the prices advise."""
-        market = self.market(rule, beliefs)
-        services, repairs = (best_covers(self.line, rule, market, j) for j in ("service", "repair"))
+    def covered(self, rule: Rule, assumptions: PricingAssumptions) -> Rule:
+        """Return the rule with the covers that the prices advise."""
+        market = self.market(rule, assumptions)
+        services = best_covers(self.line, rule, market, "service")
+        repairs = best_covers(self.line, rule, market, "repair")
         return replace(rule, cover_services=services, cover_repairs=repairs)
 
     def priced(
-        self, rule: Rule, beliefs: PricingAssumptions, pilots: int = PILOTS, covers: bool = False
+        self,
+        rule: Rule,
+        assumptions: PricingAssumptions,
+        pilots: int = PILOTS,
+        covers: bool = False,
     ) -> Rule:
-        """`rule` with prices in place of its thresholds, or with fresh prices; and with `covers`,
-        with those that the prices advise.
+        """Return the rule with fresh prices, in place of its thresholds or its old prices.
 
-        The first pilot follows `rule`. The market is settled before the last two, so that the
-        worths are those for the very prices that the rule will meet.
+        With `covers` it also gets the covers that the prices advise. The first pilot follows
+        `rule`. The market is settled before the last two, so that the worths are those for the
+        very prices that the rule will meet.
         """
         if rule.prices and rule.prices.phases != self.ring.phases:  # as under another calendar
-            leanings = {field: getattr(rule, field) for field in ("haste", "thrift", "curiosity")}
-            rule = replace(as_planner(rule), **leanings)
-        seen, worths = None, rule.prices.worths if rule.prices else ()
+            adjustments = {field: getattr(rule, field) for field in PRICE_ADJUSTMENTS}
+            rule = replace(as_planner(rule), **adjustments)
+        worths = rule.prices.worths if rule.prices else ()
+        sightings = None
         for number in range(pilots):
             if number < max(1, pilots - 1):
-                rule = self.covered(rule, beliefs) if covers else rule
-                market, seen = self.market(rule, beliefs), None
+                if covers:
+                    rule = self.covered(rule, assumptions)
+                market = self.market(rule, assumptions)
+                sightings = None  # those of another market no longer hold
             prices = Prices(market, self.ring.period, self.ring.phases, worths)
-            pilot = replace(rule, prices=prices)
-            met, self.running = fly(self.pilot_line, pilot, self.ring, number, beliefs.bid_share)
-            seen = seen.plus(met) if seen else met
-            worths = tuple(one.worths(market, seen, self.running) for one in self.valuers)
+            pilot_rule = replace(rule, prices=prices)
+            latest, self.running = fly(
+                self.pilot_line, pilot_rule, self.ring, number, assumptions.bid_share
+            )
+            sightings = sightings.plus(latest) if sightings else latest
+            worths = tuple(
+                valuer.worths(market, sightings, self.running) for valuer in self.valuers
+            )
             rule = replace(rule.without_thresholds(), prices=replace(prices, worths=worths))
         return rule
 
 
 def mendable(line: LineArrays) -> Array:
-    """The components that have a service or an overhaul."""
+    """Return the components that have a service or an overhaul."""
     components, offered = line.components, line.jobs["offered"]
     return components[offered[components["service"]] | offered[components["overhaul"]]]
 
 
 def unpriceable(line: LineArrays) -> str | None:
-    """Why the prices cannot describe this line, if they cannot."""
+    """Return the reason why the prices cannot describe this line, or None if they can."""
     mended = mendable(line)
     if (mended["hidden"] & (mended["aging"] != 1)).any():
         return "services age a component whose wear is hidden"
@@ -98,10 +125,15 @@ def unpriceable(line: LineArrays) -> str | None:
 
 
 def guessed_running(line: LineArrays) -> LineBehaviour:
-    types, parameters = component_types(line), line.parameters
+    """Return a first guess at how the line runs, for use before any pilot has measured it."""
+    types = component_types(line)
+    parameters = line.parameters
     open_share = time_share(line.segments, "open")
     shares = busy_shares(line)[first_of_types(line)] / np.where(types["calendar"], 1, open_share)
-    rate = 0.8 * parameters.value / (parameters.pace * parameters.quantum * open_share)
     return LineBehaviour(
-        rate, 0.0, 0.0, shares, 0.1 * shares / (types["life"] * parameters.quantum)
+        profit_rate=0.8 * parameters.value / (parameters.pace * parameters.quantum * open_share),
+        slack=0.0,
+        crew_wait=0.0,
+        wear_shares=shares,
+        failure_rates=0.1 * shares / (types["life"] * parameters.quantum),
     )

@@ -1,4 +1,8 @@
-"""When each component is best serviced, were it alone: the starting points of the search."""
+"""When each component is best serviced, were it alone: the starting points of the search.
+
+A life is cut into stages, and a service is tried at the end of each. By the renewal-reward theorem,
+its cost rate is the expected cost from one job to the next over the expected wear time between.
+"""
 
 from typing import Any, NamedTuple
 
@@ -13,130 +17,158 @@ STOP_WEIGHTS = (0.6, 0.0, 0.15, 0.3, 1.0, 2.0, 4.0)
 """The share of the line's output that a stop is taken to lose. Buffers and covers lower it, and a
 wait for a crew raises it, so each is tried."""
 WEIBULL_SHARES = np.append(0, 1 / (1 + np.exp(-np.linspace(-7, 6, 80))))
-"""The worn shares at which a Weibull life is cut into stretches."""
+"""The worn shares at which a Weibull life is cut into stages."""
 
 
 class Thresholds(NamedTuple):
-    """[K] thresholds, as levels and as times on the wear clock in the line's time unit."""
+    """Thresholds say when to service each type of component, as a level and as an age.
+
+    An age is a time on the wear clock, in the line's time unit.
+    """
 
     levels: Array
     ages: Array
 
 
-def economic_starts(line: LineArrays) -> list[Thresholds]:
-    """One for each of `STOP_WEIGHTS`."""
-    return [economic_start(line, weight) for weight in STOP_WEIGHTS]
-
-
-def economic_start(line: LineArrays, weight: float, open_share: float = 1) -> Thresholds:
-    """Only the `open_share` of a planned job's time loses output."""
-    types = component_types(line)
-    shares, ages = np.transpose([_best_threshold(line, one, weight, open_share) for one in types])
-    return Thresholds(shares * types["levels"], ages / types["stretch"] * line.parameters.quantum)
-
-
 class JobCosts(NamedTuple):
-    """Of a component's jobs, with the output that they lose."""
+    """JobCosts hold what a component's planned job and its repair cost, lost output included."""
 
     planned: float
     failed: float
-    losing: float
-    """For each unit of wear time, by slowdown and scrap, were it worn out."""
+    worn_loss_rate: float
+    """The loss by slowdown and scrap in each unit of wear time, were the component worn out."""
 
 
-def job_costs_of(line: LineArrays, parameters: Any, weight: float, open_share: float) -> JobCosts:
-    jobs = line.jobs[
-        np.array([parameters["service"], parameters["overhaul"], parameters["repair"]])
-    ]
-    machines = line.stations["machines"][parameters["station"]]
-    machine = line.machines[:][parameters["machine"]]
-    busy = max(0.1, machine_loads(line)[parameters["station"]])
-    income = line.parameters.value / line.parameters.cycle / machines
-    times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
-    costs = jobs["cost"] + machine["access_cost"] + weight * busy**2 * income * times
-    losing = income * (
-        min(1, weight) * busy**2 * parameters["slowdown"] + parameters["scrap"] / busy
-    )
-    planted = [failures_planted(line, parameters, job) for job in ("service", "overhaul", "repair")]
-    costs += np.array(planted) * costs[-1]
-    return JobCosts(costs[jobs["offered"].argmax()], costs[-1], losing)
+class _Stages(NamedTuple):
+    """_Stages cut a life into n parts. `shares` and `ages` are those at the n + 1 boundaries."""
+
+    shares: Array
+    ages: Array
+    failure_chances: Array
+    """The chance of a sudden failure in each stage, once it is reached."""
+    mean_times: Array
+    """The mean wear time spent in each stage, once it is reached."""
 
 
-def failures_planted(line: LineArrays, parameters: Any, job: str) -> float:
+def economic_starts(line: LineArrays) -> list[Thresholds]:
+    """Return the thresholds of lowest cost under each of the `STOP_WEIGHTS`."""
+    return [economic_start(line, stop_weight) for stop_weight in STOP_WEIGHTS]
+
+
+def economic_start(line: LineArrays, stop_weight: float, open_share: float = 1) -> Thresholds:
+    """Return the thresholds of lowest cost for each type alone, under `job_costs_of`."""
+    types = component_types(line)
+    best = [_best_threshold(line, component, stop_weight, open_share) for component in types]
+    shares, ages = np.transpose(best)
+    return Thresholds(shares * types["levels"], ages / types["stretch"] * line.parameters.quantum)
+
+
+def job_costs_of(
+    line: LineArrays, component: Any, stop_weight: float, open_share: float
+) -> JobCosts:
+    """Return about what a component's jobs cost, with the failures that they may plant.
+
+    A stop of the busiest station loses the share `stop_weight` of its machine's output, and that of
+    another station less. Only the `open_share` of a planned job's time loses any.
+    """
+    kinds = ("service", "overhaul", "repair")
+    jobs = line.jobs[np.array([component[kind] for kind in kinds])]
+    machine_count = line.stations["machines"][component["station"]]
+    machine = line.machines[:][component["machine"]]
+    load = max(0.1, machine_loads(line)[component["station"]])
+    income_rate = line.parameters.value / line.parameters.cycle / machine_count
+    lost_times = (jobs["time"]["mean"] + machine["access"]["mean"]) * [open_share, open_share, 1]
+    costs = jobs["cost"] + machine["access_cost"] + stop_weight * load**2 * income_rate * lost_times
+    planted = np.array([failures_planted(line, component, kind) for kind in kinds])
+    costs += planted * costs[-1]
+    lost_share = min(1, stop_weight) * load**2 * component["slowdown"] + component["scrap"] / load
+    first_offered = jobs["offered"].argmax()
+    return JobCosts(costs[first_offered], costs[-1], income_rate * lost_share)
+
+
+def failures_planted(line: LineArrays, component: Any, job: str) -> float:
     """Return the failures that are expected to follow a job of this kind because of planted faults.
 
     A fault counts if it fails within half a life, about when the next job would remove it. Its
     repair may plant another.
     """
 
-    def chance_of(kind: str) -> float:
-        fault = line.jobs["fault"][parameters[kind]]
-        return fault["chance"] and -fault["chance"] * np.expm1(
-            -parameters["life"] / 2 / fault["life"]
-        )
+    def failure_chance_after(kind: str) -> float:
+        fault = line.jobs["fault"][component[kind]]
+        if not fault["chance"]:
+            return 0.0
+        return float(-fault["chance"] * np.expm1(-component["life"] / 2 / fault["life"]))
 
-    return float(chance_of(job) / max(0.01, 1 - chance_of("repair")))
+    return failure_chance_after(job) / max(0.01, 1 - failure_chance_after("repair"))
 
 
 def _best_threshold(
-    line: LineArrays, parameters: Any, weight: float, open_share: float
+    line: LineArrays, component: Any, stop_weight: float, open_share: float
 ) -> tuple[float, float]:
-    """The worn share and the age with the lowest cost for each unit of wear time."""
-    if not parameters["wears"]:
+    """Return the worn share and the age at which a service gives the lowest cost rate.
+
+    Where the component is to run to failure, the age is twice that at the end of its last stage.
+    """
+    if not component["wears"]:
         return 1.0, 0.0
-    shares, ages, _, _ = _stretches(parameters)
-    if not line.jobs["offered"][[parameters["service"], parameters["overhaul"]]].any():
+    shares, ages, _, _ = _stages_of(component)
+    if not line.jobs["offered"][[component["service"], component["overhaul"]]].any():
         return 1.0, 2 * ages[-1]
-    best = 1 + cost_rates(parameters, job_costs_of(line, parameters, weight, open_share)).argmin()
-    return shares[best], ages[best] * (2 if best == len(ages) - 1 else 1)
+    costs = job_costs_of(line, component, stop_weight, open_share)
+    best = 1 + _cost_rates(component, costs).argmin()
+    runs_to_failure = best == len(ages) - 1
+    return shares[best], 2 * ages[best] if runs_to_failure else ages[best]
 
 
-def cost_rates(parameters: Any, prices: JobCosts) -> Array:
-    """For each unit of wear time, with a service at the end of each stretch of its life."""
-    (shares, ages, fails, spans), (planned, failed, losing) = _stretches(parameters), prices
-    alive = np.append(1, np.cumprod(1 - fails))
-    spent = np.append(
-        0, np.cumsum(alive[:-1] * (fails * failed + spans * losing * shares[:-1] ** 2))
-    )
-    lived = np.append(0, np.cumsum(alive[:-1] * spans))
+def _cost_rates(component: Any, costs: JobCosts) -> Array:
+    """Return the cost for each unit of wear time, if the service comes at the end of each stage."""
+    shares, ages, failure_chances, mean_times = _stages_of(component)
+    # A cycle runs from the boundary to which a service restores the component, to the next service.
     ends = np.arange(1, len(ages))
-    left = (
-        np.searchsorted(ages, ages[ends] * (1 - parameters["restores"]) * (1 + 1e-9), "right") - 1
-    )
-    left = np.minimum(left, ends - 1)
-    if parameters["weibull"] and parameters["repair_restores"] < 0.5:  # nearly minimal repair
+    restored_ages = ages[ends] * (1 - component["restores"]) * (1 + 1e-9)
+    starts = np.minimum(np.searchsorted(ages, restored_ages, "right") - 1, ends - 1)
+    if component["weibull"] and component["repair_restores"] < 0.5:
+        # Under nearly minimal repair, the failures in a cycle are the rise in cumulative hazard.
         hazards = -np.log1p(-shares)
-        return (planned + failed * (hazards[ends] - hazards[left])) / (ages[ends] - ages[left])
-    last_job = np.where(ends == ends[-1], failed, planned)
+        failures = hazards[ends] - hazards[starts]
+        return (costs.planned + costs.failed * failures) / (ages[ends] - ages[starts])
+    survival = np.append(1, np.cumprod(1 - failure_chances))
+    wear_losses = mean_times * costs.worn_loss_rate * shares[:-1] ** 2
+    stage_costs = failure_chances * costs.failed + wear_losses
+    cost_until = np.append(0, np.cumsum(survival[:-1] * stage_costs))
+    time_until = np.append(0, np.cumsum(survival[:-1] * mean_times))
+    last_job = np.where(ends == ends[-1], costs.failed, costs.planned)
     with np.errstate(divide="ignore", invalid="ignore"):
-        rates = (spent[ends] - spent[left] + alive[ends] * last_job) / (lived[ends] - lived[left])
+        cycle_costs = cost_until[ends] - cost_until[starts] + survival[ends] * last_job
+        rates = cycle_costs / (time_until[ends] - time_until[starts])
     return np.nan_to_num(rates, nan=np.inf)
 
 
-def _stretches(parameters: Any) -> tuple[Array, Array, Array, Array]:
-    """A life in n stretches: the worn share and the age at their n + 1 ends; and for each, the
-    chance of a sudden failure in it and the mean time spent in it.
-    """
-    if parameters["weibull"]:
+def _stages_of(component: Any) -> _Stages:
+    """Cut a component's life into stages: its levels, or for Weibull wear at `WEIBULL_SHARES`."""
+    if component["weibull"]:
         shares = WEIBULL_SHARES
-        ages = parameters["scale"] * (-np.log1p(-shares)) ** (1 / parameters["shape"])
-        breaks = np.diff(shares) / (1 - shares[:-1])
+        ages = component["scale"] * (-np.log1p(-shares)) ** (1 / component["shape"])
+        wears_out = np.diff(shares) / (1 - shares[:-1])
     else:
-        shares = np.linspace(0, 1, parameters["levels"] + 1)
-        ages, breaks = shares * parameters["life"], np.zeros(parameters["levels"])
-        if parameters["uneven"]:
-            ages = np.append(0, np.cumsum(parameters["stays"][: parameters["levels"]]))
-    escapes = 1 / (1 + parameters["shock"] * shares[:-1] ** 2 * np.diff(ages))
-    return shares, ages, 1 - (1 - breaks) * escapes, np.diff(ages) * escapes * (1 - breaks / 2)
+        shares = np.linspace(0, 1, component["levels"] + 1)
+        ages = shares * component["life"]
+        wears_out = np.zeros(component["levels"])
+        if component["uneven"]:
+            ages = np.append(0, np.cumsum(component["stays"][: component["levels"]]))
+    lengths = np.diff(ages)
+    no_shock = 1 / (1 + component["shock"] * shares[:-1] ** 2 * lengths)
+    failure_chances = 1 - (1 - wears_out) * no_shock
+    return _Stages(shares, ages, failure_chances, lengths * no_shock * (1 - wears_out / 2))
 
 
 def money_scale(line: LineArrays) -> float:
-    """About what a service costs, lost production included, and at least a few parts."""
-    components, parameters = line.components[line.components["wears"]], line.parameters
+    """Return about what a service costs with its lost output, and at least three parts' value."""
+    parameters = line.parameters
+    components = line.components[line.components["wears"]]
     services, repairs = (line.jobs[components[kind]] for kind in ("service", "repair"))
     jobs = np.where(services["offered"], services, repairs)
     machines = line.stations["machines"][components["station"]]
     costs = jobs["cost"] + parameters.value * jobs["time"]["mean"] / parameters.cycle / machines
-    return (
-        float(max(costs.mean() if len(costs) else 0, 3 * parameters.value / parameters.lot)) or 1.0
-    )
+    mean_cost = costs.mean() if len(costs) else 0
+    return float(max(mean_cost, 3 * parameters.value / parameters.lot)) or 1.0

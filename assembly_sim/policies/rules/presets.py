@@ -18,79 +18,154 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search_space import window_gap
 from assembly_sim.sim.engines.coarse import has_coarse_form
 
-OPEN_SHARES = {"due": 1, "in_break": 0.4, "on_visit": 0.7, "in_stop": 0.3, "when_idle": 0.5}
-OPEN_SHARES |= {"in_setup": 0.3}
+OPEN_SHARES = {
+    "due": 1,
+    "in_break": 0.4,
+    "on_visit": 0.7,
+    "in_stop": 0.3,
+    "when_idle": 0.5,
+    "in_setup": 0.3,
+}
 """About what share of a job's time loses output, at each of the planner's occasions."""
 SHARES_OF_LIFE = (0.2, 0.35, 0.5, 0.7, 1.0)
-SHARES_OF_WARNING = (0.5, 2.0)
-"""Intervals between inspections, against the mean time at the last level."""
-DOUBTS = (0.25, 0.6)
-"""In levels."""
+"""The ages at which to try a service, as shares of the mean life."""
+INSPECTION_INTERVALS = (0.5, 2.0)
+"""The intervals between inspections to try, as multiples of the mean time at the last level."""
+INSPECTION_DEVIATIONS = (0.25, 0.6)
+"""The standard deviations of the belief, in levels, at which to try an inspection."""
 
 
 class Presets:
-    """Each method gives the rules of one family that are worth a first trial."""
+    """Presets give the rules of each family that are worth a first trial on one line.
+
+    The tuner finds a family's method by its name. Arrays have an entry for each type of component.
+    """
 
     def __init__(self, line: LineArrays) -> None:
-        self.line, self.types = line, component_types(line)
-        types, offered = self.types, line.jobs["offered"]
-        self.top, self.aged, self.hidden = types["levels"], types["weibull"], types["hidden"]
+        self.line = line
+        self.types = types = component_types(line)
+        self.failure_levels = types["levels"]
+        self.level_step = np.maximum(1, self.failure_levels // 16)
+        self.is_weibull = types["weibull"]
+        self.is_hidden = types["hidden"]
+        self.is_inspectable = self.is_hidden & line.jobs["offered"][types["inspection"]]
         self.lives = np.where(types["wears"], types["life"], 0) * line.parameters.quantum
-        self.inspected = self.hidden & offered[types["inspection"]]
-        self.blank = Rule(
+        self.template = Rule(
             overhaul_after=(3,) * len(types) if line.parameters.has_overhaul else None,
             spares_kept=(0,) * len(line.spares) or None,
         )
 
     @cached_property
     def starts(self) -> list[Thresholds]:
+        """The thresholds that would be best for each component alone, at several costs of stops."""
         return economic_starts(self.line)
 
     def threshold(self) -> Iterator[Rule]:
-        for levels in (*(start.levels for start in self.starts), self.top / 2):
-            yield replace(self.blank, levels=self.levels(levels))
+        """Yield rules that service at a level: those of the `starts`, and half way to failure."""
+        for levels in (*(start.levels for start in self.starts), self.failure_levels / 2):
+            yield replace(self.template, levels=self.as_levels(levels))
 
     def plain(self) -> Iterator[Rule]:
-        """By level where that is known or can be looked at, and else by age."""
-        by_age = self.aged | (self.hidden & np.isinf(self.types["sense_every"]) & ~self.inspected)
+        """Yield rules that go by level where that is known or can be read, and otherwise by age."""
+        is_unreadable = self.is_hidden & np.isinf(self.types["sense_every"]) & ~self.is_inspectable
+        by_age = self.is_weibull | is_unreadable
+        uses_ages = by_age.any()
+        uses_levels = (self.types["wears"] & ~by_age).any() or not uses_ages
         for start in self.starts:
-            levels = self.levels(np.where(by_age, self.top, start.levels))
-            ages = _times(np.where(by_age, start.ages, np.nan))
-            by_level = (self.types["wears"] & ~by_age).any() or not by_age.any()
+            levels = self.as_levels(np.where(by_age, self.failure_levels, start.levels))
+            ages = _rounded_entries(np.where(by_age, start.ages, np.nan))
             yield replace(
-                self.blank, levels=levels if by_level else None, ages=ages if by_age.any() else None
+                self.template,
+                levels=levels if uses_levels else None,
+                ages=ages if uses_ages else None,
             )
 
     def age(self) -> Iterator[Rule]:
-        times = [*(one.ages for one in self.starts), *(f * self.lives for f in SHARES_OF_LIFE)]
-        return (replace(self.blank, ages=_times(own)) for own in times)
+        """Yield rules that service at an age: those of the `starts`, and shares of the life."""
+        all_ages = [start.ages for start in self.starts]
+        all_ages += [share * self.lives for share in SHARES_OF_LIFE]
+        return (replace(self.template, ages=_rounded_entries(ages)) for ages in all_ages)
 
     def interval(self) -> Iterator[Rule]:
+        """Yield the age rules, with each age turned into the calendar time that it takes."""
         busy = busy_shares(self.line)[first_of_types(self.line)]
         for rule in self.age():
-            yield replace(rule, ages=None, intervals=_times(np.array(rule.ages) / busy))
+            yield replace(rule, ages=None, intervals=_rounded_entries(np.array(rule.ages) / busy))
 
     def opportunistic(self, base: Rule) -> Iterator[Rule]:
-        rules = self._with_earlier(base, "early_levels", [(0, 1), (1, 0), (1, 1)])
+        """Yield variations of `base` that start a job early when the buffers make a stop cheap."""
+        rules = self._with_earlier_levels(base, "early_levels", [(0, 1), (1, 0), (1, 1)])
         for rule, (full, empty) in product(rules, [(1, -1), (0.8, 0.2)]):
             yield replace(rule, full_after=full, empty_before=empty)
 
     def grouping(self, base: Rule) -> Iterator[Rule]:
-        rules = self._with_earlier(base, "group_levels", [(0, 1), (0, 2), (1, 1), (0, 4)])
-        for rule, reach in product(rules, (None, 2) if len(self.line.stations) > 5 else (None,)):
+        """Yield variations of `base` that start a job early to join one that is under way."""
+        rules = self._with_earlier_levels(base, "group_levels", [(0, 1), (0, 2), (1, 1), (0, 4)])
+        reaches = (None, 2) if len(self.line.stations) > 5 else (None,)
+        for rule, reach in product(rules, reaches):
             yield replace(rule, group_reach=reach)
 
     def staggered(self, base: Rule) -> Iterator[Rule]:
         """Yield rules that may wait longer than `base`, but start early when jobs would collide."""
-        step = np.maximum(1, self.top // 16)
+        step = self.level_step
         for later in (0, 1, 2):
-            due = np.minimum(np.array(base.levels) + later * step, self.top - 1)
-            queue = self.levels(due - step)
-            yield replace(base, levels=self.levels(due), queue_levels=queue, priority="soonest")
+            due = np.minimum(np.array(base.levels) + later * step, self.failure_levels - 1)
+            queue = self.as_levels(due - step)
+            yield replace(base, levels=self.as_levels(due), queue_levels=queue, priority="soonest")
 
     def planner(self) -> Iterator[Rule]:
+        """Yield planners with a threshold for each occasion, at three costs of stops."""
+        line = self.line
+        occasions = self._occasions_outside_windows()
+        for stop_weight in (1.0, 0.5, 0.2):
+            readings = {
+                occasion: self._economic_readings(stop_weight, OPEN_SHARES[occasion])
+                for occasion in occasions
+            }
+            if line.segments["window"].any():
+                # On average, a window comes half a gap too early.
+                levels_per_time = self.failure_levels / self.lives.clip(1e-300)
+                gap = window_gap(line) * np.where(self.is_weibull, 1, levels_per_time)
+                if_free = self._economic_readings(stop_weight, 0)
+                readings["in_window"] = np.maximum(if_free - gap / 2, if_free / 4)
+            fields: Any = {
+                occasion: self._as_readings(np.minimum(values, readings["due"]))
+                for occasion, values in readings.items()
+            }
+            has_parallel_machines = len(line.machines) > len(line.stations)
+            yield replace(self.template, **fields, keep_last_machine=has_parallel_machines)
+
+    def inspecting(self, base: Rule) -> Iterator[Rule]:
+        """Yield `base`, then `base` with inspections at intervals or when the belief is vague."""
+        yield base
+        if not self.is_inspectable.any():
+            return
+        last_stays = stays_of(self.types)[np.arange(len(self.types)), self.failure_levels - 1]
+        mask = np.where(self.is_inspectable, 1, np.nan)
+        for multiple in INSPECTION_INTERVALS:
+            every = _rounded_entries(multiple * last_stays * self.line.parameters.quantum * mask)
+            yield replace(base, inspect_every=every)
+        for deviation in INSPECTION_DEVIATIONS:
+            yield replace(base, inspect_doubt=_rounded_entries(deviation * mask))
+
+    def as_levels(self, levels: Any) -> tuple[int, ...]:
+        """Return the values as a rule's levels: whole numbers from 1 to the level of failure."""
+        return tuple(np.clip(np.rint(levels), 1, self.failure_levels).astype(int).tolist())
+
+    def _as_readings(self, readings: Array) -> tuple[float | None, ...]:
+        """Return the values as a planner's thresholds: whole levels, but for Weibull or hidden."""
+        entries = zip(
+            _rounded_entries(readings),
+            self.as_levels(readings),
+            self.is_weibull | self.is_hidden,
+            strict=True,
+        )
+        return tuple(value if is_continuous else level for value, level, is_continuous in entries)
+
+    def _occasions_outside_windows(self) -> list[str]:
+        """Return the planner's occasions that can arise on this line, apart from `in_window`."""
         line, segments = self.line, self.line.segments
-        has = {
+        arises = {
             "due": True,
             "in_break": (~segments["open"] & ~segments["window"] & (segments["crews"] > 0)).any(),
             "on_visit": np.bincount(line.components["machine"], line.components["wears"]).max() > 1,
@@ -98,48 +173,33 @@ class Presets:
             "in_setup": line.setups.any(),
             "when_idle": not has_coarse_form(line),
         }
-        for weight in (1.0, 0.5, 0.2):
-            found = {key: self._economic(weight, OPEN_SHARES[key]) for key in has if has[key]}
-            if segments["window"].any():  # on average, a window comes half a gap too early
-                gap = window_gap(line) * np.where(self.aged, 1, self.top / self.lives.clip(1e-300))
-                free = self._economic(weight, 0)
-                found["in_window"] = np.maximum(free - gap / 2, free / 4)
-            fields: Any = {k: self.readings(np.minimum(v, found["due"])) for k, v in found.items()}
-            yield replace(
-                self.blank, **fields, keep_last_machine=len(line.machines) > len(line.stations)
-            )
+        return [occasion for occasion in arises if arises[occasion]]
 
-    def inspecting(self, base: Rule) -> Iterator[Rule]:
-        """With and without inspections, at fixed intervals or when the belief calls for them."""
-        yield base
-        if self.inspected.any():
-            last = stays_of(self.types)[np.arange(len(self.top)), self.top - 1]
-            only = np.where(self.inspected, 1, np.nan)
-            for share in SHARES_OF_WARNING:
-                every = _times(share * last * self.line.parameters.quantum * only)
-                yield replace(base, inspect_every=every)
-            yield from (replace(base, inspect_doubt=_times(doubt * only)) for doubt in DOUBTS)
+    def _economic_readings(self, stop_weight: float, open_share: float) -> Array:
+        """Return each type's `economic_start` as a reading: an age for Weibull wear, else a level.
 
-    def levels(self, levels: Any) -> tuple[int, ...]:
-        return tuple(np.clip(np.rint(levels), 1, self.top).astype(int).tolist())
+        A hidden level is taken as reached once that is about as likely as not.
+        """
+        levels, ages = economic_start(self.line, stop_weight, open_share)
+        is_estimated = self.is_hidden & (levels < self.failure_levels)
+        return np.where(self.is_weibull, ages, np.where(is_estimated, levels - 0.5, levels))
 
-    def readings(self, readings: Array) -> tuple[float | None, ...]:
-        triples = zip(_times(readings), self.levels(readings), self.aged | self.hidden, strict=True)
-        return tuple(exact if is_smooth else level for exact, level, is_smooth in triples)
+    def _with_earlier_levels(
+        self, base: Rule, field: str, steps: list[tuple[int, int]]
+    ) -> Iterator[Rule]:
+        """For each (up, down) in `steps`, yield `base` with its levels raised by `up` steps.
 
-    def _economic(self, weight: float, open_share: float) -> Array:
-        """A hidden level is taken as reached once that is about as likely as not."""
-        levels, ages = economic_start(self.line, weight, open_share)
-        return np.where(self.aged, ages, levels - 0.5 * (self.hidden & (levels < self.top)))
-
-    def _with_earlier(self, base: Rule, field: str, steps: list[tuple[int, int]]) -> Iterator[Rule]:
-        """For each pair of steps, the rule with its levels so far up and `field` so far down."""
-        levels, step = np.array(base.levels), np.maximum(1, self.top // 16)
+        `field` is set `down` steps below the levels of `base`.
+        """
+        levels = np.array(base.levels)
         for up, down in steps:
-            earlier: Any = {field: self.levels(levels - down * step)}
-            yield replace(base, levels=self.levels(levels + up * step), **earlier)
+            earlier: Any = {field: self.as_levels(levels - down * self.level_step)}
+            yield replace(base, levels=self.as_levels(levels + up * self.level_step), **earlier)
 
 
-def _times(times: Any) -> tuple[float | None, ...]:
-    """Of three figures. NaN is no time; 0, of a station that never wears, means nothing."""
-    return tuple(None if np.isnan(time) else float(f"{time:.3g}") or 1.0 for time in times)
+def _rounded_entries(values: Any) -> tuple[float | None, ...]:
+    """Return the values to three significant digits, with None for NaN.
+
+    A component that never wears has a time of 0, which means nothing and becomes 1.
+    """
+    return tuple(None if np.isnan(value) else float(f"{value:.3g}") or 1.0 for value in values)

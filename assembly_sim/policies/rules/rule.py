@@ -14,9 +14,14 @@ Priority = Literal["oldest", "bottleneck", "worn", "soonest"]
 PRIORITIES = get_args(Priority)
 Cover = Literal["none", "cover", "quick cover", "cover upstream"]
 Readings = tuple[float | None, ...] | None
-"""For a component with Markov wear a level, expected if it is hidden; with Weibull wear an age."""
+"""A threshold for each type of component: an age with Weibull wear, and otherwise a level, which is
+the expected one if wear is hidden."""
 OCCASIONS = ("due", "in_window", "in_break", "on_visit", "in_setup", "in_stop", "when_idle")
+"""The fields of `Rule` that hold a planner's thresholds."""
 THRESHOLDS = ("levels", "early_levels", "group_levels", "queue_levels", "ages", "intervals")
+"""The fields of `Rule` that hold a threshold rule's thresholds."""
+PRICE_ADJUSTMENTS = ("haste", "thrift", "curiosity")
+"""The fields of `Rule` by which the search adjusts a priced rule's worths. At 1 they do nothing."""
 OFF = 10**9
 """A level or count that is never reached."""
 _STORED_PRICES = TypeAdapter(Prices)
@@ -24,97 +29,108 @@ _STORED_PRICES = TypeAdapter(Prices)
 
 @dataclass(frozen=True)
 class Rule:
-    """None switches a part off, and `Rule()` runs to failure.
+    """A Rule says when jobs start and where tasks go. `Rule()` runs to failure on the home plan.
 
-    Covers have an entry for each station, and other tuples one for each type of component.
+    Jobs start by thresholds, by the practice, by a planner or by prices. None switches a part off.
+    Covers have an entry for each station, and most other tuples one for each type of component.
     """
 
+    # A threshold rule: a component asks for a crew as soon as any of these holds.
     levels: tuple[int, ...] | None = None
-    """A component asks for a crew from this level on."""
+    """The level from which a component asks for a crew."""
     ages: tuple[float | None, ...] | None = None
-    """... or from this time on its wear clock since its last job."""
+    """The time on its wear clock since its last job from which a component asks for a crew."""
     intervals: tuple[float | None, ...] | None = None
-    """... or from this calendar time since its last job."""
+    """The calendar time since its last job from which a component asks for a crew."""
     early_levels: tuple[int, ...] | None = None
-    """... or from this level on, when it has an opportunity:"""
+    """The level from which a component asks, given an opportunity: `full_after`, `empty_before`."""
     full_after: float = 1.0
-    """the buffer after it is at least this full (1: the station is blocked),"""
+    """A station has an opportunity if the buffer after it is at least this full (1: blocked)."""
     empty_before: float = 0.0
-    """or the buffer before it is at most this full (below 0: the station is starved)."""
+    """A station has an opportunity if the buffer before it is at most this full. Below 0, the
+    station must be starved."""
     group_levels: tuple[int, ...] | None = None
-    """... or from this level on, to join a job that is under way"""
+    """The level from which a component asks for a crew, to join a job that is under way."""
     group_reach: int | None = None
-    """at most so many stations away,"""
+    """The most stations by which a job may lie away from one that joins it. None is no limit."""
     group_overlap: float = 0.75
-    """if at least this share of the shorter job is expected to fall within the other."""
+    """To join a job, at least this share of the shorter must be expected to fall in the other."""
     queue_levels: tuple[int, ...] | None = None
-    """... or from this level on, when more components have reached theirs than crews are free."""
+    """The level from which a component asks, when more have reached theirs than crews are free."""
     overhaul_after: tuple[int, ...] | None = None
     """The number of services after which the next planned job is an overhaul."""
     priority: Priority = "oldest"
 
     practice: bool = False
-    """Follow the line's `practice`, and none of the above."""
+    """Whether to follow the line's `practice`, in place of any thresholds."""
     stretch: tuple[float | None, ...] | None = None
     """A job of the practice comes after at most so many times today's interval, whatever else the
     rule says. At 1 the component keeps today's practice, and gets no other planned job."""
 
+    # A planner, in place of the thresholds above: it has a threshold for each occasion.
     due: Readings = None
-    """The planner, in place of the thresholds above: stop the machine from this reading on."""
+    """The reading from which a planner stops the machine for a job, with no other occasion."""
     in_window: Readings = None
-    """... or from this one in a window,"""
+    """The reading from which a planner starts a job in a window."""
     window_overlap: float = 1.0
-    """if at least this share of the job fits;"""
+    """The least share of a job that must fit in the window, for `in_window` to apply."""
     in_break: Readings = None
-    """... in a break;"""
+    """The reading from which a planner starts a job in a break."""
     on_visit: Readings = None
-    """... after another job on the machine;"""
+    """The reading from which a planner starts a job just after another on the same machine."""
     in_setup: Readings = None
-    """... while the machine is being set up;"""
+    """The reading from which a planner starts a job while the machine is being set up."""
     in_stop: Readings = None
-    """... to join a job elsewhere, by `group_reach` and `group_overlap`;"""
+    """The reading from which a planner joins a job elsewhere: `group_reach`, `group_overlap`."""
     when_idle: Readings = None
-    """... by `full_after` and `empty_before`, or while at most `few_orders` wait."""
+    """The reading from which a planner starts a job if the machine can be spared, going by
+    `full_after`, `empty_before` and `few_orders`."""
     few_orders: int | None = None
+    """`when_idle` also applies while at most this many orders wait."""
     wait_within: float = 0.0
-    """With less open time than this to go, all jobs wait for the window."""
+    """With less open time than this to go to a window, a planner's jobs wait for it."""
     keep_last_machine: bool = False
-    """While the line is open, never take the last of a station's machines;"""
+    """Whether, while the line is open, the last of a station's several machines is left running."""
     one_at_a_time: bool = False
-    """or never a second."""
+    """Whether, while the line is open, no machine is stopped if another of its station is down."""
 
     prices: Prices | None = None
-    """In place of all thresholds: a job starts when its worth exceeds its price."""
+    """The prices, in place of all thresholds: a job starts when its worth exceeds its price."""
     haste: tuple[float, ...] | None = None
-    """What the reading is multiplied by before its worth is looked up."""
+    """The factor by which the reading is multiplied before its worth is looked up."""
     thrift: tuple[float, ...] | None = None
     """The power to which a worth is raised, as a share of the job's usual price. Above 1 it makes
     less use of cheap occasions."""
     curiosity: tuple[float, ...] | None = None
-    """What the worth of an inspection is multiplied by."""
+    """The factor by which the worth of an inspection is multiplied."""
 
     inspect_every: tuple[float | None, ...] | None = None
-    """Inspect after this time on the wear clock since the last inspection or job,"""
+    """The time on the wear clock since the last inspection or job that calls for an inspection."""
     inspect_doubt: tuple[float | None, ...] | None = None
-    """or once the standard deviation of the believed level is this large."""
+    """The standard deviation of the believed level that calls for an inspection."""
     spares_kept: tuple[int, ...] | None = None
     """For each spare, how many a planned job must leave for failures."""
 
     balance: bool = False
-    """Run on the best balance instead of the home plan."""
+    """Whether to run on the best balance instead of the home plan."""
     cover_repairs: tuple[Cover, ...] | None = None
+    """How each station is covered while it is down with a failure."""
     cover_services: tuple[Cover, ...] | None = None
+    """How each station is covered while it is down for a planned job."""
     relieve_levels: tuple[int, ...] | None = None
-    """Relieve the most worn station that has reached its level here."""
+    """The level from which a component's station is relieved. The most worn station comes first."""
     relieve_by: Literal["relieve", "ease"] = "ease"
+    """The variant of the plan that relieves a station."""
     greedy_gain: float | None = None
     """Make the single move that evens out the loads most, if by more than this."""
     greedy_by_model: float = 0.5
+    """The weight of a model's own loads, against the mean loads, in ranking single moves."""
     greedy_heeds_wear: bool = False
+    """Whether the loads by which single moves are ranked take in the slowdown from wear."""
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rule":
-        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        """Rebuild a rule from what `dataclasses.asdict` gave, even after a trip through JSON."""
         frozen: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
         if fields.get("prices"):
             frozen["prices"] = _STORED_PRICES.validate_python(fields["prices"])
@@ -122,7 +138,7 @@ class Rule:
 
     @property
     def name(self) -> str:
-        """Such as `run_to_failure`, `age` or `threshold+cover`."""
+        """The name that lists the rule's parts, such as `run_to_failure` or `threshold+cover`."""
         maintenance = (
             (self.practice, "practice"),
             (self.prices, "priced"),
@@ -135,7 +151,7 @@ class Rule:
             (self.intervals, "interval"),
             (True, "run_to_failure"),
         )
-        further = (
+        extras = (
             (self.levels and self.ages, "age"),
             (self.inspect_every or self.inspect_doubt, "inspect"),
             (self.balance, "balance"),
@@ -144,8 +160,8 @@ class Rule:
             (self.relieve_levels, "relieve"),
             (self.greedy_gain is not None, "greedy"),
         )
-        first = next(word for used, word in maintenance if used)
-        return "+".join([first, *(word for used, word in further if used)])
+        family = next(word for used, word in maintenance if used)
+        return "+".join([family, *(word for used, word in extras if used)])
 
     @property
     def moves_tasks(self) -> bool:
@@ -154,7 +170,7 @@ class Rule:
 
     @property
     def decided_by(self) -> DecidedBy:
-        """What starts its jobs, which sets the cost of simulating it."""
+        """The way in which the rule starts its jobs, which sets the cost of simulating it."""
         return "prices" if self.prices else "thresholds"
 
     def keeps_practice(self, k: int) -> bool:
@@ -162,7 +178,7 @@ class Rule:
         return self.practice or bool(self.stretch and self.stretch[k] == AS_TODAY)
 
     def on_home_plan(self) -> "Rule":
-        """The maintenance half alone."""
+        """Return the rule's maintenance half alone, which moves no task."""
         return replace(
             self,
             balance=False,
@@ -173,6 +189,9 @@ class Rule:
         )
 
     def without_thresholds(self) -> "Rule":
-        """With its plans, its priority and what it does to its prices."""
+        """Return the rule with no threshold for any job, not even an overhaul or an inspection.
+
+        Its plans, its priority, its prices and their adjustments stay.
+        """
         fields: Any = dict.fromkeys((*THRESHOLDS, *OCCASIONS))
         return replace(self, **fields, overhaul_after=None, inspect_every=None, inspect_doubt=None)

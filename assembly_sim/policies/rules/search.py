@@ -1,194 +1,294 @@
 """The search for a better rule, and the choice among a few.
 
-Every trial turns a random few of a rule's dials. A regression over all the trials so far gives each
-setting's effect, the dials move to their best settings, and the next round tries the settings that
-could still be better.
+The search goes in rounds. Each trial of a round changes a random few of the search parameters from
+their best settings. A regression over all the trials so far (`effects`) gives each setting's gain,
+with a standard error. Each parameter then moves to the setting whose gain over its start is surest,
+and the next round tries the neighbours of that setting which could still be better.
+
+A setting is known by its index in the parameter's `settings`. A *point* is an array with one such
+index for each parameter, and d is a parameter's place in it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from assembly_sim.model.records import Array
-from assembly_sim.policies.rules.effects import effects_of
+from assembly_sim.policies.rules.effects import Effects, estimate_effects
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.trials import Outcomes, Trials
 
-ROUNDS, TOGETHER = 8, 8
-"""The trials that meet the same random numbers."""
-MEMORY = 0.85
-"""The weight that a trial keeps in each further round, since the other dials have moved on."""
-TURNED, FAMILY_TURNED = 0.25, 0.3
-"""The chance that a trial turns a dial, and that it turns all the dials of one field alike."""
-CAUTION, HOPE = 1.0, 1.5
-"""In standard errors: by how much a setting must lead to be taken, and may trail to be tried."""
-SHARED = 0.5
-"""The size of an effect that the dials of a field share, against that of one of their own."""
+MOST_ROUNDS = 8
+GROUP_SIZE = 8
+"""The number of the search's trials that meet the same random numbers."""
+WEIGHT_DECAY = 0.85
+"""The share of its weight that a trial keeps in each later round, as other parameters move on."""
+CHANGE_CHANCE = 0.25
+"""The least chance that a trial changes a parameter that has a setting left to try."""
+FIELD_CHANGE_CHANCE = 0.3
+"""The chance that a trial changes all the parameters of one field of the rule alike."""
+LEAD_TO_MOVE = 1.0
+"""The standard errors by which a setting must lead the start to be taken."""
+LAG_TO_DROP = 1.5
+"""The standard errors by which a setting may trail the best one and still be tried again."""
+SHARED_EFFECT_SIZE = 0.5
+"""The prior size of an effect that a field's parameters share, against that of a single one's."""
 HEATS = 3
+"""The most stages in which `best_of` tries its rules."""
 
 
 class SearchParameter(NamedTuple):
-    """One entry of one field of a rule."""
+    """A SearchParameter is a field of a rule, or one entry of it, with the values it may take."""
 
     field: str
     place: int | None
-    """In the field's tuple, if it is one."""
+    """The entry's index in the field's tuple, or None if the field is a single value."""
     settings: tuple[Any, ...]
     start: int
-    """The number of the setting that the rule has."""
+    """The index of the setting that the rule has when the search begins."""
     is_ordered: bool = True
+    """Whether the settings lie on a scale, along which the search goes a step at a time."""
+
+
+class _Coding(NamedTuple):
+    """A _Coding says how the settings of one search parameter enter the regression."""
+
+    columns: Array
+    """The numbers of the regression's effects that concern the parameter."""
+    loadings: Array
+    """How much of each of those effects each setting has, as [settings, columns]."""
 
 
 def search(
     trials: Trials, rule: Rule, search_space: Sequence[SearchParameter], count: float
 ) -> Rule:
-    """With about `count` trials."""
+    """Return `rule` with the best settings that about `count` trials find in the search space."""
     search_space = [parameter for parameter in search_space if len(parameter.settings) > 1]
-    rounds = int(min(ROUNDS, count // (2 * TOGETHER)))
+    rounds = int(min(MOST_ROUNDS, count // (2 * GROUP_SIZE)))
     if not search_space or not rounds:
         return rule
-    chance, size = np.random.default_rng(trials.keys_used), round(count / rounds / TOGETHER)
+    generator = np.random.default_rng(trials.keys_used)
+    round_size = round(count / rounds / GROUP_SIZE) * GROUP_SIZE
     best = np.array([parameter.start for parameter in search_space])
-    hopeful = [_neighbours(parameter, parameter.start) for parameter in search_space]
-    tried, outcomes = np.zeros((0, len(search_space)), int), None
+    candidates = _first_candidates(search_space)
+    tried = np.zeros((0, len(search_space)), int)
+    outcomes: Outcomes | None = None
     for _ in range(rounds):
-        turned = np.array(
-            [best, *_turned(search_space, best, hopeful, size * TOGETHER - 1, chance)]
-        )
-        new = trials.run([turned_to(rule, search_space, row) for row in turned], TOGETHER, True)
-        tried, outcomes = np.vstack([tried, turned]), outcomes.then(new) if outcomes else new
-        ages = (len(tried) - 1 - np.arange(len(tried))) // len(turned)
-        best, hopeful = _judged(search_space, best, tried, outcomes, MEMORY**ages)
-    return turned_to(rule, search_space, best)
+        variations = _random_variations(search_space, best, candidates, round_size - 1, generator)
+        points = np.array([best, *variations])
+        latest = trials.run([_rule_at(rule, search_space, p) for p in points], GROUP_SIZE, True)
+        tried = np.vstack([tried, points])
+        outcomes = outcomes.followed_by(latest) if outcomes else latest
+        rounds_ago = (len(tried) - 1 - np.arange(len(tried))) // round_size
+        weights = WEIGHT_DECAY**rounds_ago
+        best, candidates = _best_and_candidates(search_space, best, tried, outcomes, weights)
+    return _rule_at(rule, search_space, best)
 
 
-def turned_to(rule: Rule, search_space: Sequence[SearchParameter], numbers: Array) -> Rule:
+def best_of(trials: Trials, rules: Sequence[Rule], count: float, lead: float = 1) -> Rule:
+    """Return the best of the rules, by about `count` trials in heats.
+
+    Rules that trail by two standard errors drop out after each heat. The first rule is the
+    favourite, and wins unless another leads it by `lead` standard errors.
+    """
+    rules = list(dict.fromkeys(rules))
+    remaining = np.arange(len(rules))
+    tried = np.zeros(0, int)  # the number of each trial's rule
+    outcomes: Outcomes | None = None
+    winner = 0
+    for _ in range(HEATS):
+        if len(remaining) == 1 or count < 2 * len(rules):
+            break
+        heat = np.tile(remaining, max(3, round(count / HEATS / len(remaining))))
+        latest = trials.run([rules[number] for number in heat], len(remaining), False)
+        tried = np.append(tried, heat)
+        outcomes = outcomes.followed_by(latest) if outcomes else latest
+
+        effects = _effects_of_rules(trials, remaining, tried, outcomes)
+        means = effects.means
+        top = means.argmax()
+        identity = np.eye(len(remaining))
+        errors = _standard_errors(identity - identity[top], effects.covariance)
+        favourite_stands = means[0] + lead * errors[0] >= means[top]
+        winner = remaining[0 if favourite_stands else top]
+        remaining = remaining[means + 2 * errors >= means[top]]
+    return rules[winner]
+
+
+def _effects_of_rules(
+    trials: Trials, remaining: Array, tried: Array, outcomes: Outcomes
+) -> Effects:
+    """Return how much each remaining rule earns beside the others, from their trials alone."""
+    counted = np.isin(tried, remaining)  # a rule that is far behind would only add noise
+    adjusted = trials.subtract_controls(Outcomes(*(array[counted] for array in outcomes)))
+    indicators = (tried[counted, None] == remaining).astype(float)
+    kinds = np.zeros_like(remaining)
+    return estimate_effects(indicators, kinds, adjusted, np.ones(len(indicators)))
+
+
+def _rule_at(rule: Rule, search_space: Sequence[SearchParameter], point: Array) -> Rule:
+    """Return `rule` with each search parameter at the setting that `point` gives it."""
     fields: dict[str, Any] = {}
-    for parameter, number in zip(search_space, numbers.tolist(), strict=True):
+    for parameter, index in zip(search_space, point.tolist(), strict=True):
         if parameter.place is None:
-            fields[parameter.field] = parameter.settings[number]
+            fields[parameter.field] = parameter.settings[index]
         else:
             entries = fields.setdefault(parameter.field, list(getattr(rule, parameter.field)))
-            entries[parameter.place] = parameter.settings[number]
+            entries[parameter.place] = parameter.settings[index]
     frozen: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
     return replace(rule, **frozen)
 
 
-def best_of(trials: Trials, rules: Sequence[Rule], count: float, lead: float = 1) -> Rule:
-    """With about `count` trials, in heats after which those that clearly trail drop out.
-
-    The first is the likeliest, and stands unless another has a `lead` of so many standard errors.
-    """
-    rules = list(dict.fromkeys(rules))
-    left, picks, outcomes = np.arange(len(rules)), np.zeros(0, int), None
-    leader = 0
-    for _ in range(HEATS):
-        if len(left) == 1 or count < 2 * len(rules):
-            break
-        heat = np.tile(left, max(3, round(count / HEATS / len(left))))
-        new = trials.run([rules[number] for number in heat], len(left), False)
-        picks, outcomes = np.append(picks, heat), outcomes.then(new) if outcomes else new
-        counted = np.isin(picks, left)  # one that is far behind would only add noise
-        own, changes = Outcomes(*(one[counted] for one in outcomes)), picks[counted, None] == left
-        found = effects_of(
-            1.0 * changes, 0 * left, trials.subtract_controls(own), np.ones(len(changes))
-        )
-        top = found.means.argmax()
-        errors = _errors(np.eye(len(left)) - np.eye(len(left))[top], found.covariance)
-        leader = left[0 if found.means[0] + lead * errors[0] >= found.means[top] else top]
-        left = left[found.means + 2 * errors >= found.means[top]]
-    return rules[leader]
+def _neighbours(parameter: SearchParameter, index: int) -> list[int]:
+    """Return the settings next to this one, or all the others if the parameter has no order."""
+    count = len(parameter.settings)
+    near = (index - 1, index + 1) if parameter.is_ordered else range(count)
+    return [n for n in near if n != index and 0 <= n < count]
 
 
-def _neighbours(parameter: SearchParameter, number: int) -> list[int]:
-    others = (number - 1, number + 1) if parameter.is_ordered else range(len(parameter.settings))
-    return [other for other in others if other != number and 0 <= other < len(parameter.settings)]
+def _first_candidates(search_space: Sequence[SearchParameter]) -> list[list[int]]:
+    """Return each parameter's settings to try while nothing is known: its start's neighbours."""
+    return [_neighbours(parameter, parameter.start) for parameter in search_space]
 
 
-def _turned(
+def _random_variations(
     search_space: Sequence[SearchParameter],
     best: Array,
-    hopeful: list[list[int]],
+    candidates: list[list[int]],
     count: int,
-    chance: np.random.Generator,
-) -> Iterator[Array]:
-    fields = np.array([parameter.field for parameter in search_space])
-    sizes = np.array([len(own) for own in hopeful])
-    choices = np.array([np.resize(own or [0], sizes.max(initial=1) + 1) for own in hopeful])
-    share = max(TURNED, min(0.5, 1 / max(1, int((sizes > 0).sum()))))
+    generator: np.random.Generator,
+) -> list[Array]:
+    """Return `count` copies of the point `best`, each with a random few parameters changed.
+
+    A changed parameter takes one of its `candidates`.
+    """
+    size = len(search_space)
+    candidate_counts = np.array([len(indices) for indices in candidates])
+    can_change = candidate_counts > 0
+    width = candidate_counts.max(initial=1) + 1
+    padded = np.array([np.resize(indices or [0], width) for indices in candidates])
+    # Where few parameters are still open, each changes more often, so that few trials change none.
+    change_chance = max(CHANGE_CHANCE, min(0.5, 1 / max(1, int(can_change.sum()))))
+    points = []
     for _ in range(count):
-        picks = choices[
-            np.arange(len(search_space)), (chance.random(len(search_space)) * sizes).astype(int)
-        ]
-        row = np.where((chance.random(len(search_space)) < share) & (sizes > 0), picks, best)
-        if (
-            chance.random() < FAMILY_TURNED
-            and sizes[first := int(chance.integers(len(search_space)))]
-        ):
-            step, setting = picks[first] - best[first], search_space[first].settings[picks[first]]
-            for d in np.flatnonzero(fields == fields[first]).tolist():
-                same = [n for n in hopeful[d] if search_space[d].settings[n] == setting]
-                wanted = [best[d] + step] if search_space[d].is_ordered else same
-                row[d] = next((n for n in wanted if n in hopeful[d]), row[d])
-        yield row
+        picks = padded[np.arange(size), (generator.random(size) * candidate_counts).astype(int)]
+        is_changed = (generator.random(size) < change_chance) & can_change
+        point = np.where(is_changed, picks, best)
+        if generator.random() < FIELD_CHANGE_CHANCE:
+            d = int(generator.integers(size))
+            if can_change[d]:
+                _change_whole_field(point, search_space, best, candidates, d, picks[d])
+        points.append(point)
+    return points
 
 
-def _judged(
+def _change_whole_field(
+    point: Array,
+    search_space: Sequence[SearchParameter],
+    best: Array,
+    candidates: list[list[int]],
+    leader: int,
+    pick: int,
+) -> None:
+    """In `point`, give parameter `leader` the setting `pick`, and let the rest of its field follow.
+
+    Ordered parameters take the same step from `best`, and the others the same value. A parameter
+    follows only if that setting is among its candidates.
+    """
+    step = pick - best[leader]
+    value = search_space[leader].settings[pick]
+    for d, parameter in enumerate(search_space):
+        if parameter.field != search_space[leader].field:
+            continue
+        if parameter.is_ordered:
+            matches = [n for n in candidates[d] if n == best[d] + step]
+        else:
+            matches = [n for n in candidates[d] if parameter.settings[n] == value]
+        if matches:
+            point[d] = matches[0]
+
+
+def _best_and_candidates(
     search_space: Sequence[SearchParameter],
     best: Array,
     tried: Array,
     outcomes: Outcomes,
     weights: Array,
 ) -> tuple[Array, list[list[int]]]:
-    """The best setting of each dial, and those near it that could be better."""
-    terms, kinds = _terms(search_space, tried)
-    if not len(kinds):
-        return best, [_neighbours(parameter, parameter.start) for parameter in search_space]
+    """Return the new best point, and for each parameter the settings to try in the next round.
+
+    `tried` has the point of each trial so far, as [trials, parameters].
+    """
+    codings, kinds = _code_settings(search_space, tried)
+    if not len(kinds):  # no trial has changed anything
+        return best, _first_candidates(search_space)
     changes = np.zeros((len(tried), len(kinds)))
-    for d, (used, own) in enumerate(terms):
-        changes[:, used] += own[tried[:, d]]
-    found = effects_of(changes, kinds, outcomes, weights)
-    best, hopeful = best.copy(), []
-    for d, (parameter, (used, own)) in enumerate(zip(search_space, terms, strict=True)):
-        met, covariance = np.unique(tried[:, d]), found.covariance[np.ix_(used, used)]
-        gains = own @ found.means[used]
-        sure = gains - CAUTION * _errors(own - own[parameter.start], covariance)
-        best[d] = met[sure[met].argmax()] if sure[met].max() > 0 else parameter.start
-        hopes = gains - gains[best[d]] + HOPE * _errors(own - own[best[d]], covariance)
-        hopeful.append(
-            [n for n in _neighbours(parameter, best[d]) if n not in met or hopes[n] >= 0]
-        )
-    return best, hopeful
+    for d, coding in enumerate(codings):
+        changes[:, coding.columns] += coding.loadings[tried[:, d]]
+    effects = estimate_effects(changes, kinds, outcomes, weights)
+
+    best = best.copy()
+    candidates = []
+    for d, (parameter, coding) in enumerate(zip(search_space, codings, strict=True)):
+        best[d], worth_trying = _judge_settings(parameter, coding, effects, np.unique(tried[:, d]))
+        candidates.append(worth_trying)
+    return best, candidates
 
 
-def _terms(
+def _judge_settings(
+    parameter: SearchParameter, coding: _Coding, effects: Effects, tried: Array
+) -> tuple[int, list[int]]:
+    """Return a parameter's best setting, and those neighbours of it that could still be better.
+
+    The best is the `tried` setting whose gain has the highest lower bound, or the start if no such
+    bound is above 0. A neighbour stays if it is untried, or its upper bound reaches the best.
+    """
+    columns, loadings = coding
+    covariance = effects.covariance[np.ix_(columns, columns)]
+    gains = loadings @ effects.means[columns]
+    errors_from_start = _standard_errors(loadings - loadings[parameter.start], covariance)
+    lower_bounds = (gains - LEAD_TO_MOVE * errors_from_start)[tried]
+    best = tried[lower_bounds.argmax()] if lower_bounds.max() > 0 else parameter.start
+    errors_from_best = _standard_errors(loadings - loadings[best], covariance)
+    upper_bounds = gains - gains[best] + LAG_TO_DROP * errors_from_best
+    return best, [n for n in _neighbours(parameter, best) if n not in tried or upper_bounds[n] >= 0]
+
+
+def _code_settings(
     search_space: Sequence[SearchParameter], tried: Array
-) -> tuple[list[tuple[Array, Array]], Array]:
-    """For each dial, the effects that concern it and [settings, those] which each setting has; and
-    the kind of each effect.
+) -> tuple[list[_Coding], Array]:
+    """Return each parameter's coding in the regression, and each effect's kind, which is its field.
 
-    Each step from the start has an effect of its own, and one that the field's dials share.
+    Every tried setting but the start brings two effects: one for its parameter alone, and one that
+    all the field's parameters share when they make the same change. On an ordered parameter the
+    effects are those of a step, so a setting has those of all steps from the start up to it.
     """
     fields = [parameter.field for parameter in search_space]
-    columns: dict[Any, int] = {}
-    terms = []
+    column_of: dict[Any, int] = {}
+    codings = []
     for d, parameter in enumerate(search_space):
-        size, used, entries = fields.count(parameter.field) ** -0.5, [], []
+        # The more entries a field has, the less each is expected to matter.
+        size = fields.count(parameter.field) ** -0.5
+        indices = np.arange(len(parameter.settings))
+        columns, loadings = [], []
         for n in set(tried[:, d].tolist()) - {parameter.start}:
-            way = np.arange(len(parameter.settings)) - n
-            reached = way * (n - parameter.start) >= 0 if parameter.is_ordered else way == 0
-            step = n - parameter.start if parameter.is_ordered else parameter.settings[n]
-            for key, weight in (
-                ((parameter.field, d, n), size),
-                ((parameter.field, step), size * SHARED),
-            ):
-                used.append(columns.setdefault(key, len(columns)))
-                entries.append(weight * reached)
-        terms.append((np.array(used, int), np.reshape(entries, (-1, len(parameter.settings))).T))
-    return terms, np.unique([key[0] for key in columns], return_inverse=True)[1]
+            if parameter.is_ordered:
+                change = n - parameter.start
+                has_effect = (indices - n) * change >= 0  # setting n, and all that lie beyond it
+            else:
+                change = parameter.settings[n]
+                has_effect = indices == n
+            columns.append(column_of.setdefault((parameter.field, d, n), len(column_of)))
+            loadings.append(size * has_effect)
+            columns.append(column_of.setdefault((parameter.field, change), len(column_of)))
+            loadings.append(size * SHARED_EFFECT_SIZE * has_effect)
+        codings.append(_Coding(np.array(columns, int), np.reshape(loadings, (-1, len(indices))).T))
+    kinds = np.unique([key[0] for key in column_of], return_inverse=True)[1]
+    return codings, kinds
 
 
-def _errors(contrasts: Array, covariance: Array) -> Array:
+def _standard_errors(contrasts: Array, covariance: Array) -> Array:
+    """Return the standard error of each row of `contrasts`, a weighted sum of the effects."""
     return np.sqrt(((contrasts @ covariance) * contrasts).sum(axis=1).clip(0))

@@ -15,13 +15,18 @@ Time = Annotated[float, Field(gt=0)]
 Levels = tuple[Level, ...] | Level | None
 Times = tuple[Time, ...] | Time | None
 
-
-EARLIER = {"opportunistic": "early_levels", "grouping": "group_levels", "staggered": "queue_levels"}
-OPTIONS = {"priority", "full_after", "empty_before", "group_reach", "group_overlap"}
+SECOND_THRESHOLDS = {
+    "opportunistic": "early_levels",
+    "grouping": "group_levels",
+    "staggered": "queue_levels",
+}
+"""For each family that has one, the key of the threshold that it needs beside `levels`."""
+PLAIN_OPTIONS = {"priority", "full_after", "empty_before", "group_reach", "group_overlap"}
+"""The keys that pass unchanged into the fields of `Rule` with the same names."""
 
 
 class PolicySettings(Settings):
-    """`conf/policy/` says what each key does."""
+    """PolicySettings hold the `policy` keys of `evaluate`. `conf/policy/` says what each does."""
 
     name: Literal[
         "best",
@@ -54,6 +59,7 @@ class PolicySettings(Settings):
 
     @property
     def needs_tuning(self) -> bool:
+        """Whether the family has thresholds to find, and the user has stated none."""
         stated = any(getattr(self, key) is not None for key in THRESHOLDS)
         return self.name not in ("run_to_failure", "practice") and not stated
 
@@ -62,31 +68,36 @@ class PolicySettings(Settings):
         return self.name == "best" or self.cover in ("repairs", "all")
 
     def stated_rule(self, spec: Line) -> Rule:
-        """The rule of these very figures. Raises InputError if they do not fit the line."""
+        """Return the rule just as stated, untuned. Raise InputError if it does not fit the line."""
         if self.name == "practice":
             if not spec.practice:
                 raise InputError(f"policy: {spec.name} has no `practice`. Add it to the line file")
             return Rule(practice=True)
-        if (earlier := EARLIER.get(self.name)) and None in (self.levels, getattr(self, earlier)):
-            raise InputError(f"policy: give both policy.levels and policy.{earlier}, or neither")
+        second = SECOND_THRESHOLDS.get(self.name)
+        if second and None in (self.levels, getattr(self, second)):
+            raise InputError(f"policy: give both policy.levels and policy.{second}, or neither")
         parameters = {key: _per_type(key, getattr(self, key), spec) for key in THRESHOLDS}
         return Rule(**parameters, **self.fixed_fields(spec))
 
     def fixed_fields(self, spec: Line) -> dict[str, Any]:
-        """The fields of `Rule` that the options settle, and that tuning leaves alone."""
-        fields, count = self.model_dump(include=OPTIONS, exclude_none=True), len(spec.stations)
+        """Return the fields of `Rule` that the options settle, and that tuning leaves alone."""
+        fields = self.model_dump(include=PLAIN_OPTIONS, exclude_none=True)
         if self.overhaul_after is not None:
             fields["overhaul_after"] = (self.overhaul_after,) * len(types_of(spec))
         if self.inspect_every:
             fields["inspect_every"] = _per_type("inspect_every", self.inspect_every, spec)
         if self.cover:
-            covers = ("cover",) * count
+            covers = ("cover",) * len(spec.stations)
             fields["cover_repairs"] = None if self.cover == "none" else covers
             fields["cover_services"] = covers if self.cover == "all" else None
         return fields
 
 
 def _per_type(key: str, value: Any, spec: Line) -> Any:
+    """Return the value of `policy.<key>` with an entry for each type of component, or None.
+
+    Raise InputError if it has the wrong number of entries, or a level beyond failure.
+    """
     if value is None:
         return None
     types = types_of(spec)
@@ -97,10 +108,10 @@ def _per_type(key: str, value: Any, spec: Line) -> Any:
             f"policy.{key}: has {len(values)} entries for {len(types)} {word}s. "
             f"Give one for each {word}, or one number for all"
         )
-    for one, level in zip(types, values, strict=True):
-        if key.endswith("levels") and (wear := one.spec.wear) and level > wear.levels:
+    for member, level in zip(types, values, strict=True):
+        if key.endswith("levels") and (wear := member.spec.wear) and level > wear.levels:
             raise InputError(
                 f"policy.{key}: {level} is above the {wear.levels} levels of "
-                f"{one.type_name!r}. Use {wear.levels} to run it to failure"
+                f"{member.type_name!r}. Use {wear.levels} to run it to failure"
             )
     return values

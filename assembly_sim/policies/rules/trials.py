@@ -1,5 +1,6 @@
 """Short runs of many rules at once, within a budget."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -20,31 +21,37 @@ from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import control_coefficients
 
 TUNING_SEED = 0
-"""Tuning ignores the run's seed, so every run on a line has the same yardstick."""
-WARMUP_LIVES, FEWEST_CYCLES = 0.5, 150
-"""A warm-up is never cut short, since a brief trial favours a rule that puts its jobs off."""
-WARMUPS_A_HORIZON, WANTED_TRIALS = (3, 5), 400
-"""The horizon is the shorter where the budget would not pay for so many trials."""
+"""Tuning ignores the run's seed, so every run on a line has the same baselines."""
+WARMUP_LIVES = 0.5
+"""The least warm-up, in the longest life. It is never cut short to save time, since a brief trial
+favours a rule that puts its jobs off."""
+FEWEST_WARMUP_CYCLES = 150
+HORIZON_IN_WARMUPS = (3, 5)
+"""The shortest and the longest horizon of a trial, as multiples of its warm-up."""
+WANTED_TRIALS = 400
+"""The horizon is shortened where the budget would not pay for this many trials."""
 LEAST_SECONDS = 0.02
+"""The least budget that any step of the tuning gets."""
 TRIALS_PER_CONTROL = 4
-"""With fewer for each kind of luck, what it is worth is not known well enough to use."""
+"""The fewest trials for each control variate from which the coefficients are sure enough to use."""
 
 
 class Outcomes(NamedTuple):
-    """Of a number of trials."""
+    """Outcomes hold what some trials earned, with a row for each trial."""
 
     profits: Array
     controls: Array
-    """[trials, kinds of luck]"""
+    """The control variates, as [trials, control variates]."""
     keys: Array
     """Trials with the same number met the same random numbers."""
 
-    def then(self, later: "Outcomes") -> "Outcomes":
+    def followed_by(self, later: "Outcomes") -> "Outcomes":
+        """Return these outcomes with the later ones appended."""
         return Outcomes(*map(np.concatenate, zip(self, later, strict=True)))
 
 
 class Trials:
-    """Runs trials of rules on a line, and says how many a share of the budget pays for.
+    """A Trials object runs short trials of rules on a line, and says how many a budget pays for.
 
     `seconds` is the whole budget, and `like` is a rule like those that will be tried.
     """
@@ -57,58 +64,72 @@ class Trials:
         self.history: Outcomes | None = None
 
         places = float(line.buffers["places"].sum()) + 2 * line.parameters.backlog
-        cycles = max(FEWEST_CYCLES, WARMUP_LIVES * life_in_cycles(line), min(2000, 3 * places))
+        filling = min(2000, 3 * places)
+        cycles = max(FEWEST_WARMUP_CYCLES, WARMUP_LIVES * life_in_cycles(line), filling)
         # Many trials hang on the workload, so two short ones count it in place of an estimate.
         self.warmup = 0.0
         self.horizon = whole_rounds(line, min(cycles, 2e4 / len(line.stations)) * cycle_time(line))
-        self.workload = self._sample([like] * 2, np.arange(2)).workload
+        self.workload = self._simulate([like] * 2, np.arange(2)).workload
 
         self.warmup = cycles * cycle_time(line)
-        length = seconds / WANTED_TRIALS / seconds_for(line, self.workload, "prices")
-        warmups = np.clip(length / self.warmup - 1, *WARMUPS_A_HORIZON)
+        affordable_time = seconds / WANTED_TRIALS / seconds_for(line, self.workload, "prices")
+        warmups = np.clip(affordable_time / self.warmup - 1, *HORIZON_IN_WARMUPS)
         self.horizon = whole_rounds(line, warmups * self.warmup)
 
     def count(self, share: float, like: Rule) -> float:
         """Return how many trials of such a rule this share of the budget pays for."""
         return max(share * self.budget, LEAST_SECONDS) / self._trial_seconds(like.decided_by)
 
-    def run(self, rules: Sequence[Rule], together: int, are_alike: bool) -> Outcomes:
-        """A trial of each. So many neighbours in the list meet the same random numbers.
+    def run(self, rules: Sequence[Rule], group_size: int, are_alike: bool) -> Outcomes:
+        """Run a trial of each rule. Each `group_size` rules in a row meet the same random numbers.
 
         Rules that `are_alike` share their prices, and all start as worn as the first leaves a line.
+        Otherwise every group must list the same rules in the same order.
         """
-        numbers = self.keys_used + np.arange(len(rules)) // together
-        self.keys_used = numbers[-1] + 1
-        kinds = [0 if are_alike else place % together for place in range(len(rules))]
-        order, samples = np.argsort(kinds, kind="stable"), []
-        size = int(np.clip(BATCH_BYTES // state_bytes(self.line), 2, BATCH))
+        keys = self.keys_used + np.arange(len(rules)) // group_size
+        self.keys_used = keys[-1] + 1
+        # Only rules of one kind can share a batch, so the trials are simulated kind by kind.
+        kinds = [0 if are_alike else place % group_size for place in range(len(rules))]
+        order = np.argsort(kinds, kind="stable")
+        batch_size = int(np.clip(BATCH_BYTES // state_bytes(self.line), 2, BATCH))
+        samples = []
         for _, alike in groupby(order, kinds.__getitem__):
             places = np.array(list(alike))
-            for batch in np.array_split(places, -(-len(places) // size)):
-                samples.append(self._sample([rules[place] for place in batch], numbers[batch]))
-        sample, back = Sample.joined(samples), np.argsort(order)
+            for batch in np.array_split(places, math.ceil(len(places) / batch_size)):
+                samples.append(self._simulate([rules[place] for place in batch], keys[batch]))
+        sample = Sample.joined(samples)
         self.workload = sample.workload
-        controls = controls_by_type(self.line, sample).reshape(len(rules), -1)
-        if (
-            self.line.parameters.backlog > 1
-        ):  # orders that still wait at the end are mostly not lost
-            queued = sample.line["orders"] - sample.line["lost_orders"] - sample.line["launched"]
-            controls = np.column_stack([controls, queued * sample.line["orders"].any()])
-        new = Outcomes(sample.profit[back], controls[back], numbers)
-        self.history = self.history.then(new) if self.history else new
-        return new
+        as_listed = np.argsort(order)
+        outcomes = Outcomes(sample.profit[as_listed], self._controls(sample)[as_listed], keys)
+        self.history = self.history.followed_by(outcomes) if self.history else outcomes
+        return outcomes
 
     def subtract_controls(self, outcomes: Outcomes) -> Outcomes:
-        """At what luck has been worth in all trials so far, since a few cannot tell that."""
-        profits, past = outcomes.profits, self.history
+        """Return the outcomes with no control variates, and with their part taken off the profits.
+
+        The coefficients are fitted to all trials so far, since a few cannot tell them. Until there
+        are enough trials, the profits stay as they are.
+        """
+        profits = outcomes.profits
+        past = self.history
         if past and len(past.profits) >= TRIALS_PER_CONTROL * past.controls.any(axis=0).sum():
-            least = np.resize(LEAST_CONTROL_VARIATION, past.controls.shape[1])
-            profits = profits - outcomes.controls @ control_coefficients(
-                past.profits, past.controls, least
-            )
+            ridge_scales = np.resize(LEAST_CONTROL_VARIATION, past.controls.shape[1])
+            coefficients = control_coefficients(past.profits, past.controls, ridge_scales)
+            profits = profits - outcomes.controls @ coefficients
         return Outcomes(profits, outcomes.controls[:, :0], outcomes.keys)
 
-    def _sample(self, rules: Sequence[Rule], numbers: Array) -> Sample:
+    def _controls(self, sample: Sample) -> Array:
+        """Return each trial's control variates by type of component, and any orders that wait."""
+        controls = controls_by_type(self.line, sample).reshape(len(sample.profit), -1)
+        if self.line.parameters.backlog > 1:
+            # Orders that still wait at the end are mostly not lost.
+            ledger = sample.line
+            queued = ledger["orders"] - ledger["lost_orders"] - ledger["launched"]
+            controls = np.column_stack([controls, queued * ledger["orders"].any()])
+        return controls
+
+    def _simulate(self, rules: Sequence[Rule], numbers: Array) -> Sample:
+        """Simulate one batch of trials, each rule on the random numbers of its own number."""
         engine = FastEngine(self.line, len(rules), self.threads)
         keys = keys_for(TUNING_SEED, Use.TUNING, numbers)
         policy = RulePolicy(self.line, *rules)

@@ -1,4 +1,8 @@
-"""Finding the best rule of a line, or of one family: from the prices or a preset, by a search."""
+"""Finding the best rule of a line, or of one family: from the prices or a preset, by a search.
+
+Tuning is a chain of two kinds of step: choosing the best of a few rules, and searching from one.
+Each step gets a share of a budget of trials. The result is cached, since it depends on no seed.
+"""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -29,15 +33,17 @@ from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.progress import SILENT, Progress
 
 SOURCES = (*SIMULATOR, "policies/rules/*.py", "policies/prices/*.py")
+"""The source files on which a cached rule depends."""
 SECONDS_PER_TYPE = 1.2
 """The budget of trials for each type of component that wears."""
 COVERS_FACTOR = 1.5
 """What the budget is multiplied by where tasks can move."""
 FEWEST_SECONDS, MOST_SECONDS = 1.5, 55
-OTHER_BUFFERS = (PricingAssumptions(0.3, 0.3), PricingAssumptions(0.1, 0.9))
-MODEST_BIDS = 1 / (1 + STEEPENING)
-"""A share of a bid that takes the steepening of its worth out again."""
-TOLLS = (0.15, 0.5)
+BUFFER_ASSUMPTIONS = (PricingAssumptions(0.3, 0.3), PricingAssumptions(0.1, 0.9))
+"""Assumptions that trust the buffers less, and more, than the default ones do."""
+MODEST_BID_SHARE = 1 / (1 + STEEPENING)
+"""The share of a bid that takes the steepening of its worth out again."""
+SPARE_TOLLS = (0.15, 0.5)
 MOST_STRETCH = 2.0
 """Records say nothing of ages that they never saw, so a fitted component's interval grows by no
 more than this factor before it is fitted again."""
@@ -45,8 +51,10 @@ more than this factor before it is fitted again."""
 
 @dataclass(frozen=True)
 class Baselines:
+    """Baselines are the tuned rules of a line, against which other policies are measured."""
+
     rules: dict[str, Rule]
-    """Running to failure, a plain rule and the best, by name."""
+    """The rule that runs to failure, a plain rule and the best rule, each under its name."""
     best: Rule
 
 
@@ -57,12 +65,12 @@ def tune_rules(
     progress: Progress = SILENT,
     as_today: Collection[int] = (),
 ) -> Baselines:
-    """Trials run on the coarse line, where there is one.
+    """Return the line's best rule and its plain ones. Trials run on any coarse form of the line.
 
     The types of component `as_today` keep today's practice under every rule.
     """
     tuner = _Tuner(line, effort, threads, {}, progress, as_today)
-    best, *rules = _cached(tuner, "best", tuner.baselines)
+    best, *rules = _cached_rules(tuner, "best", tuner.baselines)
     return Baselines({rule.name: rule for rule in (*rules, best)}, best)
 
 
@@ -75,34 +83,46 @@ def tune_family(
     progress: Progress = SILENT,
     as_today: Collection[int] = (),
 ) -> Rule:
-    """The best rule of one family that has the `fixed` fields, and moves no task otherwise."""
+    """Return the best rule of one family with the `fixed` fields. It moves no task otherwise."""
     tuner = _Tuner(line, effort, threads, fixed, progress, as_today)
-    return _cached(tuner, family, lambda: [tuner.family(family)])[0]
+    return _cached_rules(tuner, family, lambda: [tuner.best_of_family(family)])[0]
 
 
-def _cached(tuner: "_Tuner", family: str, tune: Callable[[], list[Rule]]) -> list[Rule]:
-    def tuned() -> list[dict[str, Any]]:
-        return [asdict(_tidied(replace(rule, **tuner.fixed), tuner.line)) for rule in tune()]
+def _cached_rules(tuner: "_Tuner", family: str, tune: Callable[[], list[Rule]]) -> list[Rule]:
+    """Return the rules that `tune` finds, with the fixed fields set, from the cache if possible."""
+
+    def tune_as_dicts() -> list[dict[str, Any]]:
+        rules = [replace(rule, **tuner.fixed) for rule in tune()]
+        return [asdict(_without_idle_parts(rule, tuner.line)) for rule in rules]
 
     key = [digest_of(tuner.line), float(tuner.effort), family, tuner.fixed, source_digest(*SOURCES)]
-    return [Rule.from_dict(rule) for rule in cached("rules", key, tuned)]
+    return [Rule.from_dict(fields) for fields in cached("rules", key, tune_as_dicts)]
 
 
-def _tidied(rule: Rule, line: LineArrays) -> Rule:
-    """Without the parts that the search has left switched off."""
-    types = component_types(line)
-    off = {"relieve_levels": types["levels"], "spares_kept": 0, "haste": 1, "thrift": 1}
-    off |= {"curiosity": 1, "cover_repairs": "none", "cover_services": "none"}
+def _without_idle_parts(rule: Rule, line: LineArrays) -> Rule:
+    """Return the rule with None in each field that the search has left without any effect."""
+    idle_values = {
+        "relieve_levels": component_types(line)["levels"],
+        "spares_kept": 0,
+        "haste": 1,
+        "thrift": 1,
+        "curiosity": 1,
+        "cover_repairs": "none",
+        "cover_services": "none",
+    }
     unused: Any = {
         field: None
-        for field, value in off.items()
+        for field, value in idle_values.items()
         if np.all(np.array(getattr(rule, field)) == value)
     }
     return replace(rule, **unused)
 
 
 def safe_stretch(line: LineArrays, as_today: Collection[int]) -> tuple[float | None, ...] | None:
-    """Return the `stretch` of every rule that is tuned for this line."""
+    """Return the `stretch` of every rule that is tuned for this line.
+
+    It is `AS_TODAY` for the types `as_today`, and `MOST_STRETCH` for fitted ones with a practice.
+    """
     practised = line.components[line.jobs["component"][line.practice["job"]]]
     stretch = dict.fromkeys(practised["type"][practised["is_fitted"]].tolist(), MOST_STRETCH)
     stretch |= dict.fromkeys(as_today, AS_TODAY)
@@ -121,15 +141,18 @@ def tuning_seconds(line: LineArrays) -> float:
 
 
 def least_cycles(line: LineArrays) -> float:
-    """About how many the pilots and the first trials take, whatever the effort."""
+    """Return about how many cycles the pilots and the first trials take, whatever the effort."""
     return 1e6 / len(line.stations) + 1e5
 
 
-def with_lighter_covers(rule: Rule) -> Iterator[Rule]:
-    """With a kind that makes few moves in place of every full cover: of services, or of all."""
+def _with_lighter_covers(rule: Rule) -> Iterator[Rule]:
+    """Yield the rule with each lighter kind of cover, which makes fewer moves, for its full ones.
+
+    Each kind is tried for all jobs, and for services alone.
+    """
     for kind in ("quick cover", "cover upstream"):
         lighter: Any = {
-            field: tuple(kind if one == "cover" else one for one in covers)
+            field: tuple(kind if cover == "cover" else cover for cover in covers)
             for field in ("cover_services", "cover_repairs")
             if (covers := getattr(rule, field))
         }
@@ -137,8 +160,24 @@ def with_lighter_covers(rule: Rule) -> Iterator[Rule]:
         yield replace(rule, **lighter | {"cover_repairs": rule.cover_repairs})
 
 
+def _with_plans_of(rule: Rule, source: Rule) -> Rule:
+    """Return `rule` with the balance, the covers, the reliefs and the priority of `source`."""
+    return replace(
+        rule,
+        balance=source.balance,
+        cover_repairs=source.cover_repairs,
+        cover_services=source.cover_services,
+        relieve_levels=source.relieve_levels,
+        relieve_by=source.relieve_by,
+        priority=source.priority,
+    )
+
+
 class _Tuner:
-    """Every rule that it tries has the `fixed` fields. A `share` is of the budget."""
+    """A _Tuner finds good rules for one line. Every rule that it tries has the `fixed` fields.
+
+    The `share` that a method takes is the share of the budget of trials that it may spend.
+    """
 
     def __init__(
         self,
@@ -149,145 +188,167 @@ class _Tuner:
         progress: Progress,
         as_today: Collection[int],
     ) -> None:
-        line = without_practice(line)
-        self.line, self.effort, self.threads = line, effort, threads
-        self.fixed = {**fixed, "stretch": safe_stretch(line, as_today)}
-        self.progress, self.spent = progress, 0.0
-        self.presets = Presets(line)
+        self.line = without_practice(line)
+        self.effort = effort
+        self.threads = threads
+        self.fixed = {**fixed, "stretch": safe_stretch(self.line, as_today)}
+        self.progress = progress
+        self.spent_share = 0.0
+        self.presets = Presets(self.line)
 
     @cached_property
     def trials(self) -> Trials:
+        """The runner of the trials. Its first use starts the progress bar."""
         self.progress.begin("Finding the rule", 100)
-        like, seconds = next(self.presets.plain()), self.effort * tuning_seconds(self.line)
-        return Trials(coarse(self.line), like, seconds, self.threads)
+        typical_rule = next(self.presets.plain())
+        seconds = self.effort * tuning_seconds(self.line)
+        return Trials(coarse(self.line), typical_rule, seconds, self.threads)
 
     @cached_property
     def pricer(self) -> Pricer:
         return Pricer(self.line)
 
     def baselines(self) -> list[Rule]:
-        """The best rule, then the plain ones."""
+        """Return the best rule, the rule that runs to failure and, if anything wears, a plain one.
+
+        The best is chosen from a finalist of each family that suits the line, and the simple rules.
+        """
         if not self.line.components["wears"].any():
             return [Rule(balance=bool(self.line.parameters.has_balance)), Rule()]
-        plain = self.tuned(self.presets.plain(), 0.15)
-        planned = self.with_plans(plain)
+        plain = self.tune(self.presets.plain(), 0.15)
+        with_plans = self.with_plans(plain)
         if not len(mendable(self.line)):
-            found = [self.tuned([planned], 0.5)]
+            finalists = [self.tune([with_plans], 0.5)]
         elif unpriceable(self.line):
-            planners = (self.beside(one, planned) for one in self.presets.planner())
-            found = [self.tuned(planners, 0.45), self.tuned([planned], 0.3)]
+            planners = (_with_plans_of(planner, with_plans) for planner in self.presets.planner())
+            finalists = [self.tune(planners, 0.45), self.tune([with_plans], 0.3)]
         else:
-            found = self.priced(planned, 0.7)
+            finalists = self.priced_finalists(with_plans, 0.7)
         if plain.levels and not has_long_lives(self.line):
-            base = self.beside(plain, found[0])
+            # Prices value each component alone, and miss what happens when several come due.
+            base = _with_plans_of(plain, finalists[0])
             starts = [*self.presets.opportunistic(base), *self.presets.staggered(base)]
-            start = self.chosen(starts, 0.2)
-            found += [self.tuned([start], 1), start]  # with few failures, the search can go astray
+            start = self.choose(starts, 0.2)
+            # The start stays in, since with few failures the search can go astray.
+            finalists += [self.tune([start], 1), start]
         if can_reassign(self.line) and not has_long_lives(self.line):
-            found.append(replace(plain, greedy_gain=0.003, greedy_heeds_wear=True))
-        rivals = [*found, planned, plain, Rule()]
-        best = self.chosen(rivals, 0.1 * len(found), is_sure=bool(found[0].prices))
+            finalists.append(replace(plain, greedy_gain=0.003, greedy_heeds_wear=True))
+        rivals = [*finalists, with_plans, plain, Rule()]
+        best = self.choose(rivals, 0.1 * len(finalists), trusts_first=bool(finalists[0].prices))
         return [best, Rule(), plain]
 
-    def family(self, name: str) -> Rule:
+    def best_of_family(self, name: str) -> Rule:
+        """Return the best rule of a family. A planner stands in where prices cannot be used."""
         presets = self.presets
         if name == "priced" and len(mendable(self.line)) and not unpriceable(self.line):
-            start = next(presets.plain())
-            return self.chosen(self.priced(replace(start, **self.fixed), 0.9), 0.1)
+            start = replace(next(presets.plain()), **self.fixed)
+            return self.choose(self.priced_finalists(start, 0.9), 0.1)
         if name in ("opportunistic", "grouping", "staggered"):
-            base = self.tuned(presets.threshold(), 0.3)
-            return self.tuned(getattr(presets, name)(base), 0.7)
+            base = self.tune(presets.threshold(), 0.3)
+            return self.tune(getattr(presets, name)(base), 0.7)
         starts = presets.planner() if name in ("planner", "priced") else getattr(presets, name)()
-        return self.tuned(starts, 1, inspects=name not in ("age", "interval"))
+        return self.tune(starts, 1, may_inspect=name not in ("age", "interval"))
 
-    def tuned(self, starts: Iterable[Rule], share: float, inspects: bool = True) -> Rule:
-        rule = self.chosen(starts, 0.2 * share)
-        if inspects and not (rule.inspect_every or rule.inspect_doubt):
-            rule = self.chosen(self.presets.inspecting(rule), 0.1 * share)
-        return self.searched(rule, 0.75 * share)
+    def tune(self, starts: Iterable[Rule], share: float, may_inspect: bool = True) -> Rule:
+        """Choose the best of the starts, try it with inspections, and search on from there."""
+        rule = self.choose(starts, 0.2 * share)
+        if may_inspect and not (rule.inspect_every or rule.inspect_doubt):
+            rule = self.choose(self.presets.inspecting(rule), 0.1 * share)
+        return self.search_from(rule, 0.75 * share)
 
-    def priced(self, start: Rule, share: float) -> list[Rule]:
-        """Priced rules, one of which is to be the best."""
-        ones = (1.0,) * len(self.presets.top)
-        start = replace(start, haste=ones, thrift=ones, curiosity=ones)
-        covers = bool(start.cover_services) and "cover_services" not in self.fixed
-        first = self.pricer.priced(start, PricingAssumptions())
-        starts = {first: PricingAssumptions()}
-        if covers and first.prices and first.prices.market.line.backlog:  # it may need fewer
-            fewer = self.pricer.covered(first, PricingAssumptions())
-            starts[self.pricer.priced(fewer, PricingAssumptions())] = PricingAssumptions()
-        for beliefs in self.other_beliefs():
-            starts[self.pricer.priced(first, beliefs, 2)] = beliefs
-        rule = self.chosen(starts, 0.15 * share)
-        beliefs = starts[rule]
-        if not covers:
-            return self.likeliest_first(rule, self.searched(rule, 0.85 * share))
-        covered = self.chosen(self.with_covers(rule), 0.1 * share)
-        covered = self.searched(self.with_reliefs(covered), 0.4 * share)
-        again = self.pricer.priced(covered, beliefs, 2)
-        return [self.searched(self.chosen([again, covered], 0.05 * share), 0.3 * share), rule]
+    def priced_finalists(self, start: Rule, share: float) -> list[Rule]:
+        """Return a priced rule before and after its search, with the likelier best one first."""
+        neutral = (1.0,) * len(self.presets.types)
+        start = replace(start, haste=neutral, thrift=neutral, curiosity=neutral)
+        tunes_covers = bool(start.cover_services) and "cover_services" not in self.fixed
+        assumptions_by_rule = self.priced_starts(start, tunes_covers)
+        rule = self.choose(assumptions_by_rule, 0.15 * share)
+        assumptions = assumptions_by_rule[rule]
+        if not tunes_covers:
+            searched = self.search_from(rule, 0.85 * share)
+            # Where lives are very long the trials are few, and the prices are very nearly right.
+            return [rule, searched] if has_coarse_form(self.line) else [searched, rule]
+        covered = self.choose(self.cover_variations(rule), 0.1 * share)
+        covered = self.search_from(self.with_reliefs(covered), 0.4 * share)
+        # Other covers change what a stop costs, so the prices are found again.
+        repriced = self.pricer.priced(covered, assumptions, pilots=2)
+        better = self.choose([repriced, covered], 0.05 * share)
+        return [self.search_from(better, 0.3 * share), rule]
 
-    def likeliest_first(self, priced: Rule, searched: Rule) -> list[Rule]:
-        """Where lives are very long the trials are few, and the prices are very nearly right."""
-        return [priced, searched] if has_coarse_form(self.line) else [searched, priced]
+    def priced_starts(self, start: Rule, tunes_covers: bool) -> dict[Rule, PricingAssumptions]:
+        """Price `start` in each way that is worth a trial, and map each rule to its assumptions."""
+        default = PricingAssumptions()
+        first = self.pricer.priced(start, default)
+        starts = {first: default}
+        # A line that works to orders may need fewer covers, now that pilots have measured it.
+        if tunes_covers and first.prices and first.prices.market.line.backlog:
+            fewer_covers = self.pricer.covered(first, default)
+            starts[self.pricer.priced(fewer_covers, default)] = default
+        for assumptions in self.alternative_assumptions():
+            starts[self.pricer.priced(first, assumptions, pilots=2)] = assumptions
+        return starts
 
-    def other_beliefs(self) -> Iterator[PricingAssumptions]:
+    def alternative_assumptions(self) -> Iterator[PricingAssumptions]:
+        """Yield the assumptions on buffers, bids and spares to try beside the default ones."""
         if len(self.line.stations) > 1 and not has_long_lives(self.line):
-            yield from OTHER_BUFFERS
-            yield PricingAssumptions(bid_share=MODEST_BIDS)
+            yield from BUFFER_ASSUMPTIONS
+            yield PricingAssumptions(bid_share=MODEST_BID_SHARE)
         if (self.line.components["spare"] >= 0).sum() > 1:
-            yield from (PricingAssumptions(toll=toll) for toll in TOLLS)
+            yield from (PricingAssumptions(toll=toll) for toll in SPARE_TOLLS)
 
     def with_plans(self, rule: Rule) -> Rule:
-        """On the best balance, and with the covers that the prices advise."""
+        """Return the rule on the best balance, with the covers that prices advise or lighter ones.
+
+        Where no task can move, the rule stays as it is.
+        """
         if not can_reassign(self.line):
             return rule
         balanced = replace(rule, balance=bool(self.line.parameters.has_balance))
         advised = self.pricer.covered(balanced, PricingAssumptions())
         # The prices value each cover alone, so where covers overlap they advise too many moves.
-        return self.chosen([advised, *with_lighter_covers(advised)], 0.05)
+        return self.choose([advised, *_with_lighter_covers(advised)], 0.05)
 
-    def with_covers(self, rule: Rule) -> Iterator[Rule]:
-        """Changes to all the covers at once, whose effects may be too small to see one by one."""
-        none: Any = ("none",) * len(self.line.stations)
-        own = rule.cover_repairs or none
-        every: Any = tuple("cover" if cover == "none" else cover for cover in own)
-        for services, repairs in product((rule.cover_services, none), (own, every)):
+    def cover_variations(self, rule: Rule) -> Iterator[Rule]:
+        """Yield the rule as it is, with every repair covered, with no service covered, and both.
+
+        These change all stations at once, since the effects may be too small to see one by one.
+        """
+        nowhere: Any = ("none",) * len(self.line.stations)
+        as_now = rule.cover_repairs or nowhere
+        everywhere: Any = tuple("cover" if cover == "none" else cover for cover in as_now)
+        for services, repairs in product((rule.cover_services, nowhere), (as_now, everywhere)):
             yield replace(rule, cover_services=services, cover_repairs=repairs)
 
     def with_reliefs(self, rule: Rule) -> Rule:
-        """Where wear slows a station, it is relieved from the level at which it is due."""
+        """Return the rule with a relief wherever wear slows a station, from the level that is due.
+
+        Lines that have a coarse form get no reliefs, nor do components with Weibull wear.
+        """
         types = self.presets.types
         if has_coarse_form(self.line) or not types["slowdown"].any():
             return rule
         due = np.array(as_planner(rule).due, float)
-        known = (types["slowdown"] > 0) & ~types["weibull"] & ~np.isnan(due)
-        return replace(
-            rule, relieve_levels=self.presets.levels(np.where(known, due, types["levels"]))
-        )
+        is_relieved = (types["slowdown"] > 0) & ~types["weibull"] & ~np.isnan(due)
+        levels = np.where(is_relieved, due, types["levels"])
+        return replace(rule, relieve_levels=self.presets.as_levels(levels))
 
-    def beside(self, rule: Rule, planned: Rule) -> Rule:
-        """With the plans of another."""
-        fields: tuple[str, ...] = ("balance", "cover_repairs", "cover_services", "priority")
-        fields += ("relieve_levels", "relieve_by")
-        return replace(rule, **{field: getattr(planned, field) for field in fields})
+    def choose(self, rules: Iterable[Rule], share: float, trusts_first: bool = False) -> Rule:
+        """Return the best of the rules by trial. The first wins unless another clearly leads.
 
-    def chosen(self, rules: Iterable[Rule], share: float, is_sure: bool = False) -> Rule:
-        """The first is harder to unseat if it `is_sure`, or if the trials are few, as on a coarse
-        line.
+        That takes a longer lead with `trusts_first`, and on a coarse line, where trials are few.
         """
-        rules = [replace(one, **self.fixed) for one in rules]
-        lead = 2 if is_sure or has_coarse_form(self.line) else 1
-        return best_of(self.trials, rules, self.count(share, rules[0]), lead)
+        rules = [replace(rule, **self.fixed) for rule in rules]
+        lead = 2 if trusts_first or has_coarse_form(self.line) else 1
+        return best_of(self.trials, rules, self.spend(share, rules[0]), lead)
 
-    def searched(self, rule: Rule, share: float) -> Rule:
-        return search(
-            self.trials, rule, search_space_of(self.line, rule, self.fixed), self.count(share, rule)
-        )
+    def search_from(self, rule: Rule, share: float) -> Rule:
+        """Return the best rule that a search finds by changing the unfixed fields of `rule`."""
+        search_space = search_space_of(self.line, rule, self.fixed)
+        return search(self.trials, rule, search_space, self.spend(share, rule))
 
-    def count(self, share: float, like: Rule) -> float:
-        """The trials for this share, which are taken as spent."""
+    def spend(self, share: float, like: Rule) -> float:
+        """Book a share of the budget as spent, and return the trials of such a rule it pays for."""
         count = self.trials.count(share, like)
-        self.progress.reach(min(100, round(100 * self.spent)))
-        self.spent += share
+        self.progress.reach(min(100, round(100 * self.spent_share)))
+        self.spent_share += share
         return count
