@@ -17,9 +17,10 @@ LEAST_SHARE = 1e-3
 
 
 def working_shares(spec: Line) -> list[float]:
-    """For each machine, of the open time for which it is up, under today's practice.
+    """Return the share of time that each machine works, of the open time for which it is up.
 
-    It is simulated, so it allows for loads, orders, short stops, and other machines that are down.
+    The line is simulated under today's practice, so the shares allow for loads, orders, short
+    stops, and other machines that are down.
     """
     line = coarse(home_arrays(spec))
     wanted = Protocol(default_warmup(line), 3 * default_horizon(line), MACHINE_USE.most, "worn")
@@ -29,9 +30,8 @@ def working_shares(spec: Line) -> list[float]:
     times = sample.machines["time_in"].sum(axis=0)
     available = ~is_down(np.arange(len(ACTIVITIES)))
     available[CLOSED] = False
-    stretch = (
-        line.stations["task_time"]["scale"] if is_coarse(line) else np.ones(len(line.stations))
-    )
-    working = times[:, WORKING] / stretch[line.machines["station"]]
+    working = times[:, WORKING]
+    if is_coarse(line):  # its operations are stretched to take in the short stops
+        working = working / line.stations["task_time"]["scale"][line.machines["station"]]
     shares = working / np.maximum(1, times[:, available].sum(axis=1))
     return [float(share) for share in shares.clip(LEAST_SHARE, 1)]

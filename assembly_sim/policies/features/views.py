@@ -40,29 +40,36 @@ from assembly_sim.sim.engines.engine import Engine
 Role = Literal["maintenance", "reassignment"]
 ROLES: tuple[Role, ...] = get_args(Role)
 SHORTLIST = 12
+"""The number of moves that a `ShortlistView` offers."""
 MOVE_WIDTH = len(MOVE_FEATURES)
-MOST_GAIN, MOST_PRICE = 1.0, 3.0
-"""That a note shows, in units of `money_scale`."""
+MOST_GAIN = 1.0
+"""The largest gain that a note shows, in units of `money_scale`."""
+MOST_PRICE = 3.0
+"""The largest price, or loss, that a note shows, in units of `money_scale`."""
 
 
 @dataclass(frozen=True)
 class Sight:
+    """A Sight holds what a role sees of a batch at one decision, and the choices that it has."""
+
     rows: Array
-    """[replications, width] float32"""
+    """The observations, as float32 [replications, width]."""
     legal: Array
-    """[replications, choices]; at least one choice in each row is legal."""
+    """The mask, as [replications, choices]. At least one choice in each row is legal."""
     meanings: Array
-    """[replications, choices] the engine's action for each choice."""
+    """The engine's action for each choice, as [replications, choices]."""
 
     def actions(self, choices: Array) -> Array:
+        """Return the engine's action for the choice made in each replication."""
         return self.meanings[np.arange(len(choices)), choices]
 
 
 class View(ABC):
-    """The first `shared` choices concern the whole line. The rest come in blocks of a choice for
-    each unit, or else are `listed` moves, each described at the end of the row.
+    """A View turns an engine's known state into one role's observations and choices.
 
-    `features` is a key of `FEATURES`.
+    The first `shared` choices concern the whole line. The rest come in blocks of a choice for each
+    unit, or else are `listed` moves, each described at the end of the row. `features` is a key of
+    `FEATURES`.
     """
 
     role: Role = "reassignment"
@@ -76,59 +83,63 @@ class View(ABC):
         self.features = FEATURES[features][self.role]
         self.width = self.features.row_width(line) + self.listed * MOVE_WIDTH
         self.observe = self.features.observe
-        self.columns = self.usual_actions(line)
+        self.columns = self.default_actions(line)
         self.choices = len(self.columns)
 
     def textbook(self, line: LineArrays) -> Self:
-        """The same choices, with the textbook state in place of the features."""
+        """Return a view with the same choices, and the textbook state in place of the features."""
         view = copy.copy(self)
-        view.width, view.observe = textbook_width(line), observe_textbook
+        view.width = textbook_width(line)
+        view.observe = observe_textbook
         return view
 
     def advised_by(self, rule: RulePolicy) -> Self:
-        """The same, with rows that end in a block for each of the `notes`."""
+        """Return a view whose rows end in the rule's advice: a block for each of the `notes`."""
         view = copy.copy(self)
         if self.notes:
-            view.adviser, view.width = rule, self.width + len(self.notes) * self.choices
+            view.adviser = rule
+            view.width = self.width + len(self.notes) * self.choices
         return view
 
     @property
     def shown_notes(self) -> tuple[str, ...]:
+        """The names of the notes that the rows end in, which are none without an adviser."""
         return self.notes if self.adviser else ()
 
     def look(self, engine: Engine) -> Sight:
+        """Return the observations, the mask and the choices' meanings for the engine as it is."""
         with engine.at_rest():
             sight = self.list_choices(engine)
             engine.read(_by_row(self.observe), sight.rows)
             if self.adviser:
-                blocks = np.hstack(self.take_notes(engine, sight, self.adviser))
+                blocks = np.hstack(self.note_blocks(engine, sight, self.adviser))
                 sight.rows[:, -blocks.shape[1] :] = blocks
         return sight
 
-    def take_notes(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
-        """[replications, choices] for each of the `notes`."""
+    def note_blocks(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
+        """Return the rule's advice: an array of [replications, choices] for each of the `notes`."""
         return []
 
     def list_choices(self, engine: Engine) -> Sight:
-        """A sight with its mask and its meanings, but no features yet."""
+        """Return a sight with its mask and its meanings, but no features yet."""
         sight = Sight(
             np.zeros((engine.count, self.width), np.float32),
             np.empty((engine.count, self.choices), bool),
             np.broadcast_to(self.columns, (engine.count, self.choices)),
         )
-        return self.with_choices(engine, sight)
+        return self.fill_choices(engine, sight)
 
     @abstractmethod
-    def usual_actions(self, line: LineArrays) -> Array:
-        """[choices] the action of each choice, unless the moment gives it another."""
+    def default_actions(self, line: LineArrays) -> Array:
+        """Return the engine's action for each choice, unless the moment gives it another."""
 
     @abstractmethod
-    def with_choices(self, engine: Engine, sight: Sight) -> Sight:
-        """The sight with its mask and its meanings filled in."""
+    def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
+        """Return the sight with its mask and its meanings filled in."""
 
 
 class JobView(View):
-    """Maintenance: wait, or service (if failed, repair), overhaul or inspect a component.
+    """A JobView offers maintenance: wait, or service (if failed, repair), overhaul or inspect.
 
     While a job of the practice binds, only that job and repairs are legal. `stretches` say which
     bind besides the required ones; see `deadlines`.
@@ -142,8 +153,9 @@ class JobView(View):
         self.stretches = np.full(len(line.components), np.inf) if stretches is None else stretches
         self.scale = money_scale(line)
 
-    def take_notes(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
-        worths, prices = (one[:, self.columns] / self.scale for one in rule.quotes(engine))
+    def note_blocks(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
+        """Return which job the rule advises, each job's worth less its price, and its price."""
+        worths, prices = (by_job[:, self.columns] / self.scale for by_job in rule.quotes(engine))
         unquoted = np.isnan(prices)
         return [
             sight.meanings == rule.jobs(engine)[:, None],
@@ -151,58 +163,70 @@ class JobView(View):
             np.where(unquoted, 0, prices.clip(max=MOST_PRICE)),
         ]
 
-    def usual_actions(self, line: LineArrays) -> Array:
-        kinds = ["service"] + ["overhaul"] * bool(line.parameters.has_overhaul)
-        kinds += ["inspection"] * bool(line.parameters.has_inspection)
+    def default_actions(self, line: LineArrays) -> Array:
+        """Return WAIT, then a block of all services, and any of overhauls and inspections."""
+        kinds = ["service"]
+        if line.parameters.has_overhaul:
+            kinds.append("overhaul")
+        if line.parameters.has_inspection:
+            kinds.append("inspection")
         return np.concatenate([[WAIT], *(line.components[kind] for kind in kinds)])
 
-    def with_choices(self, engine: Engine, sight: Sight) -> Sight:
+    def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
+        """Return the sight with its mask, and a repair in place of each failed one's service."""
         jobs = sight.meanings.copy()
         engine.read(_list_jobs, self.stretches, jobs, sight.legal)
         return replace(sight, meanings=jobs)
 
 
 class PlanView(View):
-    """Reassignment by whole plans."""
+    """A PlanView offers reassignment by whole plans."""
 
     shared = FIRST_VARIANT
     notes = ("advised",)
 
-    def take_notes(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
+    def note_blocks(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
+        """Return one block, which marks the plan that the rule advises."""
         return [sight.meanings == rule.plans(engine)[:, None]]
 
-    def usual_actions(self, line: LineArrays) -> Array:
+    def default_actions(self, line: LineArrays) -> Array:
+        """Return the actions that keep the plan or pick another, in the engine's order."""
         return np.arange(plan_count(line))
 
-    def with_choices(self, engine: Engine, sight: Sight) -> Sight:
+    def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
+        """Mark the legal plans in the sight's mask, and return the sight."""
         engine.read(_by_row(mark_legal_plans), sight.legal)
         return sight
 
 
 class MoveView(View):
-    """Reassignment by single moves: a choice for each (model, task, target)."""
+    """A MoveView offers reassignment by single moves: a choice for each (model, task, target)."""
 
-    def usual_actions(self, line: LineArrays) -> Array:
-        return np.append(
-            KEEP, np.arange(plan_count(line), move_action(line, len(line.models), 0, 0))
-        )
+    def default_actions(self, line: LineArrays) -> Array:
+        """Return KEEP, and then the action of every single move."""
+        end_of_moves = move_action(line, len(line.models), 0, 0)
+        return np.append(KEEP, np.arange(plan_count(line), end_of_moves))
 
-    def with_choices(self, engine: Engine, sight: Sight) -> Sight:
+    def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
+        """Mark the legal moves in the sight's mask, and return the sight."""
         engine.read(_by_row(mark_legal_moves), sight.legal)
         return sight
 
 
 class ShortlistView(View):
-    """Reassignment by single moves, among the legal ones that would even out the loads most."""
+    """A ShortlistView offers the few legal single moves that would even out the loads most."""
 
     listed = SHORTLIST
 
-    def usual_actions(self, line: LineArrays) -> Array:
+    def default_actions(self, line: LineArrays) -> Array:
+        """Return KEEP for every choice, since the moves are known only at each decision."""
         return np.full(1 + SHORTLIST, KEEP)
 
-    def with_choices(self, engine: Engine, sight: Sight) -> Sight:
+    def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
+        """Return the sight with the best moves as its choices, each described in its row."""
         moves = sight.meanings.copy()
-        engine.read(_list_moves, sight.rows, moves, np.empty((engine.count, SHORTLIST)))
+        gains = np.empty((engine.count, SHORTLIST))
+        engine.read(_list_moves, sight.rows, moves, gains)
         sight.legal[:] = moves != KEEP
         sight.legal[:, 0] = True
         return replace(sight, meanings=moves)
@@ -210,6 +234,8 @@ class ShortlistView(View):
 
 @cache
 def _by_row(fill_row: Callable[[LineArrays, KnownState, Array], None]) -> Callable[..., None]:
+    """Wrap a function that fills one row, so that `Engine.read` can call it on replication i."""
+
     def by_row(line: LineArrays, known: KnownState, i: int, rows: Array) -> None:
         fill_row(line, known, rows[i])
 
@@ -219,22 +245,24 @@ def _by_row(fill_row: Callable[[LineArrays, KnownState, Array], None]) -> Callab
 def _list_jobs(
     line: LineArrays, known: KnownState, i: int, stretches: Rows[float], jobs: Array, legal: Array
 ) -> None:
+    """Fill row i of `legal`, and in row i of `jobs` turn failed components' services to repairs."""
     has_crew = known.floor.free_crews > 0
-    bound = binding_job(line, known, stretches) if has_crew else WAIT
-    legal[i, 0] = may_wait(known) and bound == WAIT
+    binding = binding_job(line, known, stretches) if has_crew else WAIT
+    legal[i, 0] = may_wait(known) and binding == WAIT
     for choice in range(1, len(legal[i])):
         job = line.jobs[jobs[i, choice]]
         if job.kind == SERVICE and is_broken(line, known, job.component):
             jobs[i, choice] = line.components[job.component].repair
         j = jobs[i, choice]
-        is_free = bound == WAIT and stretches[job.component] != AS_TODAY
-        is_open = has_crew and (is_free or line.jobs[j].kind == REPAIR)
-        legal[i, choice] = (is_open and can_start(line, known, j)) or j == bound
+        is_unbound = binding == WAIT and stretches[job.component] != AS_TODAY
+        is_allowed = has_crew and (is_unbound or line.jobs[j].kind == REPAIR)
+        legal[i, choice] = (is_allowed and can_start(line, known, j)) or j == binding
 
 
 def _list_moves(
     line: LineArrays, known: KnownState, i: int, rows: Array, moves: Array, gains: Array
 ) -> None:
+    """Put the best legal moves in row i of `moves`, and their features at the end of `rows[i]`."""
     rank_moves(line, known, 0.5, True, moves[i, 1:], gains[i])
     for place in range(SHORTLIST):
         if moves[i, 1 + place] != KEEP:
