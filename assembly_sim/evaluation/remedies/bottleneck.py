@@ -1,4 +1,8 @@
-"""Which station holds the line back, and how often that shifts."""
+"""Which station holds the line back, and how often that shifts.
+
+Each replication is cut into equal stretches of time. The bottleneck of a stretch is its most active
+station: the one that waits least for parts or for room.
+"""
 
 from typing import NamedTuple
 
@@ -14,41 +18,51 @@ from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import begin
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
-STRETCH_CYCLES, STRETCHES, REPLICATIONS = 400, 20, 24
+STRETCH_CYCLES = 400
+STRETCHES_A_REPLICATION = 20
+REPLICATIONS = 24
 
 
 class Bottlenecks(NamedTuple):
+    """Bottlenecks says how much each station holds the line back, overall and by stretch."""
+
     active: Array
-    """[S] the share of open time in which each station is neither starved nor blocked."""
+    """The share of open time in which each station is neither starved nor blocked."""
     shares: Array
-    """[S] of the stretches in which each is the most active."""
+    """The share of the stretches in which each station is the most active."""
     shifts: float
+    """How often the bottleneck changes from one stretch to the next, as a share."""
     stretch: float
-    """Its open time, in the line's time unit."""
+    """The mean open time of a stretch, in the line's time unit."""
 
 
 def bottlenecks_of(line: LineArrays, rule: Rule, seed: int, threads: int) -> Bottlenecks:
-    """The bottleneck of a stretch of time is the station that waits least for the others."""
-    engine, policy = FastEngine(line, REPLICATIONS, threads), RulePolicy(line, rule)
-    length, books = STRETCH_CYCLES * cycle_time(line), []
+    """Simulate the line under a rule, and find its most active station in each stretch of time."""
+    engine = FastEngine(line, REPLICATIONS, threads)
+    policy = RulePolicy(line, rule)
+    length = STRETCH_CYCLES * cycle_time(line)
     keys = keys_for(seed, Use.SELECTION, range(REPLICATIONS))
-    warmups = begin(engine, policy, keys, 3 * length, "worn")
-    for number in range(STRETCHES + 1):
-        engine.stop_at(warmups + number * length)
+    warmup_ends = begin(engine, policy, keys, 3 * length, "worn")
+    activity_totals = []
+    open_totals = []
+    for number in range(STRETCHES_A_REPLICATION + 1):
+        engine.stop_at(warmup_ends + number * length)
         policy.run(engine)
         engine.update_ledgers()
         floor, _, machines, *_ = engine.ledgers()
-        books.append((machines["time_in"], floor["open_time"]))
-    times, opened = (np.diff(one, axis=0).swapaxes(0, 1) for one in zip(*books, strict=True))
+        activity_totals.append(machines["time_in"])
+        open_totals.append(floor["open_time"])
+    times = np.diff(activity_totals, axis=0).swapaxes(0, 1)  # [replications, stretches, ...]
+    open_times = np.diff(open_totals, axis=0).swapaxes(0, 1)
+
     stretch = length * time_share(line.segments, "open")
-    counts = opened * line.parameters.quantum > stretch / 4
-    leaders = active_shares(line, times, opened).argmax(axis=-1)
-    moved = np.concatenate(
-        [np.diff(own[kept]) != 0 for own, kept in zip(leaders, counts, strict=True)]
-    )
+    # A stretch in which the line is hardly open says little about its bottleneck.
+    counted = open_times * line.parameters.quantum > stretch / 4
+    leaders = active_shares(line, times, open_times).argmax(axis=-1)
+    shifted = np.concatenate([np.diff(leaders[i, counted[i]]) != 0 for i in range(REPLICATIONS)])
     return Bottlenecks(
-        active=active_shares(line, times.sum(axis=(0, 1)), opened.sum()),
-        shares=np.bincount(leaders[counts], minlength=len(line.stations)) / max(1, counts.sum()),
-        shifts=float(moved.mean()) if len(moved) else 0.0,
+        active=active_shares(line, times.sum(axis=(0, 1)), open_times.sum()),
+        shares=np.bincount(leaders[counted], minlength=len(line.stations)) / max(1, counted.sum()),
+        shifts=float(shifted.mean()) if len(shifted) else 0.0,
         stretch=stretch,
     )

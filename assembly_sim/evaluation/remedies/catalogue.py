@@ -29,11 +29,15 @@ Kind = Literal[
     "random",
     "renewal",
 ]
-OWN = "own"
-BRIEF = ("buffer", "machine", "stops", "setup", OWN)
-"""These may act within a few parts, which the coarse line cannot show."""
-QUARTER, LONGER_WINDOW, LEAST_PLACES = 0.25, 1.5, 2
+USER_KIND = "own"
+"""The kind of the remedies that come from the user's file."""
+BRIEF_KINDS = ("buffer", "machine", "stops", "setup", USER_KIND)
+"""The kinds of remedy that may act within a few parts, which the coarse line cannot show."""
+QUARTER = 0.25
+WINDOW_LENGTHENING = 1.5
+FEWEST_ADDED_PLACES = 2
 NEW_WINDOWS = ("Sat 06:00-14:00", "Sun 06:00-14:00", "Wed 22:00-02:00")
+"""The hours for a new window. The first that are free are tried."""
 JOB_NAMES = {
     "preventive": "services",
     "overhaul": "overhauls",
@@ -44,22 +48,40 @@ Data = dict[str, Any]
 
 
 class Remedy(NamedTuple):
+    """A Remedy is a changed line, with what was changed and where."""
+
     kind: str
     place: str
     text: str
     line: Line
     units: float = 1
-    """The crews, places or spares that it adds, for which the user may state a cost."""
+    """The crews, places or spares that the remedy adds, for which the user may state a cost."""
 
 
-Edit = tuple[Kind, str, str, Callable[[Data], object] | Data, float]
-"""A remedy whose line is yet to be made: by editing the line's data, or by `change` keys."""
+class _Proposal(NamedTuple):
+    """A _Proposal is a remedy whose line is yet to be made."""
+
+    kind: Kind
+    place: str
+    text: str
+    edit: Callable[[Data], object] | Data
+    """Either a function that edits the line's data in place, or `change` keys."""
+    units: float = 1
 
 
 def remedies_of(spec: Line) -> Iterator[Remedy]:
-    """One that would break a limit, or leave a job with no window, is left out."""
-    edits = (*_of_crews(spec), *_of_windows(spec), *_of_stations(spec), *_of_components(spec))
-    for kind, place, text, edit, units in edits:
+    """Yield the standard remedies for a line.
+
+    A remedy that would break a limit, or leave a job with no window, is left out.
+    """
+    proposals = (
+        *_crew_proposals(spec),
+        *_window_proposals(spec),
+        *_station_proposals(spec),
+        *_component_proposals(spec),
+        *_stock_proposals(spec),
+    )
+    for kind, place, text, edit, units in proposals:
         with suppress(InputError):
             data = without_records(spec).model_dump(mode="json", exclude_none=True)
             if callable(edit):
@@ -69,19 +91,21 @@ def remedies_of(spec: Line) -> Iterator[Remedy]:
 
 
 def without_records(spec: Line) -> Line:
-    """What was logged and measured is of the line as it was."""
+    """Return the line without what was logged and measured, which a change would make untrue."""
 
-    def forgotten(one: Any) -> Any:
-        return one.model_copy(update={"logged": None})
+    def unlogged(component: Any) -> Any:
+        return component.model_copy(update={"logged": None})
 
-    stations = tuple(
-        forgotten(one).model_copy(update={"components": tuple(map(forgotten, one.components))})
-        for one in spec.stations
-    )
-    return spec.model_copy(update={"stations": stations, "measured": None})
+    stations = []
+    for station in spec.stations:
+        components = tuple(map(unlogged, station.components))
+        stations.append(unlogged(station).model_copy(update={"components": components}))
+    return spec.model_copy(update={"stations": tuple(stations), "measured": None})
 
 
 def _setting(*path: Any, to: Any) -> Callable[[Data], None]:
+    """Return an edit that sets the value at a path of keys in the line's data."""
+
     def edit(data: Any) -> None:
         for key in path[:-1]:
             data = data[key]
@@ -90,85 +114,85 @@ def _setting(*path: Any, to: Any) -> Callable[[Data], None]:
     return edit
 
 
-def _of_crews(spec: Line) -> Iterator[Edit]:
-    wearing = sum(one.machines for one in spec.stations if any(c.wear for c in one.fitted))
-    if spec.crews < wearing:
-        yield "crew", WHOLE_LINE, "One crew more", _setting("crews", to=spec.crews + 1), 1
+def _crew_proposals(spec: Line) -> Iterator[_Proposal]:
+    """Propose one crew more, if more machines wear than there are crews, and one less."""
+    wearing_machines = sum(
+        station.machines
+        for station in spec.stations
+        if any(component.wear for component in station.fitted)
+    )
+    if spec.crews < wearing_machines:
+        yield _Proposal("crew", WHOLE_LINE, "One crew more", _setting("crews", to=spec.crews + 1))
     if spec.crews > 1:
-        yield "crew", WHOLE_LINE, "One crew less", _setting("crews", to=spec.crews - 1), -1
+        edit = _setting("crews", to=spec.crews - 1)
+        yield _Proposal("crew", WHOLE_LINE, "One crew less", edit, units=-1)
 
 
-def _of_windows(spec: Line) -> Iterator[Edit]:
-    if not (spec.calendar and any(one.spec.wear for one in types_of(spec))):
+def _window_proposals(spec: Line) -> Iterator[_Proposal]:
+    """Propose to make each window longer, weekly or better staffed, and to add a new one."""
+    if not (spec.calendar and any(member.spec.wear for member in types_of(spec))):
         return
     windows = spec.calendar.windows
     for number, window in enumerate(windows):
         if window.only_on:  # it comes once, so it earns nothing year after year
             continue
-        own, hours, name = ("calendar", "windows", number), read_hours(window.when), window.when
-        longer = str(hours._replace(minutes=min(DAY, round(LONGER_WINDOW * hours.minutes))))
+        path = ("calendar", "windows", number)
+        name = window.when
+        hours = read_hours(window.when)
+        longer = str(hours._replace(minutes=min(DAY, round(WINDOW_LENGTHENING * hours.minutes))))
         if longer != name:
-            yield (
-                "window",
-                name,
-                f"Lengthen the window to {longer}",
-                _setting(*own, "when", to=longer),
-                1,
-            )
+            edit = _setting(*path, "when", to=longer)
+            yield _Proposal("window", name, f"Lengthen the window to {longer}", edit)
         if weeks_between(window, spec.time_unit) > 1:
-            yield (
-                "window",
-                name,
-                f"Hold the window {name} every week",
-                _setting(*own, "every", to=None),
-                1,
-            )
-        more = _setting(*own, "crews", to=window.crews + 1)
-        yield "window", name, f"One crew more in the window {name}", more, 1
-    for when in [when for when in NEW_WINDOWS if _is_unused(spec, read_hours(when))][:1]:
-        new = {"when": when, "cost_factor": max((one.cost_factor for one in windows), default=1)}
-        added = _setting(
-            "calendar", "windows", to=[*(one.model_dump(mode="json") for one in windows), new]
-        )
-        yield "window", when, f"Add a weekly window on {when}", added, 1
+            edit = _setting(*path, "every", to=None)
+            yield _Proposal("window", name, f"Hold the window {name} every week", edit)
+        edit = _setting(*path, "crews", to=window.crews + 1)
+        yield _Proposal("window", name, f"One crew more in the window {name}", edit)
+
+    if free_hours := [when for when in NEW_WINDOWS if _is_free(spec, read_hours(when))]:
+        when = free_hours[0]
+        cost_factor = max((window.cost_factor for window in windows), default=1)
+        existing = [window.model_dump(mode="json") for window in windows]
+        added = {"when": when, "cost_factor": cost_factor}
+        edit = _setting("calendar", "windows", to=[*existing, added])
+        yield _Proposal("window", when, f"Add a weekly window on {when}", edit)
 
 
-def _is_unused(spec: Line, hours: Hours) -> bool:
+def _is_free(spec: Line, hours: Hours) -> bool:
+    """Return whether no shift or window overlaps these hours, on the first day that they come."""
+    start, end = hours.stretches()[0]
     segments = segments_of(spec)
-    ends = segments["length"].cumsum()
-    during = (ends > hours.stretches()[0][0]) & (
-        ends - segments["length"] < hours.stretches()[0][1]
-    )
-    return not (segments["shift"] | segments["window"])[during].any()
+    segment_ends = segments["length"].cumsum()
+    overlaps = (segment_ends > start) & (segment_ends - segments["length"] < end)
+    return not (segments["shift"] | segments["window"])[overlaps].any()
 
 
-def _of_stations(spec: Line) -> Iterator[Edit]:
+def _station_proposals(spec: Line) -> Iterator[_Proposal]:
+    """Propose for each station more buffer, another machine, and less time in stops and set-ups."""
     for s, station in enumerate(spec.stations):
         name = station.name
         if station is not spec.stations[-1]:
-            more = max(LEAST_PLACES, station.buffer)
-            text = f"{more} more buffer places after {name}"
-            yield "buffer", name, text, {"buffer": {name: station.buffer + more}}, more
-        yield "machine", name, f"Another machine at {name}", _adding_machine(s), 1
+            added = max(FEWEST_ADDED_PLACES, station.buffer)
+            text = f"{added} more buffer places after {name}"
+            yield _Proposal("buffer", name, text, {"buffer": {name: station.buffer + added}}, added)
+        yield _Proposal("machine", name, f"Another machine at {name}", _adding_machine(s))
         if station.stops:
-            fewer, shorter = (
-                _stretching(s, "mtbf", 1 / (1 - QUARTER)),
-                _stretching(s, "mttr", 1 - QUARTER),
-            )
-            yield "stops", name, f"A quarter fewer short stops at {name}", fewer, 1
-            yield "stops", name, f"Clear the short stops at {name} a quarter sooner", shorter, 1
+            edit = _scaling_stops(s, "mtbf", 1 / (1 - QUARTER))
+            yield _Proposal("stops", name, f"A quarter fewer short stops at {name}", edit)
+            text = f"Clear the short stops at {name} a quarter sooner"
+            yield _Proposal("stops", name, text, _scaling_stops(s, "mttr", 1 - QUARTER))
         if station.setup and tree_of(spec).branch[s] == MAIN and len(spec.models) > 1:
             quicker = {
-                one: {
-                    other: (1 - QUARTER) * station.setup_time(one, other) for other in spec.models
-                }
-                for one in spec.models
+                old: {new: (1 - QUARTER) * station.setup_time(old, new) for new in spec.models}
+                for old in spec.models
             }
             edit = _setting("stations", s, "setup", to=quicker)
-            yield "setup", name, f"Set-ups a quarter shorter at {name}", edit, 1
+            yield _Proposal("setup", name, f"Set-ups a quarter shorter at {name}", edit)
 
 
 def _adding_machine(s: int) -> Callable[[Data], None]:
+    """Return an edit that adds a machine to station s, with an asset id where each has its own."""
+
     def edit(data: Data) -> None:
         station = data["stations"][s]
         station["machines"] += 1
@@ -179,7 +203,9 @@ def _adding_machine(s: int) -> Callable[[Data], None]:
     return edit
 
 
-def _stretching(s: int, key: str, factor: float) -> Callable[[Data], None]:
+def _scaling_stops(s: int, key: str, factor: float) -> Callable[[Data], None]:
+    """Return an edit that multiplies the `mtbf` or `mttr` of every short stop at station s."""
+
     def edit(data: Data) -> None:
         for stop in data["stations"][s]["stops"]:
             stretch_time(stop[key], factor)
@@ -187,50 +213,58 @@ def _stretching(s: int, key: str, factor: float) -> Callable[[Data], None]:
     return edit
 
 
-def _of_components(spec: Line) -> Iterator[Edit]:
-    for one in types_of(spec):
-        name, wear, repair = one.type_name, one.spec.wear, one.spec.corrective
+def _component_proposals(spec: Line) -> Iterator[_Proposal]:
+    """Propose for each type that wears a longer life, quicker repairs, a sensor, fewer failures."""
+    for member in types_of(spec):
+        name = member.type_name
+        wear = member.spec.wear
+        repair = member.spec.corrective
         if not (wear and repair):
             continue
-        yield (
-            "life",
-            name,
-            f"A quarter longer life for {name}",
-            {"life_factor": {name: 1 + QUARTER}},
-            1,
-        )
+        longer = {"life_factor": {name: 1 + QUARTER}}
+        yield _Proposal("life", name, f"A quarter longer life for {name}", longer)
         if repair.time.expected:
             quicker = {"repair_time_factor": {name: 1 - QUARTER}}
-            yield "repair", name, f"Repair {name} in a quarter less time", quicker, 1
+            yield _Proposal("repair", name, f"Repair {name} in a quarter less time", quicker)
         if wear.is_hidden:
-            yield "sensor", name, f"An exact sensor on {name}", {"sensor": {name: "exact"}}, 1
-        yield from _of_failure_patterns(spec, one)
+            sensor = {"sensor": {name: "exact"}}
+            yield _Proposal("sensor", name, f"An exact sensor on {name}", sensor)
+        yield from _failure_pattern_proposals(spec, member)
+
+
+def _stock_proposals(spec: Line) -> Iterator[_Proposal]:
+    """Propose to stock one more of each spare, and one less."""
     for name, spare in spec.spares.items():
         for units, word in ((1, "more"), (-1, "less")):
             stock = {"stock": {name: spare.stock + units}}
-            yield "stock", name, f"One {name} {word} in stock", stock, units
+            yield _Proposal("stock", name, f"One {name} {word} in stock", stock, units)
 
 
-def _of_failure_patterns(spec: Line, member: Member) -> Iterator[Edit]:
-    """Yield the remedies for failures that no interval between services can prevent."""
-    station, component, name = spec.stations[member.station], member.spec, member.type_name
-    wear, repair = component.wear, component.corrective
+def _failure_pattern_proposals(spec: Line, member: Member) -> Iterator[_Proposal]:
+    """Propose remedies for the failures that no interval between services can prevent."""
+    station = spec.stations[member.station]
+    component = member.spec
+    name = member.type_name
+    wear = component.wear
+    repair = component.corrective
     assert wear and repair
+    is_ageless = wear.shape == 1
     path: tuple[str | int, ...] = ("stations", member.station)
     if station.components:
         path += ("components", station.components.index(component))
+
     for key, jobs in JOB_NAMES.items():
         if (job := getattr(component, key)) and job.infant and job.infant.chance:
             edit = _setting(*path, key, "infant", "chance", to=job.infant.chance / 2)
-            yield "faults", name, f"Halve the faults that {jobs} plant on {name}", edit, 1
-    if wear.random or wear.shape == 1:
+            yield _Proposal("faults", name, f"Halve the faults that {jobs} plant on {name}", edit)
+    if wear.random or is_ageless:
         rarer = wear.model_dump(mode="json", exclude_none=True)
-        for key in ("random", "scale") if wear.shape == 1 else ("random",):
+        for key in ("random", "scale") if is_ageless else ("random",):
             rarer[key] = rarer.get(key) and 2 * rarer[key]
         edit = _setting(*path, "wear", to=rarer)
-        yield "random", name, f"Halve the random failures of {name}", edit, 1
-    if repair.restores < 1 and wear.shape != 1:
+        yield _Proposal("random", name, f"Halve the random failures of {name}", edit)
+    if repair.restores < 1 and not is_ageless:
         renewing: Data = repair.model_dump(mode="json", exclude_none=True) | {"restores": 1}
         renewing.get("uncertainty", {}).pop("restores", None)
         edit = _setting(*path, "corrective", to=renewing)
-        yield "renewal", name, f"Make repairs renew {name}", edit, 1
+        yield _Proposal("renewal", name, f"Make repairs renew {name}", edit)

@@ -29,181 +29,200 @@ from assembly_sim.model.spec import Line
 from assembly_sim.sim.engines.rollout import Sample
 
 WHOLE_LINE = "the line"
-JOBS = {"failures": ("repair",), "services": ("service", "overhaul", "inspection")}
-UP = [a for a in range(len(ACTIVITIES)) if not is_down(a)]
-OPEN_CLOCK = [a for a in UP if a not in (CLOSED, STOPPED)]
+JOBS_BY_LOSS = {"failures": ("repair",), "services": ("service", "overhaul", "inspection")}
+UP = [activity for activity in range(len(ACTIVITIES)) if not is_down(activity)]
+OPEN_CLOCK = [activity for activity in UP if activity not in (CLOSED, STOPPED)]
+"""The activities during which a short stop can come that does not go by operating time."""
 PATTERNS = ("planted faults", "random failures", "repairs that do not renew")
 """The losses that are each a part of a component's `failures`."""
 ENDLESS = 1000
 """What a life is multiplied by so that it hardly ever ends."""
-LARGE_SQUARE = 0.2
-"""Of the worn share, for guessing how much slowdown and scrap could lose."""
+GUESSED_SQUARED_WEAR = 0.2
+"""A high guess at the square of the worn share, to tell how much slowdown and scrap could lose."""
 
 
 class Cause(NamedTuple):
+    """A Cause is one source of loss at one place, with a copy of the line that is free of it."""
+
     kind: str
     place: str
     station: int | None
     spent: float
-    """The money that it costs outright. With `time`, in one unit of time."""
+    """The money that the cause costs outright in one unit of time."""
     time: float
-    """That it takes from machines."""
+    """The time that the cause takes from machines in one unit of time."""
     without: LineUnderRule
     is_brief: bool = False
-    """It acts within a few parts, which the coarse line cannot show."""
+    """Whether the cause acts within a few parts, which the coarse line cannot show."""
 
 
-def causes_of(spec: Line, base: LineUnderRule, sample: Sample) -> Iterator[Cause]:
-    """Those that occur in `sample`, which is of the real line or the coarse one."""
-    line = base.line
-    rate = 1 / len(sample.profit) / sample.horizon
-    times = sample.machines["time_in"].sum(axis=0) * line.parameters.quantum * rate
-    started = sample.jobs["started"].sum(axis=0) * rate
+def causes_of(spec: Line, base: LineUnderRule, sample: Sample) -> list[Cause]:
+    """Return the causes of loss that occur in `sample`, of the real line or the coarse one."""
+    per_time = 1 / len(sample.profit) / sample.horizon
+    time_shares = sample.machines["time_in"].sum(axis=0) * base.line.parameters.quantum * per_time
+    job_rates = sample.jobs["started"].sum(axis=0) * per_time
+    rework_costs = sample.machines["rework_cost"].sum(axis=0) * per_time
     causes = (
-        *_of_jobs(spec, base, started),
-        *_of_failure_patterns(spec, base, times, started),
-        *_of_wear(spec, base, times),
-        *_of_stations(
-            spec, base, times, started, sample.machines["rework_cost"].sum(axis=0) * rate
-        ),
-        *_of_waiting(spec, base, times),
+        *_job_causes(spec, base, job_rates),
+        *_failure_pattern_causes(spec, base, time_shares, job_rates),
+        *_wear_causes(spec, base, time_shares),
+        *_station_causes(spec, base, time_shares, job_rates, rework_costs),
+        *_waiting_causes(spec, base, time_shares),
     )
-    return (cause for cause in causes if cause.spent or cause.time)
+    return [cause for cause in causes if cause.spent or cause.time]
 
 
-def _copy(base: LineUnderRule) -> Any:
+def _editable_copy(base: LineUnderRule) -> Any:
+    """Return `base` with a deep copy of its line, under the same rule."""
     return base._replace(line=deepcopy(base.line))
 
 
-def _to_nothing(times: Array, rows: Any) -> None:
-    times["mean"][rows] = times["scale"][rows] = 0
+def _make_instant(distributions: Array, rows: Any) -> None:
+    """Make these rows of a table of time distributions take no time."""
+    distributions["mean"][rows] = 0
+    distributions["scale"][rows] = 0
 
 
-def _of_jobs(spec: Line, base: LineUnderRule, started: Array) -> Iterator[Cause]:
-    """A required job is no loss, since the plant cannot do without it."""
+def _job_causes(spec: Line, base: LineUnderRule, job_rates: Array) -> Iterator[Cause]:
+    """Yield the failures, and the planned jobs, of each type of component.
+
+    A required job is no loss, since the plant cannot do without it.
+    """
     line = base.line
     required = line.practice["job"][line.practice["required"]]
-    for one in types_of(spec):
-        own = line.components[line.components["type"] == one.type]
-        for kind, jobs in JOBS.items():
-            rows, other = np.setdiff1d([own[job] for job in jobs], required), _copy(base)
-            parameters = line.jobs[rows]
-            _to_nothing(other.line.jobs["actual_time"], rows)
-            other.line.jobs["actual_cost"][rows] = 0
-            if kind == "failures":  # the luck of them no longer matters
-                kept = np.arange(len(base.control_coefficients))[:, None] != one.type
-                other = other._replace(control_coefficients=base.control_coefficients * kept)
-            time = (
-                started[rows]
-                @ (parameters["time"]["mean"] * parameters["stops"])
-                * line.parameters.quantum
-            )
-            yield Cause(
-                kind, one.type_name, one.station, started[rows] @ parameters["cost"], time, other
-            )
+    for member in types_of(spec):
+        components = line.components[line.components["type"] == member.type]
+        for kind, job_kinds in JOBS_BY_LOSS.items():
+            rows = np.setdiff1d([components[job_kind] for job_kind in job_kinds], required)
+            without = _editable_copy(base)
+            _make_instant(without.line.jobs["actual_time"], rows)
+            without.line.jobs["actual_cost"][rows] = 0
+            if kind == "failures":
+                # Once its failures are free, this type's control variates explain no profit.
+                coefficients = base.control_coefficients
+                other_types = np.arange(len(coefficients))[:, None] != member.type
+                without = without._replace(control_coefficients=coefficients * other_types)
+            jobs = line.jobs[rows]
+            spent = job_rates[rows] @ jobs["cost"]
+            stop_quanta = jobs["time"]["mean"] * jobs["stops"]
+            time = job_rates[rows] @ stop_quanta * line.parameters.quantum
+            yield Cause(kind, member.type_name, member.station, spent, time, without)
 
 
-def _of_failure_patterns(
-    spec: Line, base: LineUnderRule, times: Array, started: Array
+def _failure_pattern_causes(
+    spec: Line, base: LineUnderRule, time_shares: Array, job_rates: Array
 ) -> Iterator[Cause]:
     """Yield the failures that no interval prevents. Their money and time are first guesses."""
     line = base.line
     for member in types_of(spec):
         if not (wear := member.spec.wear):
             continue
-        own = line.components["type"] == member.type
-        components, is_ageless = line.components[own], wear.shape == 1
-        repair, failures = line.jobs[components["repair"][0]], started[components["repair"]].sum()
-        jobs = own[line.jobs["component"]] & line.jobs["offered"]
-        worn = times[components["machine"]][:, UP if wear.clock == "calendar" else WORKING].sum()
+        of_type = line.components["type"] == member.type
+        components = line.components[of_type]
+        jobs = of_type[line.jobs["component"]] & line.jobs["offered"]
+        is_ageless = wear.shape == 1
 
-        no_faults, no_random, renewing = (_copy(base) for _ in PATTERNS)
+        no_faults = _editable_copy(base)
         no_faults.line.jobs["actual_fault"]["chance"][jobs] = 0
-        no_random.line.components["actual"]["random_rate"][own] = 0
-        no_random.line.components["actual"]["scale"][own] *= ENDLESS if is_ageless else 1
-        renewing.line.components["actual"]["repair_restores"][own] = 1
-        planted = started[jobs] @ line.jobs["fault"]["chance"][jobs]
-        at_random = worn / wear.random if wear.random else 0
-        at_random += worn / wear.mean_life if is_ageless else 0
+        planted = job_rates[jobs] @ line.jobs["fault"]["chance"][jobs]
+
+        no_random = _editable_copy(base)
+        no_random.line.components["actual"]["random_rate"][of_type] = 0
+        wearing = UP if wear.clock == "calendar" else WORKING
+        wear_time = time_shares[components["machine"]][:, wearing].sum()
+        at_random = wear_time / wear.random if wear.random else 0
+        if is_ageless:
+            no_random.line.components["actual"]["scale"][of_type] *= ENDLESS
+            at_random += wear_time / wear.mean_life
+
+        renewing = _editable_copy(base)
+        renewing.line.components["actual"]["repair_restores"][of_type] = 1
+        failures = job_rates[components["repair"]].sum()
         repeated = 0 if is_ageless else failures * (1 - components["repair_restores"][0]) / 2
 
-        counts, lines = (planted, at_random, repeated), (no_faults, no_random, renewing)
-        for kind, count, other in zip(PATTERNS, counts, lines, strict=True):
-            time = count * repair["time"]["mean"] * line.parameters.quantum
-            yield Cause(kind, member.type_name, member.station, count * repair["cost"], time, other)
+        repair = line.jobs[components["repair"][0]]
+        cases = (planted, no_faults), (at_random, no_random), (repeated, renewing)
+        for kind, (rate, without) in zip(PATTERNS, cases, strict=True):
+            spent = rate * repair["cost"]
+            time = rate * repair["time"]["mean"] * line.parameters.quantum
+            yield Cause(kind, member.type_name, member.station, spent, time, without)
 
 
-def _of_wear(spec: Line, base: LineUnderRule, times: Array) -> Iterator[Cause]:
-    for one in types_of(spec):
-        own = base.line.components["type"] == one.type
-        worked = times[base.line.components["machine"][own], WORKING].sum()
+def _wear_causes(spec: Line, base: LineUnderRule, time_shares: Array) -> Iterator[Cause]:
+    """Yield the slowdown and the scrap from each type's wear. Their sizes are first guesses."""
+    components = base.line.components
+    for member in types_of(spec):
+        of_type = components["type"] == member.type
+        worked = time_shares[components["machine"][of_type], WORKING].sum()
         for kind in ("slowdown", "scrap"):
-            if size := getattr(one.spec.wear, kind, 0) * LARGE_SQUARE:
-                other = _copy(base)
-                other.line.components["actual"][kind][own] = 0
-                spent = size * _revenue(base.line) * (kind == "scrap")
-                time = size * worked * (kind == "slowdown")
-                yield Cause(kind, one.type_name, one.station, spent, time, other)
+            if size := getattr(member.spec.wear, kind, 0) * GUESSED_SQUARED_WEAR:
+                without = _editable_copy(base)
+                without.line.components["actual"][kind][of_type] = 0
+                spent = size * _full_revenue_rate(base.line) if kind == "scrap" else 0.0
+                time = size * worked if kind == "slowdown" else 0.0
+                yield Cause(kind, member.type_name, member.station, spent, time, without)
 
 
-def _of_stations(
-    spec: Line, base: LineUnderRule, times: Array, started: Array, reworks: Array
+def _station_causes(
+    spec: Line, base: LineUnderRule, time_shares: Array, job_rates: Array, rework_costs: Array
 ) -> Iterator[Cause]:
+    """Yield the short stops, yield, set-ups, rework and access of each station that has them."""
     line = base.line
     for s, station in enumerate(spec.stations):
-        own = line.machines["station"] == s
+        name = station.name
+        machines = line.machines["station"] == s
         for number, stop in enumerate(station.stops):
-            other = _copy(base)
-            _to_nothing(other.line.stops["lasts"], line.machines["first_stop"][own] + number)
-            place = f"{station.name}/{stop.name}" if len(station.stops) > 1 else station.name
-            run = times[own][:, WORKING if stop.clock == "operating" else OPEN_CLOCK].sum()
-            time = run * stop.mttr.expected / stop.mtbf.expected
-            yield Cause("short stops", place, s, 0.0, time, other, True)
+            without = _editable_copy(base)
+            rows = line.machines["first_stop"][machines] + number
+            _make_instant(without.line.stops["lasts"], rows)
+            place = f"{name}/{stop.name}" if len(station.stops) > 1 else name
+            exposed = WORKING if stop.clock == "operating" else OPEN_CLOCK
+            time = time_shares[machines][:, exposed].sum() * stop.mttr.expected / stop.mtbf.expected
+            yield Cause("short stops", place, s, 0.0, time, without, is_brief=True)
         if station.yield_ < 1:
-            other = _copy(base)
-            other.line.machines["waste"][own] = 0
-            yield Cause("yield", station.name, s, (1 - station.yield_) * _revenue(line), 0.0, other)
+            without = _editable_copy(base)
+            without.line.machines["waste"][machines] = 0
+            spent = (1 - station.yield_) * _full_revenue_rate(line)
+            yield Cause("yield", name, s, spent, 0.0, without)
         if (row := line.stations["setups"][s]) != NONE:
-            other = _copy(base)
-            other.line.setups[row] = 0
-            yield Cause("set-ups", station.name, s, 0.0, times[own, SETUP].sum(), other, True)
+            without = _editable_copy(base)
+            without.line.setups[row] = 0
+            time = time_shares[machines, SETUP].sum()
+            yield Cause("set-ups", name, s, 0.0, time, without, is_brief=True)
         if station.rework:
-            other = _copy(base)
-            _to_nothing(other.line.stations["rework_time"], s)
-            other.line.stations["rework_cost"][s] = 0
-            yield Cause(
-                "rework", station.name, s, reworks[own].sum(), times[own, REWORK].sum(), other
-            )
+            without = _editable_copy(base)
+            _make_instant(without.line.stations["rework_time"], s)
+            without.line.stations["rework_cost"][s] = 0
+            time = time_shares[machines, REWORK].sum()
+            yield Cause("rework", name, s, rework_costs[machines].sum(), time, without)
         if access := station.access:
-            other, visits = (
-                _copy(base),
-                started[own[line.jobs["machine"]] & line.jobs["stops"]].sum(),
-            )
-            _to_nothing(other.line.machines["actual_access"], own)
-            other.line.machines["actual_access_cost"][own] = 0
-            yield Cause(
-                "access",
-                station.name,
-                s,
-                visits * access.cost,
-                visits * access.time.expected,
-                other,
-            )
+            without = _editable_copy(base)
+            _make_instant(without.line.machines["actual_access"], machines)
+            without.line.machines["actual_access_cost"][machines] = 0
+            visits = job_rates[machines[line.jobs["machine"]] & line.jobs["stops"]].sum()
+            time = visits * access.time.expected
+            yield Cause("access", name, s, visits * access.cost, time, without)
 
 
-def _of_waiting(spec: Line, base: LineUnderRule, times: Array) -> Iterator[Cause]:
-    line, other = base.line, _copy(base)
-    if (line.segments["crews"] < line.components["wears"].sum()).any():
-        other.line.segments["crews"] = np.maximum(len(line.machines), line.segments["crews"])
-        other.line.segments["crews"] *= line.segments["open"] | (line.segments["crews"] > 0)
-        set_fields(other.line.parameters, crews=other.line.segments["crews"].max())
-        yield Cause("waiting for a crew", WHOLE_LINE, None, 0.0, times[:, WAITING].sum(), other)
+def _waiting_causes(spec: Line, base: LineUnderRule, time_shares: Array) -> Iterator[Cause]:
+    """Yield the wait for a crew, if crews can run short, and the wait for each spare."""
+    line = base.line
+    crews = line.segments["crews"]
+    if (crews < line.components["wears"].sum()).any():
+        without = _editable_copy(base)
+        staffed = line.segments["open"] | (crews > 0)
+        without.line.segments["crews"] = np.where(staffed, np.maximum(len(line.machines), crews), 0)
+        set_fields(without.line.parameters, crews=without.line.segments["crews"].max())
+        time = time_shares[:, WAITING].sum()
+        yield Cause("waiting for a crew", WHOLE_LINE, None, 0.0, time, without)
     for k, name in enumerate(spec.spares):
-        other, users = _copy(base), line.components["machine"][line.components["spare"] == k]
-        _to_nothing(other.line.spares["actual_lead_time"], k)
-        time = times[np.unique(users), NO_SPARE].sum()
-        yield Cause("waiting for a spare", name, None, 0.0, time, other)
+        without = _editable_copy(base)
+        _make_instant(without.line.spares["actual_lead_time"], k)
+        machines = np.unique(line.components["machine"][line.components["spare"] == k])
+        time = time_shares[machines, NO_SPARE].sum()
+        yield Cause("waiting for a spare", name, None, 0.0, time, without)
 
 
-def _revenue(line: LineArrays) -> float:
+def _full_revenue_rate(line: LineArrays) -> float:
+    """Return the revenue in one unit of time, were the line to run at its full pace."""
     return float(line.parameters.value / line.parameters.pace / line.parameters.quantum)

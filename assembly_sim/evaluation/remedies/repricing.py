@@ -1,4 +1,4 @@
-"""The rule under which a changed line is scored: the line's own, priced anew."""
+"""The rule under which a changed line is scored: the original line's best, priced anew."""
 
 from dataclasses import replace
 
@@ -19,54 +19,74 @@ from assembly_sim.sim.engines.rollout import control_coefficients_under
 
 
 class Repricer:
-    """`rule` is the best for the line as it is."""
+    """A Repricer adapts `rule`, the best for the line as it is, to changed copies of that line."""
 
     def __init__(self, spec: Line, line: LineArrays, rule: Rule, effort: float, threads: int):
-        self.spec, self.line, self.effort, self.threads = spec, line, effort, threads
-        self.rule, self.control_coefficients = rule, _control_coefficients(line, rule, threads)
+        self.spec = spec
+        self.line = line
+        self.effort = effort
+        self.threads = threads
+        self.rule = rule
+        self.control_coefficients = _control_coefficients(line, rule, threads)
         self.pricer = Pricer(line) if _has_prices(line) else None
         if self.pricer:
-            self.beliefs = self.pricer.beliefs_of(rule)
-            self.rule = self.pricer.priced(rule, self.beliefs)
+            self.assumptions = self.pricer.beliefs_of(rule)
+            self.rule = self.pricer.priced(rule, self.assumptions)
 
-    def running(self, spec: Line, pilots: int) -> LineUnderRule:
-        """The line as it is goes this way too, so that no difference is one of method."""
-        if _shape(spec) != _shape(self.spec):
-            line = planned_arrays(spec)
-            names = {m.type_name for m in types_of(self.spec) if self.rule.keeps_practice(m.type)}
-            as_today = [member.type for member in types_of(spec) if member.type_name in names]
-            rule = tune_rules(line, self.effort, self.threads, as_today=as_today).best
-            return LineUnderRule(line, rule, _control_coefficients(line, rule, self.threads))
-        same_plans = _tasks(spec) == _tasks(self.spec)
+    def under_adapted_rule(self, spec: Line, pilots: int) -> LineUnderRule:
+        """Return the line `spec` with the rule priced anew for it, in so many pilot runs.
+
+        A line with other components or spares has its rule tuned afresh. Where prices cannot
+        describe a line, the rule stays as it is.
+        """
+        if _rule_entries(spec) != _rule_entries(self.spec):
+            return self._under_tuned_rule(spec)
+        same_plans = _plan_inputs(spec) == _plan_inputs(self.spec)
         line = arrays_of(spec, self.line.plans) if same_plans else planned_arrays(spec)
         rule = self.rule
         if self.pricer and _has_prices(line):
             pricer = Pricer(line)
             pricer.running = self.pricer.running
             balance = rule.balance if same_plans else bool(line.parameters.has_balance)
-            covers = not same_plans and rule.moves_tasks
-            rule = pricer.priced(replace(rule, balance=balance), self.beliefs, pilots, covers)
+            new_covers = not same_plans and rule.moves_tasks
+            rule = replace(rule, balance=balance)
+            rule = pricer.priced(rule, self.assumptions, pilots, new_covers)
         return LineUnderRule(line, rule, self.control_coefficients)
+
+    def _under_tuned_rule(self, spec: Line) -> LineUnderRule:
+        """Tune a rule for the line `spec`. Components that kept today's practice still keep it."""
+        line = planned_arrays(spec)
+        names = {
+            member.type_name
+            for member in types_of(self.spec)
+            if self.rule.keeps_practice(member.type)
+        }
+        as_today = [member.type for member in types_of(spec) if member.type_name in names]
+        rule = tune_rules(line, self.effort, self.threads, as_today=as_today).best
+        return LineUnderRule(line, rule, _control_coefficients(line, rule, self.threads))
 
 
 def _has_prices(line: LineArrays) -> bool:
+    """Return whether a line has a service or an overhaul, and prices can describe it."""
     return bool(len(mendable(line))) and not unpriceable(line)
 
 
-def _shape(spec: Line) -> object:
-    """What a rule has an entry for."""
-    wears = [(one.type_name, one.spec.wear and one.spec.wear.model) for one in types_of(spec)]
-    return wears, list(spec.spares)
+def _rule_entries(spec: Line) -> object:
+    """Return what a rule has entries for: each type of component with its wear, and each spare."""
+    wear_models = [
+        (member.type_name, member.spec.wear and member.spec.wear.model) for member in types_of(spec)
+    ]
+    return wear_models, list(spec.spares)
 
 
-def _tasks(spec: Line) -> object:
-    """What the plans depend on."""
-    stations = [(one.time, one.machines) for one in spec.stations]
+def _plan_inputs(spec: Line) -> object:
+    """Return the parts of a line that its plans depend on."""
+    stations = [(station.time, station.machines) for station in spec.stations]
     return spec.tasks, spec.models, stations, spec.reassignment.away_factor
 
 
 def _control_coefficients(line: LineArrays, rule: Rule, threads: int) -> Array:
+    """Return the control variates' coefficients under a rule, as [types, controls]."""
     line = coarse(line)
-    return control_coefficients_under(line, RulePolicy(line, rule), "worn", threads)[
-        first_of_types(line)
-    ]
+    by_component = control_coefficients_under(line, RulePolicy(line, rule), "worn", threads)
+    return by_component[first_of_types(line)]

@@ -1,4 +1,9 @@
-"""The whole of `improve`: measure the losses, screen the remedies, and confirm the best."""
+"""The method of `improve`: measure the losses, screen the remedies, and confirm the best.
+
+Each loss and each remedy is a changed line, which is compared with the line as it is on common
+random numbers. The three stages share one budget, and each meets fresh random numbers, so that
+chance does not flatter the remedy that wins the screening.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -6,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from assembly_sim.evaluation.remedies.bottleneck import Bottlenecks, bottlenecks_of
-from assembly_sim.evaluation.remedies.catalogue import BRIEF, Remedy
+from assembly_sim.evaluation.remedies.catalogue import BRIEF_KINDS, Remedy
 from assembly_sim.evaluation.remedies.comparison import PairedComparison
 from assembly_sim.evaluation.remedies.costs import Cost
 from assembly_sim.evaluation.remedies.losses import PATTERNS, Cause, causes_of
@@ -22,24 +27,32 @@ from assembly_sim.support.errors import InputError
 from assembly_sim.support.intervals import Interval, mean_interval
 from assembly_sim.support.progress import Progress
 
-SECONDS_A_STATION, FEWEST_SECONDS, MOST_SECONDS = 7, 10, 200
-"""Of simulation, at an effort of 1."""
-FOR_LOSSES, FOR_SCREENING, FOR_CONFIRMING = 0.25, 0.25, 0.5
-MOST_LOSSES, MOST_OF_A_KIND = 40, 6
-CONFIRMED, MOST_CONFIRMED = 3, 7
-"""Remedies are confirmed until the best so many are."""
+SECONDS_A_STATION = 7
+"""The budget of simulation for each station, at an effort of 1."""
+FEWEST_SECONDS, MOST_SECONDS = 10, 200
+BUDGET_SHARES = {"losses": 0.25, "screening": 0.25, "confirming": 0.5}
+MOST_LOSSES = 40
+"""The most losses that are measured."""
+MOST_OF_A_KIND = 6
+"""The most remedies of one kind that are tried. Those of stock and of windows are all tried."""
+MOST_CONFIRMED = 7
 PATTERN_REMEDIES = dict(zip(PATTERNS, ("faults", "random", "renewal"), strict=True))
+"""The kind of remedy for each pattern of failure."""
 
 
 @dataclass
 class Tried:
+    """A Tried holds a simulated remedy, with any stated cost and its gain a year."""
+
     remedy: Remedy
     cost: Cost | None
     gain: Interval
     confirmed: bool = False
+    """Whether `gain` was measured again after the screening, on fresh random numbers."""
 
 
 def check_has_money(spec: Line, line: LineArrays, source: str) -> None:
+    """Raise InputError unless the line has a real time unit, and a part value or some cost."""
     if not unit_of(spec.time_unit):
         raise InputError(
             f"{source}: `improve` speaks in money a year, and cannot tell how long a "
@@ -50,33 +63,44 @@ def check_has_money(spec: Line, line: LineArrays, source: str) -> None:
 
 
 class Study:
-    """Of a line under `rule`, its best."""
+    """A Study measures the losses and the remedies of a line under `rule`, its best rule."""
 
     def __init__(
         self, spec: Line, line: LineArrays, rule: Rule, effort: float, seed: int, threads: int
     ) -> None:
-        self.spec, self.line, self.seed, self.threads = spec, line, seed, threads
-        self.year, self.hours = working_year(spec), conversion("h", spec.time_unit)
+        self.spec = spec
+        self.line = line
+        self.seed = seed
+        self.threads = threads
+        self.year = working_year(spec)
+        self.hours = conversion("h", spec.time_unit)
         seconds = SECONDS_A_STATION * len(spec.stations)
         self.seconds = effort * min(MOST_SECONDS, max(FEWEST_SECONDS, seconds))
         self.repricer = Repricer(spec, line, rule, min(1, effort), threads)
-        self.base = self.repricer.running(spec, 1)
+        # The line as it is gets repriced too, so that no difference is one of method.
+        self.base = self.repricer.under_adapted_rule(spec, pilots=1)
         self.bottlenecks: Bottlenecks = bottlenecks_of(line, self.base.rule, seed, threads)
         self.notes: list[str] = []
-        self.confirming = self._comparison(FOR_CONFIRMING / (1 + MOST_CONFIRMED), 2, True)
+        share = BUDGET_SHARES["confirming"] / (1 + MOST_CONFIRMED)
+        self.confirming = self._comparison(share, number=2, on_real_line=True)
 
     def profit(self) -> Interval:
+        """Return what the line earns in a year as it is."""
         return mean_interval(self.confirming.base_rates * self.year)
 
     def losses(self, progress: Progress) -> list[Loss]:
-        """The largest first. On a long line those that cannot be large are not measured."""
-        causes = sorted(
-            causes_of(self.spec, self.base, self.confirming.base_sample), key=self._guess
-        )
+        """Measure the losses, and return them with the largest first.
+
+        Only the `MOST_LOSSES` that look largest are measured. A note counts the others.
+        """
+        causes = causes_of(self.spec, self.base, self.confirming.base_sample)
+        causes.sort(key=self._guessed_loss)
         if left_out := causes[:-MOST_LOSSES]:
             self.notes.append(f"The {len(left_out)} losses that looked smallest were not measured.")
-        causes, losses = causes[-MOST_LOSSES:], []
-        comparison_for = self._comparisons(FOR_LOSSES / (2 + len(causes)), 0)
+        causes = causes[-MOST_LOSSES:]
+
+        comparison_for = self._comparisons(BUDGET_SHARES["losses"] / (2 + len(causes)), number=0)
+        losses = []
         progress.begin("Measuring the losses", len(causes))
         for done, cause in enumerate(causes, 1):
             money = comparison_for(cause.is_brief).gain(cause.without, self.year)
@@ -89,77 +113,77 @@ class Study:
         return sorted(losses, key=lambda loss: -loss["money_a_year"]["mean"])
 
     def promising(self, remedies: Sequence[Remedy], losses: Sequence[Loss]) -> list[Remedy]:
-        """Of each kind, those at the few places that lose most or hold the line back most."""
+        """Return the remedies to try: of each kind, those at the few places that matter most.
+
+        For machines and buffers those are the most active stations, and for the other kinds the
+        places that lose most. A note counts the remedies that are left out.
+        """
         names = [station.name for station in self.spec.stations]
         active = dict(zip(names, self.bottlenecks.active, strict=True))
-        after = dict(
-            zip(names, self.bottlenecks.active[self.line.stations["next"][:-1]], strict=False)
-        )
-        lost = defaultdict[tuple[str, str], float](float)
-        for loss in losses:
-            money, place = loss["money_a_year"]["mean"], loss["place"]
-            for name in names if loss["kind"] == "short stops" else ():
-                lost["stops", name] += money * (place == name or place.startswith(f"{name}/"))
-            lost["repair", place] += money * (loss["kind"] == "failures")
-            if loss["kind"] in PATTERNS:
-                lost[PATTERN_REMEDIES[loss["kind"]], place] += money
-            elif loss["kind"] != "short stops":
-                lost["life", place] += money
-                lost["sensor", place] += money
+        next_stations = self.line.stations["next"][:-1]
+        next_active = dict(zip(names[:-1], self.bottlenecks.active[next_stations], strict=True))
+        at_stake = _money_at_stake(losses, names)
 
-        def promise(one: Remedy) -> float:
-            if one.kind in ("machine", "buffer"):
-                return max(
-                    active[one.place],
-                    after[one.place] * (one.kind == "buffer") if one.place in after else 0,
-                )
-            return lost[one.kind, one.place]
+        def potential(remedy: Remedy) -> float:
+            if remedy.kind == "machine":
+                return float(max(active[remedy.place], 0))
+            if remedy.kind == "buffer":
+                return float(max(active[remedy.place], next_active.get(remedy.place, 0)))
+            return at_stake[remedy.kind, remedy.place]
 
-        kept, counts = [], Counter[str]()
-        for one in sorted(remedies, key=promise, reverse=True):
-            counts[one.kind] += 1
-            kept += [one] * (counts[one.kind] <= MOST_OF_A_KIND or one.kind in ("stock", "window"))
-        if left_out := len(remedies) - len(kept):
+        chosen = []
+        counts = Counter[str]()
+        for remedy in sorted(remedies, key=potential, reverse=True):
+            counts[remedy.kind] += 1
+            if counts[remedy.kind] <= MOST_OF_A_KIND or remedy.kind in ("stock", "window"):
+                chosen.append(remedy)
+        if left_out := len(remedies) - len(chosen):
             self.notes.append(f"{left_out} remedies at places that lose less were not tried.")
-        return kept
+        return chosen
 
     def tried(
         self, remedies: Sequence[tuple[Remedy, Cost | None]], years: float, progress: Progress
     ) -> list[Tried]:
-        """The best first, by their gain less any cost."""
-        comparison_for, tried = self._comparisons(FOR_SCREENING / (2 + len(remedies)), 1), []
+        """Screen the remedies and confirm the best. Return all, the highest net gain first.
+
+        A cost that is paid once is spread over `years`.
+        """
+        share = BUDGET_SHARES["screening"] / (2 + len(remedies))
+        comparison_for = self._comparisons(share, number=1)
+        trials = []
         progress.begin("Screening the remedies", len(remedies))
         for done, (remedy, cost) in enumerate(remedies, 1):
-            other = self.repricer.running(remedy.line, 1)
-            tried.append(
-                Tried(remedy, cost, comparison_for(remedy.kind in BRIEF).gain(other, self.year))
-            )
+            remedied = self.repricer.under_adapted_rule(remedy.line, pilots=1)
+            gain = comparison_for(remedy.kind in BRIEF_KINDS).gain(remedied, self.year)
+            trials.append(Tried(remedy, cost, gain))
             progress.reach(done)
 
-        def worth(one: Tried) -> float:
-            return float((one.cost.net(one.gain, years) if one.cost else one.gain)["mean"])
+        def net_gain(trial: Tried) -> float:
+            gain = trial.cost.net(trial.gain, years) if trial.cost else trial.gain
+            return float(gain["mean"])
 
         progress.begin("Confirming the best", MOST_CONFIRMED)
         for done in range(1, MOST_CONFIRMED + 1):
-            tried.sort(key=worth, reverse=True)
-            open_ones = [one for one in tried[:CONFIRMED] if not one.confirmed]
-            if not (open_ones := open_ones or [one for one in tried if not one.confirmed]):
+            trials.sort(key=net_gain, reverse=True)
+            best = next((trial for trial in trials if not trial.confirmed), None)
+            if best is None:
                 break
-            other = self.repricer.running(open_ones[0].remedy.line, 2)
-            open_ones[0].gain, open_ones[0].confirmed = self.confirming.gain(other, self.year), True
+            remedied = self.repricer.under_adapted_rule(best.remedy.line, pilots=2)
+            best.gain = self.confirming.gain(remedied, self.year)
+            best.confirmed = True
             progress.reach(done)
-        return sorted(tried, key=worth, reverse=True)
+        return sorted(trials, key=net_gain, reverse=True)
 
-    def _guess(self, cause: Cause) -> float:
-        """What it would lose if no buffer helped."""
-        parameters, s = self.line.parameters, cause.station
-        share = (
-            1 if s is None else self.bottlenecks.active[s] ** 4 / self.line.stations["machines"][s]
-        )
-        return float(
-            cause.spent
-            + cause.time * share * parameters.value / parameters.cycle / parameters.quantum
-        )
+    def _guessed_loss(self, cause: Cause) -> float:
+        """Guess what a cause loses in one unit of time, were there no buffers to absorb it."""
+        parameters = self.line.parameters
+        s = cause.station
+        weight = 1
+        if s is not None:
+            # Time counts for little at a station that is far from being the bottleneck.
+            weight = self.bottlenecks.active[s] ** 4 / self.line.stations["machines"][s]
+        lost_output = cause.time * weight * parameters.value / parameters.cycle / parameters.quantum
+        return float(cause.spent + lost_output)
 
     def _comparison(self, share: float, number: int, on_real_line: bool) -> PairedComparison:
         """Return a comparison that spends this share of the budget on each line."""
@@ -173,3 +197,25 @@ class Study:
         """
         comparison = cache(lambda on_real_line: self._comparison(share, number, on_real_line))
         return lambda is_brief: comparison(is_brief or not has_coarse_form(self.line))
+
+
+def _money_at_stake(
+    losses: Sequence[Loss], stations: Sequence[str]
+) -> defaultdict[tuple[str, str], float]:
+    """Return the yearly losses that a remedy could lessen, by its kind and its place."""
+    at_stake = defaultdict[tuple[str, str], float](float)
+    for loss in losses:
+        kind, place = loss["kind"], loss["place"]
+        money = loss["money_a_year"]["mean"]
+        if kind == "short stops":
+            for station in stations:
+                if place == station or place.startswith(f"{station}/"):
+                    at_stake["stops", station] += money
+        elif kind in PATTERNS:
+            at_stake[PATTERN_REMEDIES[kind], place] += money
+        else:
+            at_stake["life", place] += money
+            at_stake["sensor", place] += money
+            if kind == "failures":
+                at_stake["repair", place] += money
+    return at_stake
