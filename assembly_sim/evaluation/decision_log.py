@@ -16,100 +16,123 @@ from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.sim.engines.worn_start import WearLimits
 
 SITUATIONS = ("up", "planned", "failed")
-"""Of a station. It is down only if all its machines are."""
+"""The situations of a station. It is down only if all its machines are, and then counts as failed
+if any of them has failed."""
 
 
 class DecisionLog(NamedTuple):
-    """A row for each decision. The first six have a column for each component, and the next four
+    """A DecisionLog has a row for each decision: what was known, and what the policy chose.
+
+    The fields up to `job_kind` have a column for each component, and those from there to `load`
     one for each station.
     """
 
     level: Array
-    expected: Array
-    since_look: Array
+    expected_level: Array
+    since_inspection: Array
+    """The time on the wear clock since the last inspection or job, in quanta."""
     services: Array
+    """The number of services since the component was last as new."""
     was_up: Array
-    """Its machine, before maintenance's choice."""
-    begun: Array
-    """The kind of job that it began, or NONE."""
-    queue: Array
+    """Whether the component's machine was up before maintenance's choice."""
+    job_kind: Array
+    """The kind of job that the decision began on the component, or NONE."""
+    parts_waiting: Array
+    """The parts in the buffer after the station."""
     situation: Array
-    """A place in `SITUATIONS`, after maintenance's choice."""
+    """The station's index into `SITUATIONS`, after maintenance's choice."""
     variant: Array
     load: Array
-    """The home time of the tasks that the chosen plan gives it, summed over the models."""
+    """The home time of the tasks that the chosen plan gives the station, summed over the models."""
     crew_free: Array
     mix: Array
     base: Array
     segment: Array
-    lasted: Array
-    """Until the next decision. Variants, and which stations are down, stay as they are so long."""
+    duration: Array
+    """The quanta until the next decision. So long, variants and situations stay as they are."""
 
-    def started(self, *jobs: int) -> Array:
-        return np.isin(self.begun, jobs)
+    def started(self, *kinds: int) -> Array:
+        """Return whether a job of one of these kinds began, as [decisions, components]."""
+        return np.isin(self.job_kind, kinds)
 
     def time_in(self, situation: str) -> Array:
-        return (self.situation == SITUATIONS.index(situation)) * self.lasted[:, None]
+        """Return the time in a situation after each decision, as [decisions, stations]."""
+        return (self.situation == SITUATIONS.index(situation)) * self.duration[:, None]
 
 
 class Watcher(Policy):
-    """Plays a policy on the fast engine, and logs its decisions."""
+    """A Watcher plays another policy on the fast engine, and logs its decisions."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.pages: list[DecisionLog] = []
+        self.steps: list[DecisionLog] = []
 
     def jobs(self, engine: Engine) -> Array:
+        """Return the watched policy's maintenance actions."""
         return self.policy.jobs(engine)
 
     def plans(self, engine: Engine) -> Array:
+        """Return the watched policy's reassignment actions."""
         return self.policy.plans(engine)
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
+        """Return about how far the watched policy lets wear go."""
         return self.policy.wear_limits(line)
 
     def run(self, engine: Engine) -> None:
+        """Make and log every decision up to the engine's stop."""
         assert isinstance(engine, FastEngine)
-        state, floors, line = engine.batch, engine.batch.floor, engine.line
-        firsts, components = line.stations["first_machine"], np.arange(len(line.components))
-        while (asked := engine.at_decision()).any():
+        line = engine.line
+        state = engine.batch
+        first_machines = line.stations["first_machine"]
+        components = np.arange(len(line.components))
+        while (deciding := engine.at_decision()).any():
             before = engine.known()
-            engine.maintain(actions := self.jobs(engine))
-            jobs, left = line.jobs[actions[asked, None]], state.machines["activity"][asked]
-            down = np.logical_and.reduceat(is_down(left), firsts, axis=1)
+            machine_was_down = is_down(before.machines["activity"][deciding])
+
+            actions = self.jobs(engine)
+            engine.maintain(actions)
+            jobs = line.jobs[actions[deciding, None]]
+            gets_job = jobs["offered"] & (jobs["component"] == components)
+            activities = state.machines["activity"][deciding]
+            all_down = np.logical_and.reduceat(is_down(activities), first_machines, axis=1)
+            any_failed = np.logical_or.reduceat(has_failed(activities), first_machines, axis=1)
+
             engine.advance(self.plans(engine))
-            page = DecisionLog(
-                level=before.components["level"][asked],
-                expected=before.components["expected"][asked],
-                since_look=before.components["since_look"][asked],
-                services=before.components["services"][asked],
-                was_up=~is_down(before.machines["activity"][asked][:, line.components["machine"]]),
-                begun=np.where(
-                    jobs["offered"] & (jobs["component"] == components), jobs["kind"], NONE
-                ),
-                queue=before.buffers["parts"][asked],
-                situation=down * (1 + np.logical_or.reduceat(has_failed(left), firsts, axis=1)),
-                variant=state.stations["variant"][asked],
-                load=state.ideal_loads[asked].sum(axis=1),
-                crew_free=before.floor["free_crews"][asked] > 0,
-                mix=before.floor["mix"][asked],
-                base=floors["base"][asked],
-                segment=before.floor["segment"][asked],
-                lasted=(floors["now"] - before.floor["now"])[asked],
+            step = DecisionLog(
+                level=before.components["level"][deciding],
+                expected_level=before.components["expected"][deciding],
+                since_inspection=before.components["since_look"][deciding],
+                services=before.components["services"][deciding],
+                was_up=~machine_was_down[:, line.components["machine"]],
+                job_kind=np.where(gets_job, jobs["kind"], NONE),
+                parts_waiting=before.buffers["parts"][deciding],
+                situation=np.where(all_down, 1 + any_failed, 0),
+                variant=state.stations["variant"][deciding],
+                load=state.ideal_loads[deciding].sum(axis=1),
+                crew_free=before.floor["free_crews"][deciding] > 0,
+                mix=before.floor["mix"][deciding],
+                base=state.floor["base"][deciding],
+                segment=before.floor["segment"][deciding],
+                duration=(state.floor["now"] - before.floor["now"])[deciding],
             )
-            self.pages.append(page)
+            self.steps.append(step)
 
     def log(self) -> DecisionLog:
-        return DecisionLog(*map(np.concatenate, zip(*self.pages, strict=True)))
+        """Return all the decisions so far, of all replications, as one log."""
+        return DecisionLog(*map(np.concatenate, zip(*self.steps, strict=True)))
 
 
 def watch(experiment: Experiment, policy: Policy) -> tuple[DecisionLog, Engine]:
-    """The policy's decisions on other random numbers than the test's, and the lines afterwards."""
-    brief, watcher = experiment.protocol, Watcher(policy)
-    count = min(brief.replications, max(1, int(BATCH_BYTES // state_bytes(experiment.line))))
-    engine, keys = (
-        FastEngine(experiment.line, count),
-        keys_for(experiment.settings.seed, Use.SELECTION, range(count)),
-    )
-    roll_out(engine, watcher, keys, 0, brief.warmup + brief.horizon, brief.start)
+    """Log a policy's decisions, on other random numbers than the test's.
+
+    Return the log, and the engine with its replications as they ended.
+    """
+    protocol = experiment.protocol
+    fit_in_memory = max(1, int(BATCH_BYTES // state_bytes(experiment.line)))
+    count = min(protocol.replications, fit_in_memory)
+    engine = FastEngine(experiment.line, count)
+    keys = keys_for(experiment.settings.seed, Use.SELECTION, range(count))
+    watcher = Watcher(policy)
+    roll_out(engine, watcher, keys, 0, protocol.warmup + protocol.horizon, protocol.start)
     return watcher.log(), engine

@@ -10,19 +10,26 @@ from assembly_sim.support.intervals import gain_interval, standing
 
 
 def first_answer(test: Experiment, best: Rule) -> str:
-    """From a rough test against today's practice or, without one, against running to failure."""
-    spec, found = test.spec, f"First answer: the best rule is {best.name}"
+    """Return a message that names the best rule, and says about how much more it earns.
+
+    The gain comes from a quick test against today's practice or, if the line has none, against
+    running to failure.
+    """
+    spec = test.spec
+    opening = f"First answer: the best rule is {best.name}"
     if AS_TODAY in (best.stretch or ()):
-        return f"{found}. No gain is given yet, since the simulation is unlike the log."
-    other = Rule(practice=bool(spec.practice))
-    if best == other:
-        return f"{found}."
+        return f"{opening}. No gain is given yet, since the simulation is unlike the log."
+    baseline = Rule(practice=bool(spec.practice))
+    if best == baseline:
+        return f"{opening}."
+
     experiment = test.quick(budget.FIRST_ANSWER)
-    own, base = (
-        experiment.test(RulePolicy(experiment.line, rule)).profit_rate for rule in (best, other)
-    )
+    best_rates = experiment.test(RulePolicy(experiment.line, best)).profit_rate
+    baseline_rates = experiment.test(RulePolicy(experiment.line, baseline)).profit_rate
     against = "today's practice" if spec.practice else "running to failure"
-    if standing(gain_interval(own, base)) != "ahead":
-        return f"{found}. A rough test cannot show that it beats {against}."
-    lead, stretch = (own - base).mean() * working_year(spec), year_words(spec.time_unit)
-    return f"{found}. It earns roughly {float(f'{lead:.2g}'):,.10g} {stretch} more than {against}."
+    if standing(gain_interval(best_rates, baseline_rates)) != "ahead":
+        return f"{opening}. A rough test cannot show that it beats {against}."
+    yearly_lead = (best_rates - baseline_rates).mean() * working_year(spec)
+    rounded = float(f"{yearly_lead:.2g}")
+    a_year = year_words(spec.time_unit)
+    return f"{opening}. It earns roughly {rounded:,.10g} {a_year} more than {against}."

@@ -1,4 +1,4 @@
-"""A run's policies, unchanged and told nothing, on their own line or another of its shape."""
+"""Scoring a run's policies again, unchanged, on their line or on another of the same shape."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -29,16 +29,20 @@ from assembly_sim.support.progress import Progress
 
 
 class Policies(NamedTuple):
+    """Policies holds a run's rules and any agents, with all that is needed to run them again."""
+
     spec: Line
-    """The line that they were made for."""
+    """The line that the policies were made for."""
     plans: Array
     rules: Mapping[str, Rule]
     best: Rule
     agents: Callable[[LineArrays], Policy] | None = None
+    """A function that builds the agents' policy for a line, if the run has agents."""
     review_interval: float | None = None
     """The time between decisions that the agents are used to, if it is no longer the default."""
 
     def arrays(self, spec: Line) -> LineArrays:
+        """Return the arrays of `spec`, on which the policies still assume their old parameters."""
         line = arrays_as_told(spec, self.spec, self.plans)
         if self.review_interval and not spec.review_interval:
             line.parameters.review_interval = round(self.review_interval / line.parameters.quantum)
@@ -49,24 +53,27 @@ class Policies(NamedTuple):
         spec: Line,
         settings: SimulationSettings,
         progress: Progress,
-        choice: PolicySelection | None = None,
+        selection: PolicySelection | None = None,
     ) -> Scored:
-        """The test is sized for the line as it is, so it is the one that a run on it would take."""
-        actual, is_other = arrays_of(spec, self.plans), spec != self.spec
+        """Test the policies on the line `spec`, without telling them how it differs from theirs.
+
+        The test is sized for `spec` as it is, so it is the one that a run on that line would take.
+        """
+        actual = arrays_of(spec, self.plans)
         warnings = warnings_before(spec, actual, settings, Work(agents=bool(self.agents)))
-        warnings += [OTHER_PARAMETERS if self.agents else OTHER_PARAMETERS_FOR_RULES] * is_other
+        if spec != self.spec:
+            warnings.append(OTHER_PARAMETERS if self.agents else OTHER_PARAMETERS_FOR_RULES)
         experiment = Experiment.set_up(spec, actual, settings, RulePolicy(actual, self.best))
         experiment = replace(experiment, line=self.arrays(spec))
         agents = self.agents(experiment.line) if self.agents else None
-        return score_policies(experiment, agents, self.rules, announced(warnings), progress, choice)
+        warnings = announced(warnings)
+        return score_policies(experiment, agents, self.rules, warnings, progress, selection)
 
 
 def rules_of(run: RunFolder, results: Scores) -> Policies:
-    """Of a run that has no policy file."""
-    spec, rules = (
-        run.read_tuned_on(),
-        {n: Rule.from_dict(one) for n, one in results["rules"].items()},
-    )
-    at_home = all(rule == rule.on_home_plan() for rule in rules.values())
-    plans = (home_arrays if at_home else planned_arrays)(spec).plans
-    return Policies(spec, plans, rules, rules[best_rule_of(results)])
+    """Return the policies of a run that has no policy file: the rules in its results."""
+    spec = run.read_tuned_on()
+    rules = {name: Rule.from_dict(fields) for name, fields in results["rules"].items()}
+    stays_home = all(rule == rule.on_home_plan() for rule in rules.values())
+    line = home_arrays(spec) if stays_home else planned_arrays(spec)
+    return Policies(spec, line.plans, rules, rules[best_rule_of(results)])

@@ -9,7 +9,7 @@ import numpy as np
 
 from assembly_sim.evaluation.protocol import asked_protocol
 from assembly_sim.evaluation.settings import SimulationSettings
-from assembly_sim.io.runs.results import Comparison, Scores
+from assembly_sim.io.runs.results import Comparison
 from assembly_sim.model.activities import OVERHAUL, SERVICE
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.members import members_of
@@ -23,7 +23,7 @@ from assembly_sim.sim.engines import budget
 from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.sim.engines.rollout import Sample
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.intervals import half_width
+from assembly_sim.support.intervals import Interval, half_width
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +31,20 @@ HEAVY_CV = 3
 """A time, or a Weibull life, with this coefficient of variation or more has a heavy tail."""
 SKEW_FACTOR = 25
 """Cochran's rule: a 95% interval needs this many replications for each squared unit of skewness."""
-VAGUE, MEASURED_GAP = 0.025, 0.05
-SLOW, HOPELESS = 1, 1000
-"""Hours of work that are named beforehand, and that are refused."""
+SAVING_PRECISION = 0.025
+"""The largest half-width of the saving's interval that draws no warning."""
+OUTPUT_TOLERANCE = 0.05
+"""The share by which the simulated output may miss the measured one without a warning."""
+WARNED_HOURS = 1
+"""A run that is expected to take so many hours draws a warning beforehand."""
+REFUSED_HOURS = 1000
+"""A run that is expected to take more hours than these is refused."""
 TESTED_RULES = 4
 """About how many rules a command tests, if it tunes them."""
 
 
 class Work(NamedTuple):
-    """What a command will do besides testing."""
+    """Work says what a command will do besides testing rules."""
 
     tunes: bool = False
     agents: bool = False
@@ -49,52 +54,56 @@ class Work(NamedTuple):
 def warnings_before(
     spec: Line, line: LineArrays, settings: SimulationSettings, work: Work
 ) -> list[str]:
-    """The warnings. Raises InputError for work that would never end."""
+    """Return the warnings that need no simulation. Raises InputError if the work would not end."""
     protocol = asked_protocol(line, settings.eval)
-    found = [
-        *_duration(line, settings, protocol, work),
-        *_heavy_tails(spec),
-        *_never_renewed(spec, line),
+    warnings = [
+        *_duration_warnings(line, settings, protocol, work),
+        *_heavy_tail_warnings(spec),
+        *_endless_ageing_warnings(spec, line),
     ]
     if work.tunes and (reason := unpriceable(line)):
-        found.append(f"Prices cannot describe this line, since {reason}. Its rule is searched for.")
+        warnings.append(
+            f"Prices cannot describe this line, since {reason}. Its rule is searched for."
+        )
     life = life_in_cycles(line) * cycle_time(line)
     lasts = f"A station lasts about {life:,.0f} {spec.time_unit}"
     if protocol.start == "new" and protocol.warmup < life:
-        found.append(
+        warnings.append(
             f"{lasts}, but the test starts new and warms up for {protocol.warmup:,.0f}, so wear "
             "counts for too little. Set eval.start=worn."
         )
     elif protocol.horizon < life:
-        found.append(
+        warnings.append(
             f"{lasts}, but a replication covers {protocol.horizon:,.0f}. It meets few failures, so "
             "the intervals may be too narrow. Raise eval.horizon, or describe a batch as one part."
         )
-    return found
+    return warnings
 
 
 def announced(warnings: list[str]) -> list[str]:
-    """Logs them."""
+    """Log each warning, and return the same list."""
     for warning in warnings:
         log.warning(f"Warning: {warning}")
     return warnings
 
 
 def skewed_samples(samples: Mapping[str, Sample]) -> Iterator[str]:
-    """A warning for each of these policies whose profit hangs on a few replications."""
+    """Yield a warning for each policy whose mean profit depends on a few replications."""
     for name, sample in samples.items():
-        spread, gaps = sample.profit.std(), sample.profit - sample.profit.mean()
-        skewness = np.mean((gaps / spread) ** 3) if spread > 1e-9 * abs(sample.profit).max() else 0
-        if SKEW_FACTOR * skewness**2 > max(budget.TEST.fewest, len(gaps)):
+        profits = sample.profit
+        deviation = profits.std()
+        varies = deviation > 1e-9 * abs(profits).max()
+        skewness = np.mean(((profits - profits.mean()) / deviation) ** 3) if varies else 0
+        if SKEW_FACTOR * skewness**2 > max(budget.TEST.fewest, len(profits)):
             yield (
                 f"A few replications weigh heavily on the profit of {name}, so its intervals may "
                 "be too narrow. Raise eval.horizon or eval.replications."
             )
 
 
-def vague_saving(results: Scores) -> list[str]:
-    saving = results["saving"]
-    if (margin := half_width(saving)) <= VAGUE:
+def vague_saving_warnings(saving: Interval) -> list[str]:
+    """Return a warning if the saving's interval is too wide, on a line with long lives."""
+    if (margin := half_width(saving)) <= SAVING_PRECISION:
         return []
     return [
         f"Lives are so long that the test knows the saving only to {100 * margin:.0f} points. "
@@ -102,36 +111,39 @@ def vague_saving(results: Scores) -> list[str]:
     ]
 
 
-def unlike_the_plant(measured: Comparison) -> list[str]:
-    real, simulated = measured["good_per_hour"], measured["simulated"]["mean"]
-    if abs(simulated / real - 1) <= MEASURED_GAP:
+def measured_output_warnings(comparison: Comparison) -> list[str]:
+    """Return a warning if the simulated output is far from what the plant has measured."""
+    measured = comparison["good_per_hour"]
+    simulated = comparison["simulated"]["mean"]
+    if abs(gap := simulated / measured - 1) <= OUTPUT_TOLERANCE:
         return []
     return [
-        f"Under {measured['policy']} the model makes {simulated:.4g} good parts an hour, "
-        f"{simulated / real - 1:+.0%} against the {real:.4g} measured. Check its times, stops and "
+        f"Under {comparison['policy']} the model makes {simulated:.4g} good parts an hour, "
+        f"{gap:+.0%} against the {measured:.4g} measured. Check its times, stops and "
         "yields before trusting its money."
     ]
 
 
-def _heavy_tails(spec: Line) -> Iterator[str]:
+def _heavy_tail_warnings(spec: Line) -> Iterator[str]:
+    """Yield a warning if a time or a life of any station or spare has a heavy tail."""
     heavy = [station.name for station in spec.stations if max(_variations(station)) >= HEAVY_CV]
-    heavy += [name for name, one in spec.spares.items() if (one.lead_time.cv or 0) >= HEAVY_CV]
+    heavy += [name for name, spare in spec.spares.items() if (spare.lead_time.cv or 0) >= HEAVY_CV]
     if heavy:
+        places = heavy[0] if len(heavy) == 1 else f"{heavy[0]} and others"
         yield (
-            f"A time or a life at {heavy[0]}{' and others' * (len(heavy) > 1)} has a heavy tail: "
+            f"A time or a life at {places} has a heavy tail: "
             "rare, very long ones decide the mean, so the intervals may be too narrow."
         )
 
 
-def _never_renewed(spec: Line, line: LineArrays) -> Iterator[str]:
+def _endless_ageing_warnings(spec: Line, line: LineArrays) -> Iterator[str]:
     """Warn of a component that ages without end, since its costs then grow with the horizon."""
     components, jobs = line.components, line.jobs
     renewing = jobs["offered"] & np.isin(jobs["kind"], (SERVICE, OVERHAUL))
     if spec.practice:
         renewing &= np.isin(np.arange(len(jobs)), line.practice["job"])
-    ageing = (
-        components["weibull"] & (components["shape"] > 1) & (components["repair_restores"] == 0)
-    )
+    hazard_rises = components["weibull"] & (components["shape"] > 1)
+    ageing = hazard_rises & (components["repair_restores"] == 0)
     ageing[jobs["component"][renewing]] = False
     if ageing.any():
         name = members_of(spec)[ageing.argmax()].type_name
@@ -143,37 +155,41 @@ def _never_renewed(spec: Line, line: LineArrays) -> Iterator[str]:
 
 
 def _variations(station: Station) -> Iterator[float]:
+    """Yield the coefficient of variation of each time and each Weibull life at a station."""
     yield station.task_time.cv or 0
     yield from (time.cv or 0 for stop in station.stops for time in (stop.mtbf, stop.mttr))
     yield (station.access and station.access.time.cv) or 0
     yield (station.rework and station.rework.time.cv) or 0
-    for one in station.fitted:
-        jobs = (getattr(one, key) for key in JOB_KEYS.values() if one.wear)
+    for component in station.fitted:
+        if not component.wear:
+            continue
+        jobs = [getattr(component, key) for key in JOB_KEYS.values()]
         yield from (job.time.cv or 0 for job in jobs if job)
-        if shape := one.wear and one.wear.shape:
+        if shape := component.wear.shape:
             yield math.sqrt(math.gamma(1 + 2 / shape) / math.gamma(1 + 1 / shape) ** 2 - 1)
 
 
-def _duration(
+def _duration_warnings(
     line: LineArrays, settings: SimulationSettings, protocol: Protocol, work: Work
 ) -> Iterator[str]:
     """Yield a warning if the command will take hours. Raises InputError if it would never end."""
     workload = budget.expected_workload(line)
-    under_rule = budget.seconds_for(line, workload, "thresholds")
-    testing = under_rule * (TESTED_RULES if work.tunes else 1)
+    # Both costs are in seconds for each unit of simulated time.
+    rule_cost = budget.seconds_for(line, workload, "thresholds")
+    test_cost = rule_cost * (TESTED_RULES if work.tunes else 1)
     if settings.engine == "simpy":
-        testing *= budget.SIMPY_SLOWNESS
+        test_cost *= budget.SIMPY_SLOWNESS
     if work.agents:
-        testing += budget.seconds_for(line, workload, "agents")
+        test_cost += budget.seconds_for(line, workload, "agents")
     tested_time = protocol.replications * (protocol.warmup + protocol.horizon)
-    least_tuning = least_cycles(line) * cycle_time(line) * under_rule
+    least_tuning = least_cycles(line) * cycle_time(line) * rule_cost
     tuning = max(settings.tuning.effort * tuning_seconds(line), least_tuning)
     seconds = {
-        "eval.horizon or eval.replications": tested_time * testing,
+        "eval.horizon or eval.replications": tested_time * test_cost,
         "tuning.effort": tuning if work.tunes else 0,
         "train.steps": work.training_decisions * len(line.stations) * budget.LEARNING_SECONDS,
     }
-    if (hours := sum(seconds.values()) / 3600) < SLOW:
+    if (hours := sum(seconds.values()) / 3600) < WARNED_HOURS:
         return
 
     remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
@@ -181,7 +197,8 @@ def _duration(
     if sum(rates.values()) > 10 * workload.operations:
         cause = max(rates, key=rates.__getitem__)
         remedy = f"Check {cause}, which makes {rates[cause] * cycle_time(line):,.0f} events a cycle"
-    text = f"This run would take some {float(f'{hours:.1g}'):,.0f} hours. {remedy}"
-    if hours > HOPELESS:
+    rounded_hours = float(f"{hours:.1g}")
+    text = f"This run would take some {rounded_hours:,.0f} hours. {remedy}"
+    if hours > REFUSED_HOURS:
         raise InputError(text)
     yield f"{text}, or wait."

@@ -8,7 +8,11 @@ from typing import Any, cast
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.kpis import columns, with_intervals
 from assembly_sim.evaluation.promise import add_promise
-from assembly_sim.evaluation.run_warnings import skewed_samples, unlike_the_plant, vague_saving
+from assembly_sim.evaluation.run_warnings import (
+    measured_output_warnings,
+    skewed_samples,
+    vague_saving_warnings,
+)
 from assembly_sim.evaluation.sequential_test import best_rule_in, settled_test
 from assembly_sim.io.runs.results import (
     DISAGREEMENT,
@@ -24,6 +28,7 @@ from assembly_sim.io.tables.writing import write_csv
 from assembly_sim.model.plant_spec import Measured
 from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.records import Array
+from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import time_share
 from assembly_sim.model.units import conversion
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -34,30 +39,32 @@ from assembly_sim.support.intervals import Interval, gain_interval, mean_interva
 from assembly_sim.support.progress import Progress
 
 FEWEST_AT_HOME = 12
-"""The replications, if the test has so many, in which the best rule is tried without its moves."""
+"""The fewest replications, if the test has so many, in which a rule is tried without its moves."""
 
 
 @dataclass(frozen=True)
 class Scored:
+    """A Scored is a finished test: its experiment, each policy's sample, and the results."""
+
     experiment: Experiment
     samples: dict[str, Sample]
     results: Scores
 
     def led_by(self, name: str, sample: Sample) -> "Scored":
-        """With one more policy, which comes first and is no rule."""
-        results, figures = self.results.copy(), with_intervals(self.experiment.kpis(sample))
-        results["policies"] = {name: cast(Kpis, figures)} | results["policies"]
+        """Return a copy with one more policy, which is listed first and is not a rule."""
+        results = self.results.copy()
+        results["policies"] = {name: _estimated_kpis(self.experiment, sample)} | results["policies"]
         return Scored(self.experiment, {name: sample} | self.samples, results)
 
     def write_replications(self, path: Path) -> None:
-        """A CSV with a row for each policy and replication."""
+        """Write the KPIs to a CSV file, with a row for each policy and replication."""
 
         def rows() -> Iterator[dict[str, Any]]:
             for name, sample in self.samples.items():
                 table = columns(self.experiment.kpis(sample))
                 for number, values in enumerate(zip(*table.values(), strict=True)):
-                    figures = dict(zip(table, values, strict=True))
-                    yield {"policy": name, "replication": number} | figures
+                    metrics = dict(zip(table, values, strict=True))
+                    yield {"policy": name, "replication": number} | metrics
 
         write_csv(path, rows(), alike=True)
 
@@ -68,64 +75,84 @@ def score_policies(
     rules: Mapping[str, Rule],
     warnings: Sequence[str],
     progress: Progress,
-    choice: PolicySelection | None = None,
+    selection: PolicySelection | None = None,
 ) -> Scored:
-    """Test `contender`, as `learned`, and the rules. The best rule is the best in this test.
+    """Test the rules, today's practice, and any `contender`, which is named `learned`.
 
-    `warnings` are those given so far. A `choice` was made on another line, and stands.
+    `warnings` are those given so far. The best rule and the recommendation follow from this test,
+    unless there is a `selection`: that was made on another line, and stands.
     """
-    rules = {**rules, **({PRACTICE_RULE: Rule(practice=True)} if experiment.spec.practice else {})}
-    if choice and PRACTICE_RULE in choice and not experiment.spec.practice:
-        raise InputError(
-            f"{experiment.spec.name}: has no `practice`, which the run recommends. Add it"
-        )
-    if not experiment.spec.practice and len(rules) > 1:
-        rules.pop(PRACTICE_RULE, None)
+    spec = experiment.spec
+    rules = _with_todays_practice(spec, rules, selection)
     policies: dict[str, Policy] = {LEARNED: contender} if contender else {}
     policies |= {name: RulePolicy(experiment.line, rule) for name, rule in rules.items()}
     experiment, samples = settled_test(experiment, policies, rules, progress)
     results = Scores(
-        line=experiment.spec.name,
-        time_unit=experiment.spec.time_unit,
+        line=spec.name,
+        time_unit=spec.time_unit,
         engine=experiment.settings.engine,
         seed=experiment.settings.seed,
         eval=experiment.protocol.fields(),
-        working_year=working_year(experiment.spec),
-        policies={
-            name: cast(Kpis, with_intervals(experiment.kpis(one))) for name, one in samples.items()
-        },
+        working_year=working_year(spec),
+        policies={name: _estimated_kpis(experiment, sample) for name, sample in samples.items()},
         rules={name: asdict(rule) for name, rule in rules.items()},
     )
-    best = choice.best_rule if choice else best_rule_in(samples, rules)
+    best = selection.best_rule if selection else best_rule_in(samples, rules)
     if len(samples) > 1:
         results["best_rule"] = best
-    shown = (LEARNED, best) if contender else (best,)
-    results["warnings"] = [*warnings, *skewed_samples({name: samples[name] for name in shown})]
+    headline = (LEARNED, best) if contender else (best,)
+    results["warnings"] = [*warnings, *skewed_samples({name: samples[name] for name in headline})]
+
     if contender:
-        own, ruled = (samples[name].profit for name in shown)
-        results["gain"] = gain_interval(own, ruled)
-        results["saving"] = _saving(
-            own - ruled, profits_without_wear(experiment, rules[best]) - ruled
-        )
-        results["warnings"] += vague_saving(results) if experiment.protocol.less_luck else []
+        contender_profits = samples[LEARNED].profit
+        rule_profits = samples[best].profit
+        cost_of_wear = profits_without_wear(experiment, rules[best]) - rule_profits
+        results["gain"] = gain_interval(contender_profits, rule_profits)
+        results["saving"] = _saving(contender_profits - rule_profits, cost_of_wear)
+        if experiment.protocol.less_luck:
+            results["warnings"] += vague_saving_warnings(results["saving"])
         progress.begin("Replaying on SimPy")
-        replayed = shown if contender.repeatable else (best,)
+        replayed = headline if contender.repeatable else (best,)
         results["engines"] = experiment.agreement({name: policies[name] for name in replayed})
-        results["warnings"] += [] if results["engines"]["agree"] else [DISAGREEMENT]
-    results["recommended"] = advice = choice.recommended if choice else recommended_of(results)
-    if choice:
+        if not results["engines"]["agree"]:
+            results["warnings"].append(DISAGREEMENT)
+
+    recommended = selection.recommended if selection else recommended_of(results)
+    results["recommended"] = recommended
+    if selection:
         results["rescored"] = True
     if PRACTICE_RULE in samples:
-        add_promise(
-            results, experiment, samples[advice], samples[PRACTICE_RULE], rules[best], progress
-        )
+        today = samples[PRACTICE_RULE]
+        add_promise(results, experiment, samples[recommended], today, rules[best], progress)
     if rules[best].moves_tasks and len(samples) > 1:
         results["moves_output"] = _moves_output(experiment, rules[best], samples[best])
-    if experiment.spec.measured:
+    if spec.measured:
         name = PRACTICE_RULE if PRACTICE_RULE in samples else best
-        results["measured"] = _compared(experiment, experiment.spec.measured, name, samples[name])
-        results["warnings"] += unlike_the_plant(results["measured"])
+        results["measured"] = _output_comparison(experiment, spec.measured, name, samples[name])
+        results["warnings"] += measured_output_warnings(results["measured"])
     return Scored(experiment, samples, results)
+
+
+def _with_todays_practice(
+    spec: Line, rules: Mapping[str, Rule], selection: PolicySelection | None
+) -> dict[str, Rule]:
+    """Return the rules with today's practice added or, if the line has none, taken out.
+
+    A sole rule is never taken out. Raises InputError if `selection` names a missing practice.
+    """
+    rules = dict(rules)
+    if spec.practice:
+        rules[PRACTICE_RULE] = Rule(practice=True)
+    elif selection and PRACTICE_RULE in selection:
+        raise InputError(f"{spec.name}: has no `practice`, which the run recommends. Add it")
+    elif len(rules) > 1:
+        rules.pop(PRACTICE_RULE, None)
+    return rules
+
+
+def _estimated_kpis(experiment: Experiment, sample: Sample) -> Kpis:
+    """Return a sample's KPIs, each with its 95% interval."""
+    return cast(Kpis, with_intervals(experiment.kpis(sample)))
 
 
 def _moves_output(experiment: Experiment, rule: Rule, sample: Sample) -> float:
@@ -140,32 +167,35 @@ def _moves_output(experiment: Experiment, rule: Rule, sample: Sample) -> float:
     return float(lead.mean() / sample.horizon)
 
 
-def _compared(experiment: Experiment, measured: Measured, name: str, sample: Sample) -> Comparison:
+def _output_comparison(
+    experiment: Experiment, measured: Measured, name: str, sample: Sample
+) -> Comparison:
+    """Set the plant's good parts in an hour of shift beside those of the policy `name`."""
     hours = sample.horizon * conversion(experiment.spec.time_unit, "h")
-    simulated = ratio_interval(
-        sample.line["good"], hours * time_share(experiment.line.segments, "shift")
-    )
+    shift_hours = hours * time_share(experiment.line.segments, "shift")
+    simulated = ratio_interval(sample.line["good"], shift_hours)
     return {"good_per_hour": measured.good_per_hour, "simulated": simulated, "policy": name}
 
 
 def profits_without_wear(experiment: Experiment, rule: Rule) -> Array:
-    """The rule's profits, had no station any wear."""
+    """Return the rule's profit in each replication, on a copy of the line where nothing wears."""
 
-    def unworn(one: Any) -> Any:
-        return one.model_copy(update={"wear": None})
+    def unworn(component: Any) -> Any:
+        return component.model_copy(update={"wear": None})
 
     stations = tuple(
-        unworn(one).model_copy(update={"components": tuple(map(unworn, one.components))})
-        for one in experiment.spec.stations
+        unworn(station).model_copy(update={"components": tuple(map(unworn, station.components))})
+        for station in experiment.spec.stations
     )
-    ideal = experiment.with_line(
-        experiment.spec.model_copy(update={"stations": stations, "practice": ()})
-    )
+    unworn_spec = experiment.spec.model_copy(update={"stations": stations, "practice": ()})
+    ideal = experiment.with_line(unworn_spec)
     return ideal.test(RulePolicy(ideal.line, rule)).profit
 
 
 def _saving(lead: Array, cost_of_wear: Array) -> Interval:
-    """Undefined unless wear clearly costs something."""
+    """Return a lead as a share of the cost of wear. It is undefined unless wear clearly costs."""
     cost = mean_interval(cost_of_wear)
-    is_clear = (cost["mean"] if cost["low"] is None else cost["low"]) > 0
-    return ratio_interval(lead, cost_of_wear * is_clear)
+    least_cost = cost["mean"] if cost["low"] is None else cost["low"]
+    if least_cost > 0:
+        return ratio_interval(lead, cost_of_wear)
+    return Interval(mean=None, low=None, high=None)

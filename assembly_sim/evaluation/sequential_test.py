@@ -1,7 +1,8 @@
 """Simulating until the verdict is settled, and no longer.
 
-The test stops on how precise its figures are and not on which way they point, which leaves their
-intervals very nearly true.
+Replications are added in rounds, each sized by how much too wide the intervals still are. The test
+stops on how precise its estimates are and not on which way they point, which leaves their intervals
+very nearly true.
 """
 
 import math
@@ -17,9 +18,10 @@ from assembly_sim.sim.engines.rollout import Policy, Sample
 from assembly_sim.support.intervals import half_width, mean_interval
 from assembly_sim.support.progress import Progress
 
-OF_LEAD, OF_STAKE = 0.12, 0.002
-"""A lead is settled once it is known to this share of itself, or else to this share of what the
-best rule earns over the worst."""
+LEAD_PRECISION = 0.12
+"""A lead is settled once its interval's half-width is within this share of the lead itself."""
+STAKE_PRECISION = 0.002
+"""A small lead is settled within this share of what the best rule earns over the worst."""
 
 
 def settled_test(
@@ -28,55 +30,71 @@ def settled_test(
     rules: Mapping[str, Rule],
     progress: Progress,
 ) -> tuple[Experiment, dict[str, Sample]]:
-    """The test as it was taken, and each policy's sample, less luck if the protocol says so.
+    """Test the policies until the verdict is precise. Return the test as taken, and their samples.
 
-    A stated number of replications is kept to. Otherwise that of `experiment` is the most.
+    A number of replications that the user has stated is kept to. Otherwise that of `experiment` is
+    the most. The control variates are subtracted from the samples if the protocol says so.
     """
-    most, raw = experiment.protocol.replications, dict[str, Sample]()
-    fewest = (budget.LONG_LIVES_TEST if experiment.protocol.less_luck else budget.TEST).fewest
-    done, count = 0, experiment.settings.eval.replications or min(most, fewest)
+    most = experiment.protocol.replications
+    allowance = budget.LONG_LIVES_TEST if experiment.protocol.less_luck else budget.TEST
+    count = experiment.settings.eval.replications or min(most, allowance.fewest)
+    done = 0
+    raw: dict[str, Sample] = {}
     progress.begin("Testing", most * len(policies))
     while True:
-        simulated: dict[Hashable, Sample] = {}
+        this_round: dict[Hashable, Sample] = {}
         for number, (name, policy) in enumerate(policies.items(), 1):
-            if policy.decider not in simulated:
-                simulated[policy.decider] = experiment.test(policy, range(done, count))
-            new = simulated[policy.decider]
-            raw[name] = Sample.joined([raw[name], new]) if done else new
+            if policy.decider not in this_round:
+                this_round[policy.decider] = experiment.test(policy, range(done, count))
+            added = this_round[policy.decider]
+            raw[name] = Sample.joined([raw[name], added]) if done else added
             progress.reach(done * len(policies) + number * (count - done))
         samples = _variance_reduced(experiment, raw, rules)
-        if count >= most or (wanted := count * max(_shortfalls(samples, rules)) ** 2) <= count:
-            return experiment.with_replications(count), samples
-        done, count = count, math.ceil(min(most, 4 * count, max(1.2 * wanted, 1.25 * count)))
+        if count >= most:
+            break
+        # An interval narrows with the square root of the replications.
+        needed = count * max(_width_ratios(samples, rules)) ** 2
+        if needed <= count:
+            break
+        done = count
+        count = math.ceil(min(most, 4 * count, max(1.2 * needed, 1.25 * count)))
+    return experiment.with_replications(count), samples
 
 
 def best_rule_in(samples: Mapping[str, Sample], rules: Mapping[str, Rule]) -> str:
+    """Return the name of the rule whose sample has the highest mean profit."""
     return max(rules, key=lambda name: samples[name].profit.mean())
 
 
 def _variance_reduced(
     experiment: Experiment, samples: dict[str, Sample], rules: Mapping[str, Rule]
 ) -> dict[str, Sample]:
-    variance_reduced = {
+    """Subtract the control variates. A policy that is no rule uses the best rule's coefficients."""
+    of_rules = {
         name: experiment.variance_reduced(samples[name], rule) for name, rule in rules.items()
     }
-    like = rules[best_rule_in(variance_reduced, rules)]
+    best = rules[best_rule_in(of_rules, rules)]
     return {
-        name: variance_reduced.get(name) or experiment.variance_reduced(one, like)
-        for name, one in samples.items()
+        name: of_rules.get(name) or experiment.variance_reduced(sample, best)
+        for name, sample in samples.items()
     }
 
 
-def _shortfalls(samples: Mapping[str, Sample], rules: Mapping[str, Rule]) -> Iterator[float]:
-    """For each figure of the verdict, its interval's width over the width that is wanted."""
-    best = samples[best_rule_in(samples, rules)].profit
-    stake = best.mean() - min(samples[name].profit.mean() for name in rules)
-    yield _shortfall(best, PRECISION, 0)
+def _width_ratios(samples: Mapping[str, Sample], rules: Mapping[str, Rule]) -> Iterator[float]:
+    """Yield, for each estimate in the verdict, its interval's width over the width that is wanted.
+
+    The estimates are the best rule's profit, and the leads of the agents and the practice over it.
+    """
+    best_profits = samples[best_rule_in(samples, rules)].profit
+    stake = best_profits.mean() - min(samples[name].profit.mean() for name in rules)
+    yield _width_ratio(best_profits, PRECISION, 0)
     for name in {LEARNED, PRACTICE_RULE} & samples.keys():
-        yield _shortfall(samples[name].profit - best, OF_LEAD, OF_STAKE * stake)
+        leads = samples[name].profit - best_profits
+        yield _width_ratio(leads, LEAD_PRECISION, STAKE_PRECISION * stake)
 
 
-def _shortfall(values: Array, share: float, otherwise: float) -> float:
-    found = mean_interval(values)
-    wanted = max(share * abs(found["mean"]), otherwise)
-    return min(1e3, half_width(found) / max(wanted, 1e-300))
+def _width_ratio(values: Array, relative: float, absolute: float) -> float:
+    """Return the half-width of the mean's interval, over the looser of two tolerances for it."""
+    interval = mean_interval(values)
+    tolerance = max(relative * abs(interval["mean"]), absolute)
+    return min(1e3, half_width(interval) / max(tolerance, 1e-300))

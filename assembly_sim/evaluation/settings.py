@@ -11,10 +11,14 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 
 
 class TuningSettings(Settings):
+    """TuningSettings says how much simulation the search for rules may spend."""
+
     effort: float = Field(gt=0, le=1000)
 
 
 class EvalSettings(Settings):
+    """EvalSettings holds what the user states of the test. None leaves a choice to the default."""
+
     replications: Annotated[Count, Field(le=100_000)] | None
     warmup: Annotated[float, Field(ge=0)] | None
     horizon: Annotated[float, Field(gt=0)] | None
@@ -22,6 +26,8 @@ class EvalSettings(Settings):
 
 
 class SimulationSettings(Settings):
+    """SimulationSettings says how a command simulates, tunes its rules and tests its policies."""
+
     seed: int = Field(ge=0, lt=2**63, strict=True)
     engine: EngineName
     threads: Annotated[Count, Field(le=1024)]

@@ -1,4 +1,9 @@
-"""A rule that a person could follow, read off the agents' decisions."""
+"""A rule that a person could follow, read off the agents' decisions.
+
+Quantiles of the wear levels at which the agents start jobs give the thresholds of a few candidate
+rules. The plans that the agents use most of the time give their base plan and covers. The candidate
+that earns most in a simulation is the short rule.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -20,7 +25,8 @@ from assembly_sim.sim.engines.coarse import is_coarse
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
-UNREAD_FIELDS = ("inspect_every", "inspect_doubt", "spares_kept", "stretch")
+INHERITED_FIELDS = ("inspect_every", "inspect_doubt", "spares_kept", "stretch")
+"""The fields of a threshold rule that are not read off the decisions, but kept from the partner."""
 PLAN_FIELDS = (
     "balance",
     "cover_repairs",
@@ -36,98 +42,138 @@ PLAN_FIELDS = (
 def short_rule(
     experiment: Experiment, log: DecisionLog, partner: Rule, roles: Collection[str], by_moves: bool
 ) -> Rule:
-    """The best of a few readings of the decisions, chosen on other random numbers than the test's.
+    """Return the best of a few rules read off the log, chosen on other replications than the test.
 
-    The partner keeps what is not among the agents' `roles`.
+    The `partner` rule decides whatever is not among the agents' `roles`. `by_moves` says that the
+    agents reassign by single moves, and not by whole plans.
     """
     line = experiment.line
-    planning = {field: getattr(partner, field) for field in PLAN_FIELDS}
     if "reassignment" in roles:
-        planning = _planning(line, log, by_moves)
-    readings = [partner]
+        plan_fields = _observed_plan_fields(line, log, by_moves)
+    else:
+        plan_fields = {field: getattr(partner, field) for field in PLAN_FIELDS}
+    candidates = [partner]
     if "maintenance" in roles:
-        by_hand = as_planner(partner)
-        readings = [*_thresholds(line, log, by_hand), *_planners(line, log, by_hand)]
-    rules = dict.fromkeys(replace(rule.on_home_plan(), **planning) for rule in readings)
-    return max(rules, key=lambda rule: _profit(experiment, rule))
+        planner = as_planner(partner)
+        candidates = [*_threshold_rules(line, log, planner), *_planner_rules(line, log, planner)]
+    distinct = dict.fromkeys(replace(rule.on_home_plan(), **plan_fields) for rule in candidates)
+    return max(distinct, key=lambda rule: _mean_profit(experiment, rule))
 
 
-def _thresholds(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
-    """Plain thresholds at typical levels, then pairs that span the levels and heed the line."""
-    jobs = log.started(SERVICE, OVERHAUL, REPAIR)
+def _threshold_rules(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
+    """Yield rules with thresholds at the levels where the agents typically start jobs.
 
-    def levels(share: float) -> tuple[int, ...]:
-        found = _quantiles(line, log.level, jobs, share, component_types(line)["levels"])
-        return tuple(max(1, level) for level in found)
+    Plain thresholds come first. On a line of several stations, rules follow that add a lower
+    threshold, for a station that is idle or can join another job.
+    """
+    started = log.started(SERVICE, OVERHAUL, REPAIR)
+    failure_levels = component_types(line)["levels"]
 
-    base = Rule(priority="worn", **{field: getattr(partner, field) for field in UNREAD_FIELDS})
+    def levels_at(quantile: float) -> tuple[int, ...]:
+        levels = _quantiles_by_type(line, log.level, started, quantile, failure_levels)
+        return tuple(max(1, level) for level in levels)
+
+    base = Rule(priority="worn", **{field: getattr(partner, field) for field in INHERITED_FIELDS})
     if (overhauls := log.started(OVERHAUL)).any():
         never = np.full(len(first_of_types(line)), OFF)
-        base = replace(base, overhaul_after=_quantiles(line, log.services, overhauls, 0.5, never))
-    yield from (replace(base, levels=levels(share)) for share in (0.5, 0.25))
-    for share in (0.5, 0.8) if len(line.stations) > 1 else ():
-        if levels(share) != levels(0.15):
-            spanning = replace(base, levels=levels(share), early_levels=levels(0.15))
-            for full, empty in [(1.0, -1.0), (0.8, 0.2)] if not is_coarse(line) else ():
-                yield replace(spanning, full_after=full, empty_before=empty)
-            if line.parameters.crews > 1:
-                yield replace(base, levels=levels(share), group_levels=levels(0.15))
+        services = _quantiles_by_type(line, log.services, overhauls, 0.5, never)
+        base = replace(base, overhaul_after=services)
+    for quantile in (0.5, 0.25):
+        yield replace(base, levels=levels_at(quantile))
+    if len(line.stations) == 1:
+        return
+
+    early = levels_at(0.15)
+    for quantile in (0.5, 0.8):
+        if (late := levels_at(quantile)) == early:
+            continue
+        if not is_coarse(line):
+            opportunistic = replace(base, levels=late, early_levels=early)
+            yield replace(opportunistic, full_after=1.0, empty_before=-1.0)
+            yield replace(opportunistic, full_after=0.8, empty_before=0.2)
+        if line.parameters.crews > 1:
+            yield replace(base, levels=late, group_levels=early)
 
 
-def _planners(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
-    """The tuned planner, with the levels at which the agents service in and out of windows."""
-    parameters, jobs = component_types(line), log.started(SERVICE, OVERHAUL)
+def _planner_rules(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
+    """Yield the partner, if it is a planner, with the agents' levels for each occasion.
+
+    A type keeps its tuned threshold if its wear is Weibull or hidden, or the log gives no level.
+    """
+    if not partner.due:
+        return
+    types = component_types(line)
+    keeps_tuned = types["weibull"] | types["hidden"]
+    no_levels = np.zeros(len(types), int)
+    started = log.started(SERVICE, OVERHAUL)
     segments = line.segments[log.segment[:, None]]
-    occasions = {"due": segments["open"], "in_window": segments["window"]}
-    occasions["in_break"] = ~segments["open"] & ~segments["window"]
-    for share in (0.25, 0.5) if partner.due else ():
-        read: dict[str, Any] = {}
+    occasions = {
+        "due": segments["open"],
+        "in_window": segments["window"],
+        "in_break": ~segments["open"] & ~segments["window"],
+    }
+    for quantile in (0.25, 0.5):
+        thresholds: dict[str, Any] = {}
         for field, when in occasions.items():
             if tuned := getattr(partner, field):
-                found = _quantiles(line, log.level, jobs & when, share, 0 * parameters["levels"])
-                triples = zip(
-                    tuned, found, parameters["weibull"] | parameters["hidden"], strict=True
+                observed = _quantiles_by_type(line, log.level, started & when, quantile, no_levels)
+                thresholds[field] = tuple(
+                    old if keeps or not new else new
+                    for old, new, keeps in zip(tuned, observed, keeps_tuned, strict=True)
                 )
-                read[field] = tuple(old if aged or not new else new for old, new, aged in triples)
-        yield replace(partner, **read)
+        yield replace(partner, **thresholds)
 
 
-def _quantiles(
-    line: LineArrays, values: Array, counted: Array, share: float, otherwise: Array
+def _quantiles_by_type(
+    line: LineArrays, values: Array, counted: Array, quantile: float, fallbacks: Array
 ) -> tuple[int, ...]:
-    """For each type of component."""
-    places, types = np.nonzero(counted), line.components["type"]
-    columns = (values[places][types[places[1]] == k] for k in range(len(otherwise)))
-    return tuple(
-        int(np.quantile(column, share, method="lower") if len(column) else fallback)
-        for column, fallback in zip(columns, otherwise, strict=True)
-    )
+    """Return a quantile of the `counted` values for each type of component, or else its fallback.
+
+    `values` and `counted` are [decisions, components].
+    """
+    decisions, components = np.nonzero(counted)
+    counted_values = values[decisions, components]
+    types = line.components["type"][components]
+    quantiles = []
+    for k, fallback in enumerate(fallbacks):
+        of_type = counted_values[types == k]
+        value = np.quantile(of_type, quantile, method="lower") if len(of_type) else fallback
+        quantiles.append(int(value))
+    return tuple(quantiles)
 
 
-def _planning(line: LineArrays, log: DecisionLog, by_moves: bool) -> dict[str, Any]:
-    """The usual base plan and covers. The balance stands in for single moves, which are many."""
+def _observed_plan_fields(line: LineArrays, log: DecisionLog, by_moves: bool) -> dict[str, Any]:
+    """Return the agents' usual base plan and covers, as fields of a rule.
+
+    Single moves are too many to list, so the balance stands in for them.
+    """
     if by_moves:
         return {"balance": bool(line.parameters.has_balance)}
     return {
-        "balance": bool(np.average(log.base == BALANCE, weights=log.lasted) > 0.5),
+        "balance": bool(np.average(log.base == BALANCE, weights=log.duration) > 0.5),
         "cover_repairs": _usual_covers(log, "failed"),
         "cover_services": _usual_covers(log, "planned"),
     }
 
 
 def _usual_covers(log: DecisionLog, situation: str) -> tuple[str, ...] | None:
-    """For each station the cover it has longest, if it is empty for most of the time."""
-    time, names = log.time_in(situation), [name for name in COVERS if name != "none"]
-    spent = [(time * (log.variant == COVERS[name])).sum(axis=0) for name in names]
-    covered = 2 * (time * (log.load == 0) * (log.variant > 0)).sum(axis=0) > time.sum(axis=0)
-    covers = np.where(covered, np.take(names, np.argmax(spent, axis=0)), "none")
+    """Return the cover that each station has longest in a situation, or None if none is covered.
+
+    A station counts as covered only if it has no tasks for most of that time.
+    """
+    time = log.time_in(situation)
+    names = [name for name in COVERS if name != "none"]
+    time_by_cover = [(time * (log.variant == COVERS[name])).sum(axis=0) for name in names]
+    time_emptied = (time * (log.load == 0) * (log.variant > 0)).sum(axis=0)
+    covered = 2 * time_emptied > time.sum(axis=0)
+    covers = np.where(covered, np.take(names, np.argmax(time_by_cover, axis=0)), "none")
     return tuple(covers.tolist()) if covered.any() else None
 
 
-def _profit(experiment: Experiment, rule: Rule) -> float:
+def _mean_profit(experiment: Experiment, rule: Rule) -> float:
+    """Return a rule's mean profit on the random numbers that are set aside for selection."""
     protocol, settings = experiment.protocol, experiment.settings
     keys = keys_for(settings.seed, Use.SELECTION, range(protocol.replications))
     policy = RulePolicy(experiment.line, rule)
-    return float(
-        simulate(experiment.line, policy, keys, protocol.span, settings.threads).profit.mean()
-    )
+    sample = simulate(experiment.line, policy, keys, protocol.span, settings.threads)
+    return float(sample.profit.mean())

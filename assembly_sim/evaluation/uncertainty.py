@@ -1,8 +1,9 @@
-"""How much a gain hangs on figures that are known only so well.
+"""How much a gain depends on parameters that are known only so well.
 
-The advice and today's practice run, both unchanged, on lines whose actual figures are drawn from
-the line file's `uncertainty`. The draws are a Latin hypercube, and each keeps its figure's mean.
-The variance between draws, less that within one, is what the data leave open.
+The advice and today's practice run, both unchanged, on lines whose actual parameters are drawn from
+the line file's `uncertainty`. The draws are a Latin hypercube (McKay, Beckman and Conover, 1979),
+and each parameter keeps its mean over them. The variance between draws, less that within one, is
+what the data leave open.
 
 The machines of a plant share their pattern of failure, so an error in it does not average out over
 them. The draws of the shapes, the random failures and the faults therefore have a common part, and
@@ -33,163 +34,214 @@ from assembly_sim.sim.engines.seeds import Use, keys_for
 
 DRAWS = 48
 FIRST_REPLICATION = 3 * 10**6
-LEAST_RATE, SHAPES = 1e-4, (0.3, 100)
-SHARED = 0.5
+"""The number of the draws' first replication, which lies beyond those of the test."""
+LEAST_FACTOR = 1e-4
+"""The floor of a drawn factor, and of the drawn share of failures that come from wear."""
+SHAPE_LIMITS = (0.3, 100)
+COMMON_VARIANCE = 0.5
 """The share of the variance of a pattern's error that all components have in common."""
-MOST_FAULTS = 0.9
+MOST_FAULT_CHANCE = 0.9
+"""No draw raises a job's chance of planting a fault beyond this."""
 
 
 class GainUncertainty(NamedTuple):
+    """A GainUncertainty says how far a gain may be off because the parameters are uncertain."""
+
     deviation: float
     """The standard deviation of the gain, in money for each unit of time."""
     shares: dict[str, float]
-    """Of its variance, by component, the largest first."""
+    """Each type of component's share of the gain's variance, the largest first."""
 
 
-class Spreads(NamedTuple):
-    """A line file's uncertainty by type of component; the last three also by kind of job."""
+class _Spreads(NamedTuple):
+    """_Spreads holds the uncertainty that a line file states, for each type of component.
+
+    `times`, `costs` and `faults` are [kinds of job, types].
+    """
 
     rates: Array
     shapes: Array
     ages: Array
-    """At which the rate is known, in scales."""
-    randoms: Array
+    """The age up to which the failure rate is known, as a multiple of the Weibull scale."""
+    random_shares: Array
+    """The standard error of the share of failures that ignore age."""
     restores: Array
+    """The chance that a repair which is said to renew does not, or the reverse."""
     times: Array
     costs: Array
     faults: Array
 
     @property
-    def unsure(self) -> Array:
-        """Whether each type has any uncertainty."""
+    def uncertain_types(self) -> Array:
+        """Whether each type of component has any uncertainty."""
+        of_lives = self.rates + self.shapes + self.random_shares + self.restores
         of_jobs = (self.times + self.costs + self.faults).sum(axis=0)
-        return np.asarray(self.rates + self.shapes + self.randoms + self.restores + of_jobs > 0)
+        return np.asarray(of_lives + of_jobs > 0)
 
 
-def spreads_of(spec: Line) -> Spreads:
-    lives, jobs = [], []
+def _spreads_of(spec: Line) -> _Spreads:
+    """Gather a line file's `uncertainty` into arrays, with 0 where it states none."""
+    life_rows = []
+    job_rows = []
     for member in types_of(spec):
-        wear, repair = member.spec.wear, member.spec.corrective
+        wear = member.spec.wear
+        repair = member.spec.corrective
         life = (wear and wear.uncertainty) or LifeUncertainty()
         restores = (wear and repair and repair.uncertainty and repair.uncertainty.restores) or 0
         if wear and wear.scale:
             age = (life.age or wear.scale) / wear.scale
-            lives.append((life.rate, life.shape, age, life.random or 0, restores))
+            life_rows.append((life.rate, life.shape, age, life.random or 0, restores))
         else:
-            lives.append((life.rate, 0, 1, 0, restores))
-        stated = (getattr(member.spec, key) if wear else None for key in JOB_KEYS.values())
-        errors = [(job and job.uncertainty) or JobUncertainty() for job in stated]
-        jobs.append([(error.time, error.cost, error.infant or 0) for error in errors])
-    return Spreads(*np.array(lives, float).T, *np.array(jobs, float).T)
+            life_rows.append((life.rate, 0, 1, 0, restores))
+        jobs = [getattr(member.spec, key) if wear else None for key in JOB_KEYS.values()]
+        errors = [(job and job.uncertainty) or JobUncertainty() for job in jobs]
+        job_rows.append([(error.time, error.cost, error.infant or 0) for error in errors])
+    return _Spreads(*np.array(life_rows, float).T, *np.array(job_rows, float).T)
 
 
 def is_uncertain(spec: Line) -> bool:
-    return bool(spreads_of(spec).unsure.any())
+    """Return whether the line file states an uncertainty for any component that wears."""
+    return bool(_spreads_of(spec).uncertain_types.any())
 
 
 def gain_uncertainty(test: Experiment, advice: Rule) -> GainUncertainty:
-    """About what `advice` gains over the practice of a line that `is_uncertain`."""
-    experiment, rules = (
-        test.quick(budget.PARAMETER_DRAW),
-        (advice, Rule(practice=True)),
-    )
-    count, policies = (
-        experiment.protocol.replications,
-        [RulePolicy(experiment.line, rule) for rule in rules],
-    )
-    gains, burdens = [], []
-    for draw, line in enumerate(drawn_lines(experiment.spec, experiment.line, test.settings.seed)):
+    """Estimate how uncertain the gain of `advice` over today's practice is.
+
+    The line must be one that `is_uncertain`.
+    """
+    experiment = test.quick(budget.PARAMETER_DRAW)
+    settings = test.settings
+    count = experiment.protocol.replications
+    practice = Rule(practice=True)
+    policies = {rule: RulePolicy(experiment.line, rule) for rule in (advice, practice)}
+
+    def sample_under(rule: Rule, line: LineArrays, keys: Array) -> Sample:
+        sample = simulate(line, policies[rule], keys, experiment.protocol.span, settings.threads)
+        return test.variance_reduced(sample, rule)
+
+    gains = []
+    cost_changes = []
+    for draw, line in enumerate(_drawn_lines(experiment.spec, experiment.line, settings.seed)):
         first = FIRST_REPLICATION + draw * count
-        keys = keys_for(test.settings.seed, Use.TEST, range(first, first + count))
-        own, today = (
-            test.variance_reduced(
-                simulate(line, policy, keys, experiment.protocol.span, test.settings.threads), rule
-            )
-            for policy, rule in zip(policies, rules, strict=True)
-        )
-        gains.append(own.profit_rate - today.profit_rate)
-        burdens.append(_burdens(line, own) - _burdens(line, today))
-    variances = _between(np.array(burdens)) * spreads_of(experiment.spec).unsure
-    names = types_of(experiment.spec)
-    order = [k for k in np.argsort(-variances) if variances[k]]
-    shares = {names[k].type_name: float(variances[k] / variances.sum()) for k in order}
-    return GainUncertainty(float(np.sqrt(_between(np.array(gains)))), shares)
+        keys = keys_for(settings.seed, Use.TEST, range(first, first + count))
+        advised = sample_under(advice, line, keys)
+        today = sample_under(practice, line, keys)
+        gains.append(advised.profit_rate - today.profit_rate)
+        cost_changes.append(_costs_by_type(line, advised) - _costs_by_type(line, today))
+
+    variances = _variance_between_draws(np.array(cost_changes))
+    variances *= _spreads_of(experiment.spec).uncertain_types
+    members = types_of(experiment.spec)
+    largest_first = [k for k in np.argsort(-variances) if variances[k]]
+    shares = {members[k].type_name: float(variances[k] / variances.sum()) for k in largest_first}
+    return GainUncertainty(float(np.sqrt(_variance_between_draws(np.array(gains)))), shares)
 
 
-def drawn_lines(spec: Line, line: LineArrays, seed: int) -> list[LineArrays]:
+def _drawn_lines(spec: Line, line: LineArrays, seed: int) -> list[LineArrays]:
     """Return lines that the records leave possible. A station's machines share their draws."""
-    spreads, rng, types = spreads_of(spec), np.random.default_rng(seed), line.components["type"]
+    spreads = _spreads_of(spec)
+    rng = np.random.default_rng(seed)
+    types = line.components["type"]
 
     def strata(shape: tuple[int, ...]) -> Array:
         """Return [draws, *shape] probabilities, which are spread evenly over the draws."""
         middles = (np.arange(DRAWS) + 0.5) / DRAWS
         return np.moveaxis(rng.permuted(np.broadcast_to(middles, (*shape, DRAWS)), axis=-1), -1, 0)
 
-    def shared_strata(shape: tuple[int, ...]) -> Array:
-        """Return such probabilities with a part that is common to all types."""
-        common, separate = ndtri(strata((*shape[:-1], 1))), ndtri(strata(shape))
-        return np.asarray(ndtr(np.sqrt(SHARED) * common + np.sqrt(1 - SHARED) * separate))
+    def correlated_strata(shape: tuple[int, ...]) -> Array:
+        """Return [draws, *shape] probabilities with a part that is common to all types."""
+        common = np.sqrt(COMMON_VARIANCE) * ndtri(strata((*shape[:-1], 1)))
+        separate = np.sqrt(1 - COMMON_VARIANCE) * ndtri(strata(shape))
+        return np.asarray(ndtr(common + separate))
 
-    def factors(cvs: Array, chances: Array) -> Array:
+    def gamma_factors(cvs: Array, chances: Array) -> Array:
+        """Return each component's factors: gamma quantiles with mean 1 and its type's variation."""
         order = cvs.clip(1e-3) ** -2
-        drawn = (gammaincinv(order, chances) / order).clip(LEAST_RATE)
+        drawn = (gammaincinv(order, chances) / order).clip(LEAST_FACTOR)
         return np.where(cvs > 0, drawn / drawn.mean(axis=0), 1)[..., types]
 
-    of_types, of_jobs = spreads.rates.shape, spreads.times.shape
-    wear = _DrawnWear(line, spreads)
-    rates = factors(spreads.rates, strata(of_types))
-    turns = np.exp(spreads.shapes * ndtri(shared_strata(of_types)))[:, types]
-    random_shares = wear.random_shares(shared_strata(of_types)[:, types])
-    other_repairs = (strata((1,)) < spreads.restores[types]) & _is_serviced(line)
-    times, costs = (factors(cvs, strata(of_jobs)) for cvs in (spreads.times, spreads.costs))
-    faults, lines = factors(spreads.faults, shared_strata(of_jobs)), []
+    by_type = spreads.rates.shape
+    by_job = spreads.times.shape
+    lives = _WeibullLives(line, spreads)
+    rate_factors = gamma_factors(spreads.rates, strata(by_type))
+    shape_factors = np.exp(spreads.shapes * ndtri(correlated_strata(by_type)))[:, types]
+    random_shares = lives.random_share_quantiles(correlated_strata(by_type)[:, types])
+    flipped = (strata((1,)) < spreads.restores[types]) & _is_serviced(line)
+    time_factors = gamma_factors(spreads.times, strata(by_job))
+    cost_factors = gamma_factors(spreads.costs, strata(by_job))
+    fault_factors = gamma_factors(spreads.faults, correlated_strata(by_job))
+
+    lines = []
     for draw in range(DRAWS):
-        other = with_scaled_actuals(
-            line, 1 / rates[draw], np.append(1, times[draw]), np.append(1, costs[draw])
+        # The first row of the table of jobs stands for waiting, and keeps a factor of 1.
+        times = np.append(1, time_factors[draw])
+        costs = np.append(1, cost_factors[draw])
+        faults = np.append(1, fault_factors[draw])
+        drawn_line = with_scaled_actuals(line, 1 / rate_factors[draw], times, costs)
+        lives.put_into(
+            drawn_line, rate_factors[draw], shape_factors[draw], random_shares[draw], flipped[draw]
         )
-        wear.put_into(other, rates[draw], turns[draw], random_shares[draw], other_repairs[draw])
-        chances = other.jobs["actual_fault"]["chance"]
-        chances[:] = np.minimum(chances * np.append(1, faults[draw]), chances.clip(MOST_FAULTS))
-        lines.append(other)
+        chances = drawn_line.jobs["actual_fault"]["chance"]
+        chances[:] = np.minimum(chances * faults, chances.clip(min=MOST_FAULT_CHANCE))
+        lines.append(drawn_line)
     return lines
 
 
-class _DrawnWear:
-    """Changes each Weibull life about the age at which its hazard is best known."""
+class _WeibullLives:
+    """_WeibullLives varies each Weibull life about the age at which its hazard is best known."""
 
-    def __init__(self, line: LineArrays, spreads: Spreads) -> None:
-        types, actual = line.components["type"], line.components["actual"]
-        self.aged, self.renews = actual["weibull"], actual["repair_restores"] > 0.5
-        self.shapes, scales = (np.where(self.aged, actual[key], 1) for key in ("shape", "scale"))
-        self.ages, self.random_errors = spreads.ages[types] * scales, spreads.randoms[types]
-        ages = self.ages[:, None] * half_steps(1, 16)
-        worn = ((ages / scales[:, None]) ** self.shapes[:, None]).clip(1e-300)
-        hazards = worn + actual["random_rate"][:, None] * ages
-        self.hazards, self.random = hazards[:, -1], 1 - worn[:, -1] / hazards[:, -1]
+    def __init__(self, line: LineArrays, spreads: _Spreads) -> None:
+        types = line.components["type"]
+        actual = line.components["actual"]
+        self.is_weibull = actual["weibull"]
+        self.repair_renews = actual["repair_restores"] > 0.5
+        self.shapes = np.where(self.is_weibull, actual["shape"], 1)
+        scales = np.where(self.is_weibull, actual["scale"], 1)
+        self.known_ages = spreads.ages[types] * scales
+        self.random_errors = spreads.random_shares[types]
+
+        ages = self.known_ages[:, None] * half_steps(1, 16)
+        wear_hazards = ((ages / scales[:, None]) ** self.shapes[:, None]).clip(1e-300)
+        hazards = wear_hazards + actual["random_rate"][:, None] * ages
+        self.known_hazards = hazards[:, -1]
+        self.random_shares = 1 - wear_hazards[:, -1] / self.known_hazards
         # The records fix the number of failures, so the other kind of repair needs another hazard.
-        renewals = (failures_by(hazards, renews=True)[:, -1] / self.hazards).clip(0.1, 10)
-        self.other_repair_factors = np.where(self.renews, renewals, 1 / renewals)
+        renewals = (failures_by(hazards, renews=True)[:, -1] / self.known_hazards).clip(0.1, 10)
+        self.factors_if_flipped = np.where(self.repair_renews, renewals, 1 / renewals)
 
-    def random_shares(self, chances: Array) -> Array:
+    def random_share_quantiles(self, chances: Array) -> Array:
         """Return these quantiles of the share of failures that ignore age, by a beta law."""
-        mean = self.random.clip(1e-6, 1 - 1e-6)
+        mean = self.random_shares.clip(1e-6, 1 - 1e-6)
         count = (mean * (1 - mean) / self.random_errors.clip(1e-3) ** 2 - 1).clip(0.5)
-        drawn = betaincinv(count * mean, count * (1 - mean), chances).clip(max=1 - LEAST_RATE)
-        return np.where((self.random_errors > 0) & (self.random > 0), drawn, self.random)
+        drawn = betaincinv(count * mean, count * (1 - mean), chances).clip(max=1 - LEAST_FACTOR)
+        varies = (self.random_errors > 0) & (self.random_shares > 0)
+        return np.where(varies, drawn, self.random_shares)
 
     def put_into(
-        self, line: LineArrays, rates: Array, turns: Array, random: Array, other_repair: Array
+        self,
+        line: LineArrays,
+        rate_factors: Array,
+        shape_factors: Array,
+        random_shares: Array,
+        flipped: Array,
     ) -> None:
-        """Give `line` the lives of one draw. Each array has an entry for each component."""
-        hazards = self.hazards * rates * np.where(other_repair, self.other_repair_factors, 1)
-        shapes = np.where(turns == 1, self.shapes, (self.shapes * turns).clip(*SHAPES))
-        log_worn = np.log((hazards * (1 - random)).clip(1e-300))
-        scales = self.ages * np.exp((-log_worn / shapes).clip(-14, 14))
-        life, aged = line.components["actual"], self.aged
-        life["shape"][aged], life["scale"][aged] = shapes[aged], scales[aged]
-        life["life"][aged] = (scales * np.exp(gammaln(1 + 1 / shapes)))[aged]
-        life["random_rate"][aged] = (hazards * random / self.ages)[aged]
-        life["repair_restores"][other_repair] = 1 - self.renews[other_repair]
+        """Give `line` the lives of one draw. Each array has an entry for each component.
+
+        Where `flipped`, a repair that is said to renew does not, or the reverse.
+        """
+        hazards = self.known_hazards * rate_factors * np.where(flipped, self.factors_if_flipped, 1)
+        drawn_shapes = (self.shapes * shape_factors).clip(*SHAPE_LIMITS)
+        shapes = np.where(shape_factors == 1, self.shapes, drawn_shapes)
+        log_wear_hazards = np.log((hazards * (1 - random_shares)).clip(1e-300))
+        scales = self.known_ages * np.exp((-log_wear_hazards / shapes).clip(-14, 14))
+
+        actual = line.components["actual"]
+        weibull = self.is_weibull
+        actual["shape"][weibull] = shapes[weibull]
+        actual["scale"][weibull] = scales[weibull]
+        actual["life"][weibull] = (scales * np.exp(gammaln(1 + 1 / shapes)))[weibull]
+        actual["random_rate"][weibull] = (hazards * random_shares / self.known_ages)[weibull]
+        actual["repair_restores"][flipped] = 1 - self.repair_renews[flipped]
 
 
 def _is_serviced(line: LineArrays) -> Array:
@@ -199,25 +251,25 @@ def _is_serviced(line: LineArrays) -> Array:
     return np.isin(np.arange(len(line.components)), renewed)
 
 
-def _burdens(line: LineArrays, sample: Sample) -> Array:
-    """[replications, types] about what their failures and services cost, lost parts included."""
-    components, jobs = line.components, line.jobs
-    stations = components["station"]
-    income = (
-        line.parameters.value
-        / line.parameters.cycle
-        * machine_loads(line)
-        / line.stations["machines"]
-    )
-    repairs, services = jobs[components["repair"]], jobs[components["service"]]
-    lost = repairs["actual_time"]["mean"] * income[stations]
+def _costs_by_type(line: LineArrays, sample: Sample) -> Array:
+    """Return about what failures and services cost, as [replications, types of component].
+
+    A failure's cost includes the output that is lost during its repair.
+    """
+    components = line.components
+    repairs = line.jobs[components["repair"]]
+    services = line.jobs[components["service"]]
+    line_income = line.parameters.value / line.parameters.cycle
+    machine_incomes = line_income * machine_loads(line) / line.stations["machines"]
+    lost_output = repairs["actual_time"]["mean"] * machine_incomes[components["station"]]
+    # Taking off the control variate of sudden failures leaves their expected number.
     failures = sample.components["failures"] - sample.controls[..., 1]
-    burdens = failures * (repairs["actual_cost"] + lost)
-    burdens += sample.jobs["started"][:, components["service"]] * services["actual_cost"]
-    return np.array([np.bincount(components["type"], row) for row in burdens])
+    costs = failures * (repairs["actual_cost"] + lost_output)
+    costs += sample.jobs["started"][:, components["service"]] * services["actual_cost"]
+    return np.array([np.bincount(components["type"], row) for row in costs])
 
 
-def _between(values: Array) -> Array:
-    """The variance over draws (axis 0), less what the replications of one (axis 1) explain."""
+def _variance_between_draws(values: Array) -> Array:
+    """Return the variance over draws (axis 0), less the noise of their replications (axis 1)."""
     noise = values.var(axis=1, ddof=1).mean(axis=0) / values.shape[1]
     return np.asarray(values.mean(axis=1).var(axis=0, ddof=1) - noise).clip(0)

@@ -1,55 +1,56 @@
-"""The answer in one sentence."""
+"""The sentences that sum up a run's results, for the terminal and the report."""
 
 from assembly_sim.io.runs.results import Scores, has_agents
 
 
 def verdict(results: Scores) -> str:
-    """What the agents earn against the best rule, from the results of a run."""
-    gain, rule = results["gain"], f"the best tuned rule, {results['best_rule']}"
+    """Return a sentence on what the agents earn against the best rule."""
+    gain = results["gain"]
+    rule = f"the best tuned rule, {results['best_rule']}"
     if not has_agents(results):
         return f"No agent was trained, since there is nothing to decide: use {rule}."
-    if _all_defer(results):
+    if _agents_follow_best_rule(results):
         return f"The agents found nothing better than {rule}, and follow it: use the rule."
     if gain["mean"] is None:
         return f"No gain can be given in percent, because {rule}, earns exactly nothing."
     if gain["low"] is None:
         return f"One replication cannot tell the agents ({gain['mean']:+.1%}) from {rule}."
-    form = ".2%" if abs(gain["mean"]) < 0.005 and gain["high"] - gain["low"] < 0.002 else ".1%"
-    interval = f"95% interval {gain['low']:+{form}} to {gain['high']:+{form}}"
+    is_small_and_precise = abs(gain["mean"]) < 0.005 and gain["high"] - gain["low"] < 0.002
+    percent = ".2%" if is_small_and_precise else ".1%"
+    interval = f"95% interval {gain['low']:+{percent}} to {gain['high']:+{percent}}"
     if gain["low"] > 0:
-        return f"The agents earn {gain['mean']:{form}} more than {rule} ({interval})."
+        return f"The agents earn {gain['mean']:{percent}} more than {rule} ({interval})."
     if gain["high"] < 0:
-        loss = f"{-gain['mean']:{form}}"
+        loss = f"{-gain['mean']:{percent}}"
         return f"The agents earn {loss} less than {rule} ({interval}): use the rule."
     return f"There is no clear difference between the agents and {rule} ({interval}): use the rule."
 
 
-def _all_defer(results: Scores) -> bool:
-    """Whether the agents are the very rule that did best in the test."""
+def _agents_follow_best_rule(results: Scores) -> bool:
+    """Return whether every agent defers to a rule, and that rule did best in the test."""
     training = results.get("training")
-    defer = training and training["agents"] == training.get("deferring")
-    return bool(defer and not results["gain"]["mean"])
+    all_defer = training and training["agents"] == training.get("deferring")
+    return bool(all_defer and not results["gain"]["mean"])
 
 
 def training_sentence(results: Scores) -> str | None:
-    """What became of training, if it did not simply run to its end."""
+    """Say whether training stopped early, and which agents defer to the rule. None if neither."""
     if not (training := results.get("training")):
         return None
-    said, deferring = [], training.get("deferring", [])
+    sentences = []
     if training.get("stopped_early"):
-        said.append(
+        sentences.append(
             f"Training stopped by itself after {training['decisions']:,} decisions, since "
             "validation showed no more to gain."
         )
-    if not _all_defer(results):
-        said += [
-            f"The {role} agent found nothing better than the rule's advice." for role in deferring
-        ]
-    return " ".join(said) or None
+    if not _agents_follow_best_rule(results):
+        for role in training.get("deferring", []):
+            sentences.append(f"The {role} agent found nothing better than the rule's advice.")
+    return " ".join(sentences) or None
 
 
 def saving_sentence(results: Scores) -> str | None:
-    """The same lead, against what there is to win."""
+    """Say what share of the cost of wear the agents save. None if that is unknown or 0."""
     saving = results.get("saving")
     if saving is None or not saving["mean"]:
         return None

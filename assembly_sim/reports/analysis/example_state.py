@@ -15,9 +15,9 @@ from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy, roll_out
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
-EXAMPLE_CYCLES = 200
-PATIENCE = 50
-"""Decisions. After these, any state will do."""
+WARMUP_CYCLES = 200
+MOST_DECISIONS = 50
+"""The decisions for which an example waits for a job to start. After these, any state will do."""
 COMMENT = """A simulated moment on this line. Copy the file, put in today's figures, and run
   python -m assembly_sim.recommend run=THIS_FOLDER state=YOUR_COPY
 Each station needs its status, its level or age, and the parts in the buffer after it.
@@ -32,38 +32,44 @@ HIDDEN_COMMENT = """
 Where wear is hidden, give its age since the last job, and all its readings since, oldest first."""
 
 
-def running_line(line: LineArrays, policy: Policy, seed: int) -> Engine:
-    """One replication that has run for a while."""
-    engine, keys = make_engine("fast", line, 1), keys_for(seed, Use.SELECTION, range(1))
-    cycles = min(
-        EXAMPLE_CYCLES, EXAMPLE_CYCLES * line.parameters.review_interval / line.parameters.cycle
-    )
-    roll_out(engine, policy, keys, 0, cycles * cycle_time(line), "worn")
+def warmed_up_engine(line: LineArrays, policy: Policy, seed: int) -> Engine:
+    """Return an engine with one replication, which has run for a while from a worn start."""
+    engine = make_engine("fast", line, 1)
+    keys = keys_for(seed, Use.SELECTION, range(1))
+    # On a line that is reviewed more than once a cycle, the warm-up counts reviews.
+    in_reviews = WARMUP_CYCLES * line.parameters.review_interval / line.parameters.cycle
+    roll_out(engine, policy, keys, 0, min(WARMUP_CYCLES, in_reviews) * cycle_time(line), "worn")
     return engine
 
 
 def write_examples(
     folder: RunFolder, spec: Line, policy: Policy, engine: Engine, readers: Readers
 ) -> None:
-    """`engine` has run for a while, and goes on. An example that exists may be edited, so stays."""
+    """Run a warmed-up engine on until the policy sends a crew, and write that state as examples.
+
+    An example file that exists already is left alone, since the user may have edited it.
+    """
     engine.stop_at(np.inf)
-    for _ in range(PATIENCE):
+    for _ in range(MOST_DECISIONS):
         if (jobs := policy.jobs(engine)).any():
             break
         engine.advance(policy.plans(engine))
-    state = describe_state(
-        spec, engine.line, engine.known(), int(np.argmax(jobs > 0)), readers, digits=4
-    )
+    replication = int(np.argmax(jobs > 0))
+    state = describe_state(spec, engine.line, engine.known(), replication, readers, digits=4)
+
     if not (path := folder / "example_state.yaml").exists():
-        divided = any(one.machines > 1 or one.components for one in spec.stations)
-        comment = COMMENT + MACHINES_COMMENT * divided
-        write_state(path, state, comment + HIDDEN_COMMENT * bool(engine.line.parameters.has_hidden))
+        comment = COMMENT
+        if any(station.machines > 1 or station.components for station in spec.stations):
+            comment += MACHINES_COMMENT
+        if engine.line.parameters.has_hidden:
+            comment += HIDDEN_COMMENT
+        write_state(path, state, comment)
+
     for member in members_of(spec):
-        station, planned = (
-            state["stations"][member.machine_name],
-            state["stations"].get(member.station_name, ()),
-        )
-        if station["status"] == "bypassed" and "plan" not in planned:
-            station["status"] = "starved"  # a table cannot list the single moves that emptied it
+        machine_entry = state["stations"][member.machine_name]
+        station_entry = state["stations"].get(member.station_name, ())
+        if machine_entry["status"] == "bypassed" and "plan" not in station_entry:
+            # A table cannot list the single moves that emptied the station.
+            machine_entry["status"] = "starved"
     if not (path := folder / "example_state.csv").exists():
         write_state_table(path, state)

@@ -16,21 +16,23 @@ def finish_run(folder: RunFolder, progress: Progress) -> None:
 
     What the page needs simulated is kept in analysis.json, so a second call simulates nothing.
     """
-    results, spec = folder.read_scores(), folder.read_line()
+    results = folder.read_scores()
+    spec = folder.read_line()
     if folder.read_analysis(results) is None:
         rule = Rule.from_dict(results["rules"][best_rule_of(results)])
-        if not (plan := folder / "maintenance_plan.csv").exists():
-            write_plan(plan, spec, rule)
-        folder.write_analysis(results, _analysed(folder, spec, results, progress))
+        if not (plan_file := folder / "maintenance_plan.csv").exists():
+            write_plan(plan_file, spec, rule)
+        folder.write_analysis(results, _analyse(folder, spec, results, progress))
     progress.begin("Writing the report")
     changes = changes_of(spec, results)
-    if not (listed := folder / "changes.csv").exists():
-        write_changes(listed, spec, changes)
+    if not (changes_file := folder / "changes.csv").exists():
+        write_changes(changes_file, spec, changes)
     write_run_page(folder.report_file, spec, results, folder.read_analysis(results) or {}, changes)
 
 
-def _analysed(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:
-    """The imports are late because rebuilding a page needs no simulator, and rules no torch."""
+def _analyse(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:
+    """Return the analysis of the run's agents or, if it has none, of its best rule."""
+    # The imports are late because rebuilding a page needs no simulator, and rules need no torch.
     if has_agents(results):
         from assembly_sim.reports.analysis.study import study_agents
 

@@ -1,6 +1,9 @@
-"""Where the agents' lead comes from, measured by taking each of their habits away."""
+"""Where the agents' lead comes from, measured by taking each of their habits away.
 
-from collections.abc import Callable
+A habit is one way in which the agents differ from the best rule. To take it away, the rule
+overrules the agents in just those decisions, and the test is repeated on the same random numbers.
+"""
+
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,87 +24,107 @@ from assembly_sim.support.intervals import Interval, gain_interval, standing, su
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.roles import LearnedPolicy
 
-JobHabit = Callable[[Array, Array], Array]
-PLANNED, MENDING, IDLE = (SERVICE, OVERHAUL), (SERVICE, OVERHAUL, REPAIR), (NONE, INSPECTION)
-JOB_HABITS: dict[str, JobHabit] = {
-    "sooner": lambda own, ruled: np.isin(own, PLANNED) & np.isin(ruled, IDLE),
-    "later": lambda own, ruled: np.isin(own, IDLE) & np.isin(ruled, PLANNED),
-    "order": lambda own, ruled: np.isin(own, MENDING) & np.isin(ruled, MENDING),
-    "inspections": lambda own, ruled: np.isin(own, IDLE) & np.isin(ruled, IDLE),
+PLANNED = (SERVICE, OVERHAUL)
+MENDING = (SERVICE, OVERHAUL, REPAIR)
+NOT_MENDING = (NONE, INSPECTION)
+JOB_HABITS = {
+    "sooner": (PLANNED, NOT_MENDING),
+    "later": (NOT_MENDING, PLANNED),
+    "order": (MENDING, MENDING),
+    "inspections": (NOT_MENDING, NOT_MENDING),
 }
-"""Each way of differing from the rule, by the kinds of job that the two would start."""
+"""For each habit of maintenance, the kinds of job that the agents start, and those of the rule."""
 PLAN_HABITS = {"covers": True, "reliefs": False}
-"""By whether a station is down."""
+"""For each habit of reassignment, whether it shows while a station is down, or while none is."""
 
 
 @dataclass
-class Without(Policy):
-    """The agents, overruled by the rule wherever they differ from it in one way."""
+class _AgentsWithoutHabit(Policy):
+    """This policy plays the agents, but follows the rule wherever they would show one habit."""
 
     agents: Policy
     rule: RulePolicy
     habit: str
     overruled: int = field(default=0, init=False)
+    """The number of decisions so far in which the rule changed the agents' action."""
 
     def jobs(self, engine: Engine) -> Array:
-        own = self.agents.jobs(engine)
+        """Return the agents' maintenance actions, or the rule's where the habit would show."""
+        agent_jobs = self.agents.jobs(engine)
         if self.habit not in JOB_HABITS:
-            return own
-        ruled = self.rule.jobs(engine)
-        kinds = (np.where(j == WAIT, NONE, engine.line.jobs["kind"][j]) for j in (own, ruled))
-        return self.overrule(engine, JOB_HABITS[self.habit](*kinds), own, ruled)
+            return agent_jobs
+        rule_jobs = self.rule.jobs(engine)
+        agent_kinds, rule_kinds = JOB_HABITS[self.habit]
+        shows_habit = _is_of_kind(engine.line, agent_jobs, agent_kinds)
+        shows_habit &= _is_of_kind(engine.line, rule_jobs, rule_kinds)
+        return self._overrule(engine, shows_habit, agent_jobs, rule_jobs)
 
     def plans(self, engine: Engine) -> Array:
-        own = self.agents.plans(engine)
+        """Return the agents' reassignment actions, or the rule's where the habit would show."""
+        agent_plans = self.agents.plans(engine)
         if self.habit not in PLAN_HABITS:
-            return own
-        down = engine.known().stations["down"].any(axis=1)
-        return self.overrule(engine, down == PLAN_HABITS[self.habit], own, self.rule.plans(engine))
+            return agent_plans
+        any_down = engine.known().stations["down"].any(axis=1)
+        shows_habit = any_down == PLAN_HABITS[self.habit]
+        return self._overrule(engine, shows_habit, agent_plans, self.rule.plans(engine))
 
-    def overrule(self, engine: Engine, where: Array, own: Array, ruled: Array) -> Array:
-        self.overruled += int((where & (own != ruled) & engine.at_decision()).sum())
-        return np.where(where, ruled, own)
+    def _overrule(self, engine: Engine, where: Array, of_agents: Array, of_rule: Array) -> Array:
+        """Return the rule's actions `where` true, and else the agents'. Count the changes."""
+        self.overruled += int((where & (of_agents != of_rule) & engine.at_decision()).sum())
+        return np.where(where, of_rule, of_agents)
 
     def wear_limits(self, line: LineArrays) -> WearLimits:
+        """Return about how far the agents let wear go."""
         return self.agents.wear_limits(line)
 
 
+def _is_of_kind(line: LineArrays, jobs: Array, kinds: tuple[int, ...]) -> Array:
+    """Return whether each maintenance action is a job of these kinds. Waiting is of kind NONE."""
+    return np.isin(np.where(jobs == WAIT, NONE, line.jobs["kind"][jobs]), kinds)
+
+
 def shows_the_lead(agents: Policy, rule: Rule, experiment: Experiment, lead: Interval) -> bool:
-    """Whether the tested `lead` is clear, and the bench's line shows it. A coarse line on which
-    the lead is clearly over twice as large would explain a lead that the real line does not have.
+    """Return whether the tested `lead` is clear, and the experiment's line can explain it.
+
+    A coarse line cannot if the lead on it is clearly over twice as large, since it would explain a
+    lead that the real line does not have.
     """
-    if standing(lead) != "ahead" or not is_coarse(experiment.line):
-        return standing(lead) == "ahead"
-    policies = agents, RulePolicy(experiment.line, rule)
-    own, ruled = (
-        experiment.variance_reduced(experiment.test(one), rule).profit for one in policies
+    if standing(lead) != "ahead":
+        return False
+    if not is_coarse(experiment.line):
+        return True
+    agent_profits, rule_profits = (
+        experiment.variance_reduced(experiment.test(policy), rule).profit
+        for policy in (agents, RulePolicy(experiment.line, rule))
     )
-    return bool((gain_interval(own, ruled)["low"] or 0) <= 2 * lead["high"])
+    least_coarse_lead = gain_interval(agent_profits, rule_profits)["low"] or 0
+    return bool(least_coarse_lead <= 2 * lead["high"])
 
 
 def habit_worths(
     agents: LearnedPolicy, rule: Rule, experiment: Experiment, progress: Progress
 ) -> list[HabitWorth]:
-    """What the agents earn with each habit over what they earn without it, the largest first."""
-    line, habits = experiment.line, []
+    """Return the agents' gain from each habit that they show, the largest first."""
+    line = experiment.line
+    habits: list[str] = []
     if "maintenance" in agents.role_networks:
-        habits += [
-            one for one in JOB_HABITS if one != "inspections" or line.parameters.has_inspection
-        ]
+        habits += JOB_HABITS
+        if not line.parameters.has_inspection:
+            habits.remove("inspections")
     if "reassignment" in agents.role_networks:
-        habits += list(PLAN_HABITS)
+        habits += PLAN_HABITS
     progress.begin("Taking the agents' habits away", len(habits))
-    worths = []
-    sample = experiment.test(agents)
-    prices = experiment.control_coefficients(rule)
+    agents_sample = experiment.test(agents)
+    coefficients = experiment.control_coefficients(rule)
 
     def profits(sample: Sample) -> Array:
-        return subtract_controls(sample.profit, sample.controls, prices)
+        return subtract_controls(sample.profit, sample.controls, coefficients)
 
+    worths = []
     for done, habit in enumerate(habits, 1):
-        without = Without(agents, RulePolicy(line, rule), habit)
-        worth = gain_interval(profits(sample), profits(experiment.test(without)))
+        without = _AgentsWithoutHabit(agents, RulePolicy(line, rule), habit)
+        gain = gain_interval(profits(agents_sample), profits(experiment.test(without)))
         if without.overruled:
-            worths.append(HabitWorth(habit=habit, worth=worth))
+            worths.append(HabitWorth(habit=habit, worth=gain))
         progress.reach(done)
-    return sorted(worths, key=lambda one: -(one["worth"]["mean"] or 0))
+    return sorted(worths, key=lambda entry: -(entry["worth"]["mean"] or 0))

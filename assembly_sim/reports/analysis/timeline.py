@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import cycle, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -23,105 +24,132 @@ from assembly_sim.sim.engines.budget import Start
 from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
-FEWEST_CYCLES, MOST_OPERATIONS = 100, 16_000
+FEWEST_CYCLES = 100
+MOST_OPERATIONS = 16_000
+"""The most operations in a timeline, and the most reviews."""
 PLANT_OPERATIONS = 56_000
-"""Where lives are long or there is a calendar: enough for a week or two."""
-MOST_READINGS, MOST_CELLS = 300, 15_000
-"""Of levels and buffers: for one station, and for all together."""
+"""The most operations where lives are long or there is a calendar: enough for a week or two."""
+MOST_POINTS = 300
+"""The most points in one series of levels, buffer contents or readings."""
+MOST_POINTS_IN_ALL = 15_000
+"""The most points in all the components' series together."""
 
 
 def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timelines:
-    """Of the agents, if any, and the best rule, over about the longest life of a station."""
-    name = best_rule_of(results)
+    """Trace the agents, if any, and the best rule, over about the longest life of a component."""
+    best = best_rule_of(results)
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
-    policies[name] = RulePolicy(line, Rule.from_dict(results["rules"][name]))
-    count, test = len(line.stations), results["eval"]
-    period = line.parameters.period / line.parameters.pace if len(line.segments) > 1 else 0
-    most = PLANT_OPERATIONS if period or has_long_lives(line) else MOST_OPERATIONS
-    cycles = min(max(FEWEST_CYCLES, life_in_cycles(line), period), most / count)
+    policies[best] = RulePolicy(line, Rule.from_dict(results["rules"][best]))
+
+    parameters = line.parameters
+    calendar_cycles = parameters.period / parameters.pace if len(line.segments) > 1 else 0
+    operations = PLANT_OPERATIONS if calendar_cycles or has_long_lives(line) else MOST_OPERATIONS
+    cycles = min(
+        max(FEWEST_CYCLES, life_in_cycles(line), calendar_cycles),
+        operations / len(line.stations),
+        MOST_OPERATIONS * parameters.review_interval / parameters.cycle,
+    )
+    until = min(cycles * cycle_time(line), results["eval"]["horizon"])
     start: Start = "worn" if has_long_lives(line) else "new"
-    cycles = min(cycles, MOST_OPERATIONS * line.parameters.review_interval / line.parameters.cycle)
-    until = min(cycles * cycle_time(line), test["horizon"])
-    readings = min(MOST_READINGS, MOST_CELLS // len(line.components))
+    points = min(MOST_POINTS, MOST_POINTS_IN_ALL // len(line.components))
     keys = keys_for(results["seed"], Use.TEST, range(1))
     charts = {
-        name: _timeline(line, record_events(line, policy, keys, until, 0, start), until, readings)
+        name: _chart_data(line, record_events(line, policy, keys, until, 0, start), until, points)
         for name, policy in policies.items()
     }
-    hours = {name: list(_hours(line, name, until)) for name in ("closed", "window") if period}
+    hours = {}
+    if calendar_cycles:
+        hours = {kind: list(_hours(line, kind, until)) for kind in ("closed", "window")}
     return {
         "until": until,
-        "step": until / readings,
+        "step": until / points,
         "policies": charts,
         "start": start,
         "hours": hours,
     }
 
 
-def _hours(line: LineArrays, name: str, until: float) -> Iterator[tuple[float, float]]:
-    marked = (
-        line.segments["window"]
-        if name == "window"
-        else ~line.segments["open"] & ~line.segments["window"]
-    )
+def _hours(line: LineArrays, kind: str, until: float) -> Iterator[tuple[float, float]]:
+    """Yield the start and end of each calendar segment of a kind, `window` or `closed`."""
+    segments = line.segments
+    is_closed = ~segments["open"] & ~segments["window"]
+    of_kind = segments["window"] if kind == "window" else is_closed
+    lengths = segments["length"] * line.parameters.quantum
     time = 0.0
-    for mark, length in cycle(
-        zip(marked, line.segments["length"] * line.parameters.quantum, strict=True)
-    ):
+    for is_of_kind, length in cycle(zip(of_kind, lengths, strict=True)):
         if time >= until:
             return
-        if mark:
-            yield _short(time), _short(min(until, time + length))
+        if is_of_kind:
+            yield _six_digits(time), _six_digits(min(until, time + length))
         time += length
 
 
-def _timeline(line: LineArrays, events: list[Event], until: float, readings: int) -> dict[str, Any]:
-    quantum, stations = line.parameters.quantum, range(len(line.stations))
-    end, grouped = until / quantum, defaultdict(list)
+def _chart_data(line: LineArrays, events: list[Event], until: float, points: int) -> dict[str, Any]:
+    """Return the stops, levels, buffer contents, plan changes and readings in one policy's trace.
+
+    Levels and buffers are sampled at so many `points`. A pause that is shorter than the step
+    between those is left out, unless the machine is down.
+    """
+    quantum = line.parameters.quantum
+    end = until / quantum
+    events_at = defaultdict(list)
     for event in events:
-        grouped[event.kind, event.place].append(event)
-    instants = (np.arange(readings) + 0.5) * end / readings
-    stops = [
-        [m, ACTIVITY_NAMES[activity], _short(start * quantum), _short(stop * quantum)]
-        for m in range(len(line.machines))
-        for activity, start, stop in _segments(grouped["activity", m], end)
-        if is_down(activity)
-        or (activity not in (WORKING, CLOSED) and stop - start >= end / readings)
-    ]
+        events_at[event.kind, event.place].append(event)
+
+    stops = []
+    for m in range(len(line.machines)):
+        for activity, start, stop in _activity_spans(events_at["activity", m], end):
+            is_long_pause = activity not in (WORKING, CLOSED) and stop - start >= end / points
+            if is_down(activity) or is_long_pause:
+                times = _six_digits(start * quantum), _six_digits(stop * quantum)
+                stops.append([m, ACTIVITY_NAMES[activity], *times])
+
+    instants = (np.arange(points) + 0.5) * end / points
+    components = range(len(line.components))
+    buffers = range(len(line.stations) - 1)
+    readings = [event for event in events if event.kind == "reading"]
     return {
-        "stops": sorted(stops, key=lambda stop: stop[2]),
-        "levels": [_readings(grouped["level", c], instants) for c in range(len(line.components))],
-        "buffers": [_readings(grouped["buffer", s], instants) for s in stations[:-1]],
+        "stops": sorted(stops, key=itemgetter(2)),
+        "levels": [_values_at(events_at["level", c], instants) for c in components],
+        "buffers": [_values_at(events_at["buffer", b], instants) for b in buffers],
         "plans": _plan_changes(events, quantum),
-        "readings": _thinned([event for event in events if event.kind == "reading"], quantum),
+        "readings": _thinned_readings(readings, quantum),
     }
 
 
-def _thinned(readings: list[Event], quantum: float) -> list[list[Any]]:
-    """Each one's component, time, value and whether it was an inspection's."""
-    counts, seen, kept = Counter((one.place, one.other) for one in readings), Counter[Any](), []
-    most = min(MOST_READINGS, max(1, MOST_CELLS // max(1, len(counts))))
+def _thinned_readings(readings: list[Event], quantum: float) -> list[list[Any]]:
+    """Return as many evenly spaced readings as a chart can hold.
+
+    Each is a list of its component, its time, its value, and whether an inspection gave it.
+    """
+    totals = Counter((reading.place, reading.other) for reading in readings)
+    most = min(MOST_POINTS, max(1, MOST_POINTS_IN_ALL // max(1, len(totals))))
+    so_far = Counter[tuple[int, int]]()
+    rows = []
     for time, _, c, value, inspected in readings:
-        seen[c, inspected] += 1
-        if seen[c, inspected] % math.ceil(counts[c, inspected] / most) == 0:
-            kept.append([c, _short(time * quantum), round(value, 2), bool(inspected)])
-    return kept
+        series = c, inspected
+        so_far[series] += 1
+        if so_far[series] % math.ceil(totals[series] / most) == 0:
+            rows.append([c, _six_digits(time * quantum), round(value, 2), bool(inspected)])
+    return rows
 
 
-def _segments(events: list[Event], end: float) -> Iterator[tuple[int, float, float]]:
-    times = pairwise([*(event.time for event in events), end])
-    for event, (start, stop) in zip(events, times, strict=False):
+def _activity_spans(events: list[Event], end: float) -> Iterator[tuple[int, float, float]]:
+    """Yield each activity in a machine's events that takes any time, with its start and its end."""
+    spans = pairwise([*(event.time for event in events), end])
+    for event, (start, stop) in zip(events, spans, strict=False):
         if stop > start:
             yield event.value, start, stop
 
 
-def _readings(events: list[Event], instants: Array) -> Array:
+def _values_at(events: list[Event], instants: Array) -> Array:
+    """Return the value of the latest event at each instant, or 0 before the first event."""
     values = np.array([0, *(event.value for event in events)])
     return values[np.searchsorted([event.time for event in events], instants, side="right")]
 
 
 def _plan_changes(events: list[Event], quantum: float) -> list[dict[str, Any]]:
-    """Each instant at which tasks moved, with the variants that began or ended there."""
+    """Return each instant at which tasks moved, with the variants that began or ended there."""
     moves = Counter(event.time for event in events if event.kind == "move")
     variants: dict[float, dict[int, str | None]] = defaultdict(dict)
     for event in events:
@@ -129,10 +157,15 @@ def _plan_changes(events: list[Event], quantum: float) -> list[dict[str, Any]]:
             variant = VARIANTS.get(event.value)
             variants[event.time][event.place] = variant.name if variant else None
     return [
-        {"time": _short(time * quantum), "moves": count, "variants": list(variants[time].items())}
+        {
+            "time": _six_digits(time * quantum),
+            "moves": count,
+            "variants": list(variants[time].items()),
+        }
         for time, count in moves.items()
     ]
 
 
-def _short(time: float) -> float:
+def _six_digits(time: float) -> float:
+    """Round a time to six significant digits."""
     return float(f"{time:.6g}")

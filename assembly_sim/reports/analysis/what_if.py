@@ -1,9 +1,8 @@
-"""The policies, unchanged and none the wiser, on a line whose figures were wrong."""
+"""How the policies do, unchanged and not told, on a line whose parameters were wrong."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -27,72 +26,78 @@ from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.support.intervals import gain_interval, half_width, mean_interval, widened
 from assembly_sim.support.progress import Progress
 
-FIGURES = ("lives", "times", "costs")
 FACTORS = (0.75, 1.25)
 
 
 def what_ifs(
     results: Scores, agents: Policy | None, experiment: Experiment, progress: Progress
 ) -> list[WhatIf]:
-    """A case for each factor on each kind of figure that the line has.
+    """Test the policies with the line's lives, job times or costs scaled by each of `FACTORS`.
 
-    Each sets the `agents`, if any, against the best rule, and the recommended policy against
+    Each case sets the `agents`, if any, against the best rule, and the recommended policy against
     today's practice, if a gain over that was promised.
 
     A coarse line can flatter one policy more than another. So on such a line a case measures
     only how much each profit changes, and adds that to the profit in the real line's test.
     """
-    best, advice = best_rule_of(results), recommended_of(results)
+    best = best_rule_of(results)
+    recommended = recommended_of(results)
     rule = Rule.from_dict(results["rules"][best])
+    promised = "gain_over_practice" in results and recommended != PRACTICE_RULE
     policies: dict[str, Policy] = {LEARNED: agents} if agents else {}
-    promised = "gain_over_practice" in results and advice != PRACTICE_RULE
     policies[best] = RulePolicy(experiment.line, rule)
-    policies |= (
-        {PRACTICE_RULE: RulePolicy(experiment.line, Rule(practice=True))} if promised else {}
-    )
-    lines, cases = list(_wrong_lines(experiment.line)), list[WhatIf]()
-    progress.begin("Trying other figures", len(lines))
+    if promised:
+        policies[PRACTICE_RULE] = RulePolicy(experiment.line, Rule(practice=True))
+    scaled_lines = list(_scaled_lines(experiment.line))
+    progress.begin("Trying other figures", len(scaled_lines))
 
-    def rates_on(line: LineArrays) -> dict[str, Array]:
-        other = experiment if line is experiment.line else replace(experiment, line=line)
+    def profit_rates(test: Experiment) -> dict[str, Array]:
         return {
-            name: experiment.variance_reduced(other.test(one), rule).profit_rate
-            for name, one in policies.items()
+            name: experiment.variance_reduced(test.test(policy), rule).profit_rate
+            for name, policy in policies.items()
         }
 
-    unchanged = rates_on(experiment.line) if lines and is_coarse(experiment.line) else {}
-    tested = {name: results["policies"][name]["profit_rate"] for name in unchanged}
-    for figure, factor, line in lines:
-        rates = rates_on(line)
-        rates |= {name: rates[name] - unchanged[name] + tested[name]["mean"] for name in tested}
-        case = WhatIf(figure=figure, factor=factor, rule=mean_interval(rates[best]))
+    # Both stay empty unless the line is coarse.
+    unscaled = profit_rates(experiment) if scaled_lines and is_coarse(experiment.line) else {}
+    on_real_line = {name: results["policies"][name]["profit_rate"] for name in unscaled}
+    cases: list[WhatIf] = []
+    for parameter, factor, line in scaled_lines:
+        rates = profit_rates(replace(experiment, line=line))
+        for name, tested_rate in on_real_line.items():
+            rates[name] = rates[name] - unscaled[name] + tested_rate["mean"]
+        case = WhatIf(figure=parameter, factor=factor, rule=mean_interval(rates[best]))
         if agents:
             case["learned"] = mean_interval(rates[LEARNED])
-            margin = half_width(results["gain"]) if tested else 0
+            margin = half_width(results["gain"]) if on_real_line else 0
             case["gain"] = widened(gain_interval(rates[LEARNED], rates[best]), margin)
         if promised:
-            margins = (half_width(tested[name]) for name in (advice, PRACTICE_RULE) if tested)
-            lead = mean_interval(rates[advice] - rates[PRACTICE_RULE])
-            case["over_practice"] = widened(lead, math.hypot(*margins))
+            lead = mean_interval(rates[recommended] - rates[PRACTICE_RULE])
+            if on_real_line:
+                margins = [half_width(on_real_line[name]) for name in (recommended, PRACTICE_RULE)]
+                lead = widened(lead, math.hypot(*margins))
+            case["over_practice"] = lead
         cases.append(case)
         progress.reach(len(cases))
     return cases
 
 
-def _wrong_lines(line: LineArrays) -> Iterator[tuple[str, float, LineArrays]]:
-    """As `change.life_factor`, both factors on job times, and `change.cost_factor` make them."""
-    costs = line.jobs["actual_cost"].any() or line.machines["actual_access_cost"].any()
-    has = {
-        "lives": line.components["wears"].any(),
-        "times": line.jobs["actual_time"]["mean"].any(),
-        "costs": costs or line.parameters.move_cost,
-    }
-    for figure, factor in product(filter(has.get, FIGURES), FACTORS):
-        spared = (line.jobs["kind"] == INSPECTION) & (figure == "times")
-        other = with_scaled_actuals(
-            line, **{figure: factor if figure == "lives" else np.where(spared, 1, factor)}
-        )
-        if figure == "costs":
-            other.machines["actual_access_cost"][:] *= factor
-            other.parameters.move_cost *= factor
-        yield figure, factor, other
+def _scaled_lines(line: LineArrays) -> Iterator[tuple[str, float, LineArrays]]:
+    """Yield each kind of parameter that the line has, each factor, and the line scaled by it.
+
+    The lines are as `change.life_factor`, both factors on job times, and `change.cost_factor` make
+    them. So inspections keep their times.
+    """
+    if line.components["wears"].any():
+        for factor in FACTORS:
+            yield "lives", factor, with_scaled_actuals(line, lives=factor)
+    if line.jobs["actual_time"]["mean"].any():
+        for factor in FACTORS:
+            factors = np.where(line.jobs["kind"] == INSPECTION, 1, factor)
+            yield "times", factor, with_scaled_actuals(line, times=factors)
+    has_job_costs = line.jobs["actual_cost"].any() or line.machines["actual_access_cost"].any()
+    if has_job_costs or line.parameters.move_cost:
+        for factor in FACTORS:
+            scaled = with_scaled_actuals(line, costs=factor)
+            scaled.machines["actual_access_cost"][:] *= factor
+            scaled.parameters.move_cost *= factor
+            yield "costs", factor, scaled
