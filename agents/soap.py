@@ -16,7 +16,7 @@ SQUARES_DECAY = 0.99
 """The share of the gradients' past squares and products that a step keeps: Adam's second beta."""
 TURN_EVERY = 20
 """The number of steps between two updates of the axes."""
-WIDEST = 256
+WIDEST_LAYER = 256
 """A layer with more inputs or outputs keeps its own axes, as in Adam."""
 
 
@@ -32,11 +32,11 @@ class Axes:
         self.grams[0].addmm_(gradient, gradient.T, beta=SQUARES_DECAY)
         self.grams[1].addmm_(gradient.T, gradient, beta=SQUARES_DECAY)
 
-    def onto(self, matrix: Tensor) -> Tensor:
+    def to_axes(self, matrix: Tensor) -> Tensor:
         """Return the matrix in the coordinates of the principal axes."""
         return self.bases[0].T @ matrix @ self.bases[1]
 
-    def back(self, matrix: Tensor) -> Tensor:
+    def from_axes(self, matrix: Tensor) -> Tensor:
         """Return a matrix, given along the principal axes, in the layer's own coordinates."""
         return self.bases[0] @ matrix @ self.bases[1].T
 
@@ -45,7 +45,7 @@ class Axes:
 
         Adam's two moments, `mean` and `square`, lie along the axes, and are turned with them.
         """
-        unrotated_mean = self.back(mean)
+        unrotated_mean = self.from_axes(mean)
         for side, (gram, basis) in enumerate(zip(self.grams, self.bases, strict=True)):
             stretched = gram @ basis
             eigenvalues = (basis * stretched).sum(0)
@@ -53,7 +53,7 @@ class Axes:
             # A trace of the old basis keeps the axes that no gradient has touched.
             basis.copy_(torch.linalg.qr((stretched + 1e-20 * basis)[:, order]).Q)
             square.copy_(square.index_select(side, order))
-        mean.copy_(self.onto(unrotated_mean))
+        mean.copy_(self.to_axes(unrotated_mean))
 
 
 class Soap:
@@ -67,7 +67,7 @@ class Soap:
         self.axes = {
             place: Axes(weight)
             for place, weight in enumerate(self.weights)
-            if parameters[place].dim() > 1 and max(weight.shape) <= WIDEST
+            if parameters[place].dim() > 1 and max(weight.shape) <= WIDEST_LAYER
         }
         # All layers share one vector of each kind, so that Adam's part is a few operations.
         sizes = [weight.numel() for weight in self.weights]
@@ -93,7 +93,7 @@ class Soap:
         bias_correction = (1 - SQUARES_DECAY**self.steps) ** 0.5 / (1 - MOMENTUM**self.steps)
         move.mul_(self.param_groups[0]["lr"] * bias_correction)
         for place, (weight, part) in enumerate(zip(self.weights, self.moves, strict=True)):
-            weight.sub_(self.axes[place].back(part) if place in self.axes else part)
+            weight.sub_(self.axes[place].from_axes(part) if place in self.axes else part)
 
     def _store_gradient(self, place: int, gradient: Tensor | None) -> None:
         """Store the gradient of layer `place`, along its axes if it has any, and update those."""
@@ -103,7 +103,7 @@ class Soap:
             axes.observe(gradient)
             if self.steps % TURN_EVERY == 0:
                 axes.turn(self.means[place], self.squares[place])
-            gradient = axes.onto(gradient)
+            gradient = axes.to_axes(gradient)
         stored.copy_(gradient)
 
     def _state_tensors(self) -> list[Tensor]:

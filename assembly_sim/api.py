@@ -17,7 +17,7 @@ from assembly_sim.envs.line_view import StationView as StationView
 from assembly_sim.envs.simulation import Simulation as Simulation
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.log_check import types_unlike_log
-from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
+from assembly_sim.evaluation.run_warnings import PlannedWork, log_warnings, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.lines.line_file import LineSource, files_of_line, line_from
@@ -270,7 +270,7 @@ def evaluate_policy(
         raise InputError(f"{spec.name}: no task can move on this line. Give maintenance= instead")
     names = _rule_names(rules)
     with showing_progress(progress) as bar:
-        warnings = announced(warnings_before(spec, arrays, checked, Work(tunes=True)))
+        warnings = log_warnings(warnings_before(spec, arrays, checked, PlannedWork(tunes=True)))
         unlike_log = types_unlike_log(spec, arrays, checked)
         baselines = tune_rules(arrays, checked.tuning.effort, checked.threads, bar, unlike_log)
         rivals = [_rule_named(name, baselines, arrays, checked, bar, unlike_log) for name in names]

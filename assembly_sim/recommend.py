@@ -8,7 +8,7 @@ from typing import Literal
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
-from assembly_sim.cli.arguments import with_policy, with_policy_aside
+from assembly_sim.cli.arguments import with_policy_aside, with_typed_policy
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.screen import say
 from assembly_sim.support.settings import Settings
@@ -26,7 +26,7 @@ class RecommendSettings(Settings):
 
 def main(cfg: DictConfig) -> None:
     """Print the advice for the state file, and write it to results.json."""
-    settings = validated(RecommendSettings, with_policy(cfg))
+    settings = validated(RecommendSettings, with_typed_policy(cfg))
     folder = run_folder()
     if settings.run is None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR state=FILE")

@@ -5,7 +5,7 @@ import sys
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch, run_folder, validated
-from assembly_sim.cli.arguments import with_policy, with_policy_aside
+from assembly_sim.cli.arguments import with_policy_aside, with_typed_policy
 from assembly_sim.support.screen import say
 
 
@@ -18,7 +18,7 @@ def main(cfg: DictConfig) -> None:
     from assembly_sim.workflows import schedule as workflow
     from assembly_sim.workflows.schedule import ScheduleSettings
 
-    keys = with_policy(cfg)
+    keys = with_typed_policy(cfg)
     keys["columns"] = dict(keys["columns"])
     settings = validated(ScheduleSettings, keys)
     folder = run_folder()

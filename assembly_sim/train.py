@@ -5,7 +5,7 @@ import sys
 from omegaconf import DictConfig
 
 from assembly_sim.cli.app import launch
-from assembly_sim.cli.arguments import in_place
+from assembly_sim.cli.arguments import resume_folder_arguments
 
 
 def main(cfg: DictConfig) -> float:
@@ -16,5 +16,5 @@ def main(cfg: DictConfig) -> float:
 
 
 if __name__ == "__main__":
-    sys.argv[1:1] = in_place(sys.argv[1:])
+    sys.argv[1:1] = resume_folder_arguments(sys.argv[1:])
     launch("train", main)

@@ -25,8 +25,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def hardware() -> str:
     info = Path("/proc/cpuinfo")
-    fits_by_name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    processor = fits_by_name[1] if fits_by_name else platform.processor()
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    processor = named[1] if named else platform.processor()
     software = f"{platform.system()}, Python {platform.python_version()}"
     return f"{processor}, {os.cpu_count()} cores, {software}"
 

@@ -50,7 +50,7 @@ def judge_of(case: str) -> tuple[Validator, float]:
     experiment = Experiment.set_up(spec, line, settings, RulePolicy(line, rule)).on_coarse_line()
     judge = Validator(experiment, RulePolicy(experiment.line, rule))
     ideal = profits_without_wear(replace(experiment, protocol=judge.protocol), rule).mean()
-    return judge, ideal / judge.protocol.horizon - judge.rule_level
+    return judge, ideal / judge.protocol.horizon - judge.rule_profit_rate
 
 
 def saving(case: str, part: str, seed: int) -> float:
@@ -66,7 +66,7 @@ def saving(case: str, part: str, seed: int) -> float:
         )
         while trainer.step < trainer.steps:
             trainer.take_step()
-        lead = judge.scores(trainer.policy).mean() - judge.rule_level
+        lead = judge.scores(trainer.policy).mean() - judge.rule_profit_rate
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(100 * lead / cost_of_wear))
     return float(json.loads(path.read_text()))

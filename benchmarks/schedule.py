@@ -119,8 +119,8 @@ def evaluated(line: dict, folder: Path) -> Path:
 def long_line() -> dict:
     """The stations of one trial plant after another, with the first's calendar and two crews."""
     stations = [one for number in range(1, 9) for one in plant(number)[0]["stations"]][:30]
-    fits_by_name = [one | {"name": f"S{number}"} for number, one in enumerate(stations, 1)]
-    return plant(1)[0] | {"name": "thirty", "crews": 2, "stations": fits_by_name}
+    named = [one | {"name": f"S{number}"} for number, one in enumerate(stations, 1)]
+    return plant(1)[0] | {"name": "thirty", "crews": 2, "stations": named}
 
 
 def command_seconds(run: Path) -> float:

@@ -10,7 +10,7 @@ from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.log_check import types_unlike_log
-from assembly_sim.evaluation.promise import add_promise
+from assembly_sim.evaluation.promise import add_gain_over_practice
 from assembly_sim.evaluation.protocol import default_protocol
 from assembly_sim.io.lines.line_file import line_in, load_line
 from assembly_sim.model.actual import arrays_as_told
@@ -51,7 +51,7 @@ def money(spec: Line, told: Line, rule: Rule) -> dict[str, float] | None:
         for one in (rule, PRACTICE)
     )
     results: Any = {}
-    add_promise(results, experiment, own, today, rule, SILENT)
+    add_gain_over_practice(results, experiment, own, today, rule, SILENT)
     return dict(results["money_a_year"]) if "money_a_year" in results else None
 
 

@@ -9,7 +9,7 @@ from inputs import written
 from runs import command, read_results
 from test_trust import ADVICE, PART, YEAR, a_year, gain, line
 
-from assembly_sim.cli.terminal import MOST_JOBS
+from assembly_sim.cli.terminal import MAX_CHANGE_ROWS
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.reports.pages.change_list import changes_of
 from assembly_sim.reports.pages.job_timing import calendar_time_words
@@ -133,7 +133,7 @@ def test_where_today_is_best_nothing_is_to_change(evaluate):
 def test_a_long_line_in_abstract_time_is_summed_up_without_losing_money(evaluate, tmp_path):
     worn = {"time": 50, "wear": {"levels": 4, "life": 400}}
     worn |= {key: PART[key] for key in ("preventive", "corrective")}
-    content = {"time_unit": "step", "stations": MOST_JOBS + 3, "station_defaults": worn}
+    content = {"time_unit": "step", "stations": MAX_CHANGE_ROWS + 3, "station_defaults": worn}
     content |= {"practice": [{"service": "all", "every": 2000}]}
     results, rows, printed = evaluate(content, "policy=threshold", "policy.levels=3")
     rates = [policy["profit_rate"]["mean"] for policy in results["policies"].values()]

@@ -95,7 +95,7 @@ def test_batch_size_threads_and_engine_change_no_result(seed):
 
 
 def test_a_step_shared_among_threads_ends_as_one_that_was_not(monkeypatch):
-    monkeypatch.setattr("assembly_sim.sim.engines.fast.OPERATIONS_A_SHARE", 1)
+    monkeypatch.setattr("assembly_sim.sim.engines.fast.MIN_OPERATIONS_PER_SHARE", 1)
     line = generated_arrays(1001)
     engines = [make_engine("fast", line, 5, threads) for threads in (1, 2)]
     for engine in engines:

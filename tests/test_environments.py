@@ -16,7 +16,7 @@ from assembly_sim.envs.actions import action_names, view_of
 from assembly_sim.envs.both import BothRolesEnv
 from assembly_sim.envs.simulation import Simulation
 from assembly_sim.envs.stations import StationsEnv
-from assembly_sim.evaluation.kpis import columns, kpis
+from assembly_sim.evaluation.kpis import kpi_columns, kpis
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.model.activities import REPAIR
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -212,7 +212,7 @@ def test_a_key_that_changes_no_physics_changes_no_observation_and_no_kpi():
         seen.append([observation for observation, _, _ in steps])
         line = planned_arrays(spec)
         sample = roll_out(make_engine("fast", line, 2), RulePolicy(line, Rule()), keys(2), 0, 100)
-        found.append(columns(kpis(spec, line, sample)))
+        found.append(kpi_columns(kpis(spec, line, sample)))
     assert np.array_equal(*seen) and found[0] == found[1]
 
 

@@ -14,13 +14,13 @@ from assembly_sim import train_policy
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation import protocol
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.run_warnings import Work, skewed_samples, warnings_before
+from assembly_sim.evaluation.run_warnings import PlannedWork, skewness_warnings, warnings_before
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines import make_engine
-from assembly_sim.sim.engines.rollout import begin, simulate
+from assembly_sim.sim.engines.rollout import simulate, start_replications
 from assembly_sim.support.intervals import control_coefficients, mean_interval
 from assembly_sim.support.progress import SILENT
 from assembly_sim.training import run
@@ -57,13 +57,13 @@ def test_a_life_of_115_000_cycles_is_tested_in_full():
         experiment.test(RulePolicy(line, Rule())), Rule()
     ).profit_rate
     assert abs(rates.mean() - 7.6968) < 4 * rates.std(ddof=1) / len(rates) ** 0.5 < 0.15
-    assert not warnings_before(spec, line, settings(), Work(tunes=True))
+    assert not warnings_before(spec, line, settings(), PlannedWork(tunes=True))
 
 
 def test_a_worn_start_is_as_the_rule_keeps_the_line():
     line, levels = planned_arrays(builtin_line("pumps")), (4, 6, 3, 4)
     engine = make_engine("fast", line, 400)
-    begin(engine, RulePolicy(line, Rule(levels=levels)), keys(400), 1, "worn")
+    start_replications(engine, RulePolicy(line, Rule(levels=levels)), keys(400), 1, "worn")
     found = engine.known().components["level"]
     assert [set(column) for column in found.T] == [set(range(level)) for level in levels]
     assert abs(np.corrcoef(found.T)[np.triu_indices(4, 1)]).max() < 0.2
@@ -113,7 +113,9 @@ def test_what_makes_a_test_unsafe_or_slow_is_named(station, given, words):
     plain = {"time": 1, "wear": {"levels": 2, "life": 100}, "corrective": {"time": 5}}
     for changes, asked, expected in ((station, given, True), ({}, {}, False)):
         spec = parse_line({"stations": [plain | changes]})
-        found = warnings_before(spec, planned_arrays(spec), settings(**asked), Work(tunes=True))
+        found = warnings_before(
+            spec, planned_arrays(spec), settings(**asked), PlannedWork(tunes=True)
+        )
         assert (words in " ".join(found)) == expected == bool(found)
 
 
@@ -122,14 +124,14 @@ def test_slow_tuning_is_foreseen_from_its_effort():
     for effort, expected in ((1, False), (100, True)):
         spec = parse_line({"stations": 200, "station_defaults": plain})
         asked = train_settings(overrides={"tuning.effort": effort})
-        found = warnings_before(spec, planned_arrays(spec), asked, Work(tunes=True))
+        found = warnings_before(spec, planned_arrays(spec), asked, PlannedWork(tunes=True))
         assert ("Lower tuning.effort" in " ".join(found)) == expected
 
 
 def test_a_profit_that_hangs_on_a_few_replications_is_warned_of():
     usual = np.random.default_rng(0).normal(100, 1, 40)
     samples = {"steady": usual, "rash": usual - 50 * (np.arange(40) == 0)}
-    (warning,) = skewed_samples({n: SimpleNamespace(profit=p) for n, p in samples.items()})
+    (warning,) = skewness_warnings({n: SimpleNamespace(profit=p) for n, p in samples.items()})
     assert "rash" in warning
 
 

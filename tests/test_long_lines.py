@@ -15,7 +15,7 @@ from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.reports.analysis.lead import habit_worths, shows_the_lead
+from assembly_sim.reports.analysis.lead import habit_gains, shows_the_lead
 from assembly_sim.reports.analysis.what_if import what_ifs
 from assembly_sim.reports.pages.explanation import lead_sentences
 from assembly_sim.sim.engines import make_engine
@@ -122,7 +122,7 @@ def test_taking_a_habit_away_finds_the_one_that_earns():
     experiment = Experiment(spec, line, train_settings(), Protocol(50, 500, 8))
     careful = RulePolicy(line, Rule(levels=(2, 2, 2)))
     agents = SimpleNamespace(weights={"maintenance": None}, policy=lambda _: careful)
-    worths = habit_worths(agents, Rule(), experiment, SILENT)
+    worths = habit_gains(agents, Rule(), experiment, SILENT)
     assert worths[0]["habit"] == "sooner" and worths[0]["worth"]["low"] > 0.1
     assert "later" not in [one["habit"] for one in worths]
     assert lead_sentences(worths)[0].startswith("They start some jobs that the rule would leave")

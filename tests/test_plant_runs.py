@@ -13,7 +13,7 @@ from assembly_sim.model.changes import changed_line
 from assembly_sim.model.timescales import cycle_time
 from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.reports.analysis.timeline import _hours
+from assembly_sim.reports.analysis.timeline import _calendar_spans
 from assembly_sim.reports.pages.wording import signed_money
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.run_warnings import coarse_warnings
@@ -51,7 +51,9 @@ def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsy
     assert results["validation"]["lot"] > 1 and results["engines"]["agree"]
     hours = json.loads((run / "analysis.json").read_text())["timeline"]["hours"]
     assert hours["closed"][0] == [0, 360]
-    assert list(_hours(planned_arrays(load_line(line)), "window", 20_000)) == [(7560, 7800)]
+    assert list(_calendar_spans(planned_arrays(load_line(line)), "window", 20_000)) == [
+        (7560, 7800)
+    ]
     for example in run.glob("example_state.*"):
         folder = tmp_path / example.suffix[1:]
         assert (

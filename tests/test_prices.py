@@ -22,7 +22,7 @@ from assembly_sim.model.changes import changed_line
 from assembly_sim.operations.advice.followed import followed
 from assembly_sim.operations.advice.recommendation import recommend
 from assembly_sim.policies.prices.market import PricingAssumptions
-from assembly_sim.policies.prices.pricing import Pricer, mendable, unpriceable
+from assembly_sim.policies.prices.pricing import Pricer, mendable_components, why_unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.presets import Presets
@@ -138,10 +138,10 @@ def test_the_rule_learns_nothing_from_a_changed_line():
 
 @pytest.mark.parametrize("seed", [1, 3, 1001, 1006, 1007, "sensed"])
 def test_a_stored_priced_rule_decides_alike_in_both_engines(seed, monkeypatch):
-    monkeypatch.setattr("assembly_sim.policies.prices.pilot.OPERATIONS", (2e3, 1e3))
+    monkeypatch.setattr("assembly_sim.policies.prices.pilot.OPERATION_LIMITS", (2e3, 1e3))
     spec = builtin_line(seed) if seed == "sensed" else generated_line(seed)
     line = planned_arrays(spec)
-    assert len(mendable(line)) and not unpriceable(line)
+    assert len(mendable_components(line)) and not why_unpriceable(line)
     rule = Pricer(line).priced(next(Presets(line).plain()), PricingAssumptions(), 2, covers=True)
     stored = Rule.from_dict(json.loads(json.dumps(asdict(rule), allow_nan=False)))
     assert stored == rule

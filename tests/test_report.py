@@ -11,7 +11,7 @@ from simulation import generated_line, keys
 from untrained import untrained
 
 from assembly_sim.balancing.plans import planned_arrays
-from assembly_sim.evaluation.decision_log import Watcher
+from assembly_sim.evaluation.decision_log import DecisionLogger
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.verdict import verdict
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
@@ -191,7 +191,7 @@ def test_a_rule_is_read_back_from_its_own_decisions():
     spec = changed_line(builtin_line("gearmotor"), {"crews": 6})
     trained = untrained(spec, **BRIEF | {"eval.horizon": 20_000, "eval.replications": 8})
     experiment, line = experiment_for(trained), trained.arrays()
-    watcher = Watcher(RulePolicy(line, rule))
+    watcher = DecisionLogger(RulePolicy(line, rule))
     sample = roll_out(FastEngine(line, 8), watcher, keys(8), 0, 20_000)
     log = watcher.log()
     assert trained.short_rule(experiment, log) == rule

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from assembly_sim.agents.soap import TURN_EVERY, WIDEST, Axes, Soap
+from assembly_sim.agents.soap import TURN_EVERY, WIDEST_LAYER, Axes, Soap
 
 
 def fitted(kind, inputs, steps=300):
@@ -38,7 +38,7 @@ def test_inputs_that_are_always_zero_do_no_harm():
 
 
 def test_on_biases_and_very_wide_layers_it_is_adam():
-    inputs = noise(20, WIDEST + 1)
+    inputs = noise(20, WIDEST_LAYER + 1)
     ours, theirs = (fitted(kind, inputs, TURN_EVERY + 5)[1] for kind in (Soap, adam))
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
 
@@ -50,5 +50,5 @@ def test_the_axes_turn_to_the_singular_vectors_and_keep_the_mean_gradient():
     for _ in range(100):
         axes.turn(mean, torch.ones(3, 5))
     expected = torch.eye(3, 5) * torch.linalg.svdvals(gradient)[:, None]
-    assert axes.onto(gradient).abs() == pytest.approx(expected, abs=1e-3)
-    assert axes.back(mean) == pytest.approx(plain, abs=1e-3)
+    assert axes.to_axes(gradient).abs() == pytest.approx(expected, abs=1e-3)
+    assert axes.from_axes(mean) == pytest.approx(plain, abs=1e-3)

@@ -29,7 +29,7 @@ from assembly_sim.cli import app
 from assembly_sim.io.lines.line_file import builtin_line, load_line, save_line
 from assembly_sim.reports.sweeps.jobs import read_jobs, record_job
 from assembly_sim.reports.sweeps.summary import write_summary
-from assembly_sim.training.monitor import _flat
+from assembly_sim.training.monitor import _flattened_settings
 
 IN_TURN = "hydra/launcher=basic"
 QUICK_RULE = ["policy=run_to_failure", "eval.replications=3", "eval.horizon=200"]
@@ -149,4 +149,6 @@ def test_a_run_is_a_row_of_the_hparams_tab(trained_run):
 
 
 def test_a_setting_left_open_is_not_logged_as_text():
-    assert _flat({"train": {"steps": None, "evaluations": 2}}) == {"train.evaluations": 2}
+    assert _flattened_settings({"train": {"steps": None, "evaluations": 2}}) == {
+        "train.evaluations": 2
+    }

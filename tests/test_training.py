@@ -121,7 +121,7 @@ def test_training_gives_the_same_weights_on_either_engine_and_any_threads(pumps)
     options = {"train.steps": 400, "learner.batch_size": 16}
     fast = finished(trainer_for(pumps, engine="fast", threads=2, **options))
     simpy = finished(trainer_for(pumps, engine="simpy", threads=1, **options))
-    assert fast.second_core and not simpy.second_core
+    assert fast.update_thread and not simpy.update_thread
     for role, agent in fast.agents.items():
         assert agent.updates > 10
         weights = simpy.agents[role].network.state_dict()
@@ -285,8 +285,8 @@ def test_only_maintenance_learns_where_no_task_can_move():
         ({"learner.state": "textbook"}, "network.kind=flat"),
     ],
 )
-def test_a_wrong_setting_is_named(overrides, fits_by_name):
-    with pytest.raises(InputError, match=fits_by_name):
+def test_a_wrong_setting_is_named(overrides, named):
+    with pytest.raises(InputError, match=named):
         train_settings(overrides=overrides)
 
 

@@ -14,7 +14,7 @@ from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line
 from assembly_sim.model.activities import SERVICE
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.economics import economic_starts
-from assembly_sim.policies.rules.policy import RulePolicy, halfway
+from assembly_sim.policies.rules.policy import RulePolicy, halfway_levels
 from assembly_sim.policies.rules.rule import OFF, Rule
 from assembly_sim.policies.rules.search import best_of, search
 from assembly_sim.policies.rules.search_space import search_space_of
@@ -158,6 +158,6 @@ def test_covers_that_move_too_much_give_way_to_lighter_ones(monkeypatch):
     spec = builtin_line("gearmotor")
     dear = spec.reassignment.model_copy(update={"cost": 50.0})
     line = planned_arrays(spec.model_copy(update={"reassignment": dear}))
-    chosen = _Tuner(line, 0.3, 1, {}, SILENT, ()).with_plans(Rule(levels=halfway(line)))
+    chosen = _Tuner(line, 0.3, 1, {}, SILENT, ()).with_plans(Rule(levels=halfway_levels(line)))
     assert "cover" not in chosen.cover_services
     assert profit(line, chosen) > profit(line, replace(chosen, cover_services=FULL))

@@ -26,7 +26,7 @@ from assembly_sim.cli.usage import CONFIGS, usage
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.plugins import load_plugin
 from assembly_sim.support.screen import forgiving_output, say
-from assembly_sim.training.stopping import terminable
+from assembly_sim.training.stopping import sigterm_as_interrupt
 
 if TYPE_CHECKING:
     from assembly_sim.io.runs.folder import RunFolder
@@ -92,7 +92,7 @@ def _run_under_hydra(name: str, task: Task) -> None:
             input_errors.append(error)  # raising it would make Hydra print a line of its own
         return None
 
-    with terminable(), summarised():
+    with sigterm_as_interrupt(), summarised():
         hydra.main(f"pkg://{CONFIGS}", name, version_base="1.3")(job)()
     if input_errors:
         raise input_errors[0]

@@ -68,7 +68,7 @@ def with_overrides(arguments: Sequence[str], overrides: Sequence[str]) -> list[s
     return [*arguments[:first], *overrides, *arguments[first:]]
 
 
-def in_place(arguments: Sequence[str]) -> list[str]:
+def resume_folder_arguments(arguments: Sequence[str]) -> list[str]:
     """Return the arguments that make Hydra use a resumed run's folder, unless another is named."""
     values = dict(argument.partition("=")[::2] for argument in arguments)
     folder = os.path.expanduser(_unquoted(values.get("resume", "")))
@@ -126,14 +126,16 @@ def _quoted(text: str) -> str:
 
 
 def with_policy_aside(arguments: Sequence[str]) -> list[str]:
-    """Return the arguments with `policy=` renamed to `+typed_policy=`; `with_policy` undoes it.
+    """Return the arguments with `policy=` renamed to `+typed_policy=`.
+
+    `with_typed_policy` undoes that.
 
     Hydra would take `policy=` for a choice among conf/policy/.
     """
     return [re.sub(r"^policy=", "+typed_policy=", argument) for argument in arguments]
 
 
-def with_policy(config: Mapping[Any, Any]) -> dict[str, Any]:
+def with_typed_policy(config: Mapping[Any, Any]) -> dict[str, Any]:
     """Return the config with `policy` set to the `typed_policy` of `with_policy_aside`, if any."""
     settings = {str(key): value for key, value in config.items()}
     settings["policy"] = settings.pop("typed_policy", settings["policy"])

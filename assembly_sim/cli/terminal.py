@@ -15,7 +15,7 @@ from assembly_sim.reports.pages.units import results_for_display
 from assembly_sim.support.intervals import Interval
 from assembly_sim.support.screen import printable, say
 
-MOST_JOBS = 12
+MAX_CHANGE_ROWS = 12
 """The most rows in the printed table of changes. The report and changes.csv have them all."""
 
 
@@ -26,7 +26,7 @@ def show_results(results: Scores, folder: RunFolder) -> None:
     results = results_for_display(spec, results)
     if opening := opening_of(spec, results, changes):
         say(opening.headline)
-        if rows := change_rows(results, changes, MOST_JOBS):
+        if rows := change_rows(results, changes, MAX_CHANGE_ROWS):
             print_table(rows)
         for point in opening.points:
             say(point)

@@ -19,7 +19,7 @@ from assembly_sim.support.progress import Progress
 from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.support.screen import argument, say
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.stopping import terminable
+from assembly_sim.training.stopping import sigterm_as_interrupt
 from assembly_sim.workflows.train import resume, train
 
 
@@ -49,7 +49,7 @@ def run_training(cfg: DictConfig) -> Scores:
 def _interruptible(folder: RunFolder) -> Iterator[Progress]:
     """Show a progress bar, and say how to go on if the run in `folder` is interrupted."""
     try:
-        with terminable(), showing_progress() as progress:
+        with sigterm_as_interrupt(), showing_progress() as progress:
             yield progress
     except OSError as error:  # from a library that writes here, as on a full disk
         error.filename = error.filename or str(folder)

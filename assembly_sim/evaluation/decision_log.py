@@ -60,7 +60,7 @@ class DecisionLog(NamedTuple):
         return (self.situation == SITUATIONS.index(situation)) * self.duration[:, None]
 
 
-class Watcher(Policy):
+class DecisionLogger(Policy):
     """A Watcher plays another policy on the fast engine, and logs its decisions."""
 
     def __init__(self, policy: Policy) -> None:
@@ -123,7 +123,7 @@ class Watcher(Policy):
         return DecisionLog(*map(np.concatenate, zip(*self.steps, strict=True)))
 
 
-def watch(experiment: Experiment, policy: Policy) -> tuple[DecisionLog, Engine]:
+def log_decisions(experiment: Experiment, policy: Policy) -> tuple[DecisionLog, Engine]:
     """Log a policy's decisions, on other random numbers than the test's.
 
     Return the log, and the engine with its replications as they ended.
@@ -133,6 +133,6 @@ def watch(experiment: Experiment, policy: Policy) -> tuple[DecisionLog, Engine]:
     count = min(protocol.replications, fit_in_memory)
     engine = FastEngine(experiment.line, count)
     keys = keys_for(experiment.settings.seed, Use.SELECTION, range(count))
-    watcher = Watcher(policy)
+    watcher = DecisionLogger(policy)
     roll_out(engine, watcher, keys, 0, protocol.warmup + protocol.horizon, protocol.start)
     return watcher.log(), engine

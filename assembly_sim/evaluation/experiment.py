@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from assembly_sim.evaluation.kpis import Tree, kpis
+from assembly_sim.evaluation.kpis import KpiTree, kpis
 from assembly_sim.evaluation.protocol import asked_protocol, default_protocol, replications_needed
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.results import Agreement
@@ -107,7 +107,7 @@ class Experiment:
             )
         return self._coefficients[rule]
 
-    def kpis(self, sample: Sample) -> Tree:
+    def kpis(self, sample: Sample) -> KpiTree:
         """Return the KPIs of a sample of this line."""
         return kpis(self.spec, self.line, sample)
 

@@ -34,7 +34,7 @@ class Ratio(NamedTuple):
     denominator: Array | float
 
 
-Tree = dict[str, Any]
+KpiTree = dict[str, Any]
 """KPIs by name. Each value is a `Ratio`, or a nested group of them."""
 JOB_KINDS = {
     "failure": "repair",
@@ -46,7 +46,7 @@ JOB_KINDS = {
 _EVERY_ACTIVITY = np.arange(len(ACTIVITIES))
 
 
-def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
+def kpis(spec: Line, line: LineArrays, sample: Sample) -> KpiTree:
     """Return the KPIs of the line, and those of its stations, spares, machines and components."""
     horizon = sample.horizon
     ledger = sample.line
@@ -102,12 +102,12 @@ def kpis(spec: Line, line: LineArrays, sample: Sample) -> Tree:
     }
 
 
-def _station_kpis(line: LineArrays, sample: Sample, s: int) -> Tree:
+def _station_kpis(line: LineArrays, sample: Sample, s: int) -> KpiTree:
     machines = np.flatnonzero(line.machines["station"] == s)
     return _MachineGroup(line, sample, machines, np.array([s])).kpis()
 
 
-def _component_kpis(line: LineArrays, sample: Sample, c: int) -> Tree:
+def _component_kpis(line: LineArrays, sample: Sample, c: int) -> KpiTree:
     upkeep = _Upkeep(line, sample, np.array([c]))
     return {"profit": upkeep.costs() | _control_item(sample, [c]), **upkeep.rates()}
 
@@ -117,7 +117,7 @@ def _cost_item(spent: Array, horizon: float) -> Ratio:
     return Ratio(0.0 - spent, horizon)  # a plain minus would turn no cost into -0.0
 
 
-def _control_item(sample: Sample, components: slice | list[int]) -> Tree:
+def _control_item(sample: Sample, components: slice | list[int]) -> KpiTree:
     """Return these components' control variates as an item of profit, if they were subtracted."""
     if sample.control_term is None:
         return {}
@@ -135,7 +135,7 @@ def active_shares(line: LineArrays, times: Array, open_time: Array) -> Array:
     return 1 - station_idle / line.stations["machines"] / np.maximum(1, open_time)[..., None]
 
 
-def with_intervals(tree: Tree) -> Tree:
+def with_intervals(tree: KpiTree) -> KpiTree:
     """Return the tree with each ratio replaced by its estimate and 95% interval."""
     return {
         name: ratio_interval(*node) if isinstance(node, Ratio) else with_intervals(node)
@@ -143,7 +143,7 @@ def with_intervals(tree: Tree) -> Tree:
     }
 
 
-def columns(tree: Tree, prefix: str = "") -> dict[str, list[float | None]]:
+def kpi_columns(tree: KpiTree, prefix: str = "") -> dict[str, list[float | None]]:
     """Return each KPI under its dotted name, with its value in each replication.
 
     A value is None where its denominator is 0.
@@ -155,7 +155,7 @@ def columns(tree: Tree, prefix: str = "") -> dict[str, list[float | None]]:
             pairs = zip(numerators.tolist(), denominators.tolist(), strict=True)
             flat[prefix + name] = [top / bottom if bottom else None for top, bottom in pairs]
         else:
-            flat |= columns(node, f"{prefix}{name}.")
+            flat |= kpi_columns(node, f"{prefix}{name}.")
     return flat
 
 
@@ -183,11 +183,11 @@ class _Upkeep:
             self.counts["move"] = moves.sum(axis=1)
             self.spent["move"] = (moves * line.parameters.move_cost).sum(axis=1)
 
-    def costs(self) -> Tree:
+    def costs(self) -> KpiTree:
         """Return what each kind of job, and any moves, cost, as negative rates."""
         return {f"{name}s": _cost_item(spent, self.horizon) for name, spent in self.spent.items()}
 
-    def rates(self) -> Tree:
+    def rates(self) -> KpiTree:
         """Return the number of each kind of job, and of any moves, in one unit of time."""
         return {f"{name}_rate": Ratio(counts, self.horizon) for name, counts in self.counts.items()}
 
@@ -213,14 +213,14 @@ class _MachineGroup:
         """Return a field of the ledger summed over the machines, for each replication."""
         return self.ledgers[field].sum(axis=1)
 
-    def costs(self) -> Tree:
+    def costs(self) -> KpiTree:
         """Return what the machines' upkeep and rework cost, as negative rates."""
         costs = self.upkeep.costs()
         if self.line.parameters.has_rework:
             costs["rework"] = _cost_item(self.total("rework_cost"), self.horizon)
         return costs
 
-    def kpis(self) -> Tree:
+    def kpis(self) -> KpiTree:
         """Return all the KPIs of a group that is one station or one machine."""
         return {
             "operation_rate": Ratio(self.total("operations"), self.horizon),
@@ -229,7 +229,7 @@ class _MachineGroup:
             **self.common_kpis(),
         }
 
-    def common_kpis(self) -> Tree:
+    def common_kpis(self) -> KpiTree:
         """Return the KPIs that are defined alike for the whole line, a station and a machine."""
         all_time = self.time_in.sum(axis=1)
         failures = self.upkeep.counts["failure"]
@@ -249,7 +249,7 @@ class _MachineGroup:
             "oee": self.oee(),
         }
 
-    def oee(self) -> Tree:
+    def oee(self) -> KpiTree:
         """Return the overall equipment effectiveness (OEE), with its factors and its losses.
 
         The OEE and the three losses add up to 1. Waiting for parts or for room is no loss.

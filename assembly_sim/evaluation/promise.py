@@ -16,7 +16,7 @@ MARGIN_DEVIATIONS = 2.2
 long tails, so 1.96 would cover too little."""
 
 
-def add_promise(
+def add_gain_over_practice(
     results: Scores,
     experiment: Experiment,
     recommended: Sample,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
+from assembly_sim.evaluation.run_warnings import PlannedWork, log_warnings, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.io.runs.folder import RunFolder
@@ -60,17 +60,17 @@ class Policies(NamedTuple):
         The test is sized for `spec` as it is, so it is the one that a run on that line would take.
         """
         actual = arrays_of(spec, self.plans)
-        warnings = warnings_before(spec, actual, settings, Work(agents=bool(self.agents)))
+        warnings = warnings_before(spec, actual, settings, PlannedWork(agents=bool(self.agents)))
         if spec != self.spec:
             warnings.append(OTHER_PARAMETERS if self.agents else OTHER_PARAMETERS_FOR_RULES)
         experiment = Experiment.set_up(spec, actual, settings, RulePolicy(actual, self.best))
         experiment = replace(experiment, line=self.arrays(spec))
         agents = self.agents(experiment.line) if self.agents else None
-        warnings = announced(warnings)
+        warnings = log_warnings(warnings)
         return score_policies(experiment, agents, self.rules, warnings, progress, selection)
 
 
-def rules_of(run: RunFolder, results: Scores) -> Policies:
+def policies_of_rule_run(run: RunFolder, results: Scores) -> Policies:
     """Return the policies of a run that has no policy file: the rules in its results."""
     spec = run.read_tuned_on()
     rules = {name: Rule.from_dict(fields) for name, fields in results["rules"].items()}

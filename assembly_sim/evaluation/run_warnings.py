@@ -17,8 +17,8 @@ from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.timescales import cycle_time, life_in_cycles
-from assembly_sim.policies.prices.pricing import unpriceable
-from assembly_sim.policies.rules.tuning import least_cycles, tuning_seconds
+from assembly_sim.policies.prices.pricing import why_unpriceable
+from assembly_sim.policies.rules.tuning import least_tuning_cycles, tuning_seconds
 from assembly_sim.sim.engines import budget
 from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.sim.engines.rollout import Sample
@@ -43,7 +43,7 @@ TESTED_RULES = 4
 """About how many rules a command tests, if it tunes them."""
 
 
-class Work(NamedTuple):
+class PlannedWork(NamedTuple):
     """Work says what a command will do besides testing rules."""
 
     tunes: bool = False
@@ -52,7 +52,7 @@ class Work(NamedTuple):
 
 
 def warnings_before(
-    spec: Line, line: LineArrays, settings: SimulationSettings, work: Work
+    spec: Line, line: LineArrays, settings: SimulationSettings, work: PlannedWork
 ) -> list[str]:
     """Return the warnings that need no simulation. Raises InputError if the work would not end."""
     protocol = asked_protocol(line, settings.eval)
@@ -61,7 +61,7 @@ def warnings_before(
         *_heavy_tail_warnings(spec),
         *_endless_ageing_warnings(spec, line),
     ]
-    if work.tunes and (reason := unpriceable(line)):
+    if work.tunes and (reason := why_unpriceable(line)):
         warnings.append(
             f"Prices cannot describe this line, since {reason}. Its rule is searched for."
         )
@@ -80,14 +80,14 @@ def warnings_before(
     return warnings
 
 
-def announced(warnings: list[str]) -> list[str]:
+def log_warnings(warnings: list[str]) -> list[str]:
     """Log each warning, and return the same list."""
     for warning in warnings:
         log.warning(f"Warning: {warning}")
     return warnings
 
 
-def skewed_samples(samples: Mapping[str, Sample]) -> Iterator[str]:
+def skewness_warnings(samples: Mapping[str, Sample]) -> Iterator[str]:
     """Yield a warning for each policy whose mean profit depends on a few replications."""
     for name, sample in samples.items():
         profits = sample.profit
@@ -170,7 +170,7 @@ def _variations(station: Station) -> Iterator[float]:
 
 
 def _duration_warnings(
-    line: LineArrays, settings: SimulationSettings, protocol: Protocol, work: Work
+    line: LineArrays, settings: SimulationSettings, protocol: Protocol, work: PlannedWork
 ) -> Iterator[str]:
     """Yield a warning if the command will take hours. Raises InputError if it would never end."""
     workload = budget.expected_workload(line)
@@ -182,7 +182,7 @@ def _duration_warnings(
     if work.agents:
         test_cost += budget.seconds_for(line, workload, "agents")
     tested_time = protocol.replications * (protocol.warmup + protocol.horizon)
-    least_tuning = least_cycles(line) * cycle_time(line) * rule_cost
+    least_tuning = least_tuning_cycles(line) * cycle_time(line) * rule_cost
     tuning = max(settings.tuning.effort * tuning_seconds(line), least_tuning)
     seconds = {
         "eval.horizon or eval.replications": tested_time * test_cost,

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.kpis import columns, with_intervals
-from assembly_sim.evaluation.promise import add_promise
+from assembly_sim.evaluation.kpis import kpi_columns, with_intervals
+from assembly_sim.evaluation.promise import add_gain_over_practice
 from assembly_sim.evaluation.run_warnings import (
     measured_output_warnings,
-    skewed_samples,
+    skewness_warnings,
     vague_saving_warnings,
 )
 from assembly_sim.evaluation.sequential_test import best_rule_in, settled_test
@@ -50,7 +50,7 @@ class Scored:
     samples: dict[str, Sample]
     results: Scores
 
-    def led_by(self, name: str, sample: Sample) -> "Scored":
+    def with_first_policy(self, name: str, sample: Sample) -> "Scored":
         """Return a copy with one more policy, which is listed first and is not a rule."""
         results = self.results.copy()
         results["policies"] = {name: _estimated_kpis(self.experiment, sample)} | results["policies"]
@@ -61,7 +61,7 @@ class Scored:
 
         def rows() -> Iterator[dict[str, Any]]:
             for name, sample in self.samples.items():
-                table = columns(self.experiment.kpis(sample))
+                table = kpi_columns(self.experiment.kpis(sample))
                 for number, values in enumerate(zip(*table.values(), strict=True)):
                     metrics = dict(zip(table, values, strict=True))
                     yield {"policy": name, "replication": number} | metrics
@@ -101,7 +101,10 @@ def score_policies(
     if len(samples) > 1:
         results["best_rule"] = best
     headline = (LEARNED, best) if contender else (best,)
-    results["warnings"] = [*warnings, *skewed_samples({name: samples[name] for name in headline})]
+    results["warnings"] = [
+        *warnings,
+        *skewness_warnings({name: samples[name] for name in headline}),
+    ]
 
     if contender:
         contender_profits = samples[LEARNED].profit
@@ -123,7 +126,9 @@ def score_policies(
         results["rescored"] = True
     if PRACTICE_RULE in samples:
         today = samples[PRACTICE_RULE]
-        add_promise(results, experiment, samples[recommended], today, rules[best], progress)
+        add_gain_over_practice(
+            results, experiment, samples[recommended], today, rules[best], progress
+        )
     if rules[best].moves_tasks and len(samples) > 1:
         results["moves_output"] = _moves_output(experiment, rules[best], samples[best])
     if spec.measured:

@@ -13,7 +13,7 @@ from assembly_sim.model.variants import VARIANT_NAMES
 from assembly_sim.sim.core.dynamics.parts import GOOD, LOST, SPOILED
 from assembly_sim.sim.core.dynamics.trace import Event
 from assembly_sim.sim.engines.budget import Start
-from assembly_sim.sim.engines.rollout import Policy, begin
+from assembly_sim.sim.engines.rollout import Policy, start_replications
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
 
 LINE_EVENTS = ("calendar", "lost_order", "delivery")
@@ -35,7 +35,7 @@ def record_events(
     """
     events: list[Event] = []
     engine = SimPyEngine(line, 1, events.append)
-    warmup_end = begin(engine, policy, keys[:1], warmup, start)
+    warmup_end = start_replications(engine, policy, keys[:1], warmup, start)
     engine.stop_at(warmup_end + until)
     policy.run(engine)
     return events

@@ -77,14 +77,12 @@ def _read_weekdays(text: str) -> tuple[int, ...]:
     """Return the sorted weekdays in text such as `mon-wed, sat`, or all seven if it names none."""
     for word, days in _GROUPS.items():
         text = text.replace(word, days)
-    fits_by_name: set[int] = set()
+    named: set[int] = set()
     for entry in filter(None, re.split(r"[ ,;:/&+]|\band\b", text)):
         first, _, last = entry.partition("-")
         start, end = _read_weekday(first), _read_weekday(last or first)
-        fits_by_name |= {
-            (start + later) % len(DAYS) for later in range((end - start) % len(DAYS) + 1)
-        }
-    return tuple(sorted(fits_by_name or range(len(DAYS))))
+        named |= {(start + later) % len(DAYS) for later in range((end - start) % len(DAYS) + 1)}
+    return tuple(sorted(named or range(len(DAYS))))
 
 
 def _read_weekday(word: str) -> int:

@@ -83,7 +83,7 @@ class Trainer:
 
         # A plug-in may draw from PyTorch's global generator, in an order that threads would upset.
         is_parallel = len(self.agents) == 2 and settings.threads > 1 and not settings.plugin
-        self.second_core = ThreadPoolExecutor(1) if is_parallel else None
+        self.update_thread = ThreadPoolExecutor(1) if is_parallel else None
         self.rewards = Rewards(line, sizes.discount_time, learner.shaping)
         self.first_components = line.stations["first_component"]
         self.episode_time = sizes.episode_time
@@ -130,11 +130,11 @@ class Trainer:
     def update_agents(self, progress: float) -> None:
         """Let each agent learn from one batch. They share nothing, so threads change no bit."""
         agents = list(self.agents.values())
-        if self.second_core is None:
+        if self.update_thread is None:
             for agent in agents:
                 agent.learn(progress)
             return
-        second_update = self.second_core.submit(agents[1].learn, progress)
+        second_update = self.update_thread.submit(agents[1].learn, progress)
         try:
             agents[0].learn(progress)
         finally:

@@ -62,7 +62,7 @@ class Monitor:
         self, spec: Line, settings: TrainSettings, metrics: Mapping[str, float], step: int
     ) -> None:
         """Log the line, the settings and the final metrics as a row of the HParams tab."""
-        row = _flat({"line": _line_outline(spec)} | settings.model_dump(mode="json"))
+        row = _flattened_settings({"line": _line_outline(spec)} | settings.model_dump(mode="json"))
         self.writer.add_hparams(row, dict(metrics), run_name=".", global_step=step)
 
     def flush(self) -> None:
@@ -111,12 +111,12 @@ def _line_outline(spec: Line) -> dict[str, Any]:
     return outline
 
 
-def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flattened_settings(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Return nested settings under dotted keys, as numbers or text, without those that are None."""
     flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
-            flat |= _flat(value, f"{prefix}{key}.")
+            flat |= _flattened_settings(value, f"{prefix}{key}.")
         elif value is not None:  # as text among numbers, it would stop the column from sorting
             flat[prefix + key] = value if isinstance(value, int | float | str) else str(value)
     return flat

@@ -15,7 +15,7 @@ from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.first_answer import first_answer
 from assembly_sim.evaluation.log_check import types_unlike_log
-from assembly_sim.evaluation.run_warnings import announced
+from assembly_sim.evaluation.run_warnings import log_warnings
 from assembly_sim.evaluation.scoring import score_policies
 from assembly_sim.io.runs import checkpoints
 from assembly_sim.io.runs.folder import RunFolder
@@ -75,7 +75,7 @@ class _Run:
         if folder.resume_file.exists():
             saved = checkpoints.load(folder.resume_file, RESUME, START_AFRESH)
         progress.begin("Checking the line")
-        self.warnings = announced(training_warnings(spec, settings))
+        self.warnings = log_warnings(training_warnings(spec, settings))
         if saved:
             self.trained = self.saved_policy(saved, spec)
         else:
@@ -209,7 +209,9 @@ class _Run:
         with stop.allowed():
             if not is_scored and (has_learned_before or self.is_due(evaluations)):
                 score = self.validator.add(trainer.decisions, trainer.policy)
-                self.monitor.log_evaluation(trainer.decisions, score, self.validator.rule_level)
+                self.monitor.log_evaluation(
+                    trainer.decisions, score, self.validator.rule_profit_rate
+                )
         may_stop_early = 0 < trainer.sizes.trial_steps <= trainer.step and self.is_due(evaluations)
         if may_stop_early and not self.validator.is_promising(trainer.progress):
             trainer.stop()

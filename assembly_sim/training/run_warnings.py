@@ -2,9 +2,9 @@
 
 import math
 
-from assembly_sim.agents.soap import WIDEST
+from assembly_sim.agents.soap import WIDEST_LAYER
 from assembly_sim.balancing.plans import home_arrays
-from assembly_sim.evaluation.run_warnings import Work, warnings_before
+from assembly_sim.evaluation.run_warnings import PlannedWork, warnings_before
 from assembly_sim.io.runs.results import LEARNED, Scores
 from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.spec import Line
@@ -56,11 +56,11 @@ def training_warnings(spec: Line, settings: TrainSettings) -> list[str]:
             try_plugin(settings, shape_of(view, line))
         outer_widths = (view.width, view.choices) if learner.network.kind == "flat" else ()
         widest = max(widest, *learner.network.hidden, *outer_widths)
-    if learner.optimizer == "soap" and widest > WIDEST:
+    if learner.optimizer == "soap" and widest > WIDEST_LAYER:
         warnings.append(
-            f"SOAP trains layers of more than {WIDEST} inputs or outputs as Adam would."
+            f"SOAP trains layers of more than {WIDEST_LAYER} inputs or outputs as Adam would."
         )
-    work = Work(tunes=True, agents=bool(roles), training_decisions=sizes.steps * sizes.lines)
+    work = PlannedWork(tunes=True, agents=bool(roles), training_decisions=sizes.steps * sizes.lines)
     return warnings_before(spec, line, settings, work) + warnings
 
 

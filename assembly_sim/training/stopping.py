@@ -47,7 +47,7 @@ def stop_requests() -> Iterator[StopRequests]:
 
 
 @contextmanager
-def terminable() -> Iterator[None]:
+def sigterm_as_interrupt() -> Iterator[None]:
     """Make SIGTERM raise KeyboardInterrupt inside the block, as Ctrl-C does."""
     with _signal_handler(signal.SIGTERM, signal.default_int_handler):
         yield

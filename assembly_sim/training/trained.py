@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assembly_sim.evaluation.decision_log import DecisionLog, watch
+from assembly_sim.evaluation.decision_log import DecisionLog, log_decisions
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.rescoring import Policies
 from assembly_sim.evaluation.scoring import Scored
@@ -191,7 +191,7 @@ class Trained:
         if not self.weights:
             return self
         experiment = self.on_training_line(test).for_analysis()
-        log = watch(experiment, self.policy(experiment.line))[0]
+        log = log_decisions(experiment, self.policy(experiment.line))[0]
         rules = self.baselines.rules | {SHORT_RULE: self.short_rule(experiment, log)}
         return replace(self, baselines=replace(self.baselines, rules=rules))
 

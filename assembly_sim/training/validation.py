@@ -59,7 +59,7 @@ class Validator:
         regression_sample = self.sample(rule, self.count, regression_replications(experiment.line))
         self.coefficients = component_coefficients(experiment.line, regression_sample)
         self.rule_scores = self.scores(rule)
-        self.rule_level = float(self.rule_scores.mean())
+        self.rule_profit_rate = float(self.rule_scores.mean())
         """The rule's mean profit rate."""
         self.points: list[Point] = []
         """The points of the learning curve, in order."""
@@ -174,7 +174,7 @@ class Validator:
         """Return the `validation` part of results.json: the chosen point and the curve."""
         return {
             "profit_rate": float(np.mean(self.chosen["scores"])),
-            "best_rule_profit_rate": self.rule_level,
+            "best_rule_profit_rate": self.rule_profit_rate,
             "kept_decisions": self.chosen["decisions"],
             "curve": [
                 {

@@ -20,7 +20,7 @@ INHERITED = ("network", "state", "advice")
 """The learner's settings that stored weights depend on."""
 
 
-def with_its_network(
+def with_start_from_network(
     settings: TrainSettings, folder: RunFolder, typed: Collection[str]
 ) -> TrainSettings:
     """Return the settings with the network, state, advice and actions of the `start_from` run.

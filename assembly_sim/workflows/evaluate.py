@@ -10,8 +10,8 @@ from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.protocol import asked_protocol
-from assembly_sim.evaluation.rescoring import rules_of
-from assembly_sim.evaluation.run_warnings import Work, announced, warnings_before
+from assembly_sim.evaluation.rescoring import policies_of_rule_run
+from assembly_sim.evaluation.run_warnings import PlannedWork, log_warnings, warnings_before
 from assembly_sim.evaluation.scoring import Scored, score_policies
 from assembly_sim.evaluation.settings import SimulationSettings
 from assembly_sim.evaluation.tracing import record_events, trace_rows
@@ -51,7 +51,7 @@ class StoredRun:
         self.results = folder.read_scores() if is_whole_run and folder.is_finished else None
         if self.results and LEARNED not in self.results["policies"]:
             self.trained = None
-            self.policies = rules_of(folder, self.results)
+            self.policies = policies_of_rule_run(folder, self.results)
         else:
             from assembly_sim.training.trained import Trained
 
@@ -120,7 +120,9 @@ def _score_rule(
     progress.begin("Checking the line")
     line = home_arrays(spec)
     _check_trace(line, settings)
-    warnings = announced(warnings_before(spec, line, settings, Work(tunes=asked.needs_tuning)))
+    warnings = log_warnings(
+        warnings_before(spec, line, settings, PlannedWork(tunes=asked.needs_tuning))
+    )
     if asked.moves_tasks:
         line = planned_arrays(spec, progress)
 
@@ -156,7 +158,7 @@ def _score_optimum(
     solution = solve(spec)
     line = home_arrays(spec)
     _check_trace(line, settings)
-    warnings = announced(warnings_before(spec, line, settings, Work(tunes=True)))
+    warnings = log_warnings(warnings_before(spec, line, settings, PlannedWork(tunes=True)))
     baselines = tune_rules(line, settings.tuning.effort, settings.threads, progress)
     rules = {name: rule for name, rule in baselines.rules.items() if rule == rule.on_home_plan()}
     best_rule = RulePolicy(line, baselines.best.on_home_plan())
@@ -168,7 +170,7 @@ def _score_optimum(
     policy = OptimalPolicy(spec, line, solution, best_rule)
     watchful = replace(scored.experiment, line=deepcopy(line))
     watchful.line.parameters.review_interval = round(line.parameters.cycle / DECISIONS_A_CYCLE)
-    scored = scored.led_by("optimal", watchful.test(policy))
+    scored = scored.with_first_policy("optimal", watchful.test(policy))
     scored.results["optimum"] = solution.optimum
     return scored, policy
 

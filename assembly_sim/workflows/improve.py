@@ -10,8 +10,8 @@ from pydantic import Field
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.remedies.catalogue import Kind, Remedy, remedies_of
-from assembly_sim.evaluation.remedies.costs import Cost, cost_of, own_remedies
-from assembly_sim.evaluation.remedies.study import Study, Tried, check_has_money
+from assembly_sim.evaluation.remedies.costs import Cost, cost_of, read_user_remedies
+from assembly_sim.evaluation.remedies.study import Study, TriedRemedy, check_has_money
 from assembly_sim.evaluation.settings import Count
 from assembly_sim.io.lines.line_file import save_line
 from assembly_sim.io.runs.folder import RunFolder
@@ -53,7 +53,7 @@ def improve(
     check_has_money(spec, home_arrays(spec), source)
     remedies: list[tuple[Remedy, Cost | None]] = []
     if settings.remedies:
-        remedies += own_remedies(Path(settings.remedies), spec)
+        remedies += read_user_remedies(Path(settings.remedies), spec)
         inputs = [*inputs, Path(settings.remedies)]
 
     with folder.claimed("improve", inputs):
@@ -67,12 +67,12 @@ def improve(
 
         progress.begin("Finding the bottleneck")
         study = Study(spec, line, rule, settings.effort, settings.seed, settings.threads)
-        losses = study.losses(progress)
-        for remedy in study.promising(list(remedies_of(spec)), losses):
+        losses = study.measure_losses(progress)
+        for remedy in study.promising_remedies(list(remedies_of(spec)), losses):
             kind = cast(Kind, remedy.kind)
             cost = cost_of(settings.once.get(kind), settings.a_year.get(kind), remedy.units)
             remedies.append((remedy, cost))
-        tried = study.tried(remedies, settings.years, progress)
+        tried = study.try_remedies(remedies, settings.years, progress)
 
         folder.clear()
         stations = [station.name for station in spec.stations]
@@ -84,7 +84,7 @@ def improve(
             bottleneck=stations[bottlenecks.active.argmax()],
             bottleneck_shares=dict(zip(stations, bottlenecks.shares.tolist(), strict=True)),
             bottleneck_shifts=bottlenecks.shifts,
-            stretch_hours=bottlenecks.stretch / study.hours,
+            stretch_hours=bottlenecks.stretch / study.one_hour,
             losses=losses,
             remedies=list(_save_remedies(tried, settings.years, folder)),
             notes=study.notes,
@@ -97,7 +97,7 @@ def improve(
 
 
 def _save_remedies(
-    tried: Sequence[Tried], years: float, folder: RunFolder
+    tried: Sequence[TriedRemedy], years: float, folder: RunFolder
 ) -> Iterator[ScoredRemedy]:
     """Save each remedy's line in a file, and yield the remedy's entry for results.json.
 

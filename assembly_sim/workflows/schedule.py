@@ -59,10 +59,8 @@ def schedule(
     run = Path(settings.run)
     trained = followed(run, settings.policy, settings.line_file)
     spec = trained.spec
-    fits_by_name = [
-        Path(name) for name in (settings.state, settings.pins, settings.line_file) if name
-    ]
-    with folder.claimed("schedule", [*settings.log, *settings.planned, *fits_by_name]):
+    named = [Path(name) for name in (settings.state, settings.pins, settings.line_file) if name]
+    with folder.claimed("schedule", [*settings.log, *settings.planned, *named]):
         today, saved = _read_today(trained, settings, folder, ask)
         pins = []
         if settings.pins:

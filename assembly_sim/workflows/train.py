@@ -41,9 +41,9 @@ def train(
 
         chosen_device(settings.device)
     if settings.start_from:
-        from assembly_sim.training.warm_start import with_its_network
+        from assembly_sim.training.warm_start import with_start_from_network
 
-        settings = with_its_network(settings, folder, typed_keys)
+        settings = with_start_from_network(settings, folder, typed_keys)
     settings = in_force(settings, spec)
 
     may_go_on = continues == "always" or (continues == "unfinished" and not folder.is_finished)

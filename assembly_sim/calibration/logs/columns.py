@@ -41,9 +41,7 @@ def life_columns(roles: Roles, options: LogOptions, needs_dates: bool) -> LifeCo
     """Raises InputError where there is no time. Other doubts become the table's questions."""
     _take_both_counts(roles)
     units = take_units(roles)
-    failed = roles.pick(
-        "failed", [] if "failed" in roles.fits_by_name else event_columns(roles, options)
-    )
+    failed = roles.pick("failed", [] if "failed" in roles.named else event_columns(roles, options))
     columns = _interval(roles, options.kind, failed) or LifeColumns(
         *time_columns(roles, needs_dates)
     )
@@ -66,12 +64,12 @@ def splits(column: Column, other: Column) -> bool:
 
 def _owner(roles: Roles, role: str) -> Column | None:
     """The first by its title that is about as full as any, unless another tells more apart."""
-    if len(fits_by_name := roles.fits_by_name.get(role, [])) > 1:
-        rows = zip(*(one.cells for one in fits_by_name), strict=True)
-        fits_by_name[0].cells = [" ".join(filter(None, row)) for row in rows]
+    if len(named := roles.named.get(role, [])) > 1:
+        rows = zip(*(one.cells for one in named), strict=True)
+        named[0].cells = [" ".join(filter(None, row)) for row in rows]
     filled = {one: len(one.filled) for one in roles.known(role)}
     full = [one for one in filled if filled[one] >= 0.9 * max(filled.values()) > 0]
-    if role in roles.fits_by_name or not full:
+    if role in roles.named or not full:
         return roles.take(role, [])
     varied = [one for one in full if len(set(one.cells)) > 1] or full
     rivals = varied[:1] + [one for one in varied[1:] if splits(one, varied[0])]
@@ -79,7 +77,7 @@ def _owner(roles: Roles, role: str) -> Column | None:
         question = roles.question_between(role, rivals)
         both = roles.joint_choice(role, rivals[:2], "both together")
         roles.table.questions.append(question._replace(choices=[*question.choices, both]))
-        roles.fits_by_name[role] = rivals
+        roles.named[role] = rivals
     for other in full:
         other.role = ""
     return roles.use(varied[0], role)
@@ -93,19 +91,19 @@ def _take_both_counts(roles: Roles) -> None:
     )
     if len(failures) == len(survivors) == 1 and any(map(holds_counts, failures + survivors)):
         for role, (column,) in (("count", failures), ("survivors", survivors)):
-            roles.fits_by_name.setdefault(role, [roles.use(column, role)])
-    if roles.fits_by_name.get("survivors"):
-        roles.fits_by_name.setdefault("failed", [])
+            roles.named.setdefault(role, [roles.use(column, role)])
+    if roles.named.get("survivors"):
+        roles.named.setdefault("failed", [])
 
 
 def _interval(roles: Roles, kind: Kind | None, failed: Column | None) -> LifeColumns | None:
     """Two columns of numbers, between which each failure came."""
-    if "lower" not in roles.fits_by_name:
+    if "lower" not in roles.named:
         lows, highs = (
             [one for one in roles.known(end) if holds_numbers(one) and not looks_like_clock(one)]
             for end in ("lower", "upper")
         )
-        if not (lows and highs) or "time" in roles.fits_by_name or kind == "log":
+        if not (lows and highs) or "time" in roles.named or kind == "log":
             return None
         is_open = any(cell.casefold() in OPEN_ENDS for cell in highs[0].cells)
         plain = not (is_titled(lows[0].title, "start") or failed)
@@ -117,7 +115,7 @@ def _interval(roles: Roles, kind: Kind | None, failed: Column | None) -> LifeCol
                 roles.choice("entry", lows[0], "each life was watched between them", **upper),
                 Answer({"kind": "log"}, "a job's start and end"),
             )
-        roles.fits_by_name["lower"] = [roles.use(lows[0], "lower")]
+        roles.named["lower"] = [roles.use(lows[0], "lower")]
     if (lower := roles.take("lower", [])) is None:
         return None
     upper_end = roles.pick("time", roles.known("upper")) or time_columns(roles, False)[0]

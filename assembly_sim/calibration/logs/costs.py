@@ -26,8 +26,8 @@ _NOT_SPENT = (
 
 def cost_columns(roles: Roles) -> list[Column]:
     """The columns to add up. Asks where several could each be the whole cost."""
-    if "cost" in roles.fits_by_name:
-        return roles.fits_by_name["cost"]
+    if "cost" in roles.named:
+        return roles.named["cost"]
     titled = [
         one
         for one in roles.free

@@ -59,7 +59,7 @@ def duration_size(
         time = None if columns.dated else size_of(columns.time, "time", options)
         size = typed if time in (None, typed) else None
     wrong = spans.places[~spans.agree(size)] if size else spans.places[: 0 if fitting else None]
-    if len(wrong) and columns.end and not {"end", "duration"} <= roles.fits_by_name.keys():
+    if len(wrong) and columns.end and not {"end", "duration"} <= roles.named.keys():
         both = {**roles.choice("end", columns.end).keys, **roles.choice("duration", column).keys}
         table.ask(
             f"{column.shown} is not the time from {columns.time.name[:60]!r} to "
@@ -85,11 +85,7 @@ def ask_about_long_services(
     """The time from the day on which an order was raised to its end is not that of the job."""
     spans = [row.duration for row in rows if row.event is Event.SERVICE and row.duration]
     usual = np.median(spans) / day if spans else 0
-    if (
-        columns.end
-        and not (columns.duration or "end" in roles.fits_by_name)
-        and usual > LONG_SERVICE
-    ):
+    if columns.end and not (columns.duration or "end" in roles.named) and usual > LONG_SERVICE:
         roles.table.ask(
             f"from {columns.time.shown} to {columns.end.shown}, a preventive job takes "
             f"{usual:.0f} days. Did the machine stand for so long?",

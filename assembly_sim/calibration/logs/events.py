@@ -56,11 +56,11 @@ def event_columns(roles: Roles, options: LogOptions) -> list[Column]:
     titled = known + [c for c in few if mentions(c.title, _CENSORED) and not _are_figures(c)]
     titled = [c for c in titled if not (mentions(c.title, ["fail"]) and _are_figures(c))]
     few = [c for c in few if c not in titled]
-    fits_by_name = set(map(code_of, options.failure))
+    named = set(map(code_of, options.failure))
     others = [
         c
         for c in few
-        if not (is_flag(c) or holds_numbers(c)) or fits_by_name & {*_codes(c).values()} - {"0", "1"}
+        if not (is_flag(c) or holds_numbers(c)) or named & {*_codes(c).values()} - {"0", "1"}
     ]
     for candidates in (titled, others):
         readings = {one: failed for one in candidates if (failed := failures_in(one, options))}

@@ -71,8 +71,8 @@ class Names:
                 f"unknown machine {row.station[:60]!r}. Give it as an `asset` in the line file, "
                 f'pick this line\'s rows with "assets=[A,B]", or correct it. {remedy}'
             )
-        fits_by_name = [c for c in own if _is_called(members[c], row.component)]
-        own, first = fits_by_name or own, members[(fits_by_name or own)[0]]
+        named = [c for c in own if _is_called(members[c], row.component)]
+        own, first = named or own, members[(named or own)[0]]
         if any_machine:
             own = [c for c in own if members[c].station != first.station] + [
                 c for c in own if members[c].machine == first.machine
@@ -81,7 +81,7 @@ class Names:
             raise ValueError(f"does not say which machine. Write one of: {abridged_list(machines)}")
         wearing = [c for c in own if members[c].spec.wear]
         is_its_own = not (self.line.stations[first.station].components or first.station in unlisted)
-        if fits_by_name or is_its_own or (len(own) == 1 and not row.component):
+        if named or is_its_own or (len(own) == 1 and not row.component):
             return own
         if row.component.casefold() in WHOLE_MACHINE or (len(wearing) == 1 and not row.component):
             return wearing or own

@@ -27,7 +27,7 @@ def read_moments(roles: Roles, columns: LifeColumns, style: DateStyle, local: bo
     """In seconds. A column with the time of day at which jobs end becomes `columns.end`."""
     table, given = roles.table, [one for one in (columns.time, columns.end) if one]
     if columns.end and looks_like_clock(columns.end):
-        roles.fits_by_name[ROLES[1]] = [given.pop()]
+        roles.named[ROLES[1]] = [given.pop()]
     days = read_dates(table, *given, style=style, local=local)
     clocks = _paired(roles, given, days)
     for clock, role in zip(clocks, ("time of day", "the end's time of day"), strict=True):
@@ -67,21 +67,21 @@ def _paired(roles: Roles, dates: list[Column], days: list[Seconds]) -> tuple[Col
     Where two pairs are as good, none is taken, and the columns are left to be asked about.
     """
     table, heads = roles.table, [own[:SAMPLE] for own in days]
-    fits_by_name = [one for role in ROLES for one in roles.fits_by_name.get(role, ())]
+    named = [one for role in ROLES for one in roles.named.get(role, ())]
     free = [one for one in roles.free if _may_be_clock(one) and not one.unit][:MOST_CLOCKS]
-    times = {one: _sampled(table, one) for one in [*free, *fits_by_name]}
+    times = {one: _sampled(table, one) for one in [*free, *named]}
     for clock, own in product(free, heads):
         if not is_by_day(own) and _are_alike(_at(own, times[clock]), own):
             clock.role = ""  # it repeats what a date says
     slots: list[list[Column | None]] = []
     for slot, role in enumerate(ROLES):
-        if role in roles.fits_by_name:
+        if role in roles.named:
             slots.append([roles.take(role, [])])
         elif slot < len(days):
             slots.append([None, *(c for c in free if c.role is None and is_by_day(days[slot]))])
         else:
             titled = (c for c in free if c.role is None and mentions(c.title, _HINTS[1]))
-            slots.append([None, *(titled if "end" not in roles.fits_by_name else ())])
+            slots.append([None, *(titled if "end" not in roles.named else ())])
 
     def merit(pair: tuple[Column | None, ...]) -> tuple[bool, int, int, int]:
         starts, ends = _joined(heads, [times[clock] if clock else None for clock in pair])
@@ -91,7 +91,7 @@ def _paired(roles: Roles, dates: list[Column], days: list[Seconds]) -> tuple[Col
         signs = [
             _sign(table, clock, slot, dates, times[clock]) or both
             for slot, clock in enumerate(pair)
-            if clock and clock not in fits_by_name
+            if clock and clock not in named
         ]
         return min(signs, default=1) > 0, -(50 * backward // len(starts)), len(signs), sum(signs)
 

@@ -43,7 +43,7 @@ class OpenRoles:
         self, roles: Roles, columns: LifeColumns, times: Times, options: LogOptions
     ) -> None:
         self.roles, self.columns, self.times, self.options = roles, columns, times, options
-        passed = [title for role in roles.fits_by_name for title in _PASSED_OVER.get(role, ())]
+        passed = [title for role in roles.named for title in _PASSED_OVER.get(role, ())]
         kept = (
             one for one in roles.free if not (is_numbering(one) or is_titled(one.title, *passed))
         )
@@ -61,13 +61,13 @@ class OpenRoles:
                 self.roles.ask(one.column, "is not used, and could change the result", *guesses)
 
     def is_open(self, role: str) -> bool:
-        return role not in self.roles.fits_by_name and getattr(self.columns, role, None) is None
+        return role not in self.roles.named and getattr(self.columns, role, None) is None
 
     def choice(self, role: str, one: Leftover, meaning: str, **keys: str) -> Answer:
         return self.roles.choice(role, one.column, meaning, **keys)
 
     def may_name_machines(self, one: Leftover, is_log: bool) -> bool:
-        if "station" in self.roles.fits_by_name or not one.is_label or len(one.values) < 2:
+        if "station" in self.roles.named or not one.is_label or len(one.values) < 2:
             return False
         if is_flag(one.column):
             return False
@@ -144,7 +144,7 @@ class OpenRoles:
                 yield self.choice("entry", one, "it is the age from which each life was watched")
             if self.is_open("lower") and self.is_open("entry"):
                 yield self.choice("lower", one, "it is the age at which each last worked")
-        if timed and "time" not in self.roles.fits_by_name:
+        if timed and "time" not in self.roles.named:
             yield self.choice("time", one, "it is the length of each life")
 
     def in_a_log(self, one: Leftover) -> Iterator[Answer]:
@@ -188,7 +188,7 @@ class OpenRoles:
             yield self.choice("duration", one, "it is how long the work took", **stood)
         timed = is_titled(one.column.title, "meter", "life", "any time")
         rises = are_totals(self.by(self.columns.station, one.numbers, self.times.time))
-        if "time" not in self.roles.fits_by_name and (timed or (rises and self.keeps_pace(one))):
+        if "time" not in self.roles.named and (timed or (rises and self.keeps_pace(one))):
             yield self.choice("time", one, "it is the running total of a meter", kind="log")
             if not rises:
                 yield self.choice("time", one, "it is the length of each life", kind="lifetimes")
@@ -231,7 +231,7 @@ class OpenRoles:
             return
         if untimed and min(offsets) >= 0 and not is_titled(title, "planned start", "reported"):
             yield self.choice("end", one, "it is when the job ended")
-        if "time" in self.roles.fits_by_name:
+        if "time" in self.roles.named:
             return
         station = self.columns.station
         if max(offsets) <= 0 and not (station and len(set(station.cells)) < len(station.cells)):

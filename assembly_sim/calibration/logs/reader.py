@@ -83,7 +83,7 @@ class Reader:
         self.columns = columns = life_columns(roles, options, purpose.dated)
         self.skip_unwanted()
         if any(one.role == ORDER_STATUS for one in table.columns):
-            roles.fits_by_name.setdefault("status", statuses)
+            roles.named.setdefault("status", statuses)
         times = read_times(
             roles, columns, options, purpose.unit or options.time_unit, purpose.local
         )
@@ -156,8 +156,8 @@ class Reader:
             read_numbers(table, one) if one else [] for one in (columns.count, columns.survivors)
         )
         counts = [count or 0 for count in counts] if survivors else counts or [1] * size
-        fits_by_name = [part.casefold() not in ("", *WHOLE_MACHINE) for part in components]
-        divided = set(compress(stations, fits_by_name))
+        named = [part.casefold() not in ("", *WHOLE_MACHINE) for part in components]
+        divided = set(compress(stations, named))
         pairs = zip(stations, components, strict=True)
         parts = [part or name not in divided or None for name, part in pairs]
         needed: list[tuple[Column | None, Sequence[object]]] = [(columns.failed, events)]
@@ -247,7 +247,7 @@ class Reader:
             )
             yield f"A failure is a row with: {failed or 'nothing found'}."
             yield from [f"A preventive job is one with: {planned}."] * bool(planned)
-        elif self.usual or "failed" in self.roles.fits_by_name or self.columns.lower:
+        elif self.usual or "failed" in self.roles.named or self.columns.lower:
             what = "row with an upper end" if self.columns.lower else "row"
             what = "counted life" if self.columns.survivors else what
             yield f"Every {what} is a {(self.usual or Event.FAILURE).value}."

@@ -56,7 +56,7 @@ def read_readings(path: Path, options: LogOptions) -> Readings:
     value = roles.pick("value", roles.known("reading") or numbers)
     if time is None or value is None:
         raise InputError(f"{table.source}: among {table.titles()}, it needs {WANTED}")
-    for column in roles.free if unit is None and "station" not in roles.fits_by_name else ():
+    for column in roles.free if unit is None and "station" not in roles.named else ():
         if 1 < len(set(column.cells)) <= len(column.cells) / 2:
             roles.ask(column, "may name the unit that was read", roles.choice("station", column))
     table.skip(

@@ -34,8 +34,8 @@ _ALSO_EVENTS = ("planned", "scheduled")
 
 def status_columns(roles: Roles, options: LogOptions) -> list[Column]:
     """Those that were named or, whatever their title, plainly hold the statuses of orders."""
-    if "status" in roles.fits_by_name:
-        return roles.fits_by_name["status"]
+    if "status" in roles.named:
+        return roles.named["status"]
     found = []
     for column in roles.free:
         if len(set(column.cells[:1000])) > 2 * MOST_CODES:  # which spares most columns the rest
@@ -56,7 +56,7 @@ def doubtful_columns(roles: Roles) -> list[Column]:
     """Those left over that are titled as a status."""
     titled = [one for one in roles.free if mentions(one.title, ("status",)) and any(one.cells)]
     titled = [one for one in titled if not looks_like_dates(one)]
-    return [] if "status" in roles.fits_by_name else titled
+    return [] if "status" in roles.named else titled
 
 
 def skip_undone(roles: Roles, column: Column, options: LogOptions) -> None:

@@ -20,15 +20,13 @@ def time_columns(
     """The time, whether it holds dates, a job's end, and the dates beside a meter."""
     free = [one for one in roles.free if any(one.cells) and not looks_like_clock(one)]
     dates = _starts(roles, free)
-    if needs_dates and dates and not all(map(_is_dated, roles.fits_by_name.get("time", ()))):
-        roles.fits_by_name.pop("time")[
-            0
-        ].role = ""  # the answers are those of `fit`, which took a meter
+    if needs_dates and dates and not all(map(_is_dated, roles.named.get("time", ()))):
+        roles.named.pop("time")[0].role = ""  # the answers are those of `fit`, which took a meter
     numbers = [
         c for c in roles.known("meter", "life", "any time") if c in free and holds_numbers(c)
     ]
     sure = [one for one in numbers if is_titled(one.title, "meter", "life") and not needs_dates]
-    if "time" in roles.fits_by_name or sure or dates:
+    if "time" in roles.named or sure or dates:
         time = roles.pick("time", sure or dates)
     else:
         time = _untitled_time(roles, free, numbers)
@@ -95,7 +93,7 @@ def _untitled_time(roles: Roles, free: list[Column], numbers: list[Column]) -> C
     untitled = "the table has no header. " * (not any(one.title for one in roles.table.columns))
     choices = (roles.choice("time", one, one.shown) for one in figures[:MOST_LISTED])
     roles.table.ask(f"{untitled}which column is the time?".replace(". w", ". W"), *choices)
-    roles.fits_by_name["time"] = [roles.use(figures[0], "time")]
+    roles.named["time"] = [roles.use(figures[0], "time")]
     return figures[0]
 
 
@@ -114,5 +112,5 @@ def _ask_among_dates(roles: Roles, dates: list[Column]) -> Column:
     )
     for column in dates:
         column.role = ""
-    roles.fits_by_name["time"] = [roles.use(first, "time")]
+    roles.named["time"] = [roles.use(first, "time")]
     return first

@@ -15,7 +15,7 @@ from assembly_sim.model.timescales import cycle_time, time_share
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.fast import FastEngine
-from assembly_sim.sim.engines.rollout import begin
+from assembly_sim.sim.engines.rollout import start_replications
 from assembly_sim.sim.engines.seeds import Use, keys_for
 
 STRETCH_CYCLES = 400
@@ -42,7 +42,7 @@ def bottlenecks_of(line: LineArrays, rule: Rule, seed: int, threads: int) -> Bot
     policy = RulePolicy(line, rule)
     length = STRETCH_CYCLES * cycle_time(line)
     keys = keys_for(seed, Use.SELECTION, range(REPLICATIONS))
-    warmup_ends = begin(engine, policy, keys, 3 * length, "worn")
+    warmup_ends = start_replications(engine, policy, keys, 3 * length, "worn")
     activity_totals = []
     open_totals = []
     for number in range(STRETCHES_A_REPLICATION + 1):

@@ -68,7 +68,7 @@ class _OwnRemedies(Settings):
     remedies: Annotated[tuple[_OwnRemedy, ...], Field(max_length=MOST_USER_REMEDIES), LISTED]
 
 
-def own_remedies(path: Path, spec: Line) -> list[tuple[Remedy, Cost | None]]:
+def read_user_remedies(path: Path, spec: Line) -> list[tuple[Remedy, Cost | None]]:
     """Read the user's remedies for the line `spec`, each with its cost if one is stated.
 
     The file may be a bare list of them. Raises InputError if it, or a remedy in it, is unfit.

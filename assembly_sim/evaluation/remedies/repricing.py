@@ -10,7 +10,7 @@ from assembly_sim.model.members import types_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.policies.prices.pricing import Pricer, mendable, unpriceable
+from assembly_sim.policies.prices.pricing import Pricer, mendable_components, why_unpriceable
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.tuning import tune_rules
@@ -30,7 +30,7 @@ class Repricer:
         self.control_coefficients = _control_coefficients(line, rule, threads)
         self.pricer = Pricer(line) if _has_prices(line) else None
         if self.pricer:
-            self.assumptions = self.pricer.beliefs_of(rule)
+            self.assumptions = self.pricer.assumptions_of(rule)
             self.rule = self.pricer.priced(rule, self.assumptions)
 
     def under_adapted_rule(self, spec: Line, pilots: int) -> LineUnderRule:
@@ -46,7 +46,7 @@ class Repricer:
         rule = self.rule
         if self.pricer and _has_prices(line):
             pricer = Pricer(line)
-            pricer.running = self.pricer.running
+            pricer.behaviour = self.pricer.behaviour
             balance = rule.balance if same_plans else bool(line.parameters.has_balance)
             new_covers = not same_plans and rule.moves_tasks
             rule = replace(rule, balance=balance)
@@ -68,7 +68,7 @@ class Repricer:
 
 def _has_prices(line: LineArrays) -> bool:
     """Return whether a line has a service or an overhaul, and prices can describe it."""
-    return bool(len(mendable(line))) and not unpriceable(line)
+    return bool(len(mendable_components(line))) and not why_unpriceable(line)
 
 
 def _rule_entries(spec: Line) -> object:

@@ -41,7 +41,7 @@ PATTERN_REMEDIES = dict(zip(PATTERNS, ("faults", "random", "renewal"), strict=Tr
 
 
 @dataclass
-class Tried:
+class TriedRemedy:
     """A Tried holds a simulated remedy, with any stated cost and its gain a year."""
 
     remedy: Remedy
@@ -73,7 +73,7 @@ class Study:
         self.seed = seed
         self.threads = threads
         self.year = working_year(spec)
-        self.hours = conversion("h", spec.time_unit)
+        self.one_hour = conversion("h", spec.time_unit)
         seconds = SECONDS_A_STATION * len(spec.stations)
         self.seconds = effort * min(MOST_SECONDS, max(FEWEST_SECONDS, seconds))
         self.repricer = Repricer(spec, line, rule, min(1, effort), threads)
@@ -88,7 +88,7 @@ class Study:
         """Return what the line earns in a year as it is."""
         return mean_interval(self.confirming.base_rates * self.year)
 
-    def losses(self, progress: Progress) -> list[Loss]:
+    def measure_losses(self, progress: Progress) -> list[Loss]:
         """Measure the losses, and return them with the largest first.
 
         Only the `MOST_LOSSES` that look largest are measured. A note counts the others.
@@ -105,14 +105,16 @@ class Study:
         for done, cause in enumerate(causes, 1):
             money = comparison_for(cause.is_brief).gain(cause.without, self.year)
             is_timed = cause.kind not in ("slowdown", "scrap", "yield", *PATTERNS)
-            hours = float(cause.time * self.year / self.hours) if is_timed else None
+            hours = float(cause.time * self.year / self.one_hour) if is_timed else None
             losses.append(
                 Loss(kind=cause.kind, place=cause.place, money_a_year=money, hours_a_year=hours)
             )
             progress.reach(done)
         return sorted(losses, key=lambda loss: -loss["money_a_year"]["mean"])
 
-    def promising(self, remedies: Sequence[Remedy], losses: Sequence[Loss]) -> list[Remedy]:
+    def promising_remedies(
+        self, remedies: Sequence[Remedy], losses: Sequence[Loss]
+    ) -> list[Remedy]:
         """Return the remedies to try: of each kind, those at the few places that matter most.
 
         For machines and buffers those are the most active stations, and for the other kinds the
@@ -141,9 +143,9 @@ class Study:
             self.notes.append(f"{left_out} remedies at places that lose less were not tried.")
         return chosen
 
-    def tried(
+    def try_remedies(
         self, remedies: Sequence[tuple[Remedy, Cost | None]], years: float, progress: Progress
-    ) -> list[Tried]:
+    ) -> list[TriedRemedy]:
         """Screen the remedies and confirm the best. Return all, the highest net gain first.
 
         A cost that is paid once is spread over `years`.
@@ -155,10 +157,10 @@ class Study:
         for done, (remedy, cost) in enumerate(remedies, 1):
             remedied = self.repricer.under_adapted_rule(remedy.line, pilots=1)
             gain = comparison_for(remedy.kind in BRIEF_KINDS).gain(remedied, self.year)
-            trials.append(Tried(remedy, cost, gain))
+            trials.append(TriedRemedy(remedy, cost, gain))
             progress.reach(done)
 
-        def net_gain(trial: Tried) -> float:
+        def net_gain(trial: TriedRemedy) -> float:
             gain = trial.cost.net(trial.gain, years) if trial.cost else trial.gain
             return float(gain["mean"])
 

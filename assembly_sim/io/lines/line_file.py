@@ -65,8 +65,8 @@ def files_of_line(source_path: str | os.PathLike[str]) -> list[Path]:
     """Return the path of a line file, and those of the task and link files that it names."""
     path = Path(os.path.expanduser(source_path))
     data = read_yaml(path).data
-    fits_by_name = (data.get(key) for key in ("tasks", "links")) if isinstance(data, dict) else ()
-    return [path, *(task_path(name, path.parent) for name in fits_by_name if isinstance(name, str))]
+    named = (data.get(key) for key in ("tasks", "links")) if isinstance(data, dict) else ()
+    return [path, *(task_path(name, path.parent) for name in named if isinstance(name, str))]
 
 
 def line_with_tasks(task_list: TaskList, data: Mapping[str, Any], source: str) -> Line:

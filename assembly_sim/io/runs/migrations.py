@@ -325,13 +325,11 @@ def _sizes_1(line: LineArrays, settings: Content, lines: int) -> Content:
 
 def _agent_1(agent: Content) -> Content:
     """Return an agent of version 1 with names for what it stored by position."""
-    fits_by_name = agent | dict(zip(("updates", "stalled"), agent["counts"], strict=True))
+    named = agent | dict(zip(("updates", "stalled"), agent["counts"], strict=True))
     if "steps" in agent:
-        return fits_by_name | {
-            "steps": [dict(zip(STEP_1, step, strict=True)) for step in agent["steps"]]
-        }
+        return named | {"steps": [dict(zip(STEP_1, step, strict=True)) for step in agent["steps"]]}
     means = dict(zip(("target", "decay"), agent["means"], strict=True))
-    return fits_by_name | {
+    return named | {
         "replay": dict(zip(STEP_1, agent["replay"], strict=True)),
         "means": means,
     }

@@ -39,8 +39,8 @@ class NamedColumns(Settings):
 
     def has_title_for(self, row: Sequence[str], role: str, *known: str) -> bool:
         """Tell whether a row has the title named for `role`, or one known for a role in `known`."""
-        fits_by_name = getattr(self, role)
-        titles = set(map(title_key, as_entries(fits_by_name))) if fits_by_name else set()
+        named = getattr(self, role)
+        titles = set(map(title_key, as_entries(named))) if named else set()
         keys = set(map(title_key, row)) - {""}
         return bool(keys & titles) or any(keys.intersection(known_titles(name)) for name in known)
 
@@ -54,7 +54,7 @@ class Roles:
     def __init__(self, table: Table, titles: NamedColumns, strict: bool = True) -> None:
         self.table = table
         self.strict = strict
-        self.fits_by_name: dict[str, list[Column]] = {}
+        self.named: dict[str, list[Column]] = {}
         """The columns that the user named, by role; an empty list where they said `none`."""
         self.missing: set[str] = set()
         for role, value in titles:
@@ -77,7 +77,7 @@ class Roles:
             elif title.casefold() != NO_COLUMN:
                 self.missing.add(title)
                 return
-        self.fits_by_name[role] = columns
+        self.named[role] = columns
 
     def _find_column(self, title: str) -> Column | None:
         """Return the column with this title or letter, trying ever looser comparisons."""
@@ -112,8 +112,8 @@ class Roles:
 
         Return None if there is no such column. Raise InputError if there are several candidates.
         """
-        if role in self.fits_by_name:
-            return next(iter(self.fits_by_name[role]), None)
+        if role in self.named:
+            return next(iter(self.named[role]), None)
         if len(candidates) > 1:
             raise Unanswered([self.question_between(role, candidates)])
         return self.use(candidates[0], role) if candidates else None
@@ -123,7 +123,7 @@ class Roles:
 
         Unlike in `take`, several candidates become a question in the table, and reading goes on.
         """
-        if role not in self.fits_by_name and len(candidates) > 1:
+        if role not in self.named and len(candidates) > 1:
             self.table.questions.append(self.question_between(role, candidates))
             for column in candidates[1:]:
                 column.role = ""

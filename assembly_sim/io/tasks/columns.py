@@ -120,13 +120,11 @@ def ask_about_unused_columns(roles: Roles, lists_only_tasks: Callable[[str], boo
         if refers_to_tasks and (has_gaps or not holds_numbers(column) or titled_as_links):
             choices = roles.choice("after", column), roles.choice("successors", column)
             roles.ask(column, "lists tasks, which may come before or after", *choices)
-        elif (
-            is_titled(title, "count") and holds_counts(column) and "count" not in roles.fits_by_name
-        ):
+        elif is_titled(title, "count") and holds_counts(column) and "count" not in roles.named:
             roles.ask(column, "may say how often a task is done", roles.choice("count", column))
         elif mentions(title, ("machines", "parallel")) and holds_counts(column):
             roles.ask(column, "may count a station's machines", Answer({"machines": "[N,N,...]"}))
-        elif varies and "time" not in roles.fits_by_name and _is_another_time(roles, column):
+        elif varies and "time" not in roles.named and _is_another_time(roles, column):
             roles.ask(column, "is a second time", roles.choice("time", column))
     for column in roles.untitled():
         roles.ask(column, "has cells but no title", roles.choice("ROLE", column))
@@ -140,8 +138,8 @@ def _is_another_time(roles: Roles, column: Column) -> bool:
 
 def _label_columns(roles: Roles) -> list[Column]:
     """Take the columns of task names and then those of ids, or failing both the descriptions."""
-    names = roles.fits_by_name["task"] if "task" in roles.fits_by_name else roles.known("task")
-    ids = roles.fits_by_name["id"] if "id" in roles.fits_by_name else roles.known("task id")
+    names = roles.named["task"] if "task" in roles.named else roles.known("task")
+    ids = roles.named["id"] if "id" in roles.named else roles.known("task id")
     labels = names + ids or roles.known("description")
     return [roles.use(column, "id" if place else "task") for place, column in enumerate(labels)]
 
@@ -151,12 +149,10 @@ def _link_columns(roles: Roles, role: str) -> list[Column]:
 
     They include `predecessor 2` and the like, and the columns with no title that follow one.
     """
-    links = list(roles.fits_by_name.get(role, ()))
+    links = list(roles.named.get(role, ()))
     previous = None
     for column in roles.table.columns:
-        known = role not in roles.fits_by_name and is_titled(
-            column.title.rstrip("0123456789 _"), role
-        )
+        known = role not in roles.named and is_titled(column.title.rstrip("0123456789 _"), role)
         if column.role is None and (known or (previous in links and column in roles.untitled())):
             links.append(roles.use(column, role))
         previous = column
@@ -180,13 +176,11 @@ def _time_columns(roles: Roles, models: Collection[str]) -> dict[str | None, Col
 
     Raise InputError if there are several that are not plainly one for each model.
     """
-    if "time" in roles.fits_by_name:
-        fits_by_name = roles.fits_by_name["time"]
-        if len(fits_by_name) <= 1:
-            return {None: fits_by_name[0]} if fits_by_name else {}
-        by_model = {
-            _model(column, models, loosely=True) or column.name: column for column in fits_by_name
-        }
+    if "time" in roles.named:
+        named = roles.named["time"]
+        if len(named) <= 1:
+            return {None: named[0]} if named else {}
+        by_model = {_model(column, models, loosely=True) or column.name: column for column in named}
         return _use_as_model_times(roles, by_model)
     free = [
         column

@@ -71,7 +71,7 @@ def _precedence(
     table = roles.table
     separate = list(separate_links(table, path, titles, names))
     matrix = matrix_links(table, [[name] for name in names.all], titles, names)
-    stated = columns.after or columns.successors or "after" in roles.fits_by_name
+    stated = columns.after or columns.successors or "after" in roles.named
     if not (stated or separate or matrix is not None):
         raise InputError(
             f"{table.source}: among {table.titles()}, name the order of the tasks: "

@@ -46,8 +46,8 @@ def with_agents_dates(
         try:
             other = work_list(planning, outset, days, [*pins, *changes])
         except InputError as error:  # two of them, or one and a pin, need the same crew or spare
-            fits_by_name = [one for one in changes if str(error).startswith(f"{one.place}:")]
-            changes.remove((fits_by_name or changes)[-1])
+            named = [one for one in changes if str(error).startswith(f"{one.place}:")]
+            changes.remove((named or changes)[-1])
     if other is listed or _late_jobs(other) > _late_jobs(listed):
         return listed
     old, new = (_profits(planning, outset, one, count, seed) for one in (listed, other))

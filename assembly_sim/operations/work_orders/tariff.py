@@ -16,8 +16,8 @@ from assembly_sim.model.records import Array, blank, plain_row, to_plain
 from assembly_sim.operations.work_orders.timetable import Timetable
 from assembly_sim.policies.prices.market import PricingAssumptions, market_of
 from assembly_sim.policies.prices.phases import phase_ring_of
-from assembly_sim.policies.prices.pilot import fly
-from assembly_sim.policies.prices.pricing import guessed_running, unpriceable
+from assembly_sim.policies.prices.pilot import run_pilot
+from assembly_sim.policies.prices.pricing import guessed_behaviour, why_unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import Valuer
 from assembly_sim.policies.rules.rule import Rule
@@ -38,15 +38,15 @@ class Tariff:
 
     def __init__(self, line: LineArrays, rule: Rule, minute: float) -> None:
         self.line, self.minute, self.ring = line, minute, phase_ring_of(line)
-        self.is_priceable = not unpriceable(line)
+        self.is_priceable = not why_unpriceable(line)
         own, rough = rule.prices and rule.prices.market.line, coarse(line)
         beliefs = PricingAssumptions(own.sure_loss, own.cushion) if own else PricingAssumptions()
-        self.running = guessed_running(line)
+        self.running = guessed_behaviour(line)
         for number in range(PILOTS):
             self.market = market_of(line, rule, self.running, beliefs, rough is line)
             prices = Prices(self.market, self.ring.period, self.ring.phases, ())
             pilot = replace(as_planner(rule), prices=prices)
-            self.seen, self.running = fly(rough, pilot, self.ring, number)
+            self.seen, self.running = run_pilot(rough, pilot, self.ring, number)
         self._plain = SimPyEngine(line, 1).plain_line
         arrays: Any = price_arrays(line, prices)
         self._prices = PriceArrays(*map(to_plain, arrays))

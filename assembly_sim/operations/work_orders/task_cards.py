@@ -10,7 +10,7 @@ from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.variants import EASE, HOME, NORMAL, RELIEVE
 from assembly_sim.operations.work_orders.orders import Assigned, Card, Handover
-from assembly_sim.policies.rules.policy import base_of, cover_variants
+from assembly_sim.policies.rules.policy import base_plan_of, cover_variants
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages.rule_cards import age_at_level
 from assembly_sim.reports.pages.wording import duration
@@ -18,7 +18,7 @@ from assembly_sim.reports.pages.wording import duration
 
 def assignment(spec: Line, line: LineArrays, rule: Rule) -> list[Assigned]:
     """Empty if the rule moves no task."""
-    plans = line.plans[HOME, NORMAL, 0], line.plans[base_of(line, rule), NORMAL, 0]
+    plans = line.plans[HOME, NORMAL, 0], line.plans[base_plan_of(line, rule), NORMAL, 0]
     return [
         Assigned(task=one["task"], models=one["models"], station=one["target"], home=one["source"])
         for one in (_ways(spec, *plans) if rule.moves_tasks and spec.tasks else ())
@@ -26,7 +26,7 @@ def assignment(spec: Line, line: LineArrays, rule: Rule) -> list[Assigned]:
 
 
 def cards(spec: Line, line: LineArrays, rule: Rule) -> Iterator[Card]:
-    base = base_of(line, rule)
+    base = base_plan_of(line, rule)
     plans, offered = line.plans[base], line.offered[base]
     repairs, services = (
         cover_variants(own, offered) for own in (rule.cover_repairs, rule.cover_services)

@@ -95,8 +95,8 @@ def _open_orders(spec: Line, export: Export) -> Iterator[OpenOrder]:
     for row in export.undone:
         own = names.called(row.station)
         members = [names.members[c] for c in own]
-        fits_by_name = [one for one in members if words(row.component) == words(one.spec.name)]
-        if members := fits_by_name or members:
+        named = [one for one in members if words(row.component) == words(one.spec.name)]
+        if members := named or members:
             first, is_one = members[0], len({one.machine for one in members}) == 1
             yield OpenOrder(
                 machine=first.machine_name if is_one else row.station,

@@ -11,7 +11,7 @@ from assembly_sim.model.parameters import CONSTANT, LOGNORMAL, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.timescales import time_share
 from assembly_sim.model.variants import EMPTYING, NORMAL, VARIANTS
-from assembly_sim.policies.rules.policy import base_of, cover_variants
+from assembly_sim.policies.rules.policy import base_plan_of, cover_variants
 from assembly_sim.policies.rules.rule import Cover, Rule
 from assembly_sim.sim.core.rules.price import net_loss, orders_lost
 from assembly_sim.sim.core.rules.price_tables import (
@@ -103,7 +103,7 @@ def market_of(
     heeds_buffers: bool,
 ) -> Market:
     """Return the market of the real line, with the base plan and the covers of `rule`."""
-    base = base_of(line, rule)
+    base = base_plan_of(line, rule)
     rates = station_rates(line, line.plans[base, NORMAL, 0])
     weights = (rates.min() / rates) ** SHARPNESS
     weights[weights / weights.sum() <= LEAST_WEIGHT] = 0
@@ -169,7 +169,7 @@ def _cover_terms(
 def best_covers(line: LineArrays, rule: Rule, market: Market, kind: str) -> tuple[Cover, ...]:
     """Return the cover that saves most during each station's longest job of this kind."""
     terms = market.line
-    base = base_of(line, rule)
+    base = base_plan_of(line, rule)
     times = [jobs[JOBS.index(kind)].time + jobs[0].access_time for jobs in market.jobs]
     longest = np.zeros(len(line.stations))
     np.maximum.at(longest, component_types(line)["station"], times)

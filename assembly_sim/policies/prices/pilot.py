@@ -25,7 +25,7 @@ LIVES = 3
 """The length that a pilot would like, as a multiple of the longest life."""
 CYCLES_PER_ORDER = 40
 """The cycles that a pilot would like for each order that may wait. A backlog is slow to fill."""
-OPERATIONS = 2e5, 1e5
+OPERATION_LIMITS = 2e5, 1e5
 """The fewest operations in a whole pilot, and the most at each station."""
 FIRST_REPLICATION = 3 * 10**6
 """The number of the pilots' first replication, far above those of the search's trials."""
@@ -90,7 +90,7 @@ class _Pilot(RulePolicy):
         )
 
 
-def fly(
+def run_pilot(
     line: LineArrays, rule: Rule, ring: Ring, number: int, bid_share: float = 1.0
 ) -> tuple[Sightings, LineBehaviour]:
     """Run a pilot under a rule that has prices. Return the prices it met, and how the line ran.
@@ -106,8 +106,8 @@ def fly(
 
 
 def _pilot_horizon(line: LineArrays) -> float:
-    """Return a horizon of several lives that lets a backlog fill, as far as `OPERATIONS` allows."""
-    fewest_in_all, most_per_station = OPERATIONS
+    """Return a horizon of several lives that lets a backlog fill, within `OPERATION_LIMITS`."""
+    fewest_in_all, most_per_station = OPERATION_LIMITS
     fewest_cycles = fewest_in_all / (REPLICATIONS * len(line.stations))
     most_cycles = most_per_station / REPLICATIONS
     filling = CYCLES_PER_ORDER * line.parameters.backlog if order_rate(line) < math.inf else 0

@@ -20,7 +20,7 @@ from assembly_sim.policies.prices.market import (
     market_of,
 )
 from assembly_sim.policies.prices.phases import phase_ring_of
-from assembly_sim.policies.prices.pilot import fly
+from assembly_sim.policies.prices.pilot import run_pilot
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import Valuer
 from assembly_sim.policies.rules.rule import PRICE_ADJUSTMENTS, Rule
@@ -42,14 +42,14 @@ class Pricer:
         self.pilot_line = coarse(line)
         self.ring = phase_ring_of(line)
         self.valuers = [Valuer(line, k, self.ring) for k in range(len(component_types(line)))]
-        self.running = guessed_running(line)
+        self.behaviour = guessed_behaviour(line)
 
     def market(self, rule: Rule, assumptions: PricingAssumptions) -> Market:
         """Return the terms on which jobs are priced, going by how the line last ran."""
         heeds_buffers = not has_coarse_form(self.line)
-        return market_of(self.line, rule, self.running, assumptions, heeds_buffers)
+        return market_of(self.line, rule, self.behaviour, assumptions, heeds_buffers)
 
-    def beliefs_of(self, rule: Rule) -> PricingAssumptions:
+    def assumptions_of(self, rule: Rule) -> PricingAssumptions:
         """Return the assumptions under which a rule of this line was priced.
 
         A rule does not store its `bid_share`, so that is the default.
@@ -62,7 +62,7 @@ class Pricer:
         toll = sum(spare.toll for spare in market.spares) / (full_tolls or 1)
         return PricingAssumptions(market.line.sure_loss, market.line.cushion, toll)
 
-    def covered(self, rule: Rule, assumptions: PricingAssumptions) -> Rule:
+    def with_advised_covers(self, rule: Rule, assumptions: PricingAssumptions) -> Rule:
         """Return the rule with the covers that the prices advise."""
         market = self.market(rule, assumptions)
         services = best_covers(self.line, rule, market, "service")
@@ -90,31 +90,31 @@ class Pricer:
         for number in range(pilots):
             if number < max(1, pilots - 1):
                 if covers:
-                    rule = self.covered(rule, assumptions)
+                    rule = self.with_advised_covers(rule, assumptions)
                 market = self.market(rule, assumptions)
                 sightings = None  # those of another market no longer hold
             prices = Prices(market, self.ring.period, self.ring.phases, worths)
             pilot_rule = replace(rule, prices=prices)
-            latest, self.running = fly(
+            latest, self.behaviour = run_pilot(
                 self.pilot_line, pilot_rule, self.ring, number, assumptions.bid_share
             )
             sightings = sightings.plus(latest) if sightings else latest
             worths = tuple(
-                valuer.worths(market, sightings, self.running) for valuer in self.valuers
+                valuer.worths(market, sightings, self.behaviour) for valuer in self.valuers
             )
             rule = replace(rule.without_thresholds(), prices=replace(prices, worths=worths))
         return rule
 
 
-def mendable(line: LineArrays) -> Array:
+def mendable_components(line: LineArrays) -> Array:
     """Return the components that have a service or an overhaul."""
     components, offered = line.components, line.jobs["offered"]
     return components[offered[components["service"]] | offered[components["overhaul"]]]
 
 
-def unpriceable(line: LineArrays) -> str | None:
+def why_unpriceable(line: LineArrays) -> str | None:
     """Return the reason why the prices cannot describe this line, or None if they can."""
-    mended = mendable(line)
+    mended = mendable_components(line)
     if (mended["hidden"] & (mended["aging"] != 1)).any():
         return "services age a component whose wear is hidden"
     if (mended["levels"][~mended["weibull"]] > MOST_LEVELS).any():
@@ -124,7 +124,7 @@ def unpriceable(line: LineArrays) -> str | None:
     return None
 
 
-def guessed_running(line: LineArrays) -> LineBehaviour:
+def guessed_behaviour(line: LineArrays) -> LineBehaviour:
     """Return a first guess at how the line runs, for use before any pilot has measured it."""
     types = component_types(line)
     parameters = line.parameters

@@ -174,7 +174,7 @@ def arrays_for(spec: Line, rule: Rule) -> LineArrays:
     return planned_arrays(spec) if rule.moves_tasks else home_arrays(spec)
 
 
-def halfway(line: LineArrays) -> tuple[int, ...]:
+def halfway_levels(line: LineArrays) -> tuple[int, ...]:
     """Return each type's level half way to failure, a fair threshold on most lines."""
     return tuple(((component_types(line)["levels"] + 1) // 2).tolist())
 
@@ -182,7 +182,7 @@ def halfway(line: LineArrays) -> tuple[int, ...]:
 def simple_rule(line: LineArrays) -> Rule:
     """Return the untuned rule that services at half wear, and covers a station that is down."""
     covers: Any = ("cover",) * len(line.stations)
-    return Rule(levels=halfway(line), cover_repairs=covers, cover_services=covers)
+    return Rule(levels=halfway_levels(line), cover_repairs=covers, cover_services=covers)
 
 
 def component_rules(line: LineArrays, rule: Rule) -> Array:
@@ -247,7 +247,7 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
             group_overlap=rule.group_overlap,
             priority=PRIORITIES.index(rule.priority),
             replans=rule.moves_tasks,
-            base=base_of(line, rule),
+            base=base_plan_of(line, rule),
             relief=EASE if rule.relieve_by == "ease" else RELIEVE,
             greedy=rule.greedy_gain is not None,
             greedy_gain=rule.greedy_gain or 0,
@@ -257,7 +257,7 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
     return records
 
 
-def base_of(line: LineArrays, rule: Rule) -> int:
+def base_plan_of(line: LineArrays, rule: Rule) -> int:
     """Return the base plan on which the rule runs the line: BALANCE or HOME."""
     return BALANCE if rule.balance and line.parameters.has_balance else HOME
 

@@ -9,7 +9,7 @@ from assembly_sim.model.equipment import component_types
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.variants import EASE, RELIEVE
 from assembly_sim.policies.prices.thresholds import as_planner
-from assembly_sim.policies.rules.policy import COVERS, base_of
+from assembly_sim.policies.rules.policy import COVERS, base_plan_of
 from assembly_sim.policies.rules.rule import OCCASIONS, PRICE_ADJUSTMENTS, PRIORITIES, Cover, Rule
 from assembly_sim.policies.rules.search import SearchParameter
 
@@ -41,7 +41,7 @@ def _component_parameters(line: LineArrays, rule: Rule) -> Iterator[SearchParame
     """Yield the search parameters of each type of component: thresholds, factors and overhauls."""
     offered = line.jobs["offered"]
     priced_due = as_planner(rule).due if rule.prices else None
-    can_relieve: Any = line.offered[base_of(line, rule), [RELIEVE, EASE]].any(axis=0)
+    can_relieve: Any = line.offered[base_plan_of(line, rule), [RELIEVE, EASE]].any(axis=0)
     steps = np.arange(-MOST_STEPS, MOST_STEPS + 1)
     for k, component in enumerate(component_types(line)):
         has_whole_readings = not (component["weibull"] or component["hidden"])
@@ -72,7 +72,7 @@ def _component_parameters(line: LineArrays, rule: Rule) -> Iterator[SearchParame
 
 def _cover_parameters(line: LineArrays, rule: Rule) -> Iterator[SearchParameter]:
     """Yield a search parameter for each station's kind of cover, in repairs and in services."""
-    offered = line.offered[base_of(line, rule)]
+    offered = line.offered[base_plan_of(line, rule)]
     for field in ("cover_repairs", "cover_services"):
         for s, cover in enumerate(getattr(rule, field) or ()):
             kinds = [kind for kind in get_args(Cover) if kind == "none" or offered[COVERS[kind], s]]

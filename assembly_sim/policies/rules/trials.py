@@ -16,7 +16,13 @@ from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIAT
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines.budget import RULE_SECONDS, DecidedBy, seconds_for
 from assembly_sim.sim.engines.fast import FastEngine
-from assembly_sim.sim.engines.rollout import BATCH, BATCH_BYTES, Sample, controls_by_type, roll_out
+from assembly_sim.sim.engines.rollout import (
+    BATCH_BYTES,
+    MAX_BATCH_REPLICATIONS,
+    Sample,
+    controls_by_type,
+    roll_out,
+)
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import control_coefficients
 
@@ -91,7 +97,7 @@ class Trials:
         # Only rules of one kind can share a batch, so the trials are simulated kind by kind.
         kinds = [0 if are_alike else place % group_size for place in range(len(rules))]
         order = np.argsort(kinds, kind="stable")
-        batch_size = int(np.clip(BATCH_BYTES // state_bytes(self.line), 2, BATCH))
+        batch_size = int(np.clip(BATCH_BYTES // state_bytes(self.line), 2, MAX_BATCH_REPLICATIONS))
         samples = []
         for _, alike in groupby(order, kinds.__getitem__):
             places = np.array(list(alike))

@@ -19,7 +19,7 @@ from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.practice import without_practice
 from assembly_sim.model.timescales import has_long_lives
 from assembly_sim.policies.prices.market import PricingAssumptions
-from assembly_sim.policies.prices.pricing import Pricer, mendable, unpriceable
+from assembly_sim.policies.prices.pricing import Pricer, mendable_components, why_unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import STEEPENING
 from assembly_sim.policies.rules.presets import Presets
@@ -28,11 +28,11 @@ from assembly_sim.policies.rules.search import best_of, search
 from assembly_sim.policies.rules.search_space import search_space_of
 from assembly_sim.policies.rules.trials import Trials
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
-from assembly_sim.sim.engines.coarse import SIMULATOR, coarse, has_coarse_form, lot_for
+from assembly_sim.sim.engines.coarse import SIMULATOR_SOURCES, coarse, has_coarse_form, lot_for
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.progress import SILENT, Progress
 
-SOURCES = (*SIMULATOR, "policies/rules/*.py", "policies/prices/*.py")
+SOURCES = (*SIMULATOR_SOURCES, "policies/rules/*.py", "policies/prices/*.py")
 """The source files on which a cached rule depends."""
 SECONDS_PER_TYPE = 1.2
 """The budget of trials for each type of component that wears."""
@@ -140,7 +140,7 @@ def tuning_seconds(line: LineArrays) -> float:
     return min(MOST_SECONDS, seconds * (COVERS_FACTOR if can_reassign(line) else 1))
 
 
-def least_cycles(line: LineArrays) -> float:
+def least_tuning_cycles(line: LineArrays) -> float:
     """Return about how many cycles the pilots and the first trials take, whatever the effort."""
     return 1e6 / len(line.stations) + 1e5
 
@@ -217,9 +217,9 @@ class _Tuner:
             return [Rule(balance=bool(self.line.parameters.has_balance)), Rule()]
         plain = self.tune(self.presets.plain(), 0.15)
         with_plans = self.with_plans(plain)
-        if not len(mendable(self.line)):
+        if not len(mendable_components(self.line)):
             finalists = [self.tune([with_plans], 0.5)]
-        elif unpriceable(self.line):
+        elif why_unpriceable(self.line):
             planners = (_with_plans_of(planner, with_plans) for planner in self.presets.planner())
             finalists = [self.tune(planners, 0.45), self.tune([with_plans], 0.3)]
         else:
@@ -240,7 +240,11 @@ class _Tuner:
     def best_of_family(self, name: str) -> Rule:
         """Return the best rule of a family. A planner stands in where prices cannot be used."""
         presets = self.presets
-        if name == "priced" and len(mendable(self.line)) and not unpriceable(self.line):
+        if (
+            name == "priced"
+            and len(mendable_components(self.line))
+            and not why_unpriceable(self.line)
+        ):
             start = replace(next(presets.plain()), **self.fixed)
             return self.choose(self.priced_finalists(start, 0.9), 0.1)
         if name in ("opportunistic", "grouping", "staggered"):
@@ -282,7 +286,7 @@ class _Tuner:
         starts = {first: default}
         # A line that works to orders may need fewer covers, now that pilots have measured it.
         if tunes_covers and first.prices and first.prices.market.line.backlog:
-            fewer_covers = self.pricer.covered(first, default)
+            fewer_covers = self.pricer.with_advised_covers(first, default)
             starts[self.pricer.priced(fewer_covers, default)] = default
         for assumptions in self.alternative_assumptions():
             starts[self.pricer.priced(first, assumptions, pilots=2)] = assumptions
@@ -304,7 +308,7 @@ class _Tuner:
         if not can_reassign(self.line):
             return rule
         balanced = replace(rule, balance=bool(self.line.parameters.has_balance))
-        advised = self.pricer.covered(balanced, PricingAssumptions())
+        advised = self.pricer.with_advised_covers(balanced, PricingAssumptions())
         # The prices value each cover alone, so where covers overlap they advise too many moves.
         return self.choose([advised, *_with_lighter_covers(advised)], 0.05)
 

@@ -101,7 +101,7 @@ def shows_the_lead(agents: Policy, rule: Rule, experiment: Experiment, lead: Int
     return bool(least_coarse_lead <= 2 * lead["high"])
 
 
-def habit_worths(
+def habit_gains(
     agents: LearnedPolicy, rule: Rule, experiment: Experiment, progress: Progress
 ) -> list[HabitWorth]:
     """Return the agents' gain from each habit that they show, the largest first."""

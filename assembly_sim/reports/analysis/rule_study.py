@@ -1,7 +1,7 @@
 """What the report and `recommend` need of a run without agents. Imports no torch."""
 
 from assembly_sim.evaluation.experiment import Experiment
-from assembly_sim.evaluation.rescoring import rules_of
+from assembly_sim.evaluation.rescoring import policies_of_rule_run
 from assembly_sim.io.runs.analysis import Analysis
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import PRACTICE_RULE, Scores, recommended_of
@@ -18,7 +18,7 @@ from assembly_sim.training.settings import train_settings
 
 def study_rule(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:
     """Return the content of analysis.json for a run without agents. Write its example states."""
-    policies = rules_of(folder, results)
+    policies = policies_of_rule_run(folder, results)
     line = policies.arrays(spec)
     policy = RulePolicy(line, policies.best)
     engine = warmed_up_engine(line, policy, results["seed"])

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from assembly_sim.evaluation.decision_log import watch
+from assembly_sim.evaluation.decision_log import log_decisions
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.io.runs.analysis import Analysis, ShortRule
 from assembly_sim.io.runs.folder import RunFolder
@@ -16,7 +16,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.analysis.example_state import warmed_up_engine, write_examples
 from assembly_sim.reports.analysis.habits import inspection_habits, plan_habits, service_habits
-from assembly_sim.reports.analysis.lead import habit_worths, shows_the_lead
+from assembly_sim.reports.analysis.lead import habit_gains, shows_the_lead
 from assembly_sim.reports.analysis.timeline import timelines
 from assembly_sim.reports.analysis.what_if import what_ifs
 from assembly_sim.sim.engines.budget import Protocol
@@ -50,7 +50,7 @@ def _study_trained(
 
     progress.begin("Watching the agents")
     agents = trained.policy(experiment.line)
-    log, engine = watch(experiment, agents)
+    log, engine = log_decisions(experiment, agents)
     if experiment.line is not line:
         engine = warmed_up_engine(line, real_line_agents, results["seed"])
     rule = Rule.from_dict(results["rules"][results["best_rule"]])
@@ -71,7 +71,7 @@ def _study_trained(
         "inspections": inspection_habits(experiment.line, log),
         "plans": plan_habits(experiment.line, log) if can_reassign(line) else None,
         "short_rule": _scored_short_rule(short_rule, test, folder, results),
-        "lead": habit_worths(agents, rule, experiment, progress) if has_lead else [],
+        "lead": habit_gains(agents, rule, experiment, progress) if has_lead else [],
         "what_if": what_ifs(results, agents, experiment, progress),
     }
 

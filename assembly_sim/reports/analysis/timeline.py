@@ -59,7 +59,7 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
     }
     hours = {}
     if calendar_cycles:
-        hours = {kind: list(_hours(line, kind, until)) for kind in ("closed", "window")}
+        hours = {kind: list(_calendar_spans(line, kind, until)) for kind in ("closed", "window")}
     return {
         "until": until,
         "step": until / points,
@@ -69,7 +69,7 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
     }
 
 
-def _hours(line: LineArrays, kind: str, until: float) -> Iterator[tuple[float, float]]:
+def _calendar_spans(line: LineArrays, kind: str, until: float) -> Iterator[tuple[float, float]]:
     """Yield the start and end of each calendar segment of a kind, `window` or `closed`."""
     segments = line.segments
     is_closed = ~segments["open"] & ~segments["window"]

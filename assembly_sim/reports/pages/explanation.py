@@ -196,10 +196,10 @@ def what_if_chart(results: Scores, cases: Sequence[WhatIf]) -> go.Figure:
 def _cases_by_name(results: Scores, cases: Sequence[WhatIf]) -> dict[str, Data]:
     """Return the what-if cases by name, preceded by the test of the unchanged line."""
     learned, rule = (results["policies"][n]["profit_rate"] for n in (LEARNED, results["best_rule"]))
-    fits_by_name: dict[str, Data] = {
+    named: dict[str, Data] = {
         "As in the line file": {"learned": learned, "rule": rule, "gain": results["gain"]}
     }
-    return fits_by_name | {case_name(case): case for case in cases}
+    return named | {case_name(case): case for case in cases}
 
 
 def case_name(case: WhatIf) -> str:

@@ -96,8 +96,8 @@ def log_rows(results: Scores) -> list[dict[str, str]]:
 
     def verdict(component: str) -> str:
         kinds = [kind for name, kind, _ in disagreements(results) if name == component]
-        fits_by_name = ["times of failure" if kind == "timing" else kind for kind in kinds]
-        return f"{' and '.join(fits_by_name)} differ" if fits_by_name else "agree"
+        named = ["times of failure" if kind == "timing" else kind for kind in kinds]
+        return f"{' and '.join(named)} differ" if named else "agree"
 
     return [
         {

@@ -34,7 +34,7 @@ Lots grow with the root of the life, so that both their error and the work do.
 """
 CALIBRATION_OPERATIONS = 1e6
 """About how many operations are simulated to measure a line's output."""
-SIMULATOR = ("model/*.py", "sim/**/*.py")
+SIMULATOR_SOURCES = ("model/*.py", "sim/**/*.py")
 """The source files on which a simulated result depends."""
 
 
@@ -144,7 +144,7 @@ def _output_without_wear(line: LineArrays) -> float:
     set_fields(ideal.parameters, period=NEVER, pace=0, crews=0, has_hidden=False)
     set_fields(ideal.parameters, review_interval=LONGEST)
     ideal.parameters["order_gap"]["mean"] = 0
-    cache_key = [digest_of(ideal), source_digest(*SIMULATOR)]
+    cache_key = [digest_of(ideal), source_digest(*SIMULATOR_SOURCES)]
     return cached("output", cache_key, lambda: _simulated_output(ideal))
 
 

@@ -29,7 +29,7 @@ SHARES_PER_THREAD = 16
 """The most shares of a batch for each thread. Small shares let a core that is slowed do fewer."""
 MAX_MAIN_THREAD_OPERATIONS = 1e7
 """The most operations for one call in the main thread, where Ctrl-C waits a second for them."""
-OPERATIONS_A_SHARE = 2e4
+MIN_OPERATIONS_PER_SHARE = 2e4
 """The fewest operations that are worth handing to a thread."""
 
 
@@ -82,7 +82,7 @@ class FastEngine(Engine):
         arguments = plans, self.event_queues
         # The next decision comes within a review interval, which bounds the work.
         operations = parameters.review_interval / parameters.cycle * self.batch.machines.size
-        shares = int(operations / OPERATIONS_A_SHARE)
+        shares = int(operations / MIN_OPERATIONS_PER_SHARE)
         if operations < MAX_MAIN_THREAD_OPERATIONS and min(shares, self.threads) < 2:
             self.each(_advance, *arguments)
         else:

@@ -28,7 +28,7 @@ from assembly_sim.sim.engines.seeds import Use, keys_for, uniforms
 from assembly_sim.sim.engines.worn_start import WearLimits, WornStart
 from assembly_sim.support.intervals import control_coefficients
 
-BATCH = 1024
+MAX_BATCH_REPLICATIONS = 1024
 """The most replications that `simulate` holds at once."""
 BATCH_BYTES = 250e6
 """The most memory for the states that `simulate` holds at once."""
@@ -113,7 +113,9 @@ class Sample:
         return cls(samples[0].horizon, *map(np.concatenate, by_field))
 
 
-def begin(engine: Engine, policy: Policy, keys: Array, warmup: float, start: Start) -> Array:
+def start_replications(
+    engine: Engine, policy: Policy, keys: Array, warmup: float, start: Start
+) -> Array:
     """Start the replications, new or worn, and return when the warm-up of each ends.
 
     After a worn start a warm-up lasts from 0.5 to 1.5 times `warmup`, which scatters whatever
@@ -130,7 +132,7 @@ def roll_out(
     engine: Engine, policy: Policy, keys: Array, warmup: float, horizon: float, start: Start = "new"
 ) -> Sample:
     """Simulate a replication for each key on the engine, and measure it after its warm-up."""
-    warmup_ends = begin(engine, policy, keys, warmup, start)
+    warmup_ends = start_replications(engine, policy, keys, warmup, start)
     before = _run_and_read_totals(engine, policy, warmup_ends)
     after = _run_and_read_totals(engine, policy, warmup_ends + horizon)
     return Sample(horizon, *(_difference(*pair) for pair in zip(after, before, strict=True)))
@@ -148,7 +150,7 @@ def simulate(
 
     `span` is the warm-up, the horizon and the start, as `roll_out` takes them.
     """
-    batch_size = int(np.clip(BATCH_BYTES // state_bytes(line), 2, BATCH))
+    batch_size = int(np.clip(BATCH_BYTES // state_bytes(line), 2, MAX_BATCH_REPLICATIONS))
     samples = [
         roll_out(make_engine(engine, line, len(batch_keys), threads), policy, batch_keys, *span)
         for batch_keys in np.array_split(keys, math.ceil(len(keys) / batch_size))
