@@ -209,7 +209,7 @@ def improve_line(
 ) -> dict[str, Any]:
     """Do what the `improve` command does, into `folder`, and return its results.json.
 
-    `keys` are the command's, as in `effort=0.5` or `a_year={"crew": 60_000}`.
+    `keys` are the command's, as in `effort=0.5`. `once` and `a_year` are mappings.
     """
     from assembly_sim.workflows.improve import ImproveSettings, improve
 

@@ -16,6 +16,7 @@ from assembly_sim.reports.pages.job_timing import calendar_time_words
 from assembly_sim.reports.pages.opening import change_rows, opening_of
 from assembly_sim.reports.pages.units import results_for_display
 from assembly_sim.reports.pages.wording import period
+from assembly_sim.sim.engines import budget
 
 SOURCES = ("cash_saved", "extra_output", "moved_tasks")
 TUNED = "policy=age", "tuning.effort=0.05"
@@ -29,7 +30,7 @@ STATUTORY = {
 @pytest.fixture
 def evaluate(tmp_path, monkeypatch, capsys):
     """Return a function that gives a run's results, its changes.csv, and what it says."""
-    monkeypatch.setattr("assembly_sim.evaluation.uncertainty.OPERATIONS", 1e5)
+    monkeypatch.setattr(budget, "PARAMETER_DRAW", budget.Budget(3e-4, 2, 8))
     monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
     monkeypatch.setattr("assembly_sim.reports.analysis.timeline.PLANT_OPERATIONS", 500)
 

@@ -14,6 +14,7 @@ from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.evaluation.verdict import verdict
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.model.timescales import default_horizon, default_warmup
+from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.settings import PolicySettings
 from assembly_sim.policies.rules.tuning import tune_family, tune_rules
@@ -81,8 +82,7 @@ def test_default_replications_give_the_gain_to_about_three_in_a_thousand():
     spec = builtin_line("flow_even")
     line = planned_arrays(spec)
     times = default_warmup(line), default_horizon(line)
-    pilot = simulate(spec, Rule(levels=(5,) * 5), 120, *times).profit_rate
-    count = protocol.replications_for(line, pilot, times[1], times[1])
+    count = protocol.replications_needed(line, RulePolicy(line, Rule(levels=(5,) * 5)), times[1], 1)
     one, other = (simulate(spec, Rule(levels=(level,) * 5), count, *times) for level in (4, 5))
     gain = gain_interval(one.profit, other.profit)
     assert 0.0015 < gain["high"] - gain["mean"] < 0.004

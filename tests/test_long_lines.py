@@ -1,7 +1,6 @@
 """The local network, and `start_from`."""
 
 from dataclasses import asdict
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -121,8 +120,8 @@ def test_taking_a_habit_away_finds_the_one_that_earns():
     line = home_arrays(spec)
     experiment = Experiment(spec, line, train_settings(), Protocol(50, 500, 8))
     careful = RulePolicy(line, Rule(levels=(2, 2, 2)))
-    agents = SimpleNamespace(weights={"maintenance": None}, policy=lambda _: careful)
-    worths = habit_gains(agents, Rule(), experiment, SILENT)
+    careful.role_networks = {"maintenance": None}
+    worths = habit_gains(careful, Rule(), experiment, SILENT)
     assert worths[0]["habit"] == "sooner" and worths[0]["worth"]["low"] > 0.1
     assert "later" not in [one["habit"] for one in worths]
     assert lead_sentences(worths)[0].startswith("They start some jobs that the rule would leave")
@@ -151,6 +150,5 @@ def test_a_lead_that_only_the_coarse_line_shows_is_neither_promised_nor_explaine
     }
     gains = [case["gain"] for case in what_ifs(results, careful, experiment, SILENT)]
     assert gains == [pytest.approx(around(0.01))] * 3
-    agents = SimpleNamespace(policy=lambda _: careful)
-    assert not shows_the_lead(agents, Rule(), experiment, around(0.01))
-    assert shows_the_lead(agents, Rule(), experiment, around(0.5))
+    assert not shows_the_lead(careful, Rule(), experiment, around(0.01))
+    assert shows_the_lead(careful, Rule(), experiment, around(0.5))

@@ -15,6 +15,7 @@ from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.analysis.timeline import _calendar_spans
 from assembly_sim.reports.pages.wording import signed_money
+from assembly_sim.sim.engines import budget
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.run_warnings import coarse_warnings
 
@@ -24,8 +25,9 @@ QUICK += ["learner.lines=32"]
 
 def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("assembly_sim.reports.analysis.timeline.PLANT_OPERATIONS", 3_000)
-    monkeypatch.setattr("assembly_sim.evaluation.protocol.PLANT_OPERATIONS", (3e6, 9e6))
-    monkeypatch.setattr("assembly_sim.sim.engines.rollout.PRICING_OPERATIONS", 1e6)
+    monkeypatch.setattr(budget, "LONG_LIVES_TEST", budget.Budget(0.3, 16, 100))
+    monkeypatch.setattr(budget, "LONGEST_LONG_LIVES_TEST", budget.Budget(0.9, 16, 100))
+    monkeypatch.setattr(budget, "CONTROL_REGRESSION", budget.Budget(0.15))
     monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
     text = (ROOT / "conf/line/two_shifts.yaml").read_text() + "measured: {good_per_hour: 70}\n"
     line, run = written(tmp_path, "plant.yaml", text), tmp_path / "run"

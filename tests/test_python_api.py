@@ -265,7 +265,7 @@ def test_evaluate_line_gives_what_the_command_does_for_a_rule_and_for_its_run(tm
 
     again = evaluate_line(None, tmp_path / "again", run=typed, settings=SHORT)
     assert again["policies"] == results["policies"]
-    slower = load_line("markov3", repair_time_factor=5)
+    slower = load_line("markov3", life_factor=0.3)
     elsewhere = evaluate_line(slower, tmp_path / "elsewhere", run=typed, settings=SHORT)
     assert elsewhere["rescored"] and elsewhere["policies"] != results["policies"]
     assert "give a line" in refused(evaluate_line, None, tmp_path / "none")

@@ -23,6 +23,7 @@ from runs import (
 )
 from simulation import keys, play
 
+from assembly_sim.api import train_policy
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.io.lines.line_file import builtin_line, load_line
 from assembly_sim.io.runs import checkpoints
@@ -36,7 +37,6 @@ from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.run import complete_run
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.validation import Validator
-from assembly_sim.workflows.train import open_run
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -130,9 +130,7 @@ def test_a_signal_outside_training_also_says_how_to_go_on(tmp_path, monkeypatch,
 
 def test_an_unfinished_run_is_neither_replaced_nor_changed(stopped, capsys):
     saved = (stopped / "resume.pt").read_bytes()
-    assert "unfinished" in refused(
-        open_run, RunFolder(stopped), builtin_line("pumps"), train_settings()
-    )
+    assert "unfinished" in refused(train_policy, "pumps", stopped)
     for change in ("seed=1", "change.crews=2"):
         assert command("train", f"resume={stopped}", change) == 2
         assert f"{change.partition('=')[0]}: differs from the run" in capsys.readouterr().err

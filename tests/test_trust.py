@@ -17,6 +17,7 @@ from assembly_sim.io.lines.line_file import builtin_line
 from assembly_sim.model.changes import changed_line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.sim.engines import budget
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import simulate
 
@@ -56,7 +57,7 @@ def gain(scale=300, costs=(1000, 100)):
 
 @pytest.fixture
 def evaluate(tmp_path, monkeypatch):
-    monkeypatch.setattr("assembly_sim.evaluation.uncertainty.OPERATIONS", 5e5)
+    monkeypatch.setattr(budget, "PARAMETER_DRAW", budget.Budget(0.015, 2, 8))
 
     def run(name, content, *arguments):
         path, folder = written(tmp_path, f"{name}.yaml", json.dumps(content)), tmp_path / name
@@ -168,7 +169,7 @@ def test_a_trial_plant_goes_from_its_export_to_a_verdict_with_no_editing(
 ):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     monkeypatch.setattr("assembly_sim.reports.analysis.finish.finish_run", lambda *_: None)
-    monkeypatch.setattr("assembly_sim.evaluation.uncertainty.OPERATIONS", 2e5)
+    monkeypatch.setattr(budget, "PARAMETER_DRAW", budget.Budget(5e-4, 2, 8))
     monkeypatch.chdir(tmp_path)
     import trial_plants
 

@@ -10,6 +10,7 @@ from runs import command, read_results
 
 from assembly_sim.io.lines.line_file import load_line
 from assembly_sim.model import spec
+from assembly_sim.sim.engines import budget
 
 QUICK = (
     "train.steps=200 learner.lines=16 tuning.effort=0.02 eval.replications=4 eval.horizon=806400"
@@ -26,7 +27,7 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path, monkeypatch
     shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
-    monkeypatch.setattr("assembly_sim.evaluation.uncertainty.OPERATIONS", 2e5)
+    monkeypatch.setattr(budget, "PARAMETER_DRAW", budget.Budget(5e-4, 2, 8))
     for typed in blocks("tutorial.md", "sh"):
         name, *arguments = shlex.split(typed.removeprefix("python -m assembly_sim."))
         brief = {"train": QUICK, "schedule": "futures=10"}.get(name, "")

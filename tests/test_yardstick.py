@@ -161,3 +161,12 @@ def test_covers_that_move_too_much_give_way_to_lighter_ones(monkeypatch):
     chosen = _Tuner(line, 0.3, 1, {}, SILENT, ()).with_plans(Rule(levels=halfway_levels(line)))
     assert "cover" not in chosen.cover_services
     assert profit(line, chosen) > profit(line, replace(chosen, cover_services=FULL))
+
+
+def test_a_priced_rule_keeps_the_inspections_that_the_user_has_fixed():
+    wear = {"levels": 4, "life": 200, "sensor": "none"}
+    jobs = {"preventive": {"time": 1, "cost": 2}, "corrective": {"time": 5, "cost": 20}}
+    station = {"name": "press", "time": 1, "wear": wear, "inspection": {"time": 0, "cost": 0.1}}
+    line = planned_arrays(parse_line({"stations": [station | jobs]}))
+    rule = tune_family(line, "priced", {"inspect_every": (30.0,)}, 0.02, 1)
+    assert rule.prices and rule.inspect_every == (30.0,)

@@ -128,9 +128,7 @@ def _quoted(text: str) -> str:
 def with_policy_aside(arguments: Sequence[str]) -> list[str]:
     """Return the arguments with `policy=` renamed to `+typed_policy=`.
 
-    `with_typed_policy` undoes that.
-
-    Hydra would take `policy=` for a choice among conf/policy/.
+    Hydra would take `policy=` for a choice among conf/policy/. `with_typed_policy` undoes this.
     """
     return [re.sub(r"^policy=", "+typed_policy=", argument) for argument in arguments]
 

@@ -193,12 +193,14 @@ def _duration_warnings(
         return
 
     remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
+    limit = REFUSED_HOURS
     rates = budget.decision_rates(line) | budget.interruption_rates(line)
     if sum(rates.values()) > 10 * workload.operations:
         cause = max(rates, key=rates.__getitem__)
         remedy = f"Check {cause}, which makes {rates[cause] * cycle_time(line):,.0f} events a cycle"
+        limit /= 10  # such a flood of events is nearly always a slip of units
     rounded_hours = float(f"{hours:.1g}")
     text = f"This run would take some {rounded_hours:,.0f} hours. {remedy}"
-    if hours > REFUSED_HOURS:
+    if hours > limit:
         raise InputError(text)
     yield f"{text}, or wait."

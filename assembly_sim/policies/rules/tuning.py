@@ -265,7 +265,11 @@ class _Tuner:
         neutral = (1.0,) * len(self.presets.types)
         start = replace(start, haste=neutral, thrift=neutral, curiosity=neutral)
         tunes_covers = bool(start.cover_services) and "cover_services" not in self.fixed
-        assumptions_by_rule = self.priced_starts(start, tunes_covers)
+        # Pricing clears a rule's inspections and overhauls, which the user may have fixed.
+        assumptions_by_rule = {
+            replace(priced, **self.fixed): assumptions
+            for priced, assumptions in self.priced_starts(start, tunes_covers).items()
+        }
         rule = self.choose(assumptions_by_rule, 0.15 * share)
         assumptions = assumptions_by_rule[rule]
         if not tunes_covers:

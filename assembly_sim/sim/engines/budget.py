@@ -62,8 +62,8 @@ FIRST_ANSWER = Budget(0.25, 12, 60)
 """The rough gain that is printed before training."""
 LOG_CHECK = Budget(0.4, 8, 100)
 """The check of today's practice against the plant's log."""
-PARAMETER_DRAW = Budget(0.015, 2, 8)
-"""One draw of a line's uncertain parameters."""
+PARAMETER_DRAW = Budget(0.03, 2, 8)
+"""One draw of a line's uncertain parameters. Shorter runs would understate their effect."""
 CONTROL_REGRESSION = Budget(0.9)
 """The replications from which the coefficients of the control variates are estimated."""
 MACHINE_USE = Budget(0.15, 8, 8)

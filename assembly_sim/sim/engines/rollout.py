@@ -15,9 +15,8 @@ from assembly_sim.model.timescales import cycle_time, life_in_cycles
 from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIATION
 from assembly_sim.sim.core.dynamics.start import WARMUP_STREAM
 from assembly_sim.sim.core.dynamics.state import state_bytes
-from assembly_sim.sim.engines import EngineName, make_engine
+from assembly_sim.sim.engines import EngineName, budget, make_engine
 from assembly_sim.sim.engines.budget import (
-    CONTROL_REGRESSION,
     Protocol,
     Start,
     Workload,
@@ -207,7 +206,7 @@ def control_coefficients_under(
     count = regression_replications(line)
     life = max(1, life_in_cycles(line)) * cycle_time(line)
     wanted = Protocol(life / 4, life, count, start)
-    protocol = affordable(line, wanted, CONTROL_REGRESSION._replace(fewest=count))
+    protocol = affordable(line, wanted, budget.CONTROL_REGRESSION._replace(fewest=count))
     first = FIRST_REGRESSION_REPLICATION
     keys = keys_for(0, Use.TUNING, range(first, first + count))
     return component_coefficients(line, simulate(line, policy, keys, protocol.span, threads))
