@@ -36,7 +36,10 @@ class Assignment:
 
 
 def assign(line: Line, model: str, effort: float) -> Assignment:
-    """Return a model's best balance found that keeps the stated homes and eligible stations."""
+    """Return a model's best balance found that keeps the stated homes and eligible stations.
+
+    The search is cached on disk. Raise InputError if no balance keeps them.
+    """
     graph = graph_of(line, model)
     names = [station.name for station in line.stations]
     places, proven = balanced(graph, effort)

@@ -48,7 +48,8 @@ def balance(
 
     Tasks and stations count from 0. Arc (i, j) puts i no later than j; `first` and `last` bound
     each task's station. A station's `machines` share its load. The answer repeats, and does not
-    depend on the unit of time. Raises InputError if the bounds leave no plan.
+    depend on the unit of time. Raises InputError if the bounds leave no plan. The answer is cached
+    on disk.
     """
     whole_times, exact = _whole_times([float(time) for time in times])
     machines = [int(count) for count in machines or [1] * stations]
@@ -162,7 +163,10 @@ def _beam_search(instance: Instance, bound: int, budget: float) -> list[int]:
 def _improve_with_solver(
     instance: Instance, plan: list[int], bound: int, effort: float
 ) -> tuple[list[int], bool]:
-    """Ask CP-SAT for a shorter cycle time. Return the best plan, and whether it is optimal."""
+    """Ask CP-SAT for a shorter cycle time. Return the best plan, and whether it is optimal.
+
+    A problem too large for `effort` is not tried, and `plan` comes back unproven.
+    """
     limit = max(instance.loads(plan)) - 1
     windows = instance.windows(limit)
     if sum(map(len, windows)) > SOLVER_CHOICES * effort:
@@ -242,7 +246,10 @@ def _shift_tasks(instance: Instance, plan: list[int]) -> bool:
 
 
 def _swap_tasks(instance: Instance, plan: list[int]) -> bool:
-    """Swap pairs of tasks, in place, where that evens two loads, and return whether any did."""
+    """Swap pairs of tasks, in place, where that evens two loads, and return whether any did.
+
+    With more than 300 tasks, nothing is swapped.
+    """
     if len(plan) > 300:  # pairs are many, and so many tasks even out by shifts alone
         return False
     loads = instance.loads(plan)
@@ -295,7 +302,10 @@ def home_of(graph: TaskGraph) -> tuple[int, ...]:
 
 
 def balanced(graph: TaskGraph, effort: float) -> tuple[tuple[int, ...], bool]:
-    """Return each task's station, found branch by branch, and whether no balance is better."""
+    """Return each task's station, found branch by branch, and whether no balance is better.
+
+    Stated homes are kept, and the search is cached on disk.
+    """
     homes = list(graph.first)
     proven = True
     for tasks, stations, part in graph.by_branch():

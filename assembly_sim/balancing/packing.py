@@ -120,6 +120,7 @@ class Packer:
     """A Packer searches for plans of a given cycle time, from the first station on."""
 
     def __init__(self, instance: Instance) -> None:
+        """Rank the tasks, so that long ones with much work after them are placed first."""
         self.instance = instance
         self.steps = 0
         self._needs = [sum(1 << task for task in before) for before in instance.before]
@@ -133,6 +134,7 @@ class Packer:
         """Return each task's station in a plan of this cycle time, or None if none is found.
 
         The beam keeps `width` partial plans, and tries `tries` loads of the next station for each.
+        The work done is added to `steps`.
         """
         instance = self.instance
         windows = instance.windows(cycle)

@@ -34,14 +34,20 @@ SOURCES = ("balancing/*.py", "sim/core/annealing.py", "model/variants.py")
 
 
 def planned_arrays(line: Line, progress: Progress = SILENT) -> LineArrays:
-    """Find the line's plans, and return its arrays with them."""
+    """Find the line's plans, and return its arrays with them.
+
+    The plans are cached on disk. Raise InputError if they would be too large.
+    """
     graphs = _checked_graphs(line)
     plans = plans_of(graphs, len(line.stations), line.reassignment.away_factor, progress)
     return arrays_of(line, plans)
 
 
 def home_arrays(line: Line) -> LineArrays:
-    """Return the line's arrays with home as the only plan, which spares the search for others."""
+    """Return the line's arrays with home as the only plan, which spares the search for others.
+
+    Raise InputError if the table of plans would be too large.
+    """
     graphs = _checked_graphs(line)
     plans = _blank_plans(graphs, len(line.stations), len(VARIANTS))
     for model, graph in enumerate(graphs):
@@ -71,8 +77,9 @@ def plans_of(
 ) -> Array:
     """Return each task's station in every plan, as [bases, variants, stations, models, tasks].
 
-    The bases are home and best balance. `[base, NORMAL, s]` is the base itself, and so is any
-    variant that eligibility rules out.
+    The bases are home and best balance, and a variant covers or relieves one station. `[base,
+    NORMAL, s]` is the base itself, and so is any variant that eligibility rules out. A task takes
+    `away_factor` times as long away from home. The plans are cached on disk.
     """
     plans = _blank_plans(graphs, stations, len(TRIED))
     for model, graph in enumerate(graphs):
@@ -97,7 +104,8 @@ def _branch_plans(
 ) -> list[Any]:
     """Return one model's plans on one branch, as nested lists [bases, variants, stations, tasks].
 
-    There is only one base if the best balance is home.
+    The bases are home and the best balance, or only home if that is the best. A variant covers or
+    relieves one station. Progress is reported under the name `stage`.
     """
     progress.begin(stage)
     planner = _Planner(graph, stations, away_factor)
@@ -123,6 +131,7 @@ class _Planner:
     away_factor: float
 
     def __post_init__(self) -> None:
+        """Find each task's home, its `costs`, and its neighbours in precedence, padded with -1."""
         self.home = np.array(home_of(self.graph))
         self.first, self.last = np.array(self.graph.first), np.array(self.graph.last)
         times = np.array(self.graph.times)

@@ -71,7 +71,11 @@ def _exit_with_error(message: str) -> None:
 
 
 def _run_under_hydra(name: str, task: Task) -> None:
-    """Rewrite the command line for Hydra, and have Hydra run `task` once or as a sweep."""
+    """Rewrite `sys.argv` for Hydra, and have Hydra run `task` once or as a sweep.
+
+    This also sets two environment variables and imports any `plugin`. The task's InputError is
+    raised once Hydra has returned.
+    """
     os.environ["ASSEMBLY_SIM_RUN_SUFFIX"] = suffix = run_suffix(sys.argv[1:])
     sys.argv[1:] = with_overrides(sys.argv[1:], earlier_folder(name, suffix, sys.argv[1:]))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then hands its errors on instead of printing them
@@ -119,7 +123,10 @@ def run_folder() -> RunFolder:
 
 
 def chosen_line(cfg: DictConfig) -> Line:
-    """Return the `line_file`, or else the built-in `line` with its overrides, after `change`."""
+    """Return the `line_file`, or else the built-in `line` with its overrides, after `change`.
+
+    Raise InputError if the line or a change is wrong.
+    """
     return with_changes(cfg, _line_before_changes(cfg))
 
 
@@ -131,14 +138,20 @@ def input_files(cfg: DictConfig) -> list[Path]:
 
 
 def with_changes(cfg: DictConfig, line: Line) -> Line:
-    """Return `line` with the config's `change` keys applied."""
+    """Return `line` with the config's `change` keys applied.
+
+    Raise InputError if a change does not fit the line.
+    """
     from assembly_sim.model.changes import changed_line
 
     return changed_line(line, _as_dict(cfg).get("change") or {})
 
 
 def _line_before_changes(cfg: DictConfig) -> Line:
-    """Return the line that the config names. `line_file` cannot be combined with `line` keys."""
+    """Return the line that the config names.
+
+    Raise InputError if it is wrong, or if `line_file` is combined with `line` keys.
+    """
     from assembly_sim.io.lines.line_file import load_line, parse_line
 
     if cfg.get("line_file") is None:

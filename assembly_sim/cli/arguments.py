@@ -35,7 +35,10 @@ FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")
 
 
 def for_hydra(arguments: Sequence[str]) -> list[str]:
-    """Return the command line as Hydra needs it, with literal values quoted and escaped."""
+    """Return the command line as Hydra needs it, with literal values quoted and escaped.
+
+    The repeats of each of `LIST_KEYS` become one list, and `out` gets Hydra's name for it.
+    """
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
     sweeping |= any(argument.startswith("study=") for argument in arguments)
     return [_argument_for_hydra(argument, sweeping) for argument in _merge_repeated_keys(arguments)]
@@ -69,7 +72,10 @@ def with_overrides(arguments: Sequence[str], overrides: Sequence[str]) -> list[s
 
 
 def resume_folder_arguments(arguments: Sequence[str]) -> list[str]:
-    """Return the arguments that make Hydra use a resumed run's folder, unless another is named."""
+    """Return the arguments that make Hydra use a resumed run's folder, unless another is named.
+
+    The list is empty, too, if `resume` names no folder that exists.
+    """
     values = dict(argument.partition("=")[::2] for argument in arguments)
     folder = os.path.expanduser(_unquoted(values.get("resume", "")))
     if values.keys() & {"out", "hydra.run.dir"} or not os.path.isdir(folder):
@@ -78,7 +84,11 @@ def resume_folder_arguments(arguments: Sequence[str]) -> list[str]:
 
 
 def _argument_for_hydra(argument: str, sweeping: bool) -> str:
-    """Return one argument with `out` under Hydra's name for it, and any path or text quoted."""
+    """Return one argument with `out` under Hydra's name for it, and any path or text quoted.
+
+    A `line.` key gets `++` in front, so that it may add a key. An empty or null value leaves the
+    argument as it is.
+    """
     key, equals, value = argument.partition("=")
     if equals and key == "out":
         key = "hydra.sweep.dir" if sweeping else "hydra.run.dir"

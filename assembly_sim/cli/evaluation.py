@@ -19,7 +19,10 @@ from assembly_sim.workflows.improve import ImproveSettings, improve
 
 
 def run_evaluation(cfg: DictConfig) -> Scores:
-    """Evaluate the `run`, or else the `policy`, and print the results."""
+    """Evaluate the `run`, or else the `policy`, write the run folder, and print the results.
+
+    This replaces an earlier evaluation in that folder. Raise InputError if both are given.
+    """
     settings = validated(EvaluateSettings, without(cfg, "run"))
     folder = run_folder()
     with showing_progress() as progress:
@@ -36,7 +39,10 @@ def run_evaluation(cfg: DictConfig) -> Scores:
 
 
 def _line_to_evaluate(cfg: DictConfig, run: StoredRun) -> Line:
-    """Return the line that the command line names, or else the run's, after any `change`."""
+    """Return the line that the command line names, or else the run's, after any `change`.
+
+    Raise InputError if the run's policies do not fit it, or a `line.` key comes without `line`.
+    """
     line_keys = [key for key in overridden_keys() if key.startswith("line")]
     if cfg.line_file is not None or "line" in line_keys:
         line = chosen_line(cfg)
@@ -47,7 +53,10 @@ def _line_to_evaluate(cfg: DictConfig, run: StoredRun) -> Line:
 
 
 def run_improve(cfg: DictConfig) -> None:
-    """Find the losses and the remedies of the line, and print the top of each list."""
+    """Find the losses and the remedies of the line, and print the top of each list.
+
+    The results replace an earlier run of `improve` in the run folder.
+    """
     settings = validated(ImproveSettings, without(cfg, "run"))
     folder = run_folder()
     spec, inputs = _line_to_improve(cfg)
@@ -58,7 +67,10 @@ def run_improve(cfg: DictConfig) -> None:
 
 
 def _line_to_improve(cfg: DictConfig) -> tuple[Line, list[Path]]:
-    """Return the line that the command line or its `run` names, and the files that hold it."""
+    """Return the line that the command line or its `run` names, and the files that hold it.
+
+    Any `change` is applied. Raise InputError if both name a line, or the run holds none.
+    """
     if cfg.run is None:
         return chosen_line(cfg), input_files(cfg)
     if any(key.startswith("line") for key in overridden_keys()):

@@ -74,7 +74,10 @@ def run_job(
 
 @contextmanager
 def summarised() -> Iterator[None]:
-    """If a sweep runs in the block, summarise it however it ends, and name the jobs that failed."""
+    """If a sweep runs in the block, write its summary and unlock its folder, however it ends.
+
+    Raise an InputError that names the jobs that failed, if any did.
+    """
     SweepStart.folder = None
     stopped_by = None
     try:
@@ -100,7 +103,10 @@ def summarised() -> Iterator[None]:
 
 
 def _summarise(folder: Path) -> list[str] | None:
-    """Write a sweep's summary, and return its jobs' problems, or None if no job began."""
+    """Write a sweep's summary, and return its jobs' problems, or None if no job began.
+
+    It also prints how many jobs finished.
+    """
     from assembly_sim.reports.sweeps.jobs import read_jobs
     from assembly_sim.reports.sweeps.summary import PAGE, write_summary
 

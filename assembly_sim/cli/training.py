@@ -24,7 +24,10 @@ from assembly_sim.workflows.train import resume, train
 
 
 def run_training(cfg: DictConfig) -> Scores:
-    """Train or resume as the command line says, and print the results."""
+    """Train or resume as the command line says, write the run folder, and print the results.
+
+    In a sweep or a restarted Slurm job, a run that is already in the folder goes on.
+    """
     requested = validated(TrainSettings, without(cfg, "resume"))
     if cfg.resume is None:
         folder = run_folder()
@@ -47,7 +50,10 @@ def run_training(cfg: DictConfig) -> Scores:
 
 @contextmanager
 def _interruptible(folder: RunFolder) -> Iterator[Progress]:
-    """Show a progress bar, and say how to go on if the run in `folder` is interrupted."""
+    """Show a progress bar, and say how to go on if the run in `folder` is interrupted.
+
+    SIGTERM counts as an interrupt. An OSError that names no file is given the folder's name.
+    """
     try:
         with sigterm_as_interrupt(), showing_progress() as progress:
             yield progress

@@ -54,7 +54,10 @@ def draft_of(path: Path, process: int) -> Path:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """Yield a draft path, which replaces `path` if the block ends well. Make missing folders."""
+    """Yield a draft path, which replaces `path` if the block ends well. Make missing folders.
+
+    Raise InputError if the file cannot be written, or if its folder's guard refuses it.
+    """
     draft = draft_of(path, os.getpid())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +73,10 @@ def writing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing_together(folder: Path) -> Iterator[Path]:
-    """Yield a folder for drafts, which then all replace their namesakes in `folder`, or none."""
+    """Yield a folder for drafts, which then all replace their namesakes in `folder`, or none.
+
+    Raise InputError if one cannot be written, or if the folder's guard refuses it.
+    """
     scratch = folder / DRAFTS.replace("*", secrets.token_hex(4))
     new, old = scratch / "new", scratch / "old"
     try:
@@ -87,7 +93,10 @@ def writing_together(folder: Path) -> Iterator[Path]:
 
 
 def _put_all_in_place(drafts: Mapping[str, Path], folder: Path, backups: Path) -> None:
-    """Rename each draft into `folder`. If one fails, put back what the others replaced."""
+    """Rename each draft into `folder`, after copying the file that it replaces into `backups`.
+
+    If one fails, put back what the others replaced, and raise InputError.
+    """
     replaced = []
     try:
         for name, draft in drafts.items():
@@ -123,12 +132,13 @@ def _put_in_place(draft: Path, path: Path) -> None:
 
 
 def copy_file(source: Path, path: Path) -> None:
+    """Copy `source` over `path` atomically. Raise InputError if that fails."""
     with writing(path) as draft:
         shutil.copyfile(source, draft)
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write the text atomically, as UTF-8 on every platform."""
+    """Write the text atomically, as UTF-8 on every platform. Raise InputError if that fails."""
     with writing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
@@ -140,6 +150,7 @@ def plain_json(content: Any) -> Any:
 
 
 def write_json(path: Path, content: Any, indent: int | None = None) -> None:
+    """Write content as `write_text` does, in strict JSON: NaN and infinity become null."""
     write_text(path, json.dumps(plain_json(content), indent=indent, ensure_ascii=False) + "\n")
 
 

@@ -122,7 +122,10 @@ def _size_error(source: str) -> InputError:
 
 
 def _plain_data(node: yaml.Node, location: Location, document: Document, depth: int = 0) -> Any:
-    """Return a node as lists, dicts and text, and note the line of each value in `document`."""
+    """Return a node as lists, dicts and text, and note the line of each value in `document`.
+
+    Raise InputError if it is nested too deeply, or has a wrong key or merge.
+    """
     if depth > limits.YAML_DEPTH:
         raise _size_error(document.source)
     document.lines.setdefault(location, node.start_mark.line + 1)
@@ -137,7 +140,10 @@ def _plain_data(node: yaml.Node, location: Location, document: Document, depth: 
 def _plain_mapping(
     node: yaml.Node, location: Location, document: Document, depth: int
 ) -> dict[str, Any]:
-    """Return a mapping node as a dict with what `<<` merges, and note lines and repeated keys."""
+    """Return a mapping node as a dict with what `<<` merges, and note lines and repeated keys.
+
+    Raise InputError for a key that is no name, or a merge of something that is no mapping.
+    """
     data: dict[str, Any] = {}
     merged: list[yaml.Node] = []
     for key, value in node.value:

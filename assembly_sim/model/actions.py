@@ -19,12 +19,12 @@ def plan_count(line: LineArrays) -> int:
 
 
 def variant_action(line: LineArrays, variant: int, s: int) -> int:
-    """Return the action that applies a variant, such as `COVER`, to station s."""
+    """Return the action that takes work off station s in the way `variant`, such as `COVER`."""
     return FIRST_VARIANT + (variant - 1) * len(line.stations) + s
 
 
 def variant_of(line: LineArrays, action: int) -> tuple[int, int]:
-    """Return the variant and the station of a variant action."""
+    """Return the variant, such as `COVER`, and the station of an action that takes work off one."""
     block, s = divmod(action - FIRST_VARIANT, len(line.stations))
     return 1 + block, s
 

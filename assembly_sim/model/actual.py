@@ -20,7 +20,8 @@ def arrays_as_told(line: Line, told: Line, plans: Array) -> LineArrays:
     """Return the arrays of `line` for policies made for `told`, a line of the same shape.
 
     The policies go on assuming the parameters of `told` for wear, what repairs restore, the faults
-    that jobs plant, and the times and costs of jobs, access and spares.
+    that jobs plant, and the times and costs of jobs, access and spares. Unless `line` states a time
+    between decisions, that of `told` holds too.
     """
     arrays = arrays_of(line, plans)
     if line == told:

@@ -30,7 +30,10 @@ NO_LIMIT = 2**62
 
 
 def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
-    """Return the line's arrays, given the plans found for it or for a line with its tasks."""
+    """Return the line's arrays, given the plans found for it or for a line with its tasks.
+
+    Their times are in quanta, each about a millionth of a cycle.
+    """
     graphs = [graph_of(line, model) for model in line.models]
     homes = plans[HOME, NORMAL, 0]
     mixes = _mix_shares(line)
@@ -141,7 +144,8 @@ def _fill_orders_and_calendar(parameters: Any, release: Release, segments: Array
 def _offered_variants(plans: Array) -> Array:
     """Return which plans are on offer, as [bases, variants, stations].
 
-    A variant is offered if it differs from those before it. A cover must also empty its station.
+    A base is home or the best balance, and a variant covers or relieves one station. A variant is
+    offered if it differs from those before it. A cover must also empty its station.
     """
     offered = np.zeros(plans.shape[:3], bool)
     stations = np.arange(plans.shape[2])[:, None, None]
@@ -160,7 +164,10 @@ def _plan_loads(tasks: Array, plan: Array, stations: int) -> Array:
 
 
 def _mix_shares(line: Line) -> Array:
-    """Return the shares of the line's own mix and then its campaigns', as [mixes, models]."""
+    """Return the models' shares as [mixes, models]: the line's own mix, and then its campaigns'.
+
+    A campaign is a period of random length with a mix of its own.
+    """
     mixes = [line.models, *(line.campaigns.mixes if line.campaigns else ())]
     weights = np.array([[mix.get(model, 0.0) for model in line.models] for mix in mixes])
     return weights / weights.sum(axis=1, keepdims=True)

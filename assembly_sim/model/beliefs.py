@@ -17,7 +17,10 @@ NEGLIGIBLE = 1e-13
 
 
 def leaving_rate(parameters: ComponentParameters, wear_rate: float, level: int) -> float:
-    """Return the rate at which a component leaves a level, by wearing on or by a shock."""
+    """Return the rate at which a component leaves a level, by wearing on or by a shock.
+
+    A shock is a sudden failure, which grows likelier with wear.
+    """
     return (
         wear_rate / stay_at(parameters, level) + parameters.shock * (level / parameters.levels) ** 2
     )
@@ -30,7 +33,7 @@ def age_belief(
     room: Rows[float],
     span: float,
 ) -> None:
-    """Advance the belief, in place, over a `span` of the wear clock without a failure.
+    """Advance the chances of the levels, in place, over a `span` of wearing without a failure.
 
     The matrix exponential is summed as a Taylor series, in short steps. `room` is scratch space
     with an entry for each level.

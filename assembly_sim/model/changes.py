@@ -117,7 +117,10 @@ def _change_station(station: dict[str, Any], changes: Changes) -> None:
 
 
 def _change_component(component: dict[str, Any], names: list[str], changes: Changes) -> None:
-    """Apply the changes, in place, to a dumped component with `names`, most specific first."""
+    """Apply the changes, in place, to a dumped component with `names`, most specific first.
+
+    A change of life also drops `logged`, the counts from the plant's records.
+    """
     life_factor = _value_for(changes.life_factor, names, 1)
     cost_factor = _value_for(changes.cost_factor, names, 1)
     if life_factor != 1:

@@ -16,7 +16,10 @@ MOST_CYCLES = 5
 
 
 def check_line(line: Line) -> list[Problem]:
-    """Return everything that is wrong between values of a line which are each valid alone."""
+    """Return everything that is wrong between values of a line which are each valid alone.
+
+    The work on a line's branches is checked only if nothing else is wrong.
+    """
     stations = [station.name for station in line.stations]
     order, cycles = _precedence_order(line.tasks)
     problems = [

@@ -32,7 +32,10 @@ LONG_SETUP = 0.1
 
 
 def equipment_of(line: Line, quantum: float) -> tuple[Any, ...]:
-    """Return the records of the stations, buffers, machines, components, jobs and stops."""
+    """Return the records of the stations, buffers, machines, components, jobs and stops.
+
+    Their times are multiples of `quantum`, which is in the line's time unit.
+    """
     machine_specs = [station for station in line.stations for _ in range(station.machines)]
     members = members_of(line)
     buffers = blank(kinds.BufferParameters, len(line.stations))
@@ -116,7 +119,7 @@ def spares_of(line: Line, components: Array, quantum: float) -> Any:
 
 
 def setups_of(line: Line, quantum: float) -> Array:
-    """Return the set-up times in quanta, as [stations with set-ups, from model, to model]."""
+    """Return the set-up times over `quantum`, as [stations with set-ups, from model, to model]."""
     times = [
         [[station.setup_time(before, after) for after in line.models] for before in line.models]
         for station in compress(line.stations, _has_setups(line))
@@ -133,12 +136,15 @@ def _has_setups(line: Line) -> list[bool]:
 
 
 def first_of_types(line: kinds.LineArrays) -> Array:
-    """Return the number of the first component of each type."""
+    """Return the number of the first component of each type.
+
+    A type is the same component on every machine of a station.
+    """
     return np.unique(line.components["type"], return_index=True)[1]
 
 
 def component_types(line: kinds.LineArrays) -> Array:
-    """Return the parameters of each type of component. On a textbook line a type is a station."""
+    """Return the parameters of each type: the same component on every machine of a station."""
     return line.components[first_of_types(line)]
 
 

@@ -70,7 +70,10 @@ class TaskGraph:
 
 
 def graph_of(line: Line, model: str) -> TaskGraph:
-    """Return one model's task graph. Order through a task that the model skips still holds."""
+    """Return one model's task graph. Order through a task that the model skips still holds.
+
+    On a line without tasks, each station gets one task that cannot move.
+    """
     if not line.tasks:
         return _fixed_graph(line, model)
     station_numbers = {station.name: s for s, station in enumerate(line.stations)}

@@ -27,7 +27,8 @@ def rework_loads(line: LineArrays, squared_wear: float) -> tuple[Array, Array]:
     """Return each station's mean rework time per part, and its visits per finished part.
 
     The visits are the parts that the station takes in for each one that reaches the exit.
-    `squared_wear` is the mean square of the worn shares.
+    `squared_wear` is the mean square of the components' wear, on a scale from 0 (new) to 1
+    (failed).
     """
     stations = line.stations[:]
     count = len(stations)

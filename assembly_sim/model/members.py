@@ -69,7 +69,10 @@ def _asset_id(ids: tuple[str, ...] | None, position: int) -> str:
 
 
 def types_of(line: Line) -> list[Member]:
-    """Return one member for each type of component: that on its station's last machine."""
+    """Return one member for each type of component: that on its station's last machine.
+
+    A type is the same component on every machine of a station.
+    """
     return list({member.type: member for member in members_of(line)}.values())
 
 

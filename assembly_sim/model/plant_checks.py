@@ -20,7 +20,10 @@ from assembly_sim.support.settings import Location, Problem
 
 
 def plant_problems(line: Line) -> list[Problem]:
-    """Return what is wrong with a line's size, names, spares, calendar and practice."""
+    """Return what is wrong with a line's size, names, spares, calendar and practice.
+
+    If the line has too many components, that is the only problem returned.
+    """
     count = sum(station.machines * len(station.fitted) for station in line.stations)
     if count > limits.ALL_COMPONENTS:
         text = f"have {count:,} components in all, and the limit is {limits.ALL_COMPONENTS:,}"

@@ -62,7 +62,8 @@ def practice_of(line: Line, components: Array, quantum: float) -> Any:
 def without_practice(line: LineArrays) -> LineArrays:
     """Return the line with only those jobs of its practice that can bind another policy.
 
-    Policies are found on this, since the other jobs' due dates would add decisions of their own.
+    They are the required jobs, and those on components whose lives come from records. Policies are
+    found on this, since the other jobs' due dates would add decisions of their own.
     """
     components = line.jobs["component"][line.practice["job"]]
     binding = line.practice["required"] | line.components["is_fitted"][components]

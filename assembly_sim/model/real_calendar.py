@@ -86,7 +86,8 @@ def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -
     """Return the line with the real calendar after the date `now`, which is `time` on its clock.
 
     Its segments begin with the current round of the pattern and go on past its `period`, so the
-    line can be started only at `time`.
+    line can be started only at `time`. A line with no closures, holidays or dated windows is
+    returned as it is.
     """
     if not (spec.calendar and spec.calendar.has_dates):
         return line
@@ -103,7 +104,7 @@ def working_year(line: Line) -> float:
 
     That is the time on the weekly pattern which is open for as long as a real year, with its
     shutdowns and holidays. The real year is the one up to the last closed date, or else from the
-    calendar's start.
+    calendar's start. If the line's time unit is not a known one, it is `ABSTRACT_YEAR`.
     """
     if not unit_of(line.time_unit):
         return ABSTRACT_YEAR

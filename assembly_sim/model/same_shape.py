@@ -17,7 +17,8 @@ MOST_SHOWN = 8
 def matched_line(trained: Line, plans: Array, candidate: Line, source: str) -> Line:
     """Return `candidate` with its models and tasks in the order of `trained`, so `plans` apply.
 
-    Raise an InputError that names each difference in shape.
+    Raise an InputError that names each difference in shape, such as in the stations, components or
+    tasks. Times, lives, costs, mixes, buffers and crews may differ.
     """
     differences = list(_name_differences(trained, candidate))
     if not differences:

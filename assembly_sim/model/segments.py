@@ -32,9 +32,10 @@ def weeks_of(line: Line) -> int:
 
 
 def segments_of(line: Line, minute: float = 1) -> Any:
-    """Return the `SegmentParameters` of one round of the weekly pattern.
+    """Return one round of the weekly calendar as segments, the stretches in which nothing changes.
 
-    `minute` is the length of a minute in the unit of the result.
+    `minute` is the length of a minute in the unit of the result. Windows on a single date are left
+    out. A line with no calendar has one endless open segment.
     """
     if line.calendar is None:
         segments = blank(SegmentParameters, 1)
@@ -129,7 +130,11 @@ def _time_until(marked: Array, lengths: Array) -> Array:
 
 
 def segment_at(line: LineArrays, time: float) -> tuple[int, float]:
-    """Return the calendar segment in which a time falls, and how much of it is left."""
+    """Return the calendar segment at a time, and how much of it is left.
+
+    A segment is a stretch in which the calendar does not change. Times are in quanta, the arrays'
+    unit.
+    """
     segment = 0
     left = line.segments[0].length - time % line.parameters.period
     while left <= 0:

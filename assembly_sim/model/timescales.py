@@ -41,14 +41,17 @@ def machine_loads(line: LineArrays) -> Array:
 
 
 def busy_shares(line: LineArrays) -> Array:
-    """Return about the share of all time for which each component's wear clock runs."""
+    """Return about the share of all time for which each component wears.
+
+    A machine counts as having at least a quarter of the heaviest load.
+    """
     loads = np.maximum(machine_loads(line)[line.components["station"]], 0.25)
     heaviest_busy_share = line.parameters.cycle / line.parameters.pace
     return np.where(line.components["calendar"], 1, loads * heaviest_busy_share)
 
 
 def _reachable_lives(line: LineArrays) -> Array:
-    """Return each mean life on its wear clock, cut short where random failures come long before."""
+    """Return each mean life, in wearing time, capped where random failures come far sooner."""
     components = line.components
     is_renewed = components["repair_restores"] == 1
     gaps = np.where(is_renewed, RANDOM_GAPS_IF_RENEWED, RANDOM_GAPS_IF_PATCHED)
@@ -74,9 +77,10 @@ def has_long_lives(line: LineArrays) -> bool:
 
 
 def review_for_lives(line: LineArrays) -> float:
-    """Return the quanta that may pass between decisions where lives are long, and otherwise 0.
+    """Return the time that may pass between decisions where lives are long, and otherwise 0.
 
-    Hidden wear must be looked at several times in its last level.
+    It is in quanta, the arrays' unit. Wear that is known only by readings must be looked at several
+    times in its last level.
     """
     if not has_long_lives(line):
         return 0
@@ -92,7 +96,7 @@ def whole_rounds(line: LineArrays, time: float) -> float:
     """Return the time nearest to `time` that holds every part of the calendar equally often.
 
     A round is the calendar's period, or the practice's longest interval that is a multiple of that
-    and fits twice into `time`.
+    and fits twice into `time`. Without a calendar, `time` is returned as it is.
     """
     period = line.parameters.period
     if period == math.inf:
@@ -107,7 +111,8 @@ def whole_rounds(line: LineArrays, time: float) -> float:
 def default_warmup(line: LineArrays) -> float:
     """Return a warm-up long enough for buffers to fill, and for the line's start to be forgotten.
 
-    Where lives are long it is shorter beside them, and leans more on a worn start.
+    It lasts at least one and a half of the longest life. Where lives are long half of one will do,
+    since components then start partly worn.
     """
     places = float(line.buffers["places"].sum()) + len(line.stations)
     lives = 0.5 if has_long_lives(line) else 1.5

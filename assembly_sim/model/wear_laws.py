@@ -58,5 +58,8 @@ def stays_of(components: Array) -> Array:
 
 
 def aged_rate(parameters: ComponentParameters, services: int) -> float:
-    """Return how many times faster than new a component wears after so many services."""
+    """Return how many times faster than new a component wears after so many services.
+
+    Each service multiplies the rate by `aging`, up to `MAX_AGED_RATE` in all.
+    """
     return math.exp(min(math.log(MAX_AGED_RATE), services * math.log(parameters.aging)))

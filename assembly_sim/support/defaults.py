@@ -26,7 +26,10 @@ class ConfigGroup(NamedTuple):
 
 
 def parts_of(name: str, group: str = "") -> Iterator[Path | ConfigGroup]:
-    """Yield the files and groups of a config, in the order of its `defaults`: later parts win."""
+    """Yield the files and groups of a config, in the order of its `defaults`: later parts win.
+
+    Raise InputError if `group` has no config of this name.
+    """
     if name not in (options := ConfigGroup(group, None).options):
         raise InputError(f"unknown {group} {name!r}. {suggestion(name, options)}")
     file = CONF / group / f"{name}.yaml"
@@ -40,7 +43,10 @@ def parts_of(name: str, group: str = "") -> Iterator[Path | ConfigGroup]:
 
 
 def composed(name: str, chosen: Mapping[str, str | None], group: str = "") -> dict[str, Any]:
-    """Return a config's settings with the `chosen` option of each group. None leaves one out."""
+    """Return a config's settings with the `chosen` option of each group. None leaves one out.
+
+    Raise InputError for an unknown option.
+    """
     settings: dict[str, Any] = {}
     for part in parts_of(name, group):
         if isinstance(part, Path):

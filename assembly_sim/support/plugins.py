@@ -38,7 +38,7 @@ def load_plugin(name: str) -> None:
 
 
 def _import_file(path: Path) -> ModuleType:
-    """Run a Python file as a module, and return that module."""
+    """Run a Python file as a module, add it to `sys.modules`, and return it."""
     spec = importlib.util.spec_from_file_location(f"assembly_sim_plugin_{path.stem}", path)
     assert spec and spec.loader
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)

@@ -45,6 +45,7 @@ class LineText:
     """
 
     def __init__(self, path: Path, line: Line) -> None:
+        """Read the file and list its stations one by one. Raise InputError if that fails."""
         self.path = path
         self.line = line
         self.yaml = YAML()
@@ -87,7 +88,10 @@ class LineText:
             )
 
     def text(self, folder: Path) -> str:
-        """Return the edited text for a file in `folder`, with task paths that work from there."""
+        """Return the edited text for a file in `folder`, with task paths that work from there.
+
+        The line's name is added if the file has none. Comments that lost their place go at the end.
+        """
         root = self.root.copy()
         for key in ("tasks", "links"):
             if isinstance(root.get(key), str) and root[key] not in ("null", "~"):
@@ -258,7 +262,8 @@ def _collect_ids(node: Any, seen: set[int]) -> None:
 def _unshared(node: Any, seen: set[int]) -> Any:
     """Return the node with a copy in the place of each alias, and of what `<<` merges.
 
-    An alias is a node whose id is in `seen`, to which the ids of this node's parts are added.
+    An alias is a node whose id is in `seen`, to which the ids of this node's parts are added. The
+    node itself is changed in place, unless it is an alias.
     """
     if not isinstance(node, Mapping | list):
         return node

@@ -21,7 +21,11 @@ def bare_line(
     links: Path | None = None,
     machines: Sequence[int] = (),
 ) -> tuple[Line, list[str]]:
-    """Return a line for a task file, with equal shares for its models, and notes on the reading."""
+    """Return a line for a task file, with equal shares for its models, and notes on the reading.
+
+    `machines` has a count for each station, or one for all. Without `stations`, their number comes
+    from several such counts, or else from the file. Raise InputError for bad input.
+    """
     task_list = read_tasks(path, (), titles, links)
     task_list.problems[:0] = task_list.questions  # only in a line file are they mere warnings
     count = stations or (len(machines) if len(machines) > 1 else task_list.stations)

@@ -51,6 +51,7 @@ def builtin_line(name: str) -> Line:
 
 
 def builtin_path(name: str) -> Path:
+    """Return the path of a built-in line's file, or raise InputError if there is no such line."""
     if name not in (known := ConfigGroup("line", None).options):
         raise InputError(f"unknown line {name!r}. {suggestion(name, known)}")
     return CONF / "line" / f"{name}.yaml"
@@ -107,7 +108,8 @@ def _read_task_file(data: dict[str, Any], folder: Path, source: str) -> TaskList
     """Read the task file that `data` names, and take the keys `links` and `columns` out of it.
 
     A line file must go on opening when more comes to be asked about a table, so the table's
-    questions are printed as warnings.
+    questions are printed as warnings. If the file cannot be read, the result holds that problem and
+    one stand-in task.
     """
     path = task_path(str(data["tasks"]), folder)
     models = data.get("models")
@@ -150,7 +152,10 @@ def _with_syntax_hint(message: str) -> str:
 
 
 def _validate(document: Document, data: dict[str, Any], task_list: TaskList) -> Line:
-    """Expand the shorthand in `data` and return its line, or raise one error for all problems."""
+    """Expand the shorthand in `data`, in place, and return its line.
+
+    Raise one InputError for all its problems, and those of `document` and `task_list`.
+    """
     stations, problems = expand_stations(data.get("stations"), data.pop("station_defaults", None))
     data["stations"] = stations
     if isinstance(data.get("tasks"), list | tuple):

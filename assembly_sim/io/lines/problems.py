@@ -79,7 +79,10 @@ def _valid_rest(data: Mapping[str, Any], faulty: set[str | int]) -> Line | None:
 
 
 def _valid_keys(schema: type[Checked], written: Any, stand_in: dict[str, Any]) -> Checked:
-    """Build a task or station from `stand_in` and each written key that is valid on its own."""
+    """Build a task or station from `stand_in` and each written key that is valid on its own.
+
+    A station's `task_time` is always left out.
+    """
     valid = dict(stand_in)
     known = {field.alias or key for key, field in schema.model_fields.items()}
     keys = known & written.keys() if isinstance(written, Mapping) else set()

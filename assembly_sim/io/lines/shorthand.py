@@ -13,7 +13,11 @@ _KINDS = (("dist", "constant", PARAMETERS), ("model", "markov", WEAR_PARAMETERS)
 
 
 def expand_stations(stations: Any, defaults: Any) -> tuple[list[Any], list[Problem]]:
-    """Return the stations as named mappings over their defaults, and any problems."""
+    """Return the stations as named mappings over their defaults, and any problems.
+
+    `stations` may be a count, and a number under `feeds` becomes a name. No stations are returned
+    if they are malformed, or if they or the defaults are past a limit.
+    """
     problems = []
     if not isinstance(defaults, Mapping | None):
         problems.append(Problem(("station_defaults",), "must be a mapping of station keys"))
@@ -94,7 +98,11 @@ def _whole_number(value: Any) -> int | None:
 
 
 def _merged(under: Any, over: Any) -> Any:
-    """Return `over` merged into `under`, mapping by mapping. Any other value replaces the old."""
+    """Return `over` merged into `under`, mapping by mapping. Any other value replaces the old.
+
+    If `over` names another `dist` or wear `model`, the parameters that it does not take are
+    dropped.
+    """
     if not (isinstance(under, Mapping) and isinstance(over, Mapping)):
         return over
     inherited = dict(under)

@@ -79,6 +79,7 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
+        """Whether results.json exists."""
         return self.results_file.exists()
 
     def is_same(self, other: "RunFolder") -> bool:
@@ -89,7 +90,9 @@ class RunFolder:
         """Lock the folder during the block for a new run, which may replace the command's last.
 
         Raise InputError if the folder is in use, or if anything else would be lost: another
-        command's run, a file of the user's, one that they have edited, or one of the `inputs`.
+        command's run, a file of the user's, one that they have edited, or one of the `inputs`. The
+        folder is made if it is missing, its record is rewritten, and half-written files are
+        deleted.
         """
         with self._locked():
             if (holder := self.command) not in (None, command):
@@ -112,7 +115,8 @@ class RunFolder:
     def continued(self, command: str) -> Iterator[Self]:
         """Lock the folder during the block, to add to its run. Raise InputError if it is in use.
 
-        A write in the block raises InputError if it would replace a file of the user's.
+        A write in the block raises InputError if it would replace a file of the user's. As in
+        `claimed`, the folder's record is rewritten and half-written files are deleted.
         """
         with self._locked(), self._recorded(read_record(self.path).taken_over(self.path, command)):
             yield self
@@ -120,7 +124,8 @@ class RunFolder:
     def may_be_replaced_by(self, command: str) -> bool:
         """Tell whether this command wrote here last, and could now replace that run.
 
-        It could not if the run is a stopped one that can go on.
+        It could not if the run is a stopped one that can go on. To find out, this briefly claims
+        the folder, which rewrites its record and deletes half-written files.
         """
         with suppress(InputError):
             if read_record(self.path).command == command:
@@ -133,7 +138,10 @@ class RunFolder:
         return read_record(self.path).owns(self.path, file.relative_to(self.path).as_posix())
 
     def clear(self) -> None:
-        """Remove the files of the last run, so that none passes for the new one's."""
+        """Remove the files of the last run, so that none passes for the new one's.
+
+        Raise InputError, and remove none, if the user has changed one of them.
+        """
         self.keeper.delete(outputs_in(self.path, self.command))
 
     @contextmanager
@@ -151,7 +159,10 @@ class RunFolder:
 
     @contextmanager
     def _recorded(self, record: Record) -> Iterator[None]:
-        """Begin with this record, and pass all that the block writes here through the keeper."""
+        """Write this record and delete half-written files, then guard the folder during the block.
+
+        Each file that the block writes here is recorded, and may not replace one of the user's.
+        """
         write_record(self.path, record)
         self._remove_drafts()
         with guarded(self.path, self.keeper.replacing):
@@ -197,6 +208,7 @@ class RunFolder:
         return None
 
     def write_plans(self, spec: Line, plans: Array) -> None:
+        """Write plans.json, a copy of the policy file's plans that can be read without torch."""
         write_json(self.plans_file, named_plans(spec, plans.tolist()))
 
     def read_settings(self, schema: type[Checked]) -> Checked:
@@ -258,7 +270,10 @@ class RunFolder:
         return rates
 
     def read_analysis(self, results: Scores) -> Analysis | None:
-        """Return the analysis of these results, or None if there is none, as after a kill."""
+        """Return the analysis of these results, or None if there is none, as after a kill.
+
+        Raise InputError if the file is damaged or from a later release.
+        """
         if not self.analysis_file.exists():
             return None
         content = _read_json(self.analysis_file, "Delete it, and `report` simulates it again")

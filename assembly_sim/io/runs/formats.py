@@ -28,7 +28,10 @@ class Format(NamedTuple):
             )
 
     def upgraded(self, content: Content, version: Any, source: object) -> Content:
-        """Return content of that version migrated to today's."""
+        """Return content of that version migrated to today's.
+
+        Raise InputError, which names `source`, if this release cannot read that version.
+        """
         self.check(version, source)
         for migrate in self.migrations[version - 1 :]:
             content = migrate(content)
@@ -39,7 +42,10 @@ class Format(NamedTuple):
         return {"format": self.version, **content}
 
     def unstamped(self, content: Mapping[str, Any], source: object) -> Content:
-        """Return the content upgraded and without `format`. If it has none, it is of version 1."""
+        """Return the content upgraded and without `format`. If it has none, it is of version 1.
+
+        Raise InputError, which names `source`, if this release cannot read its version.
+        """
         rest = {key: value for key, value in content.items() if key != "format"}
         return self.upgraded(rest, content.get("format", 1), source)
 

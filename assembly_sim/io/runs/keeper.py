@@ -37,7 +37,11 @@ class Keeper:
 
     @contextmanager
     def replacing(self, drafts: Mapping[str, Path]) -> Iterator[None]:
-        """Let the block put these drafts in place, each under its name."""
+        """Record these drafts' checksums, and let the block put each in place under its name.
+
+        A file that would be replaced, and that the record cannot vouch for, is first copied to
+        `kept/`.
+        """
         if RECORD_FILE in drafts or all(map(read_record(self.folder).is_lent, drafts)):
             yield
             return
@@ -53,7 +57,10 @@ class Keeper:
                 write_record(self.folder, read_record(self.folder))
 
     def delete(self, names: Sequence[str]) -> None:
-        """Delete these files in this order, or none if one of them is the user's."""
+        """Delete these files in this order, or none if one of them is the user's.
+
+        A file that the record cannot vouch for is first copied to `kept/`.
+        """
         self._protect(names)
         record = read_record(self.folder)
         for name in names:
@@ -85,7 +92,7 @@ class Keeper:
                 write_record(self.folder, record)
 
     def keep_copies(self, names: Sequence[str]) -> None:
-        """Copy these files into `kept/`, after which the command may replace them."""
+        """Copy these files into `kept/`, print a notice, and record that they may be replaced."""
         for name in names:
             copy_file(self.folder / name, self._place_for_copy(name))
         record = read_record(self.folder)
@@ -99,7 +106,10 @@ class Keeper:
         )
 
     def _protect(self, names: Sequence[str]) -> None:
-        """See that nothing is lost if these files go: copy the unverified, refuse the user's."""
+        """See that nothing is lost if these files go.
+
+        Raise InputError if one is the user's. Copy those with no checksum on record into `kept/`.
+        """
         record = read_record(self.folder)
         present = [name for name in names if os.path.lexists(self.folder / name)]
         for name in present:

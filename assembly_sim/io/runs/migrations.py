@@ -91,7 +91,10 @@ def add_start(settings: Content) -> Content:
 
 
 def add_head_starts(settings: Content) -> Content:
-    """Take settings from version 2 to 3, which adds keys to the learner of a training run."""
+    """Take settings from version 2 to 3, which adds keys to the learner of a training run.
+
+    The values that it fills in keep the old behaviour.
+    """
     if "learner" not in settings:
         return settings
     added = {
@@ -107,7 +110,10 @@ def add_head_starts(settings: Content) -> Content:
 
 
 def start_from_advice(settings: Content) -> Content:
-    """Take settings from version 3 to 4. The agents took no advice, and `GONE_4` is dropped."""
+    """Take settings from version 3 to 4, dropping the keys in `GONE_4`.
+
+    Advice, which is the action that a rule suggests to the agents, is turned off.
+    """
     if "learner" not in settings:
         return settings
     learner = {key: value for key, value in settings["learner"].items() if key not in GONE_4}
@@ -117,9 +123,9 @@ def start_from_advice(settings: Content) -> Content:
 
 
 def split_by_length_of_life(settings: Content) -> Content:
-    """Take settings from version 4 to 5, in which no margin is trained.
+    """Take settings from version 4 to 5, which drops the learner's `margin`.
 
-    In version 4 a network read any advice, and centring was slow.
+    It adds `reads_advice` and `centre_slowly`, with the values that keep version 4's behaviour.
     """
     if "learner" not in settings:
         return settings
@@ -129,7 +135,10 @@ def split_by_length_of_life(settings: Content) -> Content:
 
 
 def add_margins(policy: Content) -> Content:
-    """Take a policy from version 2 to 3, which stores the agents' margins."""
+    """Take a policy from version 2 to 3, adding an empty `margins`.
+
+    A margin is the lead that an agent's own choice needs over the action that a rule advises.
+    """
     return policy | {"margins": {}}
 
 
@@ -195,7 +204,7 @@ def add_plant_state(resume: Content) -> Content:
 
 
 def add_advice(resume: Content) -> Content:
-    """Take a stopped run from version 3 to 4. None of its stored steps came with advice."""
+    """Take a stopped run from version 3 to 4, marking each step as having no action from a rule."""
 
     def unadvised(step: Content) -> Content:
         return step | {"advised": 0 * step["actions"] - 1}
@@ -205,9 +214,9 @@ def add_advice(resume: Content) -> Content:
 
 
 def drop_the_teacher(resume: Content) -> Content:
-    """Take a stopped run from version 4 to 5, which stores no advice with its steps.
+    """Take a stopped run from version 4 to 5, which stores no rule's advice with its steps.
 
-    A run that had not left its stretch of the line goes on from the weights learned there.
+    A run that was still training on only a part of the line goes on from the weights learned there.
     """
 
     def unadvised(step: Content) -> Content:

@@ -81,7 +81,10 @@ class Record(Settings):
         return any(fnmatchcase(name, pattern) for pattern in self.lent)
 
     def taken_over(self, folder: Path, command: str) -> "Record":
-        """Return the record with which `command` begins. What was left lent becomes unverified."""
+        """Return the record with which `command` begins, which is blank if it was another's.
+
+        Files that a library or another process was left writing become `unverified`.
+        """
         if command != self.command:
             return Record(command=command)
         unrecorded = [
@@ -113,7 +116,11 @@ def checksum(file: Path) -> str:
 
 
 def read_record(folder: Path) -> Record:
-    """Return the folder's record, in which a pending file counts as written if it is in place."""
+    """Return the folder's record, in which a pending file counts as written if it is in place.
+
+    A pending file is one whose checksum was noted before it was written. Raise InputError if the
+    record is damaged.
+    """
     record = _stored_record(folder)
     for name, expected in record.pending.items():
         if checksum(folder / name) == expected:

@@ -228,7 +228,7 @@ def selection_of(results: Scores) -> PolicySelection:
 
 
 def disagreements(results: Scores) -> list[tuple[str, str, JobCounts]]:
-    """Return the component and the key of each check in which the log is unlike the simulation."""
+    """Return the component, kind and counts of each check in which log and simulation differ."""
     return [
         (check["component"], kind, counts)
         for check in results.get("log_check", ())

@@ -13,7 +13,10 @@ from assembly_sim.model.variants import BASES, VARIANT_NAMES
 
 
 def named_plans(spec: Line, table: Any) -> dict[str, Any]:
-    """Return a table of plans together with the names along each of its axes, for storing."""
+    """Return a table of plans together with the names along each of its axes, for storing.
+
+    The bases are home and the best balance, and a variant covers or relieves one station.
+    """
     return {
         "bases": list(BASES),
         "variants": list(VARIANT_NAMES),

@@ -79,7 +79,10 @@ def _key(title: str) -> str:
 
 
 def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
-    """Read a state table into the layout of the YAML, and add remarks for the user to `notes`."""
+    """Read a state table into the layout of the YAML, and add remarks for the user to `notes`.
+
+    Raise InputError if the table cannot be read, or has wrong cells.
+    """
     known = {"station", *StationNow.model_fields}
 
     def score(row: Sequence[str]) -> int:
@@ -116,7 +119,7 @@ def read_state_table(path: Path, spec: Line, notes: list[str]) -> Document:
 def _pop_line_columns(table: Table, spec: Line) -> dict[str, Any]:
     """Remove the columns that are about the whole line, and return their keys and values.
 
-    Each value may stand in one row, or be repeated in several.
+    Each value may stand in one row, or be repeated in several. Raise InputError if the rows differ.
     """
     places: dict[str, tuple[str, ...]] = {f"mix {model}": ("mix", model) for model in spec.models}
     for name, key in product(spec.spares, SPARE_COLUMNS):
@@ -166,7 +169,11 @@ def _serial_date(time: str | None, spec: Line) -> datetime | None:
 
 
 def _values(table: Table, column: Column, key: str, spec: Line) -> list[Any]:
-    """Return a column's cells as values of `key`: times in the line's unit, and None if empty."""
+    """Return a column's cells as values of `key`: times in the line's unit, and None if empty.
+
+    Wrong cells are noted in the table. Station names are matched to the line's, whatever their
+    case.
+    """
     if key in TIMES or key in COUNTS:
         if has_a_factor(column.title):
             text = "has more than a unit in its title. Give its cells in a plain unit"

@@ -65,6 +65,7 @@ def read_durations(
 
     If `two_parts` is `h`, `1:30` is hours and minutes unless the title says otherwise, and clock
     times come in hours. If it is None, the title must tell, and they come in its unit or seconds.
+    The column's `unit` is set to match, and wrong cells are noted in the table.
     """
     clocks = [CLOCK.fullmatch(cell) for cell in column.cells]
     if not any(clocks) or sum(map(bool, clocks)) < len(column.filled):

@@ -196,6 +196,7 @@ def _infer_order(table: Table, columns: Sequence[Column], texts_by_column: list[
     """Return the order of day, month and year in dates such as 01/02/25, as a key of `ORDERS`.
 
     If several orders fit, or none, the table gets a question and one order stands in meanwhile.
+    Otherwise an order that the cells show is noted in the table's `settled`.
     """
     days = {
         text[: text.find(":") - 2] if ":" in text else text

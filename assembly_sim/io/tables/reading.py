@@ -193,7 +193,10 @@ def _column_letters(index: int) -> str:
 
 
 def _skip_headers_and_units(table: Table) -> None:
-    """Skip the headers that a printed export repeats, and take units from a first row of them."""
+    """Skip the headers that a printed export repeats, and take units from a first row of them.
+
+    Raise InputError if no row is left.
+    """
     rows = enumerate(zip(*(column.cells for column in table.columns), strict=True))
     header = tuple(column.title for column in table.columns)
     table.skip([index for index, row in rows if row == header], "the header again")

@@ -62,7 +62,10 @@ class Roles:
                 self._assign_named(role, value)
 
     def _assign_named(self, role: str, value: Any) -> None:
-        """Give a role to the column or columns whose titles the user named in `value`."""
+        """Give a role to the column or columns whose titles the user named in `value`.
+
+        A title that the table lacks raises InputError if `strict`, and else goes into `missing`.
+        """
         is_one_title = isinstance(value, str) and self._find_column(value)
         columns = []
         for title in [value] if is_one_title else as_entries(value):
@@ -122,6 +125,7 @@ class Roles:
         """Return the column named for a role, or else give the role to the first candidate.
 
         Unlike in `take`, several candidates become a question in the table, and reading goes on.
+        The other candidates are set aside.
         """
         if role not in self.named and len(candidates) > 1:
             self.table.questions.append(self.question_between(role, candidates))

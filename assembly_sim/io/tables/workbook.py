@@ -79,7 +79,10 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
 
 
 def _xls_or_ods_sheets(content: bytes, path: Path) -> dict[str, list[list[str]]]:
-    """Return the rows of each visible sheet of an xls or ods file, read with calamine."""
+    """Return the rows of each visible sheet of an xls or ods file, read with calamine.
+
+    Raise InputError if there are too many cells.
+    """
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -109,7 +112,8 @@ def _xlsx_sheets(
 ) -> dict[str, list[list[str]]]:
     """Return the rows of each visible sheet of an xlsx file.
 
-    This uses openpyxl, since calamine cannot tell that a formula was never calculated.
+    This uses openpyxl, since calamine cannot tell that a formula was never calculated. Raise
+    InputError if there are too many cells.
     """
     from openpyxl import load_workbook
     from openpyxl.utils import column_index_from_string
@@ -144,7 +148,8 @@ def _xlsx_sheets(
 def _fill_merged(rows: list[list[str]], merged: Iterable[tuple[int, int, int]]) -> None:
     """Copy each cell that is merged downwards into those of its rows that are not empty.
 
-    Each entry of `merged` is a column, a top row and a bottom row, counted from 0.
+    Each entry of `merged` is a column, a top row and a bottom row, counted from 0. Raise ValueError
+    if two ranges overlap.
     """
     filled: set[tuple[int, int]] = set()
     for column, top, bottom in merged:

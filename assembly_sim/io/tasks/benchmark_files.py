@@ -19,6 +19,7 @@ def read_in2(path: Path) -> TaskList:
     """Read the tasks of an .IN2 file.
 
     It has a count, one time a line, then `i,j` arcs up to an optional `-1,-1`. Notes may follow.
+    Raise InputError if the count is wrong. Wrong arcs are noted in the result's `problems`.
     """
     lines = _read_lines(path)
     count = _read_count(lines, "the number of tasks", limits.TASKS, path)
@@ -34,7 +35,10 @@ def read_in2(path: Path) -> TaskList:
 
 
 def read_alb(path: Path) -> TaskList:
-    """Read the tasks of an .alb file, which has sections under headings like `<task times>`."""
+    """Read the tasks of an .alb file, which has sections under headings like `<task times>`.
+
+    Raise InputError for a wrong section or count. Wrong arcs are noted in the result's `problems`.
+    """
     sections = _read_sections(path)
     count = _read_count(sections["number of tasks"], "the number of tasks", limits.TASKS, path)
     timed = len(sections["task times"])
@@ -51,7 +55,10 @@ def read_alb(path: Path) -> TaskList:
 
 
 def _read_lines(path: Path) -> Lines:
-    """Return the place, for messages, and the text of each line of the file that is not blank."""
+    """Return the place, for messages, and the text of each line of the file that is not blank.
+
+    Raise InputError if the file is unreadable or too long.
+    """
     lines = read_text(path).splitlines()
     if len(lines) > limits.TABLE_ROWS:
         raise InputError(f"{path}: longer than the limit of {limits.TABLE_ROWS:,} lines")

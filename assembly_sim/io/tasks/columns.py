@@ -107,7 +107,10 @@ def task_columns(roles: Roles, models: Collection[str]) -> TaskColumns:
 
 
 def ask_about_unused_columns(roles: Roles, lists_only_tasks: Callable[[str], bool]) -> None:
-    """Note a question about each unused column of a task table that could change the result."""
+    """Note a question about each unused column of a task table that could change the result.
+
+    Each such column is set aside, so that it gets no role.
+    """
     for column in roles.free:
         title = column.title
         cells = column.filled
@@ -137,7 +140,10 @@ def _is_another_time(roles: Roles, column: Column) -> bool:
 
 
 def _label_columns(roles: Roles) -> list[Column]:
-    """Take the columns of task names and then those of ids, or failing both the descriptions."""
+    """Return the columns of task names and then of ids, or failing both of descriptions.
+
+    The first is given the role `task`, and the others `id`.
+    """
     names = roles.named["task"] if "task" in roles.named else roles.known("task")
     ids = roles.named["id"] if "id" in roles.named else roles.known("task id")
     labels = names + ids or roles.known("description")
@@ -145,7 +151,7 @@ def _label_columns(roles: Roles) -> list[Column]:
 
 
 def _link_columns(roles: Roles, role: str) -> list[Column]:
-    """Take the columns of the role `after` or `successors`.
+    """Give the role `after` or `successors` to the columns that have it, and return them.
 
     They include `predecessor 2` and the like, and the columns with no title that follow one.
     """
@@ -172,7 +178,7 @@ def _is_statistic(roles: Roles, column: Column) -> bool:
 
 
 def _time_columns(roles: Roles, models: Collection[str]) -> dict[str | None, Column]:
-    """Take the columns of task times, by model or under None for all models.
+    """Give the columns of task times their role, and return them by model, or under None for all.
 
     Raise InputError if there are several that are not plainly one for each model.
     """
@@ -202,7 +208,10 @@ def _time_columns(roles: Roles, models: Collection[str]) -> dict[str | None, Col
 
 
 def _use_as_model_times(roles: Roles, columns: dict[str, Column]) -> dict[str | None, Column]:
-    """Give each column the role of its model's times, and return the columns by model."""
+    """Give each column the role of its model's times, and return the columns by model.
+
+    A unit that is only the model's name, such as S or H, is taken off its column.
+    """
     taken: dict[str | None, Column] = {}
     for model, column in columns.items():
         if column.unit == unit_of(model):  # model S or H is no unit
@@ -230,7 +239,10 @@ def _model(column: Column, models: Collection[str], loosely: bool) -> str | None
 
 
 def _home_columns(roles: Roles, models: Collection[str | None]) -> dict[str | None, Column]:
-    """Take the columns of home stations, by model as in `station large`, or under None for all."""
+    """Give the columns of home stations their role, and return them by model, or under None.
+
+    A title such as `station large` names a model. Raise InputError if several fit all models.
+    """
     matches = [(_HOME_FIRST.fullmatch(column.title), column) for column in roles.free]
     homes = {match[1]: column for match, column in matches if match and match[1] in models}
     if homes:

@@ -17,6 +17,7 @@ def skip_footer(table: Table, columns: TaskColumns) -> None:
     """Skip the totals, and the remarks and summaries that stand apart below the tasks.
 
     A row that is linked to another is always a task. A row that may be either becomes a question.
+    Skipped rows are removed from the table. Raise InputError if none is left.
     """
     names = Names(columns.labels)
     count = len(table.rows)

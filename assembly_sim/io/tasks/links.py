@@ -25,7 +25,8 @@ MARKS = {"1", "1.0", "x", "yes", "y", "true"}
 def listed_links(table: Table, columns: TaskColumns, names: Names) -> Iterator[Link]:
     """Yield the links in the task table's columns of predecessors and successors.
 
-    An unknown predecessor is kept as typed, for the line's checks to report.
+    An unknown predecessor is kept as typed, for the line's checks to report. An unknown successor
+    is noted in the table. Raise InputError if there are too many links.
     """
     _check_size(table, [*columns.after, *columns.successors])
     for column, (index, name) in product(columns.after, enumerate(names.all)):
@@ -37,7 +38,10 @@ def listed_links(table: Table, columns: TaskColumns, names: Names) -> Iterator[L
 def separate_links(
     table: Table, path: Path | None, titles: TaskTitles, names: Names
 ) -> Iterator[tuple[Table, list[Link]]]:
-    """Yield each separate table of links, with its links: at `path`, and on other sheets."""
+    """Yield each separate table of links, with its links: at `path`, and on other sheets.
+
+    Those sheets are removed from `table.other_sheets`. Raise InputError if a table cannot be read.
+    """
 
     def score(row: Sequence[str]) -> int:
         listed = all(
@@ -77,7 +81,9 @@ def matrix_links(
 ) -> list[Link] | None:
     """Return the links in a table that has a column for each task, or None if it is no such matrix.
 
-    Unless `titles.matrix` says which way it runs, links are taken to follow the tasks' order.
+    Unless `titles.matrix` says which way it runs, links are taken to follow the tasks' order. The
+    matrix's columns get the role `precedence`. Wrong cells, and an unclear direction, are noted in
+    the table.
     """
     untaken = (column for column in table.columns if not column.role and column.title)
     columns = {names.find(column.title): column for column in untaken}
@@ -105,7 +111,10 @@ def matrix_links(
 
 
 def _edges(table: Table, first: Column, then: Column, names: Names) -> Iterator[Link]:
-    """Yield a link from each task in a row's `first` cell to each in its `then` cell."""
+    """Yield a link from each task in a row's `first` cell to each in its `then` cell.
+
+    Unknown tasks are noted in the table. Raise InputError if there are too many links.
+    """
     _check_size(table, [first, then])
     for index in range(len(table.rows)):
         yield from product(*(_tasks_in(table, column, index, names) for column in (first, then)))

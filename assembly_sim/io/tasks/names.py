@@ -31,6 +31,7 @@ class Names:
     """Names holds a table's task names in `all`, and finds a cell's tasks by name or id."""
 
     def __init__(self, labels: list[Column]) -> None:
+        """Name each row's task from the columns of names and ids, and index their unique cells."""
         self.all = _task_names(labels)
         self._exact = {name: name for name in self.all}
         longest = max(len(SEPARATOR.split(name)) for name in self.all)

@@ -30,7 +30,11 @@ _STRETCH_MARKS = (r"\.\.+", r" to ", r"[,;]", r" - |[\u2013\u2014]", r"(?<=\d)-(
 def read_task_table(
     path: Path, models: Collection[str], titles: TaskTitles, links: Path | None
 ) -> TaskList:
-    """Read a table's tasks. A column titled with one of `models` holds that model's times."""
+    """Read a table's tasks. A column titled with one of `models` holds that model's times.
+
+    `links` is a separate file of precedence. Raise InputError if a table or a needed column cannot
+    be found, or past a limit. Wrong cells and questions are noted in the result.
+    """
     table = read_table(path, titles.score, WANTED)
     if len(table.rows) > limits.TASKS:
         raise InputError(f"{path}: has {len(table.rows):,} tasks; the limit is {limits.TASKS:,}")
@@ -67,7 +71,10 @@ def read_task_table(
 def _precedence(
     roles: Roles, columns: TaskColumns, titles: TaskTitles, path: Path | None, names: Names
 ) -> tuple[dict[str, list[str]], list[Table]]:
-    """Return each task's predecessors from every source together, and the tables that were read."""
+    """Return each task's predecessors from every source together, and the tables that were read.
+
+    Raise InputError if nothing states the order of the tasks.
+    """
     table = roles.table
     separate = list(separate_links(table, path, titles, names))
     matrix = matrix_links(table, [[name] for name in names.all], titles, names)
@@ -112,7 +119,10 @@ def _task_times(table: Table, columns: TaskColumns) -> list[Any]:
 
 
 def _placement(table: Table, columns: TaskColumns, row: int) -> dict[str, Any]:
-    """Return the keys `station` and, where the row restricts it, `eligible` of a row's task."""
+    """Return the keys `station` and, where the row restricts it, `eligible` of a row's task.
+
+    A row with only one of its first and last station is noted in the table as a problem.
+    """
 
     def text_in(column: Column) -> str:
         return "" if column.cells[row].casefold() in EMPTY_MARKS else one_line(column.cells[row])
