@@ -28,7 +28,10 @@ class DivergedError(ArithmeticError):
 
 
 def score(network: nn.Module, rows: Array, legal: Array) -> Tensor:
-    """Return a network's [batch, actions] scores, with minus infinity for illegal actions."""
+    """Return a network's [batch, actions] scores, with minus infinity for illegal actions.
+
+    It leaves the network in evaluation mode.
+    """
     weight = next(network.parameters())
     if network.training:
         network.eval()
@@ -40,9 +43,9 @@ def score(network: nn.Module, rows: Array, legal: Array) -> Tensor:
 def best_actions(
     network: nn.Module, shape: Shape, rows: Array, legal: Array, margin: float = 0
 ) -> Array:
-    """Return the best legal action of each row, where the advised one counts for `margin` more.
+    """Return the best legal action of each row. Rows that leave no choice skip the network.
 
-    Rows that leave no choice skip the network.
+    An action that the row marks as advised has `margin` added to its score.
     """
     actions = legal.argmax(axis=1)
     with_choice = np.flatnonzero(legal.sum(axis=1) > 1)
@@ -77,6 +80,7 @@ class Agent(ABC):
         device: str = "cpu",
         user_network: NetworkMaker | None = None,
     ) -> None:
+        """Build a network whose first weights follow from `seed`, and its optimiser."""
         self.shape = shape
         self.settings = settings
         self.streams = streams
@@ -123,7 +127,11 @@ class Agent(ABC):
         self.network.load_state_dict(weights)
 
     def descend(self, loss: Tensor, progress: float) -> None:
-        """Take one step of the optimiser down the loss. Raise DivergedError if it is not finite."""
+        """Take one step of the optimiser down the loss. Raise DivergedError if it is not finite.
+
+        It clips the gradient, sets the learning rate for `progress`, and records the loss in
+        `metrics`. It logs a warning once `STALLED_AFTER` updates in a row have had no gradient.
+        """
         settings = self.settings
         self.optimizer.zero_grad()
         loss.backward()

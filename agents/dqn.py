@@ -38,6 +38,7 @@ class DQN(Agent):
         device: str = "cpu",
         user_network: NetworkMaker | None = None,
     ) -> None:
+        """Add a target network, and a replay that is cut to fit in `MOST_REPLAY_BYTES`."""
         super().__init__(shape, settings, streams, seed, device, user_network)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         bytes_per_decision = 4 * shape.width + shape.actions
@@ -58,7 +59,10 @@ class DQN(Agent):
         return self.settings.epsilon.at(progress)
 
     def act(self, rows: Array, legal: Array, progress: float) -> Array:
-        """Return each stream's best legal action, or at times a random one, noted in `explored`."""
+        """Return each stream's best legal action, or at times a random one, noted in `explored`.
+
+        Early in training, some streams also put their jobs off. Epsilon is recorded in `metrics`.
+        """
         actions = best_actions(self.network, self.shape, rows, legal)
         self.metrics["epsilon"] = epsilon = self.epsilon(progress)
         self.explored = (self.generator.random(len(rows)) < epsilon) & (legal.sum(axis=1) > 1)
@@ -95,14 +99,17 @@ class DQN(Agent):
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> Tensor:
-        """Return the value towards which each transition's Q-value is trained."""
+        """Return the value towards which each transition's Q-value is trained.
+
+        With the setting `centre`, the values are centred, which updates the running `means`.
+        """
         valuing, _ = self.target(batch.next_rows)
         choosing = self.network(batch.next_rows)[0] if self.settings.double else valuing
         targets = q_targets(batch.returns, batch.discounts, choosing, valuing, batch.next_legal)
         return self.centred(targets, 1 - batch.discounts) if self.settings.centre else targets
 
     def centred(self, targets: Tensor, decays: Tensor) -> Tensor:
-        """Return the targets for Q-values less a constant, chosen to keep their mean at zero.
+        """Update the running `means`, and return the targets less a constant that centres them.
 
         Otherwise all values drift as the policy improves, and those of actions that are seldom
         taken lag behind, so that they are never taken again.
@@ -127,8 +134,9 @@ class DQN(Agent):
     def loss(self, batch: Transitions, targets: Tensor) -> Tensor:
         """Return the mean squared error of the chosen actions' Q-values, plus any imitation loss.
 
-        Control variates have mean zero whatever the action, so explaining part of each target by
-        them leaves the best Q-values as they are and makes their gradients less noisy.
+        The mean Q-value is recorded in `metrics`. Control variates have mean zero whatever the
+        action, so explaining part of each target by them leaves the best Q-values as they are and
+        makes their gradients less noisy.
         """
         scores, coefficients = self.network(batch.rows)
         values = chosen(scores, batch.actions)
@@ -146,7 +154,10 @@ class DQN(Agent):
         return self.replay.ready
 
     def _loss_on_new_batch(self) -> Callable[[], Tensor]:
-        """Draw a batch, and return a function that computes its loss at the current weights."""
+        """Draw a batch, and return a function that computes its loss at the current weights.
+
+        It may update the running `means`, and it puts a network with batch norm in training mode.
+        """
         batch = self.sample()
         targets = self.targets(batch)
         if self.settings.network.norm == "batch":

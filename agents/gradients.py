@@ -27,7 +27,10 @@ class LayerCheck(NamedTuple):
 def check_gradients(
     network: nn.Module, loss: Callable[[], Tensor], entries: int, generator: np.random.Generator
 ) -> dict[str, LayerCheck]:
-    """Compare up to `entries` gradients in each layer of a float64 network with differences."""
+    """Compare up to `entries` gradients in each layer of a float64 network with differences.
+
+    It overwrites the gradients that the network holds.
+    """
     network.zero_grad()
     if (value := loss()).requires_grad:
         value.backward()

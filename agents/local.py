@@ -39,6 +39,7 @@ class Neighbourhood(nn.Module):
     places: Tensor
 
     def __init__(self, graph: UnitGraph) -> None:
+        """Tabulate how strongly each unit's message reaches each place, and who shares a group."""
         super().__init__()
         places, groups = torch.tensor(graph.places), torch.tensor(graph.groups)
         ahead = torch.tensor(graph.steps)[:, places]  # [places, U] how far each unit lies ahead
@@ -80,6 +81,7 @@ class LocalLayer(nn.Module):
         self.activation = Activation(after, settings)
 
     def forward(self, units: Tensor, neighbourhood: Neighbourhood) -> Tensor:
+        """Return the units' next states, as [U, B, after], from their [U, B, before] states."""
         heard = neighbourhood.forward(self.send(units), self.hear.weight)
         return self.activation(self.own(units).add_(heard))
 
@@ -148,9 +150,10 @@ class LocalNetwork(nn.Module):
         return scores, coefficients.transpose(0, 1)
 
     def read_notes(self, notes: Tensor) -> Tensor:
-        """Return what the [B, notes, actions] notes add to the first layer, as [U, B, width].
+        """Return what the notes, a rule's advice on each action, add to the first layer.
 
-        A unit reads the notes on its own actions, and those on the shared ones.
+        The notes are [B, notes, actions], and the result is [U, B, width]. A unit reads the notes
+        on its own actions, and those on the shared ones.
         """
         shape = self.shape
         shared, by_unit = notes.split([shape.shared, shape.actions - shape.shared], dim=2)
@@ -165,7 +168,7 @@ class LocalNetwork(nn.Module):
         """Return the [B, 1] value, and the advantages as blocks of [B, some actions], in order.
 
         An action's advantage is its own unit's term, plus one for each other unit whose lasting
-        action it ends. Action 0 and listed actions are left out.
+        action, such as a cover, it ends. Action 0 and the actions that a row lists are left out.
         """
         graph = self.graph
         totals = outputs.sum(0)

@@ -53,7 +53,10 @@ class Reinforce(Agent):
         return Step(*stacked)
 
     def loss(self, episodes: Any) -> Tensor:
-        """Return the policy-gradient loss on normalised rewards-to-go, less an entropy bonus."""
+        """Return the policy-gradient loss on normalised rewards-to-go, less an entropy bonus.
+
+        The entropy is recorded in `metrics`.
+        """
         weights = normalised(rewards_to_go(episodes.rewards, episodes.discounts)).flatten()
         legal = episodes.legal.flatten(0, 1)
         scores, _ = self.network(episodes.rows.flatten(0, 1))

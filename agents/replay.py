@@ -45,6 +45,7 @@ class Replay:
     """A Replay is a ring of steps. A stream's next state is its entry in the following step."""
 
     def __init__(self, shape: Shape, streams: int, length: int, n_steps: int) -> None:
+        """Allocate a ring of `length` steps, or more if that is too short for the returns."""
         self.streams = streams
         self.length = max(length, 2 * n_steps + 2)
         self.n_steps = n_steps

@@ -68,6 +68,6 @@ class Shape:
         return scores + margin * self.advised(rows) if self.notes else scores
 
     def advised(self, rows: Any) -> Any:
-        """Return the first block of notes, as [batch, actions], which is 1 at advised actions."""
+        """Return the part of the rows, [batch, actions], that is 1 at the advised actions."""
         start = self.width - self.notes * self.actions
         return rows[:, start : start + self.actions]

@@ -60,6 +60,7 @@ class Soap:
     """Soap is the SOAP optimiser, with as much of PyTorch's interface as the agents use."""
 
     def __init__(self, parameters: list[nn.Parameter], lr: float) -> None:
+        """Start Adam's moments at zero, and give `Axes` to each matrix up to `WIDEST_LAYER`."""
         self.parameters = parameters
         self.param_groups = [{"lr": lr}]
         self.steps = 0

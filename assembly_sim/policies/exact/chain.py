@@ -81,7 +81,7 @@ class LineChain:
                     yield rate, profit, self.move_parts((*cells[:s], after, *cells[s + 1 :]))
 
     def _station_events(self, s: int, cell: Cell) -> Iterator[tuple[float, float, Cell]]:
-        """Yield the rate, the profit and the resulting cell of each event at station s."""
+        """Yield the rate, the profit and the station's next state for each event at station s."""
         station = self.stations[s]
         wear = station.wear
         if cell.mode > FAILED:

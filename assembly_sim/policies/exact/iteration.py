@@ -59,6 +59,7 @@ class _DecisionProcess:
     """
 
     def __init__(self, chain: LineChain) -> None:
+        """Number all that can be reached from the empty line, and tabulate rates and profits."""
         self.states, self.situations = _Numbering(), _Numbering()
         events: list[tuple[float, int, int, float]] = []
         choices: list[tuple[int, float, int, bool]] = []
@@ -91,7 +92,10 @@ class _DecisionProcess:
         return profits
 
     def iterate(self, profits: Array) -> tuple[float, Array]:
-        """Return the best profit rate if the choices earn `profits`, and each choice's value."""
+        """Return the best profit rate if the choices earn `profits`, and each choice's value.
+
+        Raise InputError if the iteration does not converge.
+        """
         values = np.zeros(len(self.states))
         uniform_rate = 1.05 * self.leaving_rates.max()  # the margin keeps the chain aperiodic
         scale = np.abs(self.income).max() + uniform_rate * np.abs(self.profits).max()

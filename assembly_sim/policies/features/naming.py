@@ -27,7 +27,7 @@ def feature_names(view: views.View, spec: Line, line: LineArrays) -> tuple[str, 
 
 
 def _textbook_names(spec: Line, line: LineArrays) -> list[str]:
-    """Return the name of each number in the textbook state: the plan, then health, then jobs."""
+    """Return the names of the unprocessed state: the plan, then health, then counts of jobs."""
     tasks = _task_names(spec, line)
     names = [
         f"{station.name}: has {task} of {model}"

@@ -87,14 +87,20 @@ class View(ABC):
         self.choices = len(self.columns)
 
     def textbook(self, line: LineArrays) -> Self:
-        """Return a view with the same choices, and the textbook state in place of the features."""
+        """Return a view with the same choices, and the unprocessed state in place of features.
+
+        That state is the plan, each component's health, and each one's count of jobs.
+        """
         view = copy.copy(self)
         view.width = textbook_width(line)
         view.observe = observe_textbook
         return view
 
     def advised_by(self, rule: RulePolicy) -> Self:
-        """Return a view whose rows end in the rule's advice: a block for each of the `notes`."""
+        """Return a view whose rows end in the rule's advice: a block for each of the `notes`.
+
+        A view of single moves takes no advice, and is copied as it is.
+        """
         view = copy.copy(self)
         if self.notes:
             view.adviser = rule
@@ -103,7 +109,7 @@ class View(ABC):
 
     @property
     def shown_notes(self) -> tuple[str, ...]:
-        """The names of the notes that the rows end in, which are none without an adviser."""
+        """The names of the blocks of advice that end each row, if the view has an adviser."""
         return self.notes if self.adviser else ()
 
     def look(self, engine: Engine) -> Sight:
@@ -173,7 +179,10 @@ class JobView(View):
         return np.concatenate([[WAIT], *(line.components[kind] for kind in kinds)])
 
     def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
-        """Return the sight with its mask, and a repair in place of each failed one's service."""
+        """Mark the legal jobs in the sight's mask, and return a sight that shares that mask.
+
+        In it, the choice to service a failed component means its repair.
+        """
         jobs = sight.meanings.copy()
         engine.read(_list_jobs, self.stretches, jobs, sight.legal)
         return replace(sight, meanings=jobs)
@@ -223,7 +232,10 @@ class ShortlistView(View):
         return np.full(1 + SHORTLIST, KEEP)
 
     def fill_choices(self, engine: Engine, sight: Sight) -> Sight:
-        """Return the sight with the best moves as its choices, each described in its row."""
+        """Return the sight with the best moves as its choices, each described in its row.
+
+        The mask and the rows of the given sight are filled in place.
+        """
         moves = sight.meanings.copy()
         gains = np.empty((engine.count, SHORTLIST))
         engine.read(_list_moves, sight.rows, moves, gains)

@@ -47,7 +47,10 @@ class _BeliefSample(NamedTuple):
 
 
 def belief_chain(parameters: Any, quantum: float, is_inspected: bool) -> WearChain:
-    """Return the chain of a component whose wear is hidden. Its states are cells of beliefs."""
+    """Return the Markov chain of a component whose wear is hidden, estimated by simulation.
+
+    Each state gathers the beliefs that have about the same mean and standard deviation.
+    """
     stays = stays_of(parameters[None])[0] * quantum
     levels = np.arange(parameters["levels"])
     step = min(stays.sum() / STEPS_A_LIFE, stays.min() / STEPS_A_LEVEL)

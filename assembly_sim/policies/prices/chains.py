@@ -122,7 +122,7 @@ class _Ladder(NamedTuple):
 
 
 def _age_ladder(parameters: Any, quantum: float, count: int, oldest_hazard: float) -> _Ladder:
-    """Return a ladder of `count` Weibull ages, which are even in their square root."""
+    """Return the wear over a grid of `count` Weibull ages, evenly spaced in their square root."""
     scale, shape = parameters["scale"] * quantum, parameters["shape"]
     oldest = scale * oldest_hazard ** (1 / max(1, shape))
     ages = oldest * np.linspace(0, 1, count) ** 2
@@ -144,7 +144,7 @@ def _age_ladder(parameters: Any, quantum: float, count: int, oldest_hazard: floa
 
 
 def _level_ladder(parameters: Any, quantum: float) -> _Ladder:
-    """Return the ladder of Markov levels. A step is so short that it rises by one at most."""
+    """Return the wear over the Markov levels, in steps so short that it rises by one at most."""
     levels = np.arange(parameters["levels"])
     stays = stays_of(parameters[None])[0] * quantum
 

@@ -102,7 +102,10 @@ def market_of(
     assumptions: PricingAssumptions,
     heeds_buffers: bool,
 ) -> Market:
-    """Return the market of the real line, with the base plan and the covers of `rule`."""
+    """Return all that a job's price depends on besides the line's state, such as rates and costs.
+
+    The figures are those of the real line, with the base plan and the covers of `rule`.
+    """
     base = base_plan_of(line, rule)
     rates = station_rates(line, line.plans[base, NORMAL, 0])
     weights = (rates.min() / rates) ** SHARPNESS
@@ -135,7 +138,7 @@ def market_of(
 
 
 def _job_terms(line: LineArrays, parameters: Any, kind: str) -> JobTerms:
-    """Return the terms of this kind of job on the component that has these parameters."""
+    """Return the cost and the time of this kind of job on the component with these parameters."""
     job, machine = line.jobs[:][parameters[kind]], line.machines[:][parameters["machine"]]
     time, quantum = job["time"], line.parameters.quantum
     spreads = {CONSTANT: 0.0, LOGNORMAL: min(0.9, time["shape"])}
@@ -197,7 +200,11 @@ def _spare_terms(
     behaviour: LineBehaviour,
     toll_share: float,
 ) -> SpareTerms:
-    """Return the terms of one kind of spare, given the stations' `rates`."""
+    """Return what the price of taking one kind of spare depends on, given the stations' `rates`.
+
+    That is its lead time, its users' failure rate, the loss rate of a wait, and a charge for its
+    use. The charge is `toll_share` of the mean price of the services that use it.
+    """
     types = component_types(line)
     lead_time = float(line.spares["lead_time"]["mean"][spare] * line.parameters.quantum)
     users = types["spare"] == spare

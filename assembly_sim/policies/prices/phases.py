@@ -31,7 +31,10 @@ class Ring(NamedTuple):
 
 
 def phase_ring_of(line: LineArrays) -> Ring:
-    """Cut the line's calendar into phases. A line without a calendar has one endless phase."""
+    """Cut one round of the calendar into phases, in each of which a job's worth is constant.
+
+    A line without a calendar has one endless phase.
+    """
     segments, components = line.segments[:], line.components
     quantum, period = line.parameters.quantum, line.parameters.period
     open_share = time_share(line.segments, "open")

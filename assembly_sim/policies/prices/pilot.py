@@ -53,6 +53,7 @@ class _Pilot(RulePolicy):
     """A _Pilot follows a rule, and notes the prices of all jobs in its tallies as it goes."""
 
     def __init__(self, line: LineArrays, rule: Rule, ring: Ring, bid_share: float) -> None:
+        """Set up the rule with empty tallies, and scale each job's histogram to its top price."""
         super().__init__(line, rule)
         self.line_records["is_pilot"] = True
         slots = np.where(ring.is_open, ring.slot / line.parameters.quantum, NEVER)
@@ -93,9 +94,10 @@ class _Pilot(RulePolicy):
 def run_pilot(
     line: LineArrays, rule: Rule, ring: Ring, number: int, bid_share: float = 1.0
 ) -> tuple[Sightings, LineBehaviour]:
-    """Run a pilot under a rule that has prices. Return the prices it met, and how the line ran.
+    """Run a priced rule briefly, and return the prices that it met and how the line ran.
 
-    Pilots with another `number` meet other random numbers.
+    Runs with another `number` meet other random numbers. A job's price includes `bid_share` of what
+    the best rival job would gain from the crew.
     """
     pilot = _Pilot(line, rule, ring, bid_share)
     horizon = _pilot_horizon(line)

@@ -50,7 +50,7 @@ class Pricer:
         return market_of(self.line, rule, self.behaviour, assumptions, heeds_buffers)
 
     def assumptions_of(self, rule: Rule) -> PricingAssumptions:
-        """Return the assumptions under which a rule of this line was priced.
+        """Return the assumptions under which a rule was priced, or the defaults if it was not.
 
         A rule does not store its `bid_share`, so that is the default.
         """
@@ -78,9 +78,10 @@ class Pricer:
     ) -> Rule:
         """Return the rule with fresh prices, in place of its thresholds or its old prices.
 
-        With `covers` it also gets the covers that the prices advise. The first pilot follows
-        `rule`. The market is settled before the last two, so that the worths are those for the
-        very prices that the rule will meet.
+        The prices come from `pilots` short runs, which also update `behaviour`. The first follows
+        `rule`. The terms of pricing are settled before the last two, so that the worths are those
+        for the very prices that the rule will meet. With `covers` the rule also gets the covers
+        that the prices advise.
         """
         if rule.prices and rule.prices.phases != self.ring.phases:  # as under another calendar
             adjustments = {field: getattr(rule, field) for field in PRICE_ADJUSTMENTS}

@@ -22,7 +22,10 @@ def worth_table_of(rule: Rule, k: int, *jobs: str) -> Worths | None:
 
 @lru_cache(maxsize=16)
 def as_planner(rule: Rule) -> Rule:
-    """Return the planner that is nearest to a priced rule, and any other rule as it is."""
+    """Return a priced rule as the nearest planner, and any other rule as it is.
+
+    A planner has a threshold of wear for each occasion for a job, such as a window or a break.
+    """
     if not rule.prices:
         return rule
     types = range(len(rule.prices.worths))
@@ -56,7 +59,10 @@ def _gains(rule: Rule, k: int, table: Worths, occasion: str) -> Array:
 
 
 def _threshold(rule: Rule, k: int, occasion: str) -> float | None:
-    """Return the reading from which a job pays in at least half of an occasion's phases, if any."""
+    """Return the level or age from which a job on type k pays at an occasion, or None.
+
+    It must pay in at least half of the calendar's phases in which the occasion can come.
+    """
     candidates = [worth_table_of(rule, k, job) for job in ("service", "overhaul")]
     tables = [table for table in candidates if table and occasion in table.occasions]
     if not tables:

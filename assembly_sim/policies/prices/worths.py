@@ -44,6 +44,7 @@ class Valuer:
     """A Valuer works out the worths of the jobs on one type of component, after each pilot."""
 
     def __init__(self, line: LineArrays, k: int, ring: Ring) -> None:
+        """Find which planned jobs of type k can have a worth and, if any, build its wear chain."""
         self.k = k
         self.ring = ring
         self.parameters = parameters = component_types(line)[k]
@@ -71,7 +72,10 @@ class Valuer:
     def worths(
         self, market: Market, sightings: Sightings, behaviour: LineBehaviour
     ) -> tuple[Worths, ...]:
-        """Return a table for each of `jobs`. The programme starts from its last solution."""
+        """Return a table of worths for each of `jobs`, by solving the dynamic programme.
+
+        The solution is kept, and the next call starts from it.
+        """
         if not self.jobs:
             return ()
         programme, steps = self._programme(market, sightings, behaviour)
@@ -148,7 +152,7 @@ class Valuer:
     def _offers(self, sightings: Sightings, group: int, slots: float) -> tuple[Array, Array]:
         """Return the chance of each band of prices, and each job's mean price in it, [jobs, bands].
 
-        A price is the lowest of so many `slots`, each drawn from the pilot's in a group of phases.
+        A price is the lowest of `slots` draws from those that the pilot met in a group of phases.
         """
         offer_chance = 0.0
         prices = np.full((len(self.jobs), len(BANDS) - 1), NEVER)
@@ -194,7 +198,11 @@ class Valuer:
         return (lost + spoiled) * terms.rate * terms.demand / wear_share
 
     def _table(self, job: str, worths: Array, market: Market, sightings: Sightings) -> Worths:
-        """Return a job's `worths`, [phases, states], as a table: steepened, rounded and pooled."""
+        """Return a job's `worths`, [phases, states], as a rounded table.
+
+        Phases that are alike share a row. A worth above the job's usual price is raised further;
+        see `STEEPENING`.
+        """
         chain = self.chain
         occasions = self._occasion_prices(job, market, sightings)
         usual_price = occasions.get("due", max(occasions.values(), default=0.0))

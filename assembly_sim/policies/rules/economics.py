@@ -51,12 +51,15 @@ class _Stages(NamedTuple):
 
 
 def economic_starts(line: LineArrays) -> list[Thresholds]:
-    """Return the thresholds of lowest cost under each of the `STOP_WEIGHTS`."""
+    """Return the thresholds of lowest cost for each share of output that a stop may lose."""
     return [economic_start(line, stop_weight) for stop_weight in STOP_WEIGHTS]
 
 
 def economic_start(line: LineArrays, stop_weight: float, open_share: float = 1) -> Thresholds:
-    """Return the thresholds of lowest cost for each type alone, under `job_costs_of`."""
+    """Return the level and the age at which each type of component alone is cheapest to service.
+
+    A stop loses the share `stop_weight` of its machine's output, in `open_share` of a planned job.
+    """
     types = component_types(line)
     best = [_best_threshold(line, component, stop_weight, open_share) for component in types]
     shares, ages = np.transpose(best)

@@ -50,6 +50,7 @@ class RulePolicy(Policy):
     """
 
     def __init__(self, line: LineArrays, rule: Rule, *more_rules: Rule) -> None:
+        """Convert the rules, and the first one's prices, to the records that the engines read."""
         self.line = line
         self.rule = rule
         rules = (rule, *more_rules)
@@ -137,7 +138,7 @@ class RulePolicy(Policy):
         return RuleBatch(*arrays)
 
     def tallies(self, count: int) -> tuple[Array, Array, Array]:
-        """Return the records in which prices are noted. They are empty, except in a pilot."""
+        """Return empty records for noting prices. A run that measures prices supplies real ones."""
         return (
             blank(LineTally, count, 0),
             blank(JobTally, count, 0),
@@ -146,7 +147,10 @@ class RulePolicy(Policy):
 
 
 def stretches_of(line: LineArrays, rule: Rule) -> Array:
-    """Return the rule's `stretch` for each component, which is infinite where it has none."""
+    """Return by what factor the rule may lengthen the practice's intervals, for each component.
+
+    The factor is infinite where there is no limit, and 1 under a rule that follows the practice.
+    """
     if rule.practice:
         return np.full(len(line.components), AS_TODAY)
     by_type = rule.stretch or (None,) * len(component_types(line))

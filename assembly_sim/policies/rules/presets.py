@@ -42,6 +42,7 @@ class Presets:
     """
 
     def __init__(self, line: LineArrays) -> None:
+        """Note each type's kind of wear and its life, and the defaults that all presets share."""
         self.line = line
         self.types = types = component_types(line)
         self.failure_levels = types["levels"]
@@ -114,7 +115,7 @@ class Presets:
             yield replace(base, levels=self.as_levels(due), queue_levels=queue, priority="soonest")
 
     def planner(self) -> Iterator[Rule]:
-        """Yield planners with a threshold for each occasion, at three costs of stops."""
+        """Yield rules with a threshold for each occasion, such as a window, at three stop costs."""
         line = self.line
         occasions = self._occasions_outside_windows()
         for stop_weight in (1.0, 0.5, 0.2):

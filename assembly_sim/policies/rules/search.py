@@ -64,7 +64,10 @@ class _Coding(NamedTuple):
 def search(
     trials: Trials, rule: Rule, search_space: Sequence[SearchParameter], count: float
 ) -> Rule:
-    """Return `rule` with the best settings that about `count` trials find in the search space."""
+    """Return `rule` with the best settings that about `count` trials find in the search space.
+
+    With fewer than `2 * GROUP_SIZE` trials, or nothing to vary, the rule is returned untried.
+    """
     search_space = [parameter for parameter in search_space if len(parameter.settings) > 1]
     rounds = int(min(MOST_ROUNDS, count // (2 * GROUP_SIZE)))
     if not search_space or not rounds:
@@ -88,10 +91,10 @@ def search(
 
 
 def best_of(trials: Trials, rules: Sequence[Rule], count: float, lead: float = 1) -> Rule:
-    """Return the best of the rules, by about `count` trials in heats.
+    """Return the best of the rules, by about `count` trials in up to `HEATS` stages.
 
-    Rules that trail by two standard errors drop out after each heat. The first rule is the
-    favourite, and wins unless another leads it by `lead` standard errors.
+    Rules that trail by two standard errors drop out after each stage. The first rule wins unless
+    another leads it by `lead` standard errors. It wins untried if `count` is less than two a rule.
     """
     rules = list(dict.fromkeys(rules))
     remaining = np.arange(len(rules))

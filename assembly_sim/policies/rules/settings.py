@@ -80,7 +80,10 @@ class PolicySettings(Settings):
         return Rule(**parameters, **self.fixed_fields(spec))
 
     def fixed_fields(self, spec: Line) -> dict[str, Any]:
-        """Return the fields of `Rule` that the options settle, and that tuning leaves alone."""
+        """Return the fields of `Rule` that the options settle, and that tuning leaves alone.
+
+        Raise InputError if `inspect_every` has the wrong number of entries.
+        """
         fields = self.model_dump(include=PLAIN_OPTIONS, exclude_none=True)
         if self.overhaul_after is not None:
             fields["overhaul_after"] = (self.overhaul_after,) * len(types_of(spec))

@@ -63,6 +63,7 @@ class Trials:
     """
 
     def __init__(self, line: LineArrays, like: Rule, seconds: float, threads: int) -> None:
+        """Choose the trials' warm-up and horizon, after two short runs that measure their cost."""
         self.line = line
         self.threads = threads
         self.budget = seconds
@@ -90,7 +91,8 @@ class Trials:
         """Run a trial of each rule. Each `group_size` rules in a row meet the same random numbers.
 
         Rules that `are_alike` share their prices, and all start as worn as the first leaves a line.
-        Otherwise every group must list the same rules in the same order.
+        Otherwise every group must list the same rules in the same order. The outcomes are also
+        added to `history`, and later trials meet new random numbers.
         """
         keys = self.keys_used + np.arange(len(rules)) // group_size
         self.keys_used = keys[-1] + 1

@@ -67,7 +67,8 @@ def tune_rules(
 ) -> Baselines:
     """Return the line's best rule and its plain ones. Trials run on any coarse form of the line.
 
-    The types of component `as_today` keep today's practice under every rule.
+    The types of component `as_today` keep today's practice under every rule. The result is cached
+    on disk.
     """
     tuner = _Tuner(line, effort, threads, {}, progress, as_today)
     best, *rules = _cached_rules(tuner, "best", tuner.baselines)
@@ -83,13 +84,19 @@ def tune_family(
     progress: Progress = SILENT,
     as_today: Collection[int] = (),
 ) -> Rule:
-    """Return the best rule of one family with the `fixed` fields. It moves no task otherwise."""
+    """Return the best rule of one family with the `fixed` fields. It moves no task otherwise.
+
+    The result is cached on disk. The types of component `as_today` keep today's practice.
+    """
     tuner = _Tuner(line, effort, threads, fixed, progress, as_today)
     return _cached_rules(tuner, family, lambda: [tuner.best_of_family(family)])[0]
 
 
 def _cached_rules(tuner: "_Tuner", family: str, tune: Callable[[], list[Rule]]) -> list[Rule]:
-    """Return the rules that `tune` finds, with the fixed fields set, from the cache if possible."""
+    """Return the rules that `tune` finds, with the fixed fields set, and cache them on disk.
+
+    If they are cached already, `tune` is not called.
+    """
 
     def tune_as_dicts() -> list[dict[str, Any]]:
         rules = [replace(rule, **tuner.fixed) for rule in tune()]
@@ -119,9 +126,10 @@ def _without_idle_parts(rule: Rule, line: LineArrays) -> Rule:
 
 
 def safe_stretch(line: LineArrays, as_today: Collection[int]) -> tuple[float | None, ...] | None:
-    """Return the `stretch` of every rule that is tuned for this line.
+    """Return by what factor a tuned rule may lengthen the practice's intervals, for each type.
 
-    It is `AS_TODAY` for the types `as_today`, and `MOST_STRETCH` for fitted ones with a practice.
+    It is 1 for the types `as_today`, `MOST_STRETCH` for fitted ones with a practice, and else None
+    for no limit. If no type has a limit, the result itself is None.
     """
     practised = line.components[line.jobs["component"][line.practice["job"]]]
     stretch = dict.fromkeys(practised["type"][practised["is_fitted"]].tolist(), MOST_STRETCH)
@@ -188,6 +196,7 @@ class _Tuner:
         progress: Progress,
         as_today: Collection[int],
     ) -> None:
+        """Add to `fixed` the limits on lengthening the practice's intervals; see `safe_stretch`."""
         self.line = without_practice(line)
         self.effort = effort
         self.threads = threads
@@ -355,7 +364,10 @@ class _Tuner:
         return search(self.trials, rule, search_space, self.spend(share, rule))
 
     def spend(self, share: float, like: Rule) -> float:
-        """Book a share of the budget as spent, and return the trials of such a rule it pays for."""
+        """Book a share of the budget as spent, and return the trials of such a rule it pays for.
+
+        It also moves the progress bar.
+        """
         count = self.trials.count(share, like)
         self.progress.reach(min(100, round(100 * self.spent_share)))
         self.spent_share += share

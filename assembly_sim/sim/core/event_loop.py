@@ -1,10 +1,8 @@
 """The fast engine's event loop, for one replication.
 
-The event queue is a tournament tree of times. Leaf `len(event_queue)
-
-2 + m` holds the time of machine m's next event, and each node above holds the earlier of its two
-children, so node 1 has the earliest. The few events of the whole line are not in it: see
-`line_due`.
+The event queue is a tournament tree of times. Leaf `len(event_queue) // 2 + m` holds the time of
+machine m's next event, and each node above holds the earlier of its two children, so node 1 has the
+earliest. The few events of the whole line are not in it: see `line_due`.
 """
 
 import numpy as np
@@ -113,7 +111,11 @@ def take_next(line: LineArrays, state: State, event_queue: Array) -> None:
 
 
 def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
-    """Move parts as far as they can go, last station first, looking only near what changed."""
+    """Move parts as far as they can go, last station first, looking only near what changed.
+
+    An order beyond the backlog is then lost, and the marks of change are cleared. Nothing happens
+    while the line is closed.
+    """
     floor = state.floor
     if floor.last_touched < 0 or floor.closed:
         return

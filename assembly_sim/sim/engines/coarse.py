@@ -58,6 +58,7 @@ def coarse(line: LineArrays, lot: int | None = None) -> LineArrays:
     """Return the coarse form of a line, with `lot` parts in a lot or else as many as suit it.
 
     A line is returned unchanged if it is coarse already, or if its lot is 1, as most lines' is.
+    Otherwise both lines are simulated to match their output, which is cached on disk.
     """
     lot = lot or lot_for(line)
     if lot == 1 or is_coarse(line):

@@ -102,6 +102,7 @@ def kernel(
     """Return a compiled function that calls `step` on replications `begin` to `end` of a batch.
 
     It takes `(line, batch, begin, end, arguments)`. `row_at` picks one replication from the batch.
+    Its first call loads the machine code from the cache on disk, or compiles and stores it there.
     """
 
     def loop(line: LineArrays, batch: Batch, begin: int, end: int, arguments: Any) -> None:

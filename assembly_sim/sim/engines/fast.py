@@ -40,6 +40,7 @@ class FastEngine(Engine):
     """
 
     def __init__(self, line: LineArrays, count: int, threads: int = 1) -> None:
+        """Allocate the batch, and prepare the empty state from which replications are reset."""
         super().__init__(line, count)
         self.threads = min(threads, count)
         self.batch = blank_states(line, count)
@@ -96,6 +97,7 @@ class FastEngine(Engine):
         """Call `step` on every replication, in worker threads that take shares of the batch.
 
         Compiled code cannot be interrupted, so the main thread only waits, and can take a Ctrl-C.
+        On that or any error, every replication's stop is set to 0 to end the threads.
         """
         run = partial(kernel(step), self.line, self.batch)
         run(0, 0, arguments)  # any compiling is done here

@@ -65,7 +65,7 @@ class _ReferToTuples(FunctionPass):
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
-        """Rewrite the function's statements, and return True to say that they may have changed."""
+        """Make the function hold new named tuples by address, and return True for a change."""
         code = state.func_ir
         code._definitions = build_definitions(code.blocks)
         for block in code.blocks.values():
@@ -78,7 +78,7 @@ class _ReferToTuples(FunctionPass):
 
 
 def _with_refer(statement: Any, scope: Any, code: Any) -> list[Any]:
-    """Return a statement as a list, followed by a call of `refer` if it makes a named tuple."""
+    """Return a statement as a list. If it makes a named tuple, add ones that take its address."""
     if not isinstance(statement, ir.Assign) or getattr(statement.value, "op", "") != "call":
         return [statement]
     called = guard(get_definition, code, statement.value.func)

@@ -115,7 +115,7 @@ class Sample:
 def start_replications(
     engine: Engine, policy: Policy, keys: Array, warmup: float, start: Start
 ) -> Array:
-    """Start the replications, new or worn, and return when the warm-up of each ends.
+    """Start the replications, new or part-worn, and return when the warm-up of each ends.
 
     After a worn start a warm-up lasts from 0.5 to 1.5 times `warmup`, which scatters whatever
     rhythm the line has.
@@ -130,7 +130,10 @@ def start_replications(
 def roll_out(
     engine: Engine, policy: Policy, keys: Array, warmup: float, horizon: float, start: Start = "new"
 ) -> Sample:
-    """Simulate a replication for each key on the engine, and measure it after its warm-up."""
+    """Simulate a replication for each key on the engine, and measure it after its warm-up.
+
+    The engine's replications are started afresh, whatever they held.
+    """
     warmup_ends = start_replications(engine, policy, keys, warmup, start)
     before = _run_and_read_totals(engine, policy, warmup_ends)
     after = _run_and_read_totals(engine, policy, warmup_ends + horizon)

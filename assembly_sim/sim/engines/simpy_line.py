@@ -38,6 +38,7 @@ class SimPyLine:
     """
 
     def __init__(self, line: LineArrays, state: State) -> None:
+        """Start a clock at the state's time, with a process for each source of events."""
         self.line = line
         self.state = state
         self.floor = state.floor
@@ -129,7 +130,8 @@ class SimPyLine:
     def move_parts(self) -> None:
         """Move every part that can move, last station first, and set the machines' alarms anew.
 
-        This looks at every station, and so checks the fast engine, which does not.
+        An order beyond the backlog is then lost. This looks at every station, and so checks the
+        fast engine, which does not.
         """
         line, state = self.line, self.state
         s = len(line.stations) - 1

@@ -43,6 +43,7 @@ class WornStart:
     """
 
     def __init__(self, engine: Engine, limits: WearLimits, any_date: bool = False) -> None:
+        """Work out the share of time that each component spends at each level, given `limits`."""
         self.engine = engine
         self.limits = limits
         self.any_date = any_date

@@ -92,7 +92,8 @@ def deadline_of(
 ) -> float:
     """Return the deadline of a job that cannot wait for its next chance, or else NEVER.
 
-    An interval counts from the job's last start, so a job that comes early brings the next forward.
+    The entry's limits are multiplied by `stretch`. An interval counts from the job's last start, so
+    a job that comes early brings the next forward.
     """
     last = last_begun(line, known, entry.job)
     deadline = (last if last > -NEVER else 0.0) + entry.every * stretch
@@ -105,9 +106,10 @@ def deadline_of(
 def has_had_its_turn(
     line: LineArrays, known: KnownState, entry: PracticeParameters, ago: float
 ) -> bool:
-    """Return whether a job that began so long `ago` has had its turn at the present chance.
+    """Return whether a job that began so long `ago` did so in this window or calendar segment.
 
-    That matters where chances are further apart than its interval, so that it is always late.
+    Outside windows it must also be within its interval. That matters where chances to start it are
+    further apart than its interval, so that it is always late.
     """
     segment = line.segments[known.floor.segment]
     passed = segment.length - known.floor.segment_left if segment.length < NEVER else NEVER
@@ -119,7 +121,11 @@ def has_had_its_turn(
 def binding_since(
     line: LineArrays, known: KnownState, entry: PracticeParameters, stretch: float
 ) -> float:
-    """Return since when a policy with this stretch has had to start the job, or NEVER."""
+    """Return since when a policy has had to start the entry's job, or NEVER if it need not now.
+
+    `stretch` is the factor by which the policy may lengthen the entry's interval, unless the job is
+    required. A job that has no chance to start now gives NEVER.
+    """
     if not (entry.required or stretch < NEVER) or not has_chance_now(line, known, entry):
         return NEVER
     if stretch == AS_TODAY:
@@ -128,9 +134,10 @@ def binding_since(
 
 
 def binding_job(line: LineArrays, known: KnownState, stretches: Rows[float]) -> int:
-    """Return the job that a free crew must start, or WAIT. `stretches` has one for each component.
+    """Return the job of the practice that a free crew must start, or WAIT.
 
-    A crew finishes the machine at hand, and then takes the job that has been due for longest.
+    `stretches` has the factor by which each component's intervals may be lengthened. A crew
+    finishes the machine at hand, and then takes the job that has been due for longest.
     """
     action, at_hand, oldest = WAIT, False, NEVER
     for entry in line.practice:

@@ -287,7 +287,7 @@ def textbook_width(line: LineArrays) -> int:
 
 
 def observe_textbook(line: LineArrays, known: KnownState, row: Array) -> None:
-    """Fill a zeroed row with the textbook's observation.
+    """Fill a zeroed row with the unprocessed state, in place of the designed features.
 
     That is each model's station-by-task assignment matrix, then each component's health, and then
     each one's count of jobs, min-max-scaled.

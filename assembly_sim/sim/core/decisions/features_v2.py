@@ -143,7 +143,10 @@ def block_start(line: LineArrays, s: int, by_component: bool) -> int:
 def write_stations(
     line: LineArrays, known: KnownState, row: Array, by_component: bool, flow: bool
 ) -> None:
-    """Write every station's `STATION_FEATURES` into `row`. Without `flow`, `FLOW` are 0."""
+    """Write every station's `STATION_FEATURES` into `row`.
+
+    Without `flow`, the features that follow single parts, such as the buffers' fill, are 0.
+    """
     count = len(known.stations)
     for s in range(count):
         write_values(row, block_start(line, s, by_component), plan_values(line, known, s))
@@ -251,13 +254,13 @@ def write_line(line: LineArrays, known: KnownState, row: Array, start: int) -> N
 
 
 def observe_stations(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
-    """Fill reassignment's row. Without `flow`, the features in `FLOW` are 0."""
+    """Fill reassignment's row. Without `flow`, the features that follow single parts are 0."""
     write_stations(line, known, row, False, flow)
     write_line(line, known, row, len(known.stations) * STATION_WIDTH)
 
 
 def observe_components(line: LineArrays, known: KnownState, row: Array, flow: bool) -> None:
-    """Fill maintenance's row. Without `flow`, the features in `FLOW` are 0."""
+    """Fill maintenance's row. Without `flow`, the features that follow single parts are 0."""
     write_stations(line, known, row, True, flow)
     stop_left = 0.0
     for m in range(len(known.machines)):

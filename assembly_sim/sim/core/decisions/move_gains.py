@@ -58,7 +58,8 @@ def rank_moves(
 ) -> None:
     """Fill `actions` and `gains` with the best legal moves, best first, then with KEEP.
 
-    `by_model` is the weight of the model's own loads against the mean loads.
+    `by_model` is the weight of the model's own loads against the mean loads. No move is legal while
+    the plan is held.
     """
     for place in range(len(actions)):
         actions[place], gains[place] = KEEP, -1e300

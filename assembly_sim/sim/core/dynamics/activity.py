@@ -46,9 +46,10 @@ def open_clock_runs(machine: MachineState) -> bool:
 
 
 def schedule_wear(machine: MachineState, now: float) -> None:
-    """Set `wear_due` to when a wear clock of a settled machine reaches its alarm.
+    """Set `wear_due` to when the machine next has an event that goes by a wear clock.
 
-    An alarm that its clock will not reach before it next stops is left out.
+    Its clocks must be up to date. An event that its clock will not reach before it next stops is
+    left out.
     """
     due = now + (machine.operating_alarm - machine.operating_clock)
     if due > (machine.work_due if machine.activity == WORKING else now):
@@ -58,7 +59,7 @@ def schedule_wear(machine: MachineState, now: float) -> None:
 
 
 def set_activity(state: State, m: int, activity: int) -> None:
-    """Switch machine m to an activity, settling its clocks and rescheduling its wear."""
+    """Switch machine m to an activity, bring its clocks up to now, and reschedule its wear."""
     machine, now = state.machines[m], state.floor.now
     settle(machine, now)
     machine.activity = activity

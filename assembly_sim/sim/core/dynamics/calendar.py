@@ -29,7 +29,10 @@ def find_segment(line: LineArrays, floor: Floor) -> None:
 
 
 def next_segment(line: LineArrays, state: State) -> None:
-    """Enter the next calendar segment: open or close the line, and change the crews on duty."""
+    """Enter the next calendar segment: open or close the line, and change the crews on duty.
+
+    It calls for a decision if the line opens or closes, more crews come, or a window begins.
+    """
     floor = state.floor
     count_hours(line, floor)
     old = line.segments[floor.segment]

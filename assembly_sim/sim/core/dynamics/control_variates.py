@@ -45,7 +45,10 @@ def book_exposure(parameters: ComponentParameters, component: ComponentState, cl
 
 
 def mix_control(line: LineArrays, floor: Floor) -> float:
-    """Return the sum of the changes in the mix's yield, less its expected drift to the mean."""
+    """Return the control variate of the mix of models, which is 0 without campaigns.
+
+    It is the sum of the changes in the mix's yield, less its expected drift to the mean.
+    """
     if not line.parameters.campaign_length:
         return 0.0
     campaigns = (floor.now - floor.mix_since) / line.parameters.campaign_length

@@ -15,7 +15,10 @@ def time_in_job(machine: MachineState, now: float) -> float:
 
 
 def put_crew_on_job(line: LineArrays, state: State, m: int) -> None:
-    """Start or resume the job on machine m with a free crew."""
+    """Start or resume the job on machine m with a free crew.
+
+    If the job stops the machine, its kind becomes the machine's activity.
+    """
     machine, floor = state.machines[m], state.floor
     machine.job_resumed = floor.now
     machine.job_due = floor.now + machine.job_left
@@ -26,7 +29,10 @@ def put_crew_on_job(line: LineArrays, state: State, m: int) -> None:
 
 
 def release_crew(line: LineArrays, state: State, m: int) -> None:
-    """Free the crew that is at work on machine m, if there is one."""
+    """Free the crew that is at work on machine m, if there is one.
+
+    Its time on a job that let the machine run is booked in the ledger.
+    """
     machine, floor = state.machines[m], state.floor
     if machine.job_due < NEVER:
         if not line.jobs[machine.job].stops:
@@ -36,7 +42,10 @@ def release_crew(line: LineArrays, state: State, m: int) -> None:
 
 
 def pause_job(line: LineArrays, state: State, m: int) -> None:
-    """Take the crew off the job on machine m, and keep what is left of the job for later."""
+    """Take the crew off the job on machine m, and keep what is left of the job for later.
+
+    A machine that the job had stopped becomes PAUSED, or WAITING if the job is a repair.
+    """
     machine, floor = state.machines[m], state.floor
     machine.job_worked = time_in_job(machine, floor.now)
     machine.job_left = machine.job_due - floor.now

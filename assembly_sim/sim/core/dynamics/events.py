@@ -27,7 +27,11 @@ def next_phase(machine: MachineState, due: float) -> int:
 
 
 def take_event(line: LineArrays, state: State, m: int, phase: int) -> None:
-    """Carry out the event of this phase that is due on machine m."""
+    """Carry out the event that is due on machine m, and mark its station as changed.
+
+    `phase` says which it is: the end of its work (FINISH) or of its job (JOB_END), or else a short
+    stop or an event of wear.
+    """
     if phase == FINISH:
         finish_work(line, state, m)
     elif phase == JOB_END:

@@ -65,7 +65,10 @@ def first_finished(line: LineArrays, state: State, s: int) -> int:
 
 
 def take_finished(line: LineArrays, state: State, s: int) -> int:
-    """Unload and return the finished part that has waited longest at station s."""
+    """Unload and return the finished part that has waited longest at station s.
+
+    Its machine is no longer blocked.
+    """
     m = first_finished(line, state, s)
     p = unload(state, s, m)
     if state.machines[m].activity == BLOCKED:
@@ -74,7 +77,10 @@ def take_finished(line: LineArrays, state: State, s: int) -> int:
 
 
 def take_part(line: LineArrays, state: State, source: int, s: int) -> int:
-    """Take and return the next part from `source`, for the branch of station s."""
+    """Take and return the next part from `source`, for the branch of station s.
+
+    From ENTRANCE a new part is launched, which on the main line uses up any waiting order.
+    """
     if source == ENTRANCE:
         if state.floor.orders > 0 and not line.stations[s].branch:
             state.floor.orders -= 1
@@ -94,7 +100,7 @@ def next_with_tasks(line: LineArrays, state: State, s: int) -> int:
 
 
 def furthest_affected(line: LineArrays, state: State) -> int:
-    """Return the last station at which a part may be able to move, given those touched."""
+    """Return the last station at which a part may be able to move, given those that changed."""
     furthest = state.floor.last_touched
     for s in range(state.floor.first_touched, furthest + 1):
         if state.buffers[s].parts <= line.stations[s].machines:  # or parts were waiting already
@@ -136,8 +142,8 @@ def waits_for_room(station: StationState) -> bool:
 def pull_part(line: LineArrays, state: State, s: int, free: int) -> int:
     """Bring the next part past station s if that is bypassed, or else into its `free` machine.
 
-    Return the furthest station upstream that this affects, or ENTRANCE; or NOWHERE if no part
-    moves.
+    A join also takes a part from each feeder. Return the furthest station upstream that this
+    affects, or ENTRANCE; or NOWHERE if no part moves.
     """
     previous = line.stations[s].previous
     source = source_for(line, state, previous)

@@ -42,7 +42,7 @@ from assembly_sim.sim.core.dynamics.work import go_down
 
 
 def due_component(line: LineArrays, state: State, m: int) -> int:
-    """Return the first component of machine m whose alarm has come, or else its last."""
+    """Return the first component of machine m that has an event due, or else its last."""
     last = line.machines[m].end_component - 1
     for c in range(line.machines[m].first_component, last):
         clock = wear_clock(line.components[c], state.machines[m], state.floor.now)
@@ -52,7 +52,11 @@ def due_component(line: LineArrays, state: State, m: int) -> int:
 
 
 def take_wear_event(line: LineArrays, state: State, m: int) -> None:
-    """Take the reminder, wear step, shock or reading that is due on a settled machine."""
+    """Carry out the event that is due by a wear clock of machine m, and schedule the next.
+
+    It is a step of wear, a shock, a sensor's reading, or a job of the practice falling due. Each
+    may call for a decision. The machine's clocks must be up to date.
+    """
     machine = state.machines[m]
     floor = state.floor
     c = due_component(line, state, m)
@@ -74,8 +78,8 @@ def take_wear_event(line: LineArrays, state: State, m: int) -> None:
 def take_step(line: LineArrays, state: State, c: int, clock: float) -> None:
     """Apply the wear step, shock or sudden failure that is due on component c.
 
-    A failure takes the machine down. A step that is hidden calls for no decision, and leaves no
-    trace in what is known.
+    A failure takes the machine down, orders any spare and calls for a decision. A step calls for
+    one if a crew is free, unless it is hidden: then it leaves no trace in what is known.
     """
     parameters = line.components[c]
     component = state.components[c]
@@ -105,7 +109,11 @@ def take_step(line: LineArrays, state: State, c: int, clock: float) -> None:
 
 
 def start_job(line: LineArrays, state: State, j: int) -> None:
-    """Carry out the legal maintenance action j: send a crew to that job, unless it is WAIT."""
+    """Carry out the legal maintenance action j: send a crew to that job, unless it is WAIT.
+
+    It draws the job's time, books its cost, takes any spare, and stops the machine if the job needs
+    that. If the whole station is then down for a planned job, the plan may change at once.
+    """
     if j == WAIT:
         return
     job, floor = line.jobs[j], state.floor
@@ -140,7 +148,10 @@ def start_job(line: LineArrays, state: State, j: int) -> None:
 
 
 def book_surcharge(line: LineArrays, state: State, j: int) -> float:
-    """Book what access and a window add to a job's cost, and return what they add to its time."""
+    """Book what access and a window add to a job's cost, and return the time drawn for access.
+
+    Access is the work of getting at a stopped machine. Its mean time is noted in `job_access`.
+    """
     job, floor = line.jobs[j], state.floor
     parameters, machine = line.machines[job.machine], state.machines[job.machine]
     time = 0.0
@@ -157,7 +168,7 @@ def book_surcharge(line: LineArrays, state: State, j: int) -> float:
 
 
 def end_hold_if_down(line: LineArrays, state: State, s: int) -> None:
-    """End the hold on the plan if station s is down: it has just gone so, or is about to be up."""
+    """Let the plan change at once if station s is down, as it goes down or comes back up."""
     if is_station_down(line, state, s):
         state.floor.held_until = 0.0
 
@@ -188,7 +199,10 @@ def end_job(line: LineArrays, state: State, m: int) -> None:
 
 
 def apply_job_effect(line: LineArrays, state: State, job: JobParameters, clock: float) -> None:
-    """Remove the wear that a service, an overhaul or a repair removes as it ends."""
+    """Remove the wear that a service, an overhaul or a repair removes as it ends.
+
+    It also draws the component's next life, and updates what the plant knows of it.
+    """
     c = job.component
     parameters, component = line.components[c], state.components[c]
     if parameters.hidden:
@@ -213,7 +227,7 @@ def apply_job_effect(line: LineArrays, state: State, job: JobParameters, clock: 
 
 
 def close_decision(line: LineArrays, state: State) -> None:
-    """End a decision, and set the time of the next review.
+    """End a decision, age any beliefs up to now, and set the time of the next review.
 
     The agents are asked again at once if a job has started and another crew is free.
     """

@@ -9,7 +9,11 @@ from assembly_sim.sim.core.dynamics.trace import trace_event
 
 
 def book_task(line: LineArrays, state: State, model: int, t: int, s: int, sign: int) -> None:
-    """Add a task to a station (sign 1) or take it off (sign -1), in all that follows the plan."""
+    """Add a task to a station (sign 1) or take it off (sign -1), but leave `state.plan` alone.
+
+    It updates the station's loads and count of tasks, the sets of tasks done by each station, and
+    the activity of its idle machines.
+    """
     task, station = line.tasks[model][t], state.stations[s]
     state.loads[model][s] += sign * time_at(task, s)
     state.ideal_loads[model][s] += sign * task.time
@@ -34,7 +38,11 @@ def replan(line: LineArrays, state: State, model: int, t: int, target: int) -> N
 
 
 def move_task(line: LineArrays, state: State, model: int, t: int, target: int) -> None:
-    """Move task t of a model to `target`, charge for it, and start the hold on the plan."""
+    """Move task t of a model to `target`, and charge for the move.
+
+    Each machine there then owes a changeover, and the plan may not change again for the time
+    `hold`.
+    """
     source = state.plan[model][t]
     replan(line, state, model, t, target)
     state.stations[target].ledger.moves += 1

@@ -55,7 +55,7 @@ def next_model(line: LineArrays, floor: Floor) -> int:
 
 
 def launch(line: LineArrays, state: State, s: int) -> int:
-    """Return a new part, which has had no task, on the branch of station s.
+    """Start a part that has had no task on the branch of station s, count it, and return it.
 
     A feeder's part suits any model. It is given one only to choose whose plan it follows.
     """
@@ -91,7 +91,10 @@ def free_part_record(state: State, p: int) -> None:
 
 
 def join_parts(state: State, s: int, p: int, fed: int) -> None:
-    """Build the feeder's part `fed` into part p, which takes on its work and its defects."""
+    """Build the feeder's part `fed` into part p, which takes on its work and its defects.
+
+    The record of `fed` is freed.
+    """
     part, fed_part = state.parts[p], state.parts[fed]
     trace_event(state.floor, "join", s, fed, p)
     part.spoiled |= fed_part.spoiled

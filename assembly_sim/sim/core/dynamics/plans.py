@@ -18,14 +18,14 @@ OVERLOAD_MARGIN = 0.25
 
 
 def is_covered(station: StationState) -> bool:
-    """Return whether the station's variant hands all its tasks to others."""
+    """Return whether the plan hands all the station's tasks to others."""
     return station.variant in EMPTYING
 
 
 def draft_variants(line: LineArrays, state: State, model: int) -> int:
     """Write one model's plan into `state.draft`: the base, shifted by every station's variant.
 
-    Return the number of stations that have a variant.
+    A variant is a way to cover or relieve one station. Return the number of stations that have one.
     """
     plans = line.plans[state.floor.base]
     draft = state.draft
@@ -62,9 +62,9 @@ def load_at(line: LineArrays, task: TaskParameters, s: int) -> float:
 
 
 def hand_over(line: LineArrays, state: State, model: int, t: int) -> bool:
-    """Draft task t onto a lighter station, if its station is covered or well over the cycle.
+    """Move task t to a lighter station in `state.draft`, if its own is covered or overloaded.
 
-    Return whether it was moved.
+    It updates `state.draft_loads` too. Return whether the task was moved.
     """
     task = line.tasks[model][t]
     source = state.draft[t]
@@ -101,7 +101,7 @@ def level_out(line: LineArrays, state: State, model: int) -> None:
 
 
 def follow_variants(line: LineArrays, state: State) -> None:
-    """Make the moves that the base and the stations' variants call for."""
+    """Move tasks to where the base plan and the stations' covers and reliefs put them."""
     for model in range(len(line.models)):
         if draft_variants(line, state, model) > 1:
             make_feasible(line, state, model)
@@ -112,10 +112,10 @@ def follow_variants(line: LineArrays, state: State) -> None:
 
 
 def change_plan(line: LineArrays, state: State, action: int) -> None:
-    """Carry out a legal reassignment action.
+    """Carry out a legal reassignment action: keep the plan, move one task, or take a whole plan.
 
-    A whole plan ends the variants of stations that are up and keeps those of stations that are
-    down, so covers combine.
+    A whole plan ends the covers and reliefs of stations that are up and keeps those of stations
+    that are down, so covers combine.
     """
     if action == KEEP:
         return

@@ -42,7 +42,7 @@ def update_beliefs(line: LineArrays, state: State) -> None:
 
 
 def take_reading(line: LineArrays, state: State, c: int, noise: float, inspected: bool) -> None:
-    """Read the level of component c with a normal error, and update the belief about it.
+    """Read component c's level with a normal error, and update its belief and the level shown.
 
     `noise` is the error's standard deviation, and `inspected` tells the trace that no sensor took
     the reading. Nothing happens unless the wear is hidden.

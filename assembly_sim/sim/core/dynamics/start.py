@@ -130,7 +130,7 @@ def start_running(line: LineArrays, state: State, key: int) -> None:
 
 
 def start_new(line: LineArrays, state: State, key: int) -> None:
-    """Give a prepared state the random streams of `key`, and draw its first lives."""
+    """Give a prepared state the random streams of `key`, its first lives and its spares."""
     start_running(line, state, key)
     for k in range(len(line.spares)):
         state.spares[k].on_hand = line.spares[k].stock

@@ -246,7 +246,10 @@ def sample_job(
 def sample_operation(
     line: LineArrays, observed: KnownMachine, state: State, m: int, factor: float
 ) -> None:
-    """Draw what is left of the operation on machine m, whose wear slows it by `factor`."""
+    """Draw what is left of the operation on machine m, whose wear slows it by `factor`.
+
+    The part's tasks at this station are marked as done.
+    """
     machine, s = state.machines[m], line.machines[m].station
     time, machine.ideal_time = claim_tasks(line, state, s, machine.part)
     time = factor * (time or line.stations[s].home_load)  # its tasks may have left since it began
@@ -268,9 +271,9 @@ def sample_rework(line: LineArrays, observed: KnownMachine, state: State, m: int
 
 
 def sample_part(line: LineArrays, state: State, s: int, finished: bool, sound: float) -> int:
-    """Return a new part with the plan's tasks before station s, and at s too if `finished`.
+    """Launch and return a part with the plan's tasks before station s, and at s if `finished`.
 
-    `sound` is the chance that it is not spoiled.
+    `sound` is the chance that it is not spoiled. Its work is added to the work in process.
     """
     p = launch(line, state, s)
     part = state.parts[p]
@@ -286,9 +289,10 @@ def sample_part(line: LineArrays, state: State, s: int, finished: bool, sound: f
 
 
 def match_work(line: LineArrays, state: State, s: int, p: int, work: float) -> None:
-    """Give or take whole tasks until part p, after station s, has had about so much `work`.
+    """Set the `work` that part p has had after station s, and mark whole tasks to about match.
 
-    Taking the latest tasks, or giving the earliest, respects precedence.
+    The line's work in process follows. Taking the latest tasks, or giving the earliest, respects
+    precedence.
     """
     part, done = state.parts[p], state.done[p]
     count = line.models[part.model].tasks

@@ -22,7 +22,10 @@ def await_stop(line: LineArrays, state: State, row: int, clock: float) -> None:
 
 
 def take_stop(line: LineArrays, state: State, m: int) -> bool:
-    """Begin a short stop, if one is due on machine m. Return False if the alarm is for wear."""
+    """Begin a short stop, if one is due on machine m. Return False if the alarm is for wear.
+
+    It also brings the machine's clocks up to now, and draws the next stop of the same kind.
+    """
     machine, now = state.machines[m], state.floor.now
     settle(machine, now)
     for row in range(line.machines[m].first_stop, line.machines[m].end_stop):

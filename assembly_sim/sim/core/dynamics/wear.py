@@ -63,7 +63,10 @@ def begin_step(parameters: ComponentParameters, component: ComponentState, clock
 
 
 def draw_life(parameters: ComponentParameters, component: ComponentState, clock: float) -> None:
-    """Draw what is left of a life, given that the component has come this far."""
+    """Draw what is left of a life, given that the component has come this far.
+
+    It starts a random stream for this life, and draws the time to the next level too.
+    """
     # A stream for each life keeps two policies on common numbers when their jobs differ in time.
     component.wear_stream.position = branch(component.wear_key.position, component.jobs)
     if parameters.weibull:
@@ -87,7 +90,10 @@ def await_shock(parameters: ComponentParameters, component: ComponentState, cloc
 def await_sudden_failure(
     parameters: ComponentParameters, component: ComponentState, fault: FaultParameters, clock: float
 ) -> None:
-    """Draw the next failure that ignores age, and any `fault` that its last job has planted."""
+    """Draw the next failure that ignores age, and any `fault` that its last job has planted.
+
+    Whether the fault was planted is booked in the control variates.
+    """
     component.random_at = component.fault_at = NEVER
     if parameters.actual.random_rate:
         gap = exponential(component.wear_stream) / parameters.actual.random_rate
@@ -174,7 +180,7 @@ def next_change(component: ComponentState) -> float:
 
 
 def next_alarm(component: ComponentState) -> float:
-    """Return the wear clock at the component's next change, reminder or sensor reading."""
+    """Return the wear clock at the component's next change, due job or sensor reading."""
     return min(next_change(component), min(component.remind_at, component.sense_at))
 
 
@@ -191,7 +197,11 @@ def set_reminder(parameters: ComponentParameters, component: ComponentState, clo
 
 
 def set_alarms(line: LineArrays, state: State, m: int) -> None:
-    """Set each alarm of machine m to the earliest that its stops and components call for."""
+    """Set the readings of machine m's clocks, and its count of parts, at which it next has events.
+
+    Those are its short stops, its components' wear and sensors, and the practice's jobs falling
+    due.
+    """
     machine = state.machines[m]
     machine.operating_alarm = machine.calendar_alarm = machine.remind_count = NEVER
     for row in range(line.machines[m].first_stop, line.machines[m].end_stop):
@@ -215,7 +225,7 @@ def set_alarms(line: LineArrays, state: State, m: int) -> None:
 
 
 def reset_after_wear(line: LineArrays, state: State, m: int) -> None:
-    """Reset the alarms of machine m after its wear has changed, and mark its slowness stale."""
+    """Find machine m's next events after its wear has changed, and mark its slowness as stale."""
     state.machines[m].slowness = 0.0
     set_alarms(line, state, m)
 

@@ -19,9 +19,10 @@ def lowest_bit(bits: int) -> int:
 def claim_missing_tasks(
     line: LineArrays, state: State, s: int, p: int, first: int
 ) -> tuple[float, float]:
-    """Finish `claim_tasks` for a part that is out of step with the plan from the word `first`.
+    """Mark as done all that part p lacks up to station s, and return its time here and at home.
 
-    The earlier words are marked already, but their tasks' times are counted here.
+    Tasks are bits in words. `claim_tasks` has marked the words before `first` already, but their
+    tasks' times are counted here.
     """
     model = state.parts[p].model
     done, through = state.done[p], state.before[model][s + 1]
@@ -61,7 +62,9 @@ def load_part(line: LineArrays, state: State, s: int, m: int, p: int) -> None:
 def start_setup(line: LineArrays, state: State, s: int, m: int) -> bool:
     """Start to set machine m up for its part, if that takes any time, and return whether so.
 
-    A set-up runs on in open time whatever else happens to the machine, so a job can run beside it.
+    A set-up runs on in open time whatever else happens to the machine, so a job can run beside it,
+    and a long one calls for a decision if a crew is free. A machine with work on the part takes on
+    its model even if that takes no time.
     """
     machine, floor = state.machines[m], state.floor
     old_model, model = machine.model, state.parts[machine.part].model
@@ -101,7 +104,10 @@ def resume_part(line: LineArrays, state: State, s: int, m: int) -> None:
 
 
 def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
-    """Start work on the part in machine m. A part that needs nothing here is finished at once."""
+    """Start work on the part in machine m. A part that needs nothing here is finished at once.
+
+    The part's tasks here are marked as done, and the time and any spoiling are drawn.
+    """
     parameters, machine = line.machines[m], state.machines[m]
     p = machine.part
     machine.stage = WORKING
@@ -135,7 +141,10 @@ def resume_work(state: State, m: int) -> None:
 
 
 def start_rework(line: LineArrays, state: State, s: int, m: int) -> bool:
-    """Test the part in machine m, and return whether it is held for a rework that takes time."""
+    """Test the part in machine m, and return whether it is held for a rework that takes time.
+
+    A spoiled part's rework is booked. One that takes no time ends at once, and may scrap the part.
+    """
     station, machine = line.stations[s], state.machines[m]
     part, lot = state.parts[machine.part], line.parameters.lot
     spoiled_parts = lot * (1 - part.sorted_out) * (1.0 if part.spoiled else part.loss)
@@ -194,7 +203,11 @@ def unload(state: State, s: int, m: int) -> int:
 
 
 def finish_work(line: LineArrays, state: State, m: int) -> None:
-    """End what the machine is doing. A finished part goes on if its buffer has room."""
+    """End what the machine is doing. A finished part goes on if its buffer has room.
+
+    An operation is booked, may spoil the part, and may lead on to a rework. It calls for a decision
+    if a job of the practice falls due by the count of parts.
+    """
     machine, s = state.machines[m], line.machines[m].station
     machine.work_due = NEVER
     activity = machine.activity
@@ -230,7 +243,7 @@ def is_work_on_part(activity: int) -> bool:
 
 
 def start_open_clock(line: LineArrays, state: State, m: int) -> None:
-    """Reset the alarms on machine m's open clock, after a short stop or closed hours."""
+    """Schedule the short stops that can come while machine m is idle, after a stop or a closure."""
     if line.machines[m].stops_while_idle:
         set_alarms(line, state, m)
         schedule_wear(state.machines[m], state.floor.now)
@@ -248,7 +261,10 @@ def interrupt(machine: MachineState, now: float) -> None:
 
 
 def go_down(line: LineArrays, state: State, m: int) -> None:
-    """Interrupt what a machine is doing, for a failure or a job. A short stop ends."""
+    """Interrupt what a machine is doing, for a failure or a job. A short stop ends.
+
+    On a line that scraps interrupted parts, the part inside is lost, unless it awaits a set-up.
+    """
     machine, s = state.machines[m], line.machines[m].station
     interrupt(machine, state.floor.now)
     machine.stop_left = 0.0

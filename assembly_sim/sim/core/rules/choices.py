@@ -128,7 +128,8 @@ def planner_request(
 ) -> tuple[int, float]:
     """Return the job that a planner gives component c (or WAIT), and its rank.
 
-    The rank is the reading over the threshold of the moment, plus any `SAME_VISIT` bonus.
+    A planner has a threshold for each occasion, such as a window. The rank is the level or age over
+    the threshold of the moment, plus `SAME_VISIT` if a job has just ended on the machine.
     """
     parameters, component = line.components[c], known.components[c]
     j = job_for(line, known, c, rules.components[c])
@@ -159,7 +160,11 @@ def next_inspection(line: LineArrays, known: KnownState, rules: RuleArrays) -> i
 
 
 def choose_plan(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
-    """Cover a station that is down; else relieve the most worn; else return to the base plan."""
+    """Return the action that covers a station that is down, or else relieves the most worn one.
+
+    Failing both, it returns to the rule's base plan, or is KEEP. A line on another base plan is
+    first sent back to the rule's.
+    """
     base, relief = rules.line.base, rules.line.relief
     offered = line.offered[base]
     go_back = GO_HOME if base == HOME else GO_BALANCE

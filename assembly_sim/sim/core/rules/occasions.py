@@ -118,7 +118,11 @@ def can_spare_machine(line: LineArrays, known: KnownState, s: int, rule: LineRul
 
 
 def threshold_now(line: LineArrays, known: KnownState, j: int, rules: RuleArrays) -> float:
-    """Return a planner's lowest threshold among the occasions that the moment offers for job j."""
+    """Return the lowest level or age from which the rule would start job j at this moment.
+
+    The rule has a threshold for each occasion, such as a window, a break or a set-up. Shortly
+    before a window, only that for a machine which has just had a job applies.
+    """
     c = line.jobs[j].component
     machine = known.machines[line.jobs[j].machine]
     thresholds = rules.components[c]

@@ -31,7 +31,8 @@ def worth_of(
 ) -> float:
     """Return what the job of table t is worth on component c now.
 
-    The rule's `curiosity` adjusts an inspection, and its `haste` and `thrift` any other job.
+    The rule's `curiosity` multiplies an inspection's worth. For any other job, `haste` multiplies
+    the level or age, and `thrift` is the power of the worth over the usual price.
     """
     parameters, component, rule = line.components[c], known.components[c], rules.components[c]
     table = rules.prices.tables[t]
@@ -51,7 +52,8 @@ def best_offer(
     """Return the job on component c that gains most (or WAIT), its rank, and `pending_loss`.
 
     The rank is the gain for each unit of crew time. An inspection that pays comes first.
-    `pending_loss` is the result of `take_survey`, or NOT_SURVEYED until a price has needed it.
+    `pending_loss` is the parts that the stops under way will lose, or NOT_SURVEYED until a price
+    needs it. It is then worked out, which fills `rules.survey`.
     """
     prices, rule = rules.prices, rules.components[c]
     k = line.components[c].type
@@ -75,7 +77,10 @@ def best_offer(
 def quote(
     line: LineArrays, known: KnownState, i: int, batch: RuleBatch, worths: Array, job_prices: Array
 ) -> None:
-    """Fill row i of `worths` and `job_prices` for each planned job that a crew could start."""
+    """Fill row i of `worths` and `job_prices` for each planned job that a crew could start.
+
+    Nothing is filled while no crew is on duty.
+    """
     rules = rules_at(batch, i)
     prices = rules.prices
     phase = phase_now(known, prices)

@@ -87,7 +87,7 @@ def cushion_between(line: LineArrays, survey: Rows[Survey], s: int, bottleneck: 
     """Return the parts that the bottleneck can make after station s has stopped.
 
     The station where their ways meet works off the parts that s has sent it, and then the
-    bottleneck fills the holes on its own way there.
+    bottleneck fills the free places on its own way there.
     """
     junction = survey[first_common_station(line, s, bottleneck)]
     return survey[s].parts - junction.parts + survey[bottleneck].holes - junction.holes
@@ -102,7 +102,10 @@ def net_loss(terms: LineTerms, parts: float, cushion: float) -> float:
 def take_survey(
     line: LineArrays, known: KnownState, prices: PriceArrays, survey: Rows[Survey]
 ) -> float:
-    """Fill `survey`, and return the pending loss: the parts that the stops under way will lose."""
+    """Note each station's buffers and stops in `survey`, and return the parts that stops will lose.
+
+    That pending loss is the largest of any one stop under way.
+    """
     terms = prices.line[0]
     for s in range(len(known.stations) - 1, -1, -1):  # each adds to the sums of its next station
         entry = survey[s]
@@ -232,7 +235,7 @@ def stop_price(
 
 
 def spare_price(line: LineArrays, known: KnownState, prices: PriceArrays, c: int) -> float:
-    """Return the cost of taking component c's spare now: its toll, and other failures' waits.
+    """Return the cost of taking component c's spare now: a set charge, and other failures' waits.
 
     Until the spare is replaced, those failures are taken to come as a Poisson process.
     """

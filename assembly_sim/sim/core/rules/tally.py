@@ -29,7 +29,10 @@ from assembly_sim.sim.core.rules.records import RuleArrays
 
 
 def count_time(line: LineArrays, known: KnownState, tally: LineTally) -> None:
-    """Book the open time since the last decision, as if nothing had changed since then."""
+    """Book the open time since the last decision, as if nothing had changed since then.
+
+    Then note the present state in `tally`, for the next call.
+    """
     floor = known.floor
     segment = line.segments[floor.segment]
     if tally.is_open:
@@ -48,7 +51,7 @@ def count_time(line: LineArrays, known: KnownState, tally: LineTally) -> None:
 
 
 def close_slot(job_tally: JobTally, histogram: PriceCounts) -> None:
-    """Count a job's best price of the slot that has ended in the histogram, and reset the tally."""
+    """Count a job's lowest price in the stretch of time just ended, and reset its tally."""
     if job_tally.best < NEVER:
         scaled = BINS_TO_DEAREST * math.sqrt(job_tally.best / job_tally.dearest)
         price_bin = int(min(BINS - 1.0, scaled))
@@ -68,7 +71,7 @@ def tally_prices(
     best_bid: float,
     second_bid: float,
 ) -> None:
-    """Note each job's price at this decision in the pilot's tallies.
+    """Note each job's price at this decision, in the tallies of a run that measures prices.
 
     A planned job's price includes a share of what it would have had to bid for the crew. `best_bid`
     is what the `chosen` job gains for each unit of its time, and `second_bid` is the next best.
