@@ -110,7 +110,8 @@ def schedule_jobs(
 ) -> dict[str, Any]:
     """Do what the `schedule` command does, into `folder`, with its keys.
 
-    The key `from` is written `from_`. Return its results.json, whose `jobs` are the work orders.
+    The key `from` is written `from_`. Return its results.json, whose `jobs` are the work orders. A
+    `plugin` key imports that module first.
     """
     from assembly_sim.workflows.schedule import ScheduleSettings, schedule
 
@@ -123,7 +124,7 @@ def schedule_jobs(
 
 
 def _command_settings(schema: type[Checked], command: str, keys: Mapping[str, Any]) -> Checked:
-    """Return a command's default settings, changed by `keys` and then checked."""
+    """Return a command's default settings with `keys`. Raise InputError if they are invalid."""
     defaults = composed(command, {"line": None})
     settings = {key: value for key, value in defaults.items() if key in schema.model_fields}
     merge(settings, {key.removesuffix("_"): _as_setting(value) for key, value in keys.items()})
@@ -146,7 +147,10 @@ def train_policy(
     settings: Overrides = None,
     progress: bool = True,
 ) -> TrainedPolicy:
-    """Do what the `train` command does, into `folder`. The same call resumes an unfinished run."""
+    """Do what the `train` command does, into `folder`. The same call resumes an unfinished run.
+
+    A finished run in `folder` is replaced.
+    """
     from assembly_sim.workflows.train import train
 
     spec = line_from(line)
@@ -179,7 +183,7 @@ def evaluate_line(
     """Do what the `evaluate` command does, into `folder`, and return its results.json.
 
     With `run`, score that run's policies in place of `policy`. `line` may then be None, for the
-    run's own line.
+    run's own line. An earlier evaluation in `folder` is replaced.
     """
     from assembly_sim.workflows import evaluate
 
@@ -209,7 +213,8 @@ def improve_line(
 ) -> dict[str, Any]:
     """Do what the `improve` command does, into `folder`, and return its results.json.
 
-    `keys` are the command's, as in `effort=0.5`. `once` and `a_year` are mappings.
+    `keys` are the command's, as in `effort=0.5`. `once` and `a_year` are mappings. An earlier run
+    of `improve` in `folder` is replaced.
     """
     from assembly_sim.workflows.improve import ImproveSettings, improve
 
@@ -236,7 +241,7 @@ def _load_any_plugin(settings: Overrides) -> None:
 def load_policy(run: str | os.PathLike[str], plugin: str | None = None) -> TrainedPolicy:
     """Load the agents of a finished run, from its folder or its policy.pt.
 
-    `plugin` names the module with your own network, if they have one.
+    `plugin` names the module to import for your own network, if they have one.
     """
     from assembly_sim.training.trained import Trained
 
@@ -257,9 +262,10 @@ def evaluate_policy(
 ) -> dict[str, Any]:
     """Score your own functions, as the policy `own`, beside the tuned rules.
 
-    A function takes a `LineView` and returns one of `view.legal` or None; see also `Batched`.
-    The best tuned rule plays a role that is left out. `rules` names those to score beside it, as
-    `evaluate policy=` does. The result is shaped like results.json.
+    A function takes a `LineView` and returns one of `view.legal` or None; see also `Batched`. The
+    best tuned rule plays a role that is left out. `rules` names those to score beside it, as
+    `evaluate policy=` does. The result is shaped like results.json. Raises InputError if no
+    function is given, or only `reassignment` where no task can move.
     """
     if not (deciders := deciders_of(maintenance, reassignment)):
         raise InputError("evaluate_policy: give a function as maintenance=, reassignment= or both")
@@ -352,7 +358,10 @@ class TrainedPolicy:
         return recommend(followed(self._source, policy), state)
 
     def act(self, observations: Any, masks: Any, role: str = "maintenance") -> Any:
-        """Return the best legal action for each row of an environment's observations and masks."""
+        """Return the best legal action for each row of an environment's observations and masks.
+
+        Raises InputError if the run has no agent for `role`, or if the arrays do not fit.
+        """
         if role not in self._trained.weights:
             trained = " or ".join(self._trained.weights) or "none"
             raise InputError(f"role: this run has no agent for {role!r:.40}. It has {trained}")
@@ -382,4 +391,5 @@ def _simulation_settings(overrides: Overrides) -> SimulationSettings:
 
 
 def _as_results_json(scored: Scored) -> dict[str, Any]:
+    """Return a test's results as results.json would hold them, without writing a file."""
     return plain_json(RESULTS.stamped(scored.results))

@@ -7,7 +7,7 @@ from assembly_sim.support.screen import say
 
 
 def main(cfg: DictConfig) -> float:
-    """Balance the tasks, print each model's stations, and return the cycle time."""
+    """Balance the tasks, write the files, print the stations, and return the cycle time."""
     from assembly_sim.reports.pages.balance_page import station_rows, verdict
     from assembly_sim.reports.pages.console import print_table
     from assembly_sim.workflows.balance import BalanceSettings, balance

@@ -18,7 +18,10 @@ class ExportSettings(Settings):
 
 
 def main(cfg: DictConfig) -> None:
-    """Write an ONNX file for each agent, and name their features and actions in results.json."""
+    """Write an ONNX file for each agent, and name their features and actions in results.json.
+
+    They replace any earlier export in the folder. Raises InputError if the run has no agents.
+    """
     settings = validated(ExportSettings, cfg)
     if settings.run is None:
         raise InputError("name the folder of a training run: run=DIR")

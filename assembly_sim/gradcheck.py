@@ -9,7 +9,10 @@ from assembly_sim.support.screen import say
 
 
 def main(cfg: DictConfig) -> float:
-    """Print each layer's check and return the largest relative error, or raise if it is too big."""
+    """Print each layer's check, write results.json, and return the largest relative error.
+
+    Raises InputError if that error is too big.
+    """
     from assembly_sim.training.settings import GradcheckSettings
 
     settings = validated(GradcheckSettings, cfg)

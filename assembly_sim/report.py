@@ -15,7 +15,10 @@ class ReportSettings(Settings):
 
 
 def main(cfg: DictConfig) -> None:
-    """Write a run's report again, into that run's folder."""
+    """Write a run's report again, into that run's folder.
+
+    Any of its analysis, tables and example states that are missing are written too.
+    """
     settings = validated(ReportSettings, cfg)
     if settings.run is None:
         raise InputError("name the folder of a run of train or evaluate: run=DIR")

@@ -17,7 +17,10 @@ PART_NAMES = ("none", "unfinished", "finished")
 
 
 def main(cfg: DictConfig) -> float:
-    """Solve the line, write its optimum and its policy, and return the optimal profit rate."""
+    """Solve the line, write its optimum and its policy, and return the optimal profit rate.
+
+    The files replace those of an earlier solution in the folder.
+    """
     from assembly_sim.io.runs.results import Optimum
     from assembly_sim.io.tables.writing import write_csv
     from assembly_sim.policies.exact.iteration import solve

@@ -13,9 +13,10 @@ from assembly_sim.calibration.run_likelihood import EXACT_WIDTH, Runs
 
 
 def lives_of_wear(history: History, model: FailureModel) -> list[Life]:
-    """Return the lives as wear alone would end them, given the mechanisms that are stated or clear.
+    """Return the lives as wear alone would end them, given the model's other causes of failure.
 
-    A failure counts by the chance that wear caused it. For the rest it only cuts a life short.
+    A failure counts by the chance that wear caused it. For the rest it only cuts a life short. Only
+    the causes that the user stated, or that the records make clear, are allowed for.
     """
     clear = model.with_clear_mechanisms()
     if not (clear.faults or clear.random_rate):

@@ -44,6 +44,10 @@ class Crossings:
     """Crossings holds the age at which each unit reached the limit, or would have."""
 
     def __init__(self, units: Sequence[Series]) -> None:
+        """Find the lives from paths on which a new unit reads 0 and the limit is 1.
+
+        A path that stops short is extended to the limit, or left out if it was hardly watched.
+        """
         paths = [Series(times, isotonic_regression(values).x) for times, values in units]
         watched, worn = np.array([(path.times[-1], path.values[-1]) for path in paths]).T
         crossed = worn >= AT_LIMIT
@@ -121,4 +125,5 @@ def _crossing_age(path: Series) -> float:
 
 
 def _log_ends_and_width(ends: Array) -> Array:
+    """Return the logs of a range's low end, its high end and its width."""
     return np.log(np.array([*ends, ends[1] - ends[0]]).clip(1e-300))

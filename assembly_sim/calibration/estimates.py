@@ -105,7 +105,7 @@ class Findings:
 
 
 def name_of(owner: Owner) -> str:
-    """Return `station/component`, or whichever of the two names the owner has."""
+    """Return `station/component` for such a pair of names, or whichever of the two is not empty."""
     return "/".join(filter(None, owner))
 
 
@@ -177,7 +177,7 @@ def check_size(records: Records, source: str) -> None:
 
 
 def _groupings(records: Records) -> list[dict[Any, list[Owner]]]:
-    """Return the owners by station, by kind of component, and by the pair of these."""
+    """Group the records' (station, component) pairs by station, by component, and by both."""
     groupings: list[dict[Any, list[Owner]]] = [defaultdict(list) for _ in range(3)]
     for owner in records.owners:
         station, component = owner
@@ -189,6 +189,7 @@ def _groupings(records: Records) -> list[dict[Any, list[Owner]]]:
 
 
 def _job_times(durations: Sequence[float]) -> JobTimes | None:
+    """Return the count, mean and cv of the durations, or None if there are none."""
     if not durations:
         return None
     mean = statistics.fmean(durations)

@@ -107,7 +107,11 @@ class FailureModel:
         return self.chances.repair_faults if job == "corrective" else self.chances.service_faults
 
     def with_clear_mechanisms(self) -> "FailureModel":
-        """Return the model with only the mechanisms that are stated or clear."""
+        """Return the model without its doubtful random failures, planted faults and minimal repair.
+
+        Each stays if the user stated it or its probability is at least `CLEAR`. A minimal repair
+        also stays if the failures have a rising trend.
+        """
 
         def is_sure(chance: float | None) -> bool:
             return chance is None or chance >= CLEAR
@@ -172,6 +176,7 @@ def service_interval(history: History) -> float | None:
 
 
 def _mechanism_chances(posterior: Posterior) -> Chances:
+    """Return how probable minimal repair, planted faults, random failures and no wear are."""
     joint = posterior.chances()
     repairs = joint.sum(axis=(1, 2, 3))
     kinds = joint.sum(axis=(0, 2, 3))
@@ -219,7 +224,7 @@ def _likely_faults(posterior: Posterior) -> tuple[dict[str, Fault], dict[str, fl
 
 
 def _mean_fault(menu: FaultMenu, weights: Array) -> tuple[Fault, float]:
-    """Return the weighted mean of a menu's faults, and its chance's relative standard error."""
+    """Return the weighted mean of the possible faults, and its chance's relative standard error."""
     chances, lives = menu.options
     if (mean := weights @ chances) < 1e-9:
         return Fault(), 0.0
@@ -266,7 +271,8 @@ def _match_failures(
 ) -> tuple[float, float, float]:
     """Return the shape, log scale and random rate whose expected failures best match `target`.
 
-    Random failures are fitted only if the `steepest` shape beside them is given.
+    Random failures are fitted only if the `steepest` shape beside them is given. They are dropped
+    if they cause too few of the failures. If wear does, the shape is 1.
     """
     has_random = steepest is not None
     middle_age = ages[STEPS - 1]

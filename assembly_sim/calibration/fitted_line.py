@@ -31,7 +31,7 @@ SHARE_TOLERANCE = 0.02
 
 
 class RecordOptions(NamedTuple):
-    """Asked holds the user's settings for turning an export into records."""
+    """RecordOptions holds the user's settings for turning an export into records."""
 
     short_stop: float | None = None
     until: float | None = None
@@ -110,7 +110,7 @@ def as_stations(patches: dict[str, Patch]) -> list[Patch]:
 
 
 def by_station(patches: dict[Owner, Patch]) -> dict[str, Patch]:
-    """Join the owners' patches into one for each station, with its components nested by name."""
+    """Join patches by (station, component) into one for each station, with components nested."""
     stations = defaultdict[str, Patch](dict)
     for (station, component), patch in patches.items():
         target = stations[station]
@@ -121,7 +121,7 @@ def by_station(patches: dict[Owner, Patch]) -> dict[str, Patch]:
 
 
 def _serviced_by_level(line: Line) -> set[Owner]:
-    """Return the owners with Markov wear that the practice services or overhauls at a level."""
+    """Return each (station, component) with Markov wear that the practice mends at a level."""
     members = members_of(line)
     return {
         owner_of(line, members[c])
@@ -132,7 +132,7 @@ def _serviced_by_level(line: Line) -> set[Owner]:
 
 
 def _station_patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patch]:
-    """Return each station's patch, and add to the records' warnings what could not be fitted.
+    """Return each station's fitted keys, and warn in the records of what could not be fitted.
 
     Unless it `weighs` the patterns of failure, every component gets plain wear.
     """

@@ -49,6 +49,10 @@ class Paths:
     """Paths holds every unit's readings as [readings, units] arrays, and fits levels to them."""
 
     def __init__(self, units: Sequence[Series]) -> None:
+        """Pad the readings into arrays, and put the times between them into `MOST_GAPS` groups.
+
+        A unit counts as failed if its last reading is at the limit, which is 1.
+        """
         shape = max(len(unit.times) for unit in units), len(units)
         self.values = np.zeros(shape)
         self.is_read = np.zeros(shape, bool)

@@ -52,10 +52,11 @@ class LineKeys:
         has_practice: bool = False,
         weighs: bool = True,
     ) -> dict[Owner, Patch]:
-        """Fit the owners together, and return the keys of each one's wear and jobs.
+        """Fit each (station, component) with the others, and return the keys of its wear and jobs.
 
-        Unless it `weighs` the patterns of failure, each gets plain wear, which is quicker. An owner
-        with no guess of its life starts from the mean life of all together.
+        Each one's failure model is also stored in `models`. Unless it `weighs` the patterns of
+        failure, each gets plain wear, which is quicker. One with no guess of its life starts from
+        the mean life of all together, and is left out if there are no lives either.
         """
         lives = [life for history in histories.values() for life in history.lives]
         exposure = sum((life.time - life.entry) * life.weight for life in lives)
@@ -145,7 +146,10 @@ class LineKeys:
         return f"{significant(value * conversion(source, target)):.12g} {target}"
 
     def _timing_keys(self, history: History) -> Patch | None:
-        """Count the failures by the time since a service, in intervals of nearly full length."""
+        """Count the failures by the time since a service, in intervals of nearly full length.
+
+        Return None if the log has no services, or no failure in such an interval.
+        """
         within = WHOLE_INTERVAL * (service_interval(history) or 0)
         times = []
         for timeline in history.timelines:
@@ -250,7 +254,10 @@ class LineKeys:
     def _job_keys(
         self, times: list[float], costs: list[float], guess: Job | None, time_factor: float = 1
     ) -> Patch:
-        """Return the keys of one kind of job. Its guessed time is first scaled by `time_factor`."""
+        """Return the keys of one kind of job. Its guessed time is first scaled by `time_factor`.
+
+        The result is empty if the job has neither a recorded time nor a guess.
+        """
         guessed = guess.time if guess else None
         if guessed:
             time = mean_of(times, guessed.expected * self.unit * time_factor, guessed.cv)

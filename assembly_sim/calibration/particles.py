@@ -69,7 +69,7 @@ class FaultMenu(NamedTuple):
 
     @property
     def options(self) -> tuple[Array, Array]:
-        """The chance and the mean life of each entry of the prior."""
+        """The chance and the mean life of each possible fault, beginning with no fault."""
         chances = np.append(0, np.tile(self.chances, len(self.lives)))
         return chances, np.append(1, np.repeat(self.lives, len(self.chances)))
 
@@ -100,6 +100,11 @@ class Sampler:
         known_faults: Mapping[str, Fault],
         menus: Sequence[FaultMenu],
     ) -> None:
+        """Prepare the likelihood of the `runs`, and of each fault that may be planted.
+
+        `openings` are the times from the log's start, at which the age is unknown. `menus` lists
+        the possible faults of services, and then those of repairs.
+        """
         self.openings = openings
         self.renews = renews
         self.known_rate = known_rate

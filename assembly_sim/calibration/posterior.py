@@ -68,6 +68,11 @@ class Posterior:
     """
 
     def __init__(self, history: History, guess: Guess, weighs: bool) -> None:
+        """Draw the first particles, under a vague prior of the scale.
+
+        Both renewing and minimal repair are weighed, unless the guess states which it is or the
+        records are a table of lifetimes.
+        """
         self.history = history
         self.guess = guess
         self.weighs = weighs
@@ -90,7 +95,7 @@ class Posterior:
         return float(self.runs[0].weight @ self.runs[0].failed)
 
     def sample(self) -> None:
-        """Draw the particles of each kind of repair and of wear."""
+        """Replace `particles` by new draws for each kind of repair and of wear."""
         rate, faults = self.guess.random_rate or 0.0, self.guess.faults
         kinds = self._wear_kinds()
         self.particles: dict[tuple[int, int], Particles] = {}
@@ -162,7 +167,10 @@ class Posterior:
         return [wear, mixed, WearKind(1.0, 1.0, 1.0)]
 
     def _fault_menu(self, jobs: tuple[int, ...], prior: Array) -> FaultMenu:
-        """Return the faults to weigh for those of these jobs whose faults are not stated."""
+        """Return the faults to weigh for those of these jobs whose faults are not stated.
+
+        There are none if patterns are not weighed, or if the log cannot show such faults.
+        """
         runs = self.runs[0]
         if not self.weighs or not self.history.timelines or JOBS[jobs[0]] in self.guess.faults:
             return NO_FAULTS

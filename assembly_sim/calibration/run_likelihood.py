@@ -142,6 +142,10 @@ class FaultLikelihood:
     def __init__(
         self, likelihood: RunLikelihood, jobs: Sequence[int], chances: Array, lives: Array
     ) -> None:
+        """Work out each fault's terms that do not depend on the draw of wear.
+
+        `jobs` are the indices in `JOBS` of the jobs that may plant it.
+        """
         runs = likelihood.runs.where(np.isin(likelihood.runs.after, jobs))
         failures = likelihood.failures
         self._by_life = []

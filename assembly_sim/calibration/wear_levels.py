@@ -88,7 +88,8 @@ def _first_matching_lives(fits: list[Levels], crossings: Crossings) -> Levels | 
     """Return the first of the ranked fits that shows the range of the units' own lives.
 
     The best fit may miss it by as much as chance explains, unless its levels are so many that they
-    are only a grid on smooth paths.
+    are only a grid on smooth paths. With too few units to show a range, the best is taken. Return
+    None if no fit matches.
     """
     best = fits[0]
     if len(crossings.lives) < FEWEST_UNITS:

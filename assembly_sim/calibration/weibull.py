@@ -52,6 +52,7 @@ class Likelihood:
     """A Likelihood scores Weibull parameters on lives, in logs so that no time unit overflows."""
 
     def __init__(self, lives: Sequence[Life]) -> None:
+        """Count equal lives together, and set the failures known only by intervals apart."""
         counts = Counter(lives)
         times, failed, entries, weights, lowers = _life_columns(counts)
         weights = weights * np.fromiter(counts.values(), float)

@@ -21,7 +21,7 @@ BOUND = 10.0
 
 
 def view_of(role: Role, line: LineArrays, adviser: RulePolicy | None = None) -> View:
-    """Return what every environment shows the role, with the advice of any `adviser`."""
+    """Return what every environment shows the role, with what any `adviser` rule would do."""
     kind = JobView if role == "maintenance" else PlanView
     view = kind(line, version_for(has_advice=bool(adviser)))
     return view.advised_by(adviser) if adviser else view

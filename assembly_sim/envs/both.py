@@ -70,7 +70,10 @@ class BothRolesEnv(AECEnv):
         return {"observation": sight.rows[0], "action_mask": mask.astype(np.int8)}
 
     def step(self, action: Any) -> None:
-        """Carry out the selected agent's action. Time passes only after reassignment's."""
+        """Carry out the selected agent's action. Time passes only after reassignment's.
+
+        An illegal action is replaced by the least that is allowed, and flagged in `infos`.
+        """
         role: Any = self.agent_selection
         if self.truncations[role]:
             self._was_dead_step(action)

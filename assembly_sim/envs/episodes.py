@@ -56,6 +56,11 @@ class Episodes:
     """
 
     def __init__(self, line: LineSource, count: int, horizon: float | None, engine: str) -> None:
+        """Load the line and make its engine. `start` must come before the first decision.
+
+        The default `horizon` is a training episode's length, and at least one round of the
+        calendar.
+        """
         self.options = validated(_Options, {"horizon": horizon, "engine": engine})
         self.spec = self.changed_spec = line_from(line)
         self.line = planned_arrays(self.spec)
@@ -74,7 +79,10 @@ class Episodes:
         self.views = {role: view_of(role, self.line, policy) for role in ROLES}
 
     def spaces(self, role: Role) -> tuple[spaces.Box, spaces.Discrete]:
-        """Return the role's observation and action spaces, which no change of parameters alters."""
+        """Return the role's observation and action spaces, which no change of parameters alters.
+
+        Raises InputError for reassignment on a line where no task can move.
+        """
         if role == "reassignment" and not can_reassign(self.line):
             raise InputError(
                 f"{self.spec.name}: no task can move on this line, so reassignment has nothing "

@@ -115,7 +115,8 @@ class FunctionPolicy(Policy):
     def _actions(self, role: Role, engine: Engine) -> Array:
         """Ask the role's function wherever it has a choice, and return the engine's actions.
 
-        The other replications do the least that is allowed.
+        The other replications do the least that is allowed. Raises InputError if the function names
+        an illegal action, or returns a malformed batch.
         """
         decide = self.deciders[role]
         view = self.views[role]

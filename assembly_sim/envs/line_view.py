@@ -242,6 +242,7 @@ class _KnownBatch:
         self.known: Batch = engine.known()
 
     def stations(self) -> list[Columns]:
+        """Return the fields of `StationView`. Unlike the other parts, they are not cached."""
         known, line, quantum = self.known, self.line, self.viewer.quantum
         machines, components = known.machines, known.components
         levels = line.components["levels"]

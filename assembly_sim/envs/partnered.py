@@ -51,6 +51,7 @@ class Partnered:
         advice: bool = False,
         tuning_effort: float = 1,
     ) -> None:
+        """Set up the lines, and tune any rule that the partner or the `advice` needs."""
         keywords = {"partner": partner, "advice": advice, "tuning_effort": tuning_effort}
         options = validated(_Options, {"role": role, "num_envs": num_envs, **keywords})
         self.role = role
@@ -102,7 +103,10 @@ class Partnered:
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Array, Outcome, Array]:
-        """Play both roles once. Return the observations, the outcome and what was illegal."""
+        """Play both roles once. Return the observations, the outcome and what was illegal.
+
+        An illegal action is replaced by the least that is allowed.
+        """
         engine = self.episodes.engine
         actions, illegal = self.episodes.made_legal(self.role, actions, self.sight)
         if self.role == "maintenance":

@@ -19,6 +19,7 @@ class SB3VecEnv(VecEnv):
     """
 
     def __init__(self, lines: VectorEnv) -> None:
+        """Switch `lines` to same-step autoreset. Raise InputError if it cannot be wrapped."""
         inner = getattr(lines, "unwrapped", None)
         if lines is inner and isinstance(inner, RoleVectorEnv):
             inner.metadata["autoreset_mode"] = AutoresetMode.SAME_STEP
@@ -58,6 +59,7 @@ class SB3VecEnv(VecEnv):
         return [getattr(self.lines.unwrapped, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Set an attribute for all the lines, whatever `indices` says, since they share it."""
         setattr(self.lines.unwrapped, attr_name, value)
 
     def env_method(

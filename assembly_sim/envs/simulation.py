@@ -78,8 +78,9 @@ class Simulation:
     def delay(self, station: str, time: float) -> bool:
         """Move the end of the station's operation, changeover, stop or job by `time`.
 
-        Where it has several machines, name one, as in `weld 2`.
-        A negative time brings it forward, at most to now. Returns whether one was under way.
+        Where it has several machines, name one, as in `weld 2`. A negative time brings it forward,
+        at most to now. Returns whether one was under way. Raises InputError for an unknown name, or
+        a time that is not finite.
         """
         names = machine_names(self._spec)
         line = self._line.line

@@ -36,6 +36,7 @@ class RoleEnv(gymnasium.Env):
         return self._lines.start(self.np_random)[0], self._info(0.0, False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Make one decision. An illegal action is replaced by the least allowed, and flagged."""
         observations, outcome, illegal = self._lines.step(action)
         info = self._info(outcome.elapsed.item(), illegal.item())
         return observations[0], outcome.profit.item(), False, outcome.truncated.item(), info

@@ -144,6 +144,7 @@ class StationsEnv(ParallelEnv):
         return {name: {"observation": row, "action_mask": mask} for name, row, mask in by_agent}
 
     def _infos(self, elapsed: float, illegal: set[str], refused: set[str]) -> dict[str, Any]:
+        """Return each agent's info. `refused` names those whose legal job did not get to start."""
         times = {"time": self._lines.episodes.time.item(), "elapsed": elapsed}
         return {
             name: times | {"illegal_action": name in illegal, "no_crew": name in refused}

@@ -68,7 +68,8 @@ class RoleVectorEnv(VectorEnv):
         """Start new episodes: on all lines, or on those of the option `reset_mask`.
 
         Other `options` change the lines' parameters, until a reset gives others. A list has a value
-        for each line.
+        for each line. Raises InputError if parameters are to change while only some lines are
+        reset.
         """
         changes = None if options is None else dict(options)
         which = np.ones(self.num_envs, bool)

@@ -61,7 +61,7 @@ class DecisionLog(NamedTuple):
 
 
 class DecisionLogger(Policy):
-    """A Watcher plays another policy on the fast engine, and logs its decisions."""
+    """A DecisionLogger plays another policy on the fast engine, and logs its decisions."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy

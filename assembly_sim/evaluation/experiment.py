@@ -57,8 +57,10 @@ class Experiment:
     def set_up(
         cls, spec: Line, line: LineArrays, settings: SimulationSettings, pilot: Policy
     ) -> Self:
-        """Return the final test. What the settings leave open follows from the line, and from how
-        noisy the profit of the `pilot` policy is.
+        """Return the final test. Raise InputError if the settings are beyond a limit.
+
+        What they leave open follows from the line, and from how noisy the profit of the `pilot`
+        policy is, which may take a short simulation.
         """
         protocol = asked_protocol(line, settings.eval)
         count = protocol.replications
@@ -99,7 +101,10 @@ class Experiment:
         return replace(sample, profit=profit, control_term=control_term)
 
     def control_coefficients(self, rule: Rule) -> Array:
-        """Return the coefficient of each component's control variates under a rule."""
+        """Return the coefficient of each component's control variates under a rule.
+
+        The first call for a rule simulates it, and the result is kept.
+        """
         if rule not in self._coefficients:
             line = coarse(self.line)
             self._coefficients[rule] = control_coefficients_under(
@@ -132,7 +137,7 @@ class Experiment:
         return resized
 
     def with_line(self, spec: Line) -> Self:
-        """Return this experiment on a line with the same tasks, which is reviewed as often."""
+        """Return this experiment on a line with the same tasks, and as long between decisions."""
         before = self.line.parameters
         line = arrays_of(spec, self.line.plans)
         review_time = before.review_interval * before.quantum

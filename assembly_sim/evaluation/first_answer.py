@@ -13,7 +13,8 @@ def first_answer(test: Experiment, best: Rule) -> str:
     """Return a message that names the best rule, and says about how much more it earns.
 
     The gain comes from a quick test against today's practice or, if the line has none, against
-    running to failure.
+    running to failure. No gain is given if the rule is that baseline, or keeps the practice for a
+    component whose simulation is unlike its log.
     """
     spec = test.spec
     opening = f"First answer: the best rule is {best.name}"

@@ -127,7 +127,10 @@ def _is_near(logged: float, expected: float) -> bool:
 
 
 def types_unlike_log(spec: Line, line: LineArrays, settings: SimulationSettings) -> list[int]:
-    """Check the line against its log, and return the types of component that fail the check."""
+    """Check the line against its log, and return the types of component that fail the check.
+
+    There are none if the line cannot be checked; see `has_log`.
+    """
     if not has_log(spec):
         return []
     return failing_types(spec, log_check(Experiment(spec, line, settings, default_protocol(line))))

@@ -28,7 +28,7 @@ def add_gain_over_practice(
 
     Nothing is promised for a policy that changes the jobs of a component whose simulation is unlike
     its log. The data's uncertainty is taken under a rule `like` the policy, since agents would take
-    far longer.
+    far longer. Where they apply, `log_check`, `doubts` and `money_a_year` are added too.
     """
     spec = experiment.spec
     if has_log(spec):

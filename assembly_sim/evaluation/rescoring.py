@@ -58,6 +58,7 @@ class Policies(NamedTuple):
         """Test the policies on the line `spec`, without telling them how it differs from theirs.
 
         The test is sized for `spec` as it is, so it is the one that a run on that line would take.
+        Warnings are logged. Raises InputError if the test is beyond a limit.
         """
         actual = arrays_of(spec, self.plans)
         warnings = warnings_before(spec, actual, settings, PlannedWork(agents=bool(self.agents)))

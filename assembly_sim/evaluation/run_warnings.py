@@ -44,7 +44,7 @@ TESTED_RULES = 4
 
 
 class PlannedWork(NamedTuple):
-    """Work says what a command will do besides testing rules."""
+    """PlannedWork says what a command will do besides testing rules."""
 
     tunes: bool = False
     agents: bool = False

@@ -80,7 +80,8 @@ def score_policies(
     """Test the rules, today's practice, and any `contender`, which is named `learned`.
 
     `warnings` are those given so far. The best rule and the recommendation follow from this test,
-    unless there is a `selection`: that was made on another line, and stands.
+    unless there is a `selection`: that was made on another line, and stands. Raises InputError if
+    it names today's practice, and the line has none.
     """
     spec = experiment.spec
     rules = _with_todays_practice(spec, rules, selection)

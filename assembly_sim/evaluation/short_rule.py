@@ -96,9 +96,10 @@ def _threshold_rules(line: LineArrays, log: DecisionLog, partner: Rule) -> Itera
 
 
 def _planner_rules(line: LineArrays, log: DecisionLog, partner: Rule) -> Iterator[Rule]:
-    """Yield the partner, if it is a planner, with the agents' levels for each occasion.
+    """Yield the `partner` rule with the agents' levels for production, windows and breaks.
 
-    A type keeps its tuned threshold if its wear is Weibull or hidden, or the log gives no level.
+    Nothing is yielded unless it is a planner, which has a threshold for each such occasion. A type
+    keeps its tuned threshold if its wear is Weibull or hidden, or the log gives no level.
     """
     if not partner.due:
         return

@@ -27,14 +27,14 @@ def verdict(results: Scores) -> str:
 
 
 def _agents_follow_best_rule(results: Scores) -> bool:
-    """Return whether every agent defers to a rule, and that rule did best in the test."""
+    """Return whether every agent always follows a rule's advice, and that rule did best."""
     training = results.get("training")
     all_defer = training and training["agents"] == training.get("deferring")
     return bool(all_defer and not results["gain"]["mean"])
 
 
 def training_sentence(results: Scores) -> str | None:
-    """Say whether training stopped early, and which agents defer to the rule. None if neither."""
+    """Say whether training stopped early, and which agents only follow the rule, or None."""
     if not (training := results.get("training")):
         return None
     sentences = []

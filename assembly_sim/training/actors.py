@@ -39,6 +39,7 @@ class Actor(nn.Module):
     """The columns of the environment's row that the network takes as its inputs."""
 
     def __init__(self, trained: Trained, line: LineArrays, role_network: RoleNetwork) -> None:
+        """Wrap a role's network, and work out which environment and which features it takes."""
         super().__init__()
         view = role_network.view
         self.network = role_network.network
@@ -105,7 +106,10 @@ class Actor(nn.Module):
         return actions.numpy() if rows.ndim == 2 else int(actions)
 
     def save_onnx(self, path: Path) -> None:
-        """Write the actor as an ONNX file that takes batches of any size."""
+        """Write the actor as an ONNX file that takes batches of any size.
+
+        The exporter's loggers are left at the level ERROR.
+        """
         example = (
             torch.zeros(2, len(self.features)),
             torch.ones(2, len(self.actions), dtype=torch.bool),
@@ -139,14 +143,17 @@ def actors_of(trained: Trained) -> dict[Role, Actor]:
 
 
 def _shows_unit_features(view: View) -> bool:
-    """Return whether a view's rows hold each unit's features, and not the textbook state."""
+    """Return whether a view's rows hold features for each station or component.
+
+    The alternative, `learner.state=textbook`, holds only the plan, the health and the jobs.
+    """
     return view.observe is view.features.observe
 
 
 def _feature_mask(view: View, line: LineArrays, names: Collection[str], others: bool) -> Tensor:
     """Return, for each number of a row, whether it is a unit's feature with one of these names.
 
-    The numbers that belong to no unit get `others`.
+    A unit is a station or a component. The numbers that belong to no unit get `others`.
     """
     mask = torch.full((view.width,), others)
     if _shows_unit_features(view):

@@ -52,6 +52,7 @@ class Trainer:
         device: str = "cpu",
         sizes: Sizes | None = None,
     ) -> None:
+        """Make an agent for each role that learns, and start an episode on each line."""
         self.sizes = sizes = sizes or sizes_for(line, settings)
         learner = settings.learner
         self.seed = settings.seed
@@ -103,7 +104,10 @@ class Trainer:
 
     @property
     def policy(self) -> LearnedPolicy:
-        """Return the policy of the averaged networks, with the first of the learner's `margins`."""
+        """Return the policy of the averaged networks, with the first of the learner's `margins`.
+
+        A margin is the lead in Q-value that an action needs over the one that the rule advises.
+        """
         role_networks = {
             role: RoleNetwork(
                 self.views[role], agent.shape, self.averages[role], self.learner.margins[0]

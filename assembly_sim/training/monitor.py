@@ -21,7 +21,8 @@ class Monitor:
     def __init__(self, folder: Path, decisions: int, saved_metrics: Mapping[str, float]) -> None:
         """Open an event file, and drop any metrics that a stopped run logged after `decisions`.
 
-        `saved_metrics`, from that run's last save, stand in until the agents' next update.
+        `saved_metrics`, from that run's last save, stand in until the agents' next update. From
+        here on, the process prints no OSError that ends one of its threads.
         """
         _wait_for_later_file_name(folder)
         threading.excepthook = _report_unless_os_error

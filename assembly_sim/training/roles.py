@@ -36,7 +36,8 @@ def view_for(
 ) -> views.View:
     """Return the view that gives a role its rows and choices, in this version of the `features`.
 
-    `rule` gives the advice, if the learner takes any. The agents keep to the rule's `stretch`.
+    `rule` gives the advice, if the learner takes any. The agents put a job of the practice off no
+    further than the rule may.
     """
     view: views.View
     if role == "maintenance":
@@ -76,7 +77,7 @@ def shape_of(view: views.View, line: LineArrays, static_features: Array | None =
 def unit_graph(view: views.View, line: LineArrays, static_features: Array) -> UnitGraph:
     """Return where a view's units lie on the line, and what their actions mean to the network.
 
-    If the units are stations, each has the mean of its components' static features.
+    The units are components or stations. A station has the mean of its components' static features.
     """
     groups, places = line.components["machine"], line.components["station"]
     if not view.features.by_component:
@@ -130,6 +131,7 @@ class LearnedPolicy(Policy):
     partner: Policy
 
     def with_margins(self, margins: Mapping[Role, float]) -> "LearnedPolicy":
+        """Return a copy in which each role needs this lead in Q-value to depart from the advice."""
         role_networks = {
             role: replace(role_network, margin=margins[role])
             for role, role_network in self.role_networks.items()

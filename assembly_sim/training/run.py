@@ -52,7 +52,10 @@ START_AFRESH = "Delete it to train this run again from the start"
 def complete_run(
     folder: RunFolder, spec: Line, settings: TrainSettings, progress: Progress
 ) -> Scores:
-    """Carry the run in `folder` on from wherever it is to its end, and return its results."""
+    """Carry the run in `folder` on from wherever it is to its end, and return its results.
+
+    Once the run is finished, its resume.pt is deleted.
+    """
     if not folder.is_finished:
         event_files = f"{folder.tensorboard.name}/events.out.tfevents.*.{os.getpid()}.*"
         with torch_threads(settings.train.torch_threads), folder.keeper.lending(event_files):
@@ -67,6 +70,11 @@ class _Run:
     """A _Run is an unfinished training run: a new one, or one read from its folder's resume.pt."""
 
     def __init__(self, folder: RunFolder, spec: Line, settings: TrainSettings, progress: Progress):
+        """Load the checkpoint, or else plan and tune the rules. Then set up the training.
+
+        This logs the warnings and a new run's first answer, and opens the TensorBoard file. Raises
+        InputError if the run cannot be made, or the checkpoint does not fit.
+        """
         self.folder = folder
         self.settings = settings
         self.progress = progress
@@ -143,7 +151,7 @@ class _Run:
         return trained.policy(self.validator.experiment.line)
 
     def complete(self) -> None:
-        """Train and then test the agents. Raise InputError if training diverges."""
+        """Train and test the agents, then close the monitor. Raise InputError if they diverge."""
         try:
             self.train()
             self.test()

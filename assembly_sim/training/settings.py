@@ -70,7 +70,7 @@ class TrainSettings(SimulationSettings):
 
     @property
     def actions(self) -> Literal["plans", "moves"]:
-        """Return `agent.actions`. By default it is moves for the textbook state, else plans."""
+        """Return `agent.actions`. The default is plans, or moves if `learner.state=textbook`."""
         return self.agent.actions or ("moves" if self.learner.state == "textbook" else "plans")
 
     def is_like(self, other: Self) -> bool:
@@ -92,7 +92,7 @@ def train_settings(
 ) -> TrainSettings:
     """Return the defaults in `conf/`, read without Hydra and changed by `overrides`.
 
-    `overrides` has the command line's dotted keys.
+    `overrides` has the command line's dotted keys. Raises InputError if the result is not valid.
     """
     data = composed("train", {"agent": agent, "learner": learner, "line": None})
     del data["line_file"], data["change"], data["resume"]

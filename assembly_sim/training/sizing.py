@@ -80,7 +80,10 @@ def features_for(line: LineArrays, version: int) -> int:
 
 
 def in_force(settings: TrainSettings, spec: Line) -> TrainSettings:
-    """Return the settings with each that was left open filled in. A given one is never changed."""
+    """Return the settings with each that was left open filled in. A given one is never changed.
+
+    Raises InputError if the `learner.lines` that are asked for do not fit in memory.
+    """
     line = home_arrays(spec)
     filled = {"steps": _decision_count(line, settings), "stop_early": _may_stop_early(settings)}
     learner = _with_life_defaults(settings.learner, line)

@@ -93,7 +93,10 @@ class Trained:
         return experiment.on_coarse_line()
 
     def policy(self, line: LineArrays) -> LearnedPolicy:
-        """Build the policy, for the line that it was trained on or another of the same shape."""
+        """Build the policy, for the line that it was trained on or another of the same shape.
+
+        Raises InputError if a plug-in's network does not fit the stored weights.
+        """
         import torch
 
         from assembly_sim.agents.networks import make_network
@@ -174,7 +177,10 @@ class Trained:
 
     @classmethod
     def load(cls, run: Path) -> Trained:
-        """Load the policy from a run's folder, or from the path of its policy file."""
+        """Load the policy from a run's folder, or from the path of its policy file.
+
+        Raises InputError if the file is missing or does not fit this version.
+        """
         from assembly_sim.io.runs import checkpoints
 
         path = run if run.is_file() else RunFolder(run).policy_file

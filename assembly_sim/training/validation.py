@@ -44,6 +44,7 @@ class Validator:
     """A Validator scores the agents against `rule` as they train, and picks what to keep."""
 
     def __init__(self, experiment: Experiment, rule: RulePolicy) -> None:
+        """Size the validation to its budget, and simulate the rule to get the scores to beat."""
         self.experiment = experiment
         self.rule = rule
         test = experiment.protocol
@@ -122,7 +123,8 @@ class Validator:
         """Set `chosen` to the weights and margins that the run keeps.
 
         Keep the last weights, unless earlier ones clearly did better. Then choose the margins under
-        which they are surest to lead the rule, which may be those that always follow it.
+        which they are surest to lead the rule, which may be those that always follow it. A margin
+        is the lead in Q-value that an action needs over the one that the rule advises.
         """
         last = self.points[-1]
         best = max(self.points, key=lambda point: np.mean(point["scores"]))

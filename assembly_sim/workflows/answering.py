@@ -44,7 +44,8 @@ def answered(
 ) -> tuple[Read, list[str]]:
     """Call `read` until nothing is left to ask. Return its result, and any note of saved answers.
 
-    Raises `Unanswered` if a question gets no answer.
+    New answers are saved in a file in `folder`. If a question gets no answer, those so far are
+    saved, and `Unanswered` is raised.
     """
     saved = settings.saved
     options = settings.with_saved()

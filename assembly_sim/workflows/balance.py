@@ -44,7 +44,10 @@ class Balanced(NamedTuple):
 
 
 def balance(settings: BalanceSettings, folder: RunFolder, tell: Callable[..., None]) -> Balanced:
-    """Balance every model and write the files. `tell` gets the notes on how tables were read."""
+    """Balance every model and write the files. `tell` gets the notes on how tables were read.
+
+    Raises InputError if the task file is not named or unfit, or if `folder` cannot be used.
+    """
     inputs = [Path(name or "") for name in (settings.tasks, settings.links)]
     with folder.claimed("balance", inputs):
         return _balance_and_write(settings, folder, tell)

@@ -45,6 +45,7 @@ class StoredRun:
     """The policies of an earlier run, which is given by its folder or its policy file."""
 
     def __init__(self, path: Path) -> None:
+        """Load the run's agents or, if it has none, its rules. Raise InputError if that fails."""
         folder = RunFolder(path.parent if path.is_file() else path)
         self.files = [path, folder.policy_file, folder.results_file]
         is_whole_run = not path.is_file() or path.name == folder.policy_file.name
@@ -70,7 +71,10 @@ def evaluate_rule(
     inputs: Sequence[Path],
     progress: Progress,
 ) -> Scores:
-    """Test the policy that the settings name, after any tuning, and write the run into `folder`."""
+    """Test the policy that the settings name, after any tuning, and write the run into `folder`.
+
+    It replaces the last run there. Raises InputError if anything else would be lost.
+    """
     with folder.claimed("evaluate", inputs):
         score = _score_optimum if settings.policy.name == "optimal" else _score_rule
         scored, policy = score(spec, settings, progress)
@@ -89,7 +93,8 @@ def evaluate_run(
     """Test a run's policies on a line of its shape, and write that into `folder`.
 
     Nothing is trained or tuned again. On a line that differs, or that comes from the user's
-    `inputs`, the run's choice of the best rule and of the advice stands.
+    `inputs`, the run's choice of the best rule and of the advice stands. The last run in `folder`
+    is replaced, and any agents are copied there.
     """
     policies, trained = run.policies, run.trained
     _check_trace(policies.arrays(spec), settings)
@@ -188,7 +193,7 @@ def _check_trace(line: LineArrays, settings: EvaluateSettings) -> None:
 def _write_run(
     scored: Scored, traced: Policy | None, folder: RunFolder, progress: Progress
 ) -> Scores:
-    """Write the results and the report, and the trace of the `traced` policy if there is one."""
+    """Write the line, replications, results and report, and any `traced` policy's trace."""
     experiment = scored.experiment
     folder.write_line(experiment.spec)
     scored.write_replications(folder.replications_file)

@@ -65,7 +65,10 @@ class Fit(NamedTuple):
 def fit(
     settings: FitSettings, folder: RunFolder, ask: Asker | None, progress: bool
 ) -> tuple[Fit, dict[str, Path]]:
-    """Fit the records or readings and write the files. Return the fit and each YAML file's path."""
+    """Fit the records or readings and write the files. Return the fit and each YAML file's path.
+
+    Raises InputError unless the settings name just one of `log` and `readings`.
+    """
     if bool(settings.log) == bool(settings.readings):
         raise InputError(
             "name a table of lifetimes or a maintenance log, log=FILE, or else a table of "
@@ -84,7 +87,10 @@ def fit(
 def _fit_lives(
     settings: FitSettings, folder: RunFolder, ask: Asker | None, show_progress: bool
 ) -> Fit:
-    """Fit a log or a table of lifetimes, and write fit.html and results.json."""
+    """Fit a log or a table of lifetimes, and write fit.html and results.json.
+
+    Any new answers on how to read the table are saved in `folder` too.
+    """
     path = path_of(settings.line_file) if settings.line_file else None
     line = load_line(path) if path else None
 
@@ -116,7 +122,10 @@ def _fit_lives(
 
 
 def _log_end(text: str | None, time_unit: str | None) -> float | None:
-    """Return the `until` setting as a time of the log. A date with no hour counts to its end."""
+    """Return the `until` setting as a time of the log. A date with no hour counts to its end.
+
+    Raises InputError if the text is no date.
+    """
     if text is None:
         return None
     try:
@@ -132,7 +141,10 @@ def _log_end(text: str | None, time_unit: str | None) -> float | None:
 def _fit_readings(
     settings: FitSettings, folder: RunFolder, ask: Asker | None, show_progress: bool
 ) -> Fit:
-    """Fit wear to condition readings, and write fit.html and results.json."""
+    """Fit wear to condition readings, and write fit.html and results.json.
+
+    Any new answers on how to read the table are saved too. Raises InputError without a `limit`.
+    """
     if settings.limit is None:
         raise InputError("readings: add the reading at which a unit has failed: limit=X")
     path = Path(settings.readings or "")

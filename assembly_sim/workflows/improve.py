@@ -48,7 +48,8 @@ def improve(
 ) -> Improvement:
     """Find a line's bottleneck, its losses and its best remedies, and write them into `folder`.
 
-    `source` names the line in errors, and `inputs` are the files that it comes from.
+    `source` names the line in errors, and `inputs` are the files that it comes from. The last run
+    in `folder` is replaced. Raises InputError if the line has no money or no real time unit.
     """
     check_has_money(spec, home_arrays(spec), source)
     remedies: list[tuple[Remedy, Cost | None]] = []

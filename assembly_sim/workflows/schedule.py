@@ -50,7 +50,10 @@ class ScheduleSettings(LogSettings):
 def schedule(
     settings: ScheduleSettings, folder: RunFolder, ask: Asker | None, progress: bool
 ) -> tuple[Schedule, list[str]]:
-    """Make the work orders and write their files. Return them, and any note of saved answers."""
+    """Make the work orders and write their files. Return them, and any note of saved answers.
+
+    Raises InputError unless the settings name a run, and just one of `state` and `log`.
+    """
     if settings.run is None or bool(settings.state) == bool(settings.log):
         raise InputError(
             "name a run of train or evaluate, and today's state or else a maintenance export: "
@@ -83,7 +86,11 @@ def schedule(
 def _read_today(
     trained: Trained, settings: ScheduleSettings, folder: RunFolder, ask: Asker | None
 ) -> tuple[Today, list[str]]:
-    """Read today's state from a state file or an export, with any note of saved answers."""
+    """Read today's state from a state file or an export, with any note of saved answers.
+
+    New answers on how to read the export are saved in `folder`. Raises InputError for a state that
+    is impossible.
+    """
     spec = trained.spec
     if settings.state:
         file = read_state(settings.state, spec, settings.with_saved())

@@ -113,7 +113,10 @@ def _mean_shortfall(distances: Sequence[Distance]) -> str:
 
 
 def _train_or_resume(line: str, settings: TrainSettings, run: RunFolder) -> Scores:
-    """Start or finish the training run in `run` on a built-in line, and return its results."""
+    """Start or finish the training run in `run` on a built-in line, and return its results.
+
+    Raises InputError if the folder holds a run with other settings.
+    """
     spec = builtin_line(line)
     settings = in_force(settings, spec)
     is_begun = holds_run(run, spec, settings)

@@ -34,7 +34,8 @@ def train(
     """Train the agents in `folder`, test them, write the report, and return the results.
 
     The run keeps a copy of the user's `inputs`. `typed_keys` are the settings that the user stated.
-    `continues` says when to go on with this very run, if the folder already holds it.
+    `continues` says when to go on with this very run, if the folder already holds it. Otherwise a
+    finished run there is replaced, and an unfinished one raises InputError.
     """
     if settings.device == "cuda":
         from assembly_sim.training.devices import chosen_device
@@ -61,7 +62,10 @@ def train(
 def resume(
     spec: Line, settings: TrainSettings, folder: RunFolder, copy_to: RunFolder, watch: Watch
 ) -> Scores:
-    """Finish the run in `folder`. If `copy_to` is another folder, it gets a copy."""
+    """Finish the run in `folder`. If `copy_to` is another folder, it gets a copy.
+
+    The copy replaces a finished run there. An unfinished one raises InputError.
+    """
     with folder.continued("train"):
         if folder.is_same(copy_to):
             return _complete(folder, spec, settings, watch)
@@ -73,7 +77,10 @@ def resume(
 
 
 def open_run(folder: RunFolder, spec: Line, settings: TrainSettings) -> None:
-    """Start a new run in a claimed folder, in place of any finished one."""
+    """Delete the last run in a claimed folder, and write the new run's settings and line.
+
+    If that last run is finished and the new one cannot be made, raise InputError first.
+    """
     if folder.is_finished:
         from assembly_sim.training.run_warnings import training_warnings
 
@@ -93,6 +100,7 @@ def holds_run(folder: RunFolder, spec: Line, settings: TrainSettings) -> bool:
 
 
 def _refuse_to_replace_unfinished(folder: RunFolder) -> None:
+    """Raise InputError if the folder holds a run that could be resumed."""
     if folder.resume_file.exists() and not folder.is_finished:
         raise InputError(
             f"{folder}: holds an unfinished run. Go on with {argument('resume', folder)}, "

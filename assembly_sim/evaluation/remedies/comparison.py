@@ -30,7 +30,7 @@ class LineUnderRule(NamedTuple):
 class PairedComparison:
     """Measures what other lines earn over `base`, with about so many `seconds` for each.
 
-    Unless it is `on_real_line`, it runs them all in the lots of the base's coarse line. Comparisons
+    Unless it is `on_real_line`, it runs them all as coarse as the base's coarse line. Comparisons
     with another `number` meet other random numbers.
     """
 
@@ -43,6 +43,7 @@ class PairedComparison:
         seed: int,
         threads: int,
     ) -> None:
+        """Choose as many replications as the `seconds` pay for, and their random numbers."""
         self.base = base
         self.threads = threads
         line = base.line if on_real_line else coarse(base.line)

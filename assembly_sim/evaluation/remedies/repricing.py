@@ -22,6 +22,7 @@ class Repricer:
     """A Repricer adapts `rule`, the best for the line as it is, to changed copies of that line."""
 
     def __init__(self, spec: Line, line: LineArrays, rule: Rule, effort: float, threads: int):
+        """Simulate the rule for its control variates, and price it anew if prices suit the line."""
         self.spec = spec
         self.line = line
         self.effort = effort

@@ -42,7 +42,7 @@ PATTERN_REMEDIES = dict(zip(PATTERNS, ("faults", "random", "renewal"), strict=Tr
 
 @dataclass
 class TriedRemedy:
-    """A Tried holds a simulated remedy, with any stated cost and its gain a year."""
+    """A TriedRemedy holds a simulated remedy, with any stated cost and its gain a year."""
 
     remedy: Remedy
     cost: Cost | None
@@ -68,6 +68,7 @@ class Study:
     def __init__(
         self, spec: Line, line: LineArrays, rule: Rule, effort: float, seed: int, threads: int
     ) -> None:
+        """Set the budget of simulation, reprice the rule, and simulate to find the bottlenecks."""
         self.spec = spec
         self.line = line
         self.seed = seed

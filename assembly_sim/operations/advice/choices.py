@@ -34,7 +34,7 @@ class Move:
 
 @dataclass(frozen=True)
 class Choice:
-    """An ActionOption is one thing that maintenance or reassignment could do now."""
+    """A Choice is one thing that maintenance or reassignment could do now."""
 
     action: str
     """The kind of action: wait or a job; keep, home, balance, move, or a plan such as cover."""
@@ -98,6 +98,7 @@ def plan_choice(spec: Line, line: LineArrays, before: State, after: State, actio
 
 
 def _moves_between(spec: Line, before: State, after: State) -> Iterator[Move]:
+    """Yield a move for each task of each model whose station differs between the two states."""
     for m, model in enumerate(spec.models):
         for t, task in enumerate(graph_of(spec, model).names):
             source, target = before.plan[m][t], after.plan[m][t]

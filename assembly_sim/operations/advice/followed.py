@@ -26,7 +26,8 @@ def followed(run: Path, asked: PolicyChoice, line_file: str | None = None) -> Tr
     """Load the policy asked for, and by default the recommended one. A rule has no weights.
 
     `run` is a folder of `train` or `evaluate`, or a policy file. Without results, the default is
-    the agents. The policy is put on the line of `line_file`, which must have the same shape.
+    the agents. The policy is put on the line of `line_file`, which must have the same shape. Raises
+    InputError if the policy is unknown or missing, or the run's line.yaml was edited.
     """
     if asked not in (None, LEARNED, "best_rule", PRACTICE_RULE):
         raise InputError(f"policy: must be learned, best_rule or practice (found {asked!r:.60})")
@@ -46,7 +47,10 @@ def followed(run: Path, asked: PolicyChoice, line_file: str | None = None) -> Tr
 
 
 def _stored_policy(run: Path, asked: PolicyChoice) -> Trained:
-    """Load a run's agents or its best rule, on the run's own line."""
+    """Load a run's agents or its best rule, on the run's own line.
+
+    Raises InputError if it lacks the agents that are asked for, or its line.yaml was edited.
+    """
     folder = RunFolder(run.parent if run.is_file() else run)
     if not folder.is_finished or (run.is_file() and run.name != folder.policy_file.name):
         trained = Trained.load(run)

@@ -51,7 +51,8 @@ OLDEST = 1000
 def engine_at(trained: Trained, file: StateFile, date: datetime | None = None) -> SimPyEngine:
     """Return an engine with one replication, which waits at the decision that the file describes.
 
-    The `date` is by default the file's. Raises InputError if the state is impossible.
+    The `date` is by default the file's. Raises InputError if the state is impossible. What is
+    assumed about spares is added to the file's notes.
     """
     line, known = _known_state(trained, file, date)
     engine = SimPyEngine(line, 1)
@@ -163,7 +164,7 @@ def _set_plan(line: LineArrays, state: State, i: int, spec: Line, now: LineNow) 
 
 
 def _quanta(line: LineArrays, time: float | None, default: float = 0.0) -> float:
-    """Return a time as a whole number of quanta, or `default`, in quanta, if it is None."""
+    """Return a time in whole ticks of the engine's clock, or `default` ticks if it is None."""
     return default if time is None else float(round(time / line.parameters.quantum))
 
 
@@ -228,7 +229,7 @@ def _set_wear(
 
 
 def _set_job(line: LineArrays, known: KnownState, c: int, now: StationNow) -> None:
-    """Set the activity of component `c`'s machine, and any job that is under way on `c`."""
+    """Set the activity of component `c`'s machine, and any job on `c`, which takes a crew."""
     m = line.components[c].machine
     machine = known.machines[m]
     machine.activity = STATUSES.index(now.status)

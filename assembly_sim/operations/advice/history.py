@@ -45,7 +45,10 @@ def plants_faults(spec: Component) -> bool:
 def binding_entries(
     spec: Line, member: Member, rule: Rule
 ) -> Iterator[tuple[str, PracticeEntry, float]]:
-    """Yield the kind, entry and stretch of each of a component's practice jobs that bind `rule`."""
+    """Yield each of a component's practice jobs that `rule` may put off only so far.
+
+    Each comes as its kind, its entry, and the most times its interval that may pass.
+    """
     stretch = 1 if rule.practice else (rule.stretch and rule.stretch[member.type])
     for entry, (kind, key) in product(spec.practice, PRACTICE_JOB_KEYS.items()):
         if (entry.required or stretch) and practised([member], getattr(entry, kind), key):

@@ -86,7 +86,11 @@ def belief_after_last_job(
 def set_belief(
     line: LineArrays, known: KnownState, c: int, spec: Component, now: StationNow
 ) -> None:
-    """Set the belief about hidden wear from the last job and the readings since."""
+    """Set the chance of each hidden level, from the last job and the readings since.
+
+    A stated `belief` overrides that. The component's level becomes that of its last reading, and
+    its times since a reading and since an inspection are set too.
+    """
     parameters, component = line.components[c], known.components[c]
     belief = known.beliefs[c]
     room = known.beliefs[len(known.components)]

@@ -105,7 +105,10 @@ def recommend(
 
 
 def _decide(trained: Trained, policy: LearnedPolicy, engine: SimPyEngine) -> Decision:
-    """Make one decision and carry it out, without letting time pass."""
+    """Make one decision and carry it out, without letting time pass.
+
+    Return each role's options, the best first.
+    """
     spec, rule = trained.spec, trained.baselines.best
     line, state = engine.plain_line, engine.replications[0].state
     ranked = partial(_ranked_options, policy, engine, trained.settings.learner.method == "dqn")

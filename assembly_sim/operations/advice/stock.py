@@ -25,7 +25,10 @@ def spare_problems(spec: Line, now: LineNow) -> Iterator[Problem]:
 
 
 def set_spares(line: LineArrays, known: KnownState, spec: Line, now: LineNow) -> list[str]:
-    """Set the spares on hand and on order, once failures are set. Return any assumptions."""
+    """Set the spares on hand and on order, once failures are set. Return any assumptions.
+
+    A failed machine that needs a spare is also set to wait for it, or else for a crew.
+    """
     notes = []
     for k, name in enumerate(spec.spares):
         parameters, spare = line.spares[k], known.spares[k]

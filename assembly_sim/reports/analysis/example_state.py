@@ -47,7 +47,8 @@ def write_examples(
 ) -> None:
     """Run a warmed-up engine on until the policy sends a crew, and write that state as examples.
 
-    An example file that exists already is left alone, since the user may have edited it.
+    An example file that exists already is left alone, since the user may have edited it. After
+    `MOST_DECISIONS` decisions without a job, the state is taken as it is.
     """
     engine.stop_at(np.inf)
     for _ in range(MOST_DECISIONS):

@@ -12,9 +12,11 @@ from assembly_sim.support.progress import Progress
 
 
 def finish_run(folder: RunFolder, progress: Progress) -> None:
-    """Write report.html and changes.csv from results.json, line.yaml and any policy.pt.
+    """Write report.html from results.json, line.yaml and any policy.pt.
 
-    What the page needs simulated is kept in analysis.json, so a second call simulates nothing.
+    What the page needs simulated is kept in analysis.json, so a second call simulates nothing. The
+    call that writes that also writes maintenance_plan.csv and the example states. These and
+    changes.csv are written only if they are missing.
     """
     results = folder.read_scores()
     spec = folder.read_line()
@@ -31,7 +33,10 @@ def finish_run(folder: RunFolder, progress: Progress) -> None:
 
 
 def _analyse(folder: RunFolder, spec: Line, results: Scores, progress: Progress) -> Analysis:
-    """Return the analysis of the run's agents or, if it has none, of its best rule."""
+    """Return the analysis of the run's agents or, if it has none, of its best rule.
+
+    The example state files are also written, if they are missing.
+    """
     # The imports are late because rebuilding a page needs no simulator, and rules need no torch.
     if has_agents(results):
         from assembly_sim.reports.analysis.study import study_agents

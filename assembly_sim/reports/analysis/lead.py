@@ -104,7 +104,10 @@ def shows_the_lead(agents: Policy, rule: Rule, experiment: Experiment, lead: Int
 def habit_gains(
     agents: LearnedPolicy, rule: Rule, experiment: Experiment, progress: Progress
 ) -> list[HabitWorth]:
-    """Return the agents' gain from each habit that they show, the largest first."""
+    """Return the agents' gain from each habit that they show, the largest first.
+
+    A habit is one way in which their decisions differ from those of `rule`.
+    """
     line = experiment.line
     habits: list[str] = []
     if "maintenance" in agents.role_networks:

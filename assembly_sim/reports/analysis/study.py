@@ -79,7 +79,10 @@ def _study_trained(
 def _scored_short_rule(
     rule: Rule, test: Experiment, folder: RunFolder, results: Scores
 ) -> ShortRule:
-    """Compare the short rule with the agents and the best rule, in the very test that they took."""
+    """Compare the short rule with the agents and the best rule, in the very test that they took.
+
+    Raises InputError if the run's table of replications cannot be read.
+    """
     tested_rates = {name: np.array(rates) for name, rates in folder.read_rates().items()}
     if not tested_rates:
         raise InputError(f"{folder.replications_file}: cannot be read. Restore it, or train again")

@@ -57,6 +57,7 @@ class Worth:
         return Worth(self.cash + other.cash, self.output + other.output, self.moves + other.moves)
 
     def times(self, factor: float) -> "Worth":
+        """Return this worth with each of its sources multiplied by `factor`."""
         return Worth(self.cash * factor, self.output * factor, self.moves * factor)
 
 
@@ -156,6 +157,7 @@ def _mean(kpis: Mapping[str, Any], key: str) -> float:
 
 
 def _cash_saved(member: Member, today: Ledger, advised: Ledger) -> float:
+    """Return how much less the component's jobs cost under the advice, per unit of time."""
     return sum(today.spent(member, job) - advised.spent(member, job) for job in JOB_KEYS)
 
 
@@ -228,7 +230,7 @@ def _in_proportion(amount: float, weights: list[float]) -> Array:
 
 
 def _reconciled(estimates: Array, total: float) -> Array:
-    """Return the likeliest values that add up to `total`, or come as near as their errors allow."""
+    """Adjust the estimates by least squares to add up to `total`, as far as their errors allow."""
     covariances = COMMON_ERROR**2 * estimates * estimates.sum() + (SINGLE_ERROR * estimates) ** 2
     if not (variance := covariances.sum()):
         return estimates

@@ -73,13 +73,15 @@ class ChangeList(NamedTuple):
 
     @property
     def changed(self) -> list[Change]:
+        """The jobs that the advice does not keep as they are."""
         return [change for change in self.jobs if change.mark != "kept"]
 
 
 def changes_of(spec: Line, results: Scores) -> ChangeList:
     """Compare the recommended policy with today's practice, or else with running to failure.
 
-    `results` are as stored.
+    `results` are as stored. The changes have no worths if the test lacks that comparison, or
+    promises no gain.
     """
     advice = recommended_of(results)
     rule = Rule.from_dict(results["rules"][best_rule_of(results)])

@@ -62,7 +62,7 @@ STANDINGS = {
 
 
 def member_of(spec: Line, habit: Data) -> Member:
-    """Return the type of component that a stored service habit is about.
+    """Return the type of component that a stored entry of `service_habits` is about.
 
     Release 1 stored only the station, which was its own component.
     """
@@ -143,7 +143,10 @@ def balance_rows(spec: Line, plans: Data) -> list[dict[str, str]]:
 
 
 def lead_sentences(worths: Sequence[HabitWorth]) -> list[str]:
-    """Return a sentence for each habit that clearly earns or loses, and one for all the rest."""
+    """Return a sentence for each habit that clearly earns or loses, and one for all the rest.
+
+    A habit is one way in which the agents' decisions differ from the best rule's.
+    """
     sentences = []
     for entry in worths:
         worth = entry["worth"]

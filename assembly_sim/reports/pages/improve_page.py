@@ -39,6 +39,7 @@ def summary(results: Improvement) -> Iterator[str]:
 
 
 def bottleneck_sentence(results: Improvement) -> str:
+    """Say which station is the bottleneck, for how much of the time, and how often that shifts."""
     name = results["bottleneck"]
     hours = number(results["stretch_hours"], 2)
     return (

@@ -30,6 +30,7 @@ class JobTiming(NamedTuple):
 
     @property
     def is_done(self) -> bool:
+        """Whether the policy plans the job at all."""
         return self.words != JobTiming().words
 
 

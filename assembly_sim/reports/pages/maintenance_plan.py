@@ -55,7 +55,10 @@ def write_plan(path: Path, spec: Line, rule: Rule) -> None:
 
 
 def planned_jobs(spec: Line, rule: Rule) -> Iterator[tuple[Member, list[Row]]]:
-    """Yield each component that wears, with the rows that the plan has for it."""
+    """Yield each component that wears, with the rows that the plan has for it.
+
+    One with no planned job gets a single row, for its repair.
+    """
     for member, busy_share in zip(members_of(spec), busy_shares(home_arrays(spec)), strict=True):
         if not member.spec.wear:
             continue

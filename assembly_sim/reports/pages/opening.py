@@ -100,7 +100,7 @@ def _headline_to_keep(spec: Line, results: Scores, changes: ChangeList) -> str:
 
 
 def _headline_to_change(spec: Line, results: Scores, changes: ChangeList) -> tuple[str, str]:
-    """Return the headline of an advice that changes something, and its standing."""
+    """Return the headline of an advice that changes something, and its `Opening.standing`."""
     assert changes.gain
     length, stretch = year_of(results)
     baseline = "today's practice" if spec.practice else "running to failure"

@@ -58,7 +58,10 @@ def axis_suffix(panel: int) -> str:
 
 
 def _chart_html(chart: go.Figure) -> Markup:
-    """Return a chart as HTML without Plotly's script, which the page holds once."""
+    """Return a chart as HTML without Plotly's script, which the page holds once.
+
+    The chart's own toolbar and right margin are changed to suit the page.
+    """
     config = {
         "displaylogo": False,
         "responsive": True,

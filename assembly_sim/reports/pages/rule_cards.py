@@ -166,7 +166,7 @@ def _practice_limits(spec: Line, rule: Rule, member: Member) -> Iterator[str]:
 def rule_row(spec: Line, rule: Rule, member: Member) -> dict[str, str]:
     """Return what the rule does to one type of component, as text under each column's title.
 
-    A priced rule is described by the planner that is nearest to it.
+    A priced rule is described by the nearest planner: a rule with a threshold for each occasion.
     """
     price_table = worth_table_of(rule, member.type, "service", "overhaul")
     prices = price_table.occasions if price_table else {}
@@ -214,7 +214,10 @@ def _inspection_words(spec: Line, rule: Rule, member: Member) -> str:
 def _planner_row(
     spec: Line, rule: Rule, member: Member, prices: dict[str, float]
 ) -> dict[str, str]:
-    """Return, for each of a planner's occasions, the wear from which it starts the job then."""
+    """Return, for each of a planner's occasions, the wear from which it starts the job then.
+
+    A planner is a rule with a threshold for each occasion, such as a window or a break.
+    """
     has_planned_job = member.spec.preventive or member.spec.overhaul
     readings = {
         occasion: by_type[member.type]

@@ -32,6 +32,7 @@ def unlike_the_log(results: Scores) -> list[str]:
 
 
 def _disagreement_words(name: str, kind: str, counts: JobCounts) -> str:
+    """Say how a component's logged and simulated failures, services or timing differ."""
     if kind == "timing":
         return (
             f"{name} has {counts['logged']:.0%} of its logged failures in the first "

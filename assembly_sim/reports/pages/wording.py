@@ -81,7 +81,10 @@ def year_of(results: Scores) -> tuple[float, str]:
 
 
 def period(results: Scores) -> tuple[float, str]:
-    """Return a stretch of running that a plant can picture, in time units and in words."""
+    """Return a stretch of running that a plant can picture, in time units and in words.
+
+    That is a working year if the results are per week, and else 1,000 hours or time units.
+    """
     if unit_of(time_unit := results["time_unit"]) == "week":
         return results["working_year"], "year"
     if unit := unit_of(time_unit):

@@ -84,7 +84,7 @@ def _read_job(name: str, folder: Path) -> SweepJob:
 
 
 def _working_year_of(folder: RunFolder, results: Mapping[str, Any]) -> float | None:
-    """Return the job's working year. Old results lack it, and their line file may be gone."""
+    """Return the job's working year, or None if old results lack it and the line file is gone."""
     try:
         return results.get("working_year") or working_year(folder.read_line())
     except InputError:
