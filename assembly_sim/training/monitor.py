@@ -21,11 +21,11 @@ class Monitor:
     def __init__(self, folder: Path, decisions: int, saved_metrics: Mapping[str, float]) -> None:
         """Open an event file, and drop any metrics that a stopped run logged after `decisions`.
 
-        `saved_metrics`, from that run's last save, stand in until the agents' next update. From
-        here on, the process prints no OSError that ends one of its threads.
+        `saved_metrics`, from that run's last save, stand in until the agents' next update.
         """
         _wait_for_later_file_name(folder)
-        threading.excepthook = _report_unless_os_error
+        self.usual_excepthook = threading.excepthook
+        threading.excepthook = self._report_thread_failure
         self.writer = SummaryWriter(str(folder), purge_step=decisions + 1)
         self.logged_at = time.perf_counter()
         self.logged_decisions = decisions
@@ -70,16 +70,20 @@ class Monitor:
         self.writer.flush()
 
     def close(self) -> None:
-        self.writer.close()
+        """Close the event file, and give the threads their usual handler of exceptions back."""
+        try:
+            self.writer.close()
+        finally:
+            threading.excepthook = self.usual_excepthook
 
+    def _report_thread_failure(self, failure: threading.ExceptHookArgs) -> None:
+        """Report a thread's uncaught exception as usual, unless it is TensorBoard's OSError.
 
-def _report_unless_os_error(failure: Any, report: Any = threading.excepthook) -> None:
-    """Report a thread's uncaught exception in the usual way, unless it is an OSError.
-
-    TensorBoard's thread would print the error of a full disk, which it also raises in our thread.
-    """
-    if not isinstance(failure.exc_value, OSError):
-        report(failure)
+        Its thread would print the error of a full disk, which it also raises in our thread.
+        """
+        is_tensorboard = type(failure.thread).__module__.startswith("tensorboard")
+        if not (is_tensorboard and isinstance(failure.exc_value, OSError)):
+            self.usual_excepthook(failure)
 
 
 def _wait_for_later_file_name(folder: Path) -> None:

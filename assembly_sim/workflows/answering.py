@@ -60,7 +60,8 @@ def answered(
             with_answer = ask(error.questions, options, has_asked) if ask and can_answer else None
             if with_answer is None:
                 notes = _save_answers(options, saved, folder)
-                say(*(notes if has_asked else []), error=True)
+                if has_asked and notes:
+                    say(*notes, error=True)
                 raise
             options = with_answer  # reading again may settle other questions too
             has_asked = True

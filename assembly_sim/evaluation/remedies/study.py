@@ -214,6 +214,8 @@ def _money_at_stake(
             for station in stations:
                 if place == station or place.startswith(f"{station}/"):
                     at_stake["stops", station] += money
+        elif kind == "set-ups":
+            at_stake["setup", place] += money
         elif kind in PATTERNS:
             at_stake[PATTERN_REMEDIES[kind], place] += money
         else:
