@@ -23,9 +23,10 @@ def run_suffix(arguments: Sequence[str]) -> str:
 
 
 def earlier_folder(command: str, suffix: str, arguments: Sequence[str]) -> list[str]:
-    """Return a list with the `out=` argument for the default folder of a Slurm job's last try.
+    """Return a list with the `out=` argument for the folder of a requeued Slurm job's last try.
 
-    The list is empty if there was no such try, or if the arguments name a folder.
+    That is the default folder whose name ends in `suffix`. The list is empty if there was no such
+    try, or if the arguments name a folder.
     """
     keys = {argument.partition("=")[0] for argument in arguments}
     if not is_requeued() or FOLDER_KEYS & keys:

@@ -166,6 +166,7 @@ def _flow_node(value: Any) -> Any:
 
 
 def _quoted_if_needed(text: str) -> str:
+    """Return the text, marked for quotes if YAML would read it as something else without them."""
     return text if inline_yaml(text) == text else DoubleQuotedScalarString(text)
 
 

@@ -36,7 +36,7 @@ def start_of(spec: Line) -> datetime.datetime | None:
 
 
 def time_problems(spec: Line, now: LineNow) -> Iterator[Problem]:
-    """Yield what is wrong with a state's `time`."""
+    """Yield a problem if a state file's `time` is missing, out of range, or an unusable date."""
     start = start_of(spec)
     if now.time is None and needs_time(spec):
         example = "2027-01-06 14:30" if start else f"the {spec.time_unit} since time 0"

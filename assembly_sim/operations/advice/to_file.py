@@ -107,8 +107,9 @@ def _station_keys(known: KnownState, s: int) -> dict[str, Any]:
 
 
 def _machine_keys(line: LineArrays, known: KnownState, c: int, member: Member) -> dict[str, Any]:
-    """Return the state keys of component `c`'s machine, with times in quanta.
+    """Return what a state file says of the machine of component `c`, which is `member`.
 
+    That is its status, its part, its job and any set-up, with times in quanta.
     A job that has lost its crew is written as under way: the calendar tells the rest.
     """
     machine = known.machines[member.machine]

@@ -170,7 +170,7 @@ class Rule:
 
     @property
     def decided_by(self) -> DecidedBy:
-        """The way in which the rule starts its jobs, which sets the cost of simulating it."""
+        """`prices` for a priced rule and `thresholds` for any other, as the cost model needs it."""
         return "prices" if self.prices else "thresholds"
 
     def keeps_practice(self, k: int) -> bool:

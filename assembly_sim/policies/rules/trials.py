@@ -127,7 +127,7 @@ class Trials:
         return Outcomes(profits, outcomes.controls[:, :0], outcomes.keys)
 
     def _controls(self, sample: Sample) -> Array:
-        """Return each trial's control variates by type of component, and any orders that wait."""
+        """Return each trial's control variates by type of component, and its growth in backlog."""
         controls = controls_by_type(self.line, sample).reshape(len(sample.profit), -1)
         if self.line.parameters.backlog > 1:
             # Orders that still wait at the end are mostly not lost.

@@ -23,8 +23,9 @@ MOST_COLUMNS = 8
 def service_habits(line: LineArrays, log: DecisionLog) -> list[dict[str, Any]]:
     """Return maps of how often each type of component was serviced when it could have been.
 
-    A map's rows are wear levels. Its columns are the parts in the buffer before or after the
-    station, or the occasion on a line with a calendar. Types with no planned job are left out.
+    A map's rows are wear levels, and overhauls count too. A type has a map by the parts in each
+    buffer beside it, unless the line is coarse, and one by the occasion if there is a calendar.
+    Failing those, it has one by level alone. Types with no planned job are left out.
     """
     could_start = log.was_up & log.crew_free[:, None]
     started = log.started(SERVICE, OVERHAUL)

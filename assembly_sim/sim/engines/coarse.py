@@ -44,7 +44,7 @@ def is_coarse(line: LineArrays) -> bool:
 
 
 def has_coarse_form(line: LineArrays) -> bool:
-    """Return whether tuning and training run on a coarse line, which may be this very one."""
+    """Return whether the line is coarse already, or will be made so for tuning and training."""
     return is_coarse(line) or lot_for(line) > 1
 
 

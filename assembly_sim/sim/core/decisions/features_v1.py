@@ -107,7 +107,10 @@ def first_machine(line: LineArrays, known: KnownState, s: int) -> KnownMachine:
 
 
 def load_spread(line: LineArrays, known: KnownState, s: int, mean: float) -> float:
-    """Return the standard deviation, from part to part, of the load on a machine of station s."""
+    """Return the standard deviation of the load on a machine of station s, over the model mix.
+
+    `mean` is that machine's mean load.
+    """
     total = 0.0
     mix = line.mixes[known.floor.mix]
     for model in range(len(line.models)):
