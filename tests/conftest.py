@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -5,10 +6,13 @@ import subprocess
 import sys
 
 import pytest
+import shortcuts
 from filelock import FileLock
 
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when tests run side by side
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each subprocess compiles the package again
+gc.set_threshold(100_000, 10, 10)  # torch and numba leave millions of objects to look through
 
 BROWSER = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -40,6 +44,15 @@ TINY_RUN = [
     "eval.warmup=200",
     "eval.horizon=1500",
 ]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_repeated_work():
+    gc.freeze()  # the test modules have been imported, and what they hold stays
+    with pytest.MonkeyPatch.context() as patch:
+        shortcuts.compose_configs_once(patch)
+        shortcuts.compile_templates_once(patch)
+        yield
 
 
 @pytest.fixture(scope="session")

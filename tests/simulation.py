@@ -1,15 +1,19 @@
 """Generated lines, and random legal play on them."""
 
 import random
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
+import pytest
 
+from assembly_sim.balancing import balancer, plans
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.station_spec import COMPONENT_KEYS
 from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView, MoveView, PlanView
+from assembly_sim.sim.core import annealing
 from assembly_sim.sim.core.dynamics.snapshots import by_name
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.errors import InputError
@@ -174,8 +178,22 @@ def _hide(rng, component, cycle, ties):
         component["inspection"] = job | {"stops": rng.random() < 0.5}
 
 
+@contextmanager
+def rough_plans():
+    """Search only briefly for plans, which are then valid but not good, and keep none on disk."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (balancer, plans):
+            patch.setattr(module, "cached", lambda kind, key, compute: compute())
+        patch.setattr(balancer, "SEARCH_STEPS", 0)
+        patch.setattr(balancer, "SOLVER_CHOICES", 0)
+        patch.setattr(annealing, "ROUNDS", 1)
+        patch.setattr(annealing, "STEPS_PER_TASK", 100)
+        yield
+
+
 def generated_arrays(seed):
-    return planned_arrays(generated_line(seed))
+    with rough_plans():
+        return planned_arrays(generated_line(seed))
 
 
 def _tasks(rng, count, models, stations, ties):
@@ -245,14 +263,14 @@ def random_actions(sight, rng, idleness=0.6):
 def play(engine, decisions, seed=0):
     """Make random legal decisions, with plans and moves mixed. Yields what the roles saw."""
     rng = np.random.default_rng(seed)
-    jobs, plans, moves = (
+    jobs, whole_plans, moves = (
         view(engine.line, features_for(engine.line, DETAILED_FEATURES))
         for view in (JobView, PlanView, MoveView)
     )
     for _ in range(decisions):
         first = jobs.look(engine)
         engine.maintain(random_actions(first, rng))
-        second = (moves if rng.random() < 0.4 else plans).look(engine)
+        second = (moves if rng.random() < 0.4 else whole_plans).look(engine)
         engine.advance(random_actions(second, rng))
         yield first, second
 

@@ -104,7 +104,7 @@ def test_the_generated_lines_use_every_key_of_a_plant():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_finished_part_had_each_task_once_in_order_at_an_eligible_station(seed):
     spec = generated_line(seed)
-    line, names = planned_arrays(spec), [station.name for station in spec.stations]
+    line, names = generated_arrays(seed), [station.name for station in spec.stations]
     models = list(spec.models)
     tasks = [graph_of(spec, model).names for model in models]
     visits, finished = defaultdict(dict), []
@@ -168,7 +168,7 @@ def repairs(engine, jobs):
 
 @pytest.mark.parametrize("source", [101, 103, 104, 1001, 1008, "pumps"])
 def test_the_observation_reveals_no_drawn_time_or_hidden_life(source):
-    line = planned_arrays(builtin_line(source) if source == "pumps" else generated_line(source))
+    line = planned_arrays(builtin_line(source)) if source == "pumps" else generated_arrays(source)
     engine, rng = played(line, 70, count=32), np.random.default_rng(0)
     views = [
         view(line, features_for(line, DETAILED_FEATURES))
