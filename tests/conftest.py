@@ -24,10 +24,14 @@ PLAIN = {
         "balancing",
         "command_line",
         "exports",
+        "fitted_patterns",
         "fitting",
         "line_files",
+        "machine_code",
         "mangled_input",
+        "questions",
         "readings",
+        "recommend",
         "soap",
         "task_files",
     )
@@ -52,6 +56,28 @@ def without_repeated_work():
     with pytest.MonkeyPatch.context() as patch:
         shortcuts.compose_configs_once(patch)
         shortcuts.compile_templates_once(patch)
+        yield
+
+
+@pytest.fixture
+def usual_budgets():
+    """A test asks for this fixture to be spared `brief_extras`."""
+
+
+@pytest.fixture(autouse=True)
+def brief_extras(request):
+    """Shrink the parts of a run that few tests look at. Nothing in the caches depends on them.
+
+    A test that has `trained_run` may compare its runs with that one, so nothing is shrunk for it.
+    """
+    from assembly_sim.sim.engines import budget  # NumPy must load after OMP_NUM_THREADS is set
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not {"usual_budgets", "trained_run", "browser"} & set(request.fixturenames):
+            patch.setattr(budget, "ENGINE_CHECK", budget.ENGINE_CHECK._replace(seconds=1e-4))
+            patch.setattr(budget, "FIRST_ANSWER", budget.FIRST_ANSWER._replace(seconds=0.01))
+            patch.setattr("assembly_sim.reports.analysis.timeline.PLANT_OPERATIONS", 3_000)
+            patch.setattr("assembly_sim.reports.pages.page.get_plotlyjs", str)
         yield
 
 
@@ -83,6 +109,8 @@ def pytest_collection_modifyitems(items):
     """While one worker compiles the simulator, the other runs the tests that do not need it."""
 
     def turn(item):
-        return 0 if "[train agent=maintenance]" in item.name else 1 + (item.path.stem not in PLAIN)
+        if "[train agent=maintenance]" in item.name:
+            return 0
+        return 1 if item.path.stem in PLAIN and "trained_run" not in item.fixturenames else 2
 
     items.sort(key=turn)

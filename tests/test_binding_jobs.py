@@ -180,10 +180,11 @@ def served_days_ago(planning, days):
         (Rule(), True, {"every": "10 d", "required": True}),
         (Rule(), False, {"every": "10 d", "required": True, "in": "window"}),
         (Rule(practice=True), False, {"every": "10 d", "required": True}),
-        (Rule(stretch=(2, 2)), True, {"every": "5 d"}),
+        (Rule(stretch=(2.0, 2.0)), True, {"every": "5 d"}),
     ],
 )
 def test_following_the_list_keeps_every_deadline_and_wastes_no_job(rule, by_prices, habit):
+    """The stretches are floats, since whole numbers would compile the simulator once more."""
     planning = statutory(rule, by_prices, 2, **habit)
     outset, days = served_days_ago(planning, 3), 21
     listed = work_list(planning, outset, days)
@@ -210,7 +211,7 @@ def test_a_required_job_by_running_time_is_dated_before_that_time():
 
 def test_a_component_that_keeps_todays_practice_gets_its_dates_on_a_priced_list():
     practice = [{"service": "all", "after": 30}]
-    planning = one_machine(Rule(stretch=(1,)), True, practice=practice)
+    planning = one_machine(Rule(stretch=(1.0,)), True, practice=practice)
     entries = work_list(planning, outset_at(planning.line, 0, [10]), 3).entries
     assert [entry.start for entry in entries] == pytest.approx([20 * 60, 50 * 60], abs=2)
 

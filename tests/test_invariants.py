@@ -159,10 +159,10 @@ def test_no_sequence_of_plans_deadlocks_the_line(seed):
 
 def repairs(engine, jobs):
     """Of the oldest failure, where a crew may not wait."""
-    sight, since = jobs.look(engine), engine.snapshot().machines["since"]
-    listed = engine.line.jobs[sight.meanings]
-    waited = -np.take_along_axis(since, listed["machine"], axis=1)
-    oldest = np.where(sight.legal & (listed["kind"] == REPAIR), waited, -np.inf).argmax(axis=1)
+    sight, since = jobs.look(engine), engine.batch.machines["since"]
+    machines, kinds = (engine.line.jobs[field][sight.meanings] for field in ("machine", "kind"))
+    waited = -np.take_along_axis(since, machines, axis=1)
+    oldest = np.where(sight.legal & (kinds == REPAIR), waited, -np.inf).argmax(axis=1)
     return sight.actions(oldest)
 
 

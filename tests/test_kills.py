@@ -48,9 +48,8 @@ WRITTEN_BY_OTHERS = ("tensorboard/*", "multirun.yaml", "*/job.json")
 
 @pytest.fixture(autouse=True)
 def among_stored_folders(tmp_path, monkeypatch):
-    """Work beside the folders of release 3, with light pages and without waiting for the disk."""
+    """Work beside the folders of release 3, without waiting for the disk."""
     monkeypatch.chdir(release_3.unpacked(tmp_path))
-    monkeypatch.setattr("assembly_sim.reports.pages.page.get_plotlyjs", str)
     monkeypatch.setattr(os, "fsync", lambda _: None)
 
 

@@ -23,12 +23,14 @@ QUICK = ["tuning.effort=0.01", "eval.replications=3", "train.steps=600", "train.
 QUICK += ["learner.lines=32"]
 
 
+@pytest.mark.usefixtures("usual_budgets")
 def test_a_run_leads_with_the_gain_over_practice_in_money_a_year(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("assembly_sim.reports.analysis.timeline.PLANT_OPERATIONS", 3_000)
     monkeypatch.setattr(budget, "LONG_LIVES_TEST", budget.Budget(0.3, 16, 100))
     monkeypatch.setattr(budget, "LONGEST_LONG_LIVES_TEST", budget.Budget(0.9, 16, 100))
     monkeypatch.setattr(budget, "CONTROL_REGRESSION", budget.Budget(0.15))
     monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
+    monkeypatch.setattr("assembly_sim.training.validation.VALIDATION", budget.Budget(0.3, 16, 192))
     text = (ROOT / "conf/line/two_shifts.yaml").read_text() + "measured: {good_per_hour: 70}\n"
     line, run = written(tmp_path, "plant.yaml", text), tmp_path / "run"
     assert command("train", f"line_file={line}", *QUICK, f"hydra.run.dir={run}") == 0

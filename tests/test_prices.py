@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from references import BEST_AGE, BEST_AGE_COST, weibull_line
 from runs import command, read_results
-from simulation import generated_line, keys
+from simulation import generated_line, keys, rough_plans
 
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.experiment import Experiment
@@ -140,7 +140,8 @@ def test_the_rule_learns_nothing_from_a_changed_line():
 def test_a_stored_priced_rule_decides_alike_in_both_engines(seed, monkeypatch):
     monkeypatch.setattr("assembly_sim.policies.prices.pilot.OPERATION_LIMITS", (2e3, 1e3))
     spec = builtin_line(seed) if seed == "sensed" else generated_line(seed)
-    line = planned_arrays(spec)
+    with rough_plans():
+        line = planned_arrays(spec)
     assert len(mendable_components(line)) and not why_unpriceable(line)
     rule = Pricer(line).priced(next(Presets(line).plain()), PricingAssumptions(), 2, covers=True)
     stored = Rule.from_dict(json.loads(json.dumps(asdict(rule), allow_nan=False)))
@@ -215,6 +216,7 @@ def test_haste_brings_a_job_forward():
     assert as_planner(replace(rule, haste=(1.6, 1, 1))).due[0] == 2
 
 
+@pytest.mark.usefixtures("usual_budgets")
 def test_the_first_answer_names_the_rule_and_about_what_it_earns():
     spec, line, rule = paper_line()
     experiment = Experiment(spec, line, train_settings(), default_protocol(line))

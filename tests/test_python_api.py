@@ -245,6 +245,7 @@ def test_the_code_in_the_docs_runs(tmp_path, monkeypatch, capsys):
     page = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("python", "research"))
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     monkeypatch.chdir(tmp_path)
+    code = re.sub(r'"train.steps": \w+', '"train.steps": 2_000', code)
     names = {"SHORT": SHORT}
     exec(re.sub(r"settings=(\{.*?\})", r"settings=\1 | SHORT", code), names)
     assert (tmp_path / "outputs/two-crews/report.html").exists()
@@ -271,7 +272,9 @@ def test_evaluate_line_gives_what_the_command_does_for_a_rule_and_for_its_run(tm
     assert "give a line" in refused(evaluate_line, None, tmp_path / "none")
 
 
-def test_improve_line_gives_what_the_command_does(tmp_path):
+def test_improve_line_gives_what_the_command_does(tmp_path, monkeypatch):
+    monkeypatch.setattr("assembly_sim.policies.prices.pilot.OPERATION_LIMITS", (2e3, 1e3))
+    monkeypatch.setenv("ASSEMBLY_SIM_CACHE", str(tmp_path / "cache"))  # for the rules so priced
     typed = tmp_path / "typed"
     assert command("improve", "line=markov3", "effort=0.01", "a_year.crew=9", f"out={typed}") == 0
     results = improve_line("markov3", tmp_path / "called", effort=0.01, a_year={"crew": 9})

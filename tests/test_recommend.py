@@ -9,7 +9,7 @@ import pytest
 import yaml
 from inputs import AWKWARD_NAMES, ROOT, python, refused, written
 from runs import command, read_results, write_results
-from simulation import generated_line, keys
+from simulation import generated_line, keys, rough_plans
 from untrained import untrained
 
 from assembly_sim import load_policy
@@ -118,7 +118,9 @@ def test_a_simulated_state_gets_the_action_taken_there(agent, learner, partner, 
     "seed", [0, 1, 2, 4, 1000, 1001, 1004, 1006, 1007, 2001, 2004, 2005, 2006, 2009]
 )
 def test_so_it_does_on_odd_lines(seed):
-    assert assert_recommends_what_it_did(untrained(generated_line(seed)), 40, 5)
+    with rough_plans():
+        trained = untrained(generated_line(seed))
+    assert assert_recommends_what_it_did(trained, 40, 5)
 
 
 @torch_threads(1)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from inputs import AWKWARD_NAMES, python, refused
-from runs import read_results
+from inputs import AWKWARD_NAMES, refused
+from runs import command, read_results
 from simulation import generated_line, keys
 from untrained import untrained
 
@@ -159,10 +159,11 @@ def test_markup_in_names_stays_text(browser, tmp_path):
     assert page.locator("img").count() == 0
 
 
-def test_a_rule_alone_gets_a_page_too(browser, tmp_path):
+def test_a_rule_alone_gets_a_page_too(browser, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     arguments = ["line=markov3", "policy=threshold", "policy.levels=2", "hydra.run.dir=out"]
-    done = python(tmp_path, "-m", "assembly_sim.evaluate", *arguments, "eval.replications=1")
-    assert "report.html" in done.stdout
+    assert command("evaluate", *arguments, "eval.replications=1") == 0
+    assert "report.html" in capsys.readouterr().out
     page = opened(browser, tmp_path / "out")
     assert re.match(
         r"The rule threshold earns .* \(one replication\)", page.inner_text(".headline")
@@ -236,11 +237,11 @@ def test_the_timeline_has_the_jobs_of_the_first_replication(tmp_path):
     )
 
 
-def test_report_rebuilds_the_page_without_the_policy(trained_run, tmp_path):
+def test_report_rebuilds_the_page_without_the_policy(trained_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for name in ("results.json", "line.yaml", "analysis.json"):
         shutil.copy(trained_run / name, tmp_path)
-    done = python(tmp_path, "-m", "assembly_sim.report", "run=.", "hydra.run.dir=.")
-    assert done.returncode == 0, done.stderr
+    assert command("report", "run=.", "hydra.run.dir=.") == 0
     assert text_of(tmp_path) == text_of(trained_run)
     assert read_results(tmp_path) == read_results(trained_run)
     (tmp_path / "analysis.json").write_text("{")
@@ -255,14 +256,14 @@ def test_an_analysis_of_other_results_is_made_again(tmp_path):
     assert analysis_of(finished(trained, tmp_path)) == first
 
 
-def test_a_run_is_scored_on_another_line_of_its_shape(trained_run, tmp_path):
+def test_a_run_is_scored_on_another_line_of_its_shape(trained_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     save_line(
         changed_line(builtin_line("pumps"), {"cost_factor": 0, "buffer": 9}), tmp_path / "l.yaml"
     )
     arguments = [f"{key}={value}" for key, value in BRIEF.items()]
     arguments += [f"run={trained_run}", "line_file=l.yaml", "hydra.run.dir=out"]
-    done = python(tmp_path, "-m", "assembly_sim.evaluate", *arguments)
-    assert done.returncode == 0, done.stderr
+    assert command("evaluate", *arguments) == 0
     learned = read_results(tmp_path / "out")["policies"]["learned"]
     assert learned["profit_rate"]["mean"] == pytest.approx(learned["profit"]["revenue"]["mean"])
     assert "for other figures than this line" in text_of(tmp_path / "out")

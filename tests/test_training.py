@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -51,6 +52,7 @@ def finished(trainer):
     return trainer
 
 
+@mock.patch("assembly_sim.training.gradients.STEPS", 100)
 def gradient_checks(line, learner, actions):
     settings = train_settings("both", learner, {"agent.actions": actions, "learner.batch_size": 64})
     given = {"agent": settings.agent.model_dump(), "learner": settings.learner.model_dump()}

@@ -28,6 +28,7 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
     monkeypatch.setattr(budget, "PARAMETER_DRAW", budget.Budget(5e-4, 2, 8))
+    monkeypatch.setattr("assembly_sim.training.validation.VALIDATION", budget.Budget(0.3, 16, 192))
     for typed in blocks("tutorial.md", "sh"):
         name, *arguments = shlex.split(typed.removeprefix("python -m assembly_sim."))
         brief = {"train": QUICK, "schedule": "futures=10"}.get(name, "")

@@ -5,7 +5,9 @@ import pytest
 import references
 from references import REFERENCE, exponential_line, mean_and_error, reference_rows, simulate
 
+from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line
+from assembly_sim.model.timescales import cycle_time, whole_rounds
 from assembly_sim.policies.exact.iteration import solve
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.support.errors import InputError
@@ -104,7 +106,17 @@ def test_the_solver_refuses_with_the_reason(name, change, reason):
         solve(spec.model_copy(update={"stations": stations}))
 
 
-@pytest.mark.parametrize("engine, share, within", [("fast", 20, 0.04), ("simpy", 0.03, 0.9)])
 @pytest.mark.parametrize("row", references.plant_rows(), ids=lambda row: row["line"])
-def test_a_plants_mechanisms_match_their_exact_answers(row, engine, share, within):
-    assert_near(references.plant_figures(row, engine, share), float(row["value"]), within=within)
+def test_a_plants_mechanisms_match_their_exact_answers(row):
+    share, within = (20, 0.04) if row["line"] == "block.yaml" else (6, 0.01)  # it is the noisiest
+    assert_near(references.plant_figures(row, "fast", share), float(row["value"]), within=within)
+
+
+@pytest.mark.parametrize("row", references.plant_rows(), ids=lambda row: row["line"])
+def test_simpy_keeps_the_fast_engines_ledgers_on_the_lines_with_exact_answers(row):
+    spec = load_line(REFERENCE / "plant" / row["line"])
+    line, rule = planned_arrays(spec), Rule(practice=row["policy"] == "practice")
+    horizon = whole_rounds(line, 700 * cycle_time(line))
+    fast, simpy = (simulate(spec, rule, 3, 0, horizon, engine) for engine in ("fast", "simpy"))
+    assert fast.line["good"].all()
+    assert all(map(np.array_equal, fast.ledgers, simpy.ledgers))

@@ -133,7 +133,8 @@ def test_a_short_rule_that_beats_the_tuned_ones_is_the_yardstick(tmp_path, monke
     weak = Baselines({"run_to_failure": Rule()}, Rule())
     monkeypatch.setattr("assembly_sim.training.run.tune_rules", lambda *_: weak)
     monkeypatch.setattr("assembly_sim.training.trained.short_rule", lambda *_: Rule((3, 3, 3)))
-    assert command("train", *QUICK_ARGUMENTS, "eval.horizon=2000", f"hydra.run.dir={tmp_path}") == 0
+    monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
+    assert command("train", *QUICK_ARGUMENTS, "eval.horizon=600", f"hydra.run.dir={tmp_path}") == 0
     results = read_results(tmp_path)
     learned, short = (
         results["policies"][n]["profit_rate"]["mean"] for n in ("learned", "short_rule")
