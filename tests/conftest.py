@@ -55,7 +55,6 @@ def without_repeated_work():
     gc.freeze()  # the test modules have been imported, and what they hold stays
     with pytest.MonkeyPatch.context() as patch:
         shortcuts.compose_configs_once(patch)
-        shortcuts.compile_templates_once(patch)
         yield
 
 

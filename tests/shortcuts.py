@@ -5,7 +5,6 @@ No result changes. The commands that tests start as subprocesses take none of th
 
 import pickle
 
-import jinja2
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.hydra import Hydra
@@ -46,16 +45,3 @@ def compose_configs_once(patch):
     patch.setattr(Hydra, "get_mode", get_mode)
     remember(patch, ConfigLoaderImpl, "_compose_config_from_defaults_list", choice_of_files)
     remember(patch, ConfigRepository, "load_config", place_of_file)
-
-
-def compile_templates_once(patch):
-    """Jinja compiles each of the pages' templates once."""
-    compile_afresh, codes = jinja2.Environment.compile, {}
-
-    def compile_template(environment, *arguments, **options):
-        key = repr((arguments, options))
-        if key not in codes:
-            codes[key] = compile_afresh(environment, *arguments, **options)
-        return codes[key]
-
-    patch.setattr(jinja2.Environment, "compile", compile_template)

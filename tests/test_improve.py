@@ -11,6 +11,7 @@ from simulation import generated_line, keys
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.kpis import kpis, with_intervals
 from assembly_sim.evaluation.remedies.catalogue import remedies_of
+from assembly_sim.evaluation.remedies.study import _money_at_stake
 from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line, save_line
 from assembly_sim.model.units import conversion
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -162,3 +163,12 @@ def test_waiting_for_parts_is_no_loss_and_the_lines_oee_is_its_bottlenecks():
     assert belt["utilisation"]["mean"] == pytest.approx(0.06 / 1.15, rel=0.01)
     assert press["availability"]["mean"] == pytest.approx(1 / 1.15, rel=0.01)
     assert figures["oee"] == press
+
+
+def test_a_remedy_for_set_ups_is_ranked_by_what_they_lose():
+    losses = [
+        {"kind": "set-ups", "place": place, "money_a_year": {"mean": money}}
+        for place, money in (("first", 1), ("last", 9))
+    ]
+    at_stake = _money_at_stake(losses, ["first", "last"])
+    assert at_stake == {("setup", "first"): 1, ("setup", "last"): 9}

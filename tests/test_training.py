@@ -1,4 +1,5 @@
 import json
+import threading
 from unittest import mock
 
 import numpy as np
@@ -27,6 +28,7 @@ from assembly_sim.support.intervals import gain_interval
 from assembly_sim.support.settings import validated
 from assembly_sim.training.gradients import TOLERANCE, check_agents
 from assembly_sim.training.loop import Trainer
+from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.settings import GradcheckSettings, train_settings
 from assembly_sim.training.sizing import in_force
@@ -332,3 +334,15 @@ def test_one_seed_repeats_in_another_process_and_another_seed_does_not(
     assert other["policies"]["learned"] != first["policies"]["learned"]
     del other["rules"]["short_rule"], first["rules"]["short_rule"]  # read off each seed's agents
     assert other["rules"] == first["rules"]
+
+
+def test_the_monitor_hides_no_error_of_the_users_threads(tmp_path, monkeypatch):
+    reported = []
+    monkeypatch.setattr(threading, "excepthook", reported.append)
+    monitor = Monitor(tmp_path, 0, {})
+    thread = threading.Thread(target=(tmp_path / "missing").read_text)
+    thread.start()
+    thread.join()
+    monitor.close()
+    assert [failure.exc_type for failure in reported] == [FileNotFoundError]
+    assert threading.excepthook == reported.append

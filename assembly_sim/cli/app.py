@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import os
 import re
 import sys
@@ -44,6 +45,7 @@ def launch(name: str, task: Task) -> None:
 
     Bad input ends in a short message and exit status 2. In a sweep the other jobs run first.
     """
+    gc.set_threshold(100_000)  # torch and numba make millions of objects, and free few
     with forgiving_output():
         try:
             if {"-h", "--help"} & set(sys.argv):

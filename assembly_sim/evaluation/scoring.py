@@ -110,9 +110,8 @@ def score_policies(
     if contender:
         contender_profits = samples[LEARNED].profit
         rule_profits = samples[best].profit
-        cost_of_wear = profits_without_wear(experiment, rules[best]) - rule_profits
         results["gain"] = gain_interval(contender_profits, rule_profits)
-        results["saving"] = _saving(contender_profits - rule_profits, cost_of_wear)
+        results["saving"] = _saving(experiment, rules[best], contender_profits, rule_profits)
         if experiment.protocol.less_luck:
             results["warnings"] += vague_saving_warnings(results["saving"])
         progress.begin("Replaying on SimPy")
@@ -198,10 +197,15 @@ def profits_without_wear(experiment: Experiment, rule: Rule) -> Array:
     return ideal.test(RulePolicy(ideal.line, rule)).profit
 
 
-def _saving(lead: Array, cost_of_wear: Array) -> Interval:
-    """Return a lead as a share of the cost of wear. It is undefined unless wear clearly costs."""
+def _saving(experiment: Experiment, rule: Rule, profits: Array, rule_profits: Array) -> Interval:
+    """Return the lead of `profits` over a rule's, as a share of what wear costs under that rule.
+
+    A lead has no such share unless wear clearly costs something.
+    """
+    leads = profits - rule_profits
+    if not leads.any():  # as when the agents follow the rule, which spares a simulation
+        return mean_interval(leads)
+    cost_of_wear = profits_without_wear(experiment, rule) - rule_profits
     cost = mean_interval(cost_of_wear)
-    least_cost = cost["mean"] if cost["low"] is None else cost["low"]
-    if least_cost > 0:
-        return ratio_interval(lead, cost_of_wear)
-    return Interval(mean=None, low=None, high=None)
+    is_clear = (cost["mean"] if cost["low"] is None else cost["low"]) > 0
+    return ratio_interval(leads, cost_of_wear * is_clear)

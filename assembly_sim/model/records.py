@@ -58,9 +58,15 @@ def to_plain(value: Any) -> Any:
     """Convert a NumPy array or record to lists, objects and Python numbers."""
     if value.dtype.names is None:
         return value.tolist()
-    if value.ndim:
-        return [to_plain(item) for item in value]
-    return SimpleNamespace(**{name: to_plain(value[name]) for name in value.dtype.names})
+    if value.ndim > 1:
+        return [to_plain(row) for row in value]
+    names = value.dtype.names
+    fields = [to_plain(value[name]) for name in names]
+    if not value.ndim:
+        return SimpleNamespace(**dict(zip(names, fields, strict=True)))
+    # Whole columns are converted at once, which is far quicker than a record at a time.
+    records = zip(*fields, strict=True)
+    return [SimpleNamespace(**dict(zip(names, record, strict=True))) for record in records]
 
 
 def plain_row(batch: Batch, i: int) -> Any:

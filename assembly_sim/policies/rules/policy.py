@@ -152,9 +152,9 @@ def stretches_of(line: LineArrays, rule: Rule) -> Array:
     The factor is infinite where there is no limit, and 1 under a rule that follows the practice.
     """
     if rule.practice:
-        return np.full(len(line.components), AS_TODAY)
+        return np.full(len(line.components), AS_TODAY, float)
     by_type = rule.stretch or (None,) * len(component_types(line))
-    return np.array([stretch or np.inf for stretch in by_type])[line.components["type"]]
+    return np.array([stretch or np.inf for stretch in by_type], float)[line.components["type"]]
 
 
 def _practice_limits(line: LineArrays, stretches: Array) -> tuple[Array, Array]:

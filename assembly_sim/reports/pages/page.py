@@ -1,6 +1,7 @@
 """One self-contained HTML page with charts, which opens offline."""
 
 import html
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +41,22 @@ def write_page(path: Path, template: str, title: str, **values: Any) -> None:
     In the template, `{{ figure | chart }}` draws a chart and `{{ table(rows) }}`, imported from
     parts.html, lays out a list of mappings.
     """
-    pages = Environment(
+    page = _templates().get_template(template)
+    write_text(path, page.render(title=title, plotly=Markup(get_plotlyjs()), **values))
+
+
+@cache
+def _templates() -> Environment:
+    """Return the pages' templates, which escape every value and are compiled once."""
+    templates = Environment(
         loader=PackageLoader("assembly_sim.reports.pages"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["chart"] = _chart_html
-    page = pages.get_template(template)
-    write_text(path, page.render(title=title, plotly=Markup(get_plotlyjs()), **values))
+    templates.filters["chart"] = _chart_html
+    return templates
 
 
 def axis_suffix(panel: int) -> str:
