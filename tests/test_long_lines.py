@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 import pytest
 import torch
+from runs import QUICK, assert_same_run, signal_at, skip_reports
 from simulation import keys
 from untrained import untrained
 
@@ -22,7 +23,10 @@ from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import SILENT
+from assembly_sim.training.loop import Trainer
+from assembly_sim.training.section import section_of
 from assembly_sim.training.settings import train_settings
+from assembly_sim.training.sizing import section_stations, sizes_for
 from assembly_sim.training.trained import Trained
 
 WEARING = {
@@ -152,3 +156,44 @@ def test_a_lead_that_only_the_coarse_line_shows_is_neither_promised_nor_explaine
     assert gains == [pytest.approx(around(0.01))] * 3
     assert not shows_the_lead(careful, Rule(), experiment, around(0.01))
     assert shows_the_lead(careful, Rule(), experiment, around(0.5))
+
+
+def line_with_tasks(count, **keys):
+    """Each station is the home of two tasks in a chain. Those of station 10 take longest."""
+    tasks = [
+        {"name": f"t{t}", "time": 0.6 if t // 2 == 10 else 0.5, "station": f"S{t // 2 + 1}"}
+        | {"after": [f"t{t - 1}"] if t else []}
+        for t in range(2 * count)
+    ]
+    station = {key: value for key, value in WEARING.items() if key != "time"}
+    return parse_line({"stations": count, "station_defaults": station, "tasks": tasks} | keys)
+
+
+def test_a_section_lies_around_the_bottleneck_and_has_its_share_of_the_crews():
+    spec = line_with_tasks(20, crews=5, release={"pallets": 30})
+    line = home_arrays(spec)
+    assert section_stations(line) == range(6, 14)
+    section = section_of(spec, line, range(6, 14))
+    assert (section.crews, section.release.pallets, len(section.tasks)) == (2, 12, 16)
+    loads = home_arrays(section).stations["home_load"]
+    assert loads / loads[0] == pytest.approx([1, 1, 1, 1, 1.2, 1, 1, 1])
+    assert not section_stations(home_arrays(line_with_tasks(16)))
+    assert not sizes_for(home_arrays(plain_line(20)), train_settings()).section_decisions
+
+
+def test_a_run_that_is_stopped_on_its_section_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("assembly_sim.training.sizing.SECTION_STATIONS", 2)
+    skip_reports(monkeypatch)
+    spec, settings, starts = line_with_tasks(5), QUICK | {"train.steps": 320}, []
+    begin_with = Trainer.begin_with
+    monkeypatch.setattr(
+        Trainer, "begin_with", lambda *given: starts.append(set(given[1])) or begin_with(*given)
+    )
+    train_policy(spec, tmp_path / "whole", settings=settings, progress=False)
+    assert starts[-1] == {"maintenance", "reassignment"}
+
+    with monkeypatch.context() as stopping, pytest.raises(KeyboardInterrupt, match="after 0 dec"):
+        signal_at(stopping, 15)  # the whole line has only 10 steps
+        train_policy(spec, tmp_path / "stopped", settings=settings, progress=False)
+    train_policy(spec, tmp_path / "stopped", settings=settings, progress=False)
+    assert_same_run(tmp_path / "whole", tmp_path / "stopped")

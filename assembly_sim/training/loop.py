@@ -30,7 +30,7 @@ from assembly_sim.support.plugins import plugin_class
 from assembly_sim.training.plugin_parts import agent_class_for
 from assembly_sim.training.rewards import Rewards
 from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
-from assembly_sim.training.settings import TrainSettings
+from assembly_sim.training.settings import Learner, TrainSettings
 from assembly_sim.training.sizing import Sizes, learning_roles, sizes_for
 
 AVERAGED_SHARE = 0.025
@@ -55,6 +55,8 @@ class Trainer:
         """Make an agent for each role that learns, and start an episode on each line."""
         self.sizes = sizes = sizes or sizes_for(line, settings)
         learner = settings.learner
+        if sizes.section_decisions:
+            learner = _for_fine_tuning(learner)
         self.seed = settings.seed
         self.learner = learner
         self.partner = partner
@@ -236,3 +238,15 @@ class Trainer:
         for role, agent in self.agents.items():
             agent.load_state_dict(state["agents"][role])
             self.averages[role].load_state_dict(state["averages"][role])
+
+
+def _for_fine_tuning(learner: Learner) -> Learner:
+    """Return the settings for agents that have learned already: small steps, little exploring."""
+    changes = {
+        "lr": 0.375 * learner.lr,
+        "batch_size": max(2, round(0.75 * learner.batch_size)),
+        "epsilon": learner.epsilon.model_copy(update={"start": learner.epsilon.end}),
+        "imitation": learner.imitation.model_copy(update={"start": learner.imitation.end}),
+        "dawdlers": 0,
+    }
+    return learner.model_copy(update=changes)

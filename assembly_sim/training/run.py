@@ -34,6 +34,7 @@ from assembly_sim.training.loop import Trainer
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.roles import DEFERRING_MARGIN, LearnedPolicy
 from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
+from assembly_sim.training.section import pretrain_on_section
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.sizing import Sizes, sizes_for
 from assembly_sim.training.static_features import static_features_of
@@ -177,6 +178,10 @@ class _Run:
     def take_remaining_steps(self, stop: StopRequests) -> None:
         """Take the remaining steps of training, and log, validate and save as each falls due."""
         trainer = self.trainer
+        if trainer.step == 0 and trainer.sizes.section_decisions:
+            with stop.allowed():  # this part is not saved, so a run that resumes does it again
+                spec = self.trained.spec
+                pretrain_on_section(trainer, spec, self.settings, self.device, self.progress)
         self.progress.begin("Training", trainer.steps * trainer.lines)
         self.evaluate_if_due(stop)
         while trainer.step < trainer.steps:

@@ -14,6 +14,7 @@ from assembly_sim.model.timescales import (
     episode_time,
     has_long_lives,
     life_in_cycles,
+    machine_loads,
     time_share,
 )
 from assembly_sim.policies.features.versions import ON_COARSE_LINE, version_for
@@ -41,6 +42,8 @@ BRIEF_TRIAL_SHARE = 0.15
 """The share of training after which a run may stop, on a line where a gain shows soon."""
 TRIAL_SHARE = 0.6
 """The share of training after which a run may stop, on a line where a gain is slow to show."""
+SECTION_STATIONS = 8
+"""The length of the section on which the agents of a line over twice as long learn first."""
 
 
 class Sizes(Settings):
@@ -57,6 +60,8 @@ class Sizes(Settings):
     """From this step on, the run stops where validation shows no promise. With 0 it never does."""
     any_date: bool = False
     """Whether episodes start anywhere in the calendar."""
+    section_decisions: int = 0
+    """The decisions on a section of the line that come first, and leave only fine-tuning to do."""
 
 
 def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
@@ -101,15 +106,50 @@ def sizes_for(line: LineArrays, settings: TrainSettings, features: int | None = 
     steps = 0
     if learning_roles(line, settings):
         steps = -(-_decision_count(line, settings) // lines)  # rounded up
+    section_decisions = _section_decisions(line, settings) if steps else 0
+    # Fine-tuning shows its gain only as the learning rate falls, so it runs to its end.
+    may_stop = _may_stop_early(settings) and not section_decisions
     return Sizes(
         features=features or features_for(line, version_for(settings.learner.advice)),
         steps=steps,
-        trial_steps=math.ceil(_trial_share(line) * steps) if _may_stop_early(settings) else 0,
+        trial_steps=math.ceil(_trial_share(line) * steps) if may_stop else 0,
         lines=lines,
         discount_time=discount_time(line, settings.learner.horizon),
         episode_time=episode_time(line),
         any_date=needs_any_date(line, settings.learner),
+        section_decisions=section_decisions,
     )
+
+
+def section_stations(line: LineArrays) -> range:
+    """Return the stations of the line's section, which lie around the busiest one that wears.
+
+    The range is empty unless the line is long, has no feeders, and has work there for every model.
+    """
+    count = len(line.stations)
+    if count <= 2 * SECTION_STATIONS or line.parameters.has_joins:
+        return range(0)
+    wears = np.bincount(line.components["station"], line.components["wears"]) > 0
+    busiest = (machine_loads(line) + wears).argmax()
+    first = int(np.clip(busiest - SECTION_STATIONS // 2, 0, count - SECTION_STATIONS))
+    end = first + SECTION_STATIONS
+    work_before = np.pad(line.work_by, ((0, 0), (1, 0)))
+    has_every_model = (work_before[:, end] > work_before[:, first]).all()
+    return range(first, end) if has_every_model else range(0)
+
+
+def _section_decisions(line: LineArrays, settings: TrainSettings) -> int:
+    """Return how many decisions the agents first make on a section of the line, which may be 0.
+
+    A section pays where lives are short and tasks can move. It needs the default learner's local
+    network, and agents that have not learned elsewhere already.
+    """
+    learner = settings.learner
+    suits_line = can_reassign(line) and not has_long_lives(line) and section_stations(line)
+    suits_learner = learner.advice and learner.network.kind == "local" and not settings.plugin
+    if not (suits_line and suits_learner) or settings.start_from:
+        return 0
+    return min(learner.steps // 2, 2 * _decision_count(line, settings))
 
 
 def _with_life_defaults(learner: Learner, line: LineArrays) -> Learner:
