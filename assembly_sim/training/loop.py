@@ -248,5 +248,6 @@ def _for_fine_tuning(learner: Learner) -> Learner:
         "epsilon": learner.epsilon.model_copy(update={"start": learner.epsilon.end}),
         "imitation": learner.imitation.model_copy(update={"start": learner.imitation.end}),
         "dawdlers": 0,
+        "centre_slowly": True,  # with so many units, the quicker centring makes the policy swing
     }
     return learner.model_copy(update=changes)
