@@ -193,7 +193,7 @@ def _duration_warnings(
         return
 
     remedy = f"Lower {max(seconds, key=seconds.__getitem__)}"
-    limit = REFUSED_HOURS
+    limit: float = REFUSED_HOURS
     rates = budget.decision_rates(line) | budget.interruption_rates(line)
     if sum(rates.values()) > 10 * workload.operations:
         cause = max(rates, key=rates.__getitem__)
