@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.envs.functions import Batched as Batched
@@ -31,6 +31,7 @@ from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.spec import Line
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.settings import Family
 from assembly_sim.policies.rules.tuning import Baselines, tune_family, tune_rules
 from assembly_sim.support.defaults import composed, merge
 from assembly_sim.support.errors import InputError, suggestion
@@ -48,16 +49,7 @@ Overrides = Mapping[str, Any] | None
 """Settings under the command line's dotted keys, as in `{"eval.replications": 50}`."""
 USER_POLICY = "own"
 """The name under which `evaluate_policy` reports the user's functions."""
-RULE_FAMILIES = (
-    "priced",
-    "planner",
-    "threshold",
-    "opportunistic",
-    "grouping",
-    "staggered",
-    "age",
-    "interval",
-)
+RULE_FAMILIES = get_args(Family)
 RULE_NAMES = ("best", "run_to_failure", *RULE_FAMILIES)
 
 

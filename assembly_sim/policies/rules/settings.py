@@ -15,6 +15,10 @@ Time = Annotated[float, Field(gt=0)]
 Levels = tuple[Level, ...] | Level | None
 Times = tuple[Time, ...] | Time | None
 
+Family = Literal[
+    "threshold", "opportunistic", "grouping", "staggered", "age", "interval", "planner", "priced"
+]
+"""The families of rules that can be tuned."""
 SECOND_THRESHOLDS = {
     "opportunistic": "early_levels",
     "grouping": "group_levels",
@@ -28,20 +32,7 @@ PLAIN_OPTIONS = {"priority", "full_after", "empty_before", "group_reach", "group
 class PolicySettings(Settings):
     """PolicySettings hold the `policy` keys of `evaluate`. `conf/policy/` says what each does."""
 
-    name: Literal[
-        "best",
-        "run_to_failure",
-        "threshold",
-        "opportunistic",
-        "grouping",
-        "staggered",
-        "age",
-        "interval",
-        "planner",
-        "priced",
-        "practice",
-        "optimal",
-    ]
+    name: Literal["best", "run_to_failure", Family, "practice", "optimal"]
     levels: Levels = None
     early_levels: Levels = None
     ages: Times = None

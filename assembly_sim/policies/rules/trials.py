@@ -13,13 +13,11 @@ from assembly_sim.model.timescales import cycle_time, life_in_cycles, whole_roun
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.dynamics.control_variates import LEAST_CONTROL_VARIATION
-from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines.budget import RULE_SECONDS, DecidedBy, seconds_for
 from assembly_sim.sim.engines.fast import FastEngine
 from assembly_sim.sim.engines.rollout import (
-    BATCH_BYTES,
-    MAX_BATCH_REPLICATIONS,
     Sample,
+    batch_size_for,
     controls_by_type,
     roll_out,
 )
@@ -99,7 +97,7 @@ class Trials:
         # Only rules of one kind can share a batch, so the trials are simulated kind by kind.
         kinds = [0 if are_alike else place % group_size for place in range(len(rules))]
         order = np.argsort(kinds, kind="stable")
-        batch_size = int(np.clip(BATCH_BYTES // state_bytes(self.line), 2, MAX_BATCH_REPLICATIONS))
+        batch_size = batch_size_for(self.line)
         samples = []
         for _, alike in groupby(order, kinds.__getitem__):
             places = np.array(list(alike))

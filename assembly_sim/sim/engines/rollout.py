@@ -140,6 +140,11 @@ def roll_out(
     return Sample(horizon, *(_difference(*pair) for pair in zip(after, before, strict=True)))
 
 
+def batch_size_for(line: LineArrays) -> int:
+    """Return how many replications of this line to hold in memory at once."""
+    return int(np.clip(BATCH_BYTES // state_bytes(line), 2, MAX_BATCH_REPLICATIONS))
+
+
 def simulate(
     line: LineArrays,
     policy: Policy,
@@ -152,7 +157,7 @@ def simulate(
 
     `span` is the warm-up, the horizon and the start, as `roll_out` takes them.
     """
-    batch_size = int(np.clip(BATCH_BYTES // state_bytes(line), 2, MAX_BATCH_REPLICATIONS))
+    batch_size = batch_size_for(line)
     samples = [
         roll_out(make_engine(engine, line, len(batch_keys), threads), policy, batch_keys, *span)
         for batch_keys in np.array_split(keys, math.ceil(len(keys) / batch_size))
