@@ -18,7 +18,7 @@ from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.posterior import Guess, posteriors
 from assembly_sim.calibration.weibull import fit_weibull
 from assembly_sim.io.lines.line_file import load_line, parse_line
-from assembly_sim.operations.work_orders.from_log import state_from_log
+from assembly_sim.operations.advice.from_history import state_from_log
 
 MONDAY = datetime(2027, 1, 4)
 CALENDAR = {

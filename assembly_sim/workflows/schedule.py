@@ -15,9 +15,9 @@ from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.states.state_file import read_state
 from assembly_sim.io.tables.roles import NO_COLUMN
 from assembly_sim.operations.advice.followed import PolicyChoice, followed
+from assembly_sim.operations.advice.from_history import state_from_log, without_jams
 from assembly_sim.operations.advice.moments import time_problems
 from assembly_sim.operations.work_orders.beginning import beginning
-from assembly_sim.operations.work_orders.from_log import state_from_log, without_jams
 from assembly_sim.operations.work_orders.issuing import goes_by_prices, schedule_of
 from assembly_sim.operations.work_orders.orders import Schedule
 from assembly_sim.operations.work_orders.pins_file import read_pins
