@@ -44,6 +44,14 @@ def test_a_path_reaches_the_command_as_typed(path):
         assert OmegaConf.create({"path": override.value()}).path == path
 
 
+def test_the_output_folder_is_taken_as_typed_and_needs_a_name(tmp_path, capsys):
+    (tasks := tmp_path / "tasks.csv").write_text("task,time,after\na,1,\nb,1,a")
+    assert command("balance", f"tasks={tasks}", "stations=2", f"out={tmp_path}/${{x}}") == 0
+    assert (tmp_path / "${x}" / "results.json").exists()
+    assert command("balance", f"tasks={tasks}", "stations=2", "out=") == 2
+    assert "out: names no folder" in capsys.readouterr().err
+
+
 def test_a_config_is_validated_by_key():
     config = OmegaConf.create({"train": {"lr": float("nan")}, "trian": 1, "line_file": None})
     message = refused(validated, Outer, config)

@@ -45,6 +45,26 @@ def test_a_recurring_window_begins_at_its_first_date(tmp_path):
     assert days_with(segments_of(line), "window", START) == ["01-16"]
 
 
+@pytest.mark.parametrize(
+    "when",
+    [
+        "2027-08-05 to 2027-08-10 Mon-Fri 07:00-15:00",
+        "2027-8-5 - 2027-8-10, weekdays 7-15",
+        "Mon-Fri 2027-08-05..2027-08-10 7am to 3pm",
+    ],
+)
+def test_a_shutdown_is_one_range_of_dates(when, tmp_path):
+    line = line_with(f"closed: 2027-08-02 to 2027-08-15, windows: [{{when: {when}}}]", tmp_path)
+    segments = real_segments(line, START, first := date(2027, 8, 2), 3)
+    assert days_with(segments, "window", first) == ["08-05", "08-06", "08-09", "08-10"]
+    assert set(segments["length"][segments["window"]]) == {8 * 60}
+
+
+def test_days_off_in_all_but_law_are_closed(tmp_path):
+    segments = real_segments(line_with("holidays: SE", tmp_path), START, date(2027, 6, 21), 1)
+    assert len(days_with(segments, "open", START)) == 4  # Friday is Midsummer Eve
+
+
 def test_a_shutdown_adds_no_wear_and_earns_nothing(tmp_path):
     line = line_with("closed: 2027-08-02 - 2027-08-15", tmp_path)
     times = [(datetime(2027, *day) - ORIGIN) / timedelta(hours=1) for day in ((7, 26), (8, 18))]
@@ -57,6 +77,9 @@ def test_a_shutdown_adds_no_wear_and_earns_nothing(tmp_path):
     [
         ("closed: [2027-08-15 to 2027-08-02]", "ends before it begins"),
         ("closed: [02.08.2027]", "Write 2027-12-24"),
+        ("windows: [2027-08-15 to 2027-08-02 6-14]", "windows.0.when: .* ends before it begins"),
+        ("windows: [2027-08-02 to 15.08.2027 6-14]", "2027-08-02 to 2027-08-13 Mon-Fri"),
+        ("windows: [2027-08-02 to 2027-08-04 Sat 6-14]", "none of its weekdays"),
         ("holidays: DE-XX", "Choose from: BB"),
         ("holidays: Atlantis", "unknown country"),
         ("time_zone: Berlin", "Europe/Berlin"),

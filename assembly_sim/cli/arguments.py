@@ -7,6 +7,8 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from assembly_sim.support.errors import InputError
+
 PATH_KEYS = (
     "answers",
     "line_file",
@@ -31,7 +33,7 @@ TEXT_KEYS = (*LIST_KEYS, "time_unit", "time_zone", "assets", "from", "until")
 """The keys whose values reach the command as the text that was typed."""
 TEXT_PREFIXES = ("columns.", "units.")
 FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir")
-"""The keys that name an output folder. Hydra's ${...} still works in their values."""
+"""Hydra's keys for an output folder. Its ${...} works in their values, but not in `out`."""
 
 
 def for_hydra(arguments: Sequence[str]) -> list[str]:
@@ -41,6 +43,9 @@ def for_hydra(arguments: Sequence[str]) -> list[str]:
     """
     sweeping = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
     sweeping |= any(argument.startswith("study=") for argument in arguments)
+    if any(argument.startswith("out=") and "${" in argument for argument in arguments):
+        # To save its own files, Hydra would read the folder's name again, as a reference.
+        arguments = with_overrides(arguments, ["hydra.output_subdir=null"])
     return [_argument_for_hydra(argument, sweeping) for argument in _merge_repeated_keys(arguments)]
 
 
@@ -87,11 +92,14 @@ def _argument_for_hydra(argument: str, sweeping: bool) -> str:
     """Return one argument with `out` under Hydra's name for it, and any path or text quoted.
 
     A `line.` key gets `++` in front, so that it may add a key. An empty or null value leaves the
-    argument as it is.
+    argument as it is, but raises InputError where it should name the output folder.
     """
     key, equals, value = argument.partition("=")
+    if equals and key in ("out", *FOLDER_KEYS) and _unquoted(value).strip() in ("", "null"):
+        raise InputError(f"{key}: names no folder. Write {key}=DIR, or leave it out")
     if equals and key == "out":
         key = "hydra.sweep.dir" if sweeping else "hydra.run.dir"
+        return f"{key}={_literal(os.path.expanduser(_unquoted(value)))}"
     name = key.lstrip("+")
     if equals and key.startswith("line."):
         return f"++{argument}"  # a key left at its default is not in the built-in line's file

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag
 
 from assembly_sim.model import limits
+from assembly_sim.model.crews import stated_crews, trades_of
 from assembly_sim.model.members import types_of
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Sensor
@@ -55,6 +56,9 @@ def changed_line(line: Line, changes: Mapping[str, Any]) -> Line:
         return line
     _check_names(asked, line)
     data = line.model_dump(exclude_none=True)
+    by_shift = any("shifts" in location for location, _ in stated_crews(line))
+    if asked.crews and (by_shift or trades_of(line)):
+        raise InputError("change.crews: these crews go by trade or shift. Edit the line file")
     data["crews"] = asked.crews or line.crews
     data["reassignment"]["cost"] *= _value_for(asked.cost_factor, [], 1)
     for name, spare in data["spares"].items():

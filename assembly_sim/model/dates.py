@@ -6,10 +6,14 @@ from datetime import date, timedelta
 from assembly_sim.model import limits
 
 ISO_DATE = r"(?<!\d)\d{4}-\d\d?-\d\d?(?!\d)"
+DATE_RANGE = rf"({ISO_DATE})(?: ?(?:to|until|through|\.\.+|[-/\u2010-\u2015\u2212]) ?({ISO_DATE}))?"
+"""A date, or a first and a last date."""
 FIRST_YEAR = 1901
 LAST_YEAR = 2199
 SOME_MONDAY = date(2001, 1, 1)
 """The date that stands for the start of a calendar that gives none."""
+REGIONAL_HOLIDAYS = ("AU", "CA", "CH", "ES", "GB", "UK")
+"""The countries whose nationwide holidays lack days that nearly every region keeps."""
 
 
 def read_day(value: object) -> date:
@@ -30,8 +34,7 @@ def read_days(value: object) -> tuple[date, date]:
     Raise ValueError if the text is unreadable, or the range is backwards or too long.
     """
     text = " ".join(str(value)[:200].casefold().split())
-    between = r" ?(?:to|until|through|\.\.+|[-/\u2010-\u2015\u2212]) ?"
-    if not (match := re.fullmatch(f"({ISO_DATE})(?:{between}({ISO_DATE}))?", text)):
+    if not (match := re.fullmatch(DATE_RANGE, text)):
         raise ValueError(
             f"cannot read {str(value)!r:.60}. Write 2027-12-24, or 2027-08-02 to 2027-08-15"
         )
@@ -78,4 +81,16 @@ def public_holidays(place: str, first: date, last: date) -> set[date]:
 
     country, _, region = place.partition("-")
     years = range(first.year, last.year + 1)
-    return set(holidays.country_holidays(country, subdiv=region or None, years=years))
+    # Some days off, such as Sweden's Midsummer Eve, are holidays in all but law.
+    offered = holidays.country_holidays(country).supported_categories
+    categories = [name for name in (holidays.PUBLIC, holidays.DE_FACTO) if name in offered]
+    return set(holidays.country_holidays(country, region or None, years, categories=categories))
+
+
+def regions_to_choose_from(place: str) -> list[str]:
+    """Return the regions of a country whose main holidays are regional, if `place` names none."""
+    import holidays
+
+    if place not in REGIONAL_HOLIDAYS:
+        return []
+    return [f"{place}-{region}" for region in holidays.list_supported_countries()[place]]

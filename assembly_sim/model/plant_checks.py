@@ -7,6 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from assembly_sim.model import limits
+from assembly_sim.model.crew_checks import routine_problems, trade_problems
 from assembly_sim.model.hours import WEEK, read_hours
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.parameters import NEVER
@@ -20,7 +21,7 @@ from assembly_sim.support.settings import Location, Problem
 
 
 def plant_problems(line: Line) -> list[Problem]:
-    """Return what is wrong with a line's size, names, spares, calendar and practice.
+    """Return what is wrong with a line's size, names, spares, calendar, trades and practice.
 
     If the line has too many components, that is the only problem returned.
     """
@@ -36,6 +37,8 @@ def plant_problems(line: Line) -> list[Problem]:
         *_name_problems(line),
         *_spare_problems(line),
         *calendar_problems,
+        *([] if calendar_problems else trade_problems(line)),
+        *(routine_problems(line) if line.routines else ()),
         *_practice_problems(line, has_sound_calendar=not calendar_problems),
     ]
 
@@ -73,8 +76,8 @@ def _spare_problems(line: Line) -> Iterator[Problem]:
 
 
 def _unit_problems(line: Line) -> Iterator[Problem]:
-    """Yield a problem if `calendar` or `measured` is given, but the time unit is unknown."""
-    for key in ("calendar", "measured"):
+    """Yield a problem for each key that goes by the clock, if the time unit is unknown."""
+    for key in ("calendar", "measured", "routines", "other_work"):
         if getattr(line, key) and not unit_of(line.time_unit):
             text = (
                 f"needs a known time_unit, not {line.time_unit!r:.40}. Choose from: {KNOWN_UNITS}"
@@ -87,11 +90,11 @@ def _hour_problems(line: Line) -> Iterator[Problem]:
     if line.calendar is None:
         return
     shift_at = np.full(WEEK, -1)
-    for number, shift in enumerate(line.calendar.shifts):
+    for number, shift in enumerate(line.calendar.shift_hours):
         stretches = read_hours(shift).stretches()
         minutes = np.concatenate([np.arange(start, end) for start, end in stretches]) % WEEK
         if (overlapped := shift_at[minutes].max()) >= 0:
-            earlier_shift = line.calendar.shifts[overlapped]
+            earlier_shift = line.calendar.shift_hours[overlapped]
             text = f"{shift} overlaps {earlier_shift}. Let one end as the other begins"
             yield Problem(("calendar", "shifts", number), text)
         shift_at[minutes] = number

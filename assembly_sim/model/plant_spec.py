@@ -1,4 +1,4 @@
-"""How the plant runs a line: its orders, its calendar, and today's maintenance."""
+"""How the plant runs a line: its orders, its calendar, its crews, and today's maintenance."""
 
 import datetime
 import re
@@ -6,10 +6,26 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from assembly_sim.model import limits
-from assembly_sim.model.dates import ISO_DATE, known_place, monday_of, read_day, read_days
+from assembly_sim.model.dates import (
+    DATE_RANGE,
+    ISO_DATE,
+    days_in,
+    known_place,
+    monday_of,
+    read_day,
+    read_days,
+)
 from assembly_sim.model.hours import DAYS, has_hours, read_hours
 from assembly_sim.model.values import (
     LISTED,
@@ -18,11 +34,15 @@ from assembly_sim.model.values import (
     Distribution,
     Gap,
     Name,
+    People,
     Positive,
     Span,
+    Time,
     as_list,
 )
-from assembly_sim.support.settings import Settings
+from assembly_sim.support.settings import BY_MODEL, ONE, Settings
+
+DATED_WINDOWS = "Write 2027-08-03 06:00-14:00, or 2027-08-02 to 2027-08-13 Mon-Fri 07:00-15:00"
 
 
 def _standard_hours(text: str) -> str:
@@ -31,23 +51,31 @@ def _standard_hours(text: str) -> str:
 
 
 def _standard_window_time(value: Any) -> Any:
-    """Return a window's `when` in standard form: weekly hours, or one date with its hours.
+    """Return a window's `when` in standard form: weekly hours, or dates with their hours.
 
-    A date with no hours is that whole day.
+    A range of dates may also name weekdays. Dates with no hours are those whole days.
     """
     text = str(value) if isinstance(value, datetime.date) else value
     if not isinstance(text, str):
         return text
-    if not (match := re.fullmatch(f"(?:[^\\W\\d]+[ ,.]*)?({ISO_DATE})[ ,T]*(.*)", text.strip())):
-        if re.search(r"\d+[./-]\d+[./]\d{4}", text[:200]):
-            raise ValueError(f"cannot read {text!r:.60}. Write it as 2027-08-03 06:00-14:00")
+    plain = " ".join(text[:200].split())
+    match = re.fullmatch(rf"([^\d]*)({DATE_RANGE})[ ,:]*(?:T(?=\d))?(.*)", plain, re.IGNORECASE)
+    if not match:
+        if re.search(r"\d+[./-]\d+[./]\d{4}|\d{4}[./-]\d\d?[./-]\d", plain):
+            raise ValueError(f"cannot read {text!r:.60}. {DATED_WINDOWS}")
         return _standard_hours(text)
-    hours = match[2] or "00:00-24:00"
-    if re.search(ISO_DATE, hours) or len(read_hours(hours).days) < len(DAYS):
-        raise ValueError(
-            f"cannot read {text!r:.60}. Give each date its own window: 2027-08-03 06:00-14:00"
-        )
-    return f"{read_day(match[1])} {read_hours(hours)}"
+    before, dates, *_, after = match.groups()
+    first, last = read_days(dates)
+    if first < last and before.casefold().strip() != "from":
+        after = before + after  # the weekdays may stand before the dates
+    if re.search(ISO_DATE, after) or re.match(r"(?i)to\b|until|[-.]", after):
+        raise ValueError(f"cannot read {text!r:.60}. {DATED_WINDOWS}")
+    hours = read_hours(after or "00:00-24:00")
+    if not any(day.weekday() in hours.days for day in days_in(first, last)):
+        raise ValueError(f"{text!r:.60} has none of its weekdays among its dates. Correct it")
+    if first == last:
+        hours = hours._replace(days=tuple(range(len(DAYS))))
+    return f"{_standard_closure(dates)} {hours}"
 
 
 def _standard_closure(value: Any) -> str:
@@ -82,6 +110,39 @@ def _rejoin_split_days(value: Any) -> Any:
     return joined
 
 
+def _rejoin_split_when(value: Any, known: set[str]) -> Any:
+    """Return a mapping whose `when` is whole again, where `known` are its other possible keys.
+
+    YAML splits `{when: Sat, Sun 06:00-14:00}` at the comma, into a key without a value.
+    """
+    if not (isinstance(value, Mapping) and isinstance(value.get("when"), str | datetime.date)):
+        return value
+    fragments = [key for key, item in value.items() if item is None and key not in known]
+    settings = {key: item for key, item in value.items() if key not in fragments}
+    return settings | {"when": ", ".join(map(str, [value["when"], *fragments]))}
+
+
+def _plain_or_mapping(value: object) -> str:
+    """Return the union's tag for a value: BY_MODEL if it has keys, and otherwise ONE."""
+    return BY_MODEL if isinstance(value, Mapping | Settings) else ONE
+
+
+Headcount = Annotated[int, Field(ge=0, le=limits.STATIONS), NOT_BOOLEAN]
+Crews = Annotated[
+    Annotated[Headcount, Tag(ONE)]
+    | Annotated[dict[Name, Headcount], Field(max_length=limits.TRADES), Tag(BY_MODEL)],
+    Discriminator(_plain_or_mapping),
+]
+"""A number of crews who can do any job, or a number for each trade."""
+
+
+def headcount(crews: Crews, trade: str | None = None) -> int:
+    """Return how many of these crews can work in a trade, or by default how many there are."""
+    if isinstance(crews, int):
+        return crews
+    return crews.get(trade, 0) if trade else sum(crews.values())
+
+
 When = Annotated[str, AfterValidator(_standard_hours)]
 Whens = Annotated[
     tuple[When, ...], Field(max_length=limits.CALENDAR_ENTRIES), BeforeValidator(_rejoin_split_days)
@@ -103,54 +164,71 @@ class Release(Settings):
     pallets: Annotated[int, Field(ge=1, le=limits.ORDERS), NOT_BOOLEAN] | None = None
 
 
+class Shift(Settings):
+    """A shift may have `crews` of its own, in place of the line's."""
+
+    when: When
+    crews: Crews | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_whole_when(cls, value: Any) -> Any:
+        """Rejoin a `when` that YAML has split."""
+        return _rejoin_split_when(value, set(cls.model_fields))
+
+
+Shifts = Annotated[
+    tuple[
+        Annotated[
+            Annotated[When, Tag(ONE)] | Annotated[Shift, Tag(BY_MODEL)],
+            Discriminator(_plain_or_mapping),
+        ],
+        ...,
+    ],
+    Field(max_length=limits.CALENDAR_ENTRIES),
+    BeforeValidator(_rejoin_split_days),
+]
+
+
 class Window(Settings):
     """A window is a time set aside for maintenance."""
 
     when: Annotated[str, BeforeValidator(_standard_window_time)]
     every: Span | None = None
     from_: Annotated[Day | None, Field(alias="from")] = None
-    crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NOT_BOOLEAN] = 1
+    crews: Crews = 1
     cost_factor: Amount = 1.0
 
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:
-        """Accept bare text as a window's `when`, and rejoin a `when` that YAML has split.
-
-        YAML splits `{when: Sat, Sun 06:00-14:00}` at the comma, into a key without a value.
-        """
+        """Accept bare text as a window's `when`, and rejoin a `when` that YAML has split."""
         if isinstance(value, str):
             return {"when": value}
-        if not (isinstance(value, Mapping) and isinstance(value.get("when"), str)):
-            return value
-        known = {*cls.model_fields, "from"}
-        fragments = [key for key, item in value.items() if item is None and key not in known]
-        settings = {key: item for key, item in value.items() if key not in fragments}
-        return settings | {"when": ", ".join([value["when"], *map(str, fragments)])}
+        return _rejoin_split_when(value, {*cls.model_fields, "from"})
 
     @model_validator(mode="after")
     def _comes_once_or_recurs(self) -> Self:
-        """Refuse a window that has a date and also `every` or `from`."""
-        if self.only_on and (self.every or self.from_):
+        """Refuse a window that has dates and also `every` or `from`."""
+        if self.dates and (self.every or self.from_):
+            first, last = self.dates
+            weekday = f"{first:%a} " if first == last else ""
             raise ValueError(
                 "has a date, so it comes once. Remove `every` and `from`, or write it as "
-                f"when: {self.weekly}, from: {self.only_on}"
+                f"when: {weekday}{self.hours}, from: {first}"
             )
         return self
 
     @property
-    def only_on(self) -> datetime.date | None:
-        """The date of a window that comes only once, or None if it recurs."""
-        match = re.match(ISO_DATE, self.when)
-        return read_day(match[0]) if match else None
+    def dates(self) -> tuple[datetime.date, datetime.date] | None:
+        """The first and last date of a window that does not recur, or None if it does."""
+        match = re.match(DATE_RANGE, self.when)
+        return read_days(match[0]) if match else None
 
     @property
-    def weekly(self) -> str:
-        """The window's weekdays and hours, with any date replaced by its weekday."""
-        day = self.only_on
-        if day is None:
-            return self.when
-        return f"{DAYS[day.weekday()][:3].title()} {self.when.split()[1]}"
+    def hours(self) -> str:
+        """The window's weekdays and hours, without any dates."""
+        return re.sub(DATE_RANGE, "", self.when).strip()
 
     @property
     def first_day(self) -> datetime.date | None:
@@ -165,7 +243,7 @@ class Calendar(Settings):
     """A calendar gives the plant's weeks. Without `shifts` the plant works round the clock."""
 
     start: datetime.date | None = None
-    shifts: Whens = ("00:00-24:00",)
+    shifts: Shifts = ("00:00-24:00",)
     breaks: Whens = ()
     windows: Annotated[
         tuple[Window, ...],
@@ -177,9 +255,14 @@ class Calendar(Settings):
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
 
     @property
+    def shift_hours(self) -> list[str]:
+        """The days and hours of each shift."""
+        return [shift if isinstance(shift, str) else shift.when for shift in self.shifts]
+
+    @property
     def has_dates(self) -> bool:
         """Whether closures, holidays or dated windows make any week differ from the pattern."""
-        dated = any(window.only_on or window.from_ for window in self.windows)
+        dated = any(window.dates or window.from_ for window in self.windows)
         return bool(self.closed or self.holidays or dated)
 
     @field_validator("holidays", mode="before")
@@ -235,6 +318,26 @@ class PracticeEntry(Settings):
         if not (self.every or self.after or self.after_parts or self.level):
             raise ValueError("never falls due. Add every, after or level")
         return self
+
+
+class Routine(Settings):
+    """A routine is recurring work that renews nothing, such as a lubrication round or a test.
+
+    Each machine that it names gets a job of its own. With no machine, there is one for the line.
+    """
+
+    name: Name
+    machine: Names = ()
+    every: Span
+    time: Span
+    cost: Amount = 0.0
+    trade: Name | None = None
+    people: People | None = None
+    within: Time | None = None
+    """How long before its due date the job may be done, as a rule."""
+    stops: bool = True
+    last: Day | None = None
+    """The day on which it was last done, for where no log tells."""
 
 
 class Spare(Settings):

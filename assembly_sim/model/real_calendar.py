@@ -1,4 +1,4 @@
-"""The calendar date by date: the weekly pattern with its shutdowns, holidays and single windows."""
+"""The calendar date by date: the weekly pattern with its shutdowns, holidays and dated windows."""
 
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -37,11 +37,13 @@ def closed_days(calendar: Calendar, first: date, last: date) -> set[date]:
     return {day for day in days if first <= day <= last}
 
 
-def real_segments(line: Line, origin: date, first: date, weeks: int, minute: float = 1) -> Any:
+def real_segments(
+    line: Line, origin: date, first: date, weeks: int, minute: float = 1, trade: str | None = None
+) -> Any:
     """Return the calendar segments, true to the dates, for so many weeks from the Monday `first`.
 
     The pattern's first week is that of the Monday `origin`. `minute` is the length of a minute in
-    the unit of the result.
+    the unit of the result. With a `trade`, only its crews count.
     """
     calendar = line.calendar or Calendar()
     period = weeks * WEEK
@@ -69,17 +71,18 @@ def real_segments(line: Line, origin: date, first: date, weeks: int, minute: flo
         every = round(weeks_between(window, line.time_unit))
         first_day = window.first_day
         anchor = monday_of(first_day) if first_day else origin
-        stretches = repeated(window.weekly, every=every, anchor=anchor)
+        stretches = repeated(window.hours, every=every, anchor=anchor)
         if first_day:
             stretches = stretches[stretches[:, 0] // DAY >= (first_day - first).days]
-        if window.only_on:
-            stretches = stretches[stretches[:, 0] // DAY == (window.only_on - first).days]
+        if window.dates:
+            days = [(day - first).days for day in days_in(*window.dates)]
+            stretches = stretches[np.isin(stretches[:, 0] // DAY, days)]
         else:
             stretches = on_open_days(stretches)
         windows.append((window, clipped(stretches)))
-    shifts = clipped(on_open_days(repeated(*calendar.shifts)))
+    shifts = [clipped(on_open_days(repeated(hours))) for hours in calendar.shift_hours]
     breaks = clipped(repeated(*calendar.breaks))
-    return segments_from(line.crews, shifts, breaks, windows, period, minute)
+    return segments_from(line, shifts, breaks, windows, period, minute, trade)
 
 
 def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -> LineArrays:
@@ -91,12 +94,19 @@ def on_real_calendar(line: LineArrays, spec: Line, now: datetime, time: float) -
     """
     if not (spec.calendar and spec.calendar.has_dates):
         return line
+    return line._replace(segments=segments_ahead(spec, now, time, line.parameters.quantum))
+
+
+def segments_ahead(
+    spec: Line, now: datetime, time: float, quantum: float, trade: str | None = None
+) -> Any:
+    """Return the segments of `on_real_calendar`. With a `trade`, only its crews count."""
     minute = conversion("min", spec.time_unit)
+    if not (spec.calendar and spec.calendar.has_dates):
+        return segments_of(spec, minute / quantum, trade)
     weeks_past = int((time / minute + 1e-6) // WEEK) % weeks_of(spec)
     first = monday_of(now.date()) - timedelta(weeks=weeks_past)
-    weeks = weeks_of(spec) + WEEKS_AHEAD
-    segments = real_segments(spec, first, first, weeks, minute / line.parameters.quantum)
-    return line._replace(segments=segments)
+    return real_segments(spec, first, first, weeks_of(spec) + WEEKS_AHEAD, minute / quantum, trade)
 
 
 def working_year(line: Line) -> float:

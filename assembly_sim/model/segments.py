@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from assembly_sim.model.crews import shift_crews
 from assembly_sim.model.dates import SOME_MONDAY
 from assembly_sim.model.hours import WEEK, read_hours
 from assembly_sim.model.parameters import NEVER, LineArrays, SegmentParameters
-from assembly_sim.model.plant_spec import Window
+from assembly_sim.model.plant_spec import Window, headcount
 from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion
@@ -31,56 +32,68 @@ def weeks_of(line: Line) -> int:
     return math.lcm(*(round(weeks_between(window, line.time_unit)) for window in windows))
 
 
-def segments_of(line: Line, minute: float = 1) -> Any:
+def segments_of(line: Line, minute: float = 1, trade: str | None = None) -> Any:
     """Return one round of the weekly calendar as segments, the stretches in which nothing changes.
 
-    `minute` is the length of a minute in the unit of the result. Windows on a single date are left
-    out. A line with no calendar has one endless open segment.
+    `minute` is the length of a minute in the unit of the result. Windows with dates are left out.
+    A line with no calendar has one endless open segment. With a `trade`, only its crews count.
     """
     if line.calendar is None:
         segments = blank(SegmentParameters, 1)
-        set_fields(segments, open=True, shift=True, crews=line.crews, cost_factor=1)
+        crews = headcount(line.crews, trade)
+        set_fields(segments, open=True, shift=True, crews=crews, cost_factor=1)
         set_fields(segments, length=NEVER, to_window=NEVER, open_to_window=NEVER)
         return segments
     calendar = line.calendar
     period = weeks_of(line) * WEEK
     mondays = np.arange(0, period, WEEK)
-    shifts = stretches_in_weeks(calendar.shifts, mondays)
+    shifts = [stretches_in_weeks([hours], mondays) for hours in calendar.shift_hours]
     breaks = stretches_in_weeks(calendar.breaks, mondays)
     start = calendar.start or SOME_MONDAY
     windows = []
     for window in calendar.windows:
-        if window.only_on:
+        if window.dates:
             continue
         every = round(weeks_between(window, line.time_unit))
         first_week = ((window.first_day or start) - start).days // 7 % every
         windows.append((window, stretches_in_weeks([window.when], mondays[first_week::every])))
-    return segments_from(line.crews, shifts, breaks, windows, period, minute)
+    return segments_from(line, shifts, breaks, windows, period, minute, trade)
+
+
+def most_on_duty(line: Line, trade: str | None = None) -> int:
+    """Return a bound on the crews, of a trade or of all, that are ever on duty together."""
+    windows = line.calendar.windows if line.calendar else ()
+    on_dates = sum(headcount(window.crews, trade) for window in windows if window.dates)
+    return int(segments_of(line, trade=trade)["crews"].max()) + on_dates
 
 
 def segments_from(
-    crews: int,
-    shifts: Array,
+    line: Line,
+    shifts: Sequence[Array],
     breaks: Array,
     windows: Sequence[tuple[Window, Array]],
     period: int,
     minute: float,
+    trade: str | None,
 ) -> Any:
     """Return the `SegmentParameters` of a round of `period` minutes with these stretches.
 
-    Each array of stretches is [stretches, 2], with the start and the end in minutes. `crews` are on
-    duty in every shift, and `minute` is the length of a minute in the unit of the result.
+    Each array of stretches is [stretches, 2], with the start and the end in minutes. `shifts` has
+    one for each of the line's shifts. `minute` is the length of a minute in the unit of the result.
     """
-    edges = [np.zeros((1, 2), int), shifts, breaks, *(stretches for _, stretches in windows)]
+    edges = [np.zeros((1, 2), int), *shifts, breaks, *(stretches for _, stretches in windows)]
     starts = np.unique(np.concatenate(edges) % period)
     segments = blank(SegmentParameters, len(starts))
-    segments["shift"] = _within(shifts, starts, period)
+    for crews, stretches in zip(shift_crews(line), shifts, strict=True):
+        inside = _within(stretches, starts, period)
+        segments["shift"] |= inside
+        segments["crews"] += headcount(crews, trade) * inside
     segments["open"] = segments["shift"] & ~_within(breaks, starts, period)
-    set_fields(segments, crews=crews * segments["shift"], cost_factor=1)
+    segments["cost_factor"] = 1
     for window, stretches in windows:
         inside = _within(stretches, starts, period)
         segments["window"] |= inside
-        segments["crews"] += window.crews * inside
+        segments["crews"] += headcount(window.crews, trade) * inside
         segments["cost_factor"][inside] *= window.cost_factor
     differs = np.append(True, segments[1:] != segments[:-1])
     segments = segments[differs]

@@ -9,7 +9,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from assembly_sim.model import limits
-from assembly_sim.model.plant_spec import Calendar, Measured, PracticeEntry, Release, Spare
+from assembly_sim.model.plant_spec import (
+    Calendar,
+    Crews,
+    Measured,
+    PracticeEntry,
+    Release,
+    Routine,
+    Spare,
+)
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.values import (
     LISTED,
@@ -77,12 +85,13 @@ class Line(Settings):
     version: Annotated[int, NOT_BOOLEAN] = 1
     name: Name = "line"
     time_unit: Name = "min"
+    currency: Name | None = None
     models: Amounts = Field(default_factory=lambda: {"part": 1.0})
     campaigns: Campaigns | None = None
     batch: Annotated[int, Field(ge=1, le=10**9), NOT_BOOLEAN] = 1
     tasks: Annotated[tuple[Task, ...], Field(max_length=limits.TASKS)] = ()
     stations: Annotated[tuple[Station, ...], Field(max_length=limits.STATIONS)]
-    crews: Annotated[int, Field(ge=0, le=limits.STATIONS), NOT_BOOLEAN] = 1
+    crews: Crews = 1
     part_value: AmountByModel = 1.0
     reassignment: Reassignment = Reassignment()
     review_interval: Span | None = None
@@ -92,6 +101,9 @@ class Line(Settings):
     practice: Annotated[
         tuple[PracticeEntry, ...], Field(max_length=limits.PRACTICE_ENTRIES), LISTED
     ] = ()
+    routines: Annotated[tuple[Routine, ...], Field(max_length=limits.ROUTINES), LISTED] = ()
+    other_work: Time | None = None
+    """The crews' time in a week for work that neither the jobs nor the routines describe."""
     measured: Measured | None = None
     spares: Annotated[dict[Name, Spare], Field(max_length=limits.SPARES)] = Field(
         default_factory=dict

@@ -17,6 +17,7 @@ from assembly_sim.model.values import (
     Distribution,
     Gap,
     Name,
+    People,
     Span,
     Time,
     TimeByModel,
@@ -185,6 +186,9 @@ class Job(Settings):
     cost: Amount = 0.0
     infant: Infant | None = None
     uncertainty: JobUncertainty | None = None
+    trade: Name | None = None
+    people: People | None = None
+    """The list of work orders keeps to `trade` and `people`. The simulation takes any one crew."""
 
 
 class Repair(Job):

@@ -21,6 +21,11 @@ _SPELLINGS = {
     "year": "yr yrs year years",
 }
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+MONTH = SECONDS["year"] / 12
+"""The seconds in a mean month. A time may be stated in months, but no line or table is in them."""
+_TERM_SECONDS = {word: SECONDS[unit] for word, unit in _UNITS.items()}
+_TERM_SECONDS |= dict.fromkeys(("mo", "mos", "mth", "mths", "month", "months"), MONTH)
+_TERM_SECONDS |= dict.fromkeys(("monat", "monate"), MONTH)
 _TERM = r"(\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+) ?([^\W\d]+)\.? ?"
 KNOWN_UNITS = ", ".join(SECONDS)
 
@@ -45,11 +50,11 @@ def stated_time(text: str, time_unit: str) -> float | None:
     if len(text) > 60 or not re.fullmatch(f"(?:{_TERM})+", text) or re.fullmatch(r"[\d.e]+", text):
         return None
     terms = re.findall(_TERM, text)
-    if unknown := [word for _, word in terms if not unit_of(word)]:
-        raise ValueError(f"unknown unit {unknown[0]!r}. Choose from: {KNOWN_UNITS}")
+    if unknown := [word for _, word in terms if word not in _TERM_SECONDS]:
+        raise ValueError(f"unknown unit {unknown[0]!r}. Choose from: {KNOWN_UNITS}, month")
     if not (line_unit := unit_of(time_unit)):
         raise ValueError(
             f"{text!r} has a unit, but the line's own, {time_unit!r:.40}, is unknown. Give a bare "
             f"number, or make time_unit one of: {KNOWN_UNITS}"
         )
-    return sum(float(size) * SECONDS[_UNITS[word]] for size, word in terms) / SECONDS[line_unit]
+    return sum(float(size) * _TERM_SECONDS[word] for size, word in terms) / SECONDS[line_unit]

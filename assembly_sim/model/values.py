@@ -72,6 +72,8 @@ Name = Annotated[
 ]
 Amount = Annotated[float, Field(ge=0, le=limits.NUMBER), NOT_BOOLEAN]
 Positive = Annotated[float, Field(gt=0, le=limits.NUMBER), NOT_BOOLEAN]
+People = Annotated[int, Field(ge=1, le=limits.STATIONS), NOT_BOOLEAN]
+"""How many crews a job takes at once."""
 Amounts = Annotated[dict[Name, Amount], Field(max_length=limits.MODELS)]
 AmountByModel = Annotated[Annotated[Amount, Tag(ONE)] | Annotated[Amounts, Tag(BY_MODEL)], _EITHER]
 _DURATION = Field(le=limits.NUMBER, json_schema_extra={"format": "duration"})

@@ -10,6 +10,7 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from assembly_sim.model.members import types_of
+from assembly_sim.model.plant_spec import headcount
 from assembly_sim.model.spec import Line
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.settings import TrainSettings
@@ -104,7 +105,7 @@ def _line_outline(spec: Line) -> dict[str, Any]:
     lives = [component.wear.mean_life for component in components if component.wear]
     outline = {
         "name": spec.name,
-        "crews": spec.crews,
+        "crews": headcount(spec.crews),
         "buffer_places": sum(station.buffer for station in spec.stations[:-1]),
         "life": fmean(lives or [0]),
     }

@@ -16,6 +16,7 @@ from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.model.equipment import component_types
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.parameters import LineArrays
+from assembly_sim.model.plant_spec import headcount
 from assembly_sim.model.spec import Line, Task
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -48,21 +49,23 @@ def section_of(spec: Line, line: LineArrays, stations: range) -> Line:
     """Return these stations as a line, with their home tasks and a share of crews and pallets."""
 
     def with_share(owner: Any, key: str) -> Any:
-        if not (owner and getattr(owner, key)):
+        if not (whole := getattr(owner, key, None)):
             return owner
-        share = math.ceil(getattr(owner, key) * len(stations) / len(spec.stations))
+        share = math.ceil(headcount(whole) * len(stations) / len(spec.stations))
         return owner.model_copy(update={key: share})
 
     calendar = spec.calendar
     if calendar:
         windows = tuple(with_share(window, "crews") for window in calendar.windows)
-        calendar = calendar.model_copy(update={"windows": windows})
+        shifts = tuple(with_share(shift, "crews") for shift in calendar.shifts)
+        calendar = calendar.model_copy(update={"shifts": shifts, "windows": windows})
     changes = {
         "stations": tuple(spec.stations[s].model_copy(update={"feeds": None}) for s in stations),
         "tasks": tuple(_tasks_at(spec, line, stations)),
         "calendar": calendar,
         "release": with_share(spec.release, "pallets"),
         "practice": (),
+        "routines": (),
     }
     return with_share(spec, "crews").model_copy(update=changes)
 

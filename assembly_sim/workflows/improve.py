@@ -11,6 +11,7 @@ from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.remedies.catalogue import Kind, Remedy, remedies_of
 from assembly_sim.evaluation.remedies.costs import Cost, cost_of, read_user_remedies
+from assembly_sim.evaluation.remedies.crew_load import busiest_trade, crew_loads
 from assembly_sim.evaluation.remedies.study import Study, TriedRemedy, check_has_money
 from assembly_sim.evaluation.settings import Count
 from assembly_sim.io.lines.line_file import save_line
@@ -69,7 +70,9 @@ def improve(
         progress.begin("Finding the bottleneck")
         study = Study(spec, line, rule, settings.effort, settings.seed, settings.threads)
         losses = study.measure_losses(progress)
-        for remedy in study.promising_remedies(list(remedies_of(spec)), losses):
+        crew_hours = crew_loads(spec, study.job_rates())
+        standard = list(remedies_of(spec, busiest_trade(crew_hours)))
+        for remedy in study.promising_remedies(standard, losses):
             kind = cast(Kind, remedy.kind)
             cost = cost_of(settings.once.get(kind), settings.a_year.get(kind), remedy.units)
             remedies.append((remedy, cost))
@@ -80,12 +83,14 @@ def improve(
         bottlenecks = study.bottlenecks
         results = Improvement(
             line=spec.name,
+            currency=spec.currency,
             rule=study.base.rule.name,
             profit_a_year=study.profit(),
             bottleneck=stations[bottlenecks.active.argmax()],
             bottleneck_shares=dict(zip(stations, bottlenecks.shares.tolist(), strict=True)),
             bottleneck_shifts=bottlenecks.shifts,
             stretch_hours=bottlenecks.stretch / study.one_hour,
+            crew_hours=crew_hours,
             losses=losses,
             remedies=list(_save_remedies(tried, settings.years, folder)),
             notes=study.notes,

@@ -7,8 +7,10 @@ from typing import Any, Literal, NamedTuple
 from assembly_sim.evaluation.remedies.losses import WHOLE_LINE
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.changes import changed_line, stretch_time
+from assembly_sim.model.crews import shift_crews, trades_of
 from assembly_sim.model.hours import DAY, Hours, read_hours
 from assembly_sim.model.members import Member, types_of
+from assembly_sim.model.plant_spec import Crews, headcount
 from assembly_sim.model.segments import segments_of, weeks_between
 from assembly_sim.model.spec import Line
 from assembly_sim.model.topology import MAIN, tree_of
@@ -69,14 +71,16 @@ class _Proposal(NamedTuple):
     units: float = 1
 
 
-def remedies_of(spec: Line) -> Iterator[Remedy]:
+def remedies_of(spec: Line, busiest: str | None = None) -> Iterator[Remedy]:
     """Yield the standard remedies for a line.
 
-    A remedy that would break a limit, or leave a job with no window, is left out.
+    A remedy that would break a limit, or leave a job with no window, is left out. On a line with
+    trades, any crew that is added is of the `busiest` one, or else of the first.
     """
+    busiest = busiest or next(iter(trades_of(spec)), None)
     proposals = (
-        *_crew_proposals(spec),
-        *_window_proposals(spec),
+        *_crew_proposals(spec, busiest),
+        *_window_proposals(spec, busiest),
         *_station_proposals(spec),
         *_component_proposals(spec),
         *_stock_proposals(spec),
@@ -114,27 +118,50 @@ def _setting(*path: Any, to: Any) -> Callable[[Data], None]:
     return edit
 
 
-def _crew_proposals(spec: Line) -> Iterator[_Proposal]:
-    """Propose one crew more, if more machines wear than there are crews, and one less."""
+def _crew_proposals(spec: Line, busiest: str | None) -> Iterator[_Proposal]:
+    """Propose one crew more in each shift, and one less of each trade of which a shift has two."""
     wearing_machines = sum(
         station.machines
         for station in spec.stations
         if any(component.wear for component in station.fitted)
     )
-    if spec.crews < wearing_machines:
-        yield _Proposal("crew", WHOLE_LINE, "One crew more", _setting("crews", to=spec.crews + 1))
-    if spec.crews > 1:
-        edit = _setting("crews", to=spec.crews - 1)
-        yield _Proposal("crew", WHOLE_LINE, "One crew less", edit, units=-1)
+    shifts = shift_crews(spec)
+    if any(headcount(crews) < wearing_machines for crews in shifts):
+        text = f"One {busiest or 'crew'} more"
+        yield _Proposal("crew", busiest or WHOLE_LINE, text, _changing_shifts(busiest, 1))
+    for trade in trades_of(spec) or (None,):
+        if any(headcount(crews, trade) > 1 for crews in shifts):
+            text = f"One {trade or 'crew'} less"
+            yield _Proposal("crew", trade or WHOLE_LINE, text, _changing_shifts(trade, -1), -1)
 
 
-def _window_proposals(spec: Line) -> Iterator[_Proposal]:
+def _changing_shifts(trade: str | None, change: int) -> Callable[[Data], None]:
+    """Return an edit that changes the crews of the line, and of each shift that has its own."""
+
+    def edit(data: Data) -> None:
+        for owner in (data, *data.get("calendar", {}).get("shifts", ())):
+            if isinstance(owner, dict) and "crews" in owner:
+                owner["crews"] = _changed_crews(owner["crews"], trade, change)
+
+    return edit
+
+
+def _changed_crews(crews: Crews, trade: str | None, change: int) -> Crews:
+    """Return the crews with one more or one less of a trade. The last of them always stays."""
+    count = headcount(crews, trade)
+    count = max(count + change, min(count, 1))
+    if trade is None:
+        return count
+    return (crews if isinstance(crews, dict) else {}) | {trade: count}
+
+
+def _window_proposals(spec: Line, busiest: str | None) -> Iterator[_Proposal]:
     """Propose to make each window longer, weekly or better staffed, and to add a new one."""
     if not (spec.calendar and any(member.spec.wear for member in types_of(spec))):
         return
     windows = spec.calendar.windows
     for number, window in enumerate(windows):
-        if window.only_on:  # it comes once, so it earns nothing year after year
+        if window.dates:  # it comes once, so it earns nothing year after year
             continue
         path = ("calendar", "windows", number)
         name = window.when
@@ -146,14 +173,14 @@ def _window_proposals(spec: Line) -> Iterator[_Proposal]:
         if weeks_between(window, spec.time_unit) > 1:
             edit = _setting(*path, "every", to=None)
             yield _Proposal("window", name, f"Hold the window {name} every week", edit)
-        edit = _setting(*path, "crews", to=window.crews + 1)
-        yield _Proposal("window", name, f"One crew more in the window {name}", edit)
+        edit = _setting(*path, "crews", to=_changed_crews(window.crews, busiest, 1))
+        yield _Proposal("window", name, f"One {busiest or 'crew'} more in the window {name}", edit)
 
     if free_hours := [when for when in NEW_WINDOWS if _is_free(spec, read_hours(when))]:
         when = free_hours[0]
         cost_factor = max((window.cost_factor for window in windows), default=1)
         existing = [window.model_dump(mode="json") for window in windows]
-        added = {"when": when, "cost_factor": cost_factor}
+        added = {"when": when, "cost_factor": cost_factor, "crews": _changed_crews(0, busiest, 1)}
         edit = _setting("calendar", "windows", to=[*existing, added])
         yield _Proposal("window", when, f"Add a weekly window on {when}", edit)
 

@@ -14,11 +14,13 @@ from assembly_sim.evaluation.remedies.bottleneck import Bottlenecks, bottlenecks
 from assembly_sim.evaluation.remedies.catalogue import BRIEF_KINDS, Remedy
 from assembly_sim.evaluation.remedies.comparison import PairedComparison
 from assembly_sim.evaluation.remedies.costs import Cost
+from assembly_sim.evaluation.remedies.crew_load import objection_to_fewer
 from assembly_sim.evaluation.remedies.losses import PATTERNS, Cause, causes_of
 from assembly_sim.evaluation.remedies.repricing import Repricer
 from assembly_sim.io.runs.improvement import Loss
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.real_calendar import working_year
+from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
 from assembly_sim.policies.rules.rule import Rule
@@ -89,6 +91,11 @@ class Study:
         """Return what the line earns in a year as it is."""
         return mean_interval(self.confirming.base_rates * self.year)
 
+    def job_rates(self) -> Array:
+        """Return how often each job starts in one unit of time, on the line as it is."""
+        sample = self.confirming.base_sample
+        return sample.jobs["started"].mean(axis=0) / sample.horizon
+
     def measure_losses(self, progress: Progress) -> list[Loss]:
         """Measure the losses, and return them with the largest first.
 
@@ -134,6 +141,7 @@ class Study:
                 return float(max(active[remedy.place], next_active.get(remedy.place, 0)))
             return at_stake[remedy.kind, remedy.place]
 
+        remedies = [remedy for remedy in remedies if self._leaves_enough_crews(remedy)]
         chosen = []
         counts = Counter[str]()
         for remedy in sorted(remedies, key=potential, reverse=True):
@@ -176,6 +184,14 @@ class Study:
             best.confirmed = True
             progress.reach(done)
         return sorted(trials, key=net_gain, reverse=True)
+
+    def _leaves_enough_crews(self, remedy: Remedy) -> bool:
+        """Return whether the crews could do all their work under a remedy. If not, note why."""
+        if remedy.kind != "crew" or remedy.units > 0:
+            return True
+        if objection := objection_to_fewer(self.spec, remedy.line, self.job_rates()):
+            self.notes.append(f"{remedy.text} is not advised: {objection}.")
+        return not objection
 
     def _guessed_loss(self, cause: Cause) -> float:
         """Guess what a cause loses in one unit of time, were there no buffers to absorb it."""

@@ -33,10 +33,18 @@ def _cross_check_the_rest(data: Mapping[str, Any], problems: list[Problem]) -> l
     if not rest:
         return []
     faulty = {_subject(problem.location) for problem in problems}
+    faulty.add(("routines",))  # the asset ids that they name may have been left out
     has_faulty_station = any(subject[:1] == ("stations",) for subject in faulty)
     if has_faulty_station or faulty & {("calendar",), ("time_unit",)}:
         faulty |= {("practice",), ("crews",)}  # what they name may be among what was replaced
-    return [problem for problem in check_line(rest) if _subject(problem.location) not in faulty]
+    found = [problem for problem in check_line(rest) if _subject(problem.location) not in faulty]
+    if faulty & {("crews",), ("calendar",)}:  # the crews that are left are not the user's
+        return [
+            problem
+            for problem in found
+            if {"trade", "people", "crews"}.isdisjoint(problem.location)
+        ]
+    return found
 
 
 def describe(
@@ -116,7 +124,7 @@ def _known_part(location: Location, document: Document) -> Location:
 
 def _labels(location: Location, data: Mapping[str, Any]) -> list[str]:
     """Return a location in words: `("tasks", 3, "time")` gives `task 'pack'` and `time`."""
-    if len(location) < 2 or location[0] not in ("tasks", "stations"):
+    if len(location) < 2 or location[0] not in ("tasks", "stations", "routines"):
         return [dotted(location)]
     key, index = str(location[0]), location[1]
     items = data.get(key)

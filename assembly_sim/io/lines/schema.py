@@ -30,7 +30,7 @@ def schema_text() -> str:
         "PracticeEntry": tuple(PRACTICE_JOB_KEYS),
         "Calendar": ("shifts", "breaks", "windows"),
     }
-    list_keys |= {"Station": ("asset",), "Component": ("asset",)}
+    list_keys |= {"Station": ("asset",), "Component": ("asset",), "Routine": ("machine",)}
     for name, listed_keys in list_keys.items():  # a lone entry may stand for a list
         entries = definitions[name]["properties"]
         entries |= {key: _any_of(entries[key], _NAME) for key in listed_keys}

@@ -34,10 +34,22 @@ class ScoredRemedy(TypedDict):
     """The years until the remedy has paid for itself; None if it never does."""
 
 
+class CrewLoad(TypedDict):
+    """A CrewLoad holds the crew hours of a week: those on duty, and those that the work takes."""
+
+    trade: str | None
+    """None stands for all the crews together."""
+    on_duty: float
+    jobs: float
+    routines: float
+    other_work: float
+
+
 class Improvement(TypedDict):
     """An Improvement holds the results of `improve`: the bottleneck, losses and remedies."""
 
     line: str
+    currency: str | None
     rule: str
     profit_a_year: Interval
     bottleneck: str
@@ -46,6 +58,7 @@ class Improvement(TypedDict):
     bottleneck_shifts: float
     """The share of the stretches whose bottleneck differs from that of the stretch before."""
     stretch_hours: float
+    crew_hours: list[CrewLoad]
     losses: list[Loss]
     remedies: list[ScoredRemedy]
     notes: list[str]

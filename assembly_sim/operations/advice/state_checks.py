@@ -14,7 +14,7 @@ from assembly_sim.model.activities import ACTIVITY_NAMES
 from assembly_sim.model.equipment import JOB_KEYS
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.members import Member, members_by_machine, members_of
-from assembly_sim.model.segments import segments_of
+from assembly_sim.model.segments import most_on_duty
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.variants import VARIANTS
@@ -61,9 +61,7 @@ def problems_of(spec: Line, now: LineNow, rule: Rule) -> Iterator[Problem]:
             yield Problem(("stations", name, key), text)
 
     busy = [name for name, station in now.stations.items() if station.job]
-    windows = spec.calendar.windows if spec.calendar else ()
-    one_off_crews = sum(window.crews for window in windows if window.only_on)
-    crews = segments_of(spec)["crews"].max() + one_off_crews
+    crews = most_on_duty(spec)
     if len(busy) > crews:
         text = f"{len(busy)} jobs are under way ({', '.join(busy)}), but `crews` is {crews}"
         yield Problem(("stations",), f"{text}. A station that waits for a crew is `failed`")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from assembly_sim.balancing.balancer import home_of
 from assembly_sim.model.graph import for_model, graph_of
+from assembly_sim.model.plant_spec import headcount
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Station
 from assembly_sim.model.topology import tree_of
@@ -121,7 +122,7 @@ class LineChain:
 
         Earlier stations come first. A free crew may not wait while a station has failed.
         """
-        has_free_crew = sum(cell.mode > FAILED for cell in cells) < self.line.crews
+        has_free_crew = sum(cell.mode > FAILED for cell in cells) < headcount(self.line.crews)
         if not (has_free_crew and any(cell.mode == FAILED for cell in cells)):
             yield 0, cells
         if not has_free_crew:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
-from assembly_sim.io.runs.improvement import Improvement, Loss, ScoredRemedy
+from assembly_sim.evaluation.remedies.crew_load import FULL, busy_share
+from assembly_sim.io.runs.improvement import CrewLoad, Improvement, Loss, ScoredRemedy
 from assembly_sim.reports.pages.drawing import (
     BLUE,
     GREY,
@@ -27,10 +28,12 @@ def summary(results: Improvement) -> Iterator[str]:
     """Yield the terminal's lines: the bottleneck, the largest losses and the best remedies."""
     yield bottleneck_sentence(results)
     yield from _warnings(results)
-    yield "The largest losses, in money a year:" if results["losses"] else "It has no losses."
+    yield crew_sentence(results)
+    money = results["currency"] or "money"
+    yield f"The largest losses, in {money} a year:" if results["losses"] else "It has no losses."
     for loss in results["losses"][:MOST_IN_SUMMARY]:
         yield f"  {_loss_name(loss)}: {_money_words(loss['money_a_year'])}"
-    yield "The best remedies, in money a year:"
+    yield f"The best remedies, in {money} a year:"
     for remedy in results["remedies"][:MOST_IN_SUMMARY]:
         net = ""
         if "net_a_year" in remedy:
@@ -46,6 +49,16 @@ def bottleneck_sentence(results: Improvement) -> str:
         f"The bottleneck is {name}. It holds the line back in "
         f"{results['bottleneck_shares'][name]:.0%} of stretches of {hours} open hours, and the "
         f"bottleneck shifts after {results['bottleneck_shifts']:.0%} of them."
+    )
+
+
+def crew_sentence(results: Improvement) -> str:
+    """Say how much of the crews' time the jobs, the routines and the other work take."""
+    load = results["crew_hours"][0]
+    jobs, routines, other = (number(load[key], 2) for key in ("jobs", "routines", "other_work"))
+    return (
+        f"The crews are {busy_share(load):.1%} busy. Of {number(load['on_duty'], 2)} hours a week, "
+        f"jobs take {jobs}, routines {routines} and other work {other}."
     )
 
 
@@ -73,6 +86,8 @@ def write_improve_page(path: Path, results: Improvement, years: float) -> None:
         loss_chart=_money_chart(
             [*map(_loss_name, losses)], [loss["money_a_year"] for loss in losses], ORANGE
         ),
+        crews=crew_sentence(results),
+        trade_rows=[_trade_row(load) for load in results["crew_hours"][1:]],
         loss_rows=[_loss_row(loss) for loss in losses],
         remedy_chart=_money_chart([remedy["text"] for remedy in remedies], gains, BLUE),
         remedy_rows=[_remedy_row(remedy, has_costs) for remedy in remedies],
@@ -99,12 +114,29 @@ def _points(results: Improvement) -> Iterator[str]:
 
 
 def _warnings(results: Improvement) -> Iterator[str]:
-    """Yield a warning if the simulation is unlike the log for any component."""
+    """Yield a warning if the simulation is unlike the log, and for crews that are overloaded."""
+    for load in results["crew_hours"]:
+        if busy_share(load) > FULL:
+            who = f"the trade {load['trade']}" if load["trade"] else "the crews"
+            yield (
+                f"The work fills {busy_share(load):.0%} of the hours of {who}. The simulation "
+                "leaves routines and other work out, so one more is worth more than it shows."
+            )
     if names := results["unlike_log"]:
         yield (
             f"The simulation is unlike the log for {', '.join(names)}. Today's practice is kept "
             "there under every remedy, and those figures may be wrong."
         )
+
+
+def _trade_row(load: CrewLoad) -> dict[str, str]:
+    return {
+        "Trade": load["trade"] or "",
+        "Hours a week": number(load["on_duty"], 2),
+        "Jobs": number(load["jobs"], 2),
+        "Routines": number(load["routines"], 2),
+        "Busy": f"{busy_share(load):.1%}",
+    }
 
 
 def _loss_name(loss: Loss) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, product
 
 from assembly_sim.model.members import Member, members_of, types_of
-from assembly_sim.model.plant_spec import PracticeEntry
+from assembly_sim.model.plant_spec import PracticeEntry, headcount
 from assembly_sim.model.practice import PRACTICE_JOB_KEYS, practised
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Component, Wear
@@ -86,7 +86,7 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
         yield from _planner_sentences(spec, rule)
     elif rule.practice:
         yield "Failures are repaired first, the oldest first."
-    elif sum(member.spec.wear is not None for member in members_of(spec)) > spec.crews:
+    elif sum(member.spec.wear is not None for member in members_of(spec)) > headcount(spec.crews):
         yield f"When several stations are due or have failed, take {PRIORITIES[rule.priority]}."
     repairs = (member.spec.corrective for member in types_of(spec) if member.spec.wear)
     if not (rule.practice or all(repair and repair.surely_renews for repair in repairs)):
