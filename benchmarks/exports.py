@@ -10,9 +10,9 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import records_of
+from assembly_sim.calibration.lives.records import records_of
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.io.tables.reading import without_garbage_collection
 
 SIZES, MACHINES, REPEATS = (20_000, 200_000), 100, 3
@@ -58,7 +58,7 @@ def export(layout: str, size: int) -> str:
 def seconds(path: Path) -> float:
     began = time.process_time()
     with without_garbage_collection():
-        records_of(read_exports([path], LogOptions()))
+        records_of(read_history([path], LogOptions()))
     return time.process_time() - began
 
 

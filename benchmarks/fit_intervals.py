@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import History, records_of
+from assembly_sim.calibration.lives.records import LifeData, records_of
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.weibull import fit_weibull
 
 START, SCALE, LOGS = datetime(2027, 1, 4), 365, 300
@@ -38,8 +38,8 @@ def main() -> None:
             scales = []
             for _ in range(LOGS):
                 path.write_text(log_of(rng, machines, days, shape))
-                records = records_of(read_exports([path], LogOptions(time_unit="d")))
-                fit = fit_weibull(History.pooled(records.owners.values()).lives)
+                records = records_of(read_history([path], LogOptions(time_unit="d")))
+                fit = fit_weibull(LifeData.pooled(records.owners.values()).lives)
                 scales += [fit.scale] if fit else []
             held = sum(one.low <= SCALE <= one.high for one in scales) / len(scales)
             print(

@@ -6,8 +6,8 @@ from typing import Any
 
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.calibration.fitted_line import RecordOptions, fitted_line
-from assembly_sim.calibration.logs.exports import read_exports
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.evaluation.experiment import Experiment
 from assembly_sim.evaluation.log_check import types_unlike_log
 from assembly_sim.evaluation.promise import add_gain_over_practice
@@ -29,8 +29,8 @@ SETTINGS = train_settings(overrides={"threads": 1})
 
 def fitted(home: Path) -> Line:
     options = LogOptions(failure=("PM01",), preventive=("PM02",), time_unit="min")
-    export, path = read_exports([home / "export.csv"], options), home / "known.yaml"
-    return line_in(fitted_line(path, load_line(path), export, RecordOptions(), home).text, path)
+    history, path = read_history([home / "export.csv"], options), home / "known.yaml"
+    return line_in(fitted_line(path, load_line(path), history, RecordOptions(), home).text, path)
 
 
 def tuned(spec: Line, effort: float) -> Rule:

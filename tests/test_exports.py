@@ -11,11 +11,11 @@ from inputs import ROOT, refused, written
 from runs import command, read_results
 from test_task_files import tasks_in, workbook
 
-from assembly_sim.calibration.logs.ages import Life
-from assembly_sim.calibration.logs.events import SPELLINGS
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import History, records_of
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.records import LifeData, records_of
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
+from assembly_sim.calibration.logs.vocabulary import SPELLINGS
 from assembly_sim.io.lines.line_file import load_line
 from assembly_sim.io.tables.titles import TITLES
 from assembly_sim.io.text import read_text
@@ -39,7 +39,7 @@ def run(tmp_path, capsys):
 def read(tmp_path):
     def read(text, **options):
         path = written(tmp_path, "log.csv", text)
-        return records_of(read_exports([path], LogOptions(**options)))
+        return records_of(read_history([path], LogOptions(**options)))
 
     return read
 
@@ -205,7 +205,7 @@ def test_so_it_is_in_a_task_table(text, key, run, tmp_path):
     ],
 )
 def test_the_usual_layouts_of_a_log_give_the_same_history(text, read):
-    assert read(text).owners == {("P", ""): History([Life(53, True)], [2], [3])}
+    assert read(text).owners == {("P", ""): LifeData([Life(53, True)], [2], [3])}
 
 
 def test_a_life_table_counts_its_failures_and_its_suspensions(read):

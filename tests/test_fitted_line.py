@@ -10,11 +10,11 @@ from runs import command, read_results
 
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.calibration.failure_model import failure_model
-from assembly_sim.calibration.logs.ages import Life
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import History, records_of
-from assembly_sim.calibration.logs.on_line import LineLog
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.on_line import LineLog
+from assembly_sim.calibration.lives.records import LifeData, records_of
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.posterior import Guess, posteriors
 from assembly_sim.calibration.weibull import fit_weibull
 from assembly_sim.io.lines.line_file import load_line, parse_line
@@ -58,7 +58,7 @@ def one_station(**keys):
 def export(tmp_path):
     def read(text, **options):
         options = LogOptions(**{"time_unit": "h", **options})
-        return read_exports([written(tmp_path, "log.csv", text)], options)
+        return read_history([written(tmp_path, "log.csv", text)], options)
 
     return read
 
@@ -66,7 +66,7 @@ def export(tmp_path):
 @pytest.fixture
 def history(export):
     def on_line(text, line, **options):
-        return LineLog(export(text, **options), line, None, None).records([1]).owners["A", ""]
+        return LineLog(export(text, **options), line).records([1]).owners["A", ""]
 
     return on_line
 
@@ -205,7 +205,7 @@ def orders(status):
 
 
 @pytest.mark.parametrize(
-    "status", ["CRTD MANC", "REL", "WAPPR", "Open", "Overdue", "Not done", "TECO DLFL"]
+    "status", ["CRTD MANC", "REL", "WAPPR", "Open", "Overdue", "Not done", "CRTD DLFL"]
 )
 def test_an_order_that_was_not_done_renews_nothing(status, export):
     assert records_of(export(orders(status))).owners["", ""].lives == [Life(96, True)]
@@ -226,7 +226,7 @@ def test_a_log_ends_at_its_last_job_or_when_it_is_said_to(fit, export):
     assert records_of(export(log)).owners["A", ""].lives == [Life(240, True), Life(480, False)]
     assert read_results(fit(log, None, "until=2027-02-09").parent)["lives"] == 5
     typo = log + "".join(f"C,2027-01-1{day}\n" for day in range(7)) + "C,2072-01-20\n"
-    assert "row 14: is far later" in refused(records_of, export(typo))
+    assert "row 14 (C): its date, 2072-01-20, is far" in refused(export, typo)
 
 
 def test_a_machine_whose_rows_stop_early_was_no_longer_running(export):
@@ -253,7 +253,7 @@ def test_without_end_rows_the_interval_of_the_scale_covers_the_truth(machines, d
             while time < days:
                 rows.append(f"M{machine},{MONDAY + timedelta(time):%F %R},{event}")
                 time, event = time + 365 * rng.weibull(2.5), "failure"
-        lives = History.pooled(records_of(export("\n".join(rows))).owners.values()).lives
+        lives = LifeData.pooled(records_of(export("\n".join(rows))).owners.values()).lives
         scale = fit_weibull(lives).scale
         covered += scale.low < 365 * 24 < scale.high
     assert covered >= runs * 0.95 - 3 * math.sqrt(runs * 0.95 * 0.05)
@@ -266,7 +266,7 @@ def beliefs(histories, guess):
 
 def test_the_posterior_is_that_of_plain_integration():
     lives = [Life(50, True), Life(80, True), Life(90, True), *[Life(100, False)] * 20]
-    (posterior,) = posteriors([History(lives)], [Guess(2, 100)], weighs=False)
+    (posterior,) = posteriors([LifeData(lives)], [Guess(2, 100)], weighs=False)
     k, scale = np.meshgrid(np.geomspace(0.1, 100, 500), np.geomspace(10, 1e9, 2000))
     logs = sum(
         life.failed * np.log(k / scale * (life.time / scale) ** (k - 1) + 1e-300)
@@ -288,7 +288,7 @@ def test_few_failures_give_a_sound_life_and_say_how_unsure_it_is():
     survived = [Life(100, False)] * 20
     failed = [Life(time, True) for time in (50, 80, 90)]
     (unseen,), (none,), (three,) = (
-        beliefs([History(one)], 100) for one in ([], survived, survived + failed)
+        beliefs([LifeData(one)], 100) for one in ([], survived, survived + failed)
     )
     assert 40 < unseen.scale < 100 and unseen.shape < 2
     share = [-math.expm1(-((100 / one.scale) ** one.shape)) for one in (none, three)]
@@ -299,8 +299,8 @@ def test_few_failures_give_a_sound_life_and_say_how_unsure_it_is():
 @pytest.mark.parametrize("guess", [1, 50, 200, 10_000])
 def test_records_overrule_any_guess_and_correct_the_guesses_of_the_others(guess):
     rng = np.random.default_rng(4)
-    seen = [History([Life(time, True) for time in 100 * rng.weibull(3, 30)]) for _ in range(6)]
-    *fits, unseen = beliefs([*seen, History()], guess)
+    seen = [LifeData([Life(time, True) for time in 100 * rng.weibull(3, 30)]) for _ in range(6)]
+    *fits, unseen = beliefs([*seen, LifeData()], guess)
     assert [one.scale for one in fits] == pytest.approx([100] * 6, rel=3 / 3 / math.sqrt(30))
     assert 70 < unseen.scale < 145
 
@@ -325,7 +325,7 @@ def test_a_repair_that_was_never_timed_learns_how_far_off_the_other_guesses_were
 
 def test_the_longest_of_many_like_guesses_is_taken_to_be_too_long():
     def longest(guesses):
-        found = posteriors([History()] * len(guesses), [Guess(2, guess) for guess in guesses])
+        found = posteriors([LifeData()] * len(guesses), [Guess(2, guess) for guess in guesses])
         draws = found[-1].draws()
         return math.exp(draws.weights @ draws.log_scales)
 

@@ -9,8 +9,8 @@ from inputs import OUTSIDE_DATA, ROOT, needs_outside_data, written
 from runs import command, read_results
 
 from assembly_sim.calibration.failure_model import CLEAR, failure_model
-from assembly_sim.calibration.logs.ages import Run, Timeline
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.ages import Run, Timeline
+from assembly_sim.calibration.lives.records import LifeData
 from assembly_sim.calibration.mean_cumulative import (
     mean_cumulative_over_log,
     mean_cumulative_since_service,
@@ -51,7 +51,7 @@ def runs_of(seed, services, minimal=False, random=math.inf, infant=0, repeat=0, 
 
 def history_of(runs):
     timeline = Timeline(runs)
-    return History(timeline.lives(1), timelines=[timeline])
+    return LifeData(timeline.lives(1), timelines=[timeline])
 
 
 def models_of(*machines):

@@ -6,10 +6,10 @@ from inputs import OUTSIDE_DATA, needs_outside_data, refused, written
 from scipy import stats
 
 from assembly_sim.calibration.estimates import estimate
-from assembly_sim.calibration.logs.ages import Life
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import History, Records, records_of
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.records import LifeData, Records, records_of
 from assembly_sim.calibration.logs.options import LogOptions, Titles
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.start import start_line
 from assembly_sim.calibration.weibull import cumulative_hazard, fit_weibull
 
@@ -32,7 +32,7 @@ DATES = {
 
 
 def read_records(path, **options):
-    return records_of(read_exports([path], LogOptions(**options)))
+    return records_of(read_history([path], LogOptions(**options)))
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def sample(rng, shape, count, watched_until=np.inf):
 
 
 def warnings_for(lives):
-    records = Records("lifetimes", "h", "operating", {("A", ""): History(lives)})
+    records = Records("lifetimes", "h", "operating", {("A", ""): LifeData(lives)})
     return " ".join(estimate(records, start_line(records).models, "").warnings)
 
 
@@ -55,8 +55,8 @@ def test_a_life_runs_from_the_end_of_a_job_to_the_next_and_a_service_censors_it(
     records = read(LOG.format(*DATES[style]))
     assert (records.kind, records.time_unit, records.clock) == ("log", "h", "calendar")
     assert records.owners == {
-        ("A", ""): History([Life(29, True), Life(229, False)], repairs=[5], services=[1, 3]),
-        ("B", ""): History([Life(265, False)], repairs=[2]),
+        ("A", ""): LifeData([Life(29, True), Life(229, False)], repairs=[5], services=[1, 3]),
+        ("B", ""): LifeData([Life(265, False)], repairs=[2]),
     }
 
 
@@ -67,13 +67,13 @@ def test_times_are_converted_to_the_unit_asked_for(read):
 
 def test_a_date_and_a_time_of_day_may_have_a_column_each(read):
     text = "Date;Time;Type;Downtime\n2.1.2025;06:00;PM;0:30\n3.1.2025;18:00;CM;1:15\n"
-    assert read(text).owners == {("", ""): History([Life(35.5, True)], [1.25], [0.5])}
+    assert read(text).owners == {("", ""): LifeData([Life(35.5, True)], [1.25], [0.5])}
 
 
 def test_running_hours_count_from_new_and_do_not_run_during_a_job(read):
     text = "machine,running hours,type,duration (min)\nA,40,pm,30\na,100,cm,90\nA,120,end,\n"
     lives = [Life(40, False), Life(60, True), Life(20, False)]
-    assert read(text).owners == {("A", ""): History(lives, [1.5], [0.5])}
+    assert read(text).owners == {("A", ""): LifeData(lives, [1.5], [0.5])}
 
 
 def test_a_log_that_begins_late_does_not_invent_a_long_first_life(read):
@@ -99,7 +99,7 @@ def test_a_censored_column_means_the_opposite_of_a_failed_one(read):
         ("date,event\n01/02/2025,pm\n03/04/2025,cm\n", "whether day or month comes first"),
         ("date,event\n2025-01-02,pm\nsoon,cm\n", "row 3: date: found 'soon'"),
         ("station,time,event\nA,9,failure\nA,2,pm\nA,5,pm\n", "kind=lifetimes or kind=log"),
-        ("time,status\n5,1\n7,2\n", "which code of 'status' (1, 2) is a failure"),
+        ("time,status\n5,1\n7,2\n", "only 2 is a failure: failure=2"),
         ("time,event,entry\n5,1,6\n", "row 2: a life must end after"),
         ("time,event\n-5,1\n", "row 2: time: found '-5'"),
         ("x,y\na,b\n", "columns.time=TITLE"),

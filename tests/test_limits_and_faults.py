@@ -20,9 +20,9 @@ from assembly_sim import train_policy
 from assembly_sim.balancing import plans
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.calibration.estimates import estimate
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import records_of
+from assembly_sim.calibration.lives.records import records_of
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.evaluation.tracing import record_events
 from assembly_sim.io.lines.line_file import builtin_line, parse_line
 from assembly_sim.policies.rules.policy import RulePolicy
@@ -108,7 +108,7 @@ def test_long_work_shows_progress_and_a_rule_without_plans_finds_none(tmp_path, 
     planning, tuning, fitting = Recorder(), Recorder(), Recorder()
     planned_arrays(builtin_line("pumps"), planning)
     tune_rules(planned_arrays(builtin_line("markov3")), 0.002, 1, tuning)
-    estimate(records_of(read_exports([EXAMPLES / "log.csv"], LogOptions())), {}, "log", fitting)
+    estimate(records_of(read_history([EXAMPLES / "log.csv"], LogOptions())), {}, "log", fitting)
     assert min(len(set(one.reached)) for one in (planning, tuning, fitting)) >= 3
 
 

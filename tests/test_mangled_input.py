@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from inputs import EXAMPLES, ROOT, written
 
 from assembly_sim.calibration.estimates import estimate
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import records_of
+from assembly_sim.calibration.lives.records import records_of
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.start import start_line
 from assembly_sim.io.lines.from_tasks import bare_line
 from assembly_sim.io.lines.line_file import builtin_line, load_line, parse_line, save_line
@@ -67,7 +67,7 @@ def check_tasks(path):
 
 
 def check_records(path):
-    records = records_of(read_exports([path], LogOptions()))
+    records = records_of(read_history([path], LogOptions()))
     assert all(0 <= x.entry < x.time for one in records.owners.values() for x in one.lives)
     fitted = start_line(records)
     estimate(records, fitted.models, "log")

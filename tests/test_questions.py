@@ -11,16 +11,17 @@ import pytest
 from inputs import ROOT, refused, written
 from runs import command, read_results
 
-from assembly_sim.calibration.logs.answers import read_answers, with_keys
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import History, Life, records_of
-from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.calibration.logs.reader import Purpose
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.records import LifeData, records_of
+from assembly_sim.calibration.logs.options import LogOptions, Purpose, read_answers, with_keys
+from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.weibull import fit_weibull
+from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.io.tables.questions import Unanswered
 
 EXPORTS = ROOT / "tests/reference/exports"
+IN_HOURS = parse_line({"time_unit": "h", "stations": [{"name": "A", "time": 1}]})
 
 
 def keys_in(typed):
@@ -36,17 +37,17 @@ def export(tmp_path):
         options = with_keys(LogOptions(), keys_in(typed))
         if answers:
             with pytest.raises(Unanswered) as asked:
-                read_exports([path], options, purpose=Purpose(**purpose))
+                read_history([path], options, purpose=Purpose(**purpose))
             for answer in answers:
                 assert answer in str(asked.value)
                 options = with_keys(options, keys_in(answer))
-        return read_exports([path], options, purpose=Purpose(**purpose))
+        return read_history([path], options, purpose=Purpose(**purpose))
 
     return read
 
 
 def pooled(export):
-    return History.pooled(records_of(export).owners.values())
+    return LifeData.pooled(records_of(export).owners.values())
 
 
 def fitted(lives):
@@ -108,7 +109,7 @@ def test_failures_counted_at_inspections_came_between_them(export):
 def test_one_history_is_the_same_in_each_systems_layout(name, typed, repair, service, export):
     read, hour = export(f"{name}.csv", typed), 60 if "min" in typed else 1
     history = pooled(read)
-    assert {row.station for row in read.rows} == {"10001", "10002"}
+    assert {row.machine for row in read.rows} == {"10001", "10002"}
     assert fitted(history.lives) == pytest.approx((2.74, 601 * hour), rel=0.02)
     times = [np.mean(own) / hour if own else 0 for own in (history.repairs, history.services)]
     assert times == pytest.approx([repair, service], rel=1e-3)
@@ -170,12 +171,6 @@ def later(start, hours):
         ),
         ("end,downtime (h)", lambda n, at: f"{later(at, 3)},180", "units.duration=min", [3] * 12),
         ("end,downtime (h)", lambda n, at: f"{later(at, 3)},1", "columns.end=none", [1] * 12),
-        (
-            "end,Arbeit (h)",
-            lambda n, at: f"{later(at, 9)},{n % 2 + 1}",
-            '"columns.duration=Arbeit (h)" columns.end=end',
-            [1, 2] * 6,
-        ),
         ("end", lambda n, at: later(at, -3), "columns.end=none", []),
         ("downtime (1/10 h)", lambda n, _: 20, "units.duration=h", [20] * 12),
         (
@@ -201,7 +196,7 @@ def later(start, hours):
 def test_a_doubt_about_a_log_is_asked_and_its_answer_gives_the_jobs(
     header, cells, answer, repairs, export
 ):
-    history = pooled(export(log(header, cells), "", [answer], unit="h"))
+    history = pooled(export(log(header, cells), "", [answer], line=IN_HOURS))
     assert history.repairs == pytest.approx(repairs)
 
 
@@ -256,7 +251,7 @@ def test_a_finer_column_than_the_station_may_be_the_machine(export):
     read = export(
         "\n".join(["date,station,machine", *rows]), "", ['"columns.station=[station,machine]"']
     )
-    assert read.rows[2].station == "weld 0 2"
+    assert read.rows[2].machine == "weld 0 2"
 
 
 @pytest.mark.parametrize(
@@ -268,7 +263,7 @@ def test_a_finer_column_than_the_station_may_be_the_machine(export):
         ("life,censored\n5,\n9,+\n7,\n", ["failure=empty"], 2),
         (
             "life,event\n5,failure\n9,crash\n7,pm\n8,sold\n",
-            ["codes=crash:failure", "codes=sold:running"],
+            ['"codes=[crash:failure,sold:running]"'],
             2,
         ),
         ("life,Stück\n5,2\n9,1\n7,4\n", ["columns.count=Stück"], 7),
@@ -285,12 +280,22 @@ def test_what_tells_failures_from_survivors_is_never_dropped(text, answers, fail
 def test_words_beside_a_unit_are_asked_about(title, export):
     typed, text = f'"columns.time={title}" time_unit=h', f"{title}\n5\n9\n7\n"
     assert "What does a 1 in it stand for" in refused(export, text, typed)
-    assert export(text, f'{typed} "units.time=1000 h"').rows[0].time == 5000
+    assert export(text, f'{typed} "units.time=1000 h"').rows[0].start == 5000
 
 
 def test_a_unit_counts_wherever_it_stands_in_a_plain_title(export):
-    assert export("hour meter\n5\n9\n", "time_unit=min").rows[0].time == 300
-    assert export("life\n5\n9\n", "", ["units.time=h"], unit="min").rows[0].time == 300
+    assert export("hour meter\n5\n9\n", "time_unit=min").rows[0].start == 300
+    assert (
+        export(
+            "life\n5\n9\n",
+            "",
+            ["units.time=h"],
+            line=parse_line({"time_unit": "min", "stations": [{"time": 1}]}),
+        )
+        .rows[0]
+        .start
+        == 300
+    )
 
 
 def test_the_running_totals_of_one_machine_are_not_taken_for_lives(export):
@@ -341,13 +346,15 @@ def test_a_row_entered_twice_is_one_job(export):
     ],
 )
 def test_dates_are_put_on_the_plants_clock(cells, answers, first, export):
-    read = export("\n".join(["date", *cells.split()]), "", answers, unit="h", local=True)
-    assert f"{ORIGIN + timedelta(hours=read.rows[0].time):%Y-%m-%d %H:%M}" == first
+    read = export("\n".join(["date", *cells.split()]), "", answers, list_from=ORIGIN)
+    assert f"{ORIGIN + timedelta(minutes=read.rows[0].start):%Y-%m-%d %H:%M}" == first
 
 
 def test_a_title_may_state_the_zone(export):
-    read = export("date (UTC)\n2001-01-01 03:00\n", "", ["time_zone=Europe/Berlin"], local=True)
-    assert read.rows[0].time == 4
+    read = export(
+        "date (UTC)\n2001-01-01 03:00\n", "", ["time_zone=Europe/Berlin"], list_from=ORIGIN
+    )
+    assert read.rows[0].start == 240
 
 
 @pytest.mark.parametrize("name", ["log.xls", "log.ods", "text.xls"])
@@ -355,13 +362,13 @@ def test_other_workbooks_are_read(name, tmp_path):
     text = "machine\tstart\ttype\tdowntime (h)\n"
     text += "Süd\t13.01.2025 22:00\tpm\t3\nSüd\t16.01.2025 6:00\tcm\t1.234"
     path = written(tmp_path, name, text.encode("utf-16")) if "text" in name else EXPORTS / name
-    owners = records_of(read_exports([path], LogOptions())).owners
-    assert owners == {("Süd", ""): History([Life(53, True)], [1.234], [3])}
+    owners = records_of(read_history([path], LogOptions())).owners
+    assert owners == {("Süd", ""): LifeData([Life(53, True)], [1.234], [3])}
 
 
 def test_a_damaged_workbook_is_refused(tmp_path):
     path = written(tmp_path, "log.xls", (EXPORTS / "log.xls").read_bytes()[:900])
-    assert "not a readable" in refused(read_exports, [path], LogOptions())
+    assert "not a readable" in refused(read_history, [path], LogOptions())
 
 
 WEEKS = "Tag,date,type\n" + "".join(
@@ -381,9 +388,9 @@ def test_answers_given_at_a_terminal_serve_the_next_export(tmp_path, monkeypatch
         patch.setattr(sys, "stdin", Terminal("1\n17\ncodes=z9:other\n1\n"))
         patch.setattr(sys, "stderr", screen := Terminal())
         assert command("fit", f"log={log}", f"hydra.run.dir={first}") == 0
-    assert "3 questions" in screen.getvalue() and "no number of a choice" in screen.getvalue()
+    assert "2 questions" in screen.getvalue() and "no number of a choice" in screen.getvalue()
     saved = read_answers(first / "answers.yaml")
-    assert (saved.codes, saved.date_order) == (("crash:failure", "z9:other"), "dmy")
+    assert (saved.codes, saved.date_order) == (("z9:other", "crash:failure"), "dmy")
     written(tmp_path, "a.csv", "\n".join(WEEKS.splitlines()[:9]))  # no day is past the 12th
     assert (
         command("fit", f"log={log}", f"answers={first}/answers.yaml", f"hydra.run.dir={second}")
@@ -394,7 +401,7 @@ def test_answers_given_at_a_terminal_serve_the_next_export(tmp_path, monkeypatch
 
 def test_typed_answers_add_up_and_are_saved(tmp_path, capsys):
     arguments = f"log={written(tmp_path, 'a.csv', WEEKS)}", f"hydra.run.dir={tmp_path / 'run'}"
-    assert command("fit", *arguments) == 2 and "3 questions" in capsys.readouterr().err
+    assert command("fit", *arguments) == 2 and "2 questions" in capsys.readouterr().err
     keys = "codes=crash:failure", "codes=z9:other", "columns.station=Tag"
     assert command("fit", *arguments, *keys) == 0 and "answers=" in capsys.readouterr().out
     assert read_answers(tmp_path / "run/answers.yaml").codes == ("crash:failure", "z9:other")
@@ -403,7 +410,7 @@ def test_typed_answers_add_up_and_are_saved(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("version: 2", "Upgrade assembly-sim"),
+        ("version: 3", "Upgrade assembly-sim"),
         ("colums: {time: x}", "Did you mean 'columns'"),
         ("time_zone: Berlin", "unknown zone 'Berlin'"),
         ("codes: [Z1]", "WORD:MEANING"),

@@ -164,7 +164,7 @@ def test_the_example_state_gives_a_list_too(run, tmp_path):
         ("saw,belt", "sow,belt", 2, "row 4: unknown machine 'sow'"),
         ("press 2,", "press,", 2, "Write one of: press 1, press 2"),
         ("saw,belt", "saw,chain", 2, "unknown component 'chain' of 'saw'"),
-        ("component", "remark", 2, "names no component of 'saw'"),
+        ("component", "vendor", 2, "names no component of 'saw'"),
         ("03-12", "03-16", 2, "row 5: the log ends after from=2027-03-15T00:00"),
         ("saw,belt", "saw,blade", 0, "Warning: the log has no job for saw/belt"),
     ],

@@ -7,12 +7,12 @@ time. Each life is split by that chance into a failure and a censored life.
 import numpy as np
 
 from assembly_sim.calibration.failure_model import FailureModel
-from assembly_sim.calibration.logs.ages import Life
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.records import LifeData
 from assembly_sim.calibration.run_likelihood import EXACT_WIDTH, Runs
 
 
-def lives_of_wear(history: History, model: FailureModel) -> list[Life]:
+def lives_of_wear(history: LifeData, model: FailureModel) -> list[Life]:
     """Return the lives as wear alone would end them, given the model's other causes of failure.
 
     A failure counts by the chance that wear caused it. For the rest it only cuts a life short. Only

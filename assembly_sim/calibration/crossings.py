@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from assembly_sim.calibration.logs.lives import Life
+from assembly_sim.calibration.lives.ages import Life
 from assembly_sim.calibration.logs.readings import Series
 from assembly_sim.calibration.weibull import LOG_SHAPES, fit_weibull
 from assembly_sim.model.records import Array

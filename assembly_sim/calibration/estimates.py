@@ -10,8 +10,9 @@ import numpy as np
 
 from assembly_sim.calibration.causes import lives_of_wear
 from assembly_sim.calibration.failure_model import CLEAR, FailureModel
-from assembly_sim.calibration.logs.ages import Life
-from assembly_sim.calibration.logs.lives import History, Owner, Records
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.records import LifeData, Records
+from assembly_sim.calibration.logs.history import Owner
 from assembly_sim.calibration.weibull import Weibull, failures_of, fit_weibull
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model import limits
@@ -126,7 +127,7 @@ def estimate(
     }
 
     def pooled_fit(owners: Collection[Owner], fewest_failures: int) -> StationFit:
-        history = History.pooled(records.owners[owner] for owner in owners)
+        history = LifeData.pooled(records.owners[owner] for owner in owners)
         lives = [life for owner in owners for life in wear_lives[owner]]
         return StationFit(
             lives,

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.optimize import brentq, least_squares
 from scipy.special import gammaincinv, softmax
 
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.records import LifeData
 from assembly_sim.calibration.particles import FaultMenu
 from assembly_sim.calibration.patterns import MINIMAL, MIXED, NO_WEAR, RENEWS
 from assembly_sim.calibration.posterior import SHAPE_LIMITS, Draws, Posterior
@@ -166,7 +166,7 @@ def failure_model(posterior: Posterior, has_practice: bool) -> FailureModel:
     return FailureModel(shape, scale, rate, restores, faults, chances, errors, trend)
 
 
-def service_interval(history: History) -> float | None:
+def service_interval(history: LifeData) -> float | None:
     """Return the usual time on the wear clock between two services, if the log shows any."""
     cycles = [cycle for timeline in history.timelines for cycle in timeline.cycles()[:-1]]
     lengths = [

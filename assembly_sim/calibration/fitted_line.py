@@ -5,6 +5,7 @@ the fit, so a quick fit and a simulation take turns until it settles. The full f
 """
 
 from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,10 @@ import numpy as np
 from assembly_sim.calibration.estimates import name_of
 from assembly_sim.calibration.failure_model import FailureModel
 from assembly_sim.calibration.line_keys import LineKeys
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.lives import History, Owner, Records
+from assembly_sim.calibration.lives.on_line import LineLog, owner_of
+from assembly_sim.calibration.lives.records import LifeData, Records
+from assembly_sim.calibration.logs.history import History, Meaning, Owner
 from assembly_sim.calibration.logs.members import Names
-from assembly_sim.calibration.logs.on_line import LineLog, owner_of
-from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.lines.editing import LineText, Patch
 from assembly_sim.io.lines.line_file import line_in
 from assembly_sim.io.tables.table import abridged_list
@@ -31,10 +31,9 @@ SHARE_TOLERANCE = 0.02
 
 
 class RecordOptions(NamedTuple):
-    """RecordOptions holds the user's settings for turning an export into records."""
+    """RecordOptions holds the user's settings for turning a history into records."""
 
-    short_stop: float | None = None
-    until: float | None = None
+    until: datetime | None = None
     whole_line: bool = True
     """Whether the export has every job of the line."""
 
@@ -51,25 +50,25 @@ class FittedLine(NamedTuple):
 
 
 def fitted_line(
-    path: Path, line: Line, export: Export, asked: RecordOptions, folder: Path
+    path: Path, line: Line, history: History, asked: RecordOptions, folder: Path
 ) -> FittedLine:
-    """Fit `line`, which was read from `path`, to an export. The text is for a file in `folder`.
+    """Fit `line`, which was read from `path`, to a history. The text is for a file in `folder`.
 
     Raises InputError for unfit records.
     """
     from assembly_sim.calibration.usage import working_shares  # only a line needs the simulator
 
     file = LineText(path, line)
-    if unlisted := Names(line).unlisted(export.rows):
+    if unlisted := Names(line).unlisted(history.by_single_machines()):
         for s, names in unlisted.items():
             file.divide_into_components(s, names)
         line = line_in(file.text(path.parent), path)
-    log = LineLog(export, line, asked.short_stop, asked.until)
+    log = LineLog(history, line, asked.until)
     unrecorded = log.add_unrecorded_services()
     wears = [member.spec.wear for member in log.members]
     on_calendar = all(wear and wear.clock == "calendar" for wear in wears)
-    has_stops = any(row.event is Event.STOP for row in log.rows)
-    by_usage = export.dated and (not on_calendar or has_stops)
+    has_stops = any(row.meaning is Meaning.STOP for row in log.rows)
+    by_usage = history.dated and (not on_calendar or has_stops)
     shares = [1.0] * len(log.members)
     if by_usage:
         shares = working_shares(line)
@@ -89,7 +88,7 @@ def fitted_line(
         records.warnings.append(
             f"{unrecorded:,} service(s) of the practice are not in the log. Failures did not rise "
             "after them, so they are taken as done. If they were skipped, add their orders with a "
-            "status such as `cancelled`."
+            "status such as `open`."
         )
     if by_usage:
         usage = {member.station_name: shares[member.machine] for member in log.members}
@@ -144,7 +143,7 @@ def _station_patches(line: Line, keys: LineKeys, weighs: bool) -> dict[str, Patc
     can_wear = {owner for owner in failing if specs[owner].corrective or any(logged[owner].repairs)}
     absent = {owner for owner in specs if specs[owner].wear and owner not in logged}
     histories = {
-        owner: logged.get(owner, History())
+        owner: logged.get(owner, LifeData())
         for owner in specs
         if (specs[owner].wear or owner in can_wear) and owner not in by_level
     }

@@ -14,7 +14,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import gammaincc, gammaln, softmax
 
 from assembly_sim.calibration.guesses import ScalePrior
-from assembly_sim.calibration.logs.ages import Life
+from assembly_sim.calibration.lives.ages import Life
 from assembly_sim.calibration.weibull import failures_of
 from assembly_sim.model.records import Array
 from assembly_sim.model.station_spec import Wear

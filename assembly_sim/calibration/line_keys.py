@@ -16,8 +16,8 @@ from assembly_sim.calibration.failure_model import (
 )
 from assembly_sim.calibration.jobs import GUESS_SPREAD, mean_of, shared_error
 from assembly_sim.calibration.level_lives import mean_life
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.lives import History, Owner, Records, Stops
+from assembly_sim.calibration.lives.records import LifeData, Records, Stops
+from assembly_sim.calibration.logs.history import Meaning, Owner
 from assembly_sim.calibration.posterior import USUAL_SHAPE, Guess, Posterior, posteriors
 from assembly_sim.calibration.weibull import failures_of
 from assembly_sim.io.lines.editing import Patch
@@ -47,7 +47,7 @@ class LineKeys:
 
     def components(
         self,
-        histories: Mapping[Owner, History],
+        histories: Mapping[Owner, LifeData],
         specs: Mapping[Owner, Component],
         has_practice: bool = False,
         weighs: bool = True,
@@ -82,7 +82,7 @@ class LineKeys:
             patches[owner] = {"wear": self._wear_keys(posterior, model, spec.wear)} | patch
         return patches
 
-    def jobs(self, history: History, guess: Component, repair_factor: float = 1) -> Patch:
+    def jobs(self, history: LifeData, guess: Component, repair_factor: float = 1) -> Patch:
         """Return the keys of a component's jobs and, for a dated log, its `logged` counts.
 
         `repair_factor` is how many times longer than guessed the line's repairs took.
@@ -97,8 +97,8 @@ class LineKeys:
         if self.records.span:
             watched = self.records.span - fmean(history.silences or [0])
             patch["logged"] = {
-                "failures": history.events.count(Event.FAILURE),
-                "services": history.events.count(Event.SERVICE),
+                "failures": history.events.count(Meaning.FAILURE),
+                "services": history.events.count(Meaning.SERVICE),
                 "over": self.time(watched, ("d", "h")),
                 "timing": self._timing_keys(history),
             }
@@ -145,7 +145,7 @@ class LineKeys:
         target = next((unit for unit in units if value * conversion(source, unit) >= 3), units[-1])
         return f"{significant(value * conversion(source, target)):.12g} {target}"
 
-    def _timing_keys(self, history: History) -> Patch | None:
+    def _timing_keys(self, history: LifeData) -> Patch | None:
         """Count the failures by the time since a service, in intervals of nearly full length.
 
         Return None if the log has no services, or no failure in such an interval.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from assembly_sim.calibration.failure_model import FailureModel
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.records import LifeData
 from assembly_sim.calibration.run_likelihood import OVERHAUL, REPAIR, SERVICE, Runs
 from assembly_sim.model.records import Array
 
@@ -26,13 +26,13 @@ class MeanCumulative(NamedTuple):
     fitted: Array
 
 
-def mean_cumulative_over_log(history: History, model: FailureModel) -> MeanCumulative | None:
+def mean_cumulative_over_log(history: LifeData, model: FailureModel) -> MeanCumulative | None:
     """Return the mean failures since the first job on record, or None if the log shows no time."""
     machines = _runs_by_machine(history, model)
     return _mean_cumulative(machines, model) if machines else None
 
 
-def mean_cumulative_since_service(history: History, model: FailureModel) -> MeanCumulative | None:
+def mean_cumulative_since_service(history: LifeData, model: FailureModel) -> MeanCumulative | None:
     """Return the mean failures from a service to the next, or None with too few services."""
     cycles = []
     for runs in _runs_by_machine(history, model):
@@ -43,8 +43,8 @@ def mean_cumulative_since_service(history: History, model: FailureModel) -> Mean
     return _mean_cumulative(cycles, model) if len(cycles) >= FEWEST_SERVICES else None
 
 
-def _runs_by_machine(history: History, model: FailureModel) -> list[Runs]:
-    machines = (History(timelines=[timeline]) for timeline in history.timelines)
+def _runs_by_machine(history: LifeData, model: FailureModel) -> list[Runs]:
+    machines = (LifeData(timelines=[timeline]) for timeline in history.timelines)
     all_runs = (Runs.of(machine, model.repair_restores) for machine in machines)
     return [runs for runs in all_runs if len(runs.high)]
 

@@ -20,7 +20,7 @@ import numpy as np
 from scipy.special import betaln, logsumexp, softmax, stdtr, stdtrit
 
 from assembly_sim.calibration.guesses import ScalePrior, log_t
-from assembly_sim.calibration.logs.ages import Life
+from assembly_sim.calibration.lives.ages import Life
 from assembly_sim.calibration.run_likelihood import (
     FaultLikelihood,
     RunLikelihood,

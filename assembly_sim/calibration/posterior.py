@@ -17,7 +17,7 @@ import numpy as np
 
 from assembly_sim.calibration import patterns
 from assembly_sim.calibration.guesses import ScalePrior, scale_priors
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.records import LifeData
 from assembly_sim.calibration.particles import FaultMenu, Particles, Sampler, WearKind
 from assembly_sim.calibration.run_likelihood import JOBS, OVERHAUL, REPAIR, SERVICE, Runs
 from assembly_sim.model.failure_counts import Fault
@@ -67,7 +67,7 @@ class Posterior:
     patterns are [kinds of repair, kinds of wear, service faults, repair faults].
     """
 
-    def __init__(self, history: History, guess: Guess, weighs: bool) -> None:
+    def __init__(self, history: LifeData, guess: Guess, weighs: bool) -> None:
         """Draw the first particles, under a vague prior of the scale.
 
         Both renewing and minimal repair are weighed, unless the guess states which it is or the
@@ -182,7 +182,7 @@ class Posterior:
 
 
 def posteriors(
-    histories: Sequence[History], guesses: Sequence[Guess], weighs: bool = True
+    histories: Sequence[LifeData], guesses: Sequence[Guess], weighs: bool = True
 ) -> list[Posterior]:
     """Return each component's posterior, given the records of all.
 

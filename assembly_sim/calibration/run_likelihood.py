@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincc, gammaln
 
-from assembly_sim.calibration.logs.ages import Life
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.ages import Life
+from assembly_sim.calibration.lives.records import LifeData
 from assembly_sim.model.failure_counts import Fault, weibull_hazard
 from assembly_sim.model.records import Array
 
@@ -47,7 +47,7 @@ class Runs(NamedTuple):
     weight: Array
 
     @classmethod
-    def of(cls, history: History, repair_restores: float) -> "Runs":
+    def of(cls, history: LifeData, repair_restores: float) -> "Runs":
         """Return the runs of a log or, for a table of lifetimes, a run for each life."""
         rows = [
             (*run.bounds, run.failed, JOBS.index(run.after), entry, rate, 1.0)

@@ -7,7 +7,8 @@ from typing import Any
 
 from assembly_sim.calibration.fitted_line import FittedLine, as_stations, by_station
 from assembly_sim.calibration.line_keys import LineKeys, significant
-from assembly_sim.calibration.logs.lives import History, Owner, Records, Stops
+from assembly_sim.calibration.lives.records import LifeData, Records, Stops
+from assembly_sim.calibration.logs.history import Owner
 from assembly_sim.io.lines.editing import Patch
 from assembly_sim.io.tables.titles import is_titled
 from assembly_sim.io.text import natural_order
@@ -66,7 +67,7 @@ def start_line(records: Records) -> FittedLine:
 
     keys = LineKeys(records, records.time_unit)
     histories = {
-        pool: History.pooled(records.owners[owner] for owner in owners)
+        pool: LifeData.pooled(records.owners[owner] for owner in owners)
         for pool, owners in pools.items()
     }
     patches = by_station(keys.components(histories, {}))

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from assembly_sim.calibration.logs.lives import History
+from assembly_sim.calibration.lives.records import LifeData
 
 Trend = Literal["rising", "falling", "none", "unknown"]
 FEWEST_FAILURES = 5
@@ -18,7 +18,7 @@ CLEAR_SCORE = 1.96
 """A steady component has a score further from 0 one time in twenty."""
 
 
-def trend_of(history: History) -> Trend:
+def trend_of(history: LifeData) -> Trend:
     """Return the trend of the failures, which is unknown with few or with a table of lifetimes."""
     excess = variance = 0.0
     gaps = []

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq, minimize_scalar
 from scipy.special import stdtrit
 
-from assembly_sim.calibration.logs.ages import Life
+from assembly_sim.calibration.lives.ages import Life
 
 LOG_SHAPES = (math.log(0.1), math.log(100))  # the shapes that a line file accepts
 LOG_SCALE_REACH = 20.0  # an interval that goes further than this from its estimate is open

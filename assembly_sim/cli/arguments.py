@@ -27,7 +27,10 @@ PATH_KEYS = (
     "state",
 )
 """The keys whose values are paths."""
-LIST_KEYS = ("failure", "preventive", "overhaul", "codes", "done", "not_done", "columns.ignore")
+LIST_KEYS = (
+    *("failure", "preventive", "overhaul", "codes", "done", "not_done"),
+    *("names", "rows", "columns.ignore"),
+)
 """The keys that may be given several times, so that the answers to several questions add up."""
 TEXT_KEYS = (*LIST_KEYS, "time_unit", "time_zone", "assets", "from", "until")
 """The keys whose values reach the command as the text that was typed."""

@@ -4,8 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from assembly_sim.calibration.logs.answers import with_keys
-from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.options import LogOptions, with_keys
 from assembly_sim.io.tables.questions import Question
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.screen import say
@@ -22,7 +21,7 @@ def ask_at_terminal(
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return None
     if not has_asked and len(questions) > 1:
-        overview = [f"  {question.text}" for question in questions]
+        overview = [f"  {question.text.splitlines()[0]}" for question in questions]
         say(f"{len(questions)} questions:", *overview, error=True)
     question = questions[0]
     choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}

@@ -1,6 +1,6 @@
 """From a plant's records to wear and job times for a line file."""
 
-from datetime import time, timedelta
+from datetime import MAXYEAR, datetime, time, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -9,38 +9,29 @@ from pydantic import Field
 
 from assembly_sim.calibration.estimates import Findings, StationFit, check_size, estimate
 from assembly_sim.calibration.fitted_line import RecordOptions, fitted_line
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.lives import records_of
-from assembly_sim.calibration.logs.options import LogOptions, Paths
-from assembly_sim.calibration.logs.reader import Purpose
+from assembly_sim.calibration.lives.records import records_of
 from assembly_sim.calibration.logs.readings import read_readings
-from assembly_sim.calibration.logs.row import Export
 from assembly_sim.calibration.start import start_line, stations_text
 from assembly_sim.calibration.wear_levels import fit_wear
 from assembly_sim.io.lines.line_file import load_line, path_of
 from assembly_sim.io.output import unused_path, write_text
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.runs.results import Fitted, FittedParameters
-from assembly_sim.io.tables.dates import ORIGIN, read_date
+from assembly_sim.io.tables.dates import read_date
 from assembly_sim.io.tables.reading import without_garbage_collection
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model import limits
-from assembly_sim.model.units import conversion
-from assembly_sim.model.values import Amount
 from assembly_sim.reports.pages.fit_page import estimate_rows, write_fit_page
 from assembly_sim.reports.pages.wear_page import level_rows, wear_summary, write_wear_page
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress_bar import showing_progress
-from assembly_sim.workflows.answering import Asker, LogSettings, answered
+from assembly_sim.workflows.answering import Asker, LogSettings, answered, history_of
 
 
 class FitSettings(LogSettings):
     """FitSettings holds the keys of conf/fit.yaml."""
 
-    log: Paths
-    planned: Paths = ()
     line_file: str | None = None
-    short_stop: Amount | None = None
     until: str | None = None
     readings: str | None = None
     limit: float | None = None
@@ -87,29 +78,22 @@ def fit(
 def _fit_lives(
     settings: FitSettings, folder: RunFolder, ask: Asker | None, show_progress: bool
 ) -> Fit:
-    """Fit a log or a table of lifetimes, and write fit.html and results.json.
+    """Fit a log or a table of lifetimes, and write history.csv, fit.html and results.json.
 
     Any new answers on how to read the table are saved in `folder` too.
     """
     path = path_of(settings.line_file) if settings.line_file else None
     line = load_line(path) if path else None
-
-    def read(options: LogOptions) -> Export:
-        unit = options.time_unit or (line.time_unit if line else None)
-        purpose = Purpose(unit, local=bool(line and line.calendar))
-        options = options.in_zone_of(line)
-        return read_exports(settings.log, options, settings.planned, purpose)
-
-    export, saved = answered(read, settings, folder, ask)
-    until = _log_end(settings.until, export.time_unit)
+    until = _log_end(settings.until)
+    history = history_of(settings, folder, ask, line, has_last_day=bool(until))
     source = abridged_list(settings.log)
     with showing_progress(show_progress) as progress:
         progress.begin("Weighing the patterns of failure")
         if path and line:
-            asked = RecordOptions(settings.short_stop, until, whole_line=not settings.assets)
-            fitted = fitted_line(path, line, export, asked, folder.path)
+            asked = RecordOptions(until, whole_line=not settings.with_saved().assets)
+            fitted = fitted_line(path, line, history, asked, folder.path)
         else:
-            records = records_of(export, settings.short_stop, until)
+            records = records_of(history, until)
             check_size(records, source)
             fitted = start_line(records)
         findings = estimate(fitted.records, fitted.models, source, progress, has_guesses=bool(line))
@@ -118,11 +102,11 @@ def _fit_lives(
     write_fit_page(folder / "fit.html", log_names, findings, stations_yaml)
     folder.write_results(_results(findings))
     files = {"line.yaml": fitted.text, "stations.yaml": stations_yaml}
-    return Fit(findings.records.notes + saved, estimate_rows(findings), findings.warnings, files)
+    return Fit(findings.records.notes, estimate_rows(findings), findings.warnings, files)
 
 
-def _log_end(text: str | None, time_unit: str | None) -> float | None:
-    """Return the `until` setting as a time of the log. A date with no hour counts to its end.
+def _log_end(text: str | None) -> datetime | None:
+    """Return the `until` setting as a date. A date with no hour counts to its end.
 
     Raises InputError if the text is no date.
     """
@@ -132,10 +116,8 @@ def _log_end(text: str | None, time_unit: str | None) -> float | None:
         moment = read_date(text.strip())
     except ValueError as error:
         raise InputError(f"until: {error}") from None
-    since = moment - ORIGIN
-    if moment.time() == time() and ":" not in text:
-        since += timedelta(days=1)
-    return since.total_seconds() * conversion("s", time_unit)
+    has_no_hour = moment.time() == time() and ":" not in text
+    return moment + timedelta(days=1) if has_no_hour and moment.year < MAXYEAR else moment
 
 
 def _fit_readings(

@@ -1,1 +1,1 @@
-"""Maintenance logs and tables of lifetimes."""
+"""Read exports into a history, and condition readings into series."""

@@ -1,13 +1,12 @@
-"""The dates of a log on a line's calendar: time on a wear clock, and the time that a job took."""
+"""Lay the dates of a log on a line's calendar, for the time on a wear clock and in a job."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, time, timedelta
 from typing import Any
 
 import numpy as np
 
-from assembly_sim.calibration.logs.ages import Clock
-from assembly_sim.calibration.logs.row import Row
+from assembly_sim.calibration.logs.history import Row
 from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.model.dates import SOME_MONDAY, monday_of
 from assembly_sim.model.real_calendar import real_segments
@@ -17,14 +16,16 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import Wear
 from assembly_sim.model.units import conversion
 
+Clock = Callable[[Sequence[float]], Sequence[float]]
+"""A Clock turns times of the log into the readings of a wear clock."""
 DATED_WEEKS = 30 * 52
-"""From a log's first row, those in which shutdowns and holidays are counted."""
+"""Shutdowns and holidays are counted for so many weeks from a log's first row."""
 CALL_OUT = 300
-"""Minutes. A job dated earlier before a crew comes on duty is taken to have waited for it."""
+"""A job dated more minutes than this before a crew comes on duty has waited for that crew."""
 
 
 class Hours:
-    """Times are those of a dated log, in its `time_unit`. None is before `since`."""
+    """Hours works on the times of a dated log in `time_unit`, of which none is before `since`."""
 
     def __init__(self, line: Line, time_unit: str | None, since: float | None = None) -> None:
         self.segments, self.minute = segments_of(line), conversion("min", time_unit)
@@ -36,7 +37,7 @@ class Hours:
         self.start = (datetime.combine(start, time()) - ORIGIN).total_seconds() / 60 if start else 0
 
     def clock(self, wear: Wear | None, working_share: float) -> Clock:
-        """Operating time is the open time for which a machine is up, times its `working_share`."""
+        """Return the wear clock. Operating time is the open time up, times the `working_share`."""
         if wear and wear.clock == "calendar":
             return list
         share = working_share * self.minute
@@ -45,18 +46,18 @@ class Hours:
         ).tolist()
 
     def cost_factors(self, rows: Sequence[Row]) -> list[float]:
-        """Of the window, if any, in which each job began."""
-        times = self._minutes([row.time for row in rows])
+        """Return the cost factor of the window, if any, in which each job began."""
+        times = self._minutes([row.start for row in rows])
         return self.segments["cost_factor"][self._places(times)].tolist()
 
     def worked(self, rows: Sequence[Row]) -> list[float]:
-        """The time from each job's start to its end, less that for which it lay still.
+        """Return the time from each job's start to its end, less that for which it lay still.
 
         It did so while no crew was on duty, and through a whole stretch between two shifts, unless
         it ended without a crew on duty, or began shortly before one came: that was overtime.
         """
-        starts = self._minutes([row.time for row in rows])
-        ends = self._minutes([row.end or row.time for row in rows])
+        starts = self._minutes([row.start for row in rows])
+        ends = self._minutes([row.finish for row in rows])
         if len(segments := self.segments) == 1:
             return ((ends - starts) * self.minute).tolist()
         shift = segments["shift"]
@@ -82,17 +83,17 @@ class Hours:
         return minutes_with_trait(segments, "marked", minutes)
 
     def _stretches(self, marked: Array, minutes: Array) -> tuple[Array, Array, Array]:
-        """The bounds of the marked segments of three rounds, and times in the middle one."""
+        """Return the bounds of the marked segments of three rounds, and the times in the second."""
         lengths, chosen = np.tile(self.segments["length"], 3), np.tile(marked, 3)
         ends, period = lengths.cumsum(), self.segments["length"].sum()
         return (ends - lengths)[chosen], ends[chosen], minutes % period + period
 
     def _next(self, marked: Array, minutes: Array) -> Array:
-        """The first moment from each on that is in a marked segment."""
-        starts, ends, own = self._stretches(marked, minutes)
-        return minutes + (starts[np.searchsorted(ends, own, "right")] - own).clip(0)
+        """Return the first moment from each time on that is in a marked segment."""
+        starts, ends, times = self._stretches(marked, minutes)
+        return minutes + (starts[np.searchsorted(ends, times, "right")] - times).clip(0)
 
     def _last(self, marked: Array, minutes: Array) -> Array:
-        """The last moment up to each that is in a marked segment."""
-        starts, ends, own = self._stretches(marked, minutes)
-        return minutes - (own - ends[np.searchsorted(starts, own, "right") - 1]).clip(0)
+        """Return the last moment up to each time that is in a marked segment."""
+        starts, ends, times = self._stretches(marked, minutes)
+        return minutes - (times - ends[np.searchsorted(starts, times, "right") - 1]).clip(0)

@@ -1,106 +1,135 @@
-"""Which of a line's components each row of a log is about."""
+"""Find which of a line's components each row of a history is about."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.job_times import WHOLE_MACHINE
-from assembly_sim.calibration.logs.row import Row, by_owner
+from assembly_sim.calibration.logs.history import WHOLE_MACHINE, Meaning, Row
+from assembly_sim.io.tables.questions import Answer, Question, Unanswered
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.io.tables.titles import words
 from assembly_sim.model.members import Member, members_of
 from assembly_sim.model.spec import Line
 from assembly_sim.support.errors import suggestion
-from assembly_sim.support.settings import MOST_SHOWN, refusal
 
 Claim = tuple[list[int], list[Row]]
-"""Components, as `members_of` numbers them, and rows that are about all of them."""
+"""A Claim pairs components, as `members_of` numbers them, with rows that are about all of them."""
 
 
 class Names:
-    """All that the machines and components of a line answer to."""
+    """Names holds all that the machines and components of a line answer to."""
 
     def __init__(self, line: Line) -> None:
         self.line, self.members = line, members_of(line)
-        self.exact, self.loose = (defaultdict[str, list[int]](list) for _ in range(2))
-        for c, one in enumerate(self.members):
-            names = {*one.answers_to, one.asset, one.machine_asset, ""}
+        self.exact = defaultdict[str, list[int]](list)
+        self.loose = defaultdict[str, list[int]](list)
+        for c, member in enumerate(self.members):
+            names = {*member.answers_to, member.asset, member.machine_asset, ""}
             for name in names:
                 self.exact[name].append(c)
-            for name in set(map(words, names)):
+            for name in set(map(_loosely, names)):
                 self.loose[name].append(c)
 
-    def claims(self, rows: Sequence[Row], any_machine: bool = False) -> list[Claim]:
-        """Raises InputError for rows that fit nothing, or do not say which component.
+    def called(self, name: str) -> list[int]:
+        """Return the components of the station, machine or component of this name or asset id."""
+        return self.exact.get(name) or self.loose.get(_loosely(name), [])
 
-        With `any_machine`, a row that names a station of several machines goes to its first. A
-        short stop is about its whole machine.
+    def claims(
+        self, rows: Iterable[Row], any_machine: bool = False, divides: bool = False
+    ) -> list[Claim]:
+        """Give the rows to components. Raise `Unanswered` for those that fit none, or several.
+
+        With `any_machine`, a row that names a station goes to its first machine. With `divides`, a
+        station that lists no components will be given those of the log.
         """
-        found, problems = [], list[str]()
-        unlisted = self.unlisted(rows)
-        for own in by_owner(_stops_apart(rows)).values():
+        owners = defaultdict(list)
+        for row in rows:  # a short stop is about its whole machine
+            owners[row.machine, "all" if row.meaning is Meaning.STOP else row.component].append(row)
+        unlisted = {} if divides else self.unlisted(jobs[0] for jobs in owners.values())
+        claims, questions = [], []
+        for (_, component), jobs in owners.items():
             try:
-                found.append((self._meant(own[0], any_machine, unlisted), own))
-            except ValueError as error:
-                problems.append(f"{own[0].place}: {error}")
-                if len(problems) > MOST_SHOWN:
-                    break
-        if problems:
-            raise refusal(problems)
-        return found
+                claims.append((self._meant(jobs[0], component, any_machine, unlisted), jobs))
+            except Unanswered as error:
+                questions += error.questions
+        if questions:
+            raise Unanswered(questions)
+        return claims
 
     def unlisted(self, rows: Iterable[Row]) -> dict[int, list[str]]:
-        """By station, the components that the log tells apart where the line lists none."""
-        parts = defaultdict[int, dict[str, None]](dict)
-        for station, part in by_owner(_stops_apart(rows)):
-            stations = {self.members[c].station for c in self.called(station)}
-            if len(stations) == 1 and part and part.casefold() not in WHOLE_MACHINE:
-                parts[stations.pop()][part] = None
-        several = (s for s in parts if len(parts[s]) > 1)
-        return {s: list(parts[s]) for s in several if not self.line.stations[s].components}
+        """Return by station the components that the log tells apart where the line lists none."""
+        components = defaultdict[int, set[str]](set)
+        for machine, name in {
+            (r.machine, r.component) for r in rows if r.meaning is not Meaning.STOP
+        }:
+            stations = {self.members[c].station for c in self.called(machine)}
+            if len(stations) == 1 and name.casefold() not in ("", *WHOLE_MACHINE):
+                components[stations.pop()].add(name)
+        bare = (s for s in sorted(components) if not self.line.stations[s].components)
+        return {s: sorted(components[s]) for s in bare if len(components[s]) > 1}
 
-    def called(self, name: str) -> list[int]:
-        return self.exact.get(name) or self.loose.get(words(name), [])
+    def _meant(
+        self, row: Row, component: str, any_machine: bool, unlisted: dict[int, list[str]]
+    ) -> list[int]:
+        """Return the components that a row is about. Raise `Unanswered` unless that is clear."""
 
-    def _meant(self, row: Row, any_machine: bool, unlisted: dict[int, list[str]]) -> list[int]:
-        """Raises ValueError unless that is clear."""
-        members, own = self.members, self.called(row.station)
-        if not own:
-            remedy = suggestion(row.station, dict.fromkeys(one.machine_name for one in members))
-            raise ValueError(
-                f"unknown machine {row.station[:60]!r}. Give it as an `asset` in the line file, "
-                f'pick this line\'s rows with "assets=[A,B]", or correct it. {remedy}'
+        def unclear(text: str, *choices: Answer) -> Unanswered:
+            return Unanswered([Question(f"{row.place}: {text}", choices)])
+
+        members = self.members
+        if not (called := self.called(row.machine)):
+            remedy = suggestion(
+                row.machine, dict.fromkeys(member.machine_name for member in members)
             )
-        named = [c for c in own if _is_called(members[c], row.component)]
-        own, first = named or own, members[(named or own)[0]]
+            raise unclear(
+                f"unknown machine {row.machine[:60]!r}. Correct it, or give it as an `asset` in "
+                f"the line file. {remedy}"
+            )
+        named = [c for c in called if is_called(members[c], component)]
+        chosen = named or called
+        first = members[chosen[0]]
         if any_machine:
-            own = [c for c in own if members[c].station != first.station] + [
-                c for c in own if members[c].machine == first.machine
+            chosen = [
+                c
+                for c in chosen
+                if members[c].station != first.station or members[c].machine == first.machine
             ]
-        if len(machines := list(dict.fromkeys(members[c].machine_name for c in own))) > 1:
-            raise ValueError(f"does not say which machine. Write one of: {abridged_list(machines)}")
-        wearing = [c for c in own if members[c].spec.wear]
-        is_its_own = not (self.line.stations[first.station].components or first.station in unlisted)
-        if named or is_its_own or (len(own) == 1 and not row.component):
-            return own
-        if row.component.casefold() in WHOLE_MACHINE or (len(wearing) == 1 and not row.component):
-            return wearing or own
+        if len(machines := list(dict.fromkeys(members[c].machine_name for c in chosen))) > 1:
+            raise unclear(f"does not say which machine. Write one of: {abridged_list(machines)}")
+        is_undivided = not (
+            self.line.stations[first.station].components or first.station in unlisted
+        )
+        if named or is_undivided or (len(chosen) == 1 and not component):
+            return chosen
+        wearing = [c for c in chosen if members[c].spec.wear]
+        if component.casefold() in WHOLE_MACHINE or (len(wearing) == 1 and not component):
+            return wearing or chosen
         if not wearing:
             return []
-        wrong = (
-            f"unknown component {row.component[:60]!r}" if row.component else "names no component"
+        names = [members[c].spec.name for c in wearing]
+        if not component:
+            raise unclear(
+                f"names no component of {machines[0]!r}. In a column `component`, write all or "
+                f"one of: {abridged_list(names)}"
+            )
+        meanings = {words(name): f"it is the {name}" for name in names if name} | {
+            "all": "it is the whole machine",
+            "other": "its jobs renew none of them",
+        }
+        choices = (
+            Answer({"names": f"{words(component)}:{name}"}, text) for name, text in meanings.items()
         )
-        raise ValueError(
-            f"{wrong} of {machines[0]!r}. Add it to the line file or, in a column `component`, "
-            f"write all or one of: {abridged_list([members[c].spec.name for c in wearing])}"
+        raise unclear(
+            f"unknown component {component[:60]!r} of {machines[0]!r}. Add it to the line file, or",
+            *choices,
         )
 
 
-def _is_called(member: Member, part: str) -> bool:
+def is_called(member: Member, component: str) -> bool:
+    """Tell whether a cell names this component, by any of its names or its asset id."""
     names = member.spec.name, member.name, member.asset
-    return bool(words(part)) and words(part) in map(words, names)
+    return bool(words(component)) and _loosely(component) in map(_loosely, names)
 
 
-def _stops_apart(rows: Iterable[Row]) -> Iterable[Row]:
-    whole = WHOLE_MACHINE[0]
-    return (row._replace(component=whole) if row.event is Event.STOP else row for row in rows)
+def _loosely(name: str) -> str:
+    """Return a name without its case and punctuation, and a long id without SAP's leading zeros."""
+    return name.lstrip("0") if name.isdecimal() and len(name) > 4 else words(name)

@@ -1,39 +1,56 @@
-"""What a user can say about how records are to be read."""
+"""The options hold what a user can say about how records are read. The answers file keeps them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, field_validator
 
+from assembly_sim.calibration.logs.history import Kind, Meaning
+from assembly_sim.io.runs.formats import ANSWERS
 from assembly_sim.io.tables.cells import is_number
 from assembly_sim.io.tables.dates import DateStyle, is_date
 from assembly_sim.io.tables.reading import FULL_HEADER_BONUS
 from assembly_sim.io.tables.roles import Entries, NamedColumns, as_entries
 from assembly_sim.io.tables.titles import mentions
+from assembly_sim.io.yaml_file import inline_yaml, read_yaml
+from assembly_sim.model.spec import Line
 from assembly_sim.model.units import KNOWN_UNITS, stated_time, unit_of
 from assembly_sim.model.values import Amount, Name
-from assembly_sim.support.settings import Settings
+from assembly_sim.support.errors import InputError
+from assembly_sim.support.settings import Settings, validated
 
-Kind = Literal["lifetimes", "intervals", "log"]
-TIMES = (
-    "meter",
-    "life",
-    "any time",
-    "start",
-    "planned start",
-    "reported",
-    "end",
-    "upper",
-    "duration",
+MEANINGS = {meaning.name.lower(): meaning for meaning in Meaning}
+MEANINGS |= {"preventive": Meaning.SERVICE, "other": Meaning.IGNORED}
+"""The words for what a group means, as in `codes=PM03:routine`."""
+VERDICTS = ("right", "ignored", "no end", "no cost")
+"""What can be said of a row that stands out, besides the true day of its start."""
+ANSWERS_HEADER = (
+    "# How this plant's exports are read. Give it to fit or schedule as answers=FILE.\n"
+    "# Its keys are those of the command line, which goes first.\n"
 )
-MEANINGS = ("failure", "preventive", "running", "stop", "other")
-"""What a word of the column of events may mean, as in `codes=Survived:running`."""
+_TIMES = ("meter", "life", "any time", "start", "planned start", "reported", "end", "upper")
+
+
+class Purpose(NamedTuple):
+    """A Purpose says what the command that reads an export will do with it."""
+
+    line: Line | None = None
+    list_from: datetime | None = None
+    """The first date of a list of jobs. A list needs dates, and takes its times in minutes."""
+    has_last_day: bool = False
+    """Whether the user has stated the day on which the log ends."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether dates will be laid on the plant's shifts."""
+        return bool(self.list_from or (self.line and self.line.calendar))
 
 
 def _as_paths(value: Any) -> Any:
-    """A file's own name may be in brackets."""
+    """Return a setting as a list of paths. The name of a single file may itself be in brackets."""
     paths = [value] if isinstance(value, str) and os.path.exists(value) else as_entries(value)
     return [os.path.expanduser(str(path)) for path in paths]
 
@@ -42,7 +59,7 @@ Paths = Annotated[tuple[Path, ...], BeforeValidator(_as_paths)]
 
 
 class Titles(NamedColumns):
-    """conf/fit.yaml says what each is."""
+    """Titles holds the keys under `columns`, which conf/fit.yaml explains."""
 
     time: str | None = None
     end: str | None = None
@@ -50,6 +67,7 @@ class Titles(NamedColumns):
     end_time_of_day: str | None = None
     lower: str | None = None
     failed: str | None = None
+    activity: str | Entries | None = None
     entry: str | None = None
     count: str | None = None
     survivors: str | None = None
@@ -58,46 +76,49 @@ class Titles(NamedColumns):
     duration: str | None = None
     status: str | None = None
     cost: str | Entries | None = None
+    order: str | None = None
+    due: str | None = None
+    trade: str | None = None
+    description: str | None = None
+    text: str | Entries | None = None
     value: str | None = None
 
     def score(self, row: Sequence[str]) -> int:
-        """How many roles a row has titles for. It is whole if one can be the time.
+        """Rate a row as a header, by its known titles. It is a whole one if it has the time's.
 
-        Any row of mere words rates a little. One with a number or a date is data, whatever else.
+        Any row of mere words rates a little. A row with a number or a date is data.
         """
         cells = [cell for cell in row if cell]
         if any(is_number(cell) or is_date(cell) for cell in cells):
             return 0
-        timed = self.has_title_for(row, "time", *TIMES) or any(
-            mentions(cell, ["date"]) for cell in row
-        )
-        roles = {"failed": ("event", "not failed"), "station": ("unit",), "end": ("end",)}
-        roles |= {role: (role,) for role in ("entry", "count", "component", "duration", "lower")}
+        roles = {"failed": ("event", "not failed"), "station": ("unit",)}
+        roles |= {role: (role,) for role in ("end", "entry", "count", "component", "duration")}
         count = sum(self.has_title_for(row, role, *known) for role, known in roles.items())
-        if timed:
+        has_date = any(mentions(cell, ["date"]) for cell in cells)
+        if has_date or self.has_title_for(row, "time", *_TIMES, "duration"):
             return FULL_HEADER_BONUS + 4 * count + min(3, len(cells))
-        starts = "".join(cell[0] for cell in cells) if len(cells) > 1 else "".join(cells)
-        return (
-            0 if any(map(str.isdigit, starts)) else min(FULL_HEADER_BONUS - 1, count + len(cells))
-        )
+        initials = "".join(cell[0] for cell in cells) if len(cells) > 1 else "".join(cells)
+        if any(map(str.isdigit, initials)):
+            return 0
+        return min(FULL_HEADER_BONUS - 1, count + len(cells))
 
 
 class Units(Settings):
-    """What a 1 stands for: a unit such as `min`, or a time such as `1000 h`."""
+    """Units says what a 1 stands for: a unit such as `min`, or a time such as `1000 h`."""
 
     time: str | None = None
     duration: str | None = None
 
     @field_validator("*")
     @classmethod
-    def _is_a_time(cls, text: str | None) -> str | None:
+    def _check_time(cls, text: str | None) -> str | None:
         if text is not None and not (unit_of(text) or 0 < (stated_time(text, "s") or 0) < 1e15):
             raise ValueError(f"write a time such as 1000 h, or one of: {KNOWN_UNITS}")
         return text
 
 
 class LogOptions(DateStyle):
-    """Keys of conf/fit.yaml."""
+    """LogOptions holds the keys of conf/fit.yaml that say how records are read."""
 
     kind: Kind | None = None
     time_unit: Name | None = None
@@ -108,16 +129,98 @@ class LogOptions(DateStyle):
     done: Entries = ()
     not_done: Entries = ()
     assets: Entries = ()
+    other_assets: Literal["ignored"] | None = None
+    names: Entries = ()
+    rows: Entries = ()
+    short_stop: Amount | None = None
     same_stop: Amount | None = None
+    same_visit: Literal["service", "failure"] | None = None
     row_order: Literal["time", "any"] | None = None
     units: Units = Units()
     columns: Titles = Titles()
 
     @field_validator("codes")
     @classmethod
-    def _have_meanings(cls, codes: tuple[str, ...]) -> tuple[str, ...]:
-        for code in (one for one in codes if one.rpartition(":")[2].strip() not in MEANINGS):
-            raise ValueError(
-                f"write {code!r:.40} as WORD:MEANING, with one of: {', '.join(MEANINGS)}"
-            )
-        return codes
+    def _check_meanings(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        for name, meaning in pairs_in(entries):
+            if not name or meaning.lower() not in MEANINGS:
+                text = f"{name or meaning!r:.40} as WORD:MEANING"
+                raise ValueError(f"write {text}, with one of: {', '.join(MEANINGS)}")
+        return entries
+
+    @field_validator("names")
+    @classmethod
+    def _check_names(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(map(all, pairs_in(entries))):
+            raise ValueError("write each as the export's name, a colon, and the right name")
+        return entries
+
+    @field_validator("rows")
+    @classmethod
+    def _check_verdicts(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        for name, verdict in pairs_in(entries):
+            try:
+                _ = verdict in VERDICTS or date.fromisoformat(verdict)
+            except ValueError:
+                choices = f"a day such as 2027-01-31, or one of: {', '.join(VERDICTS)}"
+                raise ValueError(
+                    f"after {name or verdict!r:.40} and a colon, write {choices}"
+                ) from None
+        return entries
+
+
+def pairs_in(entries: Sequence[str]) -> list[tuple[str, str]]:
+    """Split entries such as `PM03:routine` at their last colon."""
+    parts = (entry.rpartition(":") for entry in entries)
+    return [(name.strip(), value.strip()) for name, _, value in parts]
+
+
+def keys_of(options: LogOptions) -> dict[str, Any]:
+    """Return the keys that are given, as they are typed: `columns.time`."""
+    keys = options.model_dump(include=set(LogOptions.model_fields), exclude_defaults=True)
+    for group in ("columns", "units"):
+        members = keys.pop(group, {})
+        keys |= {f"{group}.{key}": value for key, value in members.items()}
+    return keys
+
+
+def with_keys(options: LogOptions, keys: Mapping[str, Any]) -> LogOptions:
+    """Return the options with these keys replaced, except that a list grows. Raise InputError."""
+    data = options.model_dump(include=set(LogOptions.model_fields))
+    for key, value in keys.items():
+        group, _, name = key.rpartition(".")
+        place = data[group] if isinstance(data.get(group), dict) else data
+        before = place.get(name)
+        if isinstance(before, tuple) and name not in ("assets", "station", "cost"):
+            added = tuple(as_entries(value))
+            value = tuple(entry for entry in before if entry not in added) + added
+        place[key if place is data else name] = value
+    return validated(LogOptions, data)
+
+
+def read_answers(path: Path) -> LogOptions:
+    """Return the options in an answers file of any version. Raise InputError if it is wrong."""
+    document = read_yaml(path)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}: expected keys such as `columns:`. Give a file that fit wrote")
+    for location, text in document.problems:
+        raise InputError(f"{path}: {location[-1]}: {text}")
+    version = str(document.data.pop("version", ANSWERS.version))
+    keys = ANSWERS.upgraded(
+        document.data, int(version[:9]) if version.isdecimal() else version, path
+    )
+    try:
+        return validated(LogOptions, keys)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def answers_text(options: LogOptions) -> str:
+    """Return the text of an answers file, which is empty if there is nothing to keep."""
+    lines = []
+    for key, value in options.model_dump(mode="json", exclude_defaults=True).items():
+        if key in ("codes", "names", "rows"):
+            lines += [f"{key}:\n", *(f"  - {inline_yaml(entry)}\n" for entry in value)]
+        else:
+            lines.append(f"{key}: {inline_yaml(value)}\n")
+    return f"{ANSWERS_HEADER}version: {ANSWERS.version}\n{''.join(lines)}" if lines else ""

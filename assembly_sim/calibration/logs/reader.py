@@ -1,278 +1,219 @@
-"""One table of a plant's records as rows, with an account of all that was left out."""
+"""Read one export or several into a history.
 
+1. Find each table's columns, and turn its rows into `Row`s.
+2. Settle the names of the machines and components.
+3. Group the rows by their kind of work, and give each group a meaning.
+4. Make one job of the rows that tell of the same one.
+5. Check the history for slips, and against the line.
+
+Each step notes its questions and goes on with a guess, so that all the questions come at once.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
-from itertools import compress, pairwise
-from typing import NamedTuple
+from pathlib import Path
 
-from assembly_sim.calibration.logs.columns import life_columns
-from assembly_sim.calibration.logs.costs import cost_columns, read_costs
-from assembly_sim.calibration.logs.durations import ask_about_long_services
-from assembly_sim.calibration.logs.events import Event, overhauls_in, read_events
-from assembly_sim.calibration.logs.job_times import WHOLE_MACHINE
-from assembly_sim.calibration.logs.kinds import kind_of
-from assembly_sim.calibration.logs.meters import with_one_meter
-from assembly_sim.calibration.logs.open_roles import OpenRoles
-from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.calibration.logs.row import Export, Row, Undone, usual_spellings
-from assembly_sim.calibration.logs.split_stops import with_stops_joined
-from assembly_sim.calibration.logs.statuses import (
-    ORDER_STATUS,
-    doubtful_columns,
-    skip_undone,
-    status_columns,
-)
-from assembly_sim.calibration.logs.times import Times, read_times
-from assembly_sim.io.tables.cells import read_numbers
-from assembly_sim.io.tables.questions import Answer, Unanswered
+from assembly_sim.calibration.logs.export import Export
+from assembly_sim.calibration.logs.groups import Grouping, question_about
+from assembly_sim.calibration.logs.history import History, Meaning, Row, by_owner, by_start, counted
+from assembly_sim.calibration.logs.history_file import history_in, is_history
+from assembly_sim.calibration.logs.naming import Naming
+from assembly_sim.calibration.logs.options import LogOptions, Purpose
+from assembly_sim.calibration.logs.repeats import Repeats, end_stops_at_restarts, merge_overlaps
+from assembly_sim.calibration.logs.slips import Slips
+from assembly_sim.calibration.logs.stops import mark_open_orders, mark_short_stops
+from assembly_sim.calibration.logs.unused_columns import UnusedColumns
+from assembly_sim.io.tables.questions import Answer, Question, Unanswered
+from assembly_sim.io.tables.reading import read_table
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import Column, abridged_list
+from assembly_sim.io.tables.table import Table, abridged_list
 from assembly_sim.io.tables.titles import is_titled
-from assembly_sim.model.units import conversion
-from assembly_sim.support.errors import InputError, suggestion
+from assembly_sim.support.errors import InputError
 
-MOST_EMPTY, MOST_UNREADABLE = 1 / 3, 0.02
-"""The shares of rows that may be skipped, because a cell that they need is so."""
-
-
-class Purpose(NamedTuple):
-    """What the command that reads a table needs of it."""
-
-    unit: str | None = None
-    """Of the rows. By default it is `time_unit`, or else the table's own."""
-    local: bool = False
-    """Dates will be laid on the plant's shifts."""
-    dated: bool = False
-    """Dates go before a meter."""
+WANTED = "a column of times or dates, such as `time`"
+ANY_PURPOSE = Purpose()
+_ROWS = {Meaning.OVERHAUL: "An overhaul", Meaning.RUNNING: "A life that goes on"}
 
 
-class Reader:
-    """Of one table. `usual` is the event of all its rows, where it has no column for that.
+class Unconfirmed(Unanswered):
+    """This error asks only about rows and groups, so it also has the history as proposed."""
 
-    A guess stands in for each answer that is missing, so that all questions come at once.
+    def __init__(self, questions: Sequence[Question], history: History) -> None:
+        super().__init__(questions)
+        self.history = history
+
+
+def read_history(
+    logs: Sequence[Path],
+    options: LogOptions,
+    planned: Sequence[Path] = (),
+    purpose: Purpose = ANY_PURPOSE,
+) -> History:
+    """Read exports, or histories that were written before. The `planned` files hold services.
+
+    Raise InputError, or `Unanswered` with the questions about all the files.
     """
-
-    def __init__(
-        self,
-        roles: Roles,
-        options: LogOptions,
-        purpose: Purpose,
-        usual: Event | None,
-        several: bool,
-    ) -> None:
-        self.roles, self.table, self.options = roles, roles.table, options
-        self.purpose, self.usual, self.several = purpose, usual, several
-
-    def read(self) -> Export:
-        """Raises InputError, or `Unanswered` with all of the table's questions."""
-        try:
-            return self.export()
-        except InputError:
-            if self.table.questions:  # whatever else is wrong may follow from a guess
-                raise Unanswered(self.table.questions) from None
+    options = options.in_zone_of(purpose.line)
+    if purpose.list_from:
+        options = options.model_copy(update={"kind": "log"})
+    tables = [
+        read_table(path, options.columns.score, WANTED, headless=True) for path in (*logs, *planned)
+    ]
+    usual = [Meaning.FAILURE if planned else None] * len(logs) + [Meaning.SERVICE] * len(planned)
+    history, questions = None, list[Question]()
+    try:
+        files = list(_read_tables(tables, usual, options, purpose))
+        history, questions = _history_of(files, options, purpose)
+    except InputError:
+        if not any(table.questions for table in tables):  # else it may follow from a guess
             raise
-
-    def export(self) -> Export:
-        roles, table, options, purpose = self.roles, self.table, self.options, self.purpose
-        table.skip_total()
-        numbers, cells = table.rows, {column: column.cells for column in table.columns}
-        statuses = status_columns(roles, options)
-        for status in statuses:
-            skip_undone(roles, status, options)
-        self.costs = cost_columns(roles)
-        self.columns = columns = life_columns(roles, options, purpose.dated)
-        self.skip_unwanted()
-        if any(one.role == ORDER_STATUS for one in table.columns):
-            roles.named.setdefault("status", statuses)
-        times = read_times(
-            roles, columns, options, purpose.unit or options.time_unit, purpose.local
+    about_tables = [question for table in tables for question in table.questions]
+    if about_tables or history is None:
+        raise Unanswered(about_tables + questions)
+    if questions:
+        raise Unconfirmed(questions, history)
+    if not (counted(history.rows) or purpose.list_from):
+        raise InputError(
+            f"{abridged_list(logs)}: has no failure or service. Check failure=CODE. "
+            f"{' '.join(history.notes)}"
         )
-        rows = self.rows(times)
-        kind = options.kind or kind_of(table, columns, rows)
-        if kind != "log" and columns.dated and not columns.end:
-            raise InputError(f"{table.source}: {columns.time.name} holds dates. Use kind=log")
-        if kind == "intervals" and not columns.lower:
-            rows = self.since_the_time_before(rows, times)
-        elif kind == "log" and not columns.dated:
-            rows = with_one_meter(roles, columns, rows, options, times.unit)
-        elif kind == "log" and not times.by_day:
-            rows = with_stops_joined(table, rows, options.same_stop, conversion("min", times.unit))
-        elif kind != "log" and columns.end and not columns.duration:  # the span is a life
-            rows = [row._replace(duration=None) for row in rows]
-        OpenRoles(roles, columns, times, options).ask(
-            kind == "log", not (self.usual or columns.lower)
+    return history
+
+
+def _read_tables(
+    tables: Sequence[Table], usual: Sequence[Meaning | None], options: LogOptions, purpose: Purpose
+) -> Iterator[Export | History]:
+    """Yield each table's rows, in the kind and unit of the first. Raise InputError for a misfit."""
+    unit = (
+        "min"
+        if purpose.list_from
+        else options.time_unit or (purpose.line.time_unit if purpose.line else None)
+    )
+    roles = {
+        id(t): Roles(t, options.columns, strict=len(tables) == 1)
+        for t in tables
+        if not is_history(t)
+    }
+    for title in set.intersection(*(found.missing for found in roles.values())) if roles else ():
+        raise InputError(
+            f"{abridged_list([t.source for t in tables])}: none has a column {title!r}. Correct "
+            "columns.*"
         )
-        if kind == "log" and columns.dated:
-            ask_about_long_services(roles, columns, rows, conversion("d", times.unit))
-        notes = [f"Read {len(rows):,} rows as {'a maintenance log' if kind == 'log' else kind}."]
-        notes += self.about_events()
-        table.check()
-        notes[:0] = table.account()
-        export = Export(kind, columns.dated, times.unit, rows, notes, table.warnings, table.settled)
-        export.undone = self.undone(numbers, cells)
-        return export
-
-    def undone(self, numbers: list[int], cells: dict[Column, list[str]]) -> list[Undone]:
-        """From the rows and the cells as they were before any was skipped."""
-        status = next((one for one in cells if one.role == ORDER_STATUS), None)
-        columns = self.columns.station, self.columns.component, self.columns.time, status
-        skipped, source = set(self.table.skipped.get("not done", ())), self.table.source
-        return [
-            Undone._make(
-                [*(cells[c][n] if c in cells else "" for c in columns), f"{source}, row {row}"]
-            )
-            for n, row in enumerate(numbers)
-            if row in skipped
-        ]
-
-    def skip_unwanted(self) -> None:
-        table, station = self.table, self.columns.station
-        time = self.columns.time
-        if self.columns.dated or self.options.kind == "log" or is_titled(time.title, "meter"):
-            for status in doubtful_columns(self.roles):
-                skip_undone(self.roles, status, self.options)
-        if assets := self.options.assets:
-            names, picked = set(station.cells if station else ()), set[str]()
-            for asset in assets:
-                pattern = asset.casefold().replace("[", "[[]")
-                found = {name for name in names if fnmatchcase(name.casefold(), pattern)}
-                if not (found or self.usual is Event.SERVICE or self.several):
-                    remedy = suggestion(asset, names) if names else "Add columns.station=TITLE"
-                    raise InputError(f"{table.source}: assets: there is no {asset!r}. {remedy}")
-                picked |= found
-            cells = station.cells if station else ()
-            table.skip((i for i, cell in enumerate(cells) if cell not in picked), "other assets")
-
-    def rows(self, times: Times) -> list[Row]:
-        table, columns, size = self.table, self.columns, len(self.table.rows)
-        events: Sequence[Event | None] = [self.usual or Event.FAILURE] * size
-        costs, overhauls = read_costs(table, self.costs), [False] * size
-        if columns.failed:
-            events = read_events(self.roles, columns.failed, self.options)
-            overhauls = overhauls_in(columns.failed, self.options)
-        self.events = events
-        stations, components = (_names(one, size) for one in (columns.station, columns.component))
-        counts, survivors = (
-            read_numbers(table, one) if one else [] for one in (columns.count, columns.survivors)
-        )
-        counts = [count or 0 for count in counts] if survivors else counts or [1] * size
-        named = [part.casefold() not in ("", *WHOLE_MACHINE) for part in components]
-        divided = set(compress(stations, named))
-        pairs = zip(stations, components, strict=True)
-        parts = [part or name not in divided or None for name, part in pairs]
-        needed: list[tuple[Column | None, Sequence[object]]] = [(columns.failed, events)]
-        needed += [(columns.station, stations), (columns.component, parts), (columns.count, counts)]
-        needed += [] if columns.lower else [(columns.time, times.time)]
-        unusable = self.unusable([(one, values) for one, values in needed if one])
-        unusable["other work"] = [i for i, event in enumerate(events) if event is Event.OTHER]
-        gone = {index for own in unusable.values() for index in own}
-        timed = bool(columns.end or columns.duration)
-        unended = [
-            timed and a is None and b is None
-            for a, b in zip(times.end, times.duration, strict=True)
-        ]
-        fields = [stations, components, events, times.time, times.end, times.lower]
-        fields += [
-            [one or 0.0 for one in times.entry],
-            counts,
-            times.duration,
-            [table.source] * size,
-        ]
-        every = list(
-            map(Row._make, zip(*fields, table.rows, costs, overhauls, unended, strict=True))
-        )
-        rows = [row for index, row in enumerate(every) if row.lives and index not in gone]
-        rows = list(map(_between, rows)) if columns.lower else rows
-        rows += [
-            row._replace(event=Event.RUNNING, lives=count, lower=None, duration=None, cost=None)
-            for row, count in zip(every, survivors, strict=False)
-            if row.time and count
-        ]
-        for reason, indices in unusable.items():
-            table.skipped |= {reason: [table.rows[index] for index in indices]} if indices else {}
-        if not rows:
-            raise InputError(
-                f"{table.source}: has no failure or preventive job. Check failure=CODE"
-            )
-        return rows
-
-    def since_the_time_before(self, rows: list[Row], times: Times) -> list[Row]:
-        """Failures that were counted at inspections came between each and the one before it."""
-        if not self.columns.count:
-            source = self.table.source
-            raise InputError(f"{source}: name both ends: columns.lower=TITLE columns.time=TITLE")
-        seen = sorted({0.0, *filter(None, times.time)})
-        before = {later: earlier for earlier, later in pairwise(seen)}
-        return [
-            row._replace(lower=before.get(row.time)) if row.event is Event.FAILURE else row
-            for row in rows
-        ]
-
-    def unusable(self, needed: list[tuple[Column, Sequence[object]]]) -> dict[str, list[int]]:
-        """The few rows that are skipped, by the reason. Raises InputError if they are many."""
-        table = self.table
-        unreadable, reasons = set(table.faulty), {}
-        if len(unreadable) > MOST_UNREADABLE * len(table.rows):
-            raise Unanswered(problems=table.problems)
-        if unreadable:
-            reasons["a cell that cannot be read"] = sorted(unreadable)
-            table.warnings.append(
-                f"{len(unreadable):,} row(s) skipped, such as {table.problems[0]}."
-            )
-            table.problems.clear()
-        for column, values in (pair for pair in needed if not all(pair[1])):
-            empty = [i for i, one in enumerate(values) if one in (None, "") and i not in unreadable]
-            if len(empty) > MOST_EMPTY * len(table.rows):
-                for index in empty:
-                    table.complain(index, column, "Fill it in: too many are empty to be skipped")
-            elif empty:
-                reasons[f"no {column.name}"] = empty
-                table.warnings.append(
-                    f"{len(empty):,} row(s) skipped, since {column.name!r} is empty: row "
-                    f"{abridged_list([table.rows[index] for index in empty])}."
-                )
-        if table.problems:
-            raise Unanswered(problems=table.problems)
-        return reasons
-
-    def about_events(self) -> Iterator[str]:
-        table, column = self.table, self.columns.failed
-        if column:
-            seen = set(zip(self.events, column.cells, strict=True))
-            failed, planned = (
-                abridged_list(
-                    sorted(code or "an empty cell" for event, code in seen if event is own)
-                )
-                for own in (Event.FAILURE, Event.SERVICE)
-            )
-            yield f"A failure is a row with: {failed or 'nothing found'}."
-            yield from [f"A preventive job is one with: {planned}."] * bool(planned)
-        elif self.usual or "failed" in self.roles.named or self.columns.lower:
-            what = "row with an upper end" if self.columns.lower else "row"
-            what = "counted life" if self.columns.survivors else what
-            yield f"Every {what} is a {(self.usual or Event.FAILURE).value}."
-        elif self.several:
-            table.ask(
-                "no column tells what its rows are. Give a file of preventive jobs as "
-                "planned=FILE, or",
-                Answer({"columns.failed": "none"}, "all files hold only failures"),
-            )
+    shapes = set()
+    for table, meaning in zip(tables, usual, strict=True):
+        file: Export | History
+        if id(table) in roles:
+            file = Export(roles[id(table)], options, purpose, unit, meaning)
         else:
-            table.warnings.append(
-                "No column tells failures from other events, so every row counts as a failure. "
-                "If one does, name it with your code: columns.failed=TITLE failure=CODE."
+            file = history_in(table, options, unit, purpose.is_local)
+        if purpose.list_from and not file.dated:
+            raise InputError(f"{table.source}: has no dates. Name them: columns.time=TITLE")
+        options, unit = options.model_copy(update={"kind": file.kind}), file.time_unit
+        shapes.add((file.kind, file.dated, unit, any(row.machine for row in file.rows)))
+        if len(shapes) > 1:
+            raise InputError(
+                f"{table.source}: does not match {tables[0].source}. Give each the same kind of "
+                "time, with its unit, and a column of machines in both or in neither"
             )
+        yield file
 
 
-def _names(column: Column | None, size: int) -> list[str]:
-    if column is None:
-        return [""] * size
-    names = usual_spellings(column.cells)
-    return [names[cell] for cell in column.cells]
+def _history_of(
+    files: Sequence[Export | History], options: LogOptions, purpose: Purpose
+) -> tuple[History, list[Question]]:
+    """Return the history of the files, and the questions about its groups and its rows."""
+    exports = [file for file in files if isinstance(file, Export)]
+    naming = Naming([row for file in files for row in file.rows], options, purpose.line)
+    unsure = [group for export in exports for group in Grouping(export).apply()]
+    questions = [question_about(unsure, exports)] if unsure else []
+    for export in exports:
+        component = export.columns.component
+        names_modes = bool(
+            component and is_titled(component.title, "failure mode", "reason", "event")
+        )
+        naming.name_the_rest(export.rows, names_modes)
+        export.check_rows()
+        UnusedColumns(export).ask()
+        _check_that_rows_are_told_apart(export, is_alone=len(files) == 1)
+    first = files[0]
+    history = History(
+        first.kind, first.dated, first.time_unit, [row for file in files for row in file.rows]
+    )
+    history.machine_lists = naming.lists
+    questions += naming.questions()
+    if history.kind == "log":
+        if len(files) > 1:  # a history goes first, since it may be corrected, and then the latest
+            ranked = sorted(
+                files, key=lambda file: (isinstance(file, Export), -_last_start(file.rows))
+            )
+            merge_overlaps([file.rows for file in ranked], history.minute)
+        end_stops_at_restarts(history.rows)
+        fresh = [row for export in exports for row in export.rows]
+        mark_open_orders(history, fresh, purpose)
+        questions += Slips(history, options, purpose).settle()
+        owners = [by_start(rows) for rows in by_owner(counted(fresh)).values()]
+        questions += Repeats(history, owners, options).settle()
+        mark_short_stops(history, fresh, options.short_stop, purpose)
+    if naming.names:
+        try:
+            naming.names.claims(
+                history.by_single_machines(), history.kind != "log", not purpose.list_from
+            )
+        except Unanswered as error:
+            questions += error.questions
+    _give_account(history, files)
+    return history, questions
 
 
-def _between(row: Row) -> Row:
-    """A life with no upper end, or no failure, was still running at the last age given."""
-    if row.time is None or row.event is not Event.FAILURE:
-        return row._replace(event=Event.RUNNING, time=row.time or row.lower or 0.0, lower=None)
-    return row._replace(lower=row.lower or 0.0)
+def _last_start(rows: Sequence[Row]) -> float:
+    return max((row.start for row in counted(rows)), default=0)
+
+
+def _check_that_rows_are_told_apart(export: Export, is_alone: bool) -> None:
+    """Warn if no column tells what the rows are. Among several files, ask."""
+    if export.columns.labels or export.usual:
+        return
+    if is_alone:
+        export.table.warnings.append(
+            "No column tells failures from other events, so every row counts as a failure. "
+            "If one does, name it with your code: columns.failed=TITLE failure=CODE."
+        )
+    else:
+        export.table.ask(
+            "no column tells what its rows are. Give a file of preventive jobs as planned=FILE, or",
+            Answer({"columns.failed": "none"}, "all files hold only failures"),
+        )
+
+
+def _give_account(history: History, files: Sequence[Export | History]) -> None:
+    """Begin the history's notes with the columns that were used, and what became of the rows."""
+    notes = []
+    for file in files:
+        notes += file.notes if isinstance(file, History) else file.table.account()
+    tables = [file.table for file in files if isinstance(file, Export)]
+    history.warnings[:0] = [warning for table in tables for warning in table.warnings]
+    for key, value in tables[0].settled.items() if tables else ():
+        if all(table.settled.get(key) == value for table in tables):
+            history.settled[key] = value
+    skipped, groups = defaultdict(list), defaultdict[Meaning, set[str]](set)
+    for row in history.rows:
+        if row.meaning is Meaning.IGNORED:
+            skipped[row.why.partition(":")[0] or row.meaning].append(row.number)
+        elif row.is_open and not row.is_down:
+            skipped["not done"].append(row.number)
+        else:
+            groups[row.meaning].add(row.group)
+    if skipped:
+        reasons = (
+            f"{reason} (row {abridged_list(numbers)})"
+            for reason, numbers in list(skipped.items())[:12]
+        )
+        notes.append(f"Rows skipped: {'; '.join(reasons)}.")
+    count = len(history.rows) - sum(map(len, skipped.values()))
+    notes.append(
+        f"Read {count:,} rows as {'a maintenance log' if history.kind == 'log' else history.kind}."
+    )
+    for meaning in (meaning for meaning in Meaning if any(groups[meaning])):
+        what = _ROWS.get(meaning, f"A {meaning}")
+        notes.append(f"{what} is a row with: {abridged_list(sorted(groups[meaning]))}.")
+    history.notes[:0] = notes

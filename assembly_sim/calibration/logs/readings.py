@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from assembly_sim.calibration.logs.naming import usual_spellings
 from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.calibration.logs.row import usual_spellings
 from assembly_sim.calibration.logs.time_columns import STARTS
 from assembly_sim.calibration.logs.units import Size, time_size
 from assembly_sim.io.tables.cells import holds_numbers, read_numbers

@@ -1,51 +1,84 @@
-"""Telling the short stops of a downtime log from its failures."""
+"""Tell the failures that are only short stops, and the breakdowns that are not over yet."""
 
-import statistics
-from collections import defaultdict
+import math
+from collections.abc import Sequence
+from statistics import median
 
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.row import Export, Row
+from assembly_sim.calibration.logs.history import JOBS, History, Meaning, Row, by_machine
+from assembly_sim.calibration.logs.members import Names
+from assembly_sim.calibration.logs.options import Purpose
+from assembly_sim.calibration.logs.repeats import DAY, SHORT
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.units import conversion, unit_of
 
-SHORT, LONGEST = 10, 60
-"""In minutes."""
-FEWEST, WIDEST_GAP = 10, 100
-"""Short ones are frequent if a station has so many, on average within so many hours."""
+FEWEST, WIDEST_GAP, LONGEST = 10, 100 * 60, 60
+"""Short stops are so many on a machine, within so many minutes of each other, and never longer."""
+JAM = 0.1
+"""For a list, a short failure is a jam if it took this share of its machine's shortest repair."""
 
 
-def with_stops(export: Export, stated: float | None) -> list[Row]:
-    """The rows, with those failures as short stops that last no longer than `stated` minutes."""
-    if not (export.time_unit and unit_of(export.time_unit)):
-        return export.rows
-    minute, failures = conversion("min", export.time_unit), defaultdict(list)
-    for row in export.rows:
-        if row.event is Event.FAILURE and row.duration:
-            failures[row.station].append(row)
-    longest = {
-        station: _longest(rows, minute) if stated is None else stated * minute * (1 + 1e-9)
-        for station, rows in failures.items()
-    }
-    if found := {station: time for station, time in longest.items() if time}:
-        limits = abridged_list(
-            [f"{time / minute:.3g} min at {name or 'the station'}" for name, time in found.items()]
+def mark_short_stops(
+    history: History, rows: Sequence[Row], stated: float | None, purpose: Purpose
+) -> None:
+    """Mark the failures of up to `stated` minutes as short stops, or else those that look so."""
+    if not unit_of(history.time_unit or ""):
+        return
+    minute, limits = history.minute, []
+    names = Names(purpose.line) if purpose.line and purpose.list_from else None
+    failures = (row for row in rows if row.meaning is Meaning.FAILURE and row.duration)
+    for machine, jobs in by_machine(failures).items():
+        minutes = {row: (row.duration or 0) / minute * (1 - 1e-9) for row in jobs}
+        short = [row for row in jobs if minutes[row] <= SHORT]
+        starts = [row.start / minute for row in short]
+        longest = stated or 0
+        if (
+            stated is None
+            and len(short) >= FEWEST
+            and max(starts) - min(starts) <= WIDEST_GAP * len(short)
+        ):
+            longest = min(LONGEST, max(SHORT, 15 * median(minutes[row] for row in short)))
+        elif stated is None and names and short:
+            repairs = filter(
+                None, (names.members[c].spec.corrective for c in names.called(machine))
+            )
+            shortest = min((repair.time.expected for repair in repairs), default=0)
+            longest = min(SHORT, JAM * shortest * conversion(names.line.time_unit, "min"))
+        stops = [row for row in jobs if minutes[row] <= longest]
+        for row in stops:
+            row.meaning, row.why = Meaning.STOP, "too short for a repair"
+        limits += [f"{longest:.3g} min at {machine or 'the station'}"] if stops else []
+    if limits:
+        history.notes.append(
+            f"Failures count as short stops up to {abridged_list(limits)}. Change that with "
+            "short_stop=MINUTES."
         )
-        export.notes.append(
-            f"Failures count as short stops up to {limits}. Change that with short_stop=MINUTES."
+
+
+def mark_open_orders(history: History, rows: Sequence[Row], purpose: Purpose) -> None:
+    """Leave a start only to those open orders that are breakdowns still going on.
+
+    Such a breakdown has begun, has no end, and is its machine's last job. Where there is no status,
+    a missing end shows that it is open, if most other failures have an end.
+    """
+    now = history.time(purpose.list_from) if purpose.list_from else math.inf
+    jobs = [row for row in rows if row.meaning in JOBS and not row.is_open]
+    failures = [row for row in jobs if row.meaning is Meaning.FAILURE]
+    alike = failures if len(failures) > 1 else jobs
+    have_ends = 2 * sum(bool(row.end or row.duration) for row in alike) >= len(alike)
+    unended = [row for row in failures if have_ends and not (row.end or row.duration or row.status)]
+    candidates = [row for row in rows if row.is_open] + unended
+    machines = by_machine(jobs if candidates else ())
+    for row in candidates:
+        may_be_down = (
+            history.dated and row.meaning is Meaning.FAILURE and not row.end and row.start <= now
         )
-    return [
-        row._replace(event=Event.STOP)
-        if row.event is Event.FAILURE and 0 < (row.duration or 0) <= found.get(row.station, 0)
-        else row
-        for row in export.rows
-    ]
-
-
-def _longest(failures: list[Row], minute: float) -> float:
-    """Fifteen times their median takes in the tail of the short ones."""
-    short = [row for row in failures if (row.duration or 0) <= SHORT * minute * (1 + 1e-9)]
-    times = [row.time for row in short]
-    if len(short) < FEWEST or max(times) - min(times) > WIDEST_GAP * 60 * minute * len(short):
-        return 0
-    median = statistics.median(row.duration or 0 for row in short)
-    return min(LONGEST * minute, max(SHORT * minute * (1 + 1e-9), 15 * median))
+        # Other components may get their jobs while the machine stands.
+        has_run_since = may_be_down and any(
+            job.start > row.start + (0 if job.component == row.component else DAY * history.minute)
+            for job in machines.get(row.machine, ())
+        )
+        if may_be_down and not has_run_since:
+            row.is_open, row.why = True, "it has begun and has no end, so the machine is down"
+        elif row.is_open:
+            row.due = row.due or (row.start if row.start == row.start else None)
+            row.start, row.end = math.nan, None

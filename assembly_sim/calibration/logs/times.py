@@ -1,138 +1,312 @@
-"""The times, ends and durations of a plant's records, in one unit."""
+"""Read the starts, ends and durations of an export, in one unit of time.
 
-from typing import NamedTuple
+Times are arrays with an entry for each row of the table, which is NaN where the row has none.
+"""
+
+import re
+from itertools import permutations
 
 import numpy as np
 
-from assembly_sim.calibration.logs.columns import OPEN_ENDS, LifeColumns
-from assembly_sim.calibration.logs.durations import Spans, duration_size
-from assembly_sim.calibration.logs.moments import DAY, Seconds, is_by_day, read_moments
 from assembly_sim.calibration.logs.options import LogOptions
+from assembly_sim.calibration.logs.time_columns import OPEN_ENDS, STARTS, TimeColumns
 from assembly_sim.calibration.logs.units import Size, ask_for_unit, size_of, time_size
 from assembly_sim.io.tables.cells import read_durations, read_numbers
+from assembly_sim.io.tables.dates import looks_like_clock, looks_like_dates, read_clocks, read_dates
 from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles
-from assembly_sim.io.tables.table import Column, Table, abridged_list
+from assembly_sim.io.tables.table import Column, abridged_list
+from assembly_sim.io.tables.titles import is_titled, mentions
 from assembly_sim.model.records import Array
-from assembly_sim.model.units import KNOWN_UNITS, conversion, unit_of
+from assembly_sim.model.units import KNOWN_UNITS, SECONDS, conversion, unit_of
 from assembly_sim.support.errors import InputError
 
-MOST_BACKWARD = 0.02
-"""The share of jobs whose end may be taken as empty, because it is before their start."""
+DAY = SECONDS["d"]
+SIZES = [Size(unit) for unit in ("s", "min", "h", "d")]
+MOST_ROWS = 0.8
+"""The share of the durations that must agree with their starts and ends, to settle their unit."""
+CLOCK_ROLES = {
+    "time_of_day": ("start", "begin", "from"),
+    "end_time_of_day": ("end", "fin", "stop", "to"),
+}
 
 
-class Times(NamedTuple):
-    """A list has a value for each row of the table, or None."""
+class Times:
+    """Times holds the times of an export's rows in `unit`: the wanted one, or else the table's."""
 
-    unit: str | None
-    time: Seconds
-    end: Seconds
-    lower: Seconds
-    entry: Seconds
-    duration: Seconds
-    as_written: Seconds
-    """The time in the unit of its own column. Dates are in seconds."""
-    by_day: bool
-    """The starts or the ends are dates with no time of day."""
+    def __init__(
+        self,
+        roles: Roles,
+        columns: TimeColumns,
+        options: LogOptions,
+        wanted: str | None,
+        local: bool,
+    ) -> None:
+        """Read the columns. Raise InputError if the times cannot be converted to `wanted`."""
+        self.roles, self.table, self.columns = roles, roles.table, columns
+        self.options, self.local = options, local
+        self.nothing = np.full(len(self.table.rows), np.nan)
+        self.by_day = False
+        """Whether the starts or the ends are dates with no time of day."""
+        self.stated = self.nothing
+        if columns.duration:
+            self.stated = self._numbers(columns.duration, columns.units)
+        self.size: Size | None = Size("s")
+        if columns.dated:
+            self.starts, self.ends = self._dates()
+        else:
+            cells = columns.start.cells if columns.lower else ()
+            for index in (i for i, cell in enumerate(cells) if cell.casefold() in OPEN_ENDS):
+                columns.start.cells[index] = ""
+            self.starts = self._numbers(columns.start, None if columns.duration else columns.units)
+            self.size = time_size(self.table, columns.start, options, wanted)
+            self.ends = self._like_the_starts(columns.end)
+        self.spans = (self.ends - self.starts) * self.size.seconds if self.size else self.nothing
+        self.job_size = self._job_size(wanted)
+        shown = self.job_size if columns.dated else self.size
+        self.unit = wanted or (shown.unit if shown else None)
+        if self.size and not unit_of(self.unit or ""):
+            raise InputError(
+                f"time_unit: cannot convert to {self.unit!r}. Choose from: {KNOWN_UNITS}"
+            )
 
+    @property
+    def minute(self) -> float:
+        return conversion("min", self.unit)
 
-def read_times(
-    roles: Roles, columns: LifeColumns, options: LogOptions, wanted: str | None, local: bool
-) -> Times:
-    """In the unit `wanted`, or else the table's own. Raises InputError if it is no known one."""
-    table, nothing = roles.table, np.full(len(roles.table.rows), np.nan)
-    if columns.dated:
-        written, finished = read_moments(roles, columns, options, local)
-        size: Size | None = Size("s")
-        by_day = is_by_day(written) or (any(finished) and is_by_day(finished))
-        ends = np.array(finished, float)
-    else:
-        if columns.lower:
-            cells = columns.time.cells
-            columns.time.cells = ["" if cell.casefold() in OPEN_ENDS else cell for cell in cells]
-        written = _numbers(table, columns.time, None if columns.duration else columns.units)
-        size, by_day = time_size(table, columns.time, options, wanted), False
-        ends = _like_the_time(table, columns.end, size)
-    starts, stated, job = np.array(written, float), nothing, size
-    ends = _not_before(roles, columns, starts, ends, by_day)
-    if column := columns.duration:
-        stated = np.array(_numbers(table, column, columns.units, clocks=True), float)
-        spans = Spans((ends - starts) * size.seconds if size else nothing, stated, by_day)
-        if not (stated > 0).any():
-            job = Size("h") if columns.dated else size
-        elif size:
-            job = duration_size(roles, columns, column, spans, options)
-        elif (job := size_of(column, "duration", options)) and not wanted:
-            ask_for_unit(table, columns.time, "time")
-    shown = (job if columns.duration else Size("h")) if columns.dated else size
-    unit = wanted or (shown.unit if shown else None)
-    if size and not unit_of(unit or ""):
-        raise InputError(f"time_unit: cannot convert to {unit!r}. Choose from: {KNOWN_UNITS}")
-    lower, entry = (_like_the_time(table, c, size) for c in (columns.lower, columns.entry))
-    factor = size.factor(unit) if size else 1.0
-    stated = stated * (job.factor(unit) if job else 1)
-    if by_day:  # such an end says less than a duration
-        ends = np.where(stated > 0, np.nan, ends)
-    minute = conversion("min", unit) if size else 0
-    lasted = _lasted(table, stated, (ends - starts) * factor, by_day, minute)
-    if columns.dated and not columns.end:
-        ends = starts + lasted / factor
-    time, end, low, entered = (_listed(one * factor) for one in (starts, ends, lower, entry))
-    return Times(unit, time, end, low, entered, _listed(lasted), written, by_day)
+    def in_unit(self) -> list[Array]:
+        """Return the starts, ends, durations, due dates, lower ends and ages at entry."""
+        columns = self.columns
+        factor = self.size.factor(self.unit) if self.size else 1.0
+        stated = self.stated * (self.job_size.factor(self.unit) if self.job_size else 1)
+        ends = np.where(self.by_day & (stated > 0), np.nan, self.ends)  # a day says less
+        if self.by_day:  # a job may end on the day on which it began, at an unknown hour
+            ends = np.where((ends < self.starts) & (ends > self.starts - DAY), self.starts, ends)
+        durations = self._durations(stated, (ends - self.starts) * factor)
+        if columns.dated and not columns.end:
+            ends = self.starts + durations / factor
+        due = self.dates_in(columns.due) if columns.due else self.nothing
+        others = due, self._like_the_starts(columns.lower), self._like_the_starts(columns.entry)
+        return [
+            self.starts * factor,
+            ends * factor,
+            durations,
+            *(times * factor for times in others),
+        ]
 
-
-def _numbers(table: Table, column: Column, units: Column | None, clocks: bool = False) -> Seconds:
-    """In the column's unit, which it takes from a column of `units` if it has none."""
-    numbers = (read_durations if clocks else read_numbers)(table, column)
-    if column.unit or not units:
-        return numbers
-    column.unit = unit_of(units.filled[0]) if units.filled else None
-    factors = {cell: conversion(cell, column.unit) for cell in set(units.cells)}
-    return [one and one * factors[cell] for one, cell in zip(numbers, units.cells, strict=True)]
-
-
-def _like_the_time(table: Table, column: Column | None, size: Size | None) -> Array:
-    """In the unit of the time, which it shares unless it has a plain one of its own."""
-    if column is None:
-        return np.full(len(table.rows), np.nan)
-    numbers = np.array(read_numbers(table, column), float)
-    return numbers * (conversion(column.unit, size.unit) if size and size.times == 1 else 1)
-
-
-def _not_before(
-    roles: Roles, columns: LifeColumns, starts: Array, ends: Array, by_day: bool
-) -> Array:
-    """The ends, without the few that come before their start. Many are a question."""
-    table, backward = roles.table, np.flatnonzero(ends <= starts - DAY if by_day else ends < starts)
-    rows = abridged_list([table.rows[index] for index in backward])
-    if columns.end and len(backward) > max(1, MOST_BACKWARD * len(starts)):
-        table.ask(
-            f"{columns.end.shown} is before {columns.time.shown} in row {rows}. Correct them, or",
-            Answer({"columns.end": "none"}, "leave the ends out"),
+    def dates_in(self, column: Column, most: int | None = None) -> Array:
+        """Return the first dates of a column in seconds, with no complaint about wrong cells."""
+        order = self.options.date_order or self.table.settled.get("date_order")
+        style = self.options.model_copy(update={"date_order": order})
+        return np.array(
+            read_dates(*self.table.apart(column, most), style=style, local=self.local)[0], float
         )
-    elif len(backward):
-        table.warnings.append(f"An end before its start is taken as empty: row {rows}.")
-    ends = np.where(ends < starts, starts, ends)
-    ends[backward] = np.nan
-    return ends
+
+    def ask_about_durations(self, is_counted: Array) -> None:
+        """Ask if a duration in a row that counts is not the time from its start to its end."""
+        roles, start, end, duration = (
+            self.roles,
+            self.columns.start,
+            self.columns.end,
+            self.columns.duration,
+        )
+        if not (end and duration and self.job_size) or {"end", "duration"} <= roles.named.keys():
+            return
+        if wrong := np.flatnonzero(self._misses(self.job_size) & is_counted).tolist():
+            both = {**roles.choice("end", end).keys, **roles.choice("duration", duration).keys}
+            units = [size.unit for size in SIZES if size != self.job_size and self._fits(size)]
+            rows = abridged_list([self.table.rows[index] for index in wrong], 5)
+            self.table.ask(
+                f"{duration.shown} is not the time from {start.name[:60]!r} to {end.name[:60]!r} "
+                f"in row {rows}. Which is right?",
+                *(Answer({"units.duration": unit}, f"both, and it is in {unit}") for unit in units),
+                Answer(
+                    {"columns.duration": "none", **roles.choice("end", end).keys},
+                    "the start and the end",
+                ),
+                Answer({"columns.end": "none"}, "the duration"),
+                Answer(
+                    both, "both, since the machine stood from start to end and the work took less"
+                ),
+            )
+
+    def _dates(self) -> tuple[Array, Array]:
+        """Return the starts and the ends in seconds, with the times of day that stand apart."""
+        columns = self.columns
+        if columns.end and looks_like_clock(columns.end):
+            self.roles.named["end_time_of_day"], columns.end = [columns.end], None
+        given = [columns.start, *filter(None, [columns.end])]
+        seconds = read_dates(self.table, *given, style=self.options, local=self.local)
+        days = [np.array(times, float) for times in seconds]
+        clocks = self._clock_columns(given, days)
+        times = [
+            np.array(read_clocks(self.table, clock), float) if clock else None for clock in clocks
+        ]
+        starts = _at(days[0], times[0])
+        if columns.end:
+            ends = _at(days[1], times[1])
+        elif times[1] is not None:  # an end with no date is on the start's day, or past midnight
+            columns.end, ends = clocks[1], starts + (times[1] - starts) % DAY
+        else:
+            ends = self._untitled_ends(starts)
+        self.by_day = _is_by_day(starts) or (bool(np.isfinite(ends).any()) and _is_by_day(ends))
+        return starts, ends
+
+    def _clock_columns(self, dates: list[Column], days: list[Array]) -> list[Column | None]:
+        """Return the columns with the time of day of the start and of the end, or None for each."""
+        roles, table = self.roles, self.table
+        free = [c for c in roles.free if _may_be_clock(c) and not is_titled(c.title, "duration")]
+        lacking = [_is_by_day(times) for times in days]
+        if lacking == [True, True] and len(free) == 2 and not roles.named.keys() & CLOCK_ROLES:
+            # Of the two ways to pair them, take that in which fewer jobs end before they start.
+            times = {c: np.array(read_clocks(*table.apart(c)), float) for c in free}
+            pairs = list(permutations(free))
+            backward = [(_at(days[1], times[b]) < _at(days[0], times[a])).sum() for a, b in pairs]
+            for role, clock in zip(CLOCK_ROLES, pairs[np.argmin(backward)], strict=True):
+                roles.named[role] = [roles.use(clock, role)]
+        clocks = []
+        for index, role in enumerate(CLOCK_ROLES):
+            has_date = index < len(dates)
+            wants_clock = lacking[index] if has_date else "end" not in roles.named
+            date = dates[index] if has_date else None
+            signs = {c: self._signs_of_clock(c, role, date) for c in free if c.role is None}
+            best = [column for column in signs if signs[column] == max(signs.values()) > 0]
+            clocks.append(roles.pick(role, best if wants_clock else []))
+        return clocks
+
+    def _signs_of_clock(self, clock: Column, role: str, date: Column | None) -> int:
+        """Count the signs that a column is the time of day for this role, and for this date."""
+        is_hinted = mentions(clock.title, CLOCK_ROLES[role])
+        if not is_hinted and any(mentions(clock.title, hints) for hints in CLOCK_ROLES.values()):
+            return 0
+        is_hinted |= role == "time_of_day" and is_titled(clock.title, "time of day")
+        if date is None:
+            return is_hinted
+        follows = self.table.columns.index(clock) == self.table.columns.index(date) + 1
+        fills_the_day = any(cell[:2] > "11" and cell[1].isdigit() for cell in clock.cells[:500])
+        follows &= fills_the_day or mentions(clock.title, ("time", "zeit"))
+        return 2 * follows + is_hinted + (is_hinted and clock.title[:4] == date.title[:4])
+
+    def _untitled_ends(self, starts: Array) -> Array:
+        """Return the dates that mostly lie a duration after the starts, whatever their title."""
+        has_durations = (self.stated > 0).any() and "end" not in self.roles.named
+        for column in filter(looks_like_dates, self.roles.free if has_durations else ()):
+            self.spans = self.dates_in(column) - starts
+            is_other = (
+                is_titled(column.title, *STARTS, "planned end") or np.nanmedian(self.spans) <= 0
+            )
+            if not is_other and any(map(self._fits, SIZES)):
+                self.columns.end = self.roles.use(column, "end")
+                return starts + self.spans
+        return self.nothing
+
+    def _numbers(self, column: Column, units: Column | None) -> Array:
+        """Return a column's numbers in its unit, which it takes from `units` if it has none."""
+        read = read_durations if column is self.columns.duration else read_numbers
+        numbers = np.array(read(self.table, column), float)
+        if column.unit or not units:
+            return numbers
+        column.unit = unit_of(units.filled[0])
+        factors = {cell: conversion(cell, column.unit) for cell in set(units.cells)}
+        return numbers * [factors[cell] for cell in units.cells]
+
+    def _like_the_starts(self, column: Column | None) -> Array:
+        """Return a column's numbers in the unit of the starts, which it shares if it has none."""
+        if column is None:
+            return self.nothing
+        is_plain = self.size and self.size.times == 1
+        factor = conversion(column.unit, self.size.unit) if self.size and is_plain else 1
+        return self._numbers(column, None) * factor
+
+    def _job_size(self, wanted: str | None) -> Size | None:
+        """Return the size of the durations, as stated or as the starts and ends show it, or ask."""
+        table, column, options = self.table, self.columns.duration, self.options
+        if column is None or not (self.stated > 0).any():
+            return Size("h") if self.columns.dated else self.size
+        size = size_of(column, "duration", options)
+        if size and not (self.size or wanted):
+            ask_for_unit(table, self.columns.start, "time")
+        if size or not self.size:
+            return size
+        if len(fitting := list(filter(self._fits, SIZES))) == 1:
+            table.settled["units.duration"] = fitting[0].unit
+            table.notes.append(
+                f"The starts and ends show that {column.name!r} is in {fitting[0].unit}."
+            )
+            return fitting[0]
+        typed = Size(unit_of(options.time_unit or "") or "h")
+        is_bare = options.time_unit and not column.unit and "(" not in column.title
+        if not (is_bare and (self.columns.dated or self.size == typed)):
+            ask_for_unit(table, column, "duration")
+        return typed
+
+    def _misses(self, size: Size) -> Array:
+        """Mark the rows whose duration, in this size, differs from their span beyond rounding."""
+        given = self.stated[self.stated > 0]
+        steps = (step for step in (1, 0.5, 0.25, 0.1) if not ((given / step).round(6) % 1).any())
+        rounding = next(steps, 0.01) / 2 * size.seconds
+        slack = DAY - 1 if self.by_day else 60 + rounding + 0.02 * self.spans
+        errors = abs(self.spans - self.stated * size.seconds)
+        misses = self._comparable & (errors > slack)
+        by_summer_time = misses & (abs(errors - 3600) <= slack)
+        return misses & ~by_summer_time if by_summer_time.sum() <= len(given) / 100 else misses
+
+    @property
+    def _comparable(self) -> Array:
+        return (self.stated > 0) & (self.spans >= 0 if self.by_day else self.spans > 0)
+
+    def _fits(self, size: Size) -> bool:
+        """Tell whether most durations in this size agree with their spans."""
+        rows = self._comparable
+        if not rows.any() or self._misses(size).sum() > (1 - MOST_ROWS) * rows.sum():
+            return False
+        # By dates alone, jobs that were far shorter would not pass midnight so often.
+        total = self.stated[rows].sum() * size.seconds
+        return not self.by_day or bool(self.spans[rows].sum() <= 3 * (total + DAY))
+
+    def _durations(self, stated: Array, spans: Array) -> Array:
+        """Return each job's duration, or else its span. A job of no time has none on record."""
+        if self.by_day and 4 * (spans == 0).sum() > (spans >= 0).sum():
+            self.table.notes.append("Dates with no time of day do not show how long the jobs took.")
+            spans = self.nothing
+        durations = np.where(stated > 0, stated, rounded_spans(spans))
+        is_zero = ~(durations > 0) & ((stated == 0) | (spans == 0))
+        minute = self.minute if self.size else 0
+        if (durations[durations > 0] <= 2.001 * minute).any():
+            durations[is_zero] = minute / 2  # among stops so short, it was rounded down
+        return np.where(durations > 0, durations, np.nan)
 
 
-def _lasted(table: Table, stated: Array, spans: Array, by_day: bool, minute: float) -> Array:
-    """Each job's duration, or else the time to its end. A job of no time has none on record."""
-    if by_day and 4 * (spans == 0).sum() > (spans >= 0).sum():
-        table.notes.append("Dates with no time of day do not show how long the jobs took.")
-        spans = np.full(len(spans), np.nan)
-    digits = 10.0 ** (8 - np.floor(np.log10(spans.clip(1e-30))))  # a date's float has no more
-    lasted = np.where(stated > 0, stated, (spans * digits).round() / digits)
-    zero = ~(lasted > 0) & ((stated == 0) | (spans == 0))
-    if minute and (lasted[lasted > 0] <= 2.001 * minute).any():
-        return np.where(zero, minute / 2, lasted)  # among stops so short, it was rounded down
-    if zero.any():
-        table.notes.append(f"{zero.sum():,} job(s) of no time are taken to have no duration.")
-    return np.where(zero, np.nan, lasted)
+def rounded_spans(spans: Array) -> Array:
+    """Round differences of dates to the nine digits that are sure. A span below 0 becomes NaN."""
+    digits = 10.0 ** (8 - np.floor(np.log10(spans.clip(1e-30))))
+    return np.where(spans < 0, np.nan, (spans * digits).round() / digits)
 
 
-def _listed(values: Array) -> Seconds:
-    if np.isnan(values).all():
-        return [None] * len(values)
-    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+def listed(times: Array) -> list[float | None]:
+    """Return the times as a list, with None for NaN."""
+    if np.isnan(times).all():
+        return [None] * len(times)
+    return np.where(np.isnan(times), None, times).tolist()  # type: ignore[call-overload]
+
+
+def _is_by_day(seconds: Array) -> bool:
+    return not (seconds % DAY > 0).any()
+
+
+def _at(days: Array, clocks: Array | None) -> Array:
+    """Return the days at these times of day."""
+    return days if clocks is None else np.where(np.isnan(clocks), days, days // DAY * DAY + clocks)
+
+
+def _may_be_clock(column: Column) -> bool:
+    """Tell whether the column holds times of day: 14:30, 143000 or a share of a day."""
+    cells = [cell for cell in column.cells[:500] if cell]
+    if column.unit or not cells:
+        return False
+    if all(re.fullmatch(r"([01]\d|2[0-4])[0-5]\d[0-5]\d", cell) for cell in cells):
+        return min(cells) < "1" and max(cells) > "12"
+    are_shares = all(re.fullmatch(r"0([.,]\d+)?", cell) for cell in cells)
+    return (are_shares and is_titled(column.title, "time of day", "end")) or looks_like_clock(
+        column
+    )

@@ -1,4 +1,4 @@
-"""The unit of a column of times: as the user states it, or as its title or the next column does."""
+"""Find the unit of a column of times: as the user states it, or as its title or a column does."""
 
 import re
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _NOT_TIMES = ("cycle", "mile", "km", "month")
 
 
 class Size(NamedTuple):
-    """What a 1 in a column stands for."""
+    """A Size is the time for which a 1 in a column stands."""
 
     unit: str
     times: float = 1.0
@@ -29,71 +29,71 @@ class Size(NamedTuple):
         return self.times * conversion(self.unit, unit)
 
 
-def take_units(roles: Roles) -> Column | None:
-    """A column whose cells are units of time, as SAP puts one beside a duration."""
+def take_unit_column(roles: Roles) -> Column | None:
+    """Return a column whose cells are units of time, as SAP puts one beside a duration."""
     for before, column in zip(roles.table.columns, roles.table.columns[1:], strict=False):
-        cells = set(column.cells) - {""}
-        if column.role is None and cells and all(map(unit_of, cells)):
-            titled = mentions(column.title, ("un", "uom", "einh"))
-            if titled or len(max(cells, key=len)) > 1 or mentions(before.title, ("dur", "dauer")):
+        if column.role is None and column.is_mostly(lambda cell: bool(unit_of(cell))):
+            cells = set(column.cells) - {""}
+            titled = mentions(column.title, ("un", "uom", "einh")) or mentions(
+                before.title, ["dur"]
+            )
+            if all(map(unit_of, cells)) and (titled or max(map(len, cells)) > 1):
                 return roles.use(column, "the unit")
     return None
 
 
 def is_plainly(title: str, role: str) -> bool:
-    """Whether each of its words is a unit, or is in some known title for this role."""
-    known = " ".join([_FILLERS, *(TITLES[one] for one in _ROLES[role])]).replace(",", "").split()
-    return all(
-        word in known or unit_of(word) for word in title_words(re.sub(r"[][()]", " ", title))
-    )
+    """Tell whether each word of the title is a unit, or is in some known title for this role."""
+    known = " ".join([_FILLERS, *(TITLES[name] for name in _ROLES[role])]).replace(",", "").split()
+    parts = title_words(re.sub(r"[][()]", " ", title))
+    return all(word in known or unit_of(word) for word in parts)
 
 
 def size_of(column: Column, role: str, options: LogOptions) -> Size | None:
-    """None unless it is beyond doubt. `Thousands of hours` is not."""
+    """Return the column's size, or None if it is in doubt, as under `Thousands of hours`."""
     if stated := getattr(options.units, role):
-        if unit := unit_of(stated):
-            return Size(unit)
-        unit = _title_unit(stated) or "s"
-        return Size(unit, stated_time(stated, unit) or 1)
-    unit, title = column.unit or _title_unit(column.title), column.title
-    bracketed = any(map(unit_of, re.findall(r"[(\[](.*?)[)\]]", title)))
-    apart = bracketed or not _title_unit(title) or re.search(r"h:m|m:s", title.casefold())
-    return (
-        Size(unit)
-        if unit and not has_a_factor(title) and (apart or is_plainly(title, role))
-        else None
-    )
+        base = _unit_in(stated) or "s"
+        return Size(base, stated_time(stated, base) or 1)
+    title = column.title
+    unit = column.unit or _unit_in(title)
+    is_bracketed = any(map(unit_of, re.findall(r"[(\[](.*?)[)\]]", title)))
+    stands_apart = is_bracketed or not _unit_in(title) or re.search(r"h:m|m:s", title.casefold())
+    if unit and not has_a_factor(title) and (stands_apart or is_plainly(title, role)):
+        return Size(unit)
+    return None
 
 
 def time_size(table: Table, column: Column, options: LogOptions, wanted: str | None) -> Size | None:
-    """Of lives or a meter. One that has no unit is in `time_unit`, or is asked about if it must be
-    converted to `wanted`.
+    """Return the size of lives or of a meter. A column with no unit is in the typed `time_unit`.
+
+    Ask if the unit is in doubt, or if it is missing and the times must be converted to `wanted`.
     """
     if size := size_of(column, "time", options):
         return size
     typed = unit_of(options.time_unit or "")
-    other = mentions(column.title, _NOT_TIMES) or re.search(r"[(\[]", column.title)
-    if _title_unit(column.title) or column.unit or (unit_of(wanted or "") and (other or not typed)):
+    may_be_no_time = mentions(column.title, _NOT_TIMES) or re.search(r"[(\[]", column.title)
+    is_needed = unit_of(wanted or "") and (may_be_no_time or not typed)
+    if column.unit or _unit_in(column.title) or is_needed:
         ask_for_unit(table, column, "time")
     return Size(typed) if typed else None
 
 
 def ask_for_unit(table: Table, column: Column, role: str) -> None:
     key = f"units.{role}"
-    if unit := column.unit or _title_unit(column.title):
+    if unit := column.unit or _unit_in(column.title):
         table.ask(
             f"{column.shown} has words beside its unit. What does a 1 in it stand for?",
             Answer({key: unit}, f"1 {unit}"),
             Answer({key: f"1000 {unit}"}, f"1000 {unit}, or any other time"),
         )
     else:
-        choices = (Answer({key: one}) for one in ("h", "min", "d", "s"))
+        choices = (Answer({key: unit}) for unit in ("h", "min", "d", "s"))
         table.ask(f"{column.shown} has no unit of time. What does a 1 in it stand for?", *choices)
 
 
-def _title_unit(title: str) -> str | None:
-    """Wherever it stands, as in `Hours since overhaul` or `Betriebsstunden`."""
+def _unit_in(title: str) -> str | None:
+    """Return a unit wherever it stands, as in `Hours since overhaul` or `Betriebsstunden`."""
     parts = title_words(re.sub(r"[][()]|(?<=\d)(?=[^\W\d])", " ", title))
-    last = [re.sub(r".+(?=stunden|minuten|hours|hrs)|^kilo", "", word) for word in parts]
-    found = [unit for word in last if (unit := unit_of(word)) and (word[1:] or word == last[-1])]
-    return found[0] if found else None
+    endings = [re.sub(r".+(?=stunden|minuten|hours|hrs)|^kilo", "", word) for word in parts]
+    units = (unit_of(word) for word in endings if len(word) > 1 or word == endings[-1])
+    return next(filter(None, units), None)

@@ -73,6 +73,8 @@ SETTINGS = Format(
         migrations.split_by_length_of_life,
     ),
 )
+ANSWERS = Format("answers", (migrations.say_what_other_codes_mean,))
+HISTORY = Format("history")
 RESULTS = Format("results")
 ANALYSIS = Format("analysis")
 RECORD = Format("folder", (migrations.record_before_writing,))

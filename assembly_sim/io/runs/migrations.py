@@ -400,3 +400,11 @@ def review_interval_of(spec: Line, plans: Array, features: int) -> float | None:
         return None
     parameters = arrays_of(spec, plans).parameters
     return float(4 * parameters.cycle * parameters.quantum)
+
+
+def say_what_other_codes_mean(answers: Content) -> Content:
+    """State that any other code is a service, which `failure` alone used to imply."""
+    if not answers.get("failure") or answers.get("preventive"):
+        return answers
+    codes = answers.get("codes") or []
+    return answers | {"codes": ["any other:service", *(codes if type(codes) is list else [codes])]}

@@ -6,6 +6,7 @@ the file's separator, settle which mark holds. If they do not, the cell is refus
 
 import re
 import unicodedata
+from dataclasses import replace
 
 from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
 from assembly_sim.io.tables.workbook import StoredNumber
@@ -22,6 +23,8 @@ _NUMBER_BY_DECIMAL_MARK = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
+_DAYS_AND_CLOCK = re.compile(r"(\d{1,4})(?: ?d(?:ays?)?,? |[.:])(\d\d?)(:\d\d:[\d.]+)")
+_CURRENCY = re.compile(r"^([A-Z]{3}|[$€£¥₹])\s*|\s*([A-Z]{3}|[$€£¥₹])$")
 _WITH_UNIT = re.compile(r"(.*\d) ?([A-Za-z]+\.?)")
 
 
@@ -67,8 +70,9 @@ def read_durations(
     times come in hours. If it is None, the title must tell, and they come in its unit or seconds.
     The column's `unit` is set to match, and wrong cells are noted in the table.
     """
-    clocks = [CLOCK.fullmatch(cell) for cell in column.cells]
-    if not any(clocks) or sum(map(bool, clocks)) < len(column.filled):
+    matches = {cell: _match_clock(cell) for cell in set(column.cells)}
+    clocks = list(map(matches.get, column.cells))
+    if not any(matches.values()) or 2 * sum(map(bool, clocks)) <= len(column.filled):
         return read_numbers(table, column, required)
     leading_unit = _leading_unit(column, two_parts)
     column.unit = (column.unit or "s") if two_parts is None else "h"
@@ -84,9 +88,23 @@ def read_durations(
         if clock:
             text = f"Say what it means: title the column `{column.name} (mm:ss)` or `(hh:mm)`"
             table.complain(index, column, text)
-        elif required:
+        elif required or column.cells[index].casefold() not in (*EMPTY_MARKS, "0"):
             table.complain(index, column, "Write a time, such as 0:01:30")
     return times
+
+
+def _match_clock(cell: str) -> re.Match[str] | None:
+    """Match a clock time, after turning any days before it into hours, as in `1 day, 2:30:00`."""
+    if days := _DAYS_AND_CLOCK.fullmatch(cell):
+        cell = f"{24 * int(days[1]) + int(days[2])}{days[3]}"
+    return CLOCK.fullmatch(cell)
+
+
+def without_currency(column: Column) -> Column:
+    """Return a copy of the column in which no cell has the sign or the code of a currency."""
+    bare = {cell: _CURRENCY.sub("", cell) for cell in set(column.cells)}
+    cells = [cell if bare[cell] == cell else bare[cell] for cell in column.cells]
+    return replace(column, cells=cells)
 
 
 def _leading_unit(column: Column, default: str | None) -> str:
@@ -107,7 +125,7 @@ def is_number(text: str) -> bool:
 def holds_numbers(column: Column) -> bool:
     """Tell whether most of the column's first cells are numbers or lengths of time."""
     return column.is_mostly(
-        lambda cell: is_number(_split_unit(cell)[0]) or bool(CLOCK.fullmatch(cell))
+        lambda cell: is_number(_split_unit(cell)[0]) or bool(_match_clock(cell))
     )
 
 

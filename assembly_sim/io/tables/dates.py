@@ -75,6 +75,7 @@ def read_dates(
     plant_zone = ZoneInfo(style.time_zone) if style.time_zone else None
     has_zone: set[bool] = set()  # holds both values once some dates have a zone and some do not
     seconds = []
+    starts: list[datetime | None] = []
     for column, texts in zip(columns, texts_by_column, strict=True):
         dates = _column_dates(table, column, texts, parse)
         offsets = {date.tzinfo and date.utcoffset() for date in dates if date}
@@ -82,9 +83,11 @@ def read_dates(
         in_utc = local and offsets == {timedelta()}
         if not plant_zone and (in_utc or len(has_zone) > 1):
             _ask_for_zone(table, column, "is in UTC" if in_utc else "has a zone in some rows only")
+        starts = starts or dates
         if offsets - {None}:
             zone = plant_zone or (None if local else UTC)
-            dates = [date and _on_clock(date, zone) for date in dates]
+            pairs = zip(dates, starts, strict=True)
+            dates = [date and _on_clock(date, zone, start) for date, start in pairs]
         seconds.append([(date - ORIGIN).total_seconds() if date else None for date in dates])
     return seconds
 
@@ -93,7 +96,9 @@ def _column_dates(
     table: Table, column: Column, texts: list[str], parse: Callable[[str], datetime | None]
 ) -> list[datetime | None]:
     """Return the dates in a column's `texts`, in UTC if its title says so. Note wrong cells."""
-    if all(is_number(text) and not re.fullmatch(r"\d{8}", text) for text in texts if text):
+    if Column("", texts).is_mostly(
+        lambda text: is_number(text) and not re.fullmatch(r"\d{8}", text)
+    ):
         dates = _serial_dates(table, column)
     else:
         dates = [_parse_day_and_time(text, parse) if text else None for text in texts]
@@ -206,9 +211,12 @@ def _infer_order(table: Table, columns: Sequence[Column], texts_by_column: list[
     short_dates = {match.groups() for match in map(_SHORT_DATE.match, days) if match}
     if not short_dates:
         return "dmy"
-    firsts, marks, middles, lasts = map(set, zip(*short_dates, strict=True))
-    months_by_order = {"dmy": middles, "mdy": firsts}
-    orders = [order for order, months in months_by_order.items() if _largest(months) <= 12]
+    firsts, marks, _, lasts = map(set, zip(*short_dates, strict=True))
+    places = {"dmy": 2, "mdy": 0}  # of the month
+    misfits = {order: sum(int(day[places[order]]) > 12 for day in short_dates) for order in places}
+    fewest, most = sorted(misfits.values())
+    allowed = fewest if 5 * fewest <= most and fewest <= 2 else 0  # those are slips in single rows
+    orders = [order for order in places if misfits[order] <= allowed]
     if "dmy" in orders and all(len(part) == 2 for part in firsts | lasts) and _largest(lasts) <= 31:
         if len(lasts) >= 3 * len(firsts) + 1:  # days change more often than years
             orders = ["ymd"]
@@ -246,10 +254,15 @@ def _ask_for_zone(table: Table, column: Column, reason: str) -> None:
         )
 
 
-def _on_clock(date: datetime, zone: tzinfo | None) -> datetime:
-    """Return the date as a clock in `zone` shows it, or as written if either has no zone."""
+def _on_clock(date: datetime, zone: tzinfo | None, start: datetime | None) -> datetime:
+    """Return the date as a clock in `zone` shows it, or as written if either has no zone.
+
+    The clock is not changed after the `start` in the same row, so that a job keeps its duration.
+    """
+    start = start if start and start.tzinfo and date.tzinfo else date
     with suppress(OverflowError):
-        date = date.astimezone(zone) if zone and date.tzinfo else date
+        shown = start.astimezone(zone) if zone and start.tzinfo else start
+        return shown.replace(tzinfo=None) + (date - start)
     return date.replace(tzinfo=None)
 
 

@@ -128,9 +128,13 @@ def _best_sheet(path: Path, sheets: dict[str, list[list[str]]], score: Score) ->
     return next((name for name, rows in sheets.items() if any(map(any, rows))), "")
 
 
-def _csv_reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+def _csv_reader(
+    text: str, separator: str, strict: bool, escape: str | None = None
+) -> Iterator[list[str]]:
     lines = io.StringIO(text, newline=None)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, strict=strict, escapechar=escape
+    )
 
 
 def _preview(text: str, separator: str) -> list[list[str]]:
@@ -143,15 +147,15 @@ def _preview(text: str, separator: str) -> list[list[str]]:
 
 def _split_rows(text: str, separator: str, source: str) -> list[list[str]]:
     """Split the text into rows, to just past the limit. Raise InputError for unpaired quotes."""
-    rows: list[list[str]] = []
     most = limits.TABLE_ROWS + HEADER_WITHIN_ROWS + 1
-    try:
-        rows.extend(islice(_csv_reader(text, separator, strict=True), most))
-    except csv.Error as error:
-        raise InputError(
-            f"{source}, row {len(rows) + 1}: {error}. Check that its quotes come in pairs"
-        ) from None
-    return rows
+    for escape in (None, "\\"):  # Spark and MySQL put a backslash before a quote
+        rows: list[list[str]] = []
+        try:
+            rows.extend(islice(_csv_reader(text, separator, strict=True, escape=escape), most))
+            return rows
+        except csv.Error as error:
+            problem = f"{source}, row {len(rows) + 1}: {error}"
+    raise InputError(f"{problem}. Check that its quotes come in pairs")
 
 
 def _build_table(source: str, rows: list[list[str]], start: int, separator: str) -> Table:

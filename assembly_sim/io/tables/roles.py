@@ -121,6 +121,12 @@ class Roles:
             raise Unanswered([self.question_between(role, candidates)])
         return self.use(candidates[0], role) if candidates else None
 
+    def take_all(self, role: str, candidates: Sequence[Column]) -> list[Column]:
+        """Return the columns named for a role, or else give the role to all the candidates."""
+        if role in self.named:
+            return self.named[role]
+        return [self.use(column, role) for column in candidates]
+
     def pick(self, role: str, candidates: Sequence[Column]) -> Column | None:
         """Return the column named for a role, or else give the role to the first candidate.
 
@@ -128,10 +134,15 @@ class Roles:
         The other candidates are set aside.
         """
         if role not in self.named and len(candidates) > 1:
-            self.table.questions.append(self.question_between(role, candidates))
+            self.ask_between(role, candidates)
             for column in candidates[1:]:
                 column.role = ""
         return self.take(role, candidates[:1])
+
+    def ask_between(self, role: str, columns: Sequence[Column], *more: Answer) -> None:
+        """Note the question of which of these columns has the role, with any further choices."""
+        text, choices = self.question_between(role, columns)
+        self.table.questions.append(Question(text, [*choices, *more]))
 
     def question_between(self, role: str, columns: Sequence[Column]) -> Question:
         """Return the question of which of these columns has the role."""

@@ -69,8 +69,8 @@ class Table:
     separator: str
     """The character between the cells of a text file; empty for a workbook."""
     problems: list[str] = field(default_factory=list)
-    faulty: set[int] = field(default_factory=set)
-    """The indices, into `rows`, of the rows that have a problem."""
+    complaints: dict[Column, dict[int, str]] = field(default_factory=dict)
+    """The problems with single cells, by their column and their index into `rows`."""
     questions: list[Question] = field(default_factory=list)
     """The questions about all that is left open and could change the result."""
     notes: list[str] = field(default_factory=list)
@@ -93,7 +93,12 @@ class Table:
             text = "That formula was never calculated. Open the workbook and save it"
         content = repr(cell[:60]) if cell else "an empty cell"
         self.problems.append(f"{self.place(index)}: {column.name}: found {content}. {text}")
-        self.faulty.add(index)
+        self.complaints.setdefault(column, {})[index] = self.problems[-1]
+
+    def apart(self, column: Column, most: int | None = None) -> tuple["Table", Column]:
+        """Return a column's first cells in a table of their own, where no problem counts."""
+        copy = Column(column.title, column.cells[:most])
+        return Table(self.source, [copy], self.rows[:most], self.separator), copy
 
     def ask(self, text: str, *choices: Answer) -> None:
         """Note a question. Reading goes on, so that all the questions come at once."""

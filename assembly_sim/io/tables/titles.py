@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from assembly_sim.model.units import unit_of
 
@@ -44,9 +44,10 @@ TITLES = {
     "reported": "reported date, reportdate, notification date, notif date, created on",
     "end": "malfunction end, malfunct end, end of malfunction, ausbs, störungsende, actual finish, "
     "actual end, actual finish date, actfinish, end, end date, end time, finish, finish date, "
-    "finish time, stop, stop time, completed, ende",
+    "finish time, stop, stop time, completed, completion date, date completed, ende",
     "planned end": "basic finish date, basic fin date, gltrp, scheduled finish, schedfinish, "
     "target finish",
+    "due": "due, due date, required end, target date",
     "time of day": "time, time of day, start time, uhrzeit",
     "lower": "lower, left, lower bound, xl, last inspection, start, from",
     "upper": "upper, right, upper bound, xr, stop, end, to",
@@ -55,6 +56,18 @@ TITLES = {
     "status, observed, ausfall",
     "not failed": "censored, censoring, is censored, right censored, suspended, suspension, "
     "preventive, preventative, is preventive, planned, pm",
+    "activity": "maint activ type, maintenance activity type, activity type, ilart, activity, "
+    "subtype, sub type, work category, job category, leistungsart",
+    "reason": "reason, stop reason, downtime reason, reason code, state, grund, stillstandsgrund",
+    "failure mode": "failure mode, failure code, failurecode, failure type, failure cause, fault, "
+    "fault code, fault type, problem, problem code, cause, cause code, root cause, damage, "
+    "schadensbild, ursache",
+    "job text": "description, short text, job description, work description, task, summary, text, "
+    "work done, comment, comments, remark, remarks, notes, kurztext, beschreibung",
+    "machine text": "description of technical object, equipment description, asset description, "
+    "machine description, objektbezeichnung",
+    "order": "order, work order, wonum, wo, aufnr, auftrag, notification, ticket",
+    "trade": "main work center, main work ctr, work center, work centre, trade, craft, gewerk",
     "entry": "entry, entry age, entry time, age at entry",
     "station": _STATIONS
     + ", assetnum, equnr, functional location, functional loc, tplnr, location",
@@ -67,13 +80,13 @@ TITLES = {
 }
 """The known titles of each role, in order of preference and with commas between them."""
 _SUFFIXES = ("", " name", " id", " no", " number")
-"""The endings that a title of a station, a component or a unit may have."""
+"""The endings that a title of a station, a component, a unit or an order may have."""
 
 
 @cache
 def known_titles(role: str) -> tuple[str, ...]:
     """Return the `title_key` of each title that is known for a role, in order of preference."""
-    suffixes = _SUFFIXES if role in ("station", "component", "unit") else ("",)
+    suffixes = _SUFFIXES if role in ("station", "component", "unit", "order") else ("",)
     titles = TITLES[role].split(", ")
     return tuple(title_key(title + suffix) for suffix in suffixes for title in titles)
 
@@ -94,6 +107,7 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", plain))
 
 
+@lru_cache(10_000)
 def title_key(title: str) -> str:
     """Return the form in which titles are compared: plain words, without a unit.
 

@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ _STRICT_NAMESPACE = b"purl.oclc.org/ooxml"
 _SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):\1(\d+)"')
+_ISO_DURATION = re.compile(r"PT(\d{1,6})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
+_DAY_ZERO, _FIRST_DATE = datetime(1899, 12, 31), datetime(1900, 3, 1)
 
 
 class StoredNumber(str):
@@ -190,6 +192,10 @@ def _cell_text(value: object) -> str:
     """Return a cell's value as text: a number as a `StoredNumber`, and a duration as h:mm:ss."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return StoredNumber(f"{value:.15g}")
+    if isinstance(value, datetime) and value < _FIRST_DATE:  # 24 hours or more, in a clock's format
+        value = value - _DAY_ZERO
+    elif isinstance(value, str) and (iso := _ISO_DURATION.fullmatch(value)):  # as ods holds those
+        value = timedelta(hours=int(iso[1]), minutes=int(iso[2]), seconds=float(iso[3]))
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
         padding = "0" if seconds < 10 else ""

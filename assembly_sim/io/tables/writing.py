@@ -1,6 +1,8 @@
 """Write tables for a spreadsheet."""
 
 import csv
+import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -29,6 +31,17 @@ def write_csv(
         writer = csv.writer(file)
         writer.writerow(map(_escape_formula, header))
         writer.writerows([_escape_formula(row.get(key)) for key in header] for row in rows)
+
+
+def csv_text(columns: Mapping[str, Sequence[str]]) -> str:
+    """Return columns of text as `write_csv` would write them. This is quicker for a long table."""
+    escaped = []
+    for title, cells in columns.items():
+        has_formula = re.search(r"\0[-=+@\t\r]", "\0" + "\0".join(cells))
+        escaped.append([title, *(map(_escape_formula, cells) if has_formula else cells)])
+    text = io.StringIO()
+    csv.writer(text).writerows(zip(*escaped, strict=True))
+    return "\N{BYTE ORDER MARK}" + text.getvalue()
 
 
 def _escape_formula(cell: object) -> object:

@@ -1,22 +1,19 @@
-"""Today's state from a maintenance export: each component's age, and assumptions for the rest."""
+"""Work out today's state from a history: each component's age, and assumptions for the rest."""
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaincc
 
-from assembly_sim.calibration.logs.ages import Clock, course_of, in_order
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.members import Names
-from assembly_sim.calibration.logs.on_line import LineLog
-from assembly_sim.calibration.logs.row import Export, Row
-from assembly_sim.calibration.logs.stops import SHORT
+from assembly_sim.calibration.lives.ages import Clock, course_of, in_order
+from assembly_sim.calibration.lives.on_line import LineLog
+from assembly_sim.calibration.logs.history import History, Meaning, Row, counted
 from assembly_sim.calibration.usage import working_shares
-from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.beliefs import age_belief
 from assembly_sim.model.members import Member
@@ -34,105 +31,121 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
 from assembly_sim.support.errors import InputError
 
-JAM = 0.1
-"""Of the shortest repair on its machine."""
-
 
 class Logged(NamedTuple):
+    """Logged holds the state that a history gives, and what is unsure in it."""
+
     state: dict[str, Any]
-    """As a state file would have it, but for its time."""
+    """The state as a state file would have it, but without its time."""
     doubts: dict[int, list[float]]
+    """The chance of each wear level, for the components whose level the history cannot show."""
     notes: list[str]
 
 
 def state_from_log(
-    spec: Line, line: LineArrays, export: Export, first: datetime, rule: Rule | None = None
+    spec: Line, line: LineArrays, history: History, first: datetime, rule: Rule | None = None
 ) -> Logged:
     """Return the state at `first`. A job that binds `rule`, and is not in the log, is due.
 
-    `export` is in minutes. Raises InputError for a row that fits nothing, or is too late.
+    `history` is dated and in minutes. Raise InputError for a row that fits nothing, or is too late.
     """
-    if not export.dated:
-        raise InputError(f"{export.rows[0].source}: has no dates. Name them: columns.time=TITLE")
-    now, minute = (first - ORIGIN).total_seconds() / 60, conversion("min", spec.time_unit)
-    log = LineLog(export, spec, None, np.inf)
-    _check_before(log.rows, now, first)
+    now, minute = history.time(first), conversion("min", spec.time_unit)
+    _check_before(history, first)
+    log = LineLog(history, spec)
+    since = log.since if log.rows else now
+    plain, shares = SimPyEngine(line, 1).plain_line, working_shares(spec)
+    quantum, down = line.parameters.quantum, _still_down(log)
     stations: dict[str, dict[str, Any]] = defaultdict(dict)
-    doubts, plain, shares = {}, SimPyEngine(line, 1).plain_line, working_shares(spec)
-    absent, quantum, down = [], line.parameters.quantum, _still_down(log)
-    undated: list[str] = []
-    for c, one in enumerate(log.members):
-        station = spec.stations[one.station]
-        stations[one.station_name]["buffer"] = (
-            station.buffer // 2 * (station is not spec.stations[-1])
-        )
-        stations[one.machine_name]["status"] = "starved"
-        if (wear := one.spec.wear) is None:
+    doubts, absent, undated = {}, list[str](), list[str]()
+    for c, member in enumerate(log.members):
+        station = spec.stations[member.station]
+        is_last = station is spec.stations[-1]
+        stations[member.station_name]["buffer"] = 0 if is_last else station.buffer // 2
+        stations[member.machine_name]["status"] = "starved"
+        if (wear := member.spec.wear) is None:
             continue
-        jobs = in_order([row for row in log.jobs[c] if row.event is not Event.RUNNING])
-        absent += [] if jobs else [one.name]
-        as_new = log.rows[0]._replace(event=Event.FAILURE, time=log.since, end=None)
-        clock, until, done = log.clock(c, shares), now, jobs
+        jobs = in_order([row for row in log.jobs[c] if row.meaning is not Meaning.RUNNING])
+        absent += [] if jobs else [member.name]
+        until, done = now, jobs
         if c in down and repair_leaves_wear(
-            one.spec
-        ):  # its repair will start from the age at the failure
-            until, done = down[c].time, [row for row in jobs if row.time < down[c].time]
-        course = course_of(done or [as_new], until, clock, one.spec, log.unit)
-        age, run = course.age * minute, course.run_time * minute
-        unseen = 0.0 if jobs else _likely_age(wear, age) - age
-        age, run = age + unseen, run + unseen
-        run_since_service = max(run, _run_since_service(done, log.since, until, clock) * minute)
-        load = quantum * max(1, line.stations["home_load"][one.station])
-        parts = int((run_since_service if repair_leaves_wear(one.spec) else run) / load)
-        since = max((row.end or row.time for row in jobs), default=log.since)
-        own: dict[str, Any] = {"age": age, "run_time": run, "run_since_inspection": run}
-        own |= {"run_since_service": run_since_service, "last_job": _last_job(one, done)}
-        own |= {"since_job": max(0, now - since) * minute, "services": course.services}
-        own |= {"parts": min(parts, 10**9), "parts_since_inspection": min(int(run / load), 10**9)}
-        planned = [row for row in jobs if row.event is Event.SERVICE]
-        overhauls = [row for row in planned if row.overhaul] or planned
-        for key, rows in (("service", planned), ("overhaul", overhauls), ("inspection", planned)):
-            own[f"since_{key}"] = (now - (rows[-1].time if rows else log.since)) * minute
-        own |= {key: time + unseen for key, time in own.items() if key.startswith("since_")}
+            member.spec
+        ):  # the repair starts from the failure's age
+            until, done = down[c].start, [row for row in jobs if row.start < down[c].start]
+        clock = log.clock(c, shares)
+        as_new = replace(history.rows[0], meaning=Meaning.FAILURE, start=since, end=None)
+        course = course_of(done or [as_new], until, clock, member.spec, log.unit)
+        unseen = 0.0 if jobs else _likely_age(wear, course.age * minute) - course.age * minute
+        age, run = course.age * minute + unseen, course.run_time * minute + unseen
+        run_since_service = max(run, _run_since_service(done, since, until, clock) * minute)
+        load = quantum * max(1, line.stations["home_load"][member.station])
+        parts = int((run_since_service if repair_leaves_wear(member.spec) else run) / load)
+        last_end = max((row.finish for row in jobs), default=since)
+        keys: dict[str, Any] = {
+            "age": age,
+            "run_time": run,
+            "run_since_inspection": run,
+            "run_since_service": run_since_service,
+            "last_job": _last_job(member, done),
+            "since_job": max(0, now - last_end) * minute + unseen,
+            "services": course.services,
+            "parts": min(parts, 10**9),
+            "parts_since_inspection": min(int(run / load), 10**9),
+        }
+        planned = [row for row in jobs if row.is_service]
+        overhauls = [row for row in planned if row.meaning is Meaning.OVERHAUL] or planned
+        for kind, rows in (("service", planned), ("overhaul", overhauls), ("inspection", planned)):
+            keys[f"since_{kind}"] = (now - (rows[-1].start if rows else since)) * minute + unseen
         if wear.model == "markov" and not wear.is_hidden:
-            spans = (run, run_since_service - run) if own["last_job"] == "repair" else (age, 0)
+            spans = (run, run_since_service - run) if keys["last_job"] == "repair" else (age, 0)
             doubts[c] = _levels(plain.components[c], spans[0] / quantum, spans[1] / quantum)
-            own["level"] = int(np.argmax(doubts[c]))
-        undated += _make_due(own, spec, one, rule or Rule(), jobs)
-        stations[one.name] |= own
+            keys["level"] = int(np.argmax(doubts[c]))
+        undated += _make_due(keys, spec, member, rule or Rule(), jobs)
+        stations[member.name] |= keys
     for c, row in down.items():
-        one, wear = log.members[c], log.members[c].spec.wear
-        stations[one.machine_name]["status"] = "failed"
-        stations[one.name]["waited"] = (now - row.time) * minute
-        if spec.stations[one.station].components:
-            stations[one.machine_name]["component"] = one.spec.name
-        if doubts.pop(c, None) and wear:
-            stations[one.name]["level"] = wear.levels
+        member = log.members[c]
+        stations[member.machine_name]["status"] = "failed"
+        stations[member.name]["waited"] = (now - row.start) * minute
+        if spec.stations[member.station].components:
+            stations[member.machine_name]["component"] = member.spec.name
+        if doubts.pop(c, None) and member.spec.wear:
+            stations[member.name]["level"] = member.spec.wear.levels
     failed = [f"{log.members[c].name} (row {row.number})" for c, row in down.items()]
-    notes = (
+    notes = [*history.notes, *(f"Warning: {text}" for text in history.warnings + log.warnings)]
+    notes += _assumptions(failed, bool(doubts), absent, undated)
+    return Logged({"stations": dict(stations)}, doubts, notes)
+
+
+def _assumptions(
+    failed: list[str], draws_levels: bool, absent: list[str], undated: list[str]
+) -> Iterator[str]:
+    """Yield sentences on what the history leaves open, and on what was assumed in its place."""
+    but = f", but for a breakdown that is still open: {abridged_list(failed)}" if failed else ""
+    yield (
         "Ages follow from each component's jobs. The buffers are taken to be half full, and the "
-        "machines to be up"
-        + (f", but for a last failure that has no end: {abridged_list(failed)}." if down else "."),
-        doubts and "The log has no wear levels, so each future draws them from the ages.",
-        absent
-        and f"Warning: the log has no job for {abridged_list(absent)}. Their ages "
-        "are unknown, and are "
-        "taken to be the mean of those that are older than the log. Add each one's last job.",
-        undated
-        and f"Warning: the log does not date {abridged_list(undated)}, which may "
-        "not be put off. Each is "
-        "taken to be due now. Add its last job to the log, or give state= in place of the log.",
+        f"machines to be up{but}."
     )
-    said = [*export.notes, *(f"Warning: {one}" for one in export.warnings)]
-    return Logged({"stations": dict(stations)}, doubts, said + [str(one) for one in notes if one])
+    if draws_levels:
+        yield "The log has no wear levels, so each future draws them from the ages."
+    if absent:
+        yield (
+            f"Warning: the log has no job for {abridged_list(absent)}. Their ages are unknown, and "
+            "are taken to be the mean of those that are older than the log. Add each one's last "
+            "job."
+        )
+    if undated:
+        yield (
+            f"Warning: the log does not date {abridged_list(undated)}, which may not be put off. "
+            "Each is taken to be due now. Add its last job to the log, or give state= in place of "
+            "the log."
+        )
 
 
 def _run_since_service(jobs: list[Row], since: float, until: float, clock: Clock) -> float:
     """Return the wear time from the last service, or else from `since`, leaving out repairs."""
-    services = [n for n, row in enumerate(jobs) if row.event is Event.SERVICE]
+    services = [n for n, row in enumerate(jobs) if row.is_service]
     later = jobs[services[-1] :] if services else jobs
-    starts = [since] * (not services) + [row.end or row.time for row in later]
-    stops = [row.time for row in later[bool(services) :]] + [until]
+    starts = [since] * (not services) + [row.finish for row in later]
+    stops = [row.start for row in later[bool(services) :]] + [until]
     runs = zip(clock(starts), clock(stops), strict=True)
     return sum(max(0.0, stop - start) for start, stop in runs)
 
@@ -141,9 +154,11 @@ def _last_job(member: Member, jobs: list[Row]) -> str:
     """Return the kind of a component's last job, as a state file names it."""
     if not jobs:
         return "none"
-    if jobs[-1].event is Event.FAILURE:
+    if jobs[-1].meaning is Meaning.FAILURE:
         return "repair"
-    if member.spec.overhaul and (jobs[-1].overhaul or not member.spec.preventive):
+    if member.spec.overhaul and (
+        jobs[-1].meaning is Meaning.OVERHAUL or not member.spec.preventive
+    ):
         return "overhaul"
     return "service" if member.spec.preventive else "none"
 
@@ -155,8 +170,10 @@ def _make_due(
 
     Return those jobs in words. A log has no inspections, so it never dates one by the calendar.
     """
-    planned = [row for row in jobs if row.event is Event.SERVICE]
-    overhauls = [row for row in planned if row.overhaul or not member.spec.preventive]
+    planned = [row for row in jobs if row.is_service]
+    overhauls = [
+        row for row in planned if row.meaning is Meaning.OVERHAUL or not member.spec.preventive
+    ]
     undated = {}
     for kind, habit, stretch in binding_entries(spec, member, rule):
         if not (habit.required or stretch > 1):
@@ -174,30 +191,8 @@ def _make_due(
     return list(undated)
 
 
-def without_jams(spec: Line, export: Export) -> Export:
-    """A failure that was over in minutes, and far sooner than any repair there, renews nothing."""
-    names, repairs = Names(spec), dict[str, float]()
-    for station in {row.station for row in export.rows}:
-        own = names.called(station)
-        jobs = filter(None, (names.members[c].spec.corrective for c in own))
-        shortest = min((job.time.expected for job in jobs), default=0)
-        repairs[station] = shortest * conversion(spec.time_unit, "min")
-    jams = {
-        row: row._replace(event=Event.STOP)
-        for row in export.rows
-        if row.event is Event.FAILURE
-        and 0 < (row.duration or 0) <= min(SHORT, JAM * repairs[row.station])
-    }
-    note = (
-        "Too short for a repair, so taken as short stops: row "
-        f"{abridged_list([r.number for r in jams])}."
-    )
-    rows = [jams.get(row, row) for row in export.rows]
-    return replace(export, rows=rows, notes=export.notes + [note] * bool(jams))
-
-
 def _likely_age(wear: Wear, least: float) -> float:
-    """The mean age of a component that is met at random, and is known to be at least so old."""
+    """Return the mean age of a component that is met at random, and is at least so old."""
     shape = wear.shape or math.sqrt(wear.levels)
     scale = wear.mean_life / math.gamma(1 + 1 / shape)
     hazard = min(least / scale, 30 ** (1 / shape)) ** shape
@@ -206,26 +201,23 @@ def _likely_age(wear: Wear, least: float) -> float:
 
 
 def _still_down(log: LineLog) -> dict[int, Row]:
-    """By component, a failure with no end that is its machine's last row, where most have one."""
-    last = (max(own, key=lambda pair: pair[0].time) for own in log.machines.values())
-    down = {
-        chosen[0]: row
-        for row, chosen in last
-        if row.event is Event.FAILURE and row.unended and log.members[chosen[0]].spec.wear
-    }
-    others = [row for row in log.rows if row not in down.values()]
-    alike = [row for row in others if row.event is Event.FAILURE] or others
-    return down if 2 * sum(row.unended for row in alike) < len(alike) else {}
+    """Return by component the latest breakdown of each machine that is still open."""
+    down: dict[int, Row] = {}
+    for claimed in log.machines.values():
+        breakdowns = [(row, chosen[0]) for row, chosen in claimed if row.is_down]
+        for row, c in sorted(breakdowns, key=lambda pair: pair[0].start)[-1:]:
+            down |= {c: row} if log.members[c].spec.wear else {}
+    return down
 
 
-def _check_before(rows: list[Row], now: float, first: datetime) -> None:
-    rows = [row._replace(end=None) if row.unended else row for row in rows]
-    if late := [row for row in rows if (row.end or row.time) > now + 1e-6]:
-        row = max(late, key=lambda row: row.end or row.time)
-        ends = ORIGIN + timedelta(minutes=math.ceil(row.end or row.time))
+def _check_before(history: History, first: datetime) -> None:
+    """Raise InputError if a job ends after the list begins."""
+    if late := [row for row in counted(history.rows) if row.finish > history.time(first) + 1e-6]:
+        row = max(late, key=lambda row: row.finish)
         raise InputError(
             f"{row.place}: the log ends after from={first:%Y-%m-%dT%H:%M}. Remove the "
-            f"{len(late):,} later row(s), or use from={ends:%Y-%m-%dT%H:%M}"
+            f"{len(late):,} "
+            f"later row(s), or use from={history.date(math.ceil(row.finish)):%Y-%m-%dT%H:%M}"
         )
 
 

@@ -1,4 +1,4 @@
-"""Services that the practice calls for and the log lacks.
+"""Find the services that the practice calls for and the log lacks.
 
 They were either skipped, or done and not recorded. A skipped service lets the component grow older,
 so it fails more often until the next one. Where the plant's failures show no such rise, the
@@ -6,12 +6,12 @@ services are taken as done. That is also the safe reading, since it claims no lo
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.row import Row
+from assembly_sim.calibration.logs.history import Meaning, Row
 
 NEAR = 0.25
 """A gap between services is a whole number of intervals if it is within this share of one."""
@@ -27,13 +27,13 @@ def unrecorded_services(
     """Return the rows to add for each component that the practice services at these intervals."""
     added, recorded, seen, expected = {}, 0, 0, 0.0
     for component, interval in intervals.items():
-        rows = sorted(jobs.get(component, ()), key=lambda row: row.time)
-        services = [row for row in rows if row.event is Event.SERVICE]
-        dates = [row.time for row in services]
+        rows = sorted(jobs.get(component, ()), key=lambda row: row.start)
+        services = [row for row in rows if row.is_service]
+        dates = [row.start for row in services]
         if len(dates) < 3 or np.mean(abs(np.diff(dates) / interval - 1) < NEAR) < LEAST_REGULAR:
             continue
-        end = rows[-1].time if rows[-1].event is Event.RUNNING else until
-        failures = np.array([row.time for row in rows if row.event is Event.FAILURE])
+        end = rows[-1].start if rows[-1].meaning is Meaning.RUNNING else until
+        failures = np.array([row.start for row in rows if row.meaning is Meaning.FAILURE])
         missing, late_failures, late_time = [], 0, 0.0
         for last, following in pairwise([*dates, end]):
             if due := _dates_due(last, following, interval, is_open=following == end):
@@ -43,8 +43,8 @@ def unrecorded_services(
         usual_failures = np.sum(failures > dates[0]) - late_failures
         expected += usual_failures * late_time / (end - dates[0] - late_time)
         recorded, seen = recorded + len(dates), seen + late_failures
-        blank = services[0]._replace(end=None, duration=None, cost=None, overhaul=False)
-        added[component] = [blank._replace(time=date) for date in missing]
+        blank = replace(services[0], end=None, duration=None, cost=None, meaning=Meaning.SERVICE)
+        added[component] = [replace(blank, start=date) for date in missing]
     count = sum(map(len, added.values()))
     is_skipped = seen > MOST_RISE * expected + 1
     return {} if is_skipped or count > MOST_MISSING * (count + recorded) else added

@@ -1,26 +1,26 @@
-"""From a component's jobs to its ages: its lives for `fit`, and today's age for `schedule`."""
+"""Follow a component's jobs to its ages: its lives for `fit`, and today's age for `schedule`."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 from typing import Literal, NamedTuple
 
-from assembly_sim.calibration.logs.events import Event
-from assembly_sim.calibration.logs.row import Row
+from assembly_sim.calibration.logs.history import Meaning, Row
+from assembly_sim.calibration.logs.hours import Clock
 from assembly_sim.model.station_spec import Component
 from assembly_sim.model.wear_laws import MAX_AGED_RATE
 
-Clock = Callable[[Sequence[float]], Sequence[float]]
-"""From times of the log to the readings of a wear clock."""
 INSTANT = 5e-7
 """A time up to this is an error of rounding."""
 FEW_DAYS = 3.5
 """For a longer run, the density at the middle of a day is as good as the chance of that day."""
+JobKey = Literal["new", "corrective", "preventive", "overhaul"]
+_JOB_KEYS: dict[Meaning, JobKey] = {Meaning.SERVICE: "preventive", Meaning.OVERHAUL: "overhaul"}
 
 
 class Life(NamedTuple):
-    """It was watched from the age `entry` to the age `time`."""
+    """A Life was watched from the age `entry` to the age `time`."""
 
     time: float
     failed: bool
@@ -32,11 +32,11 @@ class Life(NamedTuple):
 
 
 class Run(NamedTuple):
-    """The time on the wear clock from one job to the next."""
+    """A Run is the time on the wear clock from one job to the next."""
 
     length: float
     failed: bool
-    after: Literal["new", "corrective", "preventive", "overhaul"]
+    after: JobKey
     """The kind of job that began it, as a line file names it."""
     blur: float = 0.0
     """Its failure may have come so much earlier or later, since the log has only the day."""
@@ -53,7 +53,7 @@ class Run(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    """The runs of one component on one machine, in order, and what a service does to its age."""
+    """A Timeline holds one component's runs in order, and what a service does to its age."""
 
     runs: list[Run]
     lead: float = 0.0
@@ -103,7 +103,7 @@ class Timeline(NamedTuple):
 
 
 class Watch(NamedTuple):
-    """How a log began, and how finely it tells the time."""
+    """A Watch says how a log began, and how finely it tells the time."""
 
     since: float | None = None
     """The log's first date, or a meter's zero."""
@@ -114,7 +114,7 @@ class Watch(NamedTuple):
 
 
 class Course(NamedTuple):
-    """What a component has been through since its first job, and where that leaves it."""
+    """A Course is what a component has been through, and where that leaves it."""
 
     lives: list[Life]
     """The last is the one still running."""
@@ -122,16 +122,16 @@ class Course(NamedTuple):
     """The rows that begin before the job before them has ended."""
     age: float
     run_time: float
-    """Since its last job."""
+    """The wear time since its last job."""
     services: int
-    """Since it was last as new."""
+    """The number of services since it was last as new."""
     timeline: Timeline
 
 
 def in_order(rows: Sequence[Row]) -> list[Row]:
-    """By time, a failure first among equals. `Still running` renews nothing: it only ends."""
-    ordered = sorted(rows, key=lambda row: (row.time, row.event is not Event.FAILURE))
-    return [row for row in ordered[:-1] if row.event is not Event.RUNNING] + ordered[-1:]
+    """Sort jobs by time, with a failure first among equals. `Still running` counts only last."""
+    ordered = sorted(rows, key=lambda row: (row.start, row.meaning is not Meaning.FAILURE))
+    return [row for row in ordered[:-1] if row.meaning is not Meaning.RUNNING] + ordered[-1:]
 
 
 def course_of(
@@ -149,9 +149,9 @@ def course_of(
     """
     watch = watch or Watch()
     runs = _runs(jobs, until, clock, watch.day)
-    start, first = clock([jobs[0].time if watch.since is None else watch.since, jobs[0].time])
+    start, first = clock([jobs[0].start if watch.since is None else watch.since, jobs[0].start])
     if watch.from_new:
-        runs.insert(0, Run(first - start, jobs[0].event is Event.FAILURE, "new"))
+        runs.insert(0, Run(first - start, jobs[0].meaning is Meaning.FAILURE, "new"))
     service, wear = spec and spec.preventive, spec and spec.wear
     timeline = Timeline(
         runs,
@@ -171,29 +171,26 @@ def course_of(
     overlaps = [
         later.number
         for earlier, later in pairwise(jobs)
-        if later.time + watch.day - (earlier.end or earlier.time) <= INSTANT
+        if later.start + watch.day - (earlier.finish) <= INSTANT
     ]
     return Course(timeline.lives(restores), overlaps, age, runs[-1].length, services, timeline)
 
 
 def _runs(jobs: Sequence[Row], until: float, clock: Clock, day: float) -> list[Run]:
     """Return the run after each job. A job that has only a date is put at the middle of its day."""
-    ends = [row.end or row.time for row in jobs]
-    stops = [row.time for row in jobs[1:]]
-    stops.append(ends[-1] if jobs[-1].event is Event.RUNNING else max(until, ends[-1]))
+    ends = [row.finish for row in jobs]
+    stops = [row.start for row in jobs[1:]]
+    stops.append(ends[-1] if jobs[-1].meaning is Meaning.RUNNING else max(until, ends[-1]))
     lengths = [stop - end for end, stop in zip(clock(ends), clock(stops), strict=True)]
     halves = [0.0] * (len(jobs) + 1)
     if day:
-        dates = [row.time for row in jobs] + stops[-1:]
+        dates = [row.start for row in jobs] + stops[-1:]
         evenings = clock([date + day for date in dates])
         halves = [(end - start) / 2 for start, end in zip(clock(dates), evenings, strict=True)]
     runs, widest = [], max(halves)
     for n, (row, length) in enumerate(zip(jobs, lengths, strict=True)):
-        failed = n + 1 < len(jobs) and jobs[n + 1].event is Event.FAILURE
+        failed = n + 1 < len(jobs) and jobs[n + 1].meaning is Meaning.FAILURE
         length = max(0.0, length + halves[n + 1] - halves[n])
         blur = (halves[n + 1] or widest) if failed and length < 2 * widest * FEW_DAYS else 0.0
-        if row.event is Event.SERVICE:
-            runs.append(Run(length, failed, "overhaul" if row.overhaul else "preventive", blur))
-        else:
-            runs.append(Run(length, failed, "corrective", blur))
+        runs.append(Run(length, failed, _JOB_KEYS.get(row.meaning, "corrective"), blur))
     return runs

@@ -1,0 +1,175 @@
+"""The history is an export as it was understood: one plain row for each of its rows.
+
+Reading ends here. Lives, ages and open orders all come from the history, and from nothing else.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Literal
+
+from assembly_sim.io.tables.dates import ORIGIN
+from assembly_sim.io.text import natural_order
+from assembly_sim.model.units import conversion
+
+Kind = Literal["lifetimes", "intervals", "log"]
+Owner = tuple[str, str]
+"""A machine or a station, and a component. Each is empty if the table has no column for it."""
+WHOLE_MACHINE = ("all", "*", "alle")
+
+
+class Meaning(StrEnum):
+    """A Meaning says what a row did to its component."""
+
+    FAILURE = "failure"
+    SERVICE = "service"
+    OVERHAUL = "overhaul"
+    ROUTINE = "routine"
+    STOP = "short stop"
+    RUNNING = "still running"
+    RESTART = "restart"
+    IGNORED = "ignored"
+
+
+SERVICES = frozenset({Meaning.SERVICE, Meaning.OVERHAUL})
+JOBS = SERVICES | {Meaning.FAILURE}
+COUNTED = frozenset(Meaning) - {Meaning.ROUTINE, Meaning.IGNORED}
+"""The meanings that bear on lives and ages."""
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    """A Row is one row of an export, with its times in the unit of its history."""
+
+    source: str
+    number: int
+    machine: str
+    component: str
+    start: float
+    """The time since `ORIGIN`, a meter's reading, or the age at which a life ended; or NaN."""
+    end: float | None
+    duration: float | None
+    cost: float | None
+    due: float | None
+    """The date for which an open order is planned."""
+    order: str
+    status: str
+    trade: str
+    asset: str
+    """The export's own name for the machine. `description` describes it, and `text` the job."""
+    description: str
+    text: str
+    meaning: Meaning
+    lower: float | None
+    """The earliest age at which the failure can have come, if only an interval is known."""
+    entry: float
+    count: float
+    group: str = ""
+    why: str = ""
+    is_open: bool = False
+    is_confirmed: bool = False
+    """Whether the user has said that the row is right, although it stands out."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}, row {self.number}"
+
+    @property
+    def finish(self) -> float:
+        """The job's end, or else its start."""
+        return self.end or self.start
+
+    @property
+    def is_service(self) -> bool:
+        return self.meaning in SERVICES
+
+    @property
+    def is_down(self) -> bool:
+        """Whether this is a breakdown that has begun and is still open."""
+        return self.is_open and self.meaning is Meaning.FAILURE and not math.isnan(self.start)
+
+    def ignore(self, why: str) -> None:
+        self.meaning = Meaning.IGNORED
+        self.why = why
+
+
+@dataclass
+class History:
+    """A History holds the rows of one export or several, and an account of how they were read."""
+
+    kind: Kind
+    dated: bool
+    time_unit: str | None
+    rows: list[Row]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    settled: dict[str, str] = field(default_factory=dict)
+    """The keys for what the cells have shown, such as the order of day and month."""
+    machine_lists: dict[str, list[str]] = field(default_factory=dict)
+    """The machines of each name that stands for several."""
+
+    @property
+    def done(self) -> list[Row]:
+        """The rows of all finished work, routines included."""
+        return [row for row in self.rows if not row.is_open and row.meaning is not Meaning.IGNORED]
+
+    @property
+    def open_orders(self) -> list[Row]:
+        return [row for row in self.rows if row.is_open and row.meaning is not Meaning.IGNORED]
+
+    @property
+    def minute(self) -> float:
+        """The length of a minute in the history's unit."""
+        return conversion("min", self.time_unit)
+
+    def by_single_machines(self) -> list[Row]:
+        """Return the rows that count. An order for several machines is a row for each of them."""
+        rows = []
+        for row in counted(self.rows):
+            if machines := self.machine_lists.get(row.machine):
+                cost = row.cost and row.cost / len(machines)
+                rows += [replace(row, machine=machine, cost=cost) for machine in machines]
+            else:
+                rows.append(row)
+        return rows
+
+    def day_if_coarse(self, rows: Iterable[Row]) -> float:
+        """Return the length of a day if the rows' failures have no time of day, and else 0."""
+        day = conversion("d", self.time_unit)
+        days = [row.start / day for row in rows if row.meaning is Meaning.FAILURE]
+        is_coarse = self.dated and days and all(abs(time - round(time)) < 1e-6 for time in days)
+        return day if is_coarse else 0.0
+
+    def date(self, time: float) -> datetime:
+        """Return a time of a dated history as a date, to the second."""
+        return ORIGIN + timedelta(seconds=round(60 * time / self.minute))
+
+    def time(self, date: datetime) -> float:
+        return (date - ORIGIN).total_seconds() / 60 * self.minute
+
+
+def counted(rows: Iterable[Row]) -> list[Row]:
+    """Return the rows that bear on lives and ages. An open order does so only as a breakdown."""
+    return [row for row in rows if row.meaning in COUNTED and (not row.is_open or row.is_down)]
+
+
+def by_owner(rows: Iterable[Row]) -> dict[Owner, list[Row]]:
+    """Group rows by machine and component, in the natural order of those names."""
+    owners = defaultdict(list)
+    for row in rows:
+        owners[row.machine, row.component].append(row)
+    return {key: owners[key] for key in sorted(owners, key=lambda key: [*map(natural_order, key)])}
+
+
+def by_machine(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    machines = defaultdict(list)
+    for row in rows:
+        machines[row.machine].append(row)
+    return machines
+
+
+def by_start(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: row.start)
