@@ -26,7 +26,12 @@ codes: null
 done: null
 not_done: null
 assets: null
+other_assets: null
+names: null
+rows: null
+short_stop: null
 same_stop: null
+same_visit: null
 date_order: null
 time_zone: null
 units:
@@ -37,8 +42,14 @@ columns:
   time_of_day: null
   end_time_of_day: null
   failed: null
+  activity: null
   station: null
   component: null
   duration: null
   status: null
+  order: null
+  due: null
+  trade: null
+  description: null
+  text: null
   ignore: null

@@ -6,16 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from assembly_sim.calibration.logs.answers import with_keys
-from assembly_sim.calibration.logs.exports import read_exports
-from assembly_sim.calibration.logs.options import LogOptions, Paths
-from assembly_sim.calibration.logs.reader import Purpose
-from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.runs.folder import RunFolder
 from assembly_sim.io.states.state_file import read_state
-from assembly_sim.io.tables.roles import NO_COLUMN
 from assembly_sim.operations.advice.followed import PolicyChoice, followed
-from assembly_sim.operations.advice.from_history import state_from_log, without_jams
+from assembly_sim.operations.advice.from_history import state_from_log
 from assembly_sim.operations.advice.moments import time_problems
 from assembly_sim.operations.work_orders.beginning import beginning
 from assembly_sim.operations.work_orders.issuing import goes_by_prices, schedule_of
@@ -27,7 +21,7 @@ from assembly_sim.operations.work_orders.writing import write_schedule
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress_bar import showing_progress
 from assembly_sim.training.trained import Trained
-from assembly_sim.workflows.answering import Asker, LogSettings, answered
+from assembly_sim.workflows.answering import Asker, LogSettings, history_of
 
 
 class ScheduleSettings(LogSettings):
@@ -35,8 +29,6 @@ class ScheduleSettings(LogSettings):
 
     run: str | None
     state: str | None
-    log: Paths
-    planned: Paths
     from_: Annotated[str | None, Field(alias="from")]
     days: Annotated[float, Field(gt=0, le=366)]
     line_file: str | None
@@ -101,15 +93,8 @@ def _read_today(
             raise file.refuse(problems)
         return today_of(trained, file, beginning(spec, file.now.time, settings.from_)), []
     begins = beginning(spec, None, settings.from_)
-
-    def read(options: LogOptions) -> Export:
-        options = with_keys(options, {"kind": "log", "columns.cost": NO_COLUMN}).in_zone_of(spec)
-        purpose = Purpose("min", local=True, dated=True)
-        return read_exports(settings.log, options, settings.planned, purpose)
-
-    export, saved = answered(read, settings, folder, ask)
-    export = without_jams(spec, export)
+    history = history_of(settings, folder, ask, spec, list_from=begins.date)
     rule = trained.baselines.best
-    state, uncertainties, notes = state_from_log(spec, trained.arrays(), export, begins.date, rule)
+    state, uncertainties, notes = state_from_log(spec, trained.arrays(), history, begins.date, rule)
     file = read_state(state, spec)._replace(notes=notes)
-    return today_of(trained, file, begins, export, uncertainties), saved
+    return today_of(trained, file, begins, history, uncertainties), []

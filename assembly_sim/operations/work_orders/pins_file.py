@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from assembly_sim.calibration.logs.job_times import WHOLE_MACHINE
+from assembly_sim.calibration.logs.history import WHOLE_MACHINE
 from assembly_sim.calibration.logs.members import Names
 from assembly_sim.io.tables.dates import ORIGIN, DateStyle, read_dates
 from assembly_sim.io.tables.reading import read_table

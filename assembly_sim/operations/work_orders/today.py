@@ -6,14 +6,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-import numpy as np
-
-from assembly_sim.calibration.logs.events import Event
+from assembly_sim.calibration.lives.on_line import LineLog
+from assembly_sim.calibration.logs.history import History as Export
+from assembly_sim.calibration.logs.history import Meaning
 from assembly_sim.calibration.logs.members import Names
-from assembly_sim.calibration.logs.on_line import LineLog
-from assembly_sim.calibration.logs.row import Export
 from assembly_sim.io.states.state_file import StateFile
-from assembly_sim.io.tables.dates import ORIGIN
 from assembly_sim.io.tables.titles import words
 from assembly_sim.model import limits
 from assembly_sim.model.members import members_of
@@ -81,27 +78,29 @@ def _with_surplus(spec: Line, file: StateFile) -> Line:
 
 
 def _history(spec: Line, export: Export) -> History:
-    log = LineLog(export, spec, None, np.inf)
-    times = {event: defaultdict[str, list[datetime]](list) for event in Event}
+    log = LineLog(export, spec)
+    services, failures = (defaultdict[str, list[datetime]](list) for _ in range(2))
     for c, rows in log.jobs.items():
         for row in rows:
-            times[row.event][log.members[c].name].append(ORIGIN + timedelta(minutes=row.time))
-    return History(times[Event.SERVICE], times[Event.FAILURE])
+            if row.meaning is not Meaning.RUNNING:
+                dates = services if row.is_service else failures
+                dates[log.members[c].name].append(export.date(row.start))
+    return History(services, failures)
 
 
 def _open_orders(spec: Line, export: Export) -> Iterator[OpenOrder]:
     """Those of this line's machines."""
     names = Names(spec)
-    for row in export.undone:
-        own = names.called(row.station)
+    for row in export.open_orders:
+        own = names.called(row.machine)
         members = [names.members[c] for c in own]
         named = [one for one in members if words(row.component) == words(one.spec.name)]
         if members := named or members:
             first, is_one = members[0], len({one.machine for one in members}) == 1
             yield OpenOrder(
-                machine=first.machine_name if is_one else row.station,
+                machine=first.machine_name if is_one else row.machine,
                 component=component_of(first) if len(members) == 1 else "",
-                date=row.date,
+                date=f"{export.date(row.due):%Y-%m-%d %H:%M}" if row.due else "",
                 status=row.status,
                 place=row.place,
             )
