@@ -1,4 +1,4 @@
-"""The CPU time to read an export into lives, for 20,000 and 200,000 rows of four layouts.
+"""The CPU time to read an export into history.csv and lives, for two sizes of four layouts.
 
 python benchmarks/exports.py
 """
@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from assembly_sim.calibration.lives.records import records_of
+from assembly_sim.calibration.logs.history_file import history_text
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.io.tables.reading import without_garbage_collection
@@ -58,7 +59,9 @@ def export(layout: str, size: int) -> str:
 def seconds(path: Path) -> float:
     began = time.process_time()
     with without_garbage_collection():
-        records_of(read_history([path], LogOptions()))
+        history = read_history([path], LogOptions())
+        history_text(history)
+        records_of(history)
     return time.process_time() - began
 
 
