@@ -226,7 +226,7 @@ def test_a_log_ends_at_its_last_job_or_when_it_is_said_to(fit, export):
     assert records_of(export(log)).owners["A", ""].lives == [Life(240, True), Life(480, False)]
     assert read_results(fit(log, None, "until=2027-02-09").parent)["lives"] == 5
     typo = log + "".join(f"C,2027-01-1{day}\n" for day in range(7)) + "C,2072-01-20\n"
-    assert "row 14 (C): its date, 2072-01-20, is far" in refused(export, typo)
+    assert "row 14: the failure (C) has a date, 2072-01-20" in refused(export, typo)
 
 
 def test_a_machine_whose_rows_stop_early_was_no_longer_running(export):

@@ -163,8 +163,16 @@ class FaultLikelihood:
         `odds` are those against each failure by other causes, as [draws, failures].
         """
         columns = [np.zeros((len(odds), 1))]
+        # This is log(1 + odds * fails) in single precision, which is several times as fast. Large
+        # odds are taken out of the logarithm first, since they would overflow.
+        large = np.maximum(odds, 1)
+        log_large = np.log(large)
+        ones, rest = (1 / large).clip(1e-35).astype(np.float32), (odds / large).astype(np.float32)
         for log_lasted, early, fails, weights in self._by_life:
-            columns.append(log_lasted + np.log1p(odds[:, None, early] * fails) @ weights)
+            terms = rest[:, None, early] * fails.astype(np.float32)
+            terms += ones[:, None, early]
+            sums = np.log(terms, out=terms) @ weights.astype(np.float32)
+            columns.append(log_lasted + sums + (log_large[:, early] @ weights)[:, None])
         return np.hstack(columns)
 
 

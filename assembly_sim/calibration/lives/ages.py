@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, takewhile
 from statistics import median
 from typing import Literal, NamedTuple
 
-from assembly_sim.calibration.logs.history import Meaning, Row
+import numpy as np
+
+from assembly_sim.calibration.logs.history import Meaning, Row, by_start, to_nine_digits
 from assembly_sim.calibration.logs.hours import Clock
+from assembly_sim.model.records import Array
 from assembly_sim.model.station_spec import Component
 from assembly_sim.model.wear_laws import MAX_AGED_RATE
 
@@ -64,25 +67,34 @@ class Timeline(NamedTuple):
 
     def starts(self, repair_restores: float) -> Iterator[tuple[Run, float, float]]:
         """Yield each run, with the age at which it began and its rate of wear."""
-        age, rate = self._first_age(), 1.0
+        age = self._first_age() if self._keeps(self.runs[0], repair_restores) else 0.0
+        rate, length = 1.0, 0.0
         for run in self.runs:
+            keeps = self._keeps(run, repair_restores)
+            age = float(f"{age + rate * length:.9g}") * keeps if keeps else 0.0
             if run.after == "preventive":
-                age, rate = age * self.service_keeps, min(MAX_AGED_RATE, rate * self.aging)
-            elif run.after == "corrective" and repair_restores < 1:
-                age *= 1 - repair_restores
-            else:
-                age, rate = 0.0, 1.0
+                rate = min(MAX_AGED_RATE, rate * self.aging)
+            elif not keeps:
+                rate = 1.0
             yield run, age, rate
-            age = float(f"{age + rate * run.length:.9g}")
+            length = run.length
 
     def lives(self, repair_restores: float) -> list[Life]:
         """Return a life for each run in which time passed."""
         lives = []
         for run, entry, rate in self.starts(repair_restores):
-            if run.is_seen:
+            if not (entry or run.blur or rate != 1) and run.length > INSTANT:
+                lives.append(Life(run.length, run.failed))
+            elif run.is_seen:
                 lower, time = (float(f"{entry + rate * end:.9g}") for end in run.bounds)
                 lives.append(Life(time, run.failed, entry, lower=lower if run.blur else -1.0))
         return lives
+
+    def _keeps(self, run: Run, repair_restores: float) -> float:
+        """Return the share of the age that the job before a run left."""
+        if run.after == "corrective":
+            return 1 - repair_restores
+        return self.service_keeps if run.after == "preventive" else 0.0
 
     def cycles(self) -> list[list[Run]]:
         """Split the runs at each service or overhaul."""
@@ -130,7 +142,8 @@ class Course(NamedTuple):
 
 def in_order(rows: Sequence[Row]) -> list[Row]:
     """Sort jobs by time, with a failure first among equals. `Still running` counts only last."""
-    ordered = sorted(rows, key=lambda row: (row.start, row.meaning is not Meaning.FAILURE))
+    failures_first = sorted(rows, key=lambda row: row.meaning is not Meaning.FAILURE)
+    ordered = by_start(failures_first)
     return [row for row in ordered[:-1] if row.meaning is not Meaning.RUNNING] + ordered[-1:]
 
 
@@ -148,7 +161,8 @@ def course_of(
     line's unit of time, on the clock.
     """
     watch = watch or Watch()
-    runs = _runs(jobs, until, clock, watch.day)
+    starts, ends = np.array([row.start for row in jobs]), np.array([row.finish for row in jobs])
+    runs = _runs([row.meaning for row in jobs], starts, ends, until, clock, watch.day)
     start, first = clock([jobs[0].start if watch.since is None else watch.since, jobs[0].start])
     if watch.from_new:
         runs.insert(0, Run(first - start, jobs[0].meaning is Meaning.FAILURE, "new"))
@@ -161,36 +175,30 @@ def course_of(
         mean_life=wear.mean_life * unit if wear else math.inf,
     )
     restores = spec.corrective.restores if spec and spec.corrective else 1.0
-    age, services = 0.0, 0
-    for run, entry, rate in timeline.starts(restores):
-        age = float(f"{entry + rate * run.length:.9g}")
-        if run.after == "preventive":
-            services += 1
-        elif run.after != "corrective" or restores == 1:
-            services = 0
-    overlaps = [
-        later.number
-        for earlier, later in pairwise(jobs)
-        if later.start + watch.day - (earlier.finish) <= INSTANT
-    ]
+    renewals = {"new", "overhaul", "corrective" if restores == 1 else "new"}
+    since_new = list(takewhile(lambda run: run.after not in renewals, reversed(runs)))
+    services = sum(run.after == "preventive" for run in since_new)
+    recent = timeline._replace(runs=runs[-1 - len(since_new) :])
+    *_, (last, entry, rate) = recent.starts(restores)
+    age = float(f"{entry + rate * last.length:.9g}")
+    too_soon = starts[1:] + watch.day - ends[:-1] <= INSTANT
+    overlaps = [row.number for row in compress(jobs[1:], too_soon.tolist())]
     return Course(timeline.lives(restores), overlaps, age, runs[-1].length, services, timeline)
 
 
-def _runs(jobs: Sequence[Row], until: float, clock: Clock, day: float) -> list[Run]:
+def _runs(
+    meanings: list[Meaning], starts: Array, ends: Array, until: float, clock: Clock, day: float
+) -> list[Run]:
     """Return the run after each job. A job that has only a date is put at the middle of its day."""
-    ends = [row.finish for row in jobs]
-    stops = [row.start for row in jobs[1:]]
-    stops.append(ends[-1] if jobs[-1].meaning is Meaning.RUNNING else max(until, ends[-1]))
-    lengths = [stop - end for end, stop in zip(clock(ends), clock(stops), strict=True)]
-    halves = [0.0] * (len(jobs) + 1)
-    if day:
-        dates = [row.start for row in jobs] + stops[-1:]
-        evenings = clock([date + day for date in dates])
-        halves = [(end - start) / 2 for start, end in zip(clock(dates), evenings, strict=True)]
-    runs, widest = [], max(halves)
-    for n, (row, length) in enumerate(zip(jobs, lengths, strict=True)):
-        failed = n + 1 < len(jobs) and jobs[n + 1].meaning is Meaning.FAILURE
-        length = max(0.0, length + halves[n + 1] - halves[n])
-        blur = (halves[n + 1] or widest) if failed and length < 2 * widest * FEW_DAYS else 0.0
-        runs.append(Run(length, failed, _JOB_KEYS.get(row.meaning, "corrective"), blur))
-    return runs
+
+    def read(times: Array) -> Array:
+        return np.array(clock(times.tolist()))
+
+    dates = np.append(starts, ends[-1] if meanings[-1] is Meaning.RUNNING else max(until, ends[-1]))
+    halves = (read(dates + day) - read(dates)) / 2 if day else np.zeros(len(dates))
+    lengths = to_nine_digits((read(dates[1:]) - read(ends) + np.diff(halves)).clip(0))
+    failed = [meaning is Meaning.FAILURE for meaning in meanings[1:]] + [False]
+    is_blurred = np.array(failed) & (lengths < 2 * halves.max() * FEW_DAYS)
+    blurs = np.where(halves[1:] > 0, halves[1:], halves.max()) * is_blurred
+    after = (_JOB_KEYS.get(meaning, "corrective") for meaning in meanings)
+    return list(map(Run, lengths.tolist(), failed, after, blurs.tolist()))

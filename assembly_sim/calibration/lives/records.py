@@ -218,7 +218,7 @@ def lifetimes(rows: Sequence[Row], dated: bool, clock: Clock = list) -> list[Lif
         times = [end - start for start, end in zip(clock(times), ends, strict=True)]
     for row, time in zip(rows, times, strict=True):
         lower = -1.0 if row.lower in (None, time) else row.lower or 0.0
-        life = Life(time, row.meaning is Meaning.FAILURE, row.entry, row.count, lower)
+        life = Life(time, row.meaning is Meaning.FAILURE, row.entry or 0.0, row.count, lower)
         is_unended = dated and row.end is None
         if is_unended or time < life.entry or (time == life.entry and life.failed) or lower > time:
             first = max(life.entry, lower)

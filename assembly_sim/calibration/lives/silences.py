@@ -19,6 +19,11 @@ def silence_of(jobs: Sequence[Row], until: float, clock: Clock = list) -> float:
     """
     if len(jobs) <= FEWEST_GAPS or jobs[-1].meaning is Meaning.RUNNING:
         return 0.0
+    last_gap, open_gap = np.diff(clock([jobs[-2].finish, jobs[-1].start, jobs[-1].finish, until]))[
+        ::2
+    ]
+    if open_gap <= last_gap:  # which spares most components the rest
+        return 0.0
     starts = clock([row.finish for row in jobs])
     stops = clock([*(row.start for row in jobs[1:]), until])
     *gaps, last = (stop - start for start, stop in zip(starts, stops, strict=True))

@@ -6,24 +6,12 @@ Where two columns fit one role the table gets a question, and the first stands i
 import re
 from dataclasses import dataclass, field
 
+from assembly_sim.calibration.logs import vocabulary
 from assembly_sim.calibration.logs.history import Meaning
 from assembly_sim.calibration.logs.members import Names
 from assembly_sim.calibration.logs.options import LogOptions, Purpose
 from assembly_sim.calibration.logs.time_columns import TimeColumns, find_time_columns
-from assembly_sim.calibration.logs.vocabulary import (
-    CENSORED,
-    EMPTY,
-    NO,
-    ROUTINE_TOPICS,
-    YES,
-    code_of,
-    codes_in,
-    is_flag,
-    known_meanings,
-    stated_meanings,
-    status_of,
-    topic_of,
-)
+from assembly_sim.calibration.logs.vocabulary import CENSORED, EMPTY, code_of, codes_in, is_flag
 from assembly_sim.io.tables.cells import holds_counts, holds_numbers, without_currency
 from assembly_sim.io.tables.dates import looks_like_dates
 from assembly_sim.io.tables.questions import Answer
@@ -52,7 +40,13 @@ class Columns:
     survivors: Column | None = None
     labels: list[Column] = field(default_factory=list)
     """The columns that say what kind of work a row is, by which the rows are grouped."""
-    texts: list[Column] = field(default_factory=list)
+    TEXTS = ("order", "trade", "description", "text")
+    """The roles whose cells are copied into the fields of those names."""
+
+    @property
+    def has_failure_modes(self) -> bool:
+        title = self.component.title if self.component else ""
+        return is_titled(title, "failure mode", "reason", "event")
 
 
 def find_columns(roles: Roles, options: LogOptions, purpose: Purpose) -> Columns:
@@ -61,11 +55,7 @@ def find_columns(roles: Roles, options: LogOptions, purpose: Purpose) -> Columns
     costs = _cost_columns(roles, asks=not purpose.list_from)
     _take_life_table(roles)
     failed = roles.pick("failed", [] if "failed" in roles.named else _event_columns(roles, options))
-    is_done = [True] * len(roles.table.rows)
-    for column in statuses[:1]:
-        done = {cell: status_of(cell, options) in ("done", None) for cell in set(column.cells)}
-        is_done = [done[cell] for cell in column.cells]
-    times = find_time_columns(roles, options.kind, bool(failed), bool(purpose.list_from), is_done)
+    times = find_time_columns(roles, options.kind, bool(failed), bool(purpose.list_from))
     if purpose.line:
         _take_the_lines_machines(roles, Names(purpose.line))
     station, component = _owner_column(roles, "station"), _owner_column(roles, "component")
@@ -87,7 +77,7 @@ def splits(column: Column, other: Column) -> bool:
     return len(folded) > len({beside for _, beside in folded})
 
 
-def has_codes(column: Column) -> bool:
+def _has_codes(column: Column) -> bool:
     return len(set(column.cells[:SAMPLE])) <= MOST_CODES >= len(set(column.cells))
 
 
@@ -97,7 +87,7 @@ def _take_words_of_a_log(roles: Roles, columns: Columns) -> None:
         titled = [column for column in roles.free if mentions(column.title, ["status"])]
         unknown = [column for column in titled if column.filled and not looks_like_dates(column)]
         columns.statuses += [roles.use(column, "status") for column in unknown]
-    kinds = [column for column in roles.known("activity", "reason") if has_codes(column)]
+    kinds = [column for column in roles.known("activity", "reason") if _has_codes(column)]
     if columns.component and is_titled(columns.component.title, "reason") and not columns.failed:
         columns.labels.append(columns.component)
     if roles.named.get("failed") == []:  # the user has said that all rows are of one kind
@@ -105,18 +95,17 @@ def _take_words_of_a_log(roles: Roles, columns: Columns) -> None:
     columns.labels += roles.take_all("activity", [column for column in kinds if column.filled])
 
     def names_routines(column: Column) -> bool:
-        topics = map(topic_of, set(column.cells[: SAMPLE // 4]))
-        varies = columns.station is not None and splits(column, columns.station)
-        return any(topic in ROUTINE_TOPICS for topic in topics) and varies
+        topics = map(vocabulary.topic_of, set(column.cells[: SAMPLE // 4]))
+        has_routines = Meaning.ROUTINE in map(vocabulary.BY_TOPIC.get, topics)
+        is_other = is_titled(column.title, "failure mode") or not columns.station
+        return has_routines and not is_other and splits(column, columns.station or column)
 
-    roles.named["description"] = roles.take_all("description", roles.known("machine text")[:1])
-    roles.named["order"] = roles.take_all("order", roles.known("order")[:1])
-    trades = roles.known("trade")[:1] if columns.station else []  # else it may be the machine
-    roles.named["trade"] = roles.take_all("trade", trades)
+    for role, title in {"order": "order", "description": "machine text", "trade": "trade"}.items():
+        may_be_machine = role == "trade" and not columns.station
+        roles.named[role] = roles.take_all(role, [] if may_be_machine else roles.known(title)[:1])
     texts = roles.known("job text", "activity", "reason")[:1]
-    worded = [column for column in roles.free if not (column in texts or holds_numbers(column))]
-    worded = [column for column in worded if column not in roles.known("failure mode")]
-    columns.texts = roles.take_all("text", texts + list(filter(names_routines, worded)))
+    texts += [column for column in roles.free if column not in texts and names_routines(column)]
+    roles.named["text"] = roles.take_all("text", texts)
 
 
 def _status_columns(roles: Roles, options: LogOptions) -> list[Column]:
@@ -128,7 +117,7 @@ def _status_columns(roles: Roles, options: LogOptions) -> list[Column]:
         cells = [
             cell for cell in set(column.cells) if words(cell) not in ("", "planned", "scheduled")
         ]
-        known = [status_of(cell, options) for cell in cells[: 4 * MOST_CODES]]
+        known = [vocabulary.status_of(cell, options) for cell in cells[: 4 * MOST_CODES]]
         is_mostly_known = "done" in known and 2 * known.count(None) <= len(known)
         fits = any(known) if mentions(column.title, ["status"]) else is_mostly_known
         return fits and not _failures_in(column, options)
@@ -138,20 +127,14 @@ def _status_columns(roles: Roles, options: LogOptions) -> list[Column]:
 
 def _cost_columns(roles: Roles, asks: bool) -> list[Column]:
     """Return the columns to add up. Where several could each be the whole cost, return none."""
-    titled = [
-        column
-        for column in roles.free
-        if re.search("cost|kosten", words(column.title))
-        and not mentions(column.title, _NOT_SPENT)
-        and holds_numbers(without_currency(column))
-    ]
+    titled = [column for column in roles.free if re.search("cost|kosten", words(column.title))]
+    spent = [column for column in titled if not mentions(column.title, _NOT_SPENT)]
+    titled = [column for column in spent if holds_numbers(without_currency(column))]
     totals = [column for column in titled if re.search("total|gesamt", words(column.title))]
     rivals = totals or titled
     if len(rivals) > 1 and asks and "cost" not in roles.named:
-        together = roles.joint_choice("cost", rivals, "their sum")
-        roles.ask_between(
-            "cost", rivals, together, Answer({"columns.cost": "none"}, "none of them")
-        )
+        none = Answer({"columns.cost": "none"}, "none of them")
+        roles.ask_between("cost", rivals, roles.joint_choice("cost", rivals, "their sum"), none)
     return roles.take_all("cost", rivals if len(rivals) == 1 else [])
 
 
@@ -175,25 +158,20 @@ def _event_columns(roles: Roles, options: LogOptions) -> list[Column]:
 
     Its codes show it better than its title does, since a `type` may be the type of machine.
     """
-    coded = [column for column in roles.free if has_codes(column)]
+    coded = [column for column in roles.free if _has_codes(column)]
     titled = roles.known("event", "not failed")
     titled += [c for c in coded if c not in titled and mentions(c.title, CENSORED)]
     titled = [column for column in titled if not _counts_events(column)]
     named = set(map(code_of, options.failure)) - {"0", "1"}
-    others = [
-        column
-        for column in coded
-        if column not in titled
-        and (named & codes_in(column) or not (is_flag(column) or holds_numbers(column)))
-    ]
+    others = [c for c in coded if named & codes_in(c) or not (is_flag(c) or holds_numbers(c))]
+    others = [column for column in others if column not in titled]
     for candidates in (titled, others):
         readings = {column: _failures_in(column, options) for column in candidates}
         if understood := [column for column in candidates if readings[column]]:
             first, *rest = understood
             return [first, *(column for column in rest if readings[column] != readings[first])]
-    worded = [column for column in titled + others if _shows(Meaning.FAILURE, column, options)]
-    worded += [column for column in others if _shows(Meaning.RUNNING, column, options)]
-    worded += [column for column in others if _shows(Meaning.SERVICE, column, options)]
+    shown = Meaning.FAILURE, Meaning.RUNNING, Meaning.SERVICE
+    worded = [c for meaning in shown for c in titled + others if _shows(meaning, c, options)]
     filled = [column for column in titled if column.filled]
     if filled and worded and worded[0] in roles.known("activity", "reason"):
         return filled[:1]  # the other column divides its groups further
@@ -205,16 +183,9 @@ def _counts_events(column: Column) -> bool:
     return has_figures and mentions(column.title, ("fail", *CENSORED))
 
 
-def _meanings_in(column: Column, options: LogOptions) -> dict[str, Meaning]:
-    """Return the meanings of those of the column's codes that are known or have been stated."""
-    stated = {codes[0]: meaning for codes, meaning in stated_meanings(options).items()}
-    meanings = known_meanings(column, options) | stated
-    return {code: meanings[code] for code in codes_in(column) if code in meanings}
-
-
 def _failures_in(column: Column, options: LogOptions) -> list[bool] | None:
     """Return which rows are failures, if the column holds some and leaves no doubt which."""
-    meanings = _meanings_in(column, options)
+    meanings = vocabulary.meanings_in(column, options)
     failing = {code for code, meaning in meanings.items() if meaning is Meaning.FAILURE}
     if not failing or not (options.failure or codes_in(column) <= {EMPTY, *meanings}):
         return None
@@ -224,8 +195,12 @@ def _failures_in(column: Column, options: LogOptions) -> list[bool] | None:
 
 def _shows(meaning: Meaning, column: Column, options: LogOptions) -> bool:
     """Tell whether the column has this meaning under a word that can hardly be anything else."""
-    codes = [code for code, known in _meanings_in(column, options).items() if known is meaning]
-    return any(len(code) > 1 and code not in (*YES, *NO, EMPTY) for code in codes)
+    codes = [
+        code for code, known in vocabulary.meanings_in(column, options).items() if known is meaning
+    ]
+    return any(
+        len(code) > 1 and code not in (*vocabulary.YES, *vocabulary.NO, EMPTY) for code in codes
+    )
 
 
 def _take_the_lines_machines(roles: Roles, names: Names) -> None:

@@ -5,14 +5,20 @@ Reading ends here. Lives, ages and open orders all come from the history, and fr
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Literal
+from itertools import repeat
+from operator import attrgetter
+from typing import Any, Literal
+
+import numpy as np
 
 from assembly_sim.io.tables.dates import ORIGIN
+from assembly_sim.io.tables.table import Table
 from assembly_sim.io.text import natural_order
+from assembly_sim.model.records import Array
 from assembly_sim.model.units import conversion
 
 Kind = Literal["lifetimes", "intervals", "log"]
@@ -46,27 +52,27 @@ class Row:
 
     source: str
     number: int
-    machine: str
-    component: str
-    start: float
-    """The time since `ORIGIN`, a meter's reading, or the age at which a life ended; or NaN."""
-    end: float | None
-    duration: float | None
-    cost: float | None
-    due: float | None
+    machine: str = ""
+    component: str = ""
+    meaning: Meaning = Meaning.FAILURE
+    start: float = math.nan
+    """The time since `ORIGIN`, a meter's reading, or the age at which a life ended."""
+    end: float | None = None
+    duration: float | None = None
+    cost: float | None = None
+    due: float | None = None
     """The date for which an open order is planned."""
-    order: str
-    status: str
-    trade: str
-    asset: str
-    """The export's own name for the machine. `description` describes it, and `text` the job."""
-    description: str
-    text: str
-    meaning: Meaning
-    lower: float | None
+    lower: float | None = None
     """The earliest age at which the failure can have come, if only an interval is known."""
-    entry: float
-    count: float
+    entry: float | None = None
+    count: float = 1.0
+    order: str = ""
+    status: str = ""
+    trade: str = ""
+    asset: str = ""
+    """The export's own name for the machine. `description` describes it, and `text` the job."""
+    description: str = ""
+    text: str = ""
     group: str = ""
     why: str = ""
     is_open: bool = False
@@ -76,6 +82,10 @@ class Row:
     @property
     def place(self) -> str:
         return f"{self.source}, row {self.number}"
+
+    @property
+    def has_start(self) -> bool:
+        return not math.isnan(self.start)
 
     @property
     def finish(self) -> float:
@@ -89,11 +99,16 @@ class Row:
     @property
     def is_down(self) -> bool:
         """Whether this is a breakdown that has begun and is still open."""
-        return self.is_open and self.meaning is Meaning.FAILURE and not math.isnan(self.start)
+        return self.is_open and self.meaning is Meaning.FAILURE and self.has_start
 
     def ignore(self, why: str) -> None:
         self.meaning = Meaning.IGNORED
         self.why = why
+
+    def set_end(self, end: float) -> None:
+        """Set the end and, to the digits that a difference of dates has, the duration."""
+        self.end = end
+        self.duration = float(f"{end - self.start:.9g}") if end > self.start else None
 
 
 @dataclass
@@ -114,7 +129,11 @@ class History:
     @property
     def done(self) -> list[Row]:
         """The rows of all finished work, routines included."""
-        return [row for row in self.rows if not row.is_open and row.meaning is not Meaning.IGNORED]
+        return [
+            row
+            for row in self.rows
+            if row.has_start and not (row.is_open or row.meaning is Meaning.IGNORED)
+        ]
 
     @property
     def open_orders(self) -> list[Row]:
@@ -139,9 +158,8 @@ class History:
     def day_if_coarse(self, rows: Iterable[Row]) -> float:
         """Return the length of a day if the rows' failures have no time of day, and else 0."""
         day = conversion("d", self.time_unit)
-        days = [row.start / day for row in rows if row.meaning is Meaning.FAILURE]
-        is_coarse = self.dated and days and all(abs(time - round(time)) < 1e-6 for time in days)
-        return day if is_coarse else 0.0
+        days = (row.start / day for row in rows if row.meaning is Meaning.FAILURE)
+        return day if self.dated and not any(1e-6 < time % 1 < 1 - 1e-6 for time in days) else 0.0
 
     def date(self, time: float) -> datetime:
         """Return a time of a dated history as a date, to the second."""
@@ -149,6 +167,24 @@ class History:
 
     def time(self, date: datetime) -> float:
         return (date - ORIGIN).total_seconds() / 60 * self.minute
+
+
+def rows_of(table: Table, **values: Sequence[Any] | Array | None) -> list[Row]:
+    """Return a row for each of the table's, from the values of some fields. NaN is no value."""
+    columns: list[Iterable[Any]] = [repeat(table.source), table.rows]
+    for entry in fields(Row)[2:]:
+        column: Any = values.get(entry.name)
+        if isinstance(column, np.ndarray):
+            is_missing, default = np.isnan(column), np.array(entry.default)
+            column = None if is_missing.all() else np.where(is_missing, default, column).tolist()
+        columns.append(column or repeat(entry.default))
+    return list(map(Row, *columns))
+
+
+def to_nine_digits(times: Array) -> Array:
+    """Round times to the digits that are sure in a difference of dates."""
+    scales = 10.0 ** (8 - np.floor(np.log10(times.clip(1e-30))))
+    return np.asarray((times * scales).round() / scales)
 
 
 def counted(rows: Iterable[Row]) -> list[Row]:
@@ -172,4 +208,4 @@ def by_machine(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 
 def by_start(rows: Iterable[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: row.start)
+    return sorted(rows, key=attrgetter("start"))

@@ -5,23 +5,23 @@ every row is left out, and so is a duration that is just the time from the start
 """
 
 from collections.abc import Sequence
-from itertools import repeat
+from operator import attrgetter
 
 import numpy as np
 
-from assembly_sim.calibration.logs.history import COUNTED, History, Kind, Meaning, Row
-from assembly_sim.calibration.logs.options import MEANINGS, LogOptions
-from assembly_sim.calibration.logs.times import listed, rounded_spans
-from assembly_sim.calibration.logs.units import Size, time_size
+from assembly_sim.calibration.logs.history import History, Kind, Meaning, counted, rows_of
+from assembly_sim.calibration.logs.options import MEANINGS, LogOptions, Purpose, Titles, Units
+from assembly_sim.calibration.logs.time_columns import TimeColumns
+from assembly_sim.calibration.logs.times import Times
 from assembly_sim.calibration.logs.vocabulary import NO, status_of
 from assembly_sim.io.runs.formats import HISTORY
-from assembly_sim.io.tables.cells import read_durations, read_numbers
-from assembly_sim.io.tables.dates import ORIGIN, read_dates
+from assembly_sim.io.tables.cells import read_numbers
+from assembly_sim.io.tables.dates import date_texts
+from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, Table
 from assembly_sim.io.tables.titles import title_key, words
-from assembly_sim.io.tables.writing import csv_text
+from assembly_sim.io.tables.writing import csv_text, number_texts
 from assembly_sim.model.records import Array
-from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.support.errors import InputError
 
 STARTS: dict[str, tuple[Kind, bool]] = {
@@ -38,45 +38,44 @@ _MEANINGS = MEANINGS | {meaning.value: meaning for meaning in Meaning}
 
 def history_text(history: History) -> str:
     """Return the text of history.csv."""
-    rows, unit = history.rows, f" ({history.time_unit})" if history.time_unit else ""
-    starts = np.array([row.start for row in rows])
-    ends = np.array([row.end for row in rows], float)
-    durations = np.array([row.duration for row in rows], float)
-    spans = _spans(starts, ends, history)
-    is_evident = np.isclose(durations, spans, 1e-7, 0, equal_nan=True)
+    rows = history.rows
+    unit = f" ({history.time_unit})" if history.time_unit else ""
 
-    def times(values: Array) -> list[str]:
-        return _date_texts(values / history.minute) if history.dated else _number_texts(values)
+    def texts(field: str) -> list[str]:
+        return list(map(attrgetter(field), rows))
 
-    start = next(title for title, shape in STARTS.items() if shape == (history.kind, history.dated))
-    time_unit = "" if history.dated else unit
-    columns: dict[str, Sequence[str]] = {
-        "machine": [row.machine for row in rows],
-        "component": [row.component for row in rows],
-        start + time_unit: times(starts),
-        "end" + time_unit: times(ends),
-        "meaning": [row.meaning for row in rows],
-        "why": [row.why for row in rows],
-        "duration" + unit: _number_texts(np.where(is_evident, np.nan, np.nan_to_num(durations))),
-    }
+    def numbers(field: str) -> Array:
+        return np.array(texts(field), float)
+
+    def times(title: str, values: Array) -> dict[str, list[str]]:
+        if history.dated:
+            return {title: date_texts(60 * values / history.minute)}
+        return {title + unit: number_texts(values)}
+
+    starts, ends, durations = map(numbers, ("start", "end", "duration"))
+    is_evident = np.isclose(durations, ends - starts, 1e-7, 0)
+    title = next(title for title in STARTS if STARTS[title] == (history.kind, history.dated))
+    columns: dict[str, Sequence[str]] = {name: texts(name) for name in ("machine", "component")}
+    columns |= times(title, starts) | times("end", ends)
+    columns |= {name: texts(name) for name in ("meaning", "why")}
+    columns["duration" + unit] = number_texts(np.where(is_evident, np.nan, durations))
     optional = {
-        "cost": _number_texts(np.array([row.cost for row in rows], float)),
+        "cost": number_texts(numbers("cost")),
         "open": [row.status or "yes" if row.is_open else "" for row in rows],
-        "due": times(np.array([row.due if row.is_open else None for row in rows], float)),
+        **times("due", np.array([row.due if row.is_open else None for row in rows], float)),
         "confirmed": ["yes" if row.is_confirmed else "" for row in rows],
-        "lower" + unit: _number_texts(np.array([row.lower for row in rows], float)),
-        "entry" + unit: _number_texts(np.array([row.entry or None for row in rows], float)),
-        "count": ["" if row.count == 1 else f"{row.count:.15g}" for row in rows],
+        **{name: texts(name) for name in TEXTS},
     }
-    optional |= {name: [getattr(row, name) for row in rows] for name in TEXTS}
+    if history.kind != "log":
+        optional |= {name + unit: number_texts(numbers(name)) for name in ("lower", "entry")}
+        optional["count"] = number_texts(numbers("count"))
     if optional["asset"] == columns["machine"]:
         del optional["asset"]
-    if len({row.source for row in rows}) > 1:
-        optional["file"] = [row.source for row in rows]
+    if rows[0].source != rows[-1].source:
+        optional["file"] = texts("source")
     columns |= {title: cells for title, cells in optional.items() if any(cells)}
     columns["row"] = [str(row.number) for row in rows]
-    columns["format"] = [str(HISTORY.version)] * len(rows)
-    return csv_text(columns)
+    return csv_text({**columns, "format": [str(HISTORY.version)] * len(rows)})
 
 
 def is_history(table: Table) -> bool:
@@ -84,130 +83,51 @@ def is_history(table: Table) -> bool:
     return "meaning" in titles and bool(titles & {"why", "format"})
 
 
-def history_in(table: Table, options: LogOptions, unit: str | None, local: bool) -> History:
-    """Return the history in a table, in `unit` or else its own. Raise InputError for wrong cells.
+def history_in(table: Table, options: LogOptions, purpose: Purpose) -> History:
+    """Return the history in a table. Raise InputError for wrong cells in rows that count.
 
-    Of the options, only those on dates and on the unit of the results apply.
+    The options on columns, units and codes are about an export, and do not apply.
     """
-    table.skip_total()
     found = {title_key(column.title): column for column in reversed(table.columns)}
-
-    def column(title: str) -> Column:
-        return found.get(title) or Column(title, [""] * len(table.rows))
-
-    for version in set(column("format").filled):
-        HISTORY.check(
-            int(float(version))
-            if version.replace(".", "", 1).isdecimal() and len(version) < 9
-            else version,
-            table.source,
-        )
+    blank = Column("", [""] * len(table.rows))
+    for version in set(read_numbers(table, found.get("format", blank))) - {None}:
+        HISTORY.check(int(version or 0), table.source)
     if not (title := next((title for title in STARTS if title in found), None)):
-        raise InputError(
-            f"{table.source}: a history needs a column `start`. Give it that title again"
-        )
+        raise InputError(f"{table.source}: a history needs a column `start`. Give it that title")
     kind, dated = STARTS[title]
-    start, duration = column(title), column("duration")
-    durations = np.array(read_durations(table, duration), float)
-    if dated:
-        size: Size | None = Size("s")
-        dates = read_dates(table, start, column("end"), column("due"), style=options, local=local)
-        times = [np.array(seconds, float) for seconds in dates]
-        if not duration.unit and (durations > 0).any():
-            table.problems.append(
-                f"{table.source}: {duration.name} has no unit. Title it `duration (h)`, or with "
-                "another"
-            )
-    else:
-        size = Size(start.unit) if start.unit else time_size(table, start, options, unit)
-        times = [
-            np.array(read_numbers(table, column(name)), float) for name in (title, "end", "due")
-        ]
-    unit = unit or ((duration.unit or "h") if dated else size and size.unit)
-    if size and not unit_of(unit or ""):
-        raise InputError(
-            f"time_unit: cannot convert {table.source} to {unit!r}. Leave that key out"
-        )
-    times += [np.array(read_numbers(table, column(name)), float) for name in ("lower", "entry")]
-    starts, ends, due, lowers, entries = (
-        values * (size.factor(unit) if size else 1) for values in times
+    others = {name: found.get(name) for name in ("end", "lower", "entry", "duration", "due")}
+    roles = Roles(table, Titles(end="none", time_of_day="none", end_time_of_day="none"))
+    options = options.model_copy(update={"units": Units(), "kind": kind})
+    times = Times(roles, TimeColumns(found[title], dated, **others), options, purpose)
+    cells = {name: found.get(name, blank).cells for name in ("machine", "component", "why", *TEXTS)}
+    cells["asset"] = found.get("asset", found.get("machine", blank)).cells
+    meanings = [_MEANINGS.get(words(cell)) for cell in found["meaning"].cells]
+    statuses, marks = (found.get(name, blank).cells for name in ("open", "confirmed"))
+    is_yes = {cell: words(cell) not in ("", *NO) for cell in {*statuses, *marks}}
+    rows = rows_of(
+        table,
+        **times.by_field(),
+        **cells,
+        meaning=[meaning or Meaning.FAILURE for meaning in meanings],
+        cost=[cost or None for cost in read_numbers(table, found.get("cost", blank))],
+        count=[1.0 if n is None else n for n in read_numbers(table, found.get("count", blank))],
+        status=statuses,
+        is_open=[is_yes[cell] and status_of(cell, options) != "done" for cell in statuses],
+        is_confirmed=list(map(is_yes.get, marks)),
     )
-    history = History(kind, dated, unit, [])
-    durations *= conversion(duration.unit, unit)
-    durations = np.where(np.isnan(durations), _spans(starts, ends, history), durations)
-    meanings = {cell: _MEANINGS.get(words(cell)) for cell in set(column("meaning").cells)}
-    history.rows = list(
-        map(
-            Row,
-            repeat(table.source),
-            table.rows,
-            column("machine").cells,
-            column("component").cells,
-            starts.tolist(),
-            *map(listed, (ends, np.where(durations > 0, durations, np.nan))),
-            (cost or None for cost in read_numbers(table, column("cost"))),
-            listed(due),
-            *(
-                column(name).cells
-                for name in (
-                    "order",
-                    "open",
-                    "trade",
-                    "asset" if "asset" in found else "machine",
-                    "description",
-                    "text",
-                )
-            ),
-            (meanings[cell] or Meaning.FAILURE for cell in column("meaning").cells),
-            listed(lowers),
-            np.nan_to_num(entries).tolist(),
-            (1.0 if count is None else count for count in read_numbers(table, column("count"))),
-            column("group").cells,
-            column("why").cells,
-            (
-                bool(cell) and words(cell) not in NO and status_of(cell, options) != "done"
-                for cell in column("open").cells
-            ),
-            (bool(cell) and words(cell) not in NO for cell in column("confirmed").cells),
-        )
-    )
-    for index, (row, cell) in enumerate(zip(history.rows, column("meaning").cells, strict=True)):
-        if not meanings[cell]:
+    counts = set(counted(rows))
+    for index, row in enumerate(rows):
+        if not meanings[index]:
             table.complain(index, found["meaning"], f"Write one of: {', '.join(Meaning)}")
-        elif not start.cells[index] and row.meaning in COUNTED and not row.is_open:
-            table.complain(index, start, "Fill it in, or write `ignored` as the row's meaning")
-    for complaints in table.complaints.values():
-        harmless = {
-            text for index, text in complaints.items() if history.rows[index].meaning not in COUNTED
-        }
-        table.problems = [text for text in table.problems if text not in harmless]
+        elif row in counts and not (
+            row.has_start or index in table.complaints.get(found[title], ())
+        ):
+            table.complain(index, found[title], "Fill it in, or write `ignored` as the meaning")
+    complaints = (pair for column in table.complaints.values() for pair in column.items())
+    table.problems = [
+        text for index, text in complaints if rows[index] in counts or not meanings[index]
+    ]
     table.check()
-    history.notes.append(f"{table.source} is a history, so each row means what it says.")
-    return history
-
-
-def _spans(starts: Array, ends: Array, history: History) -> Array:
-    """Return the durations that starts and ends show. Bare dates show none, nor does a life."""
-    are_days = history.dated & (
-        (starts / history.minute).round(3) % 1440 + (ends / history.minute).round(3) % 1440 == 0
+    return History(
+        kind, dated, times.unit, rows, [f"{table.source} is a history, and is read as it stands."]
     )
-    is_shown = (ends > starts) & ~are_days & (history.kind == "log")
-    return np.where(is_shown, rounded_spans(ends - starts), np.nan)
-
-
-def _date_texts(minutes: Array) -> list[str]:
-    """Return minutes since `ORIGIN` as dates, with seconds only if some date has them."""
-    if np.isnan(minutes).all():
-        return [""] * len(minutes)
-    seconds = (60 * minutes).round()
-    dates = np.datetime64(ORIGIN, "s") + np.nan_to_num(seconds).astype("timedelta64[s]")
-    texts = np.datetime_as_string(dates, "s" if (seconds % 60 > 0).any() else "m")
-    return "|".join(np.where(np.isnan(seconds), "", texts).tolist()).replace("T", " ").split("|")
-
-
-def _number_texts(values: Array) -> list[str]:
-    """Return the numbers as text. Three decimals get a fourth, lest they pass for thousands."""
-    distinct, places = np.unique(values, return_inverse=True)
-    texts = [f"{value:.12g}" if value == value else "" for value in distinct.tolist()]
-    texts = [text + "0" if text[-4:-3] == "." else text for text in texts]
-    return np.array(texts, object)[places].tolist()

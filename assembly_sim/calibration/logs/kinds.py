@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from assembly_sim.calibration.logs.columns import Columns
-from assembly_sim.calibration.logs.history import Kind, Meaning, Row, by_owner
+from assembly_sim.calibration.logs.history import Kind, Meaning, Row, by_owner, counted
 from assembly_sim.calibration.logs.vocabulary import is_flag
 from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.table import Table
@@ -19,7 +19,7 @@ _CHOICES = Answer({"kind": "lifetimes"}), Answer({"kind": "log"})
 def kind_of(table: Table, columns: Columns, rows: Sequence[Row]) -> Kind:
     """Return the kind of table that the rows make. Where both are plausible, ask."""
     times = columns.times
-    start = times.start
+    start, rows = times.start, [row for row in counted(rows[:20_000]) if row.has_start] or rows
     if times.lower:
         return "intervals"
     if times.dated:
@@ -79,7 +79,7 @@ def _is_even(times: Sequence[float]) -> bool:
 def _is_mostly_within_rows(rows: Sequence[Row]) -> bool:
     """Tell whether a usual row lasts longer than the time to the next, which jobs do not."""
     within = whole = 0.0
-    for jobs in by_owner(rows[:10_000]).values():
+    for jobs in by_owner(rows).values():
         spans = sorted(row.finish - row.start for row in jobs)
         within += spans[(len(spans) - 1) // 2] * len(spans)
         whole += max(row.finish for row in jobs) - min(row.start for row in jobs)

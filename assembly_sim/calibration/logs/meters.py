@@ -20,7 +20,8 @@ def continue_meters(times: Times, rows: Sequence[Row]) -> None:
     dates = {}
     if column and column.role is None:
         seconds = times.dates_in(times.roles.use(column, "a check of the meter")).tolist()
-        dates = {row: time for row, time in zip(table.rows, seconds, strict=True) if time == time}
+        pairs = zip(table.rows, seconds, strict=True)
+        dates = {number: time for number, time in pairs if not math.isnan(time)}
     restarts, has_asked = [], False
     for jobs in by_machine(rows).values():
         if is_dated := all(row.number in dates for row in jobs):

@@ -1,20 +1,22 @@
 """The options hold what a user can say about how records are read. The answers file keeps them."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import BeforeValidator, ValidationInfo, field_validator
 
 from assembly_sim.calibration.logs.history import Kind, Meaning
 from assembly_sim.io.runs.formats import ANSWERS
 from assembly_sim.io.tables.cells import is_number
 from assembly_sim.io.tables.dates import DateStyle, is_date
+from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.reading import FULL_HEADER_BONUS
 from assembly_sim.io.tables.roles import Entries, NamedColumns, as_entries
-from assembly_sim.io.tables.titles import mentions
+from assembly_sim.io.tables.titles import mentions, words
 from assembly_sim.io.yaml_file import inline_yaml, read_yaml
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import KNOWN_UNITS, stated_time, unit_of
@@ -25,12 +27,21 @@ from assembly_sim.support.settings import Settings, validated
 MEANINGS = {meaning.name.lower(): meaning for meaning in Meaning}
 MEANINGS |= {"preventive": Meaning.SERVICE, "other": Meaning.IGNORED}
 """The words for what a group means, as in `codes=PM03:routine`."""
-VERDICTS = ("right", "ignored", "no end", "no cost")
+VERDICTS = {"right": "it is right", "ignored": "leave the row out"}
+VERDICTS |= {"no end": "its end is unknown", "no cost": "its cost is unknown"}
 """What can be said of a row that stands out, besides the true day of its start."""
 ANSWERS_HEADER = (
     "# How this plant's exports are read. Give it to fit or schedule as answers=FILE.\n"
     "# Its keys are those of the command line, which goes first.\n"
 )
+_PAIRS = {
+    "codes": (f"WORD:MEANING, with one of: {', '.join(MEANINGS)}", f"(?i){'|'.join(MEANINGS)}"),
+    "names": ("the export's name, a colon, and the right name", ".+"),
+    "rows": (
+        f"ROW:2027-01-31, or with one of: {', '.join(VERDICTS)}",
+        "|".join(VERDICTS) + "|[-0-9]{10}",
+    ),
+}
 _TIMES = ("meter", "life", "any time", "start", "planned start", "reported", "end", "upper")
 
 
@@ -42,6 +53,8 @@ class Purpose(NamedTuple):
     """The first date of a list of jobs. A list needs dates, and takes its times in minutes."""
     has_last_day: bool = False
     """Whether the user has stated the day on which the log ends."""
+    unit: str | None = None
+    """The unit of time of a file that was read before, which the others must share."""
 
     @property
     def is_local(self) -> bool:
@@ -139,34 +152,26 @@ class LogOptions(DateStyle):
     units: Units = Units()
     columns: Titles = Titles()
 
-    @field_validator("codes")
+    @field_validator("codes", "names", "rows")
     @classmethod
-    def _check_meanings(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
-        for name, meaning in pairs_in(entries):
-            if not name or meaning.lower() not in MEANINGS:
-                text = f"{name or meaning!r:.40} as WORD:MEANING"
-                raise ValueError(f"write {text}, with one of: {', '.join(MEANINGS)}")
+    def _check_pairs(cls, entries: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        form, pattern = _PAIRS[info.field_name or ""]
+        for entry, (name, value) in zip(entries, pairs_in(entries), strict=True):
+            if not (name and re.fullmatch(pattern, value)):
+                raise ValueError(f"write {entry!r:.60} as {form}")
+            if info.field_name == "rows" and value not in VERDICTS:
+                date.fromisoformat(value)
         return entries
 
-    @field_validator("names")
-    @classmethod
-    def _check_names(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
-        if not all(map(all, pairs_in(entries))):
-            raise ValueError("write each as the export's name, a colon, and the right name")
-        return entries
+    def verdicts_on(self, name: str) -> list[str]:
+        """Return what `rows` says of the row of this name."""
+        return [verdict for row, verdict in pairs_in(self.rows) if words(row) == words(name)]
 
-    @field_validator("rows")
-    @classmethod
-    def _check_verdicts(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
-        for name, verdict in pairs_in(entries):
-            try:
-                _ = verdict in VERDICTS or date.fromisoformat(verdict)
-            except ValueError:
-                choices = f"a day such as 2027-01-31, or one of: {', '.join(VERDICTS)}"
-                raise ValueError(
-                    f"after {name or verdict!r:.40} and a colon, write {choices}"
-                ) from None
-        return entries
+
+def verdict_answer(name: str, verdict: str) -> Answer:
+    """Return the answer that gives a verdict, or a true day, to the row of this name."""
+    meaning = VERDICTS.get(verdict, f"it began on {verdict}")
+    return Answer({"rows": f"{words(name)}:{verdict}"}, meaning)
 
 
 def pairs_in(entries: Sequence[str]) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """A table of condition readings: a unit, a time and a value in each row."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -85,7 +85,7 @@ def read_readings(path: Path, options: LogOptions) -> Readings:
 
 
 def _by_unit(table: Table, names: list[str], ages: Array, values: Array) -> dict[str, Series]:
-    rows, spelt = defaultdict[str, list[int]](list), usual_spellings(names)
+    rows, spelt = defaultdict[str, list[int]](list), usual_spellings(Counter(names))
     for index in np.argsort(ages, kind="stable").tolist():
         own = rows[spelt[names[index]]]
         if own and ages[own[-1]] == ages[index]:

@@ -80,5 +80,5 @@ def mark_open_orders(history: History, rows: Sequence[Row], purpose: Purpose) ->
         if may_be_down and not has_run_since:
             row.is_open, row.why = True, "it has begun and has no end, so the machine is down"
         elif row.is_open:
-            row.due = row.due or (row.start if row.start == row.start else None)
+            row.due = row.due or (row.start if row.has_start else None)
             row.start, row.end = math.nan, None

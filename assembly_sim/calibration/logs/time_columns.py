@@ -1,7 +1,6 @@
 """Find the columns of an export that hold times: lives or a meter, or the dates of its jobs."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 from assembly_sim.calibration.logs.history import Kind
 from assembly_sim.calibration.logs.units import is_plainly, take_unit_column
@@ -9,7 +8,7 @@ from assembly_sim.io.tables.cells import holds_numbers
 from assembly_sim.io.tables.dates import looks_like_clock, looks_like_dates, looks_like_serials
 from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.roles import Roles, is_numbering
-from assembly_sim.io.tables.table import EMPTY_MARKS, MOST_LISTED, Column
+from assembly_sim.io.tables.table import MOST_LISTED, Column
 from assembly_sim.io.tables.titles import is_titled, mentions, title_key
 from assembly_sim.support.errors import InputError
 
@@ -40,15 +39,15 @@ class TimeColumns:
 
 
 def find_time_columns(
-    roles: Roles, kind: Kind | None, has_events: bool, needs_dates: bool, is_done: list[bool]
+    roles: Roles, kind: Kind | None, has_events: bool, needs_dates: bool
 ) -> TimeColumns:
-    """Find the times, judging by the rows that are done. Raise InputError if there are none."""
+    """Give the columns of times their roles. Raise InputError if there are none."""
     units = take_unit_column(roles)
     if lower := _lower_end(roles, kind, has_events):
-        upper = roles.pick("time", roles.known("upper")) or _start(roles, False, is_done)
+        upper = roles.pick("time", roles.known("upper")) or _start(roles, False)
         columns = TimeColumns(upper, lower=lower)
     else:
-        start = _start(roles, needs_dates, is_done)
+        start = _start(roles, needs_dates)
         columns = TimeColumns(start, is_dated(start))
         columns.end = _end(roles, columns)
     columns.units = units
@@ -57,7 +56,7 @@ def find_time_columns(
     dates = [column for column in roles.known(*STARTS) + roles.free if is_dated(column)]
     if not columns.dated:
         columns.meter_dates = next(iter(dates), None)
-    elif not all(is_done) or "due" in roles.named:
+    elif "due" in roles.named or any(column.role == "status" for column in roles.table.columns):
         planned = [column for column in roles.known("due", *STARTS[1:]) if column in dates]
         columns.due = roles.take("due", planned[:1])
     return columns
@@ -71,10 +70,11 @@ def is_dated(column: Column) -> bool:
     return (titled and has_digits and not looks_like_clock(column)) or looks_like_dates(column)
 
 
-def _start(roles: Roles, needs_dates: bool, is_done: list[bool]) -> Column:
+def _start(roles: Roles, needs_dates: bool) -> Column:
     """Return the column of times. A meter or a life goes before dates, unless those are needed."""
     free = [column for column in roles.free if any(column.cells) and not looks_like_clock(column)]
-    dates = _titled_starts(roles, free, is_done)
+    by_title = ([column for column in roles.known(role) if column in free] for role in STARTS)
+    dates = _distinct(next(filter(None, by_title), []))
     if needs_dates and dates and not all(map(is_dated, roles.named.get("time", ()))):
         roles.named.pop("time")[0].role = ""  # the answers are those of `fit`, which took a meter
     sure = [] if needs_dates else roles.known("meter", "life")
@@ -100,20 +100,6 @@ def _end(roles: Roles, columns: TimeColumns) -> Column | None:
     alike = [column for column in fitting if column.title[:3] == start.title[:3]]
     end = roles.pick("end", _distinct(alike or fitting))
     return None if end is start else end
-
-
-def _titled_starts(roles: Roles, free: list[Column], is_done: list[bool]) -> list[Column]:
-    """Return the starts with the best kind of title, and a fuller rival if they are often empty."""
-    kinds = [[column for column in roles.known(role) if column in free] for role in STARTS]
-    best, *others = [kind for kind in kinds if kind] or [[]]
-
-    def filled(column: Column) -> int:
-        return sum(cell not in EMPTY_MARKS for cell in compress(column.cells, is_done))
-
-    if others:
-        most = max(map(filled, best))
-        best += [column for kind in others for column in kind if 3 * most < 2 * filled(column)]
-    return _distinct(best)
 
 
 def _distinct(columns: list[Column]) -> list[Column]:
@@ -166,8 +152,6 @@ def _lower_end(roles: Roles, kind: Kind | None, has_events: bool) -> Column | No
     )
     if not (lows and highs) or roles.named.keys() & {"lower", "time"} or kind == "log":
         return roles.take("lower", [])
-    if all(map(looks_like_serials, lows)) and is_dated(lows[0]) and has_events and not kind:
-        return None
     has_open_ends = any(cell.casefold() in OPEN_ENDS for cell in highs[0].cells)
     is_plain = not has_events and (has_open_ends or not is_titled(lows[0].title, "start"))
     if kind != "intervals" and not is_plain:

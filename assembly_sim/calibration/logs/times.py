@@ -4,12 +4,14 @@ Times are arrays with an entry for each row of the table, which is NaN where the
 """
 
 import re
+from collections.abc import Sequence
 from itertools import permutations
 
 import numpy as np
 
-from assembly_sim.calibration.logs.options import LogOptions
-from assembly_sim.calibration.logs.time_columns import OPEN_ENDS, STARTS, TimeColumns
+from assembly_sim.calibration.logs.history import Row, to_nine_digits
+from assembly_sim.calibration.logs.options import LogOptions, Purpose
+from assembly_sim.calibration.logs.time_columns import OPEN_ENDS, TimeColumns
 from assembly_sim.calibration.logs.units import Size, ask_for_unit, size_of, time_size
 from assembly_sim.io.tables.cells import read_durations, read_numbers
 from assembly_sim.io.tables.dates import looks_like_clock, looks_like_dates, read_clocks, read_dates
@@ -25,6 +27,8 @@ DAY = SECONDS["d"]
 SIZES = [Size(unit) for unit in ("s", "min", "h", "d")]
 MOST_ROWS = 0.8
 """The share of the durations that must agree with their starts and ends, to settle their unit."""
+LONGEST_JOB = 2
+"""If jobs usually last more days than this, their starts are doubted."""
 CLOCK_ROLES = {
     "time_of_day": ("start", "begin", "from"),
     "end_time_of_day": ("end", "fin", "stop", "to"),
@@ -35,16 +39,13 @@ class Times:
     """Times holds the times of an export's rows in `unit`: the wanted one, or else the table's."""
 
     def __init__(
-        self,
-        roles: Roles,
-        columns: TimeColumns,
-        options: LogOptions,
-        wanted: str | None,
-        local: bool,
+        self, roles: Roles, columns: TimeColumns, options: LogOptions, purpose: Purpose
     ) -> None:
-        """Read the columns. Raise InputError if the times cannot be converted to `wanted`."""
+        """Read the columns. Raise InputError if the times cannot be put in the wanted unit."""
         self.roles, self.table, self.columns = roles, roles.table, columns
-        self.options, self.local = options, local
+        self.options, self.local = options, purpose.is_local
+        wanted = "min" if purpose.list_from else purpose.unit or options.time_unit
+        wanted = wanted or (purpose.line.time_unit if purpose.line else None)
         self.nothing = np.full(len(self.table.rows), np.nan)
         self.by_day = False
         """Whether the starts or the ends are dates with no time of day."""
@@ -55,9 +56,9 @@ class Times:
         if columns.dated:
             self.starts, self.ends = self._dates()
         else:
-            cells = columns.start.cells if columns.lower else ()
-            for index in (i for i, cell in enumerate(cells) if cell.casefold() in OPEN_ENDS):
-                columns.start.cells[index] = ""
+            if columns.lower:
+                cells = columns.start.cells
+                columns.start.cells = ["" if c.casefold() in OPEN_ENDS else c for c in cells]
             self.starts = self._numbers(columns.start, None if columns.duration else columns.units)
             self.size = time_size(self.table, columns.start, options, wanted)
             self.ends = self._like_the_starts(columns.end)
@@ -74,8 +75,8 @@ class Times:
     def minute(self) -> float:
         return conversion("min", self.unit)
 
-    def in_unit(self) -> list[Array]:
-        """Return the starts, ends, durations, due dates, lower ends and ages at entry."""
+    def by_field(self) -> dict[str, Array]:
+        """Return the times in `unit`, under the names of their fields in a row."""
         columns = self.columns
         factor = self.size.factor(self.unit) if self.size else 1.0
         stated = self.stated * (self.job_size.factor(self.unit) if self.job_size else 1)
@@ -85,50 +86,58 @@ class Times:
         durations = self._durations(stated, (ends - self.starts) * factor)
         if columns.dated and not columns.end:
             ends = self.starts + durations / factor
-        due = self.dates_in(columns.due) if columns.due else self.nothing
-        others = due, self._like_the_starts(columns.lower), self._like_the_starts(columns.entry)
-        return [
-            self.starts * factor,
-            ends * factor,
-            durations,
-            *(times * factor for times in others),
-        ]
+        times = {"start": self.starts, "end": ends}
+        times |= {
+            name: self._like_the_starts(getattr(columns, name)) for name in ("lower", "entry")
+        }
+        times["due"] = self.dates_in(columns.due) if columns.due else self.nothing
+        return {name: values * factor for name, values in times.items()} | {"duration": durations}
 
     def dates_in(self, column: Column, most: int | None = None) -> Array:
         """Return the first dates of a column in seconds, with no complaint about wrong cells."""
         order = self.options.date_order or self.table.settled.get("date_order")
         style = self.options.model_copy(update={"date_order": order})
-        return np.array(
-            read_dates(*self.table.apart(column, most), style=style, local=self.local)[0], float
-        )
+        (seconds,) = read_dates(*self.table.apart(column, most), style=style, local=self.local)
+        return np.array(seconds, float)
 
-    def ask_about_durations(self, is_counted: Array) -> None:
-        """Ask if a duration in a row that counts is not the time from its start to its end."""
-        roles, start, end, duration = (
-            self.roles,
-            self.columns.start,
-            self.columns.end,
-            self.columns.duration,
-        )
-        if not (end and duration and self.job_size) or {"end", "duration"} <= roles.named.keys():
+    def check(self, rows: Sequence[Row], is_log: bool) -> None:
+        """Ask where these rows' ends belie their starts or durations, as a whole column can."""
+        start, end, duration = self.columns.start, self.columns.end, self.columns.duration
+        if not end:
             return
-        if wrong := np.flatnonzero(self._misses(self.job_size) & is_counted).tolist():
-            both = {**roles.choice("end", end).keys, **roles.choice("duration", duration).keys}
-            units = [size.unit for size in SIZES if size != self.job_size and self._fits(size)]
-            rows = abridged_list([self.table.rows[index] for index in wrong], 5)
-            self.table.ask(
-                f"{duration.shown} is not the time from {start.name[:60]!r} to {end.name[:60]!r} "
-                f"in row {rows}. Which is right?",
-                *(Answer({"units.duration": unit}, f"both, and it is in {unit}") for unit in units),
-                Answer(
-                    {"columns.duration": "none", **roles.choice("end", end).keys},
-                    "the start and the end",
-                ),
-                Answer({"columns.end": "none"}, "the duration"),
-                Answer(
-                    both, "both, since the machine stood from start to end and the work took less"
-                ),
+        roles, ask, named = self.roles, self.table.ask, self.roles.named.keys()
+        with_end, without_end = roles.choice("end", end).keys, {"columns.end": "none"}
+        backward = [row for row in rows if row.end is not None and row.end < row.start]
+        if len(backward) > max(2, len(rows) / 50):  # fewer are slips, which are found later
+            numbers = abridged_list([row.number for row in backward])
+            text = f"{end.shown} is before {start.shown} in row {numbers}. Correct them, or"
+            ask(text, Answer(without_end, "leave the ends out"))
+            for row in backward:
+                row.end = None
+        if duration and self.job_size and not {"end", "duration"} <= named:
+            missed = np.array(self.table.rows)[self._misses(self.job_size)].tolist()
+            if wrong := sorted({row.number for row in rows}.intersection(missed)):
+                units = [size.unit for size in SIZES if size != self.job_size and self._fits(size)]
+                ask(
+                    f"{duration.shown} is not the time from {start.name[:60]!r} to "
+                    f"{end.name[:60]!r} in row {abridged_list(wrong, 5)}. Which is right?",
+                    *(Answer({"units.duration": unit}, f"both, in {unit}") for unit in units),
+                    Answer({"columns.duration": "none", **with_end}, "the start and the end"),
+                    Answer(without_end, "the duration"),
+                    roles.choice("duration", duration, "both, and the work took less", **with_end),
+                )
+        # A service that lasts for days may start when its order was raised.
+        jobs = rows if is_titled(start.title, "reported") else []
+        jobs = [row for row in rows if row.is_service] or jobs
+        days = np.median([row.finish - row.start for row in jobs] or 0) / self.minute / 24 / 60
+        if is_log and self.columns.dated and days > LONGEST_JOB and not {"time", "end"} <= named:
+            ask(
+                f"from {start.shown} to {end.shown}, a job takes {days:.0f} days. Is that so?",
+                roles.choice("time", end, "no, the job was done at the second date"),
+                roles.choice("time", start, "yes, the machine stood for so long", **with_end),
             )
+        for row in rows if not (is_log or duration) else ():
+            row.duration = None  # the span is a life, and no job
 
     def _dates(self) -> tuple[Array, Array]:
         """Return the starts and the ends in seconds, with the times of day that stand apart."""
@@ -139,9 +148,7 @@ class Times:
         seconds = read_dates(self.table, *given, style=self.options, local=self.local)
         days = [np.array(times, float) for times in seconds]
         clocks = self._clock_columns(given, days)
-        times = [
-            np.array(read_clocks(self.table, clock), float) if clock else None for clock in clocks
-        ]
+        times = [np.array(read_clocks(self.table, c), float) if c else None for c in clocks]
         starts = _at(days[0], times[0])
         if columns.end:
             ends = _at(days[1], times[1])
@@ -192,10 +199,8 @@ class Times:
         has_durations = (self.stated > 0).any() and "end" not in self.roles.named
         for column in filter(looks_like_dates, self.roles.free if has_durations else ()):
             self.spans = self.dates_in(column) - starts
-            is_other = (
-                is_titled(column.title, *STARTS, "planned end") or np.nanmedian(self.spans) <= 0
-            )
-            if not is_other and any(map(self._fits, SIZES)):
+            is_later = (self.spans > 0).mean() > 0.5 and not is_titled(column.title, "planned end")
+            if is_later and any(map(self._fits, SIZES)):
                 self.columns.end = self.roles.use(column, "end")
                 return starts + self.spans
         return self.nothing
@@ -222,7 +227,7 @@ class Times:
         """Return the size of the durations, as stated or as the starts and ends show it, or ask."""
         table, column, options = self.table, self.columns.duration, self.options
         if column is None or not (self.stated > 0).any():
-            return Size("h") if self.columns.dated else self.size
+            return Size((column and column.unit) or "h") if self.columns.dated else self.size
         size = size_of(column, "duration", options)
         if size and not (self.size or wanted):
             ask_for_unit(table, self.columns.start, "time")
@@ -269,25 +274,12 @@ class Times:
         if self.by_day and 4 * (spans == 0).sum() > (spans >= 0).sum():
             self.table.notes.append("Dates with no time of day do not show how long the jobs took.")
             spans = self.nothing
-        durations = np.where(stated > 0, stated, rounded_spans(spans))
+        durations = np.where(stated > 0, stated, to_nine_digits(spans))
         is_zero = ~(durations > 0) & ((stated == 0) | (spans == 0))
         minute = self.minute if self.size else 0
         if (durations[durations > 0] <= 2.001 * minute).any():
             durations[is_zero] = minute / 2  # among stops so short, it was rounded down
         return np.where(durations > 0, durations, np.nan)
-
-
-def rounded_spans(spans: Array) -> Array:
-    """Round differences of dates to the nine digits that are sure. A span below 0 becomes NaN."""
-    digits = 10.0 ** (8 - np.floor(np.log10(spans.clip(1e-30))))
-    return np.where(spans < 0, np.nan, (spans * digits).round() / digits)
-
-
-def listed(times: Array) -> list[float | None]:
-    """Return the times as a list, with None for NaN."""
-    if np.isnan(times).all():
-        return [None] * len(times)
-    return np.where(np.isnan(times), None, times).tolist()  # type: ignore[call-overload]
 
 
 def _is_by_day(seconds: Array) -> bool:

@@ -42,7 +42,10 @@ _TOPICS = {
 }
 """The beginnings of the words that show each topic. The first topic that a text shows counts."""
 _PATTERNS = {topic: re.compile(rf"\b(?:{stems})") for topic, stems in _TOPICS.items()}
-ROUTINE_TOPICS = ("lubrication", "inspection", "cleaning", "project")
+BY_TOPIC = dict.fromkeys(_TOPICS, Meaning.ROUTINE) | dict.fromkeys(
+    (RENEWAL, "service"), Meaning.SERVICE
+)
+BY_TOPIC |= {"waiting": Meaning.IGNORED, "failure": Meaning.FAILURE}
 
 Status = Literal["cancelled", "done", "open"]
 STATUSES: dict[Status, str] = {
@@ -115,6 +118,13 @@ def stated_meanings(options: LogOptions) -> dict[tuple[str, ...], Meaning]:
         stated[code_of(name),] = MEANINGS[word.lower()]  # a single code may hold a slash
         stated[tuple(map(code_of, name.split("/")))] = MEANINGS[word.lower()]
     return stated
+
+
+def meanings_in(column: Column, options: LogOptions) -> dict[str, Meaning]:
+    """Return the meanings of those of the column's codes that are known or have been stated."""
+    stated = {codes[0]: meaning for codes, meaning in stated_meanings(options).items()}
+    meanings = known_meanings(column, options) | stated
+    return {code: meanings[code] for code in codes_in(column) if code in meanings}
 
 
 @lru_cache(10_000)

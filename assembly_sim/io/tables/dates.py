@@ -14,12 +14,14 @@ from functools import cache, lru_cache, partial
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from dateutil import parser
 from pydantic import field_validator
 
 from assembly_sim.io.tables.cells import is_number, read_numbers
 from assembly_sim.io.tables.questions import Answer
 from assembly_sim.io.tables.table import EMPTY_MARKS, Column, Table
+from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import SECONDS
 from assembly_sim.support.settings import Settings
@@ -126,6 +128,17 @@ def read_date(text: str, style: DateStyle = UNSTATED, local: bool = False) -> da
     if seconds is None or table.problems:
         raise ValueError(f"cannot read {text!r:.40}. Write it as 2027-01-06 14:30")
     return ORIGIN + timedelta(seconds=seconds)
+
+
+def date_texts(seconds: Array) -> list[str]:
+    """Return times since `ORIGIN` as text, with seconds only if some have them. NaN is empty."""
+    days, clocks = np.divmod(np.nan_to_num(seconds).round().astype(int), 86_400)
+    (days, by_day), (clocks, by_clock) = (np.unique(a, return_inverse=True) for a in (days, clocks))
+    day_texts = np.datetime_as_string(np.datetime64(ORIGIN.date()) + days).astype(object)
+    pattern = " %H:%M:%S" if (clocks % 60).any() else " %H:%M"
+    clock_texts = [f"{ORIGIN + timedelta(seconds=clock):{pattern}}" for clock in clocks.tolist()]
+    texts = day_texts[by_day] + np.array(clock_texts, object)[by_clock]
+    return list(np.where(np.isnan(seconds), "", texts).tolist())
 
 
 def is_date(text: str) -> bool:

@@ -2,12 +2,16 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
+
 from assembly_sim.io.output import writing
+from assembly_sim.model.records import Array
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -42,6 +46,14 @@ def csv_text(columns: Mapping[str, Sequence[str]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(zip(*escaped, strict=True))
     return "\N{BYTE ORDER MARK}" + text.getvalue()
+
+
+def number_texts(values: Array) -> list[str]:
+    """Return numbers as text, with NaN empty. Three decimals get a fourth, to be no thousands."""
+    distinct, places = np.unique(values, return_inverse=True)
+    texts = ["" if math.isnan(value) else f"{value:.12g}" for value in distinct.tolist()]
+    texts = [text + "0" if text[-4:-3] == "." else text for text in texts]
+    return list(np.array(texts, object)[places].tolist())
 
 
 def _escape_formula(cell: object) -> object:
