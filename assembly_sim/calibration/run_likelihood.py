@@ -25,6 +25,8 @@ EXACT_WIDTH = 1e-6
 MANY_RUNS = 400
 """With more runs than this, those that are nearly alike are counted together."""
 LENGTH_STEP, ENTRY_STEP = 0.01, 0.15  # within which the logs of runs that are alike agree
+COARSENESS = (1, 2, 4, 8)
+"""The steps are widened by these factors in turn, until at most `MANY_RUNS` groups are left."""
 FAULT_REACH = 12
 """A failure so many mean lives of a fault after its job is not put down to the fault."""
 
@@ -78,9 +80,14 @@ class Runs(NamedTuple):
         sizes = np.array([self.low, self.high, self.ages, self.rate, self.entry])
         length_step = np.where(self.entry > self.high, ENTRY_STEP, LENGTH_STEP)
         steps = np.broadcast_arrays(length_step, length_step, 2 * LENGTH_STEP, 0.1, ENTRY_STEP)
-        cells = (np.log(sizes.clip(1e-300)) / steps).round()
-        keys = np.vstack([cells, self.failed, self.after])
-        groups = np.unique(keys, axis=1, return_inverse=True)[1].ravel()
+        places = np.log(sizes.clip(1e-300)) / steps
+        for coarseness in COARSENESS:
+            keys = np.vstack([(places / coarseness).round(), self.failed, self.after])
+            order = np.lexsort(keys)
+            is_new = np.diff(keys[:, order], prepend=np.inf).any(axis=0)
+            if is_new.sum() <= MANY_RUNS:
+                break
+        groups = (is_new.cumsum() - 1)[order.argsort()]
         weight = np.bincount(groups, self.weight)
         low, high, failed, after, entry, rate = (
             np.bincount(groups, field * self.weight) / weight for field in self[:-1]
@@ -163,16 +170,8 @@ class FaultLikelihood:
         `odds` are those against each failure by other causes, as [draws, failures].
         """
         columns = [np.zeros((len(odds), 1))]
-        # This is log(1 + odds * fails) in single precision, which is several times as fast. Large
-        # odds are taken out of the logarithm first, since they would overflow.
-        large = np.maximum(odds, 1)
-        log_large = np.log(large)
-        ones, rest = (1 / large).clip(1e-35).astype(np.float32), (odds / large).astype(np.float32)
         for log_lasted, early, fails, weights in self._by_life:
-            terms = rest[:, None, early] * fails.astype(np.float32)
-            terms += ones[:, None, early]
-            sums = np.log(terms, out=terms) @ weights.astype(np.float32)
-            columns.append(log_lasted + sums + (log_large[:, early] @ weights)[:, None])
+            columns.append(log_lasted + np.log1p(odds[:, None, early] * fails) @ weights)
         return np.hstack(columns)
 
 

@@ -133,7 +133,8 @@ def records_of(history: History, until: datetime | None = None) -> Records:
             records.owners[owner] = LifeData(lifetimes(jobs, history.dated))
             records.owners[owner].add_jobs(jobs)
         return records
-    machines = by_machine(rows)
+    has_stops = any(row.meaning is Meaning.STOP for row in rows)
+    machines = by_machine(rows if has_stops or not history.dated else ())
     found = {machine: stops_in(jobs) for machine, jobs in machines.items()}
     records.stops = {machine: stops for machine, stops in found.items() if stops}
     since, end = 0.0, None

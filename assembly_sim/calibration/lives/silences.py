@@ -19,16 +19,14 @@ def silence_of(jobs: Sequence[Row], until: float, clock: Clock = list) -> float:
     """
     if len(jobs) <= FEWEST_GAPS or jobs[-1].meaning is Meaning.RUNNING:
         return 0.0
-    last_gap, open_gap = np.diff(clock([jobs[-2].finish, jobs[-1].start, jobs[-1].finish, until]))[
-        ::2
-    ]
-    if open_gap <= last_gap:  # which spares most components the rest
-        return 0.0
-    starts = clock([row.finish for row in jobs])
-    stops = clock([*(row.start for row in jobs[1:]), until])
-    *gaps, last = (stop - start for start, stop in zip(starts, stops, strict=True))
+    for recent in (jobs[-30:], jobs):  # the last few spare most components the rest
+        starts = clock([row.finish for row in recent])
+        stops = clock([*(row.start for row in recent[1:]), until])
+        *gaps, last = (stop - start for start, stop in zip(starts, stops, strict=True))
+        if last <= max(gaps):
+            return 0.0
     gaps = [gap for gap in gaps if gap > 0]
-    if len(gaps) < FEWEST_GAPS or last <= max(gaps):
+    if len(gaps) < FEWEST_GAPS:
         return 0.0
     shape = fmean(gaps) / max(float(np.std(gaps)), fmean(gaps) / STEEPEST)
     chance = (1 + 1 / sum((gap / last) ** shape for gap in gaps)) ** -len(gaps)

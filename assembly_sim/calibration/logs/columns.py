@@ -55,7 +55,10 @@ def find_columns(roles: Roles, options: LogOptions, purpose: Purpose) -> Columns
     costs = _cost_columns(roles, asks=not purpose.list_from)
     _take_life_table(roles)
     failed = roles.pick("failed", [] if "failed" in roles.named else _event_columns(roles, options))
-    times = find_time_columns(roles, options.kind, bool(failed), bool(purpose.list_from))
+    has_open = any(
+        vocabulary.status_of(s, options) == "open" for c in statuses for s in set(c.cells)
+    )
+    times = find_time_columns(roles, options.kind, bool(failed), bool(purpose.list_from), has_open)
     if purpose.line:
         _take_the_lines_machines(roles, Names(purpose.line))
     station, component = _owner_column(roles, "station"), _owner_column(roles, "component")

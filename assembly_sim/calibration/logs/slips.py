@@ -46,7 +46,9 @@ class Slips:
                 for slip in slips:
                     self._settle(*slip)
                 rows = [row for row in counted(rows) if row not in self.questions]
-        routines = [row for row in self.history.done if row.meaning is Meaning.ROUTINE]
+        routines = [
+            row for row in self.history.rows if row.meaning is Meaning.ROUTINE and row.has_start
+        ]
         for row, _, _ in self._long_jobs(routines):  # only a crew's hours rest on these
             self._apply(row, "right" if row.is_confirmed else "no end")
         return list(self.questions.values())[: 2 * MOST_LISTED]

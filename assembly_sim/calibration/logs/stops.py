@@ -25,7 +25,10 @@ def mark_short_stops(
         return
     minute, limits = history.minute, []
     names = Names(purpose.line) if purpose.line and purpose.list_from else None
-    failures = (row for row in rows if row.meaning is Meaning.FAILURE and row.duration)
+    most = max(LONGEST, stated or 0) * minute * (1 + 1e-9)
+    failures = (
+        row for row in rows if 0 < (row.duration or 0) <= most and row.meaning is Meaning.FAILURE
+    )
     for machine, jobs in by_machine(failures).items():
         minutes = {row: (row.duration or 0) / minute * (1 - 1e-9) for row in jobs}
         short = [row for row in jobs if minutes[row] <= SHORT]

@@ -39,7 +39,7 @@ class TimeColumns:
 
 
 def find_time_columns(
-    roles: Roles, kind: Kind | None, has_events: bool, needs_dates: bool
+    roles: Roles, kind: Kind | None, has_events: bool, needs_dates: bool, has_open_orders: bool
 ) -> TimeColumns:
     """Give the columns of times their roles. Raise InputError if there are none."""
     units = take_unit_column(roles)
@@ -56,9 +56,8 @@ def find_time_columns(
     dates = [column for column in roles.known(*STARTS) + roles.free if is_dated(column)]
     if not columns.dated:
         columns.meter_dates = next(iter(dates), None)
-    elif "due" in roles.named or any(column.role == "status" for column in roles.table.columns):
-        planned = [column for column in roles.known("due", *STARTS[1:]) if column in dates]
-        columns.due = roles.take("due", planned[:1])
+    planned = [column for column in roles.known("due", *STARTS[1:]) if column in dates]
+    columns.due = roles.take("due", planned[:1] if has_open_orders and columns.dated else [])
     return columns
 
 
