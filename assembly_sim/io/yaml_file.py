@@ -66,6 +66,24 @@ def comments_in(text: str) -> Counter[str]:
     return Counter(comment.strip() for gap in gaps for comment in re.findall("#.*", gap))
 
 
+def without_tabs(text: str) -> str:
+    """Return a valid YAML text with a space for each tab that is not within a value.
+
+    libyaml reads such tabs, and ruamel.yaml does not.
+    """
+    tokens = yaml.scan(text, yaml.CSafeLoader) if "\t" in text else ()
+    pieces, end = [], 0
+    for token in (token for token in tokens if isinstance(token, yaml.ScalarToken)):
+        start = token.start_mark.index
+        pieces.append(text[end:start].replace("\t", " "))
+        end = token.end_mark.index
+        value = text[start:end]
+        if token.plain and "\t" in token.value:  # only in quotes can ruamel.yaml read that tab
+            value = inline_yaml(token.value)
+        pieces.append(value.replace("\t", " ") if "\t" not in token.value else value)
+    return "".join(pieces) + text[end:].replace("\t", " ")
+
+
 def yaml_text(data: object) -> str:
     """Return `data` as YAML, in the order given, with innermost lists and mappings on one line."""
     return _dump(data, default_flow_style=None, width=100)

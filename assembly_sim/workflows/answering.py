@@ -103,8 +103,8 @@ def answered(
 ) -> tuple[Read, list[str]]:
     """Call `read` until nothing is left to ask. Return its result, and any note of saved answers.
 
-    New answers are saved in a file in `folder`. If a question gets no answer, those so far are
-    saved, and `Unanswered` is raised.
+    New answers are saved in a file in `folder`. If a question gets no answer, those given so far
+    are saved, and `Unanswered` is raised.
     """
     saved = settings.saved
     options = settings.with_saved()
@@ -118,8 +118,7 @@ def answered(
             can_answer = error.questions and all(question.choices for question in error.questions)
             with_answer = ask(error.questions, options, has_asked) if ask and can_answer else None
             if with_answer is None:
-                notes = _save_answers(options, saved, folder)
-                if has_asked and notes:
+                if has_asked and (notes := _save_answers(options, saved, folder)):
                     say(*notes, error=True)
                 raise
             options = with_answer  # reading again may settle other questions too

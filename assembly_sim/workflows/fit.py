@@ -99,7 +99,7 @@ def _fit_lives(
         findings = estimate(fitted.records, fitted.models, source, progress, has_guesses=bool(line))
     stations_yaml = stations_text(fitted.stations)
     log_names = abridged_list([log.name for log in settings.log])
-    write_fit_page(folder / "fit.html", log_names, findings, stations_yaml)
+    write_fit_page(folder / "fit.html", log_names, history, findings, fitted.stations)
     folder.write_results(_results(findings))
     files = {"line.yaml": fitted.text, "stations.yaml": stations_yaml}
     return Fit(findings.records.notes, estimate_rows(findings), findings.warnings, files)

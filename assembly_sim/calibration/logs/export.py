@@ -44,7 +44,7 @@ class Export:
         self.usual = None if columns.failed else usual
         self.rows = self._rows()
         self._apply_statuses()
-        self.kind = options.kind or kind_of(self.table, columns, self.rows)
+        self.kind = options.kind or kind_of(self.table, columns, self.rows, self.times.minute)
         if self.kind != "log" and self.dated and not columns.times.end:
             raise InputError(f"{self.table.source}: its times are dates. Use kind=log")
 

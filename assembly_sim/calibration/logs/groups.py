@@ -98,7 +98,10 @@ class Grouping:
             name, meaning, why = group.name, group.meaning, group.why
             for row in group.rows:
                 row.group, row.meaning, row.why = name, meaning, why
-        return [g for g in groups if not (g.is_sure or all(row.is_open for row in g.rows))]
+        return [g for g in groups if not g.is_sure and any(map(self._will_count, g.rows))]
+
+    def _will_count(self, row: Row) -> bool:
+        return not row.is_open and bool(row.machine or not self.export.columns.station)
 
     def _known(self, group: Group) -> Group:
         """Return the group with the meaning that the user's keys or its code give it, if any.
@@ -173,7 +176,7 @@ class Grouping:
             is_no_service = group.meaning in SERVICES and BY_TOPIC.get(topic) is Meaning.ROUTINE
             if is_no_service or (group.meaning in JOBS and topic in ("waiting", "project")):
                 return group.proposed(BY_TOPIC[topic], "its words")
-        if group.meaning is Meaning.RUNNING and self._ends_stops(group):
+        if group.meaning in (Meaning.FAILURE, Meaning.RUNNING) and self._ends_stops(group):
             return group.proposed(Meaning.RESTART, "each soon follows another row")
         return group
 
@@ -181,7 +184,12 @@ class Grouping:
         is_timed = self.export.dated and not (
             self.export.columns.times.end or self.export.times.by_day
         )
-        return is_timed and rhythms.follows_the_others(self.export.rows[:SAMPLE], group.name)
+        is_many = 0.2 < len(group.rows) / len(self.export.rows) < 0.6
+        return (
+            is_timed
+            and is_many
+            and rhythms.follows_the_others(self.export.rows[:SAMPLE], group.name)
+        )
 
     def _split_by_traits(self, groups: Sequence[Group]) -> Iterator[Group]:
         """Split off the jobs that may renew nothing, or that do not say what they renew."""

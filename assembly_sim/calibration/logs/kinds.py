@@ -16,14 +16,14 @@ BY_CHANCE = 100
 _CHOICES = Answer({"kind": "lifetimes"}), Answer({"kind": "log"})
 
 
-def kind_of(table: Table, columns: Columns, rows: Sequence[Row]) -> Kind:
+def kind_of(table: Table, columns: Columns, rows: Sequence[Row], minute: float) -> Kind:
     """Return the kind of table that the rows make. Where both are plausible, ask."""
     times = columns.times
     start, rows = times.start, [row for row in counted(rows[:20_000]) if row.has_start] or rows
     if times.lower:
         return "intervals"
     if times.dated:
-        if times.end and _is_mostly_within_rows(rows):
+        if times.end and _is_mostly_within_rows(rows, 24 * 60 * minute):
             table.ask(
                 f"{start.shown} and {times.end.shown} may bound each life, or each job.", *_CHOICES
             )
@@ -76,11 +76,12 @@ def _is_even(times: Sequence[float]) -> bool:
     return 2 * len(steps) > count and starts_soon and ahead < 1.2 / math.sqrt(count)
 
 
-def _is_mostly_within_rows(rows: Sequence[Row]) -> bool:
+def _is_mostly_within_rows(rows: Sequence[Row], day: float) -> bool:
     """Tell whether a usual row lasts longer than the time to the next, which jobs do not."""
     within = whole = 0.0
     for jobs in by_owner(rows).values():
         spans = sorted(row.finish - row.start for row in jobs)
         within += spans[(len(spans) - 1) // 2] * len(spans)
-        whole += max(row.finish for row in jobs) - min(row.start for row in jobs)
+        span = max(row.finish for row in jobs) - min(row.start for row in jobs)
+        whole += span if jobs[1:] else max(span, 4 * day)  # a lone row of hours is a job
     return 2 * within > whole

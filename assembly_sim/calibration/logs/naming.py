@@ -46,9 +46,11 @@ class Naming:
         self.machines = by_machine(rows)
         spelt = usual_spellings({name: len(jobs) for name, jobs in self.machines.items()})
         known, picked = set(spelt.values()), self._picked(rows[0].source)
+        by_words = {words(name): name for name in sorted(known)}
         components = usual_spellings(Counter(row.component for row in rows))
         for name, jobs in self.machines.items():
             right = self.renamed.get(words(name), spelt[name])
+            right = by_words.get(words(right), right) if words(name) in self.renamed else right
             is_wanted = right != OTHER and name in picked
             listed = self._machines_in(right, known) if is_wanted else []
             is_strange = not listed or (not line and len(jobs) == 1 and right == name)
@@ -118,7 +120,8 @@ class Naming:
     ) -> None:
         """Correct the components in one machine's rows. A job's text may name a missing one."""
         machine = rows[0].machine
-        listed = [member for member in members if member.name != member.machine_name]
+        is_one_station = len({member.station for member in members}) == 1
+        listed = [m for m in members if m.name != m.machine_name and is_one_station]
         rights = {}
         for name in {row.component for row in rows}:
             right = self.renamed.get(words(name), spelt[name])

@@ -26,7 +26,7 @@ from assembly_sim.io.tables.questions import Answer, Question
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.records import Array
 
-SHORT, ADJOINING, LONGEST_BREAK, DAY = 10, 1.001, 12 * 60, 24 * 60
+SHORT, ADJOINING, SHIFT, LONGEST_BREAK, DAY = 10, 1.001, 8 * 60, 12 * 60, 24 * 60
 """These are times in minutes. `SHORT` is the longest that a short stop usually lasts."""
 TINY, UNLIKELY = 0.02, 0.002
 """A life is tiny at this share of the mean. A coincidence is asked about below this chance."""
@@ -88,7 +88,7 @@ class Repeats:
         self.options, self.minute, self.dated = options, history.minute, history.dated
         self.day = history.day_if_coarse(history.rows)
         self.at_services: list[tuple[Row, Row]] = []
-        """Each failure that began during a service, with that service."""
+        """Each failure that began during a service or within a shift of it, with that service."""
         self.services = self.expected_at_services = self.failures = 0.0
         self.tiny_lives: list[tuple[float, float, Row]] = []
         """The chance of so short a life, its length and its failure, for each that is tiny."""
@@ -155,7 +155,7 @@ class Repeats:
     ) -> None:
         services, failures = np.flatnonzero(is_service), np.flatnonzero(~is_service)
         if len(services):
-            leaves = ends[services] + (self.day / 2 or 60 * self.minute)
+            leaves = ends[services] + (self.day / 2 or SHIFT * self.minute)
             latest = np.searchsorted(starts[services], starts[failures], "right") - 1
             inside = (latest >= 0) & (starts[failures] <= leaves[latest])
             pairs = zip(failures[inside], services[latest[inside]], strict=True)
@@ -172,7 +172,10 @@ class Repeats:
                 Meaning.ROUTINE,
                 f"found at the service in row {service.number}",
             )
-        are_many = len(found) >= max(3, self.services / 10)
+        at_once = sum(
+            failure.start <= service.finish + 60 * self.minute for failure, service in found
+        )
+        are_many = len(found) >= 3 and max(10 * at_once, 4 * len(found)) >= self.services
         if are_many and gammainc(len(found), self.expected_at_services) < UNLIKELY and not stated:
             numbers = abridged_list(sorted(failure.number for failure, _ in found), 5)
             text = (

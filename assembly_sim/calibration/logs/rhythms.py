@@ -11,7 +11,7 @@ import numpy as np
 from assembly_sim.calibration.logs.history import Meaning, Row, by_owner, by_start
 from assembly_sim.calibration.logs.vocabulary import BY_TOPIC, RENEWAL, topic_of
 
-REGULAR, UNLIKE_CHANCE = 0.12, 0.4
+REGULAR, UNLIKE_CHANCE = 0.08, 0.4
 """These are limits for the `irregularity`, which is 0.69 for jobs that come by chance."""
 BRIEF = 30
 """A round usually takes at most so many minutes."""
@@ -42,7 +42,7 @@ def follows_the_others(rows: Sequence[Row], group: str) -> bool:
     pairs = [pair for pairs in _successive(rows) for pair in pairs]
     before = [b.start - a.start for a, b in pairs if a.group != group == b.group]
     after = [b.start - a.start for a, b in pairs if a.group == group != b.group]
-    alternates = min(len(before), len(after)) >= max(3, 0.3 * len(pairs))
+    alternates = min(len(before), len(after)) >= max(3, 0.42 * len(pairs))
     return alternates and median(before) < median(after) / 4
 
 
@@ -61,17 +61,23 @@ class Rounds:
 
     def __init__(self, services: Sequence[Row], minute: float) -> None:
         self.minute, self.is_timed = minute, any(row.duration for row in services[:SAMPLE])
-        self.found = set[Row]()
+        self.found: dict[Row, int] = {}
+        """Each round, with a size that parts the rounds of its machine from the services."""
         for jobs in by_owner(filter(self._size, services[:SAMPLE])).values():
             jobs.sort(key=self._size)
-            count = _smaller_kind([self._size(row) for row in jobs])
-            if self._size(jobs[count // 2]) <= BRIEF or not self.is_timed:
-                self.found.update(jobs[:count])
+            sizes = list(map(self._size, jobs))
+            count = _smaller_kind(sizes)
+            usual = sizes[count // 2]
+            if count and (usual <= BRIEF or not self.is_timed):
+                limit = max(
+                    sizes[count - 1], min(2.4 * usual, math.sqrt(usual * median(sizes[count:])))
+                )
+                self.found |= dict.fromkeys(jobs[:count], math.ceil(limit))
 
     def traits(self, rows: Sequence[Row], stated: Sequence[str]) -> dict[Row, str]:
         """Return the topic or the size that marks each round among the rows of one group.
 
-        The size is that of the group's largest round, unless one is among the `stated` traits.
+        A size among the `stated` traits goes before one that was found.
         """
         topics = {row: topic_of(row.text) for row in rows if row.text}
         traits = {
@@ -79,8 +85,8 @@ class Rounds:
         }
         unit = "min" if self.is_timed else "in cost"
         limits = list(map(int, re.findall(rf"up to (\d{{1,9}}) {unit}", " ".join(stated))))
-        sizes = map(self._size, self.found.intersection(rows) - traits.keys())
-        if limit := max(limits or map(math.ceil, sizes), default=0):
+        limits = limits or [self.found[r] for r in self.found.keys() & rows if r not in traits]
+        if limit := max(limits, default=0):
             for row in (row for row in rows if 0 < self._size(row) <= limit):
                 if row in self.found or topics.get(row) != RENEWAL:
                     traits.setdefault(row, f"up to {limit} {unit}")
@@ -102,5 +108,6 @@ def _smaller_kind(sizes: list[float]) -> int:
     upper = (logs.sum() - lower * counts) / counts[::-1]
     between = counts * counts[::-1] * (upper - lower) ** 2 / len(logs) ** 2
     cut = int(between.argmax())
-    is_apart = between[cut] > 0.8 * logs.var() and upper[cut] - lower[cut] > np.log(2.4)
-    return cut + 1 if is_apart and 2 * (cut + 1) >= len(logs) > cut + 3 else 0
+    spread = math.sqrt(max(0, logs.var() - between[cut]))  # within the two kinds
+    is_apart = upper[cut] - lower[cut] > max(4.5 * spread, math.log(2.4))
+    return cut + 1 if is_apart and 2 * (cut + 1) >= len(logs) > cut + 2 else 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from assembly_sim.calibration.logs.history import Kind
 from assembly_sim.calibration.logs.units import is_plainly, take_unit_column
+from assembly_sim.calibration.logs.vocabulary import is_flag
 from assembly_sim.io.tables.cells import holds_numbers
 from assembly_sim.io.tables.dates import looks_like_clock, looks_like_dates, looks_like_serials
 from assembly_sim.io.tables.questions import Answer
@@ -77,7 +78,7 @@ def _start(roles: Roles, needs_dates: bool) -> Column:
     if needs_dates and dates and not all(map(is_dated, roles.named.get("time", ()))):
         roles.named.pop("time")[0].role = ""  # the answers are those of `fit`, which took a meter
     sure = [] if needs_dates else roles.known("meter", "life")
-    sure = [column for column in sure if column in free and holds_numbers(column)]
+    sure = [column for column in sure if holds_numbers(column) and not is_flag(column)]
     if "time" in roles.named or sure or dates:
         start = roles.pick("time", sure or dates)
     else:

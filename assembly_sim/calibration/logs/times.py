@@ -130,11 +130,12 @@ class Times:
         jobs = rows if is_titled(start.title, "reported") else []
         jobs = [row for row in rows if row.is_service] or jobs
         days = np.median([row.finish - row.start for row in jobs] or 0) / self.minute / 24 / 60
-        if is_log and self.columns.dated and days > LONGEST_JOB and not {"time", "end"} <= named:
+        is_confirmed = self.options.verdicts_on("long jobs")
+        if is_log and self.columns.dated and days > LONGEST_JOB and not is_confirmed:
             ask(
                 f"from {start.shown} to {end.shown}, a job takes {days:.0f} days. Is that so?",
                 roles.choice("time", end, "no, the job was done at the second date"),
-                roles.choice("time", start, "yes, the machine stood for so long", **with_end),
+                Answer({"rows": "long jobs:right"}, "yes, the machine stood for so long"),
             )
         for row in rows if not (is_log or duration) else ():
             row.duration = None  # the span is a life, and no job

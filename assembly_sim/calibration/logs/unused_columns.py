@@ -104,11 +104,15 @@ class Suspect:
         is_wanted = self._is_open("component") and (has_components or not is_for_list)
         if not (is_wanted and self.is_label):
             return False
-        if is_titled(self.column.title, "failure mode", "reason") or self.hints("compon part"):
+        is_hinted = (
+            self.hints("compon part fail fault defect cause problem") and not self.is_numeric
+        )
+        if is_titled(self.column.title, "failure mode", "reason") or is_hinted:
             pairs = zip(self.rows, self.cells, strict=True)
             modes = Counter(cell for row, cell in pairs if cell and row.meaning is Meaning.FAILURE)
             return sum(count >= 3 for count in modes.values()) > 1
-        if self.column.role or not (self.times.dated and self.columns.station):
+        knows_events = self.columns.labels or self.export.usual  # or else this may tell them
+        if self.column.role or not (self.times.dated and self.columns.station and knows_events):
             return False
         whole, apart = (
             [b - a for starts in self._starts_by(labels) for a, b in pairwise(sorted(starts))]
@@ -187,15 +191,18 @@ class Suspect:
         if is_time and is_untimed and not self.export.purpose.list_from:
             self._offer("time", "it is the running total of a meter", kind="log")
             self._offer("time", "it is the length of each life", kind="lifetimes")
+        is_money = self.hints("labo material part total price amount") and not self.column.unit
         is_amount = (
-            is_time or self.hints("dur down outage repair") or not (self.is_id or self.is_label)
+            is_time
+            or self.hints("dur down outage")
+            or not (self.is_id or self.is_label or is_money)
         )
         if is_untimed and self.is_clock and not self.hints("start begin"):
             self._offer("duration", "it is the job's duration")
             self._offer("end_time_of_day", "it is when the job ended")
         elif is_untimed and self.is_numeric and is_amount:
-            for keys in [{}] if self.column.unit else [{"units.duration": u} for u in ("h", "min")]:
-                self._offer("duration", "it is the job's duration", **keys)
+            for unit in [self.column.unit] if self.column.unit else ["h", "min"]:
+                self._offer("duration", f"it is the duration in {unit}", **{"units.duration": unit})
 
     def _offer_dates(self, is_untimed: bool) -> None:
         times, start = self.export.times, self.times.start

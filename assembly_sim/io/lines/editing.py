@@ -20,7 +20,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from ruamel.yaml.tokens import CommentToken
 
 from assembly_sim.io.lines.line_file import task_path
-from assembly_sim.io.yaml_file import comments_in, inline_yaml, tidy_text
+from assembly_sim.io.yaml_file import comments_in, inline_yaml, tidy_text, without_tabs
 from assembly_sim.model.spec import Line
 from assembly_sim.model.station_spec import COMPONENT_KEYS
 from assembly_sim.support.errors import InputError
@@ -52,7 +52,7 @@ class LineText:
         self.yaml.Resolver = _AsTyped
         self.yaml.preserve_quotes = True
         self.yaml.width = 10_000
-        text = tidy_text(path).replace("\r\n", "\n")
+        text = without_tabs(tidy_text(path).replace("\r\n", "\n"))
         self.comments = comments_in(text)
         is_flush = re.search(r"(?m)^- ", text)
         self.yaml.indent(mapping=2, sequence=2 if is_flush else 4, offset=0 if is_flush else 2)

@@ -23,7 +23,12 @@ _NUMBER_BY_DECIMAL_MARK = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
-_DAYS_AND_CLOCK = re.compile(r"(\d{1,4})(?: ?d(?:ays?)?,? |[.:])(\d\d?)(:\d\d:[\d.]+)")
+_DAYS_AND_CLOCK = re.compile(r"(\d{1,4})(?: ?d(?:ays?)?,? |[.:])(\d\d?):(\d\d):(\d\d)(?:\.\d+)?")
+_TERMS = re.compile(  # as in `1d 4h 12m`, or ISO 8601's `PT4H12M`
+    r"(?=.*\d)P?(?:(\d{1,4}) ?d[ays]*,? ?)?T?(?:(\d{1,5}) ?h[ours]* ?)?"
+    r"(?:(\d{1,5}) ?m(?:in[utes]*)? ?)?(?:(\d{1,5}) ?s[econd]*s?)?",
+    re.IGNORECASE,
+)
 _CURRENCY = re.compile(r"^([A-Z]{3}|[$€£¥₹])\s*|\s*([A-Z]{3}|[$€£¥₹])$")
 _WITH_UNIT = re.compile(r"(.*\d) ?([A-Za-z]+\.?)")
 
@@ -70,7 +75,9 @@ def read_durations(
     times come in hours. If it is None, the title must tell, and they come in its unit or seconds.
     The column's `unit` is set to match, and wrong cells are noted in the table.
     """
-    matches = {cell: _match_clock(cell) for cell in set(column.cells)}
+    distinct = set(column.cells)
+    has_terms = any(_match_clock(cell) for cell in distinct if not _split_unit(cell)[1])
+    matches = {cell: _match_clock(cell) for cell in distinct if has_terms}
     clocks = list(map(matches.get, column.cells))
     if not any(matches.values()) or 2 * sum(map(bool, clocks)) <= len(column.filled):
         return read_numbers(table, column, required)
@@ -94,9 +101,11 @@ def read_durations(
 
 
 def _match_clock(cell: str) -> re.Match[str] | None:
-    """Match a clock time, after turning any days before it into hours, as in `1 day, 2:30:00`."""
-    if days := _DAYS_AND_CLOCK.fullmatch(cell):
-        cell = f"{24 * int(days[1]) + int(days[2])}{days[3]}"
+    """Match a clock time, which may also be written as `1 day, 2:30:00` or `26h 30m`."""
+    if terms := _DAYS_AND_CLOCK.fullmatch(cell) or _TERMS.fullmatch(cell):
+        days, hours, minutes, seconds = (int(part) for part in terms.groups("0"))
+        minutes += seconds // 60
+        cell = f"{24 * days + hours + minutes // 60}:{minutes % 60:02}:{seconds % 60:02}"
     return CLOCK.fullmatch(cell)
 
 

@@ -222,6 +222,7 @@ def _infer_order(table: Table, columns: Sequence[Column], texts_by_column: list[
         for text in texts
     }
     short_dates = {match.groups() for match in map(_SHORT_DATE.match, days) if match}
+    short_dates = {day for day in short_dates if min(int(day[0]), int(day[2])) <= 12}
     if not short_dates:
         return "dmy"
     firsts, marks, _, lasts = map(set, zip(*short_dates, strict=True))

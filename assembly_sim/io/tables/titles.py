@@ -37,14 +37,18 @@ TITLES = {
     "life": "lifetime, life time, life, time to failure, ttf, tbf, time between failures",
     "any time": "time, age, hours, minutes, days, years, cycles, miles, km",
     "start": "malfunction start, malfunct start, start of malfunction, ausvn, störungsbeginn, "
-    "failure date, faildate, actual start, actual start date, actstart, date, date time, datetime, "
+    "breakdown start, failure start, downtime start, failure date, date of failure, "
+    "faildate, actual start, actual start date, actstart, date, date time, datetime, "
     "timestamp, start, start date, start time, when, datum",
     "planned start": "basic start date, bas start date, gstrp, scheduled start, schedstart, "
     "target start",
-    "reported": "reported date, reportdate, notification date, notif date, created on",
-    "end": "malfunction end, malfunct end, end of malfunction, ausbs, störungsende, actual finish, "
+    "reported": "reported date, reportdate, notification date, notif date, created on, created, "
+    "date created, date raised, raised, date opened, opened",
+    "end": "malfunction end, malfunct end, end of malfunction, ausbs, störungsende, breakdown end, "
+    "failure end, downtime end, actual finish, "
     "actual end, actual finish date, actfinish, end, end date, end time, finish, finish date, "
-    "finish time, stop, stop time, completed, completion date, date completed, ende",
+    "finish time, stop, stop time, completed, completion date, date completed, closed, "
+    "date closed, ende",
     "planned end": "basic finish date, basic fin date, gltrp, scheduled finish, schedfinish, "
     "target finish",
     "due": "due, due date, required end, target date",
