@@ -12,8 +12,8 @@ from assembly_sim.support.screen import say
 def main(cfg: DictConfig) -> None:
     """Print the work orders, and write them as tables, a calendar and a page."""
     from assembly_sim.cli.asking import ask_at_terminal
-    from assembly_sim.operations.work_orders import rows
-    from assembly_sim.operations.work_orders.wording import NOT_IN_TIME
+    from assembly_sim.operations.work_orders import files
+    from assembly_sim.operations.work_orders.orders import NOT_IN_TIME
     from assembly_sim.reports.pages.console import print_table
     from assembly_sim.workflows import schedule as workflow
     from assembly_sim.workflows.schedule import ScheduleSettings
@@ -22,13 +22,11 @@ def main(cfg: DictConfig) -> None:
     keys["columns"] = dict(keys["columns"])
     settings = validated(ScheduleSettings, keys)
     folder = run_folder()
-    schedule, saved_answer_notes = workflow.schedule(
-        settings, folder, ask_at_terminal, progress=True
-    )
+    schedule = workflow.schedule(settings, folder, ask_at_terminal, progress=True)
     late_notes = [note for note in schedule["notes"] if note.startswith(NOT_IN_TIME)]
     other_notes = [note for note in schedule["notes"] if note not in late_notes]
-    say(rows.summary(schedule), *late_notes)
-    for table in filter(None, (rows.dated_rows(schedule), rows.condition_rows(schedule))):
+    say(files.summary(schedule), *late_notes)
+    for table in files.terminal_tables(schedule):
         print_table(table)
 
     remarks = []
@@ -40,11 +38,11 @@ def main(cfg: DictConfig) -> None:
             f"The page has the task plan: {moved} task(s) away from home, and "
             f"{len(schedule['cards'])} card(s)."
         )
-    remarks.append(rows.review_summary(schedule))
+    remarks.append(files.review_summary(schedule))
     remarks += sorted(other_notes, key=lambda note: note.startswith("Warning"))
     for remark in filter(None, remarks):
         say(remark)
-    say(*saved_answer_notes, f"To print: {folder / 'schedule.html'}")
+    say(f"To print: {folder / 'schedule.html'}")
     say("Beside it: schedule.csv, schedule.xlsx, schedule.ics")
 
 

@@ -22,10 +22,10 @@ from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.units import conversion
 from assembly_sim.operations.advice.followed import followed
-from assembly_sim.operations.work_orders.following import Following
-from assembly_sim.operations.work_orders.issuing import goes_by_prices
-from assembly_sim.operations.work_orders.planning import Planning
-from assembly_sim.operations.work_orders.work_list import Outset, work_list
+from assembly_sim.operations.work_orders.policy import ListPolicy
+from assembly_sim.operations.work_orders.problem import InitialState
+from assembly_sim.operations.work_orders.scheduler import solve_list
+from assembly_sim.operations.work_orders.simulation import ListFollower
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.engines.engine import Engine
@@ -37,26 +37,26 @@ from assembly_sim.sim.engines.rollout import (
 )
 from assembly_sim.sim.engines.seeds import Use, keys_for
 from assembly_sim.support.intervals import gain_interval, mean_interval, subtract_controls
+from assembly_sim.workflows.schedule import goes_by_prices
 
 REPLICATIONS, WARMUP, WEEKS = 16, 8, 48
 PLANTS = 1, 2, 3, 4, 5
 
 
-class Weekly(Following):
+class Weekly(ListFollower):
     """Each replication gets a new list at its first decision of each week."""
 
-    def __init__(self, planning: Planning, line: LineArrays, count: int) -> None:
-        super().__init__(planning, line, count)
-        self.planning, self.weeks = planning, np.full(count, -1)
+    def __init__(self, policy: ListPolicy, line: LineArrays, count: int) -> None:
+        super().__init__(policy, line, count)
+        self.policy, self.weeks = policy, np.full(count, -1)
 
     def jobs(self, engine: Engine) -> Array:
-        line, week = self.planning.line, WEEK * self.planning.minute / self.line.parameters.quantum
+        line, week = self.policy.line, WEEK * self.policy.minute / self.line.parameters.quantum
         weeks = engine.arrays().floor["now"] // week
         for i in np.flatnonzero(engine.at_decision() & (weeks > self.weeks)):
             knowns, self.weeks[i] = engine.known(), weeks[i]
-            outset = Outset(line, knowns._make(array[i : i + 1] for array in knowns))
-            listed = work_list(self.planning, outset, 7)
-            self.issue(i, listed.diary, listed.entries)
+            initial = InitialState(line, knowns._make(array[i : i + 1] for array in knowns))
+            self.issue(i, solve_list(self.policy, initial, 7))
         return super().jobs(engine)
 
 
@@ -77,13 +77,13 @@ def row_of(run: Path) -> list[str]:
             line, simulate(line, RulePolicy(line, like), others, short, 1)
         )
 
-    def profits(own: LineArrays, policy: Policy, prices: Array) -> Array:
-        sample = simulate(own, policy, keys, span, 1)
+    def profits(arrays: LineArrays, policy: Policy, prices: Array) -> Array:
+        sample = simulate(arrays, policy, keys, span, 1)
         return subtract_controls(sample.profit, sample.controls, prices)
 
-    planning = Planning(trained.spec, line, rule, goes_by_prices(run, trained))
+    list_policy = ListPolicy(trained.spec, line, rule, goes_by_prices(run, trained))
     weekly, prices, today = (
-        Weekly(planning, line, len(keys)),
+        Weekly(list_policy, line, len(keys)),
         control_coefficients(rule),
         Rule(practice=True),
     )
@@ -94,8 +94,8 @@ def row_of(run: Path) -> list[str]:
     spread = mean_interval((listed - practice) - share * (policy - practice))
     half = (spread["high"] - spread["mean"]) / (policy - practice).mean()
 
-    def over_practice(own: Array) -> str:
-        gain = gain_interval(own, practice)
+    def over_practice(earned: Array) -> str:
+        gain = gain_interval(earned, practice)
         return f"{100 * gain['mean']:+.2f} ± {100 * (gain['high'] - gain['mean']):.2f}"
 
     kept = f"{100 * share:.0f} ± {100 * half:.0f}"
@@ -118,8 +118,8 @@ def evaluated(line: dict, folder: Path) -> Path:
 
 def long_line() -> dict:
     """The stations of one trial plant after another, with the first's calendar and two crews."""
-    stations = [one for number in range(1, 9) for one in plant(number)[0]["stations"]][:30]
-    named = [one | {"name": f"S{number}"} for number, one in enumerate(stations, 1)]
+    stations = [station for number in range(1, 9) for station in plant(number)[0]["stations"]][:30]
+    named = [station | {"name": f"S{number}"} for number, station in enumerate(stations, 1)]
     return plant(1)[0] | {"name": "thirty", "crews": 2, "stations": named}
 
 

@@ -8,6 +8,7 @@ state: null      # today's state, as for recommend
 log: null        # in its place, the plant's maintenance export, or [A,B]
 from: null       # the list's first date; by default the state's, or today
 days: 14
+until: null      # the last day that the export covers; by default the date of its last job
 line_file: null  # the line as it is today, such as with this week's calendar; by default the run's
 pins: null       # a table of machine, component, and start or not_before
 previous: null   # the folder of the last list, to review it and to keep its ids

@@ -10,7 +10,7 @@ import pytest
 from inputs import refused, written
 from runs import command, read_results
 from test_recommend import assert_recommends_what_it_did
-from test_work_list import one_machine, outset_at
+from test_work_list import initial_at, one_machine
 from untrained import untrained
 
 from assembly_sim.io.lines.line_file import parse_line
@@ -19,10 +19,9 @@ from assembly_sim.io.states.table import write_state_table
 from assembly_sim.model.hours import DAY
 from assembly_sim.operations.advice.from_file import engine_at
 from assembly_sim.operations.advice.recommendation import recommend
-from assembly_sim.operations.work_orders.following import Following
-from assembly_sim.operations.work_orders.futures import simulate_futures
-from assembly_sim.operations.work_orders.pinning import Pin
-from assembly_sim.operations.work_orders.work_list import many_of, with_risks, work_list
+from assembly_sim.operations.work_orders.problem import Pin
+from assembly_sim.operations.work_orders.scheduler import solve_list
+from assembly_sim.operations.work_orders.simulation import risks_of
 from assembly_sim.policies.rules.rule import Rule
 
 FAULT = {"infant": {"chance": 0.3, "life": 20}}
@@ -129,22 +128,22 @@ def patterned(wear, restores, rule, by_prices=False, **keys):
 
 @pytest.mark.parametrize("wear", [AGED, {"levels": 4, "life": 300, "clock": "calendar"}])
 def test_the_lists_chance_of_a_failure_is_the_engines(wear):
-    planning = patterned(wear | {"random": 400}, 0, Rule(ages=(70,)))
-    outset = outset_at(planning.line, 0, [10], [0])
-    components = outset.known.components
-    components["last_job"] = planning.line.components["service"]
+    policy = patterned(wear | {"random": 400}, 0, Rule(ages=(70,)))
+    initial = initial_at(policy.line, 0, [10], [0])
+    components = initial.known.components
+    components["last_job"] = policy.line.components["service"]
     components["since_look"] = components["run_since_service"] = components["run_time"]
-    listed = with_risks(planning, outset, work_list(planning, outset, 3), 2000, 0)
-    assert listed.entries[0].failure_chance > 0.3
-    assert listed.entries[0].failure_chance == pytest.approx(listed.failing_first[0], abs=0.035)
-    assert listed.entries[0].done_share > 0.99  # no repair strikes it off
+    listed = risks_of(policy, solve_list(policy, initial, 3), 2000, 0)
+    assert listed.jobs[0].failure_chance > 0.3
+    assert listed.jobs[0].failure_chance == pytest.approx(listed.failing_first[0], abs=0.035)
+    assert listed.jobs[0].done_share > 0.99  # no repair strikes it off
 
 
 def test_with_minimal_repair_the_dates_are_barlow_and_hunters():
     """A planted fault adds its failure to the price of a service; random ones move no date."""
-    planning = patterned(AGED | {"random": 60}, 0, Rule(), True)
+    policy = patterned(AGED | {"random": 60}, 0, Rule(), True)
     best = 200 * ((100 + 0.3 * 500) / 500 / 1.5) ** 0.4
-    first, second = work_list(planning, outset_at(planning.line, 0, [40]), 11).entries
+    first, second = solve_list(policy, initial_at(policy.line, 0, [40]), 11).jobs
     assert 40 + first.start / 60 == pytest.approx(best, rel=0.06)
     assert (second.start - first.end) / 60 == pytest.approx(best, rel=0.06)
 
@@ -152,14 +151,14 @@ def test_with_minimal_repair_the_dates_are_barlow_and_hunters():
 @pytest.mark.parametrize("by_prices", [True, False])
 def test_an_interval_counts_from_the_last_service_if_repairs_may_not_renew(by_prices):
     repair = {"time": 0, "cost": 500, "uncertainty": {"restores": 0.2}}
-    planning = one_machine(Rule(ages=(98,)), by_prices, station={"corrective": repair})
-    outset = outset_at(planning.line, 0, [5])
-    outset.known.components["run_since_service"] = round(60 / planning.line.parameters.quantum)
-    assert work_list(planning, outset, 3).entries[0].start / 60 == pytest.approx(38, abs=3)
+    policy = one_machine(Rule(ages=(98,)), by_prices, station={"corrective": repair})
+    initial = initial_at(policy.line, 0, [5])
+    initial.known.components["run_since_service"] = round(60 / policy.line.parameters.quantum)
+    assert solve_list(policy, initial, 3).jobs[0].start / 60 == pytest.approx(38, abs=3)
 
 
 def statutory(rule, by_prices, count=1, **habit):
-    """Return the planning of machines whose service is dear and prevents nothing."""
+    """Return the policy of machines whose service is dear and prevents nothing."""
     wear = {"model": "weibull", "shape": 1, "scale": 900}
     station = {"wear": wear, "preventive": {"time": 1, "cost": 380}}
     station["corrective"] = {"time": 1, "cost": 380}
@@ -167,11 +166,11 @@ def statutory(rule, by_prices, count=1, **habit):
     return one_machine(rule, by_prices, count, station=station, **keys)
 
 
-def served_days_ago(planning, days):
-    outset = outset_at(planning.line, 7 * 24 * 10)
-    ago = round(days * 24 / planning.line.parameters.quantum)
-    outset.known.components["serviced"] = outset.known.floor["now"] - ago
-    return outset
+def served_days_ago(policy, days):
+    initial = initial_at(policy.line, 7 * 24 * 10)
+    ago = round(days * 24 / policy.line.parameters.quantum)
+    initial.known.components["serviced"] = initial.known.floor["now"] - ago
+    return initial
 
 
 @pytest.mark.parametrize(
@@ -185,41 +184,38 @@ def served_days_ago(planning, days):
 )
 def test_following_the_list_keeps_every_deadline_and_wastes_no_job(rule, by_prices, habit):
     """The stretches are floats, since whole numbers would compile the simulator once more."""
-    planning = statutory(rule, by_prices, 2, **habit)
-    outset, days = served_days_ago(planning, 3), 21
-    listed = work_list(planning, outset, days)
-    assert not any(entry.is_late(days * DAY) for entry in listed.entries)
-    assert {entry.is_required for entry in listed.entries} == {"required" in habit}
-    plant, diary = Following(planning, outset.line, 8), listed.diary
-    plant.issue(slice(None), diary, listed.entries)
-    span = days * DAY * diary.minute
-    events = simulate_futures(plant.line, plant, many_of(outset, 8, 0), span, 0).events
-    for future in range(8):
-        for job in planning.line.components["service"]:
-            times = events["time"][(events["future"] == future) & (events["job"] == job)]
-            gaps = np.diff([-3, *(times - diary.now) / diary.minute / DAY, days])
+    policy = statutory(rule, by_prices, 2, **habit)
+    initial, days = served_days_ago(policy, 3), 21
+    listed = solve_list(policy, initial, days)
+    assert not any(entry.is_late(days * DAY) for entry in listed.jobs)
+    assert {entry.is_required for entry in listed.jobs} == {"required" in habit}
+    events, calendar = risks_of(policy, listed, 8, 0).scenarios.events, listed.calendar
+    for scenario in range(8):
+        for job in policy.line.components["service"]:
+            times = events["time"][(events["scenario"] == scenario) & (events["job"] == job)]
+            gaps = np.diff([-3, *(times - calendar.now) / calendar.quanta / DAY, days])
             assert gaps.max() < 10.1 and gaps[:-1].min() > 5  # a repair may take the crew first
 
 
 def test_a_required_job_by_running_time_is_dated_before_that_time():
-    planning = statutory(Rule(), False, after="100 h", required=True)
-    listed = work_list(planning, served_days_ago(planning, 0), 21)
-    clock = planning.tariff.wear_clock(0, listed.diary.table)
-    runs = np.diff(clock[[0, *(entry.start for entry in listed.entries)]])
+    policy = statutory(Rule(), False, after="100 h", required=True)
+    listed = solve_list(policy, served_days_ago(policy, 0), 21)
+    clock = policy.cost_table.wear_clock(0, listed.calendar.timeline)
+    runs = np.diff(clock[[0, *(entry.start for entry in listed.jobs)]])
     assert len(runs) == 2 and ((runs > 80) & (runs < 101.1)).all()
 
 
 def test_a_component_that_keeps_todays_practice_gets_its_dates_on_a_priced_list():
     practice = [{"service": "all", "after": 30}]
-    planning = one_machine(Rule(stretch=(1.0,)), True, practice=practice)
-    entries = work_list(planning, outset_at(planning.line, 0, [10]), 3).entries
+    policy = one_machine(Rule(stretch=(1.0,)), True, practice=practice)
+    entries = solve_list(policy, initial_at(policy.line, 0, [10]), 3).jobs
     assert [entry.start for entry in entries] == pytest.approx([20 * 60, 50 * 60], abs=2)
 
 
 @pytest.mark.parametrize("pins", [[], [Pin(1, 30 * DAY, None, "", "")]])
 def test_a_required_job_that_cannot_be_in_time_is_listed_as_late(pins):
-    planning = statutory(Rule(), True, every="10 d", required=True, **{"in": "window"})
-    (entry,) = work_list(planning, served_days_ago(planning, 8), 4, pins).entries
+    policy = statutory(Rule(), True, every="10 d", required=True, **{"in": "window"})
+    (entry,) = solve_list(policy, served_days_ago(policy, 8), 4, pins).jobs
     assert entry.start is None and entry.is_required and entry.is_late(4 * DAY)
 
 

@@ -101,10 +101,14 @@ def test_the_list_respects_crews_the_calendar_and_spares(orders):
     assert blade["start"] is None and blade["condition"] == "at once when it reads 3"
 
 
-def test_one_seed_gives_one_list(run, orders, tmp_path):
+def test_one_seed_gives_one_list_whose_events_replace_the_first(run, orders, tmp_path):
     assert scheduled(run, tmp_path / "again", LOG, "days=21") == 0
-    for name in ("schedule.csv", "schedule.ics"):
-        assert (tmp_path / "again" / name).read_bytes() == (orders / name).read_bytes()
+    assert (tmp_path / "again/schedule.csv").read_bytes() == (orders / "schedule.csv").read_bytes()
+    old, new = events_of(orders), events_of(tmp_path / "again")
+    assert old.keys() == new.keys()
+    for uid, event in new.items():
+        assert int(event.sequence.value) > int(old[uid].sequence.value)
+        assert event.dtstamp.value > old[uid].dtstamp.value
 
 
 def test_another_parser_reads_the_calendar_with_its_names_and_clock_times(orders):
@@ -250,7 +254,7 @@ def test_todays_line_file_moves_jobs_out_of_a_shutdown_and_gives_them_a_zone(run
     assert scheduled(run, out, LOG, f"line_file={line}", "futures=10") == 0
     assert read_results(orders)["jobs"][0]["start"] == "2027-03-20T06:00:00"
     assert read_results(out)["jobs"][0]["start"] == "2027-03-27T06:00:00"
-    assert next(iter(events_of(out).values())).dtstart.value.utcoffset() == timedelta(hours=1)
+    assert "DTSTART:20270327T050000Z" in (out / "schedule.ics").read_text("utf-8")
 
 
 def test_a_pinned_job_keeps_its_id_and_the_list_works_round_it(run, orders, tmp_path):

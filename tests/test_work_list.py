@@ -16,12 +16,11 @@ from assembly_sim.model.real_calendar import on_real_calendar
 from assembly_sim.model.records import set_fields
 from assembly_sim.model.segments import segment_at, segments_of
 from assembly_sim.model.variants import COVER
-from assembly_sim.operations.work_orders.agents_dates import with_agents_dates
-from assembly_sim.operations.work_orders.pinning import Pin
-from assembly_sim.operations.work_orders.planning import Planning
+from assembly_sim.operations.work_orders.policy import ListPolicy
+from assembly_sim.operations.work_orders.problem import InitialState, Pin
+from assembly_sim.operations.work_orders.scheduler import solve_list
+from assembly_sim.operations.work_orders.simulation import risks_of
 from assembly_sim.operations.work_orders.task_cards import assignment, cards
-from assembly_sim.operations.work_orders.work_list import Outset, with_risks, work_list
-from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core.decisions.known import known_when_new
 from assembly_sim.sim.engines.simpy_engine import SimPyEngine
@@ -29,7 +28,7 @@ from assembly_sim.sim.engines.simpy_engine import SimPyEngine
 SEEDS, DAYS = range(6), 10
 
 
-def outset_at(line, hours, ages=(), levels=()):
+def initial_at(line, hours, ages=(), levels=()):
     """For a line in hours."""
     known, quantum = known_when_new(line, 1), line.parameters.quantum
     now = known.floor["now"] = known.reached[:] = round(hours / quantum)
@@ -41,7 +40,7 @@ def outset_at(line, hours, ages=(), levels=()):
         known.components[name][0, : len(ages)] = np.rint(np.divide(ages, quantum))
     for name in ("level", "expected"):
         known.components[name][0, : len(levels)] = levels
-    return Outset(line, known)
+    return InitialState(line, known)
 
 
 def one_machine(rule, by_prices, count=1, **keys):
@@ -49,15 +48,15 @@ def one_machine(rule, by_prices, count=1, **keys):
     station = {"time": 1, "wear": wear, "preventive": {"time": 0, "cost": 100}}
     station |= {"corrective": {"time": 0, "cost": 500}} | keys.pop("station", {})
     spec = parse_line({"stations": [station] * count, "time_unit": "h", "part_value": 0, **keys})
-    return Planning(spec, home_arrays(spec), rule, by_prices)
+    return ListPolicy(spec, home_arrays(spec), rule, by_prices)
 
 
 def test_with_one_price_the_dates_are_those_of_age_replacement():
     """Barlow and Proschan's best age is 0.493 scales, at a cost of 1.731 an hour."""
-    planning = one_machine(Rule(), True)
-    outset = outset_at(planning.line, 0, [40])
-    listed = with_risks(planning, outset, work_list(planning, outset, 8), 2000, 0)
-    first, second = listed.entries
+    policy = one_machine(Rule(), True)
+    initial = initial_at(policy.line, 0, [40])
+    listed = risks_of(policy, solve_list(policy, initial, 8), 2000, 0)
+    first, second = listed.jobs
     assert 40 + first.start / 60 == pytest.approx(98.6, abs=3)
     assert (second.start - first.end) / 60 == pytest.approx(98.6, abs=3)
     assert first.failure_chance == pytest.approx(-np.expm1(0.2**2.5 - 0.493**2.5), abs=0.01)
@@ -68,8 +67,8 @@ def test_with_one_price_the_dates_are_those_of_age_replacement():
 
 
 def test_under_a_rule_of_ages_the_dates_are_the_rules():
-    planning = one_machine(Rule(ages=(70,)), False)
-    first, second = work_list(planning, outset_at(planning.line, 0, [40]), 5).entries
+    policy = one_machine(Rule(ages=(70,)), False)
+    first, second = solve_list(policy, initial_at(policy.line, 0, [40]), 5).jobs
     assert (first.start, second.start) == pytest.approx((30 * 60, 100 * 60), abs=2)
     assert first.deferral_cost < 0
 
@@ -84,36 +83,21 @@ def test_a_window_with_room_for_one_long_job_or_two_short_ones_gets_the_two():
         | {"corrective": {"time": 1, "cost": 15 * cost}}
         for time, cost in ((2, 130), (1, 100), (1, 100))
     ]
-    planning = one_machine(Rule(), True, calendar=calendar, stations=stations)
-    entries = work_list(planning, outset_at(planning.line, 96, [330] * 3), 2).entries
-    assert sorted(one.standing.c for one in entries if (one.start or 0) >= 30 * 60) == [1, 2]
+    policy = one_machine(Rule(), True, calendar=calendar, stations=stations)
+    entries = solve_list(policy, initial_at(policy.line, 96, [330] * 3), 2).jobs
+    assert sorted(job.c for job in entries if (job.start or 0) >= 30 * 60) == [1, 2]
 
 
 def test_the_list_goes_on_after_a_shutdown_that_no_component_outlasts():
     calendar = {"start": "2027-01-04", "closed": ["2027-01-05 to 2027-02-14"]}
-    planning = one_machine(Rule(), True, calendar=calendar)
-    line = on_real_calendar(planning.line, planning.spec, datetime(2027, 1, 4), 0)
-    entries = work_list(planning, outset_at(line, 0, [0]), 48).entries
-    assert [one.start // DAY for one in entries] == [42, 46]
-
-
-@pytest.mark.parametrize(("intervals", "pays"), [((90, 90), True), ((10, None), False)])
-def test_the_agents_dates_are_kept_only_if_they_pay(intervals, pays):
-    """Two crews can stop both machines at once, which the prices do not see."""
-    wear = {"model": "weibull", "shape": 8, "scale": 220, "clock": "calendar"}
-    jobs = {"preventive": {"time": 8, "cost": 10}, "corrective": {"time": 16, "cost": 2000}}
-    station = {"wear": wear, "time": 0.5, "buffer": 0} | jobs
-    planning = one_machine(Rule(ages=(130, 130)), True, 2, station=station, crews=2, part_value=50)
-    outset = outset_at(planning.line, 0, [0, 45])
-    agents = RulePolicy(planning.line, Rule(intervals=intervals))
-    listed = work_list(planning, outset, 7)
-    kept = with_agents_dates(planning, outset, listed, [], agents, 200, 0)
-    starts = [first_start(kept.entries, c) / 60 for c in range(2)]
-    assert (kept is not listed, abs(starts[0] - starts[1]) < 1) == (pays, pays)
+    policy = one_machine(Rule(), True, calendar=calendar)
+    line = on_real_calendar(policy.line, policy.spec, datetime(2027, 1, 4), 0)
+    entries = solve_list(policy, initial_at(line, 0, [0]), 48).jobs
+    assert [job.start // DAY for job in entries] == [42, 46]
 
 
 @cache
-def random_planning(seed):
+def random_policy(seed):
     chance, stations = random.Random(seed), []
 
     def component(name):
@@ -142,90 +126,90 @@ def random_planning(seed):
     line["spares"] = {"kit": {"stock": 2, "lead_time": chance.randint(20, 90)}}
     spec = parse_line(line | {"stations": stations})
     arrays = home_arrays(spec)
-    levels = tuple(None if one.wear.shape else 3 for s in spec.stations for one in s.fitted)
-    return Planning(spec, arrays, Rule(due=levels), True)
+    levels = tuple(None if job.wear.shape else 3 for s in spec.stations for job in s.fitted)
+    return ListPolicy(spec, arrays, Rule(due=levels), True)
 
 
-def random_outset(seed, older=None, by=1.0, fails=False):
-    line, chance = random_planning(seed).line, np.random.default_rng(seed)
+def random_state(seed, older=None, by=1.0, fails=False):
+    line, chance = random_policy(seed).line, np.random.default_rng(seed)
     figures = line.components
     ages = figures["life"] * line.parameters.quantum * chance.uniform(0, 0.8, len(figures))
     levels = np.where(figures["weibull"], 0, chance.integers(0, 5, len(figures)))
     if older is not None:
         ages[older] = by * figures["life"][older] * line.parameters.quantum
-    outset = outset_at(line, int(chance.integers(0, 168)), ages, levels)
+    initial = initial_at(line, int(chance.integers(0, 168)), ages, levels)
     for m in chance.choice(len(line.machines), 2 * fails, replace=False):
         c = line.machines["first_component"][m]
-        outset.known.components["level"][0, c] = figures["levels"][c]
-        outset.known.machines["activity"][0, m] = WAITING
-    return outset
+        initial.known.components["level"][0, c] = figures["levels"][c]
+        initial.known.machines["activity"][0, m] = WAITING
+    return initial
 
 
 def first_start(entries, c):
     return min(
-        (one.start for one in entries if one.standing.c == c and one.start is not None),
+        (job.start for job in entries if job.c == c and job.start is not None),
         default=np.inf,
     )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_failure_is_repaired_and_no_job_lacks_a_crew_a_machine_or_a_spare(seed):
-    planning, outset = random_planning(seed), random_outset(seed, fails=True)
-    line, entries = planning.line, work_list(planning, outset, DAYS).entries
-    failed = np.flatnonzero(outset.known.components["level"][0] == line.components["levels"])
-    repairs = [one for one in entries if line.jobs["kind"][one.job] == REPAIR]
-    assert sorted(one.standing.c for one in repairs) == failed.tolist()
+    policy, initial = random_policy(seed), random_state(seed, fails=True)
+    line, entries = policy.line, solve_list(policy, initial, DAYS).jobs
+    failed = np.flatnonzero(initial.known.components["level"][0] == line.components["levels"])
+    repairs = [job for job in entries if line.jobs["kind"][job.job] == REPAIR]
+    assert sorted(job.c for job in repairs) == failed.tolist()
     segments, now = (
-        segments_of(planning.spec),
-        outset.known.floor["now"][0] * line.parameters.quantum,
+        segments_of(policy.spec),
+        initial.known.floor["now"][0] * line.parameters.quantum,
     )
     crews = np.tile(np.repeat(segments["crews"], segments["length"].astype(int)), 4)[
         round(60 * now) :
     ]
-    assert min(one.start for one in repairs) == np.flatnonzero(crews)[0]
+    assert min(job.start for job in repairs) == np.flatnonzero(crews)[0]
     working, machines, kits = np.zeros(len(crews)), Counter(), np.zeros(len(crews))
-    for one in (one for one in entries if one.start is not None):
-        own, figures = slice(one.start, one.end), line.components[:][one.standing.c]
-        assert (crews[own] > 0).sum() == one.duration
+    for job in (job for job in entries if job.start is not None):
+        own, figures = slice(job.start, job.end), line.components[:][job.c]
+        assert (crews[own] > 0).sum() == job.duration
         working[own] += crews[own] > 0
-        machines.update((figures["machine"], minute) for minute in range(one.start, one.end))
-        lead_time = round(planning.spec.spares["kit"].lead_time.expected * 60)
-        kits[one.start : one.start + lead_time] += figures["spare"] == 0
+        machines.update((figures["machine"], minute) for minute in range(job.start, job.end))
+        lead_time = round(policy.spec.spares["kit"].lead_time.expected * 60)
+        kits[job.start : job.start + lead_time] += figures["spare"] == 0
     assert (working <= crews).all() and max(machines.values()) == 1 and kits.max() <= 2
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_older_component_comes_no_later_and_an_overdue_one_at_once(seed):
-    planning = random_planning(seed)
-    lists = [work_list(planning, random_outset(seed, 0, by), DAYS) for by in (0.2, 0.5, 1, 2, 6)]
-    starts = [first_start(one.entries, 0) for one in lists]
+    policy = random_policy(seed)
+    lists = [solve_list(policy, random_state(seed, 0, by), DAYS) for by in (0.2, 0.5, 1, 2, 6)]
+    starts = [first_start(job.jobs, 0) for job in lists]
     assert starts == sorted(starts, reverse=True)
-    assert starts[-1] <= lists[-1].diary.table.duty[0] + DAY
+    assert starts[-1] <= lists[-1].calendar.timeline.minutes[0] + DAY
 
 
 def test_a_higher_reading_brings_no_later_job_and_the_highest_has_a_date():
-    weibull = {seed: random_planning(seed).line.components["weibull"] for seed in SEEDS}
+    weibull = {seed: random_policy(seed).line.components["weibull"] for seed in SEEDS}
     cases = [(seed, c) for seed in SEEDS for c in np.flatnonzero(~weibull[seed])]
     assert len(cases) > 3
     for seed, c in cases:
-        starts, outset = [], random_outset(seed)
+        starts, initial = [], random_state(seed)
         for level in range(5):
-            set_fields(outset.known.components[0, c], level=level, expected=level)
-            starts.append(first_start(work_list(random_planning(seed), outset, DAYS).entries, c))
+            set_fields(initial.known.components[0, c], level=level, expected=level)
+            starts.append(first_start(solve_list(random_policy(seed), initial, DAYS).jobs, c))
         assert starts == sorted(starts, reverse=True) and starts[-1] < 4 * DAY
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_job_is_clearly_cheaper_on_another_day_and_a_veto_saves_nothing(seed):
-    planning, outset = random_planning(seed), random_outset(seed)
-    dated = [one for one in work_list(planning, outset, DAYS).entries if one.other_days]
-    for one in dated:
-        costs = [cost for cost in one.other_days.values() if cost is not None]
-        assert min(costs) > -0.01 * planning.line.jobs["cost"][one.job]
+    policy, initial = random_policy(seed), random_state(seed)
+    dated = [job for job in solve_list(policy, initial, DAYS).jobs if job.other_days]
+    for job in dated:
+        costs = [cost for cost in job.other_days.values() if cost is not None]
+        assert min(costs) > -0.01 * policy.line.jobs["cost"][job.job]
     job = dated[0]
     day = min(day for day, cost in job.other_days.items() if cost and day > job.start // DAY)
     veto = Pin(job.job, day * DAY, None, "", "")
-    (held, *_) = (one for one in work_list(planning, outset, DAYS, [veto]).entries if one.pin)
+    (held, *_) = (job for job in solve_list(policy, initial, DAYS, [veto]).jobs if job.pin)
     assert held.start is None or held.start >= day * DAY
     assert held.pin_cost >= 0
 
@@ -233,7 +217,7 @@ def test_no_job_is_clearly_cheaper_on_another_day_and_a_veto_saves_nothing(seed)
 def test_the_cards_take_every_task_off_a_station_that_is_down():
     spec = builtin_line("two_shifts")
     line, rule = planned_arrays(spec), Rule(balance=True, cover_repairs=("cover",) * 6)
-    standing = {one["task"]: one["station"] for one in assignment(spec, line, rule)}
+    standing = {task["task"]: task["station"] for task in assignment(spec, line, rule)}
     own = list(cards(spec, line, rule))
     assert len(standing) == len(spec.tasks) and len(own) == line.offered[1, COVER].sum() > 0
     for card in own:

@@ -18,12 +18,14 @@ from assembly_sim.calibration.lives.on_line import LineLog, owner_of
 from assembly_sim.calibration.lives.records import LifeData, Records
 from assembly_sim.calibration.logs.history import History, Meaning, Owner
 from assembly_sim.calibration.logs.members import Names
+from assembly_sim.calibration.other_work import other_work_in
 from assembly_sim.io.lines.editing import LineText, Patch
 from assembly_sim.io.lines.line_file import line_in
 from assembly_sim.io.tables.table import abridged_list
 from assembly_sim.model.members import members_of, types_of
 from assembly_sim.model.practice import practised
 from assembly_sim.model.spec import Line
+from assembly_sim.model.units import conversion
 
 MOST_ROUNDS = 3
 SHARE_TOLERANCE = 0.02
@@ -83,6 +85,8 @@ def fitted_line(
     keys = LineKeys(records, line.time_unit)
     patches = _station_patches(line, keys, weighs=True)
     file.patch(patches)
+    if (other_work := other_work_in(history, line)) > (line.other_work or 0):
+        file.root["other_work"] = f"{other_work * conversion(line.time_unit, 'h'):.3g} h"
     line_in(file.text(path.parent), path)  # so that a line which cannot run is never written
     if unrecorded:
         records.warnings.append(
