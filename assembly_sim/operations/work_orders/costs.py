@@ -91,7 +91,11 @@ class CostTable:
         The list dates its jobs for a line that is up, also where a failure would stop it for weeks.
         """
         shares = self.behaviour.wear_shares
-        if (shares > OFTEN_DOWN * guessed_behaviour(self.line).wear_shares).all():
+        # Short stops and full buffers alone may take a good part of the guess, so another pilot is
+        # worth its time only if more is missing, or if a failure can find no crew on duty.
+        is_always_staffed = line.segments["crews"][line.segments["open"]].all()
+        suspicious = OFTEN_DOWN**2 if is_always_staffed else OFTEN_DOWN
+        if (shares > suspicious * guessed_behaviour(self.line).wear_shares).all():
             return shares
         never_down: Any = deepcopy(line)
         for times in (never_down.jobs["actual_time"], never_down.spares["actual_lead_time"]):

@@ -26,7 +26,6 @@ from assembly_sim.operations.work_orders.orders import (
     Handover,
     Order,
     Schedule,
-    name_of,
     title_of,
 )
 from assembly_sim.reports.pages.page import write_page
@@ -216,19 +215,20 @@ def _strip(schedule: Schedule, order: Order) -> list[dict[str, Any]]:
 def _weeks(schedule: Schedule) -> Iterator[list[dict[str, Any]]]:
     """Yield the seven days of each week that the list touches, for the page's calendar."""
     first, last = _first_and_last_day(schedule)
-    jobs = defaultdict[str, list[tuple[str, str]]](list)
+    starts = defaultdict[str, dict[str, list[str]]](lambda: defaultdict(list))
     for order in schedule["jobs"]:
         if order["start"]:
-            name = title_of(order) if order["job"] in ("routine", "backlog") else name_of(order)
-            jobs[order["start"][:10]].append((order["start"][11:16], name))
+            name = order["text"] if order["job"] == "routine" else title_of(order)
+            starts[order["start"][:10]][name.removeprefix("service ")].append(order["start"][11:16])
 
     def cell(day: date) -> dict[str, Any]:
+        jobs = [(times[0], name, len(times)) for name, times in starts[str(day)].items()]
         return {
             "name": f"{day:%a} {day.day} {day:%b}",
             "outside": not first <= day <= last,
             "closed": str(day) in schedule["closed"],
-            "jobs": jobs[str(day)][:MOST_IN_A_DAY],
-            "more": len(jobs[str(day)][MOST_IN_A_DAY:]),
+            "jobs": jobs[:MOST_IN_A_DAY],
+            "more": sum(count for *_, count in jobs[MOST_IN_A_DAY:]),
             "windows": [
                 f"Window {window['start'][11:16]}: {window['crew_hours_used']:.1f} of "
                 f"{window['crew_hours_available']:.1f} crew hours"

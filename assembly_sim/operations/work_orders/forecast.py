@@ -459,9 +459,15 @@ class Forecaster:
                 return replace(wanted, request=request, priority=Priority.ORDERED, is_ordered=True)
         return wanted
 
-    def _near(self, key: int, j: int, target: float, earliest: int = 0) -> JobRequest | None:
-        """Return the request for a start near the day of `target`, within the list if possible."""
-        slots = self._slots(earliest, self.calendar.horizon)
+    def _near(
+        self, key: int, j: int, target: float, earliest: int = 0, latest: float = NEVER
+    ) -> JobRequest | None:
+        """Return the request for a start near the day of `target`.
+
+        A start within the list and before the minute `latest` is better than any other.
+        """
+        end = min(self.calendar.horizon, max(earliest, target) + 6 * PATIENCE)
+        slots = self._slots(max(earliest, target - 2 * PATIENCE), end)
         if not len(slots):
             return None
         minutes = self.timeline.minutes[slots]
@@ -469,7 +475,7 @@ class Forecaster:
         scale, by_joins = self._prices(j, slots)
         distance = abs(days_off) / PATIENCE + HASTE * minutes
         dearest = by_joins[False].max() / scale + distance.max()
-        distance += dearest * (minutes >= self.calendar.length)
+        distance += dearest * (minutes >= min(latest, self.calendar.length))
         costs = {}
         for joins, prices in by_joins.items():
             fits = self.calendar.is_unbroken(j, slots[0], slots[-1] + 1, self.jobs[j].length(joins))
@@ -483,11 +489,12 @@ class Forecaster:
     def first_other_job(self, j: int, work: OtherWork) -> NextJob:
         """Return the first job of a routine, or the only one of an open order.
 
-        A routine with no last date is wanted now.
+        A routine with no last date is wanted within a week, or within its interval if that is less.
         """
         target = work.ordered_for if work.ordered_for is not None else NEVER
         if work.every and work.last_start is None:
-            request = self._near(j, j, target if target < self.calendar.length else 0)
+            target = max(0, target) if target < self.calendar.length else 0
+            request = self._near(j, j, target, latest=target + min(work.every, WEEK))
             return NextJob(None, request, Priority.DEADLINE, is_ordered=True)
         wanted = NextJob(None)
         if work.last_start is not None:

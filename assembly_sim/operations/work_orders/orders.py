@@ -544,7 +544,8 @@ class OrderWriter:
         for position, row in required_first:
             if row.is_late(self.calendar.length) or (row.is_ordered and row.start is None):
                 late[row.job].append(position)
-        for first, *more in late.values():
+        backlog = [j for j in late if self.jobs[j].kind == BACKLOG]
+        for first, *more in (late[j] for j in late if self.jobs[j].kind != BACKLOG):
             row = self.rows[first]
             if row.start is None:
                 comes = self._condition(row)
@@ -554,6 +555,11 @@ class OrderWriter:
             again = f" It is late {len(more)} more time(s) in this list." if more else ""
             job = self._late_job(row, self.open_orders.get(first))
             yield f"{NOT_IN_TIME}{job}. It comes {comes}.{again}"
+        if backlog:
+            positions = (late[j][0] for j in backlog)
+            names = [self._late_job(self.rows[n], self.open_orders.get(n)) for n in positions]
+            count = f"{len(names)} open order(s)"
+            yield f"{NOT_IN_TIME}this list has no room for {count}: {abridged_list(names)}."
 
     def _late_job(self, row: ScheduledJob, open_order: other_work.Order | None) -> str:
         """Return the name of a late job, with its order number and its due date."""

@@ -25,6 +25,7 @@ from assembly_sim.operations.work_orders.problem import (
     ComponentState,
     Deadline,
     InitialState,
+    OtherWork,
     Pin,
     ScheduledJob,
 )
@@ -41,6 +42,7 @@ from assembly_sim.operations.work_orders.solver import (
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import SILENT, Progress
 
+MOST_OTHER_WORK, MOST_ROUTINE_JOBS = 2_000, 10_000
 STRIP_DAYS = 7
 """A job's cost on other days is given for so many days on either side of it."""
 
@@ -59,11 +61,28 @@ def solve_list(
     pins: Sequence[Pin] = (),
     progress: Progress = SILENT,
 ) -> Solution:
-    """Return the list for so many days. Raise InputError for a pin that cannot be met."""
+    """Return the list for so many days. Raise InputError if it is too long, or a pin is unmet."""
+    _check_size(initial.other_work, days)
     calendar = ResourceCalendar(policy.spec, initial, math.ceil(days * DAY))
     jobs = _Scheduler(policy, calendar, pins).solve(progress)
     jobs = [replace(job, is_required=bool(job.state) and policy.requires(job.job)) for job in jobs]
     return Solution(jobs, calendar)
+
+
+def _check_size(other_work: Sequence[OtherWork], days: float) -> None:
+    """Raise InputError if there are too many routines and open orders, or too many jobs of them."""
+    if len(other_work) > MOST_OTHER_WORK:
+        raise InputError(
+            f"the machines have {len(other_work):,} routines and open orders, and the limit is "
+            f"{MOST_OTHER_WORK:,}. Merge routines into rounds, or export fewer open orders"
+        )
+    routine_jobs = sum(days * DAY / work.every for work in other_work if work.every)
+    if routine_jobs > MOST_ROUTINE_JOBS:
+        most_days = days * MOST_ROUTINE_JOBS / routine_jobs
+        raise InputError(
+            f"days: the routines would make {routine_jobs:,.0f} jobs, and the limit is "
+            f"{MOST_ROUTINE_JOBS:,}. List at most {math.floor(most_days)} days"
+        )
 
 
 class _Scheduler:
