@@ -69,7 +69,8 @@ def run(tmp_path_factory):
 
 def scheduled(run, folder, log=LOG, *more):
     arguments = f"log={written(folder.parent, f'{folder.name}.csv', log)}", "from=2027-03-15", *more
-    return command("schedule", f"run={run}", *arguments, f"hydra.run.dir={folder}")
+    few = () if any(key.startswith("futures=") for key in more) else ("futures=10",)
+    return command("schedule", f"run={run}", *arguments, *few, f"hydra.run.dir={folder}")
 
 
 def rows_of(path):
@@ -156,7 +157,8 @@ def test_a_planners_plan_has_the_window_and_the_latest_in_hours(tmp_path):
 
 def test_the_example_state_gives_a_list_too(run, tmp_path):
     for state in run.glob("example_state.*"):
-        assert command("schedule", f"run={run}", f"state={state}", f"hydra.run.dir={tmp_path}") == 0
+        keys = f"run={run}", f"state={state}", "days=2", "futures=10", f"out={tmp_path}"
+        assert command("schedule", *keys) == 0
         assert (
             read_results(tmp_path)["start"].startswith("2027-0") and read_results(tmp_path)["jobs"]
         )
@@ -174,7 +176,7 @@ def test_the_example_state_gives_a_list_too(run, tmp_path):
     ],
 )
 def test_a_log_that_does_not_fit_is_never_guessed_at(old, new, status, said, run, tmp_path, capsys):
-    assert scheduled(run, tmp_path / "out", LOG.replace(old, new), "futures=10") == status
+    assert scheduled(run, tmp_path / "out", LOG.replace(old, new), "days=1") == status
     assert said in "".join(capsys.readouterr())
 
 
@@ -186,19 +188,19 @@ def test_a_failure_that_has_not_ended_is_the_first_job(part, run, tmp_path):
         *(f"{row},1" for row in rows),
         f"saw,{part},2027-03-12 21:30,cm,",
     ]
-    assert scheduled(run, tmp_path / "out", "\n".join(log), "futures=10") == 0
+    assert scheduled(run, tmp_path / "out", "\n".join(log), "days=1") == 0
     job = read_results(tmp_path / "out")["jobs"][0]
     assert (job["machine"], job["component"], job["job"]) == ("saw", part, "repair")
 
 
 def test_the_answers_that_fit_saved_serve_schedule(run, tmp_path, capsys):
     log = LOG.replace(":00,", ":00Z,").replace("failure", "Z1")
-    assert scheduled(run, tmp_path / "out", log, "futures=10") == 2
+    assert scheduled(run, tmp_path / "out", log, "days=2") == 2
     assert "is in UTC" in capsys.readouterr().err
     text = 'version: 1\ntime_unit: d\ntime_zone: UTC\ncodes: ["Z1:failure"]'
     answers = f"answers={written(tmp_path, 'answers.yaml', text)}"
-    assert scheduled(run, tmp_path / "out", log, "futures=10", answers) == 0
-    assert scheduled(run, tmp_path / "plain", LOG, "futures=10") == 0
+    assert scheduled(run, tmp_path / "out", log, "days=2", answers) == 0
+    assert scheduled(run, tmp_path / "plain", LOG, "days=2") == 0
     assert read_results(tmp_path / "out")["jobs"] == read_results(tmp_path / "plain")["jobs"]
 
 
@@ -233,7 +235,7 @@ def test_the_workbook_keeps_ids_as_text_and_dates_as_dates(orders):
 
 def test_a_failed_write_leaves_the_old_set_whole(run, tmp_path, monkeypatch, capsys):
     out = tmp_path / "out"
-    assert scheduled(run, out, LOG, "futures=10") == 0
+    assert scheduled(run, out, LOG, "days=2") == 0
     before, replace = {file: file.read_bytes() for file in out.glob("[rs]*")}, Path.replace
 
     def locked(path, target):
