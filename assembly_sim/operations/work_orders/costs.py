@@ -91,11 +91,10 @@ class CostTable:
         The list dates its jobs for a line that is up, also where a failure would stop it for weeks.
         """
         shares = self.behaviour.wear_shares
-        # Short stops and full buffers alone may take a good part of the guess, so another pilot is
-        # worth its time only if more is missing, or if a failure can find no crew on duty.
-        is_always_staffed = line.segments["crews"][line.segments["open"]].all()
-        suspicious = OFTEN_DOWN**2 if is_always_staffed else OFTEN_DOWN
-        if (shares > suspicious * guessed_behaviour(self.line).wear_shares).all():
+        by_running = ~line.components["calendar"][first_of_types(line)]
+        is_near_guess = shares >= OFTEN_DOWN * guessed_behaviour(self.line).wear_shares
+        # A line that is down for long lowers every share, so one that is not low clears it.
+        if not by_running.any() or is_near_guess[by_running].any():
             return shares
         never_down: Any = deepcopy(line)
         for times in (never_down.jobs["actual_time"], never_down.spares["actual_lead_time"]):
