@@ -15,7 +15,7 @@ from assembly_sim.calibration.logs.time_columns import TimeColumns
 from assembly_sim.calibration.logs.times import Times
 from assembly_sim.calibration.logs.vocabulary import NO, status_of
 from assembly_sim.io.runs.formats import HISTORY
-from assembly_sim.io.tables.cells import read_numbers
+from assembly_sim.io.tables.cells import read_numbers, without_currency
 from assembly_sim.io.tables.dates import date_texts
 from assembly_sim.io.tables.roles import Roles
 from assembly_sim.io.tables.table import Column, Table
@@ -104,12 +104,13 @@ def history_in(table: Table, options: LogOptions, purpose: Purpose) -> History:
     meanings = [_MEANINGS.get(words(cell)) for cell in found["meaning"].cells]
     statuses, marks = (found.get(name, blank).cells for name in ("open", "confirmed"))
     is_yes = {cell: words(cell) not in ("", *NO) for cell in {*statuses, *marks}}
+    costs = without_currency(found.get("cost", blank))
     rows = rows_of(
         table,
         **times.by_field(),
         **cells,
         meaning=[meaning or Meaning.FAILURE for meaning in meanings],
-        cost=[cost or None for cost in read_numbers(table, found.get("cost", blank))],
+        cost=[cost or None for cost in read_numbers(table, costs)],
         count=[1.0 if n is None else n for n in read_numbers(table, found.get("count", blank))],
         status=statuses,
         is_open=[is_yes[cell] and status_of(cell, options) != "done" for cell in statuses],

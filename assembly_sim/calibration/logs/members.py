@@ -1,5 +1,6 @@
 """Find which of a line's components each row of a history is about."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -131,5 +132,6 @@ def is_called(member: Member, component: str) -> bool:
 
 
 def _loosely(name: str) -> str:
-    """Return a name without its case and punctuation, and a long id without SAP's leading zeros."""
-    return name.lstrip("0") if name.isdecimal() and len(name) > 4 else words(name)
+    """Return a name without its case and punctuation, and a long id as its bare number."""
+    is_long_id = re.fullmatch(r"\d{5,}|\d{1,3}([ .,]\d{3}){2,}", name)
+    return re.sub(r"\D", "", name).lstrip("0") if is_long_id else words(name)

@@ -68,7 +68,9 @@ class Rounds:
             sizes = list(map(self._size, jobs))
             count = _smaller_kind(sizes)
             usual = sizes[count // 2]
-            if count and (usual <= BRIEF or not self.is_timed):
+            group = jobs[0].group
+            is_frequent = count >= 15 or (count and irregularity(jobs[:count], group) < 2 * REGULAR)
+            if is_frequent and (usual <= BRIEF or not self.is_timed):
                 limit = max(
                     sizes[count - 1], min(2.4 * usual, math.sqrt(usual * median(sizes[count:])))
                 )

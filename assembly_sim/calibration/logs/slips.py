@@ -4,16 +4,18 @@ The answers name a row by its order, or else by its machine and its start, so th
 in next week's export. They apply only to a row that stands out, so a corrected one counts in full.
 """
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 
 import numpy as np
 from dateutil.relativedelta import relativedelta
+from scipy.special import stdtrit
 
 from assembly_sim.calibration.logs.history import JOBS, History, Meaning, Row, counted
 from assembly_sim.calibration.logs.hours import Hours
 from assembly_sim.calibration.logs.options import VERDICTS, LogOptions, Purpose, verdict_answer
+from assembly_sim.calibration.logs.repeats import UNLIKELY
 from assembly_sim.io.tables.questions import Question
 from assembly_sim.io.tables.table import MOST_LISTED
 from assembly_sim.model.records import Array
@@ -180,25 +182,31 @@ def _out_of_order(days: Array) -> list[int]:
 def _far_above(rows: Sequence[Row], values: Array) -> Iterator[tuple[Row, float]]:
     """Yield each row whose value alone moves its component's mean far, with its ratio to the usual.
 
-    That ratio must also stand out among those of the whole log, since jobs may vary widely. A short
-    log says little of how widely, and a component's only job has just the others' to go by.
+    Jobs may vary widely, so the value must also be an outlier. That is Student's test on the
+    logarithms, with the spread of the whole log and Bonferroni's correction. A component's only
+    job is set against those of the others, which may be quite unlike it.
     """
-    peers = defaultdict(list)
-    for index, row in enumerate(rows):
-        kind = row.meaning if row.meaning in JOBS else row.group
-        peers[row.machine, row.component, kind].append(index)
-    ratios, rises, leeway = np.ones((3, len(rows)))
-    overall = np.median(values) if rows else 1
-    for indices in map(np.array, peers.values()):
-        group = values[indices]
-        if len(group) == 1:
-            ratios[indices], leeway[indices] = group / overall, 10
-        else:
-            ratios[indices] = group / np.sort(group)[(len(group) - 1) // 2]
-            rises[indices] = group.mean() * (len(group) - 1) / (group.sum() - group).clip(1e-12) - 1
-    possible_slips = max(1, min(MOST_SLIPS, len(rows) // 10), len(rows) // 50)
-    widest = np.sort(ratios / leeway)[:-possible_slips].max(initial=1)
-    excess = ratios / leeway / max(3 * widest, 5 if len(rows) >= 20 else 10)
+    if len(rows) < 3:
+        return
+    numbers: dict[tuple[str, ...], int] = {}
+    kinds = ((r.machine, r.component, r.meaning if r.meaning in JOBS else r.group) for r in rows)
+    kind = np.array([numbers.setdefault(key, len(numbers)) for key in kinds])
+    peers, logs = np.bincount(kind)[kind] - 1, np.log(values)
+
+    def mean_of_peers(figures: Array) -> Array:
+        means = (np.bincount(kind, figures)[kind] - figures) / peers.clip(1)
+        return np.where(peers, means, np.median(figures))
+
+    excesses, widening = logs - mean_of_peers(logs), np.sqrt(1 + 1 / peers.clip(1))
+    # The most extreme are left out of the spread, since they may be slips or the peers of one.
+    errors = np.sort(abs(excesses / widening)[peers > 0])
+    errors = errors[: -max(2, len(errors) // 50)]
+    freedom = max(2, len(errors) - len(np.unique(kind[peers > 0])))
+    spread = math.sqrt((errors**2).sum() / max(1, len(errors)))
+    limits = -stdtrit(freedom, UNLIKELY / len(rows)) * spread * widening
+    limits = limits.clip(math.log(7 if len(rows) >= 20 else 10)) + math.log(10) * (peers == 0)
+    rises = (values / mean_of_peers(values) - 1) / (peers + 1)
     # The more glaring the figure, the less it needs to move the mean.
-    for index in np.flatnonzero((excess > 1) & (rises * (excess / 2).clip(1, 10) > FAR)).tolist():
-        yield rows[index], ratios[index]
+    is_far = rises * (np.exp(excesses - limits) / 2).clip(1, 10) > FAR
+    for index in np.flatnonzero((excesses > limits) & is_far).tolist():
+        yield rows[index], math.exp(excesses[index])

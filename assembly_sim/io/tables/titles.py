@@ -92,7 +92,8 @@ def known_titles(role: str) -> tuple[str, ...]:
     """Return the `title_key` of each title that is known for a role, in order of preference."""
     suffixes = _SUFFIXES if role in ("station", "component", "unit", "order") else ("",)
     titles = TITLES[role].split(", ")
-    return tuple(title_key(title + suffix) for suffix in suffixes for title in titles)
+    keys = [title_key(title + suffix) for suffix in suffixes for title in titles]
+    return (*keys, *(key.replace(" ", "") for key in keys))  # as camel case reads in capitals
 
 
 def is_titled(title: str, *roles: str) -> bool:
