@@ -24,8 +24,9 @@ TABLES = ROOT / "tests/reference/tables"
 
 
 @pytest.fixture
-def run(tmp_path, capsys):
+def run(tmp_path, capsys, monkeypatch):
     """The results of a command, or else its error."""
+    monkeypatch.setattr("assembly_sim.reports.pages.page.get_plotlyjs", str)
 
     def run(name, *arguments):
         status = command(name, *arguments, f"hydra.run.dir={tmp_path / 'run'}")

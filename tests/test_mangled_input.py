@@ -13,6 +13,7 @@ from inputs import EXAMPLES, ROOT, written
 
 from assembly_sim.calibration.estimates import estimate
 from assembly_sim.calibration.lives.records import records_of
+from assembly_sim.calibration.logs.history_file import history_text
 from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.start import start_line
@@ -67,7 +68,9 @@ def check_tasks(path):
 
 
 def check_records(path):
-    records = records_of(read_history([path], LogOptions()))
+    history = read_history([path], LogOptions())
+    assert len(history_text(history).splitlines()) > len(history.rows)
+    records = records_of(history)
     assert all(0 <= x.entry < x.time for one in records.owners.values() for x in one.lives)
     fitted = start_line(records)
     estimate(records, fitted.models, "log")

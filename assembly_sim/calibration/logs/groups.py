@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from assembly_sim.calibration.logs import rhythms
@@ -28,7 +29,7 @@ from assembly_sim.io.tables.questions import Answer, Question
 
 ANY_OTHER, NO_COMPONENT = "any other", "no component"
 SAP_CODES = {"pm01": Meaning.FAILURE, "m2": Meaning.FAILURE, "pm02": Meaning.SERVICE}
-MOST_SHOWN = 30
+MOST_SHOWN, MOST_JUDGED = 30, 100
 
 
 class Group(NamedTuple):
@@ -48,6 +49,11 @@ class Group(NamedTuple):
     def codes(self) -> tuple[str, ...]:
         return tuple(map(code_of, self.labels))
 
+    def as_entry(self) -> str:
+        """Return the entry of `codes` that states the group's meaning."""
+        codes = (label if label.isdecimal() else code_of(label) for label in self.labels)
+        return f"{'/'.join(codes)}:{self.meaning.name.lower()}"
+
     def known(self, meaning: Meaning, why: str) -> "Group":
         return Group(self.labels, self.rows, meaning, why)
 
@@ -65,33 +71,19 @@ class Grouping:
         labels = export.columns.labels
         self.usual_codes = known_meanings(labels[0], export.options) if labels else {}
         self.is_tick_box = bool(labels) and codes_in(labels[0]) == {EMPTY, "x"}
-        whole = ["planned jobs" if export.usual is Meaning.SERVICE else "all rows"] * len(
-            export.rows
-        )
-        by_labels = defaultdict(list)
-        for cells, row in zip(
-            zip(*[c.cells for c in labels] or [whole], strict=True), export.rows, strict=True
-        ):
-            by_labels[cells].append(row)
-        groups: dict[tuple[str, ...], Group] = {}
-        for cells, rows in by_labels.items():
-            group = groups.setdefault(tuple(map(code_of, cells)), Group(cells, []))
-            group.rows.extend(row for row in rows if row.meaning is not Meaning.IGNORED)
-            name = group.name
-            for row in rows:
-                row.group = name
-        self.groups = [self._known(group) for group in groups.values() if group.rows]
+        self.groups = [self._known(group) for group in _groups_of(export) if group.rows]
         meanings = {g.name: g.meaning if g.why else _meaning_of_words(g) for g in self.groups}
-        self.job_groups = {name for name in meanings if meanings[name] in (None, *JOBS)}
+        job_groups = {name for name in meanings if meanings[name] in (None, *JOBS)}
+        self.possible_jobs = [row for row in export.rows[:SAMPLE] if row.group in job_groups]
 
     def apply(self) -> list[Group]:
         """Give each row its group's meaning, and return the groups that need an answer."""
         groups = [group for group in self.groups if group.why]
-        unknown = [group for group in self.groups if not group.why]
-        for group in sorted(unknown, key=lambda group: -len(group.rows)):
-            groups.append(
-                self._proposed(group, [g for g in groups if g.meaning is Meaning.FAILURE])
-            )
+        unknown = sorted((g for g in self.groups if not g.why), key=lambda g: -len(g.rows))
+        for group in unknown[:MOST_JUDGED]:
+            failures = [other for other in groups if other.meaning is Meaning.FAILURE]
+            groups.append(self._as_the_services(group) or self._proposed(group, failures))
+        groups += [group.proposed(Meaning.IGNORED, "it is rare") for group in unknown[MOST_JUDGED:]]
         if self.export.kind == "log":
             groups = list(self._split_by_traits([self._doubted(group) for group in groups]))
         for group in groups:
@@ -125,48 +117,54 @@ class Grouping:
             return group.known(Meaning.ROUTINE if is_routine else Meaning.IGNORED, "other work")
         return group
 
-    def _proposed(self, group: Group, failures: Sequence[Group]) -> Group:
-        """Return the group with the meaning that its words, rhythm and durations suggest.
+    def _as_the_services(self, group: Group) -> Group | None:
+        """Return the group as the services, if only the failures are marked and it must be those.
 
-        Where the failures are marked, a sole other group needs no question if its code or its
-        rhythm shows that it is the services. That it is no failure never suffices in a log.
+        In a log it never suffices that a group is no failure. Its code or its rhythm must show it.
         """
+        code = group.codes[0]
+        if not (self.is_tick_box if code == EMPTY else self.options.failure):
+            return None
+        if self.export.kind != "log":
+            return group.known(Meaning.SERVICE, "no failure")
+        if SAP_CODES.get(code) is Meaning.SERVICE:
+            return group.known(Meaning.SERVICE, "a usual code")
+        rivals = {g.codes[0] for g in self.groups if not g.why or g.meaning in SERVICES} - {code}
+        is_brief = 0 < self._minutes(group) < BRIEF / 1.5
+        is_other_work = _meaning_of_words(group) not in (None, Meaning.SERVICE)
+        if rivals or is_brief or is_other_work or self._ends_stops(group):
+            return None
+        irregularity = rhythms.irregularity(self.possible_jobs, group.name)
+        is_word = re.fullmatch(r"\D{3,}", code) and code != EMPTY
+        if irregularity < rhythms.UNLIKE_CHANCE or (math.isinf(irregularity) and not is_word):
+            return group.known(Meaning.SERVICE, "the one other code")
+        return None
+
+    def _proposed(self, group: Group, failures: Sequence[Group]) -> Group:
+        """Return the group with the meaning that its words, rhythm and durations suggest."""
         code, by_words = group.codes[0], _meaning_of_words(group)
-        is_unmarked = self.is_tick_box if code == EMPTY else bool(self.options.failure)
         lacks_failures = not (failures or self.options.failure)
-        if is_unmarked and (self.export.kind != "log" or SAP_CODES.get(code) is Meaning.SERVICE):
-            return group.known(
-                Meaning.SERVICE, "a usual code" if code in SAP_CODES else "no failure"
-            )
         if self.export.kind != "log":
             is_failure = by_words is Meaning.FAILURE or lacks_failures
             return group.proposed(Meaning.FAILURE if is_failure else Meaning.RUNNING, "a guess")
         if self._ends_stops(group):
             return group.proposed(Meaning.RESTART, "each soon follows another row")
-        names = self.job_groups | {group.name}
-        irregularity = rhythms.irregularity(
-            [r for r in self.export.rows[:SAMPLE] if r.group in names], group.name
-        )
-        minutes = rhythms.usual_duration(group.rows) / self.minute
-        is_sole = {g.codes[0] for g in self.groups if not g.why or g.meaning in SERVICES} == {code}
-        is_bare_code = not re.fullmatch(r"[^\d]{3,}", code) or code == EMPTY
-        has_rhythm = irregularity < rhythms.UNLIKE_CHANCE or (
-            math.isinf(irregularity) and is_bare_code
-        )
-        fits_services = by_words in (None, Meaning.SERVICE) and not 0 < minutes < BRIEF / 1.5
-        if is_unmarked and is_sole and has_rhythm and fits_services:
-            return group.known(Meaning.SERVICE, "the rhythm of a service")
-        if meaning := SAP_CODES.get(code) or by_words:
-            return group.proposed(meaning, "a usual code" if code in SAP_CODES else "its words")
-        if irregularity < rhythms.REGULAR and code != EMPTY:
-            return group.proposed(
-                Meaning.ROUTINE if 0 < minutes <= BRIEF else Meaning.SERVICE, "it is regular"
-            )
-        repair = min((rhythms.usual_duration(g.rows) / self.minute for g in failures), default=0)
-        is_failure = lacks_failures or (minutes >= repair / 2 and not self.options.failure)
-        return group.proposed(
-            Meaning.FAILURE if is_failure else Meaning.IGNORED, "it comes at random"
-        )
+        if code in SAP_CODES:
+            return group.proposed(SAP_CODES[code], "a usual code")
+        if by_words:
+            return group.proposed(by_words, "its words")
+        minutes = self._minutes(group)
+        if rhythms.irregularity(self.possible_jobs, group.name) < rhythms.REGULAR and code != EMPTY:
+            meaning = Meaning.ROUTINE if 0 < minutes <= BRIEF else Meaning.SERVICE
+            return group.proposed(meaning, "it is regular")
+        is_like_a_repair = minutes >= min(map(self._minutes, failures[:3]), default=0) / 2
+        is_failure = lacks_failures or (is_like_a_repair and not self.options.failure)
+        return group.proposed(Meaning.FAILURE if is_failure else Meaning.IGNORED, "it is irregular")
+
+    def _minutes(self, group: Group) -> float:
+        """Return the usual duration of a group's jobs, or 0 if they have none."""
+        durations = [row.duration for row in group.rows[:SAMPLE] if row.duration]
+        return median(durations or [0]) / self.minute
 
     def _doubted(self, group: Group) -> Group:
         """Return the group as it is, or with another proposal if its labels or rhythm say so."""
@@ -181,15 +179,12 @@ class Grouping:
         return group
 
     def _ends_stops(self, group: Group) -> bool:
-        is_timed = self.export.dated and not (
-            self.export.columns.times.end or self.export.times.by_day
-        )
-        is_many = 0.2 < len(group.rows) / len(self.export.rows) < 0.6
-        return (
-            is_timed
-            and is_many
-            and rhythms.follows_the_others(self.export.rows[:SAMPLE], group.name)
-        )
+        """Tell whether the group's rows say that a machine runs again, in a log with no ends."""
+        export = self.export
+        if not export.dated or export.columns.times.end or export.times.by_day:
+            return False
+        is_about_half = 0.2 < len(group.rows) / len(export.rows) < 0.6
+        return is_about_half and rhythms.follows_the_others(export.rows[:SAMPLE], group.name)
 
     def _split_by_traits(self, groups: Sequence[Group]) -> Iterator[Group]:
         """Split off the jobs that may renew nothing, or that do not say what they renew."""
@@ -197,28 +192,44 @@ class Grouping:
         rounds = rhythms.Rounds(services, self.minute)
         itemised = {row.machine for row in services if row.component}
         for group in groups:
-            stated_traits = [codes[-1] for codes in self.stated if codes[:-1] == group.codes]
-            is_service = group.meaning in SERVICES
-            traits = rounds.traits(group.rows, stated_traits) if is_service else {}
-            must_name = itemised if is_service else self.divided if group.meaning in JOBS else ()
+            traits: dict[Row, str] = {}
+            must_name = self.divided if group.meaning is Meaning.FAILURE else ()
+            if group.meaning in SERVICES:
+                stated = [codes[-1] for codes in self.stated if codes[:-1] == group.codes]
+                traits, must_name = rounds.traits(group.rows, stated), itemised
             by_trait = defaultdict(list)
             for row in group.rows:
                 is_vague = not row.component and row.machine in must_name
                 by_trait[traits.get(row, NO_COMPONENT if is_vague else "")].append(row)
-            for trait, rows in by_trait.items():
-                part, is_whole = Group((*group.labels, trait), rows), len(by_trait) == 1
-                meaning = self.stated.get(part.codes) or self.stated.get((trait,))
-                if trait and meaning:
-                    yield part.known(meaning, "you said so")
-                elif not trait or (is_whole and group.codes in self.stated):
-                    yield group._replace(rows=rows)
-                else:
-                    why = (
-                        "far less than other services" if "up to" in trait else f"it names {trait}"
-                    )
-                    yield (group if is_whole else part).proposed(
-                        Meaning.ROUTINE if is_service else group.meaning, why
-                    )
+            yield from (self._part(group, trait, rows) for trait, rows in by_trait.items())
+
+    def _part(self, group: Group, trait: str, rows: list[Row]) -> Group:
+        """Return the rows of a group that have a trait, as a group with a meaning of its own."""
+        part, is_whole = Group((*group.labels, trait), rows), len(rows) == len(group.rows)
+        if trait and (meaning := self.stated.get(part.codes) or self.stated.get((trait,))):
+            return part.known(meaning, "you said so")
+        if not trait or (is_whole and group.codes in self.stated):
+            return group._replace(rows=rows)
+        meaning = Meaning.ROUTINE if group.meaning in SERVICES else group.meaning
+        why = "far less than other services" if "up to" in trait else f"it names {trait}"
+        return (group if is_whole else part).proposed(meaning, why)
+
+
+def _groups_of(export: Export) -> list[Group]:
+    """Name each row's group, and return the groups without the rows that are ignored."""
+    whole = "planned jobs" if export.usual is Meaning.SERVICE else "all rows"
+    columns = [column.cells for column in export.columns.labels] or [[whole] * len(export.rows)]
+    by_labels = defaultdict(list)
+    for labels, row in zip(zip(*columns, strict=True), export.rows, strict=True):
+        by_labels[labels].append(row)
+    groups: dict[tuple[str, ...], Group] = {}
+    for labels, rows in by_labels.items():  # those that differ only as they were typed are one
+        group = groups.setdefault(tuple(map(code_of, labels)), Group(labels, []))
+        group.rows.extend(row for row in rows if row.meaning is not Meaning.IGNORED)
+        name = group.name
+        for row in rows:
+            row.group = name
+    return list(groups.values())
 
 
 def _meaning_of_words(group: Group) -> Meaning | None:
@@ -250,11 +261,8 @@ def question_about(groups: Sequence[Group], export: Export) -> Question:
     if len(merged) > MOST_SHOWN:
         lines.append(f'and more, which "codes={ANY_OTHER}:MEANING" settles at once')
     lines.append(f"A meaning is one of: {', '.join(meaning.name.lower() for meaning in Meaning)}.")
-    names = ("/".join(w if w.isdecimal() else code_of(w) for w in group.labels) for group in shown)
-    typed = ",".join(
-        f"{name}:{g.meaning.name.lower()}" for name, g in zip(names, shown, strict=True)
-    )
-    choices = [Answer({"codes": f"[{typed}]" if shown[1:] else typed}, "yes")]
+    entries = ",".join(group.as_entry() for group in shown)
+    choices = [Answer({"codes": f"[{entries}]" if len(shown) > 1 else entries}, "yes")]
     labels = export.columns.labels
     if labels and not export.options.failure and len(codes := sorted(codes_in(labels[0]))) == 2:
         choices += [Answer({"failure": code}, f"only {code} is a failure") for code in codes]

@@ -163,7 +163,8 @@ class History:
 
     def date(self, time: float) -> datetime:
         """Return a time of a dated history as a date, to the second."""
-        return ORIGIN + timedelta(seconds=round(60 * time / self.minute))
+        seconds = round(60 * time / self.minute)
+        return ORIGIN + timedelta(seconds=min(seconds, (datetime.max - ORIGIN).days * 86_400))
 
     def time(self, date: datetime) -> float:
         return (date - ORIGIN).total_seconds() / 60 * self.minute

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from assembly_sim.calibration.logs.history import History, Kind, Meaning, counted, rows_of
+from assembly_sim.calibration.logs.history import History, Kind, Meaning, Row, counted, rows_of
 from assembly_sim.calibration.logs.options import MEANINGS, LogOptions, Purpose, Titles, Units
 from assembly_sim.calibration.logs.time_columns import TimeColumns
 from assembly_sim.calibration.logs.times import Times
@@ -101,7 +101,7 @@ def history_in(table: Table, options: LogOptions, purpose: Purpose) -> History:
     times = Times(roles, TimeColumns(found[title], dated, **others), options, purpose)
     cells = {name: found.get(name, blank).cells for name in ("machine", "component", "why", *TEXTS)}
     cells["asset"] = found.get("asset", found.get("machine", blank)).cells
-    meanings = [_MEANINGS.get(words(cell)) for cell in found["meaning"].cells]
+    meanings = {cell: _MEANINGS.get(words(cell)) for cell in set(found["meaning"].cells)}
     statuses, marks = (found.get(name, blank).cells for name in ("open", "confirmed"))
     is_yes = {cell: words(cell) not in ("", *NO) for cell in {*statuses, *marks}}
     costs = without_currency(found.get("cost", blank))
@@ -109,26 +109,28 @@ def history_in(table: Table, options: LogOptions, purpose: Purpose) -> History:
         table,
         **times.by_field(),
         **cells,
-        meaning=[meaning or Meaning.FAILURE for meaning in meanings],
+        meaning=[meanings[cell] or Meaning.IGNORED for cell in found["meaning"].cells],
         cost=[cost or None for cost in read_numbers(table, costs)],
         count=[1.0 if n is None else n for n in read_numbers(table, found.get("count", blank))],
         status=statuses,
         is_open=[is_yes[cell] and status_of(cell, options) != "done" for cell in statuses],
         is_confirmed=list(map(is_yes.get, marks)),
     )
-    counts = set(counted(rows))
+    _check_rows(table, rows, found[title], found["meaning"])
+    note = f"{table.source} is a history, and is read as it stands."
+    return History(kind, dated, times.unit, rows, [note])
+
+
+def _check_rows(table: Table, rows: Sequence[Row], start: Column, meaning: Column) -> None:
+    """Raise InputError for unknown meanings, and for the wrong cells in rows that count."""
+    is_counted = set(counted(rows))
+    unreadable = set(table.complaints.get(start, ()))
     for index, row in enumerate(rows):
-        if not meanings[index]:
-            table.complain(index, found["meaning"], f"Write one of: {', '.join(Meaning)}")
-        elif row in counts and not (
-            row.has_start or index in table.complaints.get(found[title], ())
-        ):
-            table.complain(index, found[title], "Fill it in, or write `ignored` as the meaning")
-    complaints = (pair for column in table.complaints.values() for pair in column.items())
-    table.problems = [
-        text for index, text in complaints if rows[index] in counts or not meanings[index]
-    ]
+        if not row.has_start and index not in unreadable:
+            table.complain(index, start, "Fill it in, or write `ignored` as the meaning")
+    complaints = [pair for column in table.complaints.values() for pair in column.items()]
+    table.problems = [text for index, text in complaints if rows[index] in is_counted]
+    unknown = {cell for cell in set(meaning.cells) if words(cell) not in _MEANINGS}
+    for index in (index for index, cell in enumerate(meaning.cells) if cell in unknown):
+        table.complain(index, meaning, f"Write one of: {', '.join(Meaning)}")
     table.check()
-    return History(
-        kind, dated, times.unit, rows, [f"{table.source} is a history, and is read as it stands."]
-    )

@@ -112,17 +112,11 @@ class Names:
                 f"names no component of {machines[0]!r}. In a column `component`, write all or "
                 f"one of: {abridged_list(names)}"
             )
-        meanings = {words(name): f"it is the {name}" for name in names if name} | {
-            "all": "it is the whole machine",
-            "other": "its jobs renew none of them",
-        }
-        choices = (
-            Answer({"names": f"{words(component)}:{name}"}, text) for name, text in meanings.items()
-        )
-        raise unclear(
-            f"unknown component {component[:60]!r} of {machines[0]!r}. Add it to the line file, or",
-            *choices,
-        )
+        meanings = {words(name): f"it is the {name}" for name in names if name}
+        meanings |= {"all": "it is the whole machine", "other": "its jobs renew none of them"}
+        choices = [Answer({"names": f"{words(component)}:{n}"}, meanings[n]) for n in meanings]
+        text = f"unknown component {component[:60]!r} of {machines[0]!r}. Add it to the line, or"
+        raise unclear(text, *choices)
 
 
 def is_called(member: Member, component: str) -> bool:

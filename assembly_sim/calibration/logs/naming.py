@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from string import digits
 
 from assembly_sim.calibration.logs.history import (
     JOBS,
@@ -44,26 +45,15 @@ class Naming:
         self.divided: set[str] = set()
         """The machines on which a job must say which of the `components` it is about."""
         self.machines = by_machine(rows)
+        self._check_assets(rows[0].source)
         spelt = usual_spellings({name: len(jobs) for name, jobs in self.machines.items()})
-        known, picked = set(spelt.values()), self._picked(rows[0].source)
-        by_words = {words(name): name for name in sorted(known)}
+        self.known = {words(name): name for name in sorted(spelt.values())}
         components = usual_spellings(Counter(row.component for row in rows))
         for name, jobs in self.machines.items():
-            right = self.renamed.get(words(name), spelt[name])
-            right = by_words.get(words(right), right) if words(name) in self.renamed else right
-            is_wanted = right != OTHER and name in picked
-            listed = self._machines_in(right, known) if is_wanted else []
-            is_strange = not listed or (not line and len(jobs) == 1 and right == name)
-            if is_wanted and is_strange and words(name) not in self.renamed and counted(jobs):
-                self.strangers[name] = jobs[0]
-            machine = "; ".join(listed)
-            self.lists |= {machine: listed} if listed[1:] else {}
-            for row in jobs if machine != name else ():
-                if listed:
-                    row.machine = machine
-                else:
-                    row.ignore("other assets")
-            if listed and (line or any(components)):
+            right = spelt[name]
+            if renamed := self.renamed.get(words(name)):
+                right = self.known.get(words(renamed), renamed)
+            if self._name_machine(jobs, right) and (line or any(components)):
                 self._name_components(jobs, self._members(right), components)
         if not any(row.component for row in rows):
             self.divided.clear()
@@ -71,49 +61,51 @@ class Naming:
     def _members(self, name: str) -> list[Member]:
         return [self.names.members[c] for c in self.names.called(name)] if self.names else []
 
-    def _picked(self, source: str) -> set[str]:
-        """Return the names that `assets` picks. Raise InputError for an entry that picks none."""
-        picked = set() if self.options.assets else set(self.machines)
-        aliases = [
-            (name, alias) for name, rows in self.machines.items() for alias in (name, rows[0].asset)
-        ]
+    def _check_assets(self, source: str) -> None:
+        """Raise InputError for an entry of `assets` that neither the exports nor the line have."""
+        names = [*self.machines, *(rows[0].asset for rows in self.machines.values())]
         for asset in self.options.assets:
-            pattern = asset.casefold().replace("[", "[[]")
-            found = {name for name, alias in aliases if fnmatchcase(alias.casefold(), pattern)}
-            if not (found or self._members(asset)):
-                remedy = (
-                    suggestion(asset, self.machines)
-                    if any(self.machines)
-                    else "Add columns.station"
-                )
+            if not (_picks([asset], names) or self._members(asset)):
+                remedy = suggestion(asset, names) if any(names) else "Add columns.station=TITLE"
                 raise InputError(f"{source}: assets: there is no {asset!r}. {remedy}")
-            picked |= found
-        return picked
 
-    def _machines_in(self, name: str, known: Collection[str]) -> list[str]:
+    def _name_machine(self, rows: Sequence[Row], right: str) -> bool:
+        """Give the rows of one name their machine or machines. Ignore them if they have none."""
+        name, assets = rows[0].machine, self.options.assets
+        is_picked = not assets or _picks(assets, [name, rows[0].asset])
+        machines = [] if right == OTHER else self._machines_in(right)
+        machines = [machine for machine in machines if is_picked or _picks(assets, [machine])]
+        is_strange = not machines or (len(rows) == 1 and not self.names)
+        if is_strange and is_picked and words(name) not in self.renamed and counted(rows):
+            self.strangers[name] = rows[0]
+        joined = "; ".join(machines)
+        if len(machines) > 1:
+            self.lists[joined] = machines
+        for row in rows if joined != name else ():
+            if machines:
+                row.machine = joined
+            else:
+                row.ignore("other assets")
+        return bool(machines)
+
+    def _machines_in(self, name: str) -> list[str]:
         """Return the machines that a cell names. One order may list several, as in `Mixer 1, 2`."""
         if machines := {member.machine_name for member in self._members(name)}:
             return [machines.pop() if name and len(machines) == 1 else name]
         parts = [part.strip() for part in re.split(r"[,;/+&\n]| and | und ", name)]
-        stem = parts[0].rstrip("0123456789")
+        stem = parts[0].rstrip(digits)
         parts = [stem + part if part.isdecimal() else part for part in parts if part]
         if name.casefold() in WHOLE_MACHINE:
-            parts = sorted(
-                other for other in known if re.fullmatch("[^,;]+", other) and other != name
-            )
+            parts = [other for other in self.known.values() if re.fullmatch("[^,;]+", other)]
+            parts = [other for other in parts if other.casefold() not in WHOLE_MACHINE]
         if self.names:
-            return [
-                *{
-                    m: 1
-                    for part in parts
-                    if self._members(part)
-                    for m in self._machines_in(part, ())
-                }
-            ]
-        are_alike = len({part.rstrip("0123456789") for part in parts}) == 1
-        return (
-            parts if parts[1:] and sum(part in known for part in parts) + are_alike > 1 else [name]
-        )
+            on_the_line = [self._machines_in(part)[0] for part in parts if self._members(part)]
+            return list(dict.fromkeys(on_the_line))
+        are_alike = len({part.rstrip(digits) for part in parts}) == 1
+        signs = sum(words(part) in self.known for part in parts) + are_alike
+        if len(parts) > 1 and signs > 1:
+            return [self.known.get(words(part), part) for part in parts]
+        return [name]
 
     def _name_components(
         self, rows: Sequence[Row], members: Sequence[Member], spelt: Mapping[str, str]
@@ -136,13 +128,9 @@ class Naming:
         for row in rows:
             row.component = rights[row.component]
             by_text[row.text].add(row.component)
-        found = {
-            text: names - {""} or _named_in(text, components)
-            for text, names in by_text.items()
-            if text
-        }
+        found = {text: by_text[text] - {""} or _named_in(text, components) for text in by_text}
         for row in rows if components else ():
-            if not row.component and len(found.get(row.text, ())) == 1:
+            if not row.component and row.text and len(found[row.text]) == 1:
                 (row.component,) = found[row.text]
 
     def name_the_rest(self, rows: Sequence[Row], has_failure_modes: bool) -> None:
@@ -160,51 +148,52 @@ class Naming:
                 is_vague = not row.component or (has_failure_modes and not failures[row.component])
                 if row.component == OTHER and OTHER in self.renamed.values():
                     row.meaning, row.why = Meaning.ROUTINE, "its component is not on the line"
-                elif is_vague and row.is_service and (components[1:] or machine in self.lists):
+                elif is_vague and row.is_service and (components or machine in self.lists):
                     row.component = WHOLE_MACHINE[0]
                 elif is_vague:
                     row.component = likeliest
                     row.why += ", and this component fails most often" if components[1:] else ""
 
-    def questions(self, history: History, may_divide: bool) -> list[Question]:
+    def questions(self, history: History, may_divide: bool) -> Iterator[Question]:
         """Ask about misspelt machines, and about rows that do not fit the line."""
         members = self._members("")
-        usual = [name for name, rows in self.machines.items() if len(rows) >= 5]
-        usual = [*{member.machine_name: 1 for member in members}] or usual
-        questions, others = [], []
+        usual = {member.machine_name for member in members}
+        usual = usual or {name for name, rows in self.machines.items() if len(rows) >= 5}
+        others = []
         for name, row in list(self.strangers.items())[:200]:
             alike = [other for other in usual if _marks(other) == _marks(name)]
-            for close in get_close_matches(name, alike, 1, 0.8 if len(name) > 4 else 0.6):
-                yes = Answer({"names": f"{words(name)}:{words(close)}"}, f"it is {close}")
-                no = Answer(
-                    {"names": f"{words(name)}:{OTHER if members else name}"}, "it is another"
-                )
-                questions.append(
-                    Question(f"{row.place}: unknown machine {name[:60]!r}.", [yes, no])
-                )
-                break
-            else:
+            if not (close := get_close_matches(name, alike, 1, 0.8 if len(name) > 4 else 0.6)):
                 others.append(name)
+                continue
+            same = _renaming(name, close[0], f"it is {close[0]}")
+            another = _renaming(name, OTHER if members else name, "it is another machine")
+            yield Question(f"{row.place}: unknown machine {name[:60]!r}.", [same, another])
         if not self.names:
-            return questions
+            return
         rows = history.by_single_machines()
-        absent = sorted(
-            {m.machine_name for m in members if m.spec.wear} - {row.machine for row in rows}
-        )
+        wearing = {member.machine_name for member in members if member.spec.wear}
+        absent = sorted(wearing - {row.machine for row in rows})
         if others and absent and not self.options.other_assets:
             text = (
                 f"{self.strangers[others[0]].place}: unknown machine {abridged_list(others, 5)}, "
-                "and "
-                f"no job for {abridged_list(absent, 5)}. Give each its `asset` in the line file, or"
+                f"and no job for {abridged_list(absent, 5)}. Give each its `asset` in the line, or"
             )
             ignored = Answer({"other_assets": "ignored"}, "the unknown ones are other equipment")
-            renamed = Answer({"names": f"{words(others[0])}:{words(absent[0])}"}, "name each")
-            questions.append(Question(text, [ignored, renamed]))
+            yield Question(text, [ignored, _renaming(others[0], absent[0], "name each, as in")])
         try:
             self.names.claims(rows, history.kind != "log", may_divide)
         except Unanswered as error:
-            questions += error.questions
-        return questions
+            yield from error.questions
+
+
+def _renaming(name: str, right: str, meaning: str) -> Answer:
+    return Answer({"names": f"{words(name)}:{words(right)}"}, meaning)
+
+
+def _picks(assets: Sequence[str], names: Sequence[str]) -> bool:
+    """Tell whether some entry of `assets`, in which `*` stands for anything, fits some name."""
+    patterns = [asset.casefold().replace("[", "[[]") for asset in assets]
+    return any(fnmatchcase(name.casefold(), pattern) for pattern in patterns for name in names)
 
 
 def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:

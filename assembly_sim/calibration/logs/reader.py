@@ -132,7 +132,8 @@ def _history_of(
         questions += Slips(history, options, purpose).settle()
         questions += repeats.Repeats(history, options).settle(counted(fresh))
         stops.mark_short_stops(history, fresh, options.short_stop, purpose)
-    return history, questions + naming.questions(history, may_divide=not purpose.list_from)
+    questions += naming.questions(history, may_divide=not purpose.list_from)
+    return history, questions
 
 
 def _check_for_events(export: Export, is_alone: bool) -> None:

@@ -1,4 +1,4 @@
-"""A table of condition readings: a unit, a time and a value in each row."""
+"""Read a table of condition readings, which has a unit, a time and a value in each row."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -27,13 +27,15 @@ WANTED = "a unit, a time and a value. Name yours with columns.station, columns.t
 
 
 class Series(NamedTuple):
-    """One unit's readings, by its age."""
+    """A Series holds one unit's readings, by its age."""
 
     times: Array
     values: Array
 
 
 class Readings(NamedTuple):
+    """Readings holds the series of each unit, and an account of how they were read."""
+
     units: dict[str, Series]
     title: str
     time_unit: str | None
@@ -44,15 +46,15 @@ class Readings(NamedTuple):
 
 
 def read_readings(path: Path, options: LogOptions) -> Readings:
-    """With dates, a unit's age counts from its first reading. Raises InputError."""
+    """Read the table. With dates, an age counts from the unit's first reading. Raise InputError."""
     table = read_table(path, options.columns.score, WANTED, headless=True)
     table.skip_total()
     roles = Roles(table, options.columns)
     unit = roles.pick("station", roles.known("unit"))
     times = roles.known("meter", "any time", *STARTS) or list(filter(looks_like_dates, roles.free))
-    times = times or [one for one in roles.free if one.unit and holds_numbers(one)]
+    times = times or [c for c in roles.free if c.unit and holds_numbers(c)]
     time = roles.pick("time", times)
-    numbers = [one for one in roles.free if holds_numbers(one) and not is_numbering(one)]
+    numbers = [c for c in roles.free if holds_numbers(c) and not is_numbering(c)]
     value = roles.pick("value", roles.known("reading") or numbers)
     if time is None or value is None:
         raise InputError(f"{table.source}: among {table.titles()}, it needs {WANTED}")
@@ -78,7 +80,7 @@ def read_readings(path: Path, options: LogOptions) -> Readings:
     ages = np.array(moments, float) * (size.factor(time_unit) if size else 1)
     units = _by_unit(table, unit.cells if unit else [""] * len(ages), ages, np.array(values, float))
     if dated:
-        units = {name: Series(one.times - one.times[0], one.values) for name, one in units.items()}
+        units = {name: Series(s.times - s.times[0], s.values) for name, s in units.items()}
     notes = [*table.account(), f"Read {len(ages):,} readings of {len(units):,} unit(s)."]
     notes += ["Each unit is taken to be new at its first reading."] * dated
     return Readings(units, value.name, time_unit, dated, notes, table.warnings, table.settled)
@@ -87,13 +89,14 @@ def read_readings(path: Path, options: LogOptions) -> Readings:
 def _by_unit(table: Table, names: list[str], ages: Array, values: Array) -> dict[str, Series]:
     rows, spelt = defaultdict[str, list[int]](list), usual_spellings(Counter(names))
     for index in np.argsort(ages, kind="stable").tolist():
-        own = rows[spelt[names[index]]]
-        if own and ages[own[-1]] == ages[index]:
+        earlier = rows[spelt[names[index]]]
+        if earlier and ages[earlier[-1]] == ages[index]:
             table.problems.append(
-                f"{table.place(index)}: has the unit and the time of row {table.rows[own[-1]]}. "
+                f"{table.place(index)}: has the unit and the time of row "
+                f"{table.rows[earlier[-1]]}. "
                 "Remove one, or give each life a name of its own in the column of units"
             )
-        own.append(index)
+        earlier.append(index)
     table.check()
     ordered = sorted(rows, key=natural_order)
     return {name: Series(ages[rows[name]], values[rows[name]]) for name in ordered}

@@ -99,14 +99,10 @@ class Repeats:
             if self.dated:
                 times = [(row.start, row.finish, row.duration or 0, row.is_service) for row in jobs]
                 starts, ends, durations, is_service = np.array(times).T
-                is_long = (durations == 0) | (durations > SHORT * self.minute)
                 self._find_at_services(jobs, starts, ends, is_service > 0)
-                self._find_tiny_lives(
-                    np.array(jobs)[is_long],
-                    starts[is_long],
-                    ends[is_long],
-                    is_service[is_long] == 0,
-                )
+                long = np.flatnonzero((durations == 0) | (durations > SHORT * self.minute))
+                long_jobs = [jobs[index] for index in long.tolist()]
+                self._find_tiny_lives(long_jobs, starts[long], ends[long], is_service[long] == 0)
         return [*self._ask_about_visits(), *self._ask_about_tiny_lives()]
 
     def _joined(self, rows: list[Row]) -> list[Row]:
@@ -127,10 +123,9 @@ class Repeats:
     def _is_same_job(self, last: Row, row: Row) -> bool:
         """Tell whether two close rows are one job. Two short stops, or two on a day, may not be."""
         if row.start == last.start:
-            is_vouched = (self.options.same_stop or 0) >= DAY or (
-                row.order and row.order == last.order
-            )
-            return not self.day or row.is_service or bool(is_vouched)
+            is_one_order = bool(row.order) and row.order == last.order
+            is_stated = (self.options.same_stop or 0) >= DAY
+            return not self.day or row.is_service or is_one_order or is_stated
         gap = (row.start - last.finish) / self.minute
         is_cut = round(row.start / self.minute) % 60 == 0  # on the hour
         has_short = any(0 < (job.duration or 0) <= SHORT * self.minute for job in (last, row))
@@ -168,13 +163,9 @@ class Repeats:
         """Ask if failures begin during services improbably often, or apply the answer."""
         found, stated = self.at_services, self.options.same_visit
         for failure, service in found if stated == "service" else ():
-            failure.meaning, failure.why = (
-                Meaning.ROUTINE,
-                f"found at the service in row {service.number}",
-            )
-        at_once = sum(
-            failure.start <= service.finish + 60 * self.minute for failure, service in found
-        )
+            failure.meaning = Meaning.ROUTINE
+            failure.why = f"found at a service: that of row {service.number}"
+        at_once = sum(row.start <= service.finish + 60 * self.minute for row, service in found)
         are_many = len(found) >= 3 and max(10 * at_once, 4 * len(found)) >= self.services
         if are_many and gammainc(len(found), self.expected_at_services) < UNLIKELY and not stated:
             numbers = abridged_list(sorted(failure.number for failure, _ in found), 5)
@@ -185,7 +176,7 @@ class Repeats:
             failure_first = Answer({"same_visit": "failure"}, "the failure")
             yield Question(f"{found[0][0].source}: {text}", [service_first, failure_first])
 
-    def _find_tiny_lives(self, jobs: Array, starts: Array, ends: Array, failed: Array) -> None:
+    def _find_tiny_lives(self, jobs: list[Row], starts: Array, ends: Array, failed: Array) -> None:
         """Note the tiny lives between two failures. Those of one day count as half a day."""
         gaps = np.diff(starts).clip(self.day / 2) if self.day else starts[1:] - ends[:-1]
         if len(lives := gaps[failed[1:] & (gaps > 0)]) < 3:

@@ -18,10 +18,6 @@ BRIEF = 30
 SAMPLE = 5_000
 
 
-def usual_duration(rows: Sequence[Row]) -> float:
-    return median([row.duration for row in rows[:SAMPLE] if row.duration] or [0])
-
-
 def irregularity(rows: Sequence[Row], group: str) -> float:
     """Return the usual share by which a group's jobs miss a fixed interval, or infinity if few.
 

@@ -17,7 +17,7 @@ from assembly_sim.calibration.logs.hours import Hours
 from assembly_sim.calibration.logs.options import VERDICTS, LogOptions, Purpose, verdict_answer
 from assembly_sim.calibration.logs.repeats import UNLIKELY
 from assembly_sim.io.tables.questions import Question
-from assembly_sim.io.tables.table import MOST_LISTED
+from assembly_sim.io.tables.table import MOST_LISTED, abridged_list
 from assembly_sim.model.records import Array
 
 FEWEST_ROWS, MOST_SLIPS = 8, 3
@@ -56,11 +56,7 @@ class Slips:
         return list(self.questions.values())[: 2 * MOST_LISTED]
 
     def _settle(self, row: Row, finding: str, remedies: list[str]) -> None:
-        start = (
-            self.history.date(row.start).strftime("%Y%m%d %H%M")
-            if self.history.dated
-            else row.start
-        )
+        start = f"{self.history.date(row.start):%Y%m%d %H%M}" if self.history.dated else row.start
         name = self.names.setdefault(row, row.order or f"{row.asset} {start}")
         choices = [*remedies, "right", "ignored"]
         takes_days = self.history.dated and "no cost" not in remedies
@@ -68,10 +64,9 @@ class Slips:
         if fitting := [v for v in stated if v in choices or (takes_days and v not in VERDICTS)]:
             self._apply(row, fitting[-1])
             return
-        about = ", ".join(
-            filter(None, (row.order and f"order {row.order}", row.machine, row.component))
-        )
-        text = f"{row.place}: the {row.meaning}{f' ({about[:100]})' if about else ''} {finding}."
+        names = row.order and f"order {row.order}", row.machine, row.component
+        about = f" ({', '.join(filter(None, names))[:100]})" if any(names) else ""
+        text = f"{row.place}: the {row.meaning}{about} {finding}."
         answers = [verdict_answer(name, verdict) for verdict in choices]
         self.questions[row] = Question(f"{text} Correct it, or", answers)
 
@@ -121,15 +116,20 @@ class Slips:
 
     def _backward_ends(self, rows: Sequence[Row]) -> Iterator[Slip]:
         """Yield the rows that end days before they start. A lesser slip only costs a duration."""
+        lesser = []
         for row in (row for row in rows if row.end is not None and row.end < row.start):
             if row.finish < row.start - 2 * self.day:
-                day = str(self.history.date(row.finish).date())
+                day = self._day_of(row.finish)
                 yield row, f"has an end, {day}, that is before its start", ["no end", day]
             else:
-                self.history.warnings.append(
-                    f"An end before its start counts as empty: {row.place}."
-                )
                 row.end = None
+                lesser.append(row.number)
+        if lesser:
+            warning = f"An end before its start is taken as empty: row {abridged_list(lesser)}."
+            self.history.warnings.append(warning)
+
+    def _day_of(self, time: float) -> str:
+        return str(self.history.date(time).date())
 
     def _long_jobs(self, rows: Sequence[Row]) -> Iterator[Slip]:
         jobs = [row for row in rows if row.duration and row.meaning is not Meaning.STOP]
@@ -142,14 +142,8 @@ class Slips:
         for row, ratio in _far_above(jobs, durations):
             days = (row.duration or 0) / self.day
             took = f"{days:.0f} days" if days > 2 else f"{24 * days:.3g} h"
-            last_day = (
-                [str(self.history.date(row.finish).date())] if dated and 1 < days < 1e4 else []
-            )
-            yield (
-                row,
-                f"has a duration of {took}, {ratio:.0f} times the usual",
-                ["no end", *last_day],
-            )
+            remedies = ["no end", self._day_of(row.finish)] if dated and days > 1 else ["no end"]
+            yield row, f"has a duration of {took}, {ratio:.0f} times the usual", remedies
 
     def _dear_jobs(self, rows: Sequence[Row]) -> Iterator[Slip]:
         jobs = [row for row in rows if row.cost and row.meaning in JOBS]

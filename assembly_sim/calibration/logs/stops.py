@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from assembly_sim.calibration.logs.history import JOBS, History, Meaning, Row, by_machine
+from assembly_sim.calibration.logs.history import JOBS, History, Meaning, Row, by_machine, by_start
 from assembly_sim.calibration.logs.members import Names
 from assembly_sim.calibration.logs.options import Purpose
 from assembly_sim.calibration.logs.repeats import DAY, SHORT
@@ -23,38 +23,33 @@ def mark_short_stops(
     """Mark the failures of up to `stated` minutes as short stops, or else those that look so."""
     if not unit_of(history.time_unit or ""):
         return
-    minute, limits = history.minute, []
     names = Names(purpose.line) if purpose.line and purpose.list_from else None
-    most = max(LONGEST, stated or 0) * minute * (1 + 1e-9)
-    failures = (
-        row for row in rows if 0 < (row.duration or 0) <= most and row.meaning is Meaning.FAILURE
-    )
-    for machine, jobs in by_machine(failures).items():
-        minutes = {row: (row.duration or 0) / minute * (1 - 1e-9) for row in jobs}
-        short = [row for row in jobs if minutes[row] <= SHORT]
-        starts = [row.start / minute for row in short]
-        longest = stated or 0
-        if (
-            stated is None
-            and len(short) >= FEWEST
-            and max(starts) - min(starts) <= WIDEST_GAP * len(short)
-        ):
-            longest = min(LONGEST, max(SHORT, 15 * median(minutes[row] for row in short)))
-        elif stated is None and names and short:
-            repairs = filter(
-                None, (names.members[c].spec.corrective for c in names.called(machine))
-            )
-            shortest = min((repair.time.expected for repair in repairs), default=0)
-            longest = min(SHORT, JAM * shortest * conversion(names.line.time_unit, "min"))
-        stops = [row for row in jobs if minutes[row] <= longest]
+    minute, limits = history.minute * (1 + 1e-9), []
+    most = max(LONGEST, stated or 0) * minute
+    brief = (row for row in rows if 0 < (row.duration or 0) <= most)
+    for machine, failures in by_machine(r for r in brief if r.meaning is Meaning.FAILURE).items():
+        longest = stated if stated is not None else _longest_short_stop(failures, minute, names)
+        stops = [row for row in failures if (row.duration or 0) <= longest * minute]
         for row in stops:
             row.meaning, row.why = Meaning.STOP, "too short for a repair"
         limits += [f"{longest:.3g} min at {machine or 'the station'}"] if stops else []
     if limits:
-        history.notes.append(
-            f"Failures count as short stops up to {abridged_list(limits)}. Change that with "
-            "short_stop=MINUTES."
-        )
+        note = f"Failures count as short stops up to {abridged_list(limits)}."
+        history.notes.append(f"{note} Change that with short_stop=MINUTES.")
+
+
+def _longest_short_stop(failures: Sequence[Row], minute: float, names: Names | None) -> float:
+    """Return the minutes up to which one machine's failures are short stops, which may be 0."""
+    short = [row for row in failures if (row.duration or 0) <= SHORT * minute]
+    starts = [row.start / minute for row in short]
+    if len(short) >= FEWEST and max(starts) - min(starts) <= WIDEST_GAP * len(short):
+        usual = median(row.duration or 0 for row in short) / minute
+        return min(LONGEST, max(SHORT, 15 * usual))  # which takes in the tail of the short ones
+    if not names:
+        return 0
+    repairs = [names.members[c].spec.corrective for c in names.called(failures[0].machine)]
+    shortest = min((repair.time.expected for repair in repairs if repair), default=0)
+    return min(SHORT, JAM * shortest * conversion(names.line.time_unit, "min"))
 
 
 def mark_open_orders(history: History, rows: Sequence[Row], purpose: Purpose) -> None:
@@ -70,17 +65,15 @@ def mark_open_orders(history: History, rows: Sequence[Row], purpose: Purpose) ->
     have_ends = 2 * sum(bool(row.end or row.duration) for row in alike) >= len(alike)
     unended = [row for row in failures if have_ends and not (row.end or row.duration or row.status)]
     candidates = [row for row in rows if row.is_open] + unended
-    machines = by_machine(jobs if candidates else ())
+    jobs = by_start(jobs if candidates else ())
+    on_component = {(job.machine, job.component): job.start for job in jobs}
+    # Other components may get their jobs while the machine stands, so a day is allowed for those.
+    on_machine = {job.machine: job.start - DAY * history.minute for job in jobs}
     for row in candidates:
-        may_be_down = (
-            history.dated and row.meaning is Meaning.FAILURE and not row.end and row.start <= now
-        )
-        # Other components may get their jobs while the machine stands.
-        has_run_since = may_be_down and any(
-            job.start > row.start + (0 if job.component == row.component else DAY * history.minute)
-            for job in machines.get(row.machine, ())
-        )
-        if may_be_down and not has_run_since:
+        last_start = on_component.get((row.machine, row.component), -math.inf)
+        last_start = max(last_start, on_machine.get(row.machine, -math.inf))
+        is_breakdown = history.dated and row.meaning is Meaning.FAILURE and not row.end
+        if is_breakdown and last_start <= row.start <= now:
             row.is_open, row.why = True, "it has begun and has no end, so the machine is down"
         elif row.is_open:
             row.due = row.due or (row.start if row.has_start else None)
