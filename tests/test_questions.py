@@ -207,6 +207,7 @@ def test_a_doubt_about_a_log_is_asked_and_its_answer_gives_the_jobs(
         ("technician,priority", lambda n, _: f"{['Ana', 'Bo', 'Cy'][n % 3]},{n % 3 + 1}"),
         ("status date,status", lambda n, at: f"{later(at, 0)},CLOSE"),
         ("location,plant", lambda n, _: "L1,1000"),
+        ("fitter,colour", lambda n, _: f"{['Ana', 'Bo'][n % 2]},{['red', 'blue'][n // 6]}"),
         ("reported date,start time", lambda n, at: f"{later(at, -300)},{at:%H:%M}"),
         ("end,downtime (h)", lambda n, at: f"{later(at, 0)},0"),
     ],

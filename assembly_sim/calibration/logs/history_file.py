@@ -5,6 +5,7 @@ every row is left out, and so is a duration that is just the time from the start
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import attrgetter
 
 import numpy as np
@@ -61,7 +62,7 @@ def history_text(history: History) -> str:
     columns["duration" + unit] = number_texts(np.where(is_evident, np.nan, durations))
     optional = {
         "cost": number_texts(numbers("cost")),
-        "open": [row.status or "yes" if row.is_open else "" for row in rows],
+        "open": [_open_status(row) if row.is_open else "" for row in rows],
         **times("due", np.array([row.due if row.is_open else None for row in rows], float)),
         "confirmed": ["yes" if row.is_confirmed else "" for row in rows],
         **{name: texts(name) for name in TEXTS},
@@ -76,6 +77,16 @@ def history_text(history: History) -> str:
     columns |= {title: cells for title, cells in optional.items() if any(cells)}
     columns["row"] = [str(row.number) for row in rows]
     return csv_text({**columns, "format": [str(HISTORY.version)] * len(rows)})
+
+
+def _open_status(row: Row) -> str:
+    return row.status if _says_yes(row.status) else "yes"
+
+
+@lru_cache(1_000)
+def _says_yes(cell: str) -> bool:
+    """Tell whether a cell under `open` or `confirmed` holds anything but a no, or a `done`."""
+    return words(cell) not in ("", *NO) and status_of(cell, LogOptions()) != "done"
 
 
 def is_history(table: Table) -> bool:
@@ -103,7 +114,6 @@ def history_in(table: Table, options: LogOptions, purpose: Purpose) -> History:
     cells["asset"] = found.get("asset", found.get("machine", blank)).cells
     meanings = {cell: _MEANINGS.get(words(cell)) for cell in set(found["meaning"].cells)}
     statuses, marks = (found.get(name, blank).cells for name in ("open", "confirmed"))
-    is_yes = {cell: words(cell) not in ("", *NO) for cell in {*statuses, *marks}}
     costs = without_currency(found.get("cost", blank))
     rows = rows_of(
         table,
@@ -113,8 +123,8 @@ def history_in(table: Table, options: LogOptions, purpose: Purpose) -> History:
         cost=[cost or None for cost in read_numbers(table, costs)],
         count=[1.0 if n is None else n for n in read_numbers(table, found.get("count", blank))],
         status=statuses,
-        is_open=[is_yes[cell] and status_of(cell, options) != "done" for cell in statuses],
-        is_confirmed=list(map(is_yes.get, marks)),
+        is_open=list(map(_says_yes, statuses)),
+        is_confirmed=list(map(_says_yes, marks)),
     )
     _check_rows(table, rows, found[title], found["meaning"])
     note = f"{table.source} is a history, and is read as it stands."

@@ -140,9 +140,11 @@ class Repeats:
             durations.append(sum(durations) + (gap if gap <= self.minute * ADJOINING else 0))
         if not (is_twice and row.cost == first.cost):
             first.cost = (first.cost or 0) + (row.cost or 0) or None
-        if row.end or not is_twice:
-            first.end = max(first.finish, row.finish)
-        first.duration, first.is_open = float(f"{max(durations):.9g}") or None, row.is_open
+        if max(first.finish, row.finish) > first.start:
+            first.set_end(max(first.finish, row.finish))
+        if any(durations) or self.day:
+            first.duration = float(f"{max(durations):.9g}") or None
+        first.is_open = row.is_open
         row.ignore(f"repeated: it is the job of row {first.number}")
 
     def _find_at_services(

@@ -81,8 +81,8 @@ class Times:
         factor = self.size.factor(self.unit) if self.size else 1.0
         stated = self.stated * (self.job_size.factor(self.unit) if self.job_size else 1)
         ends = np.where(self.by_day & (stated > 0), np.nan, self.ends)  # a day says less
-        if self.by_day:  # a job may end on the day on which it began, at an unknown hour
-            ends = np.where((ends < self.starts) & (ends > self.starts - DAY), self.starts, ends)
+        if self.by_day and ((ends < self.starts) & (ends > self.starts - DAY)).any():
+            ends = self.nothing  # bare dates do not say when jobs of some hours ended
         durations = self._durations(stated, (ends - self.starts) * factor)
         if columns.dated and not columns.end:
             ends = self.starts + durations / factor

@@ -140,7 +140,7 @@ class Suspect:
             )
         if not station:
             return len(self.values) > 1
-        is_one_machine = len(set(station.cells)) == 1 and not is_titled(station.title, "location")
+        is_one_machine = len(set(station.cells)) == 1 and not mentions(station.title, ["loc"])
         is_finer = not (is_one_machine or splits(station, column))
         return (is_finer or self.hints(_MACHINES)) and splits(column, station)
 

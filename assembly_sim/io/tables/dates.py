@@ -33,7 +33,9 @@ ZONES |= {"EET": 2, "EEST": 3, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST"
 """Each zone's hours ahead of UTC. Names with several meanings, like CST and IST, are left out."""
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SHORT_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b")
-_NO_DATE = re.compile(r"(0+([./-])0+\2 ?0+|0{8}|31.12.9999|12.31.9999|9999-?12-?31)(?!\d)")
+_NO_DATE = re.compile(
+    r"(0+([./-])0+\2 ?0+|0{8}|0001-01-01|31.12.9999|12.31.9999|9999-?12-?31)(?!\d)"
+)
 _CLOCK = re.compile(r" (\d{1,2}):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?: ?([AP])M)?", re.IGNORECASE)
 _SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119
 _SERIAL_ORIGIN = (ORIGIN - datetime(1899, 12, 30)).days
