@@ -267,3 +267,18 @@ def test_a_line_file_with_tabs_can_be_fitted(tmp_path):
     path = written(tmp_path, "l.yaml", text.replace("name: pump", "name:\tpump\tline\t"))
     line = load_line(path)
     assert line_in(LineText(path, line).text(tmp_path), path) == line and line.name == "pump\tline"
+
+
+@pytest.mark.parametrize("cell", ["1 day, 2:30:00", "1 days 02:30:00", "26h 30m", "PT26H30M"])
+def test_a_duration_may_have_days_or_terms(cell, read):
+    history = read(f'date,duration\n2025-01-01,"{cell}"\n2025-02-01,0:45\n')
+    assert [row.duration for row in history.rows] == [26.5, 0.75]
+
+
+def test_a_failure_that_names_no_component_is_placed_by_its_text_or_asked_about(read):
+    rows = ["belt,torn", "belt,torn", "motor,hot", ",hot", "-,two belts gone", ",noise"]
+    dated = (f"A,2025-0{month}-01,cm,{row}" for month, row in enumerate(rows, 1))
+    text = "\n".join(["machine,date,type,component,description", *dated])
+    assert "1     cm/no component" in refused(read, text)
+    placed = read(text, '"codes=cm/no component:failure"').rows
+    assert [row.component for row in placed[3:]] == ["motor", "belt", "belt"]

@@ -20,7 +20,7 @@ from assembly_sim.calibration.logs.history import (
 from assembly_sim.calibration.logs.members import Names, is_called
 from assembly_sim.calibration.logs.options import LogOptions, pairs_in
 from assembly_sim.io.tables.questions import Answer, Question, Unanswered
-from assembly_sim.io.tables.table import abridged_list
+from assembly_sim.io.tables.table import EMPTY_MARKS, abridged_list
 from assembly_sim.io.tables.titles import words
 from assembly_sim.model.members import Member
 from assembly_sim.model.spec import Line
@@ -116,7 +116,8 @@ class Naming:
         listed = [m for m in members if m.name != m.machine_name and is_one_station]
         rights = {}
         for name in {row.component for row in rows}:
-            right = self.renamed.get(words(name), spelt[name])
+            right = "" if name.casefold() in EMPTY_MARKS else spelt[name]
+            right = self.renamed.get(words(name), right)
             rights[name] = next((m.spec.name for m in listed if is_called(m, right)), right)
         if len(listed) == 1 < len(self._members(machine)):  # the row's asset is the component
             rights[""] = listed[0].spec.name
