@@ -56,7 +56,7 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
 
     review_interval = line.review_interval or CYCLES_PER_REVIEW * home_cycle
     base_cycles = [
-        (mean_mix @ _plan_loads(tasks, plan, len(stations)) / machine_counts).max()
+        (mean_mix @ plan_loads(tasks, plan, len(stations)) / machine_counts).max()
         for plan in plans[:, NORMAL, 0]
     ]
     parameters = blank(kinds.LineParameters, 1).view(np.recarray)[0]
@@ -156,7 +156,7 @@ def _offered_variants(plans: Array) -> Array:
     return offered
 
 
-def _plan_loads(tasks: Array, plan: Array, stations: int) -> Array:
+def plan_loads(tasks: Array, plan: Array, stations: int) -> Array:
     """Return the work that a plan gives to each station, as [models, stations]."""
     times = np.where(plan == tasks["home"], tasks["time"], tasks["away_time"])
     places = plan.clip(0)  # a model with fewer tasks is padded with station -1 and no time

@@ -1,5 +1,6 @@
 """A rule as a policy for the engines."""
 
+import copy
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import busy_shares
 from assembly_sim.model.variants import BALANCE, COVER, EASE, HOME, NORMAL, RELIEVE, VARIANTS
 from assembly_sim.policies.prices.thresholds import as_planner
+from assembly_sim.policies.rules.cards import card_batch
 from assembly_sim.policies.rules.rule import (
     OCCASIONS,
     OFF,
@@ -23,6 +25,7 @@ from assembly_sim.policies.rules.rule import (
     Rule,
 )
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
+from assembly_sim.sim.core.dynamics.sharing import CardBatch, post_cards
 from assembly_sim.sim.core.rules.choices import choose_job, choose_reassignment
 from assembly_sim.sim.core.rules.offers import quote
 from assembly_sim.sim.core.rules.price_records import (
@@ -34,6 +37,7 @@ from assembly_sim.sim.core.rules.price_records import (
     price_arrays,
 )
 from assembly_sim.sim.core.rules.records import ComponentRule, LineRule, RuleBatch, StationRule
+from assembly_sim.sim.core.switching import NO_NETWORK, SwitchWeights
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.worn_start import WearLimits
@@ -49,6 +53,8 @@ class RulePolicy(Policy):
     turn.
     """
 
+    switch_network = NO_NETWORK
+
     def __init__(self, line: LineArrays, rule: Rule, *more_rules: Rule) -> None:
         """Convert the rules, and the first one's prices, to the records that the engines read."""
         self.line = line
@@ -59,24 +65,42 @@ class RulePolicy(Policy):
         self.component_records = _component_records(line, rules)
         self.stretches = np.array([stretches_of(line, each) for each in rules])
         self.prices = price_arrays(line, rule.prices)
+        self.cards = card_batch(line, rules)
         self._batches: dict[tuple[type, int], RuleBatch] = {}
 
     @property
     def decider(self) -> Hashable:
         """The rule, so that policies with equal rules are simulated only once."""
-        return self.rule
+        return self.rule if self.switch_network is NO_NETWORK else id(self)
 
     def jobs(self, engine: Engine) -> Array:
         """Return the job that the rule starts now in each replication, or WAIT."""
         return engine.choices(choose_job, self._batch_for(engine))
 
     def plans(self, engine: Engine) -> Array:
-        """Return the plan or the move that the rule chooses now in each replication, or KEEP."""
+        """Return the plan or the move that the rule chooses now in each replication, or KEEP.
+
+        The rule's cards are posted too, so the stations share tasks by them from now on.
+        """
+        self.post_cards(engine)
         return engine.choices(choose_reassignment, self._batch_for(engine))
 
     def run(self, engine: Engine) -> None:
         """Let the engine follow the rule by itself up to its stop."""
+        self.post_cards(engine)
         engine.follow(choose_job, choose_reassignment, self._batch_for(engine))
+
+    def post_cards(self, engine: Engine) -> None:
+        """Hand the stations the rule's cards, if it shares any task."""
+        if self.cards:
+            engine.answer_by(self.switch_network)
+            engine.each(post_cards, CardBatch(*map(engine.readable, self.cards)))
+
+    def with_switch_network(self, network: SwitchWeights) -> "RulePolicy":
+        """Return a copy in which this network answers the stations, with the cards as advice."""
+        policy = copy.copy(self)
+        policy.switch_network = network
+        return policy
 
     def quotes(self, engine: Engine) -> tuple[Array, Array]:
         """Return the worth and the price of each planned job, if a crew began it now.

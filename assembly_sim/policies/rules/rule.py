@@ -128,6 +128,17 @@ class Rule:
     greedy_heeds_wear: bool = False
     """Whether the loads by which single moves are ranked take in the slowdown from wear."""
 
+    # Shared tasks: a station and the next take turns at a task, by the parts that wait between.
+    shared_tasks: tuple[int | None, ...] | None = None
+    """The task that each station shares with the next, or None. All the stations' entries for the
+    first model come first. A task goes by its place in its model's order of precedence."""
+    pass_below: tuple[int, ...] | None = None
+    """With fewer parts than this waiting after it, a station passes its shared task on."""
+    card_gaps: tuple[int, ...] | None = None
+    """How many parts more than `pass_below` must wait before the station takes the task back."""
+    paces: tuple[float, ...] | None = None
+    """The factor by which sharing changes each station's times, which the coarse line uses."""
+
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rule":
         """Rebuild a rule from what `dataclasses.asdict` gave, even after a trip through JSON."""
@@ -159,6 +170,7 @@ class Rule:
             (self.cover_repairs and not self.cover_services, "cover_repairs"),
             (self.relieve_levels, "relieve"),
             (self.greedy_gain is not None, "greedy"),
+            (self.shared_tasks, "share"),
         )
         family = next(word for used, word in maintenance if used)
         return "+".join([family, *(word for used, word in extras if used)])
@@ -166,7 +178,8 @@ class Rule:
     @property
     def moves_tasks(self) -> bool:
         covers = self.cover_repairs or self.cover_services
-        return bool(self.balance or covers or self.relieve_levels or self.greedy_gain is not None)
+        plans = self.balance or covers or self.relieve_levels
+        return bool(plans or self.shared_tasks or self.greedy_gain is not None)
 
     @property
     def decided_by(self) -> DecidedBy:
@@ -177,10 +190,14 @@ class Rule:
         """Return whether components of type k get the jobs of today's practice and no others."""
         return self.practice or bool(self.stretch and self.stretch[k] == AS_TODAY)
 
+    def without_sharing(self) -> "Rule":
+        """Return the rule with no shared task."""
+        return replace(self, shared_tasks=None, pass_below=None, card_gaps=None, paces=None)
+
     def on_home_plan(self) -> "Rule":
         """Return the rule's maintenance half alone, which moves no task."""
         return replace(
-            self,
+            self.without_sharing(),
             balance=False,
             cover_repairs=None,
             cover_services=None,

@@ -57,10 +57,13 @@ class Outcomes(NamedTuple):
 class Trials:
     """A Trials object runs short trials of rules on a line, and says how many a budget pays for.
 
-    `seconds` is the whole budget, and `like` is a rule like those that will be tried.
+    `seconds` is the whole budget, and `like` is a rule like those that will be tried. Trials that
+    `span_lives` last long enough to judge maintenance. Others only let the buffers settle.
     """
 
-    def __init__(self, line: LineArrays, like: Rule, seconds: float, threads: int) -> None:
+    def __init__(
+        self, line: LineArrays, like: Rule, seconds: float, threads: int, span_lives: bool = True
+    ) -> None:
         """Choose the trials' warm-up and horizon, after two short runs that measure their cost."""
         self.line = line
         self.threads = threads
@@ -70,11 +73,12 @@ class Trials:
 
         places = float(line.buffers["places"].sum()) + 2 * line.parameters.backlog
         filling = min(2000, 3 * places)
-        cycles = max(FEWEST_WARMUP_CYCLES, WARMUP_LIVES * life_in_cycles(line), filling)
+        wearing = WARMUP_LIVES * life_in_cycles(line) if span_lives else 0
+        cycles = max(FEWEST_WARMUP_CYCLES, wearing, filling)
         # Many trials hang on the workload, so two short ones count it in place of an estimate.
         self.warmup = 0.0
         self.horizon = whole_rounds(line, min(cycles, 2e4 / len(line.stations)) * cycle_time(line))
-        self.workload = self._simulate([like] * 2, np.arange(2)).workload
+        self.workload = self.simulate([like] * 2, np.arange(2)).workload
 
         self.warmup = cycles * cycle_time(line)
         affordable_time = seconds / WANTED_TRIALS / seconds_for(line, self.workload, "prices")
@@ -102,7 +106,7 @@ class Trials:
         for _, alike in groupby(order, kinds.__getitem__):
             places = np.array(list(alike))
             for batch in np.array_split(places, math.ceil(len(places) / batch_size)):
-                samples.append(self._simulate([rules[place] for place in batch], keys[batch]))
+                samples.append(self.simulate([rules[place] for place in batch], keys[batch]))
         sample = Sample.joined(samples)
         self.workload = sample.workload
         as_listed = np.argsort(order)
@@ -134,7 +138,7 @@ class Trials:
             controls = np.column_stack([controls, queued * ledger["orders"].any()])
         return controls
 
-    def _simulate(self, rules: Sequence[Rule], numbers: Array) -> Sample:
+    def simulate(self, rules: Sequence[Rule], numbers: Array) -> Sample:
         """Simulate one batch of trials, each rule on the random numbers of its own number."""
         engine = FastEngine(self.line, len(rules), self.threads)
         keys = keys_for(TUNING_SEED, Use.TUNING, numbers)

@@ -23,7 +23,7 @@ from assembly_sim.sim.core.dynamics.flow import NOWHERE, furthest_affected, move
 from assembly_sim.sim.core.dynamics.orders import lose_excess_order, take_order
 from assembly_sim.sim.core.dynamics.parts import change_campaign
 from assembly_sim.sim.core.dynamics.spares import take_deliveries
-from assembly_sim.sim.core.dynamics.state import Floor, State, clear_touched
+from assembly_sim.sim.core.dynamics.state import Floor, State, clear_touched, touch
 
 
 def blank_event_queues(line: LineArrays, count: int) -> Array:
@@ -114,7 +114,8 @@ def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
     """Move parts as far as they can go, last station first, looking only near what changed.
 
     An order beyond the backlog is then lost, and the marks of change are cleared. Nothing happens
-    while the line is closed.
+    while the line is closed. If a machine asks about a shared task, the rest of the moves wait, and
+    their stations stay marked.
     """
     floor = state.floor
     if floor.last_touched < 0 or floor.closed:
@@ -127,6 +128,9 @@ def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
             s -= 1
             continue
         lowest = max(0, min(lowest, affected, floor.first_touched))
+        if floor.asker != NONE:
+            touch(floor, lowest)
+            return
         is_busy = reschedule_station(line, state, event_queue, s) and state.stations[s].tasks > 0
         s = s - 1 if is_busy else next_with_tasks(line, state, s)
     lose_excess_order(line, floor)
@@ -134,9 +138,9 @@ def move_parts(line: LineArrays, state: State, event_queue: Array) -> None:
 
 
 def run_on(line: LineArrays, state: State, event_queue: Array) -> None:
-    """Simulate to the next decision, or to the time `floor.stop`."""
+    """Simulate to the next decision, to a machine that asks, or to the time `floor.stop`."""
     floor = state.floor
-    if floor.now >= floor.stop:
+    if floor.now >= floor.stop or floor.asker != NONE:
         return
     for s in range(floor.first_touched, floor.last_touched + 1):
         reschedule_station(line, state, event_queue, s)
@@ -146,7 +150,7 @@ def run_on(line: LineArrays, state: State, event_queue: Array) -> None:
             if floor.at_decision:
                 return
             move_parts(line, state, event_queue)
-            if floor.at_decision:  # a set-up has begun
+            if floor.at_decision or floor.asker != NONE:  # a set-up or a part has begun
                 return
             floor.now = min(event_queue[1], min(due, floor.stop))
             if floor.now == floor.stop:

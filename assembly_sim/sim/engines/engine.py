@@ -18,6 +18,7 @@ from assembly_sim.sim.core.dynamics.maintenance import close_decision, start_job
 from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.state import State
+from assembly_sim.sim.core.switching import NO_NETWORK, Answerers, SwitchWeights, answerers_for
 
 Step = Callable[..., None]
 """A function `step(line, state, i, *arguments)` for replication i, which numba can compile."""
@@ -45,6 +46,14 @@ class Engine(ABC):
         self.line = line
         self.count = count
         self._is_at_rest = False
+        self.network = NO_NETWORK
+        self.answerers: Answerers = answerers_for(NO_NETWORK, count)
+
+    def answer_by(self, network: SwitchWeights) -> None:
+        """Let this network answer stations that ask about shared tasks, or NO_NETWORK the cards."""
+        if network is not self.network:
+            self.network = network
+            self.answerers = answerers_for(network, self.count)
 
     @contextmanager
     def at_rest(self) -> Iterator[None]:

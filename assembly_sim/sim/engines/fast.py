@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.parameters import LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, Batch
 from assembly_sim.sim.core.decisions.known import blank_known, known_at
 from assembly_sim.sim.core.dynamics.maintenance import close_decision
@@ -17,9 +17,10 @@ from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.snapshots import copy_states, without_unused_parts
 from assembly_sim.sim.core.dynamics.start import prepare, start_new
-from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states
+from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states, waits_for_decision
 from assembly_sim.sim.core.dynamics.state_sampling import sample_state
 from assembly_sim.sim.core.event_loop import blank_event_queues, reschedule_all, run_on
+from assembly_sim.sim.core.switching import Answerers, answer_asker
 from assembly_sim.sim.engines.compiler import kernel
 from assembly_sim.sim.engines.engine import Chooser, Engine, Step, decider
 
@@ -80,7 +81,7 @@ class FastEngine(Engine):
 
     def advance(self, plans: Array) -> None:
         parameters = self.line.parameters
-        arguments = plans, self.event_queues
+        arguments = plans, self.event_queues, self.answerers
         # The next decision comes within a review interval, which bounds the work.
         operations = parameters.review_interval / parameters.cycle * self.batch.machines.size
         shares = int(operations / MIN_OPERATIONS_PER_SHARE)
@@ -91,7 +92,8 @@ class FastEngine(Engine):
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
         follow = _following_step(decider(choose_job, choose_plan))
-        self._run_in_threads(follow, (self.knowns, self.event_queues, arguments), self.count)
+        arguments = self.knowns, self.event_queues, self.answerers, arguments
+        self._run_in_threads(follow, arguments, self.count)
 
     def _run_in_threads(self, step: Step, arguments: tuple[Any, ...], most_shares: int) -> None:
         """Call `step` on every replication, in worker threads that take shares of the batch.
@@ -115,7 +117,7 @@ class FastEngine(Engine):
         self.advance(np.full(self.count, NO_DECISION))
 
     def at_decision(self) -> Array:
-        return self.batch.floor["at_decision"].copy()
+        return self.batch.floor["at_decision"] & (self.batch.floor["asker"] == NONE)
 
     def arrays(self) -> Batch:
         return self.batch
@@ -156,14 +158,26 @@ def _rebuild_event_queue(line: LineArrays, state: State, i: int, event_queues: A
     reschedule_all(state, event_queues[i])
 
 
-def _advance(line: LineArrays, state: State, i: int, plans: Array, event_queues: Array) -> None:
+def _run_to_decision(
+    line: LineArrays, state: State, i: int, event_queue: Array, answerers: Answerers
+) -> None:
+    """Simulate to the next decision or the stop, and answer the machines that ask on the way."""
+    while True:
+        run_on(line, state, event_queue)
+        if state.floor.asker == NONE or not answer_asker(line, state, i, answerers):
+            return
+
+
+def _advance(
+    line: LineArrays, state: State, i: int, plans: Array, event_queues: Array, answerers: Answerers
+) -> None:
     """Close any open decision with the action `plans[i]`, and run to the next one or the stop."""
-    if state.floor.at_decision:
+    if waits_for_decision(state.floor):
         if plans[i] == NO_DECISION:
             return
         change_plan(line, state, plans[i])
         close_decision(line, state)
-    run_on(line, state, event_queues[i])
+    _run_to_decision(line, state, i, event_queues[i], answerers)
 
 
 @cache
@@ -171,12 +185,17 @@ def _following_step(decide: Callable[..., None]) -> Step:
     """Return a step that simulates a replication to its stop, with `decide` at each decision."""
 
     def follow(
-        line: LineArrays, state: State, i: int, knowns: Batch, event_queues: Array, arguments: Any
+        line: LineArrays,
+        state: State,
+        i: int,
+        knowns: Batch,
+        event_queues: Array,
+        answerers: Answerers,
+        arguments: Any,
     ) -> None:
         known = known_at(knowns, i)
-        event_queue = event_queues[i]
-        while state.floor.at_decision:
+        while waits_for_decision(state.floor):
             decide(line, state, known, i, arguments)
-            run_on(line, state, event_queue)
+            _run_to_decision(line, state, i, event_queues[i], answerers)
 
     return follow

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from assembly_sim.model.parameters import LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, Batch, plain_row, to_batch, to_plain
 from assembly_sim.sim.core.decisions.known import KnownState, blank_known
 from assembly_sim.sim.core.dynamics.maintenance import close_decision
@@ -16,9 +16,10 @@ from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.snapshots import without_unused_parts
 from assembly_sim.sim.core.dynamics.start import prepare, start_new
-from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states
+from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states, waits_for_decision
 from assembly_sim.sim.core.dynamics.state_sampling import sample_state
 from assembly_sim.sim.core.dynamics.trace import Event
+from assembly_sim.sim.core.switching import answer_asker
 from assembly_sim.sim.engines.engine import Chooser, Engine, Step, decider
 from assembly_sim.sim.engines.simpy_line import SimPyLine
 
@@ -68,17 +69,17 @@ class SimPyEngine(Engine):
 
     def advance(self, plans: Array) -> None:
         for i, replication in self.replications.items():
-            if replication.floor.at_decision:
+            if waits_for_decision(replication.floor):
                 change_plan(replication.line, replication.state, int(plans[i]))
                 close_decision(replication.line, replication.state)
-                replication.run_on()
+                self._run_to_decision(i)
 
     def follow(self, choose_job: Chooser, choose_plan: Chooser, *arguments: Any) -> None:
         decide = decider(choose_job, choose_plan)
         for i, replication in self.replications.items():
-            while replication.floor.at_decision:
+            while waits_for_decision(replication.floor):
                 decide(replication.line, replication.state, self.knowns[i], i, arguments)
-                replication.run_on()
+                self._run_to_decision(i)
 
     def readable(self, records: Array) -> Any:
         return to_plain(records)
@@ -87,13 +88,20 @@ class SimPyEngine(Engine):
         stops = self.quanta(np.broadcast_to(time, self.count))
         for i, replication in self.replications.items():
             replication.floor.stop = stops[i]
-            if not replication.floor.at_decision:
-                replication.run_on()
+            if not waits_for_decision(replication.floor):
+                self._run_to_decision(i)
+
+    def _run_to_decision(self, i: int) -> None:
+        """Simulate to the next decision or the stop, and answer the machines that ask."""
+        replication = self.replications[i]
+        line, state = replication.line, replication.state
+        replication.run_on()
+        while state.floor.asker != NONE and answer_asker(line, state, i, self.answerers):
+            replication.run_on()
 
     def at_decision(self) -> Array:
-        return np.array(
-            [replication.floor.at_decision for replication in self.replications.values()]
-        )
+        floors = [replication.floor for replication in self.replications.values()]
+        return np.array([waits_for_decision(floor) for floor in floors])
 
     def snapshot(self) -> Batch:
         states: list[Any] = [replication.state for replication in self.replications.values()]

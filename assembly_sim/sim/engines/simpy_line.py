@@ -9,7 +9,7 @@ rebuilt from a state alone.
 from collections.abc import Callable
 from typing import Any
 
-from assembly_sim.model.parameters import LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.sim.core.dynamics.calendar import next_segment
 from assembly_sim.sim.core.dynamics.events import (
     CALENDAR,
@@ -44,6 +44,7 @@ class SimPyLine:
         self.floor = state.floor
         self.decide: Callable[[], None] | None = None
         self.decision_reached = False
+        """Whether `run_on` is to return, for a decision or for a machine that asks."""
         self.clock = clock = Clock(self.floor, line.parameters.quantum)
         self.machine_alarms = [Alarm(clock) for _ in state.machines]
         self.campaign_alarm = Alarm(clock)
@@ -119,7 +120,9 @@ class SimPyLine:
             yield from self.closing_alarm.wait()
             if not self.floor.at_decision:
                 self.move_parts()
-                if self.floor.at_decision:  # a set-up has begun
+                if self.floor.asker != NONE:
+                    self.decision_reached = True
+                elif self.floor.at_decision:  # a set-up has begun
                     self.closing_alarm.set(self.floor.now, CLOSE)
             elif self.decide:
                 self.decide()
@@ -131,7 +134,8 @@ class SimPyLine:
         """Move every part that can move, last station first, and set the machines' alarms anew.
 
         An order beyond the backlog is then lost. This looks at every station, and so checks the
-        fast engine, which does not.
+        fast engine, which does not. If a machine asks about a shared task, the rest of the moves
+        wait.
         """
         line, state = self.line, self.state
         s = len(line.stations) - 1
@@ -140,6 +144,8 @@ class SimPyLine:
                 s -= 1
             else:
                 touch(self.floor, s)
+                if self.floor.asker != NONE:
+                    return
                 s = next_with_tasks(line, state, s)
         for station in line.stations[self.floor.first_touched : self.floor.last_touched + 1]:
             for m in range(station.first_machine, station.end_machine):
@@ -165,10 +171,10 @@ class SimPyLine:
         self.closing_alarm.set(self.floor.now, CLOSE)
 
     def run_on(self) -> None:
-        """Simulate to the next decision, or to the stop."""
+        """Simulate to the next decision, to a machine that asks, or to the stop."""
         clock = self.clock
         floor = self.floor
-        if floor.now >= floor.stop:
+        if floor.now >= floor.stop or floor.asker != NONE:
             return
         self.follow_state()
         self.decision_reached = False

@@ -52,7 +52,7 @@ def prepare(line: LineArrays, state: State) -> None:
     floor.at_decision = True
     floor.review_due = NEVER
     floor.free_crews = line.segments[0].crews
-    floor.unused_part = NONE
+    floor.unused_part = floor.asker = NONE
     floor.delivery_due = NEVER
     for delivery in state.deliveries:
         delivery.due = NEVER
@@ -67,6 +67,9 @@ def prepare(line: LineArrays, state: State) -> None:
         renew(component, 0.0)
     for s in range(len(state.stations)):
         state.stations[s].tasks = int(line.stations[s].always_visited)
+        state.stations[s].card.pace = 1.0
+        for model in range(len(line.models)):
+            state.shared[model][s] = NONE
     for model in range(len(line.models)):
         for t in range(line.models[model].tasks):
             state.plan[model][t] = line.tasks[model][t].home

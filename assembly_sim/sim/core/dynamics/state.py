@@ -41,6 +41,17 @@ class StationLedger:
     """The number of tasks that have been moved to the station."""
 
 
+class Card:
+    """A Card tells a station when to pass its shared task on, by the parts that wait after it."""
+
+    pass_below: int
+    """With fewer parts waiting than this, the station passes the task on."""
+    keep_from: int
+    """With at least this many, it does the task. In between it goes on as it did last."""
+    pace: float
+    """On the coarse line, the factor by which sharing changes the station's times. Elsewhere 1."""
+
+
 class StationState:
     tasks: int
     """The number of its tasks under the plan, plus one if the station is never bypassed."""
@@ -48,6 +59,7 @@ class StationState:
     """How the plan treats the station: a key of `VARIANTS`, or NORMAL."""
     finished: int
     """The number of the station's machines that hold a finished part."""
+    card: Card
     ledger: StationLedger
 
 
@@ -288,6 +300,9 @@ class Floor:
     """The time at which the run pauses. An engine simulates only the instants before it."""
     at_decision: bool
     """Whether the agents are to decide at this instant."""
+    asker: int
+    """The machine that waits to hear whether to do its shared task, or NONE. No part moves until
+    it has its answer."""
     crew_sent: bool
     """Whether a job has started in the decision under way."""
     review_due: float
@@ -345,6 +360,7 @@ class State(NamedTuple):
     done: Rows[Rows[int]]  # [parts, words] the tasks that each part has had
     reached: Rows[Rows[float]]  # [components, levels + 1] when each level so far was reached
     plan: Rows[Rows[int]]  # [models, tasks] the station of each task
+    shared: Rows[Rows[int]]  # [models, stations] the task that each shares with the next, or NONE
     # [models, stations + 1, words] Row s + 1 has the tasks that the plan puts at station s or
     # earlier on its branch. Row 0, which is that of NONE, is empty.
     before: Rows[Rows[Rows[int]]]
@@ -383,6 +399,7 @@ def blank_states(line: LineArrays, count: int) -> Batch:
         done=blank(int, count, places, words),
         reached=blank(float, count, len(line.components), line.components["levels"].max() + 1),
         plan=blank(int, count, models, tasks),
+        shared=blank(int, count, models, stations),
         before=blank(int, count, models, stations + 1, words),
         loads=blank(float, count, models, stations),
         ideal_loads=blank(float, count, models, stations),
@@ -408,6 +425,7 @@ def state_at(batch: Batch, i: int) -> State:
         batch.done[i],
         batch.reached[i],
         batch.plan[i],
+        batch.shared[i],
         batch.before[i],
         batch.loads[i],
         batch.ideal_loads[i],
@@ -419,6 +437,11 @@ def state_at(batch: Batch, i: int) -> State:
 def open_time(floor: Floor) -> float:
     """Return for how long the line has been open."""
     return floor.ledger.open_time + (0.0 if floor.closed else floor.now - floor.hours_counted)
+
+
+def waits_for_decision(floor: Floor) -> bool:
+    """Return whether the agents are to decide now. A machine that asks is answered first."""
+    return floor.at_decision and floor.asker == NONE
 
 
 def touch(floor: Floor, s: int) -> None:

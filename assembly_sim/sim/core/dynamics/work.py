@@ -6,6 +6,7 @@ from assembly_sim.model.routes import time_at
 from assembly_sim.sim.core.dynamics.activity import become_idle, schedule_wear, set_activity, settle
 from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta, uniform, whole_quanta
 from assembly_sim.sim.core.dynamics.parts import LOST, SPOILED, has_room, remove_part, send_on
+from assembly_sim.sim.core.dynamics.sharing import must_ask, set_switch
 from assembly_sim.sim.core.dynamics.state import MachineState, State, open_time, touch
 from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.wear import set_alarms, wear_effects
@@ -56,7 +57,33 @@ def load_part(line: LineArrays, state: State, s: int, m: int, p: int) -> None:
     """Take part p into machine m, and start its set-up or else its operation."""
     state.machines[m].part = p
     if line.stations[s].setups == NONE or not start_setup(line, state, s, m):
+        ask_or_start(line, state, s, m)
+
+
+def ask_or_start(line: LineArrays, state: State, s: int, m: int) -> None:
+    """Start the operation on machine m, unless it must first ask about a shared task."""
+    machine = state.machines[m]
+    if must_ask(line, state, s, machine.part):
+        machine.stage = SETUP  # with no time left, so that the operation is still to come
+        state.floor.asker = m
+    else:
         start_operation(line, state, s, m)
+
+
+def start_as_answered(line: LineArrays, state: State, passes: bool) -> None:
+    """Let the machine that asks start its part, without its shared task if it `passes`.
+
+    If the machine takes the task back and so owes a changeover, that comes first.
+    """
+    m = state.floor.asker
+    s = line.machines[m].station
+    set_switch(line, state, passes)
+    state.floor.asker = NONE
+    if state.machines[m].changeover_owed:
+        start_changeover(state, m)
+    else:
+        start_operation(line, state, s, m)
+    touch(state.floor, s)
 
 
 def start_setup(line: LineArrays, state: State, s: int, m: int) -> bool:
@@ -100,7 +127,7 @@ def resume_part(line: LineArrays, state: State, s: int, m: int) -> None:
         machine.work_due = state.floor.now + setup_left(state, m)
         set_activity(state, m, SETUP)
     else:
-        start_operation(line, state, s, m)
+        ask_or_start(line, state, s, m)
 
 
 def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
@@ -125,7 +152,7 @@ def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
         state.parts[p].loss += (1 - state.parts[p].loss) * machine.spoil_chance
     elif parameters.spoils:
         machine.spoiling = uniform(machine.scrap_stream) < machine.spoil_chance
-    time *= machine.slowness
+    time *= machine.slowness * state.stations[s].card.pace
     machine.work_time = positive_quanta(
         time * draw(line.stations[s].task_time, machine.time_stream)
     )
