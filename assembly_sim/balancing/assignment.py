@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from assembly_sim.balancing.balancer import balanced
+from assembly_sim.balancing.room import PlacedTasks, shortest_shared_cycle
 from assembly_sim.model.graph import graph_of
 from assembly_sim.model.spec import Line
 
@@ -19,6 +20,8 @@ class Assignment:
     proven: bool
     """Whether it is proven that no balance has a shorter cycle time."""
     machines: dict[str, int]
+    shared_cycle_time: float
+    """The shortest cycle that the stations could reach by taking turns at tasks."""
 
     @property
     def cycle_time(self) -> float:
@@ -50,4 +53,5 @@ def assign(line: Line, model: str, effort: float) -> Assignment:
     for name, count in machines.items():
         work = math.fsum(times[task] for task in homes if homes[task] == name)
         loads[name] = float(f"{work / count:.12g}")  # so that 0.1 + 0.2 is 0.3
-    return Assignment(homes, times, loads, proven, machines)
+    shared_cycle = shortest_shared_cycle([PlacedTasks(graph, places, places)])
+    return Assignment(homes, times, loads, proven, machines, float(f"{shared_cycle:.9g}"))

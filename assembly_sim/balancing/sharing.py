@@ -1,26 +1,25 @@
-"""Which tasks neighbours could take turns at, and how short a cycle that allows.
+"""Which tasks neighbours could take turns at.
 
 Tasks come in lumps, so no fixed assignment balances a line exactly. If two neighbours share a task,
 their loads can be evened out. This is work sharing, or dynamic line balancing (Gel, Hopp and Van
 Oyen, 2002).
 
-The *room* comes from a linear programme that may split every task between any of its stations. A
-*plan* comes from a mixed-integer one that shares at most one task across each buffer, for each
-model. Both count the longer time that a task takes away from home.
+A mixed-integer programme picks at most one task across each buffer for each model, and counts the
+longer time that a task takes away from home. All other tasks stay where the base plan has them.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, linprog, milp
+from scipy.optimize import Bounds, LinearConstraint, milp
 
-from assembly_sim.model.arrays import plan_loads
+from assembly_sim.model.arrays import mean_mix, plan_loads
 from assembly_sim.model.loads import setup_loads, stopped_shares
 from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, to_plain
 from assembly_sim.model.routes import on_one_branch, open_stations, time_at
+from assembly_sim.model.variants import NORMAL
 
 MOST_NODES = 100
 """The most nodes of the search for a plan. A count, unlike a time, gives every machine one plan."""
@@ -47,7 +46,7 @@ def candidates_of(line: LineArrays, base: int) -> list[Candidate]:
 
     No station may share its only task, since without it the station would be bypassed.
     """
-    plain = LineArrays(*map(to_plain, line._replace(plans=line.plans[base, 0, 0])))
+    plain = LineArrays(*map(to_plain, line._replace(plans=line.plans[base, NORMAL, 0])))
     task_counts = _task_counts(line, base)
     candidates = []
     for model, plan in enumerate(plain.plans):
@@ -70,7 +69,7 @@ def plan_of_shares(
     is charged `toll` times its length. Short stops and set-ups count towards the loads.
     """
     count = len(candidates)
-    mix = mean_mix(line)
+    mix = mean_mix(line.mixes)
     cycles = (1 + stopped_shares(line)) / line.stations["machines"] / line.parameters.cycle
     shifts = np.zeros((len(line.stations), count))
     lengths = np.zeros(count)
@@ -103,68 +102,16 @@ def plan_of_shares(
     return [candidates[number] for number in np.flatnonzero(solution[:count] > 1e-6)]
 
 
-def shortest_shared_cycle(line: LineArrays) -> float:
-    """Return the shortest mean cycle that any sharing of tasks could reach, in the line's unit.
-
-    Each variable is the share of a model's parts that have had a task after a station. It never
-    falls along the line, and is at least as large for the task's predecessors.
-    """
-    plain = LineArrays(*map(to_plain, line._replace(plans=line.plans[0, 0, 0])))
-    stations = len(plain.stations)
-    mix = mean_mix(line)
-    columns: dict[tuple[int, int, int], int] = {}
-    bounds: list[tuple[float, float | None]] = [(0, None)]  # variable 0 is the cycle
-    entries = [(s, 0, -1.0) for s in range(stations)]  # the first rows are the stations' loads
-    row_count = stations
-    for model, t, s, has_ended in _stops_of_tasks(plain):
-        task = plain.tasks[model][t]
-        column = columns[model, t, s] = len(bounds)
-        bounds.append((has_ended, 1))
-        weight = mix[model] / plain.parameters.cycle
-        entries.append((s, column, weight * time_at(task, s) / plain.stations[s].machines))
-        orders = []
-        if (earlier := columns.get((model, t, plain.stations[s].previous))) is not None:
-            entries.append((s, earlier, -entries[-1][2]))
-            orders.append((earlier, column))
-        for predecessor in plain.links[task.links_from : task.links_to]:
-            if predecessor < t and (model, predecessor, s) in columns:
-                orders.append((column, columns[model, predecessor, s]))
-        for smaller, larger in orders:
-            entries += [(row_count, smaller, 1.0), (row_count, larger, -1.0)]
-            row_count += 1
-    row_numbers, column_numbers, values = zip(*entries, strict=True)
-    matrix = sparse.coo_array((values, (row_numbers, column_numbers)), (row_count, len(bounds)))
-    costs = np.zeros(len(bounds))
-    costs[0] = 1
-    cycles = linprog(costs, matrix, np.zeros(row_count), bounds=bounds).fun
-    return float(cycles * plain.parameters.cycle * plain.parameters.quantum)
-
-
-def mean_mix(line: LineArrays) -> Array:
-    """Return each model's share of the parts, as a mean over any campaigns."""
-    return line.mixes[1:].mean(axis=0) if len(line.mixes) > 1 else line.mixes[0]
-
-
-def _stops_of_tasks(line: LineArrays) -> Iterator[tuple[int, int, int, bool]]:
-    """Yield each model, task and station that may do it, and whether that station is its last."""
-    for model, tasks in enumerate(line.tasks):
-        for t in range(line.models[model].tasks):
-            task = tasks[t]
-            for s in range(task.first, task.last + 1):
-                if on_one_branch(line, s, task.home):
-                    yield model, t, s, s == task.last
-
-
 def _task_counts(line: LineArrays, base: int) -> Array:
     """Return each station's number of tasks, plus one if it is never bypassed."""
-    plan = line.plans[base, 0, 0]
+    plan = line.plans[base, NORMAL, 0]
     counts = np.bincount(plan[plan != NONE], minlength=len(line.stations))
     return counts + line.stations["always_visited"]
 
 
 def _base_loads(line: LineArrays, base: int) -> Array:
     """Return the work that a base plan gives to each station, as [models, stations]."""
-    return plan_loads(line.tasks, line.plans[base, 0, 0], len(line.stations))
+    return plan_loads(line.tasks, line.plans[base, NORMAL, 0], len(line.stations))
 
 
 def _exclusive_groups(

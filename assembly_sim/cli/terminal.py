@@ -11,6 +11,7 @@ from assembly_sim.reports.pages.answer import measured_sentence
 from assembly_sim.reports.pages.change_list import changes_of
 from assembly_sim.reports.pages.console import print_table
 from assembly_sim.reports.pages.opening import change_rows, opening_of
+from assembly_sim.reports.pages.sharing import sharing_points
 from assembly_sim.reports.pages.units import results_for_display
 from assembly_sim.support.intervals import Interval
 from assembly_sim.support.screen import printable, say
@@ -30,6 +31,8 @@ def show_results(results: Scores, folder: RunFolder) -> None:
             print_table(rows)
         for point in opening.points:
             say(point)
+    for point in sharing_points(spec, results, changes):
+        say(point)
     Console(highlight=False, width=100).print(_policy_table(results))
     if "gain" in results:
         say(verdict(results))

@@ -14,9 +14,10 @@ from assembly_sim.model.arrays import arrays_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.model.timescales import default_warmup
+from assembly_sim.model.timescales import cycle_time, default_warmup
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.sharing import held_open
 from assembly_sim.sim.engines import budget
 from assembly_sim.sim.engines.budget import (
     Budget,
@@ -35,6 +36,10 @@ SIMPY_REPLICATIONS = 5
 """The default on the SimPy engine, which would take hours for the usual number."""
 COARSE_REPLICATIONS = 64
 """The default on the coarse line."""
+SHORT_WARMUP = 100
+"""The least warm-up of a short run, in cycles."""
+SHORT_HORIZON = 20
+"""The horizon of a short run, as a multiple of its warm-up."""
 ANALYSED_DECISIONS = 550
 """The decisions in a replication of an analysis, where the warm-up allows so few. A network's
 batch pays for each decision however small it is, so many short replications are cheapest."""
@@ -162,6 +167,17 @@ class Experiment:
             default_protocol(line), replications=allowance.most, less_luck=self.protocol.less_luck
         )
         return replace(self, line=line)._within(wanted, allowance, "thresholds")
+
+    def in_short_runs(self) -> Self:
+        """Return a test in short runs of the real line, held open, which can judge shared tasks.
+
+        Its policies need rules that are `for_short_runs`.
+        """
+        line = held_open(self.line)
+        warmup = max(SHORT_WARMUP, 3 * int(line.buffers["places"].max())) * cycle_time(line)
+        count = self.settings.eval.replications or budget.SHORT_RUNS.most
+        wanted = Protocol(warmup, SHORT_HORIZON * warmup, max(2, count), "worn")
+        return replace(self, line=line)._within(wanted, budget.SHORT_RUNS, "thresholds")
 
     def for_analysis(self) -> Self:
         """Return this experiment, cut down to the budget of one case in the report."""

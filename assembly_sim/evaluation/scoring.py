@@ -14,6 +14,7 @@ from assembly_sim.evaluation.run_warnings import (
     vague_saving_warnings,
 )
 from assembly_sim.evaluation.sequential_test import best_rule_in, settled_test
+from assembly_sim.evaluation.sharing import sharing_of
 from assembly_sim.io.runs.results import (
     DISAGREEMENT,
     LEARNED,
@@ -131,6 +132,8 @@ def score_policies(
         )
     if rules[best].moves_tasks and len(samples) > 1:
         results["moves_output"] = _moves_output(experiment, rules[best], samples[best])
+    if len(samples) > 1:
+        results["sharing"] = sharing_of(experiment, rules[best])
     if spec.measured:
         name = PRACTICE_RULE if PRACTICE_RULE in samples else best
         results["measured"] = _output_comparison(experiment, spec.measured, name, samples[name])

@@ -33,6 +33,7 @@ PLAN_FIELDS = (
     "cover_services",
     "relieve_levels",
     "relieve_by",
+    "bypass",
     "greedy_gain",
     "greedy_by_model",
     "greedy_heeds_wear",
@@ -45,7 +46,7 @@ def short_rule(
     """Return the best of a few rules read off the log, chosen on other replications than the test.
 
     The `partner` rule decides whatever is not among the agents' `roles`. `by_moves` says that the
-    agents reassign by single moves, and not by whole plans.
+    agents reassign by single moves, and not by whole plans. The partner's cards are kept.
     """
     line = experiment.line
     if "reassignment" in roles:
@@ -56,7 +57,8 @@ def short_rule(
     if "maintenance" in roles:
         planner = as_planner(partner)
         candidates = [*_threshold_rules(line, log, planner), *_planner_rules(line, log, planner)]
-    distinct = dict.fromkeys(replace(rule.on_home_plan(), **plan_fields) for rule in candidates)
+    with_plans = (replace(rule.on_home_plan(), **plan_fields) for rule in candidates)
+    distinct = dict.fromkeys(rule.with_sharing_of(partner) for rule in with_plans)
     return max(distinct, key=lambda rule: _mean_profit(experiment, rule))
 
 

@@ -37,12 +37,12 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
     graphs = [graph_of(line, model) for model in line.models]
     homes = plans[HOME, NORMAL, 0]
     mixes = _mix_shares(line)
-    mean_mix = mixes[1:].mean(axis=0) if line.campaigns else mixes[0]
+    usual_mix = mean_mix(mixes)
     model_loads = [
         np.bincount(home[: len(graph.times)], graph.times, len(line.stations))
         for graph, home in zip(graphs, homes, strict=True)
     ]
-    loads = mean_mix @ model_loads
+    loads = usual_mix @ model_loads
     machine_counts = np.array([station.machines for station in line.stations])
     home_cycle = (loads / machine_counts).max()
     quantum = _quantum(line, graphs, home_cycle)
@@ -56,7 +56,7 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
 
     review_interval = line.review_interval or CYCLES_PER_REVIEW * home_cycle
     base_cycles = [
-        (mean_mix @ plan_loads(tasks, plan, len(stations)) / machine_counts).max()
+        (usual_mix @ plan_loads(tasks, plan, len(stations)) / machine_counts).max()
         for plan in plans[:, NORMAL, 0]
     ]
     parameters = blank(kinds.LineParameters, 1).view(np.recarray)[0]
@@ -66,7 +66,7 @@ def arrays_of(line: Line, plans: Array) -> kinds.LineArrays:
         cycle=(stations["home_load"] / machine_counts).max().round(),
         best_cycle=min(base_cycles).round(),
         work=stations["home_load"].sum(),
-        value=mean_mix @ models["value"],
+        value=usual_mix @ models["value"],
         review_interval=max(1, round(review_interval / quantum)),
         campaign_length=line.campaigns.mean_length / quantum if line.campaigns else 0,
         move_cost=line.reassignment.cost,
@@ -171,6 +171,11 @@ def _mix_shares(line: Line) -> Array:
     mixes = [line.models, *(line.campaigns.mixes if line.campaigns else ())]
     weights = np.array([[mix.get(model, 0.0) for model in line.models] for mix in mixes])
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def mean_mix(mixes: Array) -> Array:
+    """Return each model's share of all parts: the mean of any campaigns, or else the line's mix."""
+    return mixes[1:].mean(axis=0) if len(mixes) > 1 else mixes[0]
 
 
 def _relative_yields(yields: Array) -> Array:

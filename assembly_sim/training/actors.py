@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,10 @@ from assembly_sim.policies.features.versions import (
     version_for,
 )
 from assembly_sim.policies.features.views import JobView, PlanView, Role, View
+from assembly_sim.sim.core.dynamics.surroundings import ANSWERS
 from assembly_sim.support.errors import InputError
 from assembly_sim.training.roles import RoleNetwork
+from assembly_sim.training.switches import SwitchNetwork, switch_feature_names
 from assembly_sim.training.trained import Trained
 
 
@@ -38,37 +40,22 @@ class Actor(nn.Module):
     known: Tensor
     """The columns of the environment's row that the network takes as its inputs."""
 
-    def __init__(self, trained: Trained, line: LineArrays, role_network: RoleNetwork) -> None:
-        """Wrap a role's network, and work out which environment and which features it takes."""
+    def __init__(
+        self, scorer: RoleNetwork | SwitchNetwork, features: Sequence[str], actions: Sequence[str]
+    ) -> None:
+        """Wrap a network that reads rows of these `features` as they are, in no environment."""
         super().__init__()
-        view = role_network.view
-        self.network = role_network.network
-        self.shape = role_network.shape
-        self.margin = role_network.margin
-
-        has_environment = (
-            _shows_unit_features(view)
-            and isinstance(view, JobView | PlanView)
-            and trained.features != TEXTBOOK_FEATURES
-        )
-        self.environment = f"AssemblySim/{view.role.title()}-v1" if has_environment else None
+        self.network = scorer.network
+        self.shape = scorer.shape
+        self.margin = scorer.margin
+        self.features = tuple(features)
+        self.actions = tuple(actions)
+        self.environment: str | None = None
         """The id of the Gymnasium environment that gives this agent's rows, if there is one."""
-        effort = trained.settings.tuning.effort
-        self.keywords = {"advice": True, "tuning_effort": effort} if view.adviser else {}
+        self.keywords: dict[str, Any] = {}
         """The keywords with which to make the environment, besides the line."""
-
-        environment_view = view
-        if has_environment and view.adviser:
-            current_version = version_for(has_advice=True)
-            environment_view = type(view)(line, current_version).advised_by(view.adviser)
-        self.features = feature_names(environment_view, trained.spec, line)
-        self.actions = choice_names(view, trained.spec, line)
-
-        known = _feature_mask(environment_view, line, view.features.names, others=True)
-        self.register_buffer("known", known.nonzero().flatten())
-        is_coarse = trained.features != on_real_line(trained.features)
-        hidden = FLOW if is_coarse and _shows_unit_features(view) else ()
-        self.register_buffer("shown", ~_feature_mask(view, line, hidden, others=False))
+        self.register_buffer("known", torch.arange(self.shape.width))
+        self.register_buffer("shown", torch.ones(self.shape.width, dtype=torch.bool))
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Return each row's best legal action, and the masked scores, margin included."""
@@ -135,11 +122,42 @@ class Actor(nn.Module):
 def actors_of(trained: Trained) -> dict[Role, Actor]:
     """Return an `Actor` for each role that has a trained network."""
     line = trained.arrays()
-    role_networks = trained.policy(line).role_networks
-    return {
-        role: Actor(trained, line, role_network).eval()
-        for role, role_network in role_networks.items()
+    policy = trained.policy(line)
+    actors = {
+        role: _actor_with_view(trained, line, role_network).eval()
+        for role, role_network in policy.role_networks.items()
     }
+    if policy.switches:
+        features = switch_feature_names([station.name for station in trained.spec.stations])
+        actors["reassignment"] = Actor(policy.switches, features, ANSWERS).eval()
+    return actors
+
+
+def _actor_with_view(trained: Trained, line: LineArrays, role_network: RoleNetwork) -> Actor:
+    """Return the actor of a role's network, with the environment and the features that it takes."""
+    view = role_network.view
+    has_environment = (
+        _shows_unit_features(view)
+        and isinstance(view, JobView | PlanView)
+        and trained.features != TEXTBOOK_FEATURES
+    )
+    environment_view = view
+    if has_environment and view.adviser:
+        current_version = version_for(has_advice=True)
+        environment_view = type(view)(line, current_version).advised_by(view.adviser)
+    features = feature_names(environment_view, trained.spec, line)
+    actor = Actor(role_network, features, choice_names(view, trained.spec, line))
+    if has_environment:
+        actor.environment = f"AssemblySim/{view.role.title()}-v1"
+    if view.adviser:
+        actor.keywords = {"advice": True, "tuning_effort": trained.settings.tuning.effort}
+
+    known = _feature_mask(environment_view, line, view.features.names, others=True)
+    actor.known = known.nonzero().flatten()
+    is_coarse = trained.features != on_real_line(trained.features)
+    hidden = FLOW if is_coarse and _shows_unit_features(view) else ()
+    actor.shown = ~_feature_mask(view, line, hidden, others=False)
+    return actor
 
 
 def _shows_unit_features(view: View) -> bool:

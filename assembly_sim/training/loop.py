@@ -67,7 +67,7 @@ class Trainer:
 
         self.views = {
             role: view_for(role, line, settings, sizes.features, partner)
-            for role in learning_roles(line, settings)
+            for role in learning_roles(line, settings, sizes.switch_steps > 0)
         }
         agent_class = agent_class_for(settings)
         network_class = plugin_class(settings.plugin, "Network")

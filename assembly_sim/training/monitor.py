@@ -9,6 +9,7 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from assembly_sim.agents.agent import Agent
 from assembly_sim.model.members import types_of
 from assembly_sim.model.plant_spec import headcount
 from assembly_sim.model.spec import Line
@@ -36,10 +37,13 @@ class Monitor:
         """Return each agent's latest metrics and gradient norms, by their TensorBoard tags."""
         metrics = dict(self.saved_metrics)
         for role, agent in trainer.agents.items():
-            metrics |= {f"{role}/{name}": float(value) for name, value in agent.metrics.items()}
-            norms = agent.gradient_norms()
-            metrics |= {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
+            metrics |= _agent_metrics(role, agent)
         return metrics
+
+    def log_agent(self, role: str, agent: Agent, decisions: int) -> None:
+        """Log the metrics of an agent that has a training loop of its own."""
+        for tag, value in _agent_metrics(role, agent).items():
+            self.writer.add_scalar(tag, value, decisions)
 
     def log_learning(self, trainer: Trainer) -> None:
         """Log the agents' metrics, and the speed of training since the last call."""
@@ -50,10 +54,12 @@ class Monitor:
         for tag, value in ({"speed/decisions_per_second": speed} | self.metrics(trainer)).items():
             self.writer.add_scalar(tag, value, decisions)
 
-    def log_evaluation(self, decisions: int, learned: float, best_rule: float) -> None:
-        """Log a point of the learning curve: the profit rates of the agents and the best rule."""
-        self.writer.add_scalar("evaluation/learned", learned, decisions)
-        self.writer.add_scalar("evaluation/best_rule", best_rule, decisions)
+    def log_evaluation(
+        self, decisions: int, learned: float, best_rule: float, curve: str = "evaluation"
+    ) -> None:
+        """Log a point of a learning curve: the profit rates of the agents and the best rule."""
+        self.writer.add_scalar(f"{curve}/learned", learned, decisions)
+        self.writer.add_scalar(f"{curve}/best_rule", best_rule, decisions)
 
     def add_learning_curve_chart(self) -> None:
         """Add a chart to the Custom Scalars tab, with the learning curve beside the best rule."""
@@ -85,6 +91,13 @@ class Monitor:
         is_tensorboard = type(failure.thread).__module__.startswith("tensorboard")
         if not (is_tensorboard and isinstance(failure.exc_value, OSError)):
             self.usual_excepthook(failure)
+
+
+def _agent_metrics(role: str, agent: Agent) -> dict[str, float]:
+    """Return an agent's latest metrics and gradient norms, by their TensorBoard tags."""
+    metrics = {f"{role}/{name}": float(value) for name, value in agent.metrics.items()}
+    norms = agent.gradient_norms()
+    return metrics | {f"{role}_gradient_norm/{layer}": norm for layer, norm in norms.items()}
 
 
 def _wait_for_later_file_name(folder: Path) -> None:

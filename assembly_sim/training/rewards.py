@@ -34,14 +34,12 @@ class Rewards:
     to the running profit rate, and includes the change in the value of the work in process.
     """
 
-    def __init__(self, line: LineArrays, horizon: float, shaping: bool, scale: float = 0) -> None:
+    def __init__(self, line: LineArrays, horizon: float, shaping: bool) -> None:
         self.horizon = horizon
         self.shaping = shaping
-        self.scale = scale or money_scale(line)
+        self.scale = money_scale(line)
         self.step_means = {"profit": 0.0, "time": 0.0}
         """The moving averages of a step's profit and of its open time."""
-
-    flat = False
 
     def between(self, before: Totals, after: Totals) -> Signal:
         """Return the signal for the step between two totals, and update the running profit rate."""
@@ -53,5 +51,5 @@ class Rewards:
             for name, gained in (("profit", rewards), ("time", elapsed)):
                 means[name] += RATE_MEMORY * (float(gained.mean()) - means[name])
             rate = means["profit"] / means["time"] if means["time"] else 0.0
-            rewards = rewards - rate * elapsed + (1 if self.flat else discounts) * after.stock - before.stock
+            rewards = rewards - rate * elapsed + discounts * after.stock - before.stock
         return Signal(rewards / self.scale, discounts, after.controls - before.controls)

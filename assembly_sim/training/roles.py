@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from torch import nn
@@ -17,11 +18,13 @@ from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.sim.core.decisions import features_v1
 from assembly_sim.sim.core.dynamics.control_variates import CONTROLS
+from assembly_sim.sim.engines.coarse import is_coarse
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy
 from assembly_sim.sim.engines.worn_start import WearLimits
 from assembly_sim.training.settings import TrainSettings
 from assembly_sim.training.static_features import static_features_of
+from assembly_sim.training.switches import SwitchNetwork
 
 VARIANT_FEATURES = ("covered", "quickly covered", "covered upstream", "relieved", "eased")
 """The features of a station that add up to 1 while the plan covers or relieves it."""
@@ -42,7 +45,7 @@ def view_for(
     view: views.View
     if role == "maintenance":
         view = views.JobView(line, features, rule.stretches[0])
-    elif settings.actions == "plans":
+    elif settings.actions != "moves":
         view = views.PlanView(line, features)
     elif settings.learner.network.kind == "flat":
         view = views.MoveView(line, features)
@@ -125,10 +128,27 @@ class RoleNetwork:
 
 @dataclass(frozen=True)
 class LearnedPolicy(Policy):
-    """A LearnedPolicy takes each network's best action. Its `partner` rule plays any other role."""
+    """A LearnedPolicy takes each network's best action. Its `rule` plays any other role."""
 
     role_networks: dict[Role, RoleNetwork]
-    partner: Policy
+    rule: RulePolicy
+    switches: SwitchNetwork | None = None
+    """Reassignment's network, if it works the shared tasks and leaves the plans to the rule."""
+
+    @property
+    def networks(self) -> Mapping[Role, RoleNetwork | SwitchNetwork]:
+        """Return the network of each role that has learned."""
+        if self.switches is None:
+            return self.role_networks
+        return {**self.role_networks, "reassignment": self.switches}
+
+    @cached_property
+    def partner(self) -> RulePolicy:
+        """The rule, with the `switches` in place of its cards. Lots have no switches to work."""
+        switches = self.switches
+        if switches is None or switches.margin >= DEFERRING_MARGIN or is_coarse(self.rule.line):
+            return self.rule
+        return switches.playing(self.rule)
 
     def with_margins(self, margins: Mapping[Role, float]) -> "LearnedPolicy":
         """Return a copy in which each role needs this lead in Q-value to depart from the advice."""
@@ -136,7 +156,8 @@ class LearnedPolicy(Policy):
             role: replace(role_network, margin=margins[role])
             for role, role_network in self.role_networks.items()
         }
-        return replace(self, role_networks=role_networks)
+        switches = self.switches and replace(self.switches, margin=margins["reassignment"])
+        return replace(self, role_networks=role_networks, switches=switches)
 
     def network_for(self, role: Role) -> RoleNetwork | None:
         """Return the network that decides for a role, or None if the rule decides."""
@@ -155,7 +176,7 @@ class LearnedPolicy(Policy):
 
     @property
     def only_follows(self) -> bool:
-        """Return whether the partner rule makes every decision."""
+        """Return whether the `partner` makes every decision, so that all can stay in the engine."""
         return not any(map(self.network_for, self.role_networks))
 
     @property

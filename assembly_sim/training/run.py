@@ -36,9 +36,10 @@ from assembly_sim.training.roles import DEFERRING_MARGIN, LearnedPolicy
 from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
 from assembly_sim.training.section import pretrain_on_section
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import Sizes, sizes_for
+from assembly_sim.training.sizing import Sizes, learns_switches, sizes_for
 from assembly_sim.training.static_features import static_features_of
 from assembly_sim.training.stopping import StopRequested, StopRequests, stop_requests
+from assembly_sim.training.switch_run import LearnedSwitches, learn_switches
 from assembly_sim.training.trained import Trained
 from assembly_sim.training.validation import Validator
 from assembly_sim.training.warm_start import borrowed_weights
@@ -102,7 +103,10 @@ class _Run:
             training = Experiment.set_up(spec, without_practice(line), settings, rule)
         training = self.trained.on_training_line(training)
         self.validator = Validator(training, RulePolicy(training.line, rule.rule))
-        sizes = Sizes(**saved["trainer"]["sizes"]) if saved else sizes_for(line, settings, features)
+        if saved:
+            sizes = Sizes(**saved["trainer"]["sizes"])
+        else:
+            sizes = sizes_for(line, settings, features, learns_switches(settings, rule.rule))
         self.trainer = Trainer(training.line, settings, self.validator.rule, self.device, sizes)
         if saved:
             self.restore(saved)
@@ -110,6 +114,7 @@ class _Run:
                 folder.keeper.keep_copies([folder.resume_file.name])
         else:
             self.trainer.begin_with(initial_weights)
+        self.switches: LearnedSwitches | None = None
         saved_metrics = saved["figures"] if saved else {}
         self.monitor = Monitor(folder.tensorboard, self.trainer.decisions, saved_metrics)
 
@@ -191,6 +196,11 @@ class _Run:
                 self.progress.reach(trainer.decisions)
             self.evaluate_if_due(stop)
             self.save_if_overdue(anyway=trainer.step == trainer.steps)
+        if trainer.sizes.switch_steps:
+            with stop.allowed():  # this part is not saved either
+                self.switches = learn_switches(
+                    self.experiment, self.trained, trainer, self.monitor, self.device, self.progress
+                )
 
     def save_if_overdue(self, anyway: bool = False) -> None:
         """Save the run if its last save is `train.checkpoint_seconds` old, or if `anyway`."""
@@ -245,11 +255,17 @@ class _Run:
         self.progress.begin("Choosing how far to depart from the rule")
         self.validator.choose_weights_and_margins(self.policy_of, self.settings.learner.margins)
         weights, margins = self.validator.chosen["weights"], self.validator.chosen["margins"]
+        agents, decisions = self.trainer.agents, self.trainer.decisions
+        if switches := self.switches:
+            weights = weights | switches.validator.chosen["weights"]
+            margins = margins | switches.validator.chosen["margins"]
+            agents = {**agents, "reassignment": switches.trainer.agent}
+            decisions += switches.trainer.decisions
         self.progress.begin("Reading a rule off the agents")
         trained = replace(self.trained, weights=weights, margins=margins)
         trained = trained.with_short_rule(self.experiment)
         trained.save(self.folder)
-        if any(agent.stalled >= STALLED_AFTER for agent in self.trainer.agents.values()):
+        if any(agent.stalled >= STALLED_AFTER for agent in agents.values()):
             self.warnings.append("An agent's gradients were all zero at the end of training.")
 
         policy = trained.policy(self.experiment.line)
@@ -258,24 +274,26 @@ class _Run:
         scored.write_replications(self.folder.replications_file)
         results = scored.results
         results["training"] = {
-            "agents": list(self.trainer.agents),
-            "decisions": self.trainer.decisions,
+            "agents": list(agents),
+            "decisions": decisions,
             "stopped_early": self.trainer.steps < self.trainer.sizes.steps,
             "deferring": [role for role, margin in margins.items() if margin >= DEFERRING_MARGIN],
             "device": self.device,
             "torch_threads": self.settings.train.torch_threads,
         }
         results["validation"] = validation = self.validator.summary()
+        if switches:
+            results["switch_validation"] = switches.validator.summary()
         if (lot := int(self.validator.experiment.line.parameters.lot)) > 1:
             validation["lot"] = lot
-            results["warnings"] += coarse_warnings(
-                results, self.validator.lead(), self.validator.rule.rule
-            )
+            # The coarse line cannot show what the switches earn, so its lead is not the test's.
+            lead = self.validator.lead() if policy.partner is policy.rule else None
+            results["warnings"] += coarse_warnings(results, lead, self.validator.rule.rule)
         metrics = {
             "result/validation_profit_rate": validation["profit_rate"],
             "result/test_profit_rate": results["policies"][LEARNED]["profit_rate"]["mean"],
             "result/gain": results["gain"]["mean"] or 0.0,
         }
-        self.monitor.log_outcome(trained.spec, self.settings, metrics, self.trainer.decisions + 1)
+        self.monitor.log_outcome(trained.spec, self.settings, metrics, decisions + 1)
         self.monitor.flush()
         self.folder.write_scores(results)

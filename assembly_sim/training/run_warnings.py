@@ -64,22 +64,26 @@ def training_warnings(spec: Line, settings: TrainSettings) -> list[str]:
     return warnings_before(spec, line, settings, work) + warnings
 
 
-def coarse_warnings(results: Scores, coarse_gain: Interval, rule: Rule) -> list[str]:
+def coarse_warnings(results: Scores, coarse_gain: Interval | None, rule: Rule) -> list[str]:
     """Return a warning if the agents' lead or the rule's profit differs on the real line.
 
-    `coarse_gain` is the agents' lead over `rule` on the coarse line. `results` are the real line's.
+    `coarse_gain` is the agents' lead over `rule` on the coarse line, or None if that line cannot
+    show their lead. `results` are the real line's.
     """
     rates = {name: kpis["profit_rate"]["mean"] for name, kpis in results["policies"].items()}
     real_rate = rates[rule.name]
     coarse_rate = results["validation"]["best_rule_profit_rate"]
-    if not real_rate or coarse_gain["low"] is None or results["gain"]["low"] is None:
+    if not real_rate or results["gain"]["low"] is None:
         return []
     gain = (rates[LEARNED] - real_rate) / abs(real_rate)
-    noise = math.hypot(half_width(coarse_gain), half_width(results["gain"]))
     saving = results["saving"]["mean"]
     # Gain and saving are the same lead, so their ratio is the cost of wear as a share of profit.
     cost_of_wear = abs(results["gain"]["mean"] / saving) if saving else 1
-    if abs(gain - coarse_gain["mean"]) > noise + COARSE_TOLERANCE * cost_of_wear:
+    is_lead_off = False
+    if coarse_gain and coarse_gain["low"] is not None:
+        noise = math.hypot(half_width(coarse_gain), half_width(results["gain"]))
+        is_lead_off = abs(gain - coarse_gain["mean"]) > noise + COARSE_TOLERANCE * cost_of_wear
+    if coarse_gain and is_lead_off:
         difference = f"the agents' gain is {coarse_gain['mean']:+.2%} there and {gain:+.2%} here"
     elif abs(coarse_rate / real_rate - 1) > COARSE_TOLERANCE:
         difference = f"the best rule earns {coarse_rate / real_rate - 1:+.1%} there"

@@ -96,7 +96,7 @@ def _tasks_at(spec: Line, line: LineArrays, stations: range) -> Iterator[Task]:
 
 def _rule_on_section(rule: Rule, line: LineArrays, stations: range) -> Rule:
     """Return the rule with only the entries for these stations, and thresholds for any prices."""
-    rule = replace(as_planner(rule), stretch=None)
+    rule = replace(as_planner(rule).without_sharing(), stretch=None, bypass=None)
     ends = stations.start, stations.stop
     types = slice(*np.searchsorted(component_types(line)["station"], ends))
     not_by_type = {"spares_kept": slice(None), "cover_repairs": slice(*ends)}

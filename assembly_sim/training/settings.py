@@ -12,12 +12,15 @@ from assembly_sim.support.defaults import composed, merge
 from assembly_sim.support.plugins import label_of
 from assembly_sim.support.settings import Settings, validated
 
+Actions = Literal["plans", "moves", "shares"]
+"""What reassignment chooses. With `shares` it chooses plans on a line where no task is shared."""
+
 
 class AgentSettings(Settings):
     """AgentSettings holds the `agent.*` keys: which roles learn, and reassignment's actions."""
 
     learns: Literal["maintenance", "reassignment", "both"]
-    actions: Literal["plans", "moves"] | None
+    actions: Actions | None
 
 
 class Learner(LearnerSettings):
@@ -69,8 +72,8 @@ class TrainSettings(SimulationSettings):
     plugin: Annotated[str, AfterValidator(label_of)] | None = None
 
     @property
-    def actions(self) -> Literal["plans", "moves"]:
-        """Return `agent.actions`. The default is plans, or moves if `learner.state=textbook`."""
+    def actions(self) -> Actions:
+        """Return `agent.actions`. Left open, it is plans, or moves if `learner.state=textbook`."""
         return self.agent.actions or ("moves" if self.learner.state == "textbook" else "plans")
 
     def is_like(self, other: Self) -> bool:

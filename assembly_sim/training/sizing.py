@@ -19,11 +19,13 @@ from assembly_sim.model.timescales import (
 )
 from assembly_sim.policies.features.versions import ON_COARSE_LINE, version_for
 from assembly_sim.policies.features.views import ROLES, Role
+from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.sharing import has_two_time_scales
 from assembly_sim.sim.core.dynamics.state import state_bytes
 from assembly_sim.sim.engines.coarse import has_coarse_form
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.settings import Settings
-from assembly_sim.training.settings import Learner, TrainSettings
+from assembly_sim.training.settings import Actions, Learner, TrainSettings
 
 FULL_STEPS_UP_TO = 6
 """The most components with which a line gets all of `learner.steps`. A decision on a longer line
@@ -44,6 +46,9 @@ TRIAL_SHARE = 0.6
 """The share of training after which a run may stop, on a line where a gain is slow to show."""
 SECTION_STATIONS = 8
 """The length of the section on which the agents of a line over twice as long learn first."""
+SWITCH_SHARE = 0.5
+"""The answers from which reassignment learns the shared tasks, as a share of `train.steps`."""
+MOST_SWITCH_LINES = 128
 
 
 class Sizes(Settings):
@@ -62,15 +67,29 @@ class Sizes(Settings):
     """Whether episodes start anywhere in the calendar."""
     section_decisions: int = 0
     """The decisions on a section of the line that come first, and leave only fine-tuning to do."""
+    switch_steps: int = 0
+    """The steps in which reassignment learns to work the shared tasks, after all the others."""
+    switch_lines: int = 0
 
 
-def learning_roles(line: LineArrays, settings: TrainSettings) -> tuple[Role, ...]:
-    """Return the roles that learn on this line.
+def learns_switches(settings: TrainSettings, rule: Rule) -> bool:
+    """Return whether reassignment learns to work the shared tasks of `rule`, and not the plans."""
+    is_asked_for = settings.actions == "shares" and settings.agent.learns != "maintenance"
+    return bool(is_asked_for and rule.shared_tasks)
 
-    Where no task can move only maintenance learns, and only if it has anything to decide.
+
+def learning_roles(
+    line: LineArrays, settings: TrainSettings, has_switches: bool = False
+) -> tuple[Role, ...]:
+    """Return the roles that learn on this line, at its decisions.
+
+    Where no task can move, or reassignment `has_switches` to learn, that is only maintenance, and
+    only if it has anything to decide.
     """
-    if can_reassign(line):
+    if can_reassign(line) and not has_switches:
         return ROLES if settings.agent.learns == "both" else (settings.agent.learns,)
+    if has_switches and settings.agent.learns == "reassignment":
+        return ()
     has_planned_jobs = line.jobs["offered"][np.isin(line.jobs["kind"], (SERVICE, OVERHAUL))].any()
     # A spare has a place among the orders for each one in stock, and for each component using it.
     spare_users = line.spares["end_order"] - line.spares["first_order"] - line.spares["stock"]
@@ -95,16 +114,36 @@ def in_force(settings: TrainSettings, spec: Line) -> TrainSettings:
     changes = {
         "train": settings.train.model_copy(update=filled),
         "learner": learner.model_copy(update={"lines": _line_count(line, settings)}),
-        "agent": settings.agent.model_copy(update={"actions": settings.actions}),
+        "agent": settings.agent.model_copy(update={"actions": _actions_for(line, settings)}),
     }
     return settings.model_copy(update=changes)
 
 
-def sizes_for(line: LineArrays, settings: TrainSettings, features: int | None = None) -> Sizes:
+def _actions_for(line: LineArrays, settings: TrainSettings) -> Actions:
+    """Return `agent.actions`, which by default is `shares` where wear is slow beside a buffer.
+
+    Plans then change so seldom that the rule chooses them well. A user's own learner, and one that
+    takes no advice, keep to the plans.
+    """
+    takes_advice = settings.learner.advice and not settings.plugin
+    suits_line = can_reassign(line) and has_two_time_scales(line)
+    if settings.agent.actions is None and settings.actions == "plans":
+        return "shares" if takes_advice and suits_line else "plans"
+    return settings.actions
+
+
+def sizes_for(
+    line: LineArrays,
+    settings: TrainSettings,
+    features: int | None = None,
+    has_switches: bool = False,
+) -> Sizes:
     """Return the sizes of a new run. `features` overrides the version of the features."""
     lines = _line_count(line, settings)
+    switch_lines = min(lines, MOST_SWITCH_LINES) if has_switches else 0
+    switch_decisions = SWITCH_SHARE * _decision_count(line, settings)
     steps = 0
-    if learning_roles(line, settings):
+    if learning_roles(line, settings, has_switches):
         steps = -(-_decision_count(line, settings) // lines)  # rounded up
     section_decisions = _section_decisions(line, settings) if steps else 0
     # Fine-tuning shows its gain only as the learning rate falls, so it runs to its end.
@@ -118,6 +157,8 @@ def sizes_for(line: LineArrays, settings: TrainSettings, features: int | None = 
         episode_time=episode_time(line),
         any_date=needs_any_date(line, settings.learner),
         section_decisions=section_decisions,
+        switch_steps=math.ceil(switch_decisions / switch_lines) if has_switches else 0,
+        switch_lines=switch_lines,
     )
 
 

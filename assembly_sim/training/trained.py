@@ -67,6 +67,17 @@ class Trained:
         return LEARNED
 
     @property
+    def works_switches(self) -> bool:
+        """Return whether reassignment's weights are for the shared tasks, and not for plans."""
+        asks_for_shares = self.settings.actions == "shares" and "reassignment" in self.weights
+        return bool(asks_for_shares and self.baselines.best.shared_tasks)
+
+    @property
+    def deciding_roles(self) -> list[Role]:
+        """Return the roles whose networks choose at the line's decisions: jobs, plans or moves."""
+        return [role for role in self.weights if role == "maintenance" or not self.works_switches]
+
+    @property
     def consulted_rule(self) -> Rule | None:
         """Return the rule that decides maintenance or advises its agent, or None if none does."""
         decides_alone = "maintenance" in self.weights and not self.settings.learner.advice
@@ -101,10 +112,12 @@ class Trained:
 
         from assembly_sim.agents.networks import make_network
         from assembly_sim.training.roles import LearnedPolicy, RoleNetwork, shape_of, view_for
+        from assembly_sim.training.switches import SWITCH_LAYERS, SwitchNetwork, switch_shape
 
         role_networks = {}
         rule = RulePolicy(line, self.baselines.best)
-        for role, weights in self.weights.items():
+        for role in self.deciding_roles:
+            weights = self.weights[role]
             view = view_for(role, line, self.settings, self.features, rule)
             is_plugin = all(name.startswith("own.") for name in weights)
             network_class = plugin_class(self.settings.plugin, "Network") if is_plugin else None
@@ -124,7 +137,13 @@ class Trained:
             role_networks[role] = RoleNetwork(
                 view, shape, network.eval(), self.margins.get(role, 0)
             )
-        return LearnedPolicy(role_networks, rule)
+        if not self.works_switches:
+            return LearnedPolicy(role_networks, rule)
+        shape = switch_shape(line)
+        network = make_network(shape, SWITCH_LAYERS, torch.Generator())
+        network.load_state_dict(self.weights["reassignment"])
+        switches = SwitchNetwork(shape, network.eval(), self.margins["reassignment"])
+        return LearnedPolicy(role_networks, rule, switches)
 
     def content(self) -> dict[str, Any]:
         """Return what the policy file stores, as tensors and plain values."""
@@ -190,7 +209,7 @@ class Trained:
     def short_rule(self, experiment: Experiment, log: DecisionLog) -> Rule:
         """Return a rule that is distilled from the agents' decisions in `log`."""
         by_moves = self.settings.actions == "moves"
-        return short_rule(experiment, log, self.baselines.best, self.weights, by_moves)
+        return short_rule(experiment, log, self.baselines.best, self.deciding_roles, by_moves)
 
     def with_short_rule(self, test: Experiment) -> Trained:
         """Return a copy whose rules include one distilled from the agents, if there are any."""

@@ -16,7 +16,7 @@ from assembly_sim.io.runs.results import Validation
 from assembly_sim.model.records import Array
 from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
-from assembly_sim.sim.engines.budget import VALIDATION, affordable
+from assembly_sim.sim.engines.budget import VALIDATION, Protocol, affordable
 from assembly_sim.sim.engines.rollout import (
     Policy,
     Sample,
@@ -43,18 +43,13 @@ Point = dict[str, Any]
 class Validator:
     """A Validator scores the agents against `rule` as they train, and picks what to keep."""
 
-    def __init__(self, experiment: Experiment, rule: RulePolicy) -> None:
-        """Size the validation to its budget, and simulate the rule to get the scores to beat."""
+    def __init__(
+        self, experiment: Experiment, rule: RulePolicy, protocol: Protocol | None = None
+    ) -> None:
+        """Simulate the rule to get the scores to beat, by default in a cut-down `experiment`."""
         self.experiment = experiment
         self.rule = rule
-        test = experiment.protocol
-        wanted = replace(
-            test,
-            warmup=test.warmup / 2 if test.less_luck else test.warmup,
-            horizon=test.horizon / 4,
-            replications=max(2, test.replications),
-        )
-        self.protocol = affordable(experiment.line, wanted, VALIDATION, "agents")
+        self.protocol = protocol or _cut_down(experiment)
         self.count = self.protocol.replications
         # The control variates' coefficients come from further replications, so they add no bias.
         regression_sample = self.sample(rule, self.count, regression_replications(experiment.line))
@@ -87,10 +82,10 @@ class Validator:
                 name: value.cpu().clone()
                 for name, value in role_network.network.state_dict().items()
             }
-            for role, role_network in policy.role_networks.items()
+            for role, role_network in policy.networks.items()
         }
         scores = self.scores(policy)
-        margins = {role: role_network.margin for role, role_network in policy.role_networks.items()}
+        margins = {role: role_network.margin for role, role_network in policy.networks.items()}
         point = {"decisions": decisions, "weights": weights, "margins": margins}
         self.points.append(point | {"scores": scores.tolist()})
         return float(scores.mean())
@@ -133,7 +128,7 @@ class Validator:
         policy = policy_of(point["weights"], point["margins"])
         options = [point]
         advised = [
-            role for role, role_network in policy.role_networks.items() if role_network.shape.notes
+            role for role, role_network in policy.networks.items() if role_network.shape.notes
         ]
 
         def add_option(trial: dict[Role, float]) -> None:
@@ -186,6 +181,18 @@ class Validator:
                 for point in self.points
             ],
         }
+
+
+def _cut_down(experiment: Experiment) -> Protocol:
+    """Return the protocol of the experiment, shortened and sized to the budget of validation."""
+    test = experiment.protocol
+    wanted = replace(
+        test,
+        warmup=test.warmup / 2 if test.less_luck else test.warmup,
+        horizon=test.horizon / 4,
+        replications=max(2, test.replications),
+    )
+    return affordable(experiment.line, wanted, VALIDATION, "agents")
 
 
 def _lower_bound(leads: Array, errors: float) -> float:

@@ -65,7 +65,7 @@ def borrowed_weights(line: LineArrays, settings: TrainSettings) -> tuple[dict[Ro
     if settings.start_from is None:
         return {}, features_for(line, version_for(settings.learner.advice))
     source = Trained.load(Path(settings.start_from))
-    weights = {role: source.weights[role] for role in roles if role in source.weights}
+    weights = {role: source.weights[role] for role in roles if role in source.deciding_roles}
     if roles and not weights:
         raise InputError(
             f"start_from: {settings.start_from} has no network for {' or '.join(roles)}. "

@@ -86,6 +86,7 @@ def _results(line: Line, assignments: Mapping[str, Assignment]) -> LineBalance:
             model: {
                 "cycle_time": assignment.cycle_time,
                 "proven": assignment.proven,
+                "shared_cycle_time": assignment.shared_cycle_time,
                 "loads": assignment.loads,
                 "assignment": assignment.homes,
             }

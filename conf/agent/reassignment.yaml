@@ -1,2 +1,2 @@
 learns: reassignment
-actions: null   # of reassignment: plans or moves; by default plans, and moves for learner=classic
+actions: null   # of reassignment: plans, moves or shares; by default from the line and the learner

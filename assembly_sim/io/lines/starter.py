@@ -55,6 +55,9 @@ stations:
 {stations}
 
 # `station` is each task's home in the balance. Without it, the balancer picks one.
+# FILL IN: which tasks are tied? Any station may be given a task, unless it says where it can be
+# done. Add `eligible: [{first}, {first}]` to one that needs a press or a test rig there, or
+# give the first and last station that are equipped for it.
 tasks:
 {tasks}
 """
@@ -68,6 +71,7 @@ def starter_text(line: Line, assignments: Mapping[str, Assignment]) -> str:
         name=inline_yaml(line.name),
         time_unit=inline_yaml(line.time_unit),
         models="" if list(line.models) == ["part"] else models,
+        first=inline_yaml(line.stations[0].name),
         life=_two_digits(cycle * 400),
         service=_two_digits(cycle * 10),
         repair=_two_digits(cycle * 40),

@@ -62,6 +62,7 @@ RESUME = Format(
         migrations.add_failure_patterns,
         migrations.train_in_one_round,
         migrations.rename_state_fields,
+        migrations.add_shared_tasks,
     ),
 )
 SETTINGS = Format(

@@ -81,6 +81,7 @@ RENAMED_9 = {
     "components.ledger.job_luck": "components.ledger.job_control",
     "luck": "controls",
 }
+ADDED_10 = (("floor.mix", -1, "asker"), ("stations.tasks", 0, "card.pass_below card.keep_from"))
 GONE_4 = ("plant_share", "stretch", "stretch_share", "grow", "imitation_softness")
 SIZES_5 = ("features", "steps", "lines", "discount_time", "episode_time", "any_date")
 
@@ -284,6 +285,17 @@ def rename_state_fields(resume: Content) -> Content:
     trainer = resume["trainer"]
     agents = _with_changed_steps(trainer["agents"], renamed)
     return resume | {"trainer": trainer | {"lines": renamed(trainer["lines"]), "agents": agents}}
+
+
+def add_shared_tasks(resume: Content) -> Content:
+    """Take a stopped run from version 9 to 10. Its stations shared no task."""
+    import torch
+
+    state = dict(resume["trainer"]["lines"])
+    state |= _filled_fields(state, ADDED_10)
+    state["stations.card.pace"] = torch.ones_like(state["stations.tasks"], dtype=torch.float64)
+    state["shared"] = torch.full_like(state["loads"], -1, dtype=torch.int64)
+    return resume | {"trainer": resume["trainer"] | {"lines": state}}
 
 
 def _filled_fields(state: Content, added: Iterable[tuple[str, float, str]]) -> Content:

@@ -157,6 +157,21 @@ class LogCheck(TypedDict):
     timing: NotRequired[FailureTiming]
 
 
+class Sharing(TypedDict):
+    """Sharing says what room a line has for shared tasks, and what the best rule's moves assume."""
+
+    can_share: bool
+    """Whether eligibility and precedence let any two neighbours take turns at a task."""
+    cycle: float
+    """The heaviest mean load on a machine under the best fixed balance, in the line's time unit."""
+    shortest_cycle: float
+    """The shortest mean cycle that any sharing could reach."""
+    worths: dict[str, Interval]
+    """What each shared task adds to the best rule's profit, as a share of that profit."""
+    assumed: list[str]
+    """The tasks that the best rule does away from home, although they state no `eligible`."""
+
+
 class Scores(TypedDict):
     """Scores holds the results of `train` or `evaluate`. The first policy is the one asked for.
 
@@ -179,6 +194,7 @@ class Scores(TypedDict):
     money_a_year: NotRequired[Interval]
     moves_output: NotRequired[float]
     """What moved tasks add to the best rule's profit rate, before what the moves cost."""
+    sharing: NotRequired[Sharing]
     doubts: NotRequired[dict[str, float]]
     """Each component's share in the uncertainty of `money_a_year`, the largest first."""
     log_check: NotRequired[list[LogCheck]]
@@ -191,6 +207,8 @@ class Scores(TypedDict):
     rules: dict[str, RuleFields]
     training: NotRequired[Training]
     validation: NotRequired[Validation]
+    switch_validation: NotRequired[Validation]
+    """The learning curve of the agent that works the shared tasks, on the line held open."""
     optimum: NotRequired[float]
     versions: NotRequired[dict[str, str]]
     cpu_seconds: NotRequired[float]
@@ -256,6 +274,8 @@ class ModelBalance(TypedDict):
 
     cycle_time: float
     proven: bool
+    shared_cycle_time: NotRequired[float]
+    """The shortest cycle that neighbours could reach by taking turns at tasks."""
     loads: dict[str, float]
     assignment: dict[str, str]
 

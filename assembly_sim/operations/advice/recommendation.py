@@ -24,6 +24,7 @@ from assembly_sim.operations.advice.to_file import STATUSES
 from assembly_sim.policies.features.views import ROLES, Role
 from assembly_sim.policies.rules.economics import money_scale
 from assembly_sim.policies.rules.policy import RulePolicy, stretches_of
+from assembly_sim.reports.pages.sharing import sharing_cards
 from assembly_sim.sim.core.decisions.deadlines import (
     AS_TODAY,
     binding_since,
@@ -101,6 +102,7 @@ def recommend(
     notes = [*file.notes, *assumptions(engine.line, trained.spec, file.now)]
     notes += [*_choice_notes(trained, decisions), *_old_age_notes(trained, file, decisions)]
     notes += _practice_notes(trained, engine)
+    notes += [str(card) for card in sharing_cards(trained.spec, trained.baselines.best)]
     return Recommendation(tuple(decisions), tuple(notes), trained.name)
 
 
@@ -238,7 +240,7 @@ def _choice_notes(trained: Trained, decisions: list[Decision]) -> Iterator[str]:
             "the output that it would lose."
         )
     for role in ROLES if trained.weights else ():
-        if role not in trained.weights and getattr(decisions[0], role):
+        if role not in trained.deciding_roles and getattr(decisions[0], role):
             yield f"In this run the rule {trained.baselines.best.name} decides {role}."
 
 

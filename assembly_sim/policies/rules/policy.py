@@ -9,7 +9,7 @@ import numpy as np
 from assembly_sim.balancing.plans import home_arrays, planned_arrays
 from assembly_sim.model.activities import INSPECTION
 from assembly_sim.model.equipment import component_types
-from assembly_sim.model.parameters import LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, blank, set_fields
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import busy_shares
@@ -277,6 +277,7 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
             replans=rule.moves_tasks,
             base=base_plan_of(line, rule),
             relief=EASE if rule.relieve_by == "ease" else RELIEVE,
+            bypass=NONE if rule.bypass is None else rule.bypass,
             greedy=rule.greedy_gain is not None,
             greedy_gain=rule.greedy_gain or 0,
             greedy_by_model=rule.greedy_by_model,

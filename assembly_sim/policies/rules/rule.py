@@ -22,6 +22,8 @@ THRESHOLDS = ("levels", "early_levels", "group_levels", "queue_levels", "ages", 
 """The fields of `Rule` that hold a threshold rule's thresholds."""
 PRICE_ADJUSTMENTS = ("haste", "thrift", "curiosity")
 """The fields of `Rule` by which the search adjusts a priced rule's worths. At 1 they do nothing."""
+SHARING = ("shared_tasks", "pass_below", "card_gaps", "paces")
+"""The fields of `Rule` that say which tasks are shared, and how."""
 OFF = 10**9
 """A level or count that is never reached."""
 _STORED_PRICES = TypeAdapter(Prices)
@@ -121,6 +123,8 @@ class Rule:
     """The level from which a component's station is relieved. The most worn station comes first."""
     relieve_by: Literal["relieve", "ease"] = "ease"
     """The variant of the plan that relieves a station."""
+    bypass: int | None = None
+    """A station that spoils parts, whose tasks the others do unless one of them is covered."""
     greedy_gain: float | None = None
     """Make the single move that evens out the loads most, if by more than this."""
     greedy_by_model: float = 0.5
@@ -169,6 +173,7 @@ class Rule:
             (self.cover_services, "cover"),
             (self.cover_repairs and not self.cover_services, "cover_repairs"),
             (self.relieve_levels, "relieve"),
+            (self.bypass is not None, "bypass"),
             (self.greedy_gain is not None, "greedy"),
             (self.shared_tasks, "share"),
         )
@@ -177,9 +182,8 @@ class Rule:
 
     @property
     def moves_tasks(self) -> bool:
-        covers = self.cover_repairs or self.cover_services
-        plans = self.balance or covers or self.relieve_levels
-        return bool(plans or self.shared_tasks or self.greedy_gain is not None)
+        """Whether the rule ever takes a task away from its home."""
+        return self != self.on_home_plan()
 
     @property
     def decided_by(self) -> DecidedBy:
@@ -190,9 +194,13 @@ class Rule:
         """Return whether components of type k get the jobs of today's practice and no others."""
         return self.practice or bool(self.stretch and self.stretch[k] == AS_TODAY)
 
+    def with_sharing_of(self, source: "Rule") -> "Rule":
+        """Return the rule with the shared tasks and the cards of another."""
+        return replace(self, **{field: getattr(source, field) for field in SHARING})
+
     def without_sharing(self) -> "Rule":
         """Return the rule with no shared task."""
-        return replace(self, shared_tasks=None, pass_below=None, card_gaps=None, paces=None)
+        return self.with_sharing_of(Rule())
 
     def on_home_plan(self) -> "Rule":
         """Return the rule's maintenance half alone, which moves no task."""
@@ -202,6 +210,7 @@ class Rule:
             cover_repairs=None,
             cover_services=None,
             relieve_levels=None,
+            bypass=None,
             greedy_gain=None,
         )
 

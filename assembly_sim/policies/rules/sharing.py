@@ -20,12 +20,13 @@ from assembly_sim.model.parameters import NEVER, LineArrays
 from assembly_sim.model.records import Array, set_fields
 from assembly_sim.model.timescales import has_long_lives, life_in_cycles
 from assembly_sim.policies.prices.thresholds import as_planner
+from assembly_sim.policies.rules.cards import shared_tasks_of
 from assembly_sim.policies.rules.policy import base_plan_of
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search import SearchParameter, best_of, search
 from assembly_sim.policies.rules.trials import Trials
 from assembly_sim.sim.engines.coarse import has_coarse_form
-from assembly_sim.sim.engines.rollout import Sample
+from assembly_sim.sim.engines.rollout import Sample, batch_size_for
 
 TOLLS = (0.02, 0.1, 0.4)
 """The charges on a shared task's length, from each of which comes a plan to start from."""
@@ -36,8 +37,6 @@ ALTERNATIVES = 3
 """The number of a buffer's shortest candidates that the search tries, besides its start."""
 CARD_STEPS = 10
 """The most steps in which a number on a card goes from an empty buffer to a full one."""
-PACE_TRIALS = 200
-"""The trials from which the stations' paces are measured."""
 
 
 def has_two_time_scales(line: LineArrays) -> bool:
@@ -53,7 +52,8 @@ def held_open(line: LineArrays) -> LineArrays:
     set_fields(segments, length=NEVER, goes_on=NEVER, to_window=NEVER, open_to_window=NEVER)
     set_fields(segments, window=False, crews=max(1, segments["crews"][0]))
     parameters = copy.parameters
-    set_fields(parameters, period=NEVER, pace=max(parameters["cycle"], parameters["order_gap"]["mean"]))
+    open_pace = max(parameters["cycle"], parameters["order_gap"]["mean"])
+    set_fields(parameters, period=NEVER, pace=open_pace)
     return copy
 
 
@@ -62,37 +62,37 @@ def for_short_runs(rule: Rule) -> Rule:
     return replace(as_planner(rule), stretch=None)
 
 
-def with_sharing(line: LineArrays, rule: Rule, effort: float, threads: int) -> Rule:
-    """Return the rule with the shared tasks that pay, or the rule itself if none does."""
-    base = base_plan_of(line, rule)
-    candidates = candidates_of(line, base)
+def with_sharing(
+    line: LineArrays, rule: Rule, effort: float, threads: int, searches: bool = True
+) -> Rule:
+    """Return the rule with the shared tasks that pay, or with none if none does.
+
+    Unless it `searches`, it only chooses among the starts and any sharing that the rule has now.
+    """
+    candidates = candidates_of(line, base_plan_of(line, rule))
     if not candidates:
-        return rule
+        return rule.without_sharing()
     is_short = has_two_time_scales(line)
-    unshared = for_short_runs(rule) if is_short else rule
+    unshared = (for_short_runs(rule) if is_short else rule).without_sharing()
     buffers = len({candidate.station for candidate in candidates})
     seconds = effort * min(MOST_SECONDS, SECONDS_PER_BUFFER * buffers)
     trials = Trials(held_open(line) if is_short else line, unshared, seconds, threads, not is_short)
 
-    starts = list(_starts(line, unshared, base, candidates))
-    start = best_of(trials, starts, trials.count(0.2, unshared))
-    search_space = list(_search_space(line, start, candidates))
-    searched = search(trials, start, search_space, trials.count(0.65, unshared))
-    best = best_of(trials, [unshared, searched, start], trials.count(0.15, unshared), lead=2)
-    if all(task is None for task in best.shared_tasks or ()):
-        return rule
-    return replace(
-        rule,
-        shared_tasks=best.shared_tasks,
-        pass_below=best.pass_below,
-        card_gaps=best.card_gaps,
-        paces=_paces(trials, unshared, best) if has_coarse_form(line) else None,
-    )
+    starts = list(_starts(line, unshared, candidates))
+    finalists = [best_of(trials, starts, trials.count(0.2, unshared))]
+    if searches:
+        search_space = list(_search_space(line, finalists[0], candidates))
+        finalists.append(search(trials, finalists[0], search_space, trials.count(0.65, unshared)))
+    favourite = unshared.with_sharing_of(rule)
+    best = best_of(trials, [favourite, unshared, *finalists], trials.count(0.15, unshared), lead=2)
+    if not list(shared_tasks_of(best)):
+        return rule.without_sharing()
+    if has_coarse_form(line):
+        best = replace(best, paces=_paces(trials, unshared, best))
+    return rule.with_sharing_of(best)
 
 
-def _starts(
-    line: LineArrays, rule: Rule, base: int, candidates: list[Candidate]
-) -> Iterator[Rule]:
+def _starts(line: LineArrays, rule: Rule, candidates: list[Candidate]) -> Iterator[Rule]:
     """Yield the rule with each plan of shared tasks, as it is and with every other buffer added.
 
     Sharing also pays where the loads are even, since it absorbs the scatter of times. The cards
@@ -100,10 +100,10 @@ def _starts(
     """
     places = _most_waiting(line)
     gaps = np.maximum(1, np.rint(0.25 * places)).astype(int)
-    shortest = sorted(candidates, key=lambda candidate: -_length(line, candidate))
+    longest_first = sorted(candidates, key=lambda candidate: -_length(line, candidate))
     for toll in TOLLS:
-        plan = plan_of_shares(line, base, candidates, toll)
-        for chosen in (plan, shortest + plan):
+        plan = plan_of_shares(line, base_plan_of(line, rule), candidates, toll)
+        for chosen in (plan, longest_first + plan):
             tasks = np.full((len(line.models), len(line.stations)), None)
             for candidate in chosen:  # a later candidate replaces an earlier one
                 tasks[candidate.model, candidate.station] = candidate.task
@@ -131,7 +131,10 @@ def _search_space(
     most_waiting = _most_waiting(line)
     for s in sorted({candidate.station for candidate in candidates}):
         counts = np.linspace(0, most_waiting[s] + 1, CARD_STEPS + 1).round().astype(int).tolist()
-        for field, current in (("pass_below", rule.pass_below[s]), ("card_gaps", rule.card_gaps[s])):
+        for field, current in (
+            ("pass_below", rule.pass_below[s]),
+            ("card_gaps", rule.card_gaps[s]),
+        ):
             numbers = sorted({current, *counts})
             yield SearchParameter(field, s, tuple(numbers), numbers.index(current))
 
@@ -152,8 +155,9 @@ def _paces(trials: Trials, unshared: Rule, shared: Rule) -> tuple[float, ...]:
     station speeds up by the gain in revenue less the cost of moves.
     """
     line = trials.line
-    numbers = trials.keys_used + np.arange(PACE_TRIALS)
-    before, after = (trials.simulate([rule] * PACE_TRIALS, numbers) for rule in (unshared, shared))
+    count = max(2, round(trials.count(0.05, unshared)))
+    numbers = trials.keys_used + np.arange(min(count, batch_size_for(line)))
+    before, after = (trials.simulate([rule] * len(numbers), numbers) for rule in (unshared, shared))
 
     def earnings(sample: Sample) -> float:
         moves = sample.stations["moves"].sum() * line.parameters.move_cost
@@ -168,5 +172,5 @@ def _paces(trials: Trials, unshared: Rule, shared: Rule) -> tuple[float, ...]:
         return (1.0,) * len(line.stations)
     gain = earnings(after) / earnings(before)
     scale = loads(before).max() / loads(after).max() / gain
-    paces = np.divide(scale * loads(after), loads(before), np.ones(len(line.stations)), where=loads(before) > 0)
-    return tuple(paces.round(4).tolist())
+    paces = scale * loads(after) / np.where(loads(before) > 0, loads(before), np.nan)
+    return tuple(np.nan_to_num(paces, nan=1).round(4).tolist())

@@ -18,21 +18,24 @@ from assembly_sim.model.equipment import component_types
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.practice import without_practice
 from assembly_sim.model.timescales import has_long_lives
+from assembly_sim.model.variants import COVER
 from assembly_sim.policies.prices.market import PricingAssumptions
 from assembly_sim.policies.prices.pricing import Pricer, mendable_components, why_unpriceable
 from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.prices.worths import STEEPENING
+from assembly_sim.policies.rules.policy import base_plan_of
 from assembly_sim.policies.rules.presets import Presets
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search import best_of, search
 from assembly_sim.policies.rules.search_space import search_space_of
+from assembly_sim.policies.rules.sharing import with_sharing
 from assembly_sim.policies.rules.trials import Trials
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY
 from assembly_sim.sim.engines.coarse import SIMULATOR_SOURCES, coarse, has_coarse_form, lot_for
 from assembly_sim.support.cache import cached, source_digest
 from assembly_sim.support.progress import SILENT, Progress
 
-SOURCES = (*SIMULATOR_SOURCES, "policies/rules/*.py", "policies/prices/*.py")
+SOURCES = (*SIMULATOR_SOURCES, "policies/rules/*.py", "policies/prices/*.py", "balancing/*.py")
 """The source files on which a cached rule depends."""
 SECONDS_PER_TYPE = 1.2
 """The budget of trials for each type of component that wears."""
@@ -54,7 +57,8 @@ class Baselines:
     """Baselines are the tuned rules of a line, against which other policies are measured."""
 
     rules: dict[str, Rule]
-    """The rule that runs to failure, a plain rule and the best rule, each under its name."""
+    """The rule that runs to failure, a plain rule, and the best rule with and without any shared
+    tasks, each under its name."""
     best: Rule
 
 
@@ -220,11 +224,21 @@ class _Tuner:
     def baselines(self) -> list[Rule]:
         """Return the best rule, the rule that runs to failure and, if anything wears, a plain one.
 
-        The best is chosen from a finalist of each family that suits the line, and the simple rules.
+        If the best rule shares tasks, it is also returned without them.
         """
-        if not self.line.components["wears"].any():
-            return [Rule(balance=bool(self.line.parameters.has_balance)), Rule()]
-        plain = self.tune(self.presets.plain(), 0.15)
+        if self.line.components["wears"].any():
+            plain = self.tune(self.presets.plain(), 0.15)
+            best = self.best_maintenance(plain)
+            simple_rules = [Rule(), plain]
+        else:
+            best = Rule(balance=bool(self.line.parameters.has_balance))
+            simple_rules = [Rule()]
+        unshared = self.with_bypass(best)
+        best = with_sharing(self.line, unshared, self.effort, self.threads)
+        return [best, *simple_rules, unshared]
+
+    def best_maintenance(self, plain: Rule) -> Rule:
+        """Return the best of the simple rules and a finalist of each family that suits the line."""
         with_plans = self.with_plans(plain)
         if not len(mendable_components(self.line)):
             finalists = [self.tune([with_plans], 0.5)]
@@ -243,8 +257,18 @@ class _Tuner:
         if can_reassign(self.line) and not has_long_lives(self.line):
             finalists.append(replace(plain, greedy_gain=0.003, greedy_heeds_wear=True))
         rivals = [*finalists, with_plans, plain, Rule()]
-        best = self.choose(rivals, 0.1 * len(finalists), trusts_first=bool(finalists[0].prices))
-        return [best, Rule(), plain]
+        return self.choose(rivals, 0.1 * len(finalists), trusts_first=bool(finalists[0].prices))
+
+    def with_bypass(self, rule: Rule) -> Rule:
+        """Return the rule with a station that spoils parts bypassed, if that clearly pays."""
+        line = self.line
+        spoils = line.machines["spoils"][line.stations["first_machine"]]
+        can_be_covered = line.offered[base_plan_of(line, rule), COVER]
+        stations = np.flatnonzero(spoils & can_be_covered).tolist()
+        if not stations or rule.greedy_gain is not None:
+            return rule
+        bypassing = [replace(rule, bypass=s) for s in stations]
+        return self.choose([rule, *bypassing], 0.05 * (1 + len(stations)), trusts_first=True)
 
     def best_of_family(self, name: str) -> Rule:
         """Return the best rule of a family. A planner stands in where prices cannot be used."""

@@ -17,6 +17,7 @@ from assembly_sim.io.runs.results import (
 from assembly_sim.model.spec import Line
 from assembly_sim.reports.pages.change_list import ChangeList
 from assembly_sim.reports.pages.opening import change_rows, opening_of
+from assembly_sim.reports.pages.sharing import sharing_points
 from assembly_sim.reports.pages.trust import cases_sentence
 from assembly_sim.reports.pages.wording import (
     gain_span,
@@ -38,6 +39,7 @@ def answer(spec: Line, results: Scores, analysis: Analysis, changes: ChangeList)
     if opening := opening_of(spec, results, changes):
         points = [*opening.points, *cases_sentence(analysis), top["headline"], *top["points"]]
         top |= {"headline": opening.headline, "standing": opening.standing, "points": points}
+    top["points"] += sharing_points(spec, results, changes)
     top["points"] += filter(None, [measured_sentence(results)])
     rows = change_rows(results, changes) if opening else []
     return top | {"changes": rows, "warnings": list(_warnings(results, analysis))}

@@ -6,6 +6,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 
 from assembly_sim.balancing.assignment import Assignment
+from assembly_sim.balancing.room import LEAST_ROOM
 from assembly_sim.model.spec import Line
 from assembly_sim.reports.pages.page import PALETTE, chart_text, new_chart, write_page
 
@@ -20,7 +21,18 @@ def verdict(line: Line, model: str, assignment: Assignment) -> str:
         proof = "the best found, not proven best (a higher effort= looks longer)"
     return (
         f"{subject}: {assignment.cycle_time:.10g}, {proof}. "
-        f"The stations work {assignment.efficiency:.1%} of the time."
+        f"The stations work {assignment.efficiency:.1%} of the time. {_room(assignment)}"
+    )
+
+
+def _room(assignment: Assignment) -> str:
+    """Say how short a cycle neighbours could reach by taking turns at tasks."""
+    gain = assignment.cycle_time / assignment.shared_cycle_time - 1
+    if gain < LEAST_ROOM:
+        return "Sharing tasks between stations would not shorten it."
+    return (
+        f"If neighbours took turns at some tasks, it could fall to "
+        f"{assignment.shared_cycle_time:.4g}, for up to {gain:.1%} more output."
     )
 
 

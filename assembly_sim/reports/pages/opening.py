@@ -1,6 +1,6 @@
 """How the report and the terminal open: what to change, what it earns, and what to beware of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from assembly_sim.io.runs.results import LEARNED, PRACTICE_RULE, Scores, recommended_of
@@ -10,10 +10,8 @@ from assembly_sim.policies.rules.tuning import MOST_STRETCH
 from assembly_sim.reports.pages.attribution import Worth
 from assembly_sim.reports.pages.change_list import MOVED_TASKS, Change, ChangeList
 from assembly_sim.reports.pages.trust import log_sentence, uncertainty_sentence, unlike_the_log
-from assembly_sim.reports.pages.wording import NOTHING, percent, signed_money, year_of
+from assembly_sim.reports.pages.wording import NOTHING, listed, percent, signed_money, year_of
 from assembly_sim.support.intervals import standing
-
-MOST_NAMED = 5
 
 
 class Opening(NamedTuple):
@@ -157,7 +155,7 @@ def _gain_source_points(results: Scores, gain: Worth) -> Iterator[str]:
         if _is_significant(money, gain)
     ]
     if parts:
-        yield f"The gain {year_of(results)[1]} is {_listed(parts)}."
+        yield f"The gain {year_of(results)[1]} is {listed(parts)}."
 
 
 def _is_significant(money: float, gain: Worth) -> bool:
@@ -170,7 +168,7 @@ def _less_maintenance_points(changes: ChangeList) -> Iterator[str]:
     clauses = []
     for mark, verb in (("dropped", "drops"), ("stretched", "stretches")):
         if names := [_job_name(change) for change in changes.jobs if change.mark == mark]:
-            clauses.append(f"{verb} {_listed(names)}")
+            clauses.append(f"{verb} {listed(names)}")
     if clauses:
         yield (
             f"The advice {'. It '.join(clauses)}. If law, safety or warranty demands such a job, "
@@ -185,7 +183,7 @@ def _unlike_log_points(changes: ChangeList) -> Iterator[str]:
     )
     if names:
         yield (
-            f"Keep today's practice for {_listed(list(names))}, where the simulation is unlike "
+            f"Keep today's practice for {listed(list(names))}, where the simulation is unlike "
             "the log."
         )
 
@@ -223,10 +221,3 @@ def _total_worth(change: Change) -> float:
 
 def _worth_words(worth: Worth | None) -> str:
     return signed_money(worth.total) if worth and worth.total else NOTHING
-
-
-def _listed(names: Sequence[str]) -> str:
-    """Join names as "a, b and c". A long list ends with the number of those left out."""
-    if len(names) > MOST_NAMED + 1:
-        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

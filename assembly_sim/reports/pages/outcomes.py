@@ -10,6 +10,7 @@ from assembly_sim.io.runs.results import (
     Kpis,
     Scores,
     StationKpis,
+    Validation,
     has_agents,
 )
 from assembly_sim.reports.pages.answer import compared_policies, title_of
@@ -191,9 +192,8 @@ def component_rows(results: Scores) -> list[dict[str, str]]:
     return list(rows.values())
 
 
-def learning_chart(results: Scores) -> go.Figure:
+def learning_chart(results: Scores, validation: Validation) -> go.Figure:
     """Chart the agents' validation profit during training, beside the best rule's."""
-    validation = results["validation"]
     decisions = [point["decisions"] for point in validation["curve"]]
     rates = [point["profit_rate"] for point in validation["curve"]]
     chart = new_chart("decisions trained on", f"profit per {results['time_unit']}", 340)

@@ -106,6 +106,9 @@ def rule_sentences(spec: Line, rule: Rule) -> Iterator[str]:
         yield "Run on the best balance of tasks, not the home plan."
     if rule.cover_repairs or rule.cover_services:
         yield "End a cover as soon as its station is up again."
+    if rule.bypass is not None:
+        name = spec.stations[rule.bypass].name
+        yield f"Hand all tasks of {name}, which spoils parts, to the others, unless one is covered."
     if rule.greedy_gain is not None:
         yield "At each decision, move the one task that evens out the loads most, if any does."
 

@@ -19,6 +19,7 @@ from assembly_sim.reports.pages.gantt import gantt_chart
 from assembly_sim.reports.pages.hidden_wear import inspection_rows, readings_chart, spare_rows
 from assembly_sim.reports.pages.page import write_page
 from assembly_sim.reports.pages.rule_cards import rule_rows, rule_sentences
+from assembly_sim.reports.pages.sharing import sharing_section
 from assembly_sim.reports.pages.units import analysis_for_display, results_for_display
 from assembly_sim.reports.pages.wording import NOTHING, RULE_WORDS, number, period
 
@@ -32,7 +33,12 @@ def write_run_page(
     """Write a run's report.html from its stored results and analysis."""
     results, analysis = results_for_display(spec, results), analysis_for_display(results, analysis)
     rule = compared_policies(results)[-1]
-    has_curve = "validation" in results and has_agents(results)
+    curves: dict[str, Any] = dict(results)
+    charts = {
+        key: outcomes.learning_chart(results, curves[key])
+        for key in ("validation", "switch_validation")
+        if key in results and curves[key]["curve"][-1]["decisions"] and has_agents(results)
+    }
     words_in_names = {word for name in results["policies"] for word in name.split("+")}
     listing = yaml_text(spec.model_dump(mode="json", exclude_defaults=True))
     write_page(
@@ -53,6 +59,7 @@ def write_run_page(
         policy_rows=outcomes.policy_rows(results),
         rule_words={word: text for word, text in RULE_WORDS.items() if word in words_in_names},
         rule=_rule_card(spec, results["rules"][rule]) | {"title": title_of(results, rule)},
+        sharing=sharing_section(spec, results),
         profit_chart=outcomes.profit_chart(results),
         profit_rows=outcomes.profit_rows(results),
         time_chart=outcomes.time_chart(results),
@@ -63,7 +70,7 @@ def write_run_page(
         timeline=analysis["timeline"],
         gantt=gantt_chart(spec, results, analysis["timeline"]),
         agents=_agents_section(spec, results, analysis) if has_agents(results) else None,
-        learning=outcomes.learning_chart(results) if has_curve else None,
+        learning=charts,
         training=training_sentence(results),
         flow=diagram_of(spec),
         station_rows=_station_rows(spec),

@@ -34,8 +34,8 @@ def results_for_display(spec: Line, results: Scores) -> Scores:
     restated: Any = {**results, "time_unit": "week"}
     restated["working_year"] /= factor
     restated["policies"] = _each_with_scaled_rates(restated["policies"], factor)
-    if "validation" in restated:
-        restated["validation"] = _with_scaled_rates(restated["validation"], factor)
+    for curve in restated.keys() & {"validation", "switch_validation"}:
+        restated[curve] = _with_scaled_rates(restated[curve], factor)
     return restated
 
 

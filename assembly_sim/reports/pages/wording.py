@@ -1,6 +1,7 @@
 """Numbers, policies and rules in the words of the report."""
 
 import math
+from collections.abc import Sequence
 
 from assembly_sim.io.runs.results import LEARNED, Scores
 from assembly_sim.model.real_calendar import year_words
@@ -8,6 +9,7 @@ from assembly_sim.model.spec import Line
 from assembly_sim.model.units import SECONDS, conversion, unit_of
 from assembly_sim.support.intervals import Interval
 
+MOST_NAMED = 5
 NOTHING = "\N{EN DASH}"
 RULE_WORDS = {
     "run_to_failure": "only repairs, and never services",
@@ -27,6 +29,8 @@ RULE_WORDS = {
     "cover": "hands a stopped station's tasks to the others",
     "cover_repairs": "does so only after a failure",
     "relieve": "takes some work off the most worn station",
+    "bypass": "leaves out a station that spoils parts",
+    "share": "lets neighbours take turns at a task",
     "greedy": "moves single tasks to even out the loads",
 }
 
@@ -103,3 +107,11 @@ def duration(time: float, spec: Line) -> str:
     if unit_of(spec.time_unit) and 2 <= hours < time:
         return f"{number(hours, 3)} h"
     return f"{number(time, 3)} {spec.time_unit}"
+
+
+def listed(names: Sequence[str], always_named: int = 0) -> str:
+    """Join names as "a, b and c". A long list ends with the number of those left out."""
+    named = max(MOST_NAMED, always_named)
+    if len(names) > named + 1:
+        names = [*names[:named], f"{len(names) - named} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assembly_sim.model.parameters import NONE, LineArrays
+from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Rows
 from assembly_sim.sim.core.dynamics.sharing import card_passes
 from assembly_sim.sim.core.dynamics.state import State
@@ -36,16 +36,10 @@ class Answerers(NamedTuple):
     """Answerers say who answers the stations of a batch, and hold each replication's scratch."""
 
     network: SwitchWeights
-    learners: Rows[int]  # [replications] the station that waits for `Engine.answer`, or NONE
+    learners: Rows[int]  # [replications] the station that is left waiting for its answer, or NONE
     rows: Rows[Rows[float]]  # [replications, inputs]
     first_layers: Rows[Rows[float]]
     second_layers: Rows[Rows[float]]
-
-
-def answerers_for(network: SwitchWeights, count: int) -> Answerers:
-    """Return the answerers for `count` replications in which the network answers every station."""
-    widths = [len(layer) - 1 for layer in (network.first, network.second, network.last)]
-    return Answerers(network, np.full(count, NONE), *(np.zeros((count, n)) for n in widths))
 
 
 def apply_layer(weights: Rows[Rows[float]], inputs: Rows[float], outputs: Rows[float]) -> None:

@@ -56,6 +56,8 @@ NOISE_PILOT = Budget(14, 120, 120)
 """The pilot that measures the noise, from which the test's replications follow."""
 VALIDATION = Budget(3, 16, 192)
 """One point of the learning curve."""
+SHORT_RUNS = Budget(0.1, 8, 128)
+"""One policy's short runs of the real line, in which shared tasks are judged."""
 ANALYSIS = Budget(1.2, 8)
 """One case of the report's analyses."""
 FIRST_ANSWER = Budget(0.25, 12, 60)

@@ -3,7 +3,7 @@
 Many parts move as one lot. Its operations take a constant time, which is stretched to allow for
 short stops, pallets and the scatter of times, so that the coarse line makes as much as the real
 one. Wear, jobs and the calendar are the real line's. What happens within a few lots is not, so no
-policy that is found here may look at buffers.
+policy that is found here may look at buffers. Shared tasks only change each station's pace.
 """
 
 import math

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from assembly_sim.model.actions import WAIT
-from assembly_sim.model.parameters import LineArrays
+from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array, Batch, blank
 from assembly_sim.sim.core.decisions.known import KnownState
 from assembly_sim.sim.core.dynamics.control_variates import CONTROLS
@@ -18,7 +18,7 @@ from assembly_sim.sim.core.dynamics.maintenance import close_decision, start_job
 from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.state import State
-from assembly_sim.sim.core.switching import NO_NETWORK, Answerers, SwitchWeights, answerers_for
+from assembly_sim.sim.core.switching import NO_NETWORK, Answerers, SwitchWeights
 
 Step = Callable[..., None]
 """A function `step(line, state, i, *arguments)` for replication i, which numba can compile."""
@@ -46,14 +46,20 @@ class Engine(ABC):
         self.line = line
         self.count = count
         self._is_at_rest = False
-        self.network = NO_NETWORK
-        self.answerers: Answerers = answerers_for(NO_NETWORK, count)
+        self.learners = np.full(count, NONE)
+        """In each replication, the station whose asking pauses it until it is answered, or NONE."""
+        self._network: SwitchWeights | None = None
+        self.answer_by(NO_NETWORK)
 
     def answer_by(self, network: SwitchWeights) -> None:
         """Let this network answer stations that ask about shared tasks, or NO_NETWORK the cards."""
-        if network is not self.network:
-            self.network = network
-            self.answerers = answerers_for(network, self.count)
+        if network is self._network:
+            return
+        self._network = network
+        layers: Any = network[:-1]
+        weights = SwitchWeights(*map(self.readable, layers), network.margin)
+        inputs = (self.readable(np.zeros((self.count, len(layer) - 1))) for layer in layers)
+        self.answerers = Answerers(weights, self.learners, *inputs)
 
     @contextmanager
     def at_rest(self) -> Iterator[None]:

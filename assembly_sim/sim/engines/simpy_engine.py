@@ -16,7 +16,12 @@ from assembly_sim.sim.core.dynamics.observing import observe_state
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.snapshots import without_unused_parts
 from assembly_sim.sim.core.dynamics.start import prepare, start_new
-from assembly_sim.sim.core.dynamics.state import PART_FIELDS, State, blank_states, waits_for_decision
+from assembly_sim.sim.core.dynamics.state import (
+    PART_FIELDS,
+    State,
+    blank_states,
+    waits_for_decision,
+)
 from assembly_sim.sim.core.dynamics.state_sampling import sample_state
 from assembly_sim.sim.core.dynamics.trace import Event
 from assembly_sim.sim.core.switching import answer_asker

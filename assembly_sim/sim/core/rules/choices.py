@@ -7,7 +7,7 @@ reading is past the threshold of the moment, and a priced rule by gain for each 
 from assembly_sim.model.actions import GO_BALANCE, GO_HOME, KEEP, WAIT, variant_action
 from assembly_sim.model.activities import has_failed
 from assembly_sim.model.parameters import NEVER, NONE, LineArrays
-from assembly_sim.model.variants import HOME, NORMAL
+from assembly_sim.model.variants import COVER, HOME, NORMAL
 from assembly_sim.sim.core.decisions.deadlines import AS_TODAY, binding_job
 from assembly_sim.sim.core.decisions.known import KnownState, counted_age
 from assembly_sim.sim.core.decisions.legal import can_start, is_broken
@@ -162,15 +162,15 @@ def next_inspection(line: LineArrays, known: KnownState, rules: RuleArrays) -> i
 def choose_plan(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
     """Return the action that covers a station that is down, or else relieves the most worn one.
 
-    Failing both, it returns to the rule's base plan, or is KEEP. A line on another base plan is
-    first sent back to the rule's.
+    A station that the rule bypasses is covered in place of any relief. Failing all that, the action
+    returns to the rule's base plan, or is KEEP. A line on another base plan is first sent back.
     """
     base, relief = rules.line.base, rules.line.relief
     offered = line.offered[base]
     go_back = GO_HOME if base == HOME else GO_BALANCE
     if known.floor.base != base:
         return go_back
-    most_worn, highest_wear = NONE, 0.0
+    lightened, highest_wear = NONE, 0.0
     lingering = 0  # stations that are up, and not on the base plan
     is_covering = False
     for s in range(len(known.stations)):
@@ -192,10 +192,12 @@ def choose_plan(line: LineArrays, known: KnownState, rules: RuleArrays) -> int:
             if level >= rules.components[c].relieve_level and offered[relief][s]:
                 wear = level / line.components[c].levels
                 if wear > highest_wear:
-                    most_worn, highest_wear = s, wear
-    if most_worn != NONE and not is_covering:
-        is_settled = known.stations[most_worn].variant == relief and lingering == 1
-        return KEEP if is_settled else variant_action(line, relief, most_worn)
+                    lightened, highest_wear = s, wear
+    if rules.line.bypass != NONE and offered[COVER][rules.line.bypass]:
+        lightened, relief = rules.line.bypass, COVER
+    if lightened != NONE and not is_covering:
+        is_settled = known.stations[lightened].variant == relief and lingering == 1
+        return KEEP if is_settled else variant_action(line, relief, lightened)
     return go_back if lingering else KEEP
 
 

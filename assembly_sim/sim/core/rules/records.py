@@ -36,6 +36,8 @@ class LineRule:
     """Whether the rule ever moves tasks."""
     base: int
     relief: int
+    bypass: int
+    """The station that is covered even while it is up, or NONE."""
     greedy: bool
     greedy_gain: float
     greedy_by_model: float
