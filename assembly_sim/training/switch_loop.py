@@ -5,8 +5,8 @@ rule's maintenance. The agent answers a station as it starts a part: do the shar
 on. Its reward is the whole line's profit, as that of maintenance is.
 
 All stations share one network. On each copy of the line one station explores and remembers, and a
-step lasts from one of its parts to the next. The other stations follow the latest weights in
-compiled code, so a step covers a whole cycle however long the line is.
+step lasts from one of its parts to the next. The other stations are answered in compiled
+code, so a step covers a whole cycle however long the line is.
 
 A step in which a machine is down is not learned from. One repair costs as much as thousands of
 answers could earn, and would drown them.
@@ -40,8 +40,11 @@ from assembly_sim.training.sizing import Sizes
 from assembly_sim.training.switches import SWITCH_LAYERS, SwitchNetwork, switch_shape
 
 EPISODE_CYCLES = 1500
-HORIZON_CYCLES = 30
+HORIZON_CYCLES = 100
 """The cycles over which a reward is discounted to 1/e. A buffer forgets an answer about so soon."""
+CARDS_SHARE = 0.3
+"""The share of training for which the other stations keep to their cards. Sharing pays only if all
+bottlenecks share, so stations that all begin at random may learn that it never pays."""
 FIRST_EPISODE = 10**9
 """The number of the first episode, far beyond those of maintenance's training."""
 
@@ -84,7 +87,8 @@ class SwitchTrainer:
         agent_seed = int(keys_for(self.seed, Use.LEARNER, range(1, 2))[0])
         self.agent = DQN(switch_shape(line), self.learner, self.lines, agent_seed, device)
         self.average = copy.deepcopy(self.agent.network)
-        self.share_latest_weights()
+        self.others = rule
+        """The policy of the stations that do not learn."""
 
         self.engine = make_engine(settings.engine, line, self.lines, 1)
         stations = sorted({shared.station for shared in shared_tasks_of(rule.rule)})
@@ -126,7 +130,8 @@ class SwitchTrainer:
         agent.imitation = self.learner.imitation.at(progress)
         agent.learn(progress)
         self.step += 1
-        self.share_latest_weights()
+        if progress >= CARDS_SHARE:
+            self.others = SwitchNetwork(agent.shape, agent.network).playing(self.rule)
         latest = agent.network.state_dict().values()
         rate = min(1.0, 1 / (AVERAGED_SHARE * self.steps))
         soft_update(self.average.state_dict().values(), latest, rate)
@@ -141,10 +146,6 @@ class SwitchTrainer:
         self.step_means += RATE_MEMORY * ([earned.mean(), elapsed.mean()] - self.step_means)
         mean_earned, mean_time = self.step_means
         return earned - elapsed * (mean_earned / mean_time if mean_time else 0.0)
-
-    def share_latest_weights(self) -> None:
-        """Let the stations that do not learn follow the agent's latest weights."""
-        self.others = SwitchNetwork(self.agent.shape, self.agent.network).playing(self.rule)
 
     def restart(self, which: Array) -> None:
         """Start a new episode on each line that the mask `which` marks."""
