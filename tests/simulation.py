@@ -9,10 +9,14 @@ import pytest
 
 from assembly_sim.balancing import balancer, plans
 from assembly_sim.balancing.plans import planned_arrays
+from assembly_sim.balancing.sharing import candidates_of
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.station_spec import COMPONENT_KEYS
+from assembly_sim.model.variants import HOME
 from assembly_sim.policies.features.versions import DETAILED_FEATURES
 from assembly_sim.policies.features.views import JobView, MoveView, PlanView
+from assembly_sim.policies.rules.policy import RulePolicy
+from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.sim.core import annealing
 from assembly_sim.sim.core.dynamics.snapshots import by_name
 from assembly_sim.sim.engines.seeds import Use, keys_for
@@ -260,9 +264,21 @@ def random_actions(sight, rng, idleness=0.6):
     return sight.actions(np.where(sight.legal, scores, -1).argmax(axis=1))
 
 
-def play(engine, decisions, seed=0):
-    """Make random legal decisions, with plans and moves mixed. Yields what the roles saw."""
+def random_cards(line, seed=0):
+    """A rule that shares a random task across every buffer that allows one."""
     rng = np.random.default_rng(seed)
+    tasks = np.full((len(line.models), len(line.stations)), None)
+    candidates = candidates_of(line, HOME)
+    for number in rng.permutation(len(candidates)):
+        tasks[candidates[number].model, candidates[number].station] = candidates[number].task
+    below, gaps = (tuple(rng.integers(n, n + 2, len(line.stations)).tolist()) for n in (1, 0))
+    return Rule(shared_tasks=tuple(tasks.ravel()), pass_below=below, card_gaps=gaps)
+
+
+def play(engine, decisions, seed=0):
+    """Make random legal decisions, with plans, moves and cards. Yields what the roles saw."""
+    rng = np.random.default_rng(seed)
+    RulePolicy(engine.line, random_cards(engine.line, seed)).post_cards(engine)
     jobs, whole_plans, moves = (
         view(engine.line, features_for(engine.line, DETAILED_FEATURES))
         for view in (JobView, PlanView, MoveView)

@@ -139,6 +139,19 @@ def shared_gain(
     return _with_small_rest_absorbed(Shares(worths, Worth(moves=float(moves)), rest))
 
 
+def charged_to_sharing(spec: Line, shares: Shares, unshared: Ledger, shared: Ledger) -> Shares:
+    """Move what sharing changes in each component's upkeep from its worth to the moved tasks.
+
+    A station that takes over work wears faster. That is a cost of sharing, and not of its jobs.
+    """
+    effects = shared_gain(spec, unshared, shared, shares.components.keys(), None).components
+    components = {
+        name: worth + Worth(cash=-effects[name].cash) for name, worth in shares.components.items()
+    }
+    upkeep = Worth(moves=sum(effect.cash for effect in effects.values()))
+    return Shares(components, shares.moves + upkeep, shares.rest)
+
+
 def _with_small_rest_absorbed(shares: Shares) -> Shares:
     """Add a remainder that is little more than noise to the largest worth."""
     sizes = {name: abs(worth.total) for name, worth in shares.components.items()}

@@ -20,7 +20,7 @@ from assembly_sim.model.real_calendar import working_year
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion, unit_of
 from assembly_sim.policies.rules.rule import Rule
-from assembly_sim.reports.pages.attribution import Ledger, Worth, shared_gain
+from assembly_sim.reports.pages.attribution import Ledger, Worth, charged_to_sharing, shared_gain
 from assembly_sim.reports.pages.job_timing import JobTiming, timing_of
 from assembly_sim.reports.pages.maintenance_plan import Row, planned_jobs
 
@@ -98,7 +98,11 @@ def changes_of(spec: Line, results: Scores) -> ChangeList:
         return ChangeList(jobs, {}, None)
     is_measured = "moves_output" in results or not rule.moves_tasks
     moves_output = results.get("moves_output", 0.0) if is_measured else None
-    return _with_worths(spec, jobs, today, advised, moves_output)
+    sharing = None
+    if rule.shared_tasks and advice != PRACTICE_RULE and rule.without_sharing().name in policies:
+        names = rule.without_sharing().name, best_rule_of(results)
+        sharing = Ledger(policies[names[0]]), Ledger(policies[names[1]])
+    return _with_worths(spec, jobs, today, advised, moves_output, sharing)
 
 
 def write_changes(path: Path, spec: Line, changes: ChangeList) -> None:
@@ -173,11 +177,17 @@ def _is_required(spec: Line, member: Member, word: str) -> bool:
 
 
 def _with_worths(
-    spec: Line, jobs: list[Change], today: Ledger, advised: Ledger, moves_output: float | None
+    spec: Line,
+    jobs: list[Change],
+    today: Ledger,
+    advised: Ledger,
+    moves_output: float | None,
+    sharing: tuple[Ledger, Ledger] | None,
 ) -> ChangeList:
     """Give each job its worth.
 
     A component's failures and output go to its first job, and its others have only their own cost.
+    `sharing` has the ledgers of the rule without and with its shared tasks.
     """
     today = today._replace(in_window={(j.member.name, j.job) for j in jobs if j.today.in_window})
     advised = advised._replace(
@@ -186,6 +196,8 @@ def _with_worths(
     altered = [n for n, change in enumerate(jobs) if not change.is_as_today]
     first_jobs = {jobs[n].member.name: n for n in reversed(altered)}
     shares = shared_gain(spec, today, advised, first_jobs.keys(), moves_output)
+    if sharing:
+        shares = charged_to_sharing(spec, shares, *sharing)
     unassigned = dict(shares.components)
     worths = {}
     for n in altered:
