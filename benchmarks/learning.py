@@ -32,6 +32,7 @@ from assembly_sim.support.intervals import standing
 FOLDER = ROOT / "outputs" / "benchmarks"
 UNBALANCED = FOLDER / "unbalanced.yaml"
 LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
+SHARING = ("tutorial", "jackson", "mitchell", "bowman")
 PLANTS = ("two_shifts", "cells", "long_lives", "sensed", "pump_unit")
 LONG = ("unlike13", "plant")
 UNSEEN = {f"mixed{number}": number for number in range(100, 120)}
@@ -42,6 +43,8 @@ OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*
 
 
 def line_argument(name: str) -> str:
+    if name == "tutorial":
+        return "line_file=examples/guesses.yaml"
     return f"line_file={FOLDER / name}.yaml" if name in (*OWN_LINES, *MIXED) else f"line={name}"
 
 
@@ -52,7 +55,7 @@ CASES: dict[str, tuple[int, list[str]]] = {
     "classic": (1, ["agent=maintenance", "learner=classic"]),
     "reinforce": (1, ["agent=maintenance", "learner=reinforce"]),
     "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
-    **{name: (1, [line_argument(name)]) for name in (*PLANTS, *LONG, *UNSEEN, *TREES)},
+    **{name: (1, [line_argument(name)]) for name in (*SHARING, *PLANTS, *LONG, *UNSEEN, *TREES)},
 }
 """The number of seeds, and the arguments."""
 Run = dict[str, Any]
@@ -138,6 +141,19 @@ def gains(cases: tuple[str, ...]) -> str:
     return table(headings, [row(case, runs) for case in cases if (runs := finished(case))])
 
 
+def sharing() -> str:
+    rows = []
+    for case in SHARING:
+        for run in finished(case)[:1]:
+            rules = [name for name, rule in run["rules"].items() if not rule["shared_tasks"]]
+            unshared = max(profit(run, name) for name in rules)
+            room = run["sharing"]["cycle"] / run["sharing"]["shortest_cycle"]
+            ratios = room, profit(run, run["best_rule"]) / unshared, profit(run) / unshared
+            percents = [f"{100 * (ratio - 1):+.1f}" for ratio in ratios]
+            rows.append([case, *percents, interval(run["gain"]), f"{run['cpu']:.0f}"])
+    return table(["line", "room", "cards", "agents", "agents over cards", "CPU s"], rows)
+
+
 def over_practice() -> str:
     return "\n".join(
         f"- On {case}, the advice earns {interval(run['gain_over_practice'])}% over the practice."
@@ -205,6 +221,7 @@ def main(cases: list[str], most_seeds: int) -> None:
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda job: train(job[2], job[0]), jobs))
     publish("results.md", "lines", f"{gains(LINES)}\n\nHardware: {hardware()}.")
+    publish("results.md", "sharing", sharing())
     publish("results.md", "long", gains(LONG))
     publish("results.md", "plants", f"{gains(PLANTS)}\n\n{over_practice()}")
     publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
