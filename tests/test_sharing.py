@@ -1,5 +1,6 @@
 """Shared tasks: the room, the cards, the search, the agent that works them, and the report."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -216,7 +217,7 @@ def test_reassignment_learns_the_switch_and_the_report_names_what_it_assumes(tmp
     assert results["engines"]["agree"]
     assert results["sharing"]["assumed"] == ["B"]
     assert results["sharing"]["shortest_cycle"] == pytest.approx(1)
-    assert "assumes that other stations can do B (worth +" in capsys.readouterr().out
+    assert re.search(r"other stations can do B \([\d,]+ a year at stake", capsys.readouterr().out)
     assert "on to S2." in (run_folder / "report.html").read_text()
 
     actor = actors_of(Trained.load(run_folder))["reassignment"]

@@ -47,7 +47,7 @@ TRIAL_SHARE = 0.6
 SECTION_STATIONS = 8
 """The length of the section on which the agents of a line over twice as long learn first."""
 SWITCH_SHARE = 0.5
-"""The answers from which reassignment learns the shared tasks, as a share of `train.steps`."""
+"""The share of `train.steps` that goes to the shared tasks, where reassignment learns those."""
 MOST_SWITCH_LINES = 128
 
 
@@ -141,10 +141,11 @@ def sizes_for(
     """Return the sizes of a new run. `features` overrides the version of the features."""
     lines = _line_count(line, settings)
     switch_lines = min(lines, MOST_SWITCH_LINES) if has_switches else 0
-    switch_decisions = SWITCH_SHARE * _decision_count(line, settings)
+    decisions = _decision_count(line, settings)
+    switch_decisions = math.ceil(SWITCH_SHARE * decisions) if has_switches else 0
     steps = 0
     if learning_roles(line, settings, has_switches):
-        steps = -(-_decision_count(line, settings) // lines)  # rounded up
+        steps = max(1, math.ceil((decisions - switch_decisions) / lines))
     section_decisions = _section_decisions(line, settings) if steps else 0
     # Fine-tuning shows its gain only as the learning rate falls, so it runs to its end.
     may_stop = _may_stop_early(settings) and not section_decisions

@@ -294,6 +294,7 @@ def add_shared_tasks(resume: Content) -> Content:
     state = dict(resume["trainer"]["lines"])
     state |= _filled_fields(state, ADDED_10)
     state["stations.card.pace"] = torch.ones_like(state["stations.tasks"], dtype=torch.float64)
+    state["stations.card.lot_moves"] = 0 * state["stations.card.pace"]
     state["shared"] = torch.full_like(state["loads"], -1, dtype=torch.int64)
     return resume | {"trainer": resume["trainer"] | {"lines": state}}
 

@@ -32,8 +32,8 @@ def shared_tasks_of(rule: Rule) -> Iterator[SharedTask]:
 def card_batch(line: LineArrays, rules: Sequence[Rule]) -> CardBatch | None:
     """Return each rule's cards, or None if no rule shares a task.
 
-    The coarse line has no single parts to share a task on. There each station is given the pace
-    that sharing gives it on the real line.
+    The coarse line has no single parts to share a task on. There each station is given the pace and
+    the moves that sharing gives it on the real line.
     """
     if not any(rule.shared_tasks for rule in rules):
         return None
@@ -43,6 +43,7 @@ def card_batch(line: LineArrays, rules: Sequence[Rule]) -> CardBatch | None:
     for number, rule in enumerate(rules):
         if is_coarse(line):
             cards["pace"][number] = rule.paces or 1
+            cards["lot_moves"][number] = np.multiply(rule.move_rates or 0, line.parameters.lot)
         elif rule.pass_below and rule.card_gaps:
             cards["pass_below"][number] = rule.pass_below
             cards["keep_from"][number] = np.add(rule.pass_below, rule.card_gaps)

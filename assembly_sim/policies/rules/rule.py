@@ -22,7 +22,7 @@ THRESHOLDS = ("levels", "early_levels", "group_levels", "queue_levels", "ages", 
 """The fields of `Rule` that hold a threshold rule's thresholds."""
 PRICE_ADJUSTMENTS = ("haste", "thrift", "curiosity")
 """The fields of `Rule` by which the search adjusts a priced rule's worths. At 1 they do nothing."""
-SHARING = ("shared_tasks", "pass_below", "card_gaps", "paces")
+SHARING = ("shared_tasks", "pass_below", "card_gaps", "paces", "move_rates")
 """The fields of `Rule` that say which tasks are shared, and how."""
 OFF = 10**9
 """A level or count that is never reached."""
@@ -142,6 +142,8 @@ class Rule:
     """How many parts more than `pass_below` must wait before the station takes the task back."""
     paces: tuple[float, ...] | None = None
     """The factor by which sharing changes each station's times, which the coarse line uses."""
+    move_rates: tuple[float, ...] | None = None
+    """The moves that sharing costs each station for each part, which the coarse line uses too."""
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Rule":

@@ -88,7 +88,7 @@ def with_sharing(
     if not list(shared_tasks_of(best)):
         return rule.without_sharing()
     if has_coarse_form(line):
-        best = replace(best, paces=_paces(trials, unshared, best))
+        best = _with_paces(trials, unshared, best)
     return rule.with_sharing_of(best)
 
 
@@ -148,29 +148,31 @@ def _length(line: LineArrays, candidate: Candidate) -> float:
     return float(line.tasks["time"][candidate.model, candidate.task])
 
 
-def _paces(trials: Trials, unshared: Rule, shared: Rule) -> tuple[float, ...]:
-    """Return the factors for the stations' times with which lots earn what sharing earns.
+def _with_paces(trials: Trials, unshared: Rule, shared: Rule) -> Rule:
+    """Return the rule with the paces and the moves under which lots earn what sharing earns.
 
-    Each factor follows the station's change in load. All are then scaled alike, so that the slowest
-    station speeds up by the gain in revenue less the cost of moves.
+    Each station's pace follows the change in its load. All are then scaled alike, so that the
+    slowest station speeds up by the gain in output.
     """
     line = trials.line
     count = max(2, round(trials.count(0.05, unshared)))
     numbers = trials.keys_used + np.arange(min(count, batch_size_for(line)))
     before, after = (trials.simulate([rule] * len(numbers), numbers) for rule in (unshared, shared))
 
-    def earnings(sample: Sample) -> float:
-        moves = sample.stations["moves"].sum() * line.parameters.move_cost
-        return float(sample.line["revenue"].sum() - moves)
+    def parts(sample: Sample) -> int:
+        return max(1, int(sample.line["launched"].sum()))
 
     def loads(sample: Sample) -> Array:
         busy = sample.machines["time_in"][..., [WORKING, STOPPED, SETUP, REWORK]].sum(axis=(0, 2))
         by_station = np.bincount(line.machines["station"], busy) / line.stations["machines"]
-        return by_station / max(1, sample.line["launched"].sum())
+        return np.maximum(1, by_station / parts(sample))
 
-    if min(earnings(before), earnings(after)) <= 0:
-        return (1.0,) * len(line.stations)
-    gain = earnings(after) / earnings(before)
-    scale = loads(before).max() / loads(after).max() / gain
-    paces = scale * loads(after) / np.where(loads(before) > 0, loads(before), np.nan)
-    return tuple(np.nan_to_num(paces, nan=1).round(4).tolist())
+    slowest_pace = parts(before) / parts(after)
+    scale = slowest_pace * loads(before).max() / loads(after).max()
+    paces = scale * loads(after) / loads(before)
+    added_moves = (after.stations["moves"] - before.stations["moves"]).sum(axis=0).clip(0)
+    return replace(
+        shared,
+        paces=tuple(paces.round(4).tolist()),
+        move_rates=tuple((added_moves / parts(after)).round(4).tolist()),
+    )

@@ -44,6 +44,8 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
     parameters = line.parameters
     calendar_cycles = parameters.period / parameters.pace if len(line.segments) > 1 else 0
     operations = PLANT_OPERATIONS if calendar_cycles or has_long_lives(line) else MOST_OPERATIONS
+    if "switch_validation" in results:
+        operations = min(operations, MOST_OPERATIONS)  # SimPy runs a network for each of them
     cycles = min(
         max(FEWEST_CYCLES, life_in_cycles(line), calendar_cycles),
         operations / len(line.stations),
@@ -57,6 +59,10 @@ def timelines(line: LineArrays, results: Scores, agents: Policy | None) -> Timel
         name: _chart_data(line, record_events(line, policy, keys, until, 0, start), until, points)
         for name, policy in policies.items()
     }
+    if results["rules"][best].get("shared_tasks"):
+        # A shared task changes sides every few parts, which would hide the changes of plan.
+        for chart in charts.values():
+            chart["plans"] = [change for change in chart["plans"] if change["variants"]]
     hours = {}
     if calendar_cycles:
         hours = {kind: list(_calendar_spans(line, kind, until)) for kind in ("closed", "window")}

@@ -36,10 +36,13 @@ def answer(spec: Line, results: Scores, analysis: Analysis, changes: ChangeList)
     top = (
         _answer_for_agents(results, analysis) if "roles" in analysis else _answer_for_rules(results)
     )
+    sharing = list(sharing_points(spec, results, changes))
     if opening := opening_of(spec, results, changes):
-        points = [*opening.points, *cases_sentence(analysis), top["headline"], *top["points"]]
+        points = [*opening.points, *sharing, *cases_sentence(analysis)]
+        points += [top["headline"], *top["points"]]
         top |= {"headline": opening.headline, "standing": opening.standing, "points": points}
-    top["points"] += sharing_points(spec, results, changes)
+    else:
+        top["points"] += sharing
     top["points"] += filter(None, [measured_sentence(results)])
     rows = change_rows(results, changes) if opening else []
     return top | {"changes": rows, "warnings": list(_warnings(results, analysis))}

@@ -1,13 +1,14 @@
 """One self-contained HTML page with charts, which opens offline."""
 
 import html
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
 from assembly_sim.io.output import write_text
@@ -56,7 +57,13 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["chart"] = _chart_html
+    templates.filters["with_code"] = _with_code
     return templates
+
+
+def _with_code(text: str) -> Markup:
+    """Return the text escaped, with the keys and commands between backticks set as code."""
+    return Markup(re.sub(r"`([\w.:= ]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def axis_suffix(panel: int) -> str:

@@ -176,8 +176,8 @@ def _assumption_sentence(results: Scores, changes: ChangeList) -> str:
 
     def with_worth(task: str) -> str:
         is_clear = standing(sharing["worths"][task]) == "ahead"
-        worth = f"{_yearly_worth(results, task)} {stretch}" if is_clear else "little"
-        return f"{task} (worth {worth})"
+        worth = f"{_yearly_worth(results, task).lstrip('+')} {stretch}" if is_clear else "little"
+        return f"{task} ({worth} at stake)"
 
     names = [*map(with_worth, shared), *others]
     sentence = f"The advice assumes that other stations can do {listed(names, len(shared))}."

@@ -12,7 +12,7 @@ from assembly_sim.model.records import Rows
 from assembly_sim.model.routes import open_stations
 from assembly_sim.sim.core.dynamics.moves import move_task
 from assembly_sim.sim.core.dynamics.plans import is_covered
-from assembly_sim.sim.core.dynamics.state import Card, State
+from assembly_sim.sim.core.dynamics.state import Card, State, StationState
 
 
 class CardBatch(NamedTuple):
@@ -30,8 +30,15 @@ def post_cards(line: LineArrays, state: State, i: int, batch: CardBatch) -> None
         posted.pass_below = card.pass_below
         posted.keep_from = card.keep_from
         posted.pace = card.pace
+        posted.lot_moves = card.lot_moves
         for model in range(len(line.models)):
             state.shared[model][s] = batch.tasks[turn][model][s]
+
+
+def book_lot_moves(station: StationState, lots_done: int) -> None:
+    """Charge the station for the moves of its next lot, rounded so that they add up over lots."""
+    per_lot = station.card.lot_moves
+    station.ledger.moves += int(per_lot * (lots_done + 1)) - int(per_lot * lots_done)
 
 
 def may_switch(line: LineArrays, state: State, s: int, p: int) -> bool:

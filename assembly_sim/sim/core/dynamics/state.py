@@ -50,6 +50,8 @@ class Card:
     """With at least this many, it does the task. In between it goes on as it did last."""
     pace: float
     """On the coarse line, the factor by which sharing changes the station's times. Elsewhere 1."""
+    lot_moves: float
+    """On the coarse line, the moves that sharing costs the station for each lot. Elsewhere 0."""
 
 
 class StationState:

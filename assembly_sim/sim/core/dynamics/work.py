@@ -6,7 +6,7 @@ from assembly_sim.model.routes import time_at
 from assembly_sim.sim.core.dynamics.activity import become_idle, schedule_wear, set_activity, settle
 from assembly_sim.sim.core.dynamics.draws import draw, positive_quanta, uniform, whole_quanta
 from assembly_sim.sim.core.dynamics.parts import LOST, SPOILED, has_room, remove_part, send_on
-from assembly_sim.sim.core.dynamics.sharing import must_ask, set_switch
+from assembly_sim.sim.core.dynamics.sharing import book_lot_moves, must_ask, set_switch
 from assembly_sim.sim.core.dynamics.state import MachineState, State, open_time, touch
 from assembly_sim.sim.core.dynamics.trace import trace_event
 from assembly_sim.sim.core.dynamics.wear import set_alarms, wear_effects
@@ -152,6 +152,8 @@ def start_operation(line: LineArrays, state: State, s: int, m: int) -> None:
         state.parts[p].loss += (1 - state.parts[p].loss) * machine.spoil_chance
     elif parameters.spoils:
         machine.spoiling = uniform(machine.scrap_stream) < machine.spoil_chance
+    if line.parameters.lot > 1:
+        book_lot_moves(state.stations[s], machine.ledger.operations)
     time *= machine.slowness * state.stations[s].card.pace
     machine.work_time = positive_quanta(
         time * draw(line.stations[s].task_time, machine.time_stream)
