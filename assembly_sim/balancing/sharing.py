@@ -111,7 +111,7 @@ def _task_counts(line: LineArrays, base: int) -> Array:
 
 def _base_loads(line: LineArrays, base: int) -> Array:
     """Return the work that a base plan gives to each station, as [models, stations]."""
-    return plan_loads(line.tasks, line.plans[base, NORMAL, 0], len(line.stations))
+    return plan_loads(line.tasks[:], line.plans[base, NORMAL, 0], len(line.stations))
 
 
 def _exclusive_groups(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from assembly_sim.model.parameters import LineArrays
-from assembly_sim.model.records import Rows
+from assembly_sim.model.records import Array, Rows
 from assembly_sim.sim.core.dynamics.sharing import card_passes
 from assembly_sim.sim.core.dynamics.state import State
 from assembly_sim.sim.core.dynamics.surroundings import observe_surroundings
@@ -22,9 +22,9 @@ class SwitchWeights(NamedTuple):
     The last layer has one output: the advantage of passing the task on over doing it.
     """
 
-    first: Rows[Rows[float]]
-    second: Rows[Rows[float]]
-    last: Rows[Rows[float]]
+    first: Array
+    second: Array
+    last: Array
     margin: float
     """The advantage that an answer needs to overrule the card."""
 
@@ -36,10 +36,10 @@ class Answerers(NamedTuple):
     """Answerers say who answers the stations of a batch, and hold each replication's scratch."""
 
     network: SwitchWeights
-    learners: Rows[int]  # [replications] the station that is left waiting for its answer, or NONE
-    rows: Rows[Rows[float]]  # [replications, inputs]
-    first_layers: Rows[Rows[float]]
-    second_layers: Rows[Rows[float]]
+    learners: Array  # [replications] the station that is left waiting for its answer, or NONE
+    rows: Array  # [replications, inputs]
+    first_layers: Array
+    second_layers: Array
 
 
 def apply_layer(weights: Rows[Rows[float]], inputs: Rows[float], outputs: Rows[float]) -> None:

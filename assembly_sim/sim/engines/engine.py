@@ -56,8 +56,9 @@ class Engine(ABC):
         if network is self._network:
             return
         self._network = network
-        layers: Any = network[:-1]
-        weights = SwitchWeights(*map(self.readable, layers), network.margin)
+        layers = network.first, network.second, network.last
+        first, second, last = map(self.readable, layers)
+        weights = SwitchWeights(first, second, last, network.margin)
         inputs = (self.readable(np.zeros((self.count, len(layer) - 1))) for layer in layers)
         self.answerers = Answerers(weights, self.learners, *inputs)
 

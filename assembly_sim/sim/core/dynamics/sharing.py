@@ -8,18 +8,18 @@ does the task on just those parts that lack it.
 from typing import NamedTuple
 
 from assembly_sim.model.parameters import NONE, WORD, LineArrays
-from assembly_sim.model.records import Rows
+from assembly_sim.model.records import Array
 from assembly_sim.model.routes import open_stations
 from assembly_sim.sim.core.dynamics.moves import move_task
 from assembly_sim.sim.core.dynamics.plans import is_covered
-from assembly_sim.sim.core.dynamics.state import Card, State, StationState
+from assembly_sim.sim.core.dynamics.state import State, StationState
 
 
 class CardBatch(NamedTuple):
     """A CardBatch holds sets of cards, which the replications take in turn."""
 
-    cards: Rows[Rows[Card]]  # [sets, stations]
-    tasks: Rows[Rows[Rows[int]]]  # [sets, models, stations] as `State.shared`
+    cards: Array  # [sets, stations] of `Card`
+    tasks: Array  # [sets, models, stations] as `State.shared`
 
 
 def post_cards(line: LineArrays, state: State, i: int, batch: CardBatch) -> None:
