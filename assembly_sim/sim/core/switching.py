@@ -42,7 +42,7 @@ class Answerers(NamedTuple):
     second_layers: Array
 
 
-def apply_layer(weights: Rows[Rows[float]], inputs: Rows[float], outputs: Rows[float]) -> None:
+def apply_layer(weights: Array, inputs: Rows[float], outputs: Rows[float]) -> None:
     """Fill `outputs` with a layer's values after ReLU. Many inputs are 0, and those are skipped."""
     for unit in range(len(outputs)):
         outputs[unit] = weights[0][unit]
