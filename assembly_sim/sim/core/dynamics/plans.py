@@ -100,12 +100,34 @@ def level_out(line: LineArrays, state: State, model: int) -> None:
             changed |= hand_over(line, state, model, count - 1 - t)
 
 
+def spare_shared_tasks(line: LineArrays, state: State, model: int) -> None:
+    """Leave each shared task on the side where it is now, if `state.draft` allows that.
+
+    Its card would only move it back. No station is left without a task by this.
+    """
+    draft = state.draft
+    for s in range(len(state.stations)):
+        t = state.shared[model][s]
+        if t == NONE:
+            continue
+        present, drafted = state.plan[model][t], draft[t]
+        if min(present, drafted) != s or max(present, drafted) != line.stations[s].next:
+            continue
+        tasks_there = 0
+        for other in range(line.models[model].tasks):
+            tasks_there += draft[other] == drafted
+        low, high = open_stations(line, line.tasks[model][t], t, draft)
+        if tasks_there > 1 and low <= present <= high and not is_covered(state.stations[present]):
+            draft[t] = present
+
+
 def follow_variants(line: LineArrays, state: State) -> None:
     """Move tasks to where the base plan and the stations' covers and reliefs put them."""
     for model in range(len(line.models)):
         if draft_variants(line, state, model) > 1:
             make_feasible(line, state, model)
             level_out(line, state, model)
+        spare_shared_tasks(line, state, model)
         for t in range(line.models[model].tasks):
             if state.draft[t] != state.plan[model][t]:
                 move_task(line, state, model, t, state.draft[t])
