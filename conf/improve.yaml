@@ -14,6 +14,7 @@ once:             # what one more costs, paid once
   window: null
   buffer: null    # a place
   machine: null
+  equip: null
   stops: null
   setup: null
   life: null
@@ -28,6 +29,7 @@ a_year:           # and what it costs each year, such as a crew's wages
   window: null
   buffer: null
   machine: null
+  equip: null
   stops: null
   setup: null
   life: null

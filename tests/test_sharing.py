@@ -14,7 +14,10 @@ from assembly_sim.agents.networks import make_network
 from assembly_sim.balancing.assignment import assign
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.balancing.sharing import Candidate, candidates_of, plan_of_shares
+from assembly_sim.evaluation.remedies.catalogue import remedies_of
+from assembly_sim.evaluation.remedies.repricing import Repricer
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
+from assembly_sim.model.actions import GO_HOME
 from assembly_sim.model.activities import CHANGEOVER
 from assembly_sim.model.parameters import NONE
 from assembly_sim.model.variants import HOME
@@ -23,7 +26,9 @@ from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.sharing import with_sharing
 from assembly_sim.policies.rules.tuning import tune_rules
 from assembly_sim.reports.pages.sharing import sharing_cards
+from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.surroundings import observe_surroundings
+from assembly_sim.sim.core.dynamics.work import start_as_answered
 from assembly_sim.sim.core.switching import network_passes
 from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.coarse import coarse
@@ -220,8 +225,31 @@ def test_reassignment_learns_the_switch_and_the_report_names_what_it_assumes(tmp
     assert re.search(r"other stations can do B \([\d,]+ a year at stake", capsys.readouterr().out)
     assert "on to S2." in (run_folder / "report.html").read_text()
 
+    state = run_folder / "example_state.yaml"
+    assert (
+        command("schedule", f"run={run_folder}", f"state={state}", f"out={tmp_path / 'week'}") == 0
+    )
+    assert "on to S2." in (tmp_path / "week" / "schedule.html").read_text()
+
     actor = actors_of(Trained.load(run_folder))["reassignment"]
     assert actor.act(np.zeros(len(actor.features)), [False, True]) == 1
+
+
+def test_improve_values_equipping_a_neighbour_for_a_tied_task():
+    tied = two_stations(shared={"eligible": ["S1", "S1"]})
+    remedies = {remedy.text: remedy for remedy in remedies_of(tied) if remedy.kind == "equip"}
+    assert remedies.keys() == {"Equip S2 for B", "Equip S1 for C"}  # A must stay before B
+    repricer = Repricer(tied, planned_arrays(tied), Rule(), 0.5, 1)
+    equipped = repricer.under_adapted_rule(remedies["Equip S2 for B"].line, pilots=1)
+    assert run(remedies["Equip S2 for B"].line, equipped.rule).line["good"] > 1990
+
+
+def test_a_change_of_plan_leaves_a_shared_task_on_its_side():
+    line = planned_arrays(two_stations())
+    engine, states = asking_states(line, RulePolicy(line, SHARE_B), count=1)
+    start_as_answered(engine.plain_line, states[0], passes=True)
+    change_plan(engine.plain_line, states[0], GO_HOME)
+    assert states[0].plan[0] == [0, 1, 1]
 
 
 def test_a_line_on_which_nothing_can_be_shared_says_so(tmp_path, capsys):

@@ -19,7 +19,7 @@ from assembly_sim.operations.work_orders.policy import ListPolicy
 from assembly_sim.operations.work_orders.review import Previous, follow_on, read_previous
 from assembly_sim.operations.work_orders.scheduler import solve_list
 from assembly_sim.operations.work_orders.simulation import risks_of, scenario_count
-from assembly_sim.operations.work_orders.task_cards import assignment, cards
+from assembly_sim.operations.work_orders.task_cards import assignment, cards, shared_task_cards
 from assembly_sim.operations.work_orders.today import (
     Today,
     beginning,
@@ -154,6 +154,7 @@ def _schedule_of(writer: OrderWriter, policy_name: str, previous: Previous | Non
         expected_failures=writer.risks.failures.round(4).tolist(),
         assignment=assignment(spec, line, rule),
         cards=list(cards(spec, line, rule)),
+        shared_tasks=shared_task_cards(spec, rule),
         routines=list(writer.routines()),
         open_orders=list(writer.listed_open_orders()),
         cancelled=[],

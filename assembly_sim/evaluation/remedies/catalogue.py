@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
+from assembly_sim.evaluation.remedies.equipping import equippings_of
 from assembly_sim.evaluation.remedies.losses import WHOLE_LINE
 from assembly_sim.io.lines.line_file import parse_line
 from assembly_sim.model.changes import changed_line, stretch_time
@@ -21,6 +22,7 @@ Kind = Literal[
     "window",
     "buffer",
     "machine",
+    "equip",
     "stops",
     "setup",
     "life",
@@ -33,7 +35,7 @@ Kind = Literal[
 ]
 USER_KIND = "own"
 """The kind of the remedies that come from the user's file."""
-BRIEF_KINDS = ("buffer", "machine", "stops", "setup", USER_KIND)
+BRIEF_KINDS = ("buffer", "machine", "equip", "stops", "setup", USER_KIND)
 """The kinds of remedy that may act within a few parts, which the coarse line cannot show."""
 QUARTER = 0.25
 WINDOW_LENGTHENING = 1.5
@@ -82,6 +84,7 @@ def remedies_of(spec: Line, busiest: str | None = None) -> Iterator[Remedy]:
         *_crew_proposals(spec, busiest),
         *_window_proposals(spec, busiest),
         *_station_proposals(spec),
+        *_equipping_proposals(spec),
         *_component_proposals(spec),
         *_stock_proposals(spec),
     )
@@ -215,6 +218,13 @@ def _station_proposals(spec: Line) -> Iterator[_Proposal]:
             }
             edit = _setting("stations", s, "setup", to=quicker)
             yield _Proposal("setup", name, f"Set-ups a quarter shorter at {name}", edit)
+
+
+def _equipping_proposals(spec: Line) -> Iterator[_Proposal]:
+    """Propose to equip a neighbour for each task that is tied. The place is the task's station."""
+    for task, home, helper, eligible in equippings_of(spec):
+        text = f"Equip {helper} for {spec.tasks[task].name}"
+        yield _Proposal("equip", home, text, _setting("tasks", task, "eligible", to=eligible))
 
 
 def _adding_machine(s: int) -> Callable[[Data], None]:

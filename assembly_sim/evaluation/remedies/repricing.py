@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.remedies.comparison import LineUnderRule
 from assembly_sim.model.arrays import arrays_of
@@ -13,9 +15,13 @@ from assembly_sim.model.spec import Line
 from assembly_sim.policies.prices.pricing import Pricer, mendable_components, why_unpriceable
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.sharing import with_sharing
 from assembly_sim.policies.rules.tuning import tune_rules
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.sim.engines.rollout import control_coefficients_under
+
+SHARING_EFFORT = 0.5
+"""The effort with which a changed line's shared tasks are chosen, beside that of a tuning."""
 
 
 class Repricer:
@@ -38,7 +44,8 @@ class Repricer:
         """Return the line `spec` with the rule priced anew for it, in so many pilot runs.
 
         A line with other components or spares has its rule tuned afresh. Where prices cannot
-        describe a line, the rule stays as it is.
+        describe a line, the rule stays as it is. Other tasks, machines or buffers call for a fresh
+        choice of shared tasks.
         """
         if _rule_entries(spec) != _rule_entries(self.spec):
             return self._under_tuned_rule(spec)
@@ -52,6 +59,10 @@ class Repricer:
             new_covers = not same_plans and rule.moves_tasks
             rule = replace(rule, balance=balance)
             rule = pricer.priced(rule, self.assumptions, pilots, new_covers)
+        same_buffers = np.array_equal(line.buffers["places"], self.line.buffers["places"])
+        if not same_plans or (rule.shared_tasks and not same_buffers):
+            effort = SHARING_EFFORT * self.effort
+            rule = with_sharing(line, rule, effort, self.threads, searches=False)
         return LineUnderRule(line, rule, self.control_coefficients)
 
     def _under_tuned_rule(self, spec: Line) -> LineUnderRule:

@@ -125,8 +125,8 @@ class Study:
     ) -> list[Remedy]:
         """Return the remedies to try: of each kind, those at the few places that matter most.
 
-        For machines and buffers those are the most active stations, and for the other kinds the
-        places that lose most. A note counts the remedies that are left out.
+        For machines, equipment and buffers those are the most active stations, and for the other
+        kinds the places that lose most. A note counts the remedies that are left out.
         """
         names = [station.name for station in self.spec.stations]
         active = dict(zip(names, self.bottlenecks.active, strict=True))
@@ -135,7 +135,7 @@ class Study:
         at_stake = _money_at_stake(losses, names)
 
         def potential(remedy: Remedy) -> float:
-            if remedy.kind == "machine":
+            if remedy.kind in ("machine", "equip"):
                 return float(max(active[remedy.place], 0))
             if remedy.kind == "buffer":
                 return float(max(active[remedy.place], next_active.get(remedy.place, 0)))

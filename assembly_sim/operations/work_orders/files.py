@@ -256,6 +256,10 @@ def _write_workbook(path: Path, schedule: Schedule) -> None:
     others = {
         "Assignment": _station_rows(schedule),
         "Cards": _card_rows(schedule),
+        "Shared tasks": [
+            {"Station": card["station"], "Card": card["instruction"]}
+            for card in schedule["shared_tasks"]
+        ],
         "Last list": _review_rows(schedule),
     }
     for title, rows in others.items():

@@ -127,6 +127,14 @@ class Card(TypedDict):
     moves: list[Handover]
 
 
+class SharedTaskCard(TypedDict):
+    """This is a station's instruction on when to pass a shared task on to the next."""
+
+    station: str
+    task: str
+    instruction: str
+
+
 class OpenOrder(TypedDict):
     machine: str
     component: str
@@ -190,6 +198,7 @@ class Schedule(TypedDict):
     expected_failures: list[float]
     assignment: list[Assigned]
     cards: list[Card]
+    shared_tasks: list[SharedTaskCard]
     routines: list[ListedRoutine]
     open_orders: list[OpenOrder]
     cancelled: list[Dropped]

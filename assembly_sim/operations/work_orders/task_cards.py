@@ -1,6 +1,6 @@
-"""A rule's task plan on paper: the standing assignment, and a card for each station."""
+"""A rule's task plan on paper: the standing assignment, and the cards for each station."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from assembly_sim.model.graph import graph_of
@@ -8,64 +8,86 @@ from assembly_sim.model.members import types_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.model.variants import EASE, HOME, NORMAL, RELIEVE
-from assembly_sim.operations.work_orders.orders import Assigned, Card, Handover
+from assembly_sim.model.variants import COVER, EASE, HOME, NORMAL, RELIEVE
+from assembly_sim.operations.work_orders.orders import Assigned, Card, Handover, SharedTaskCard
 from assembly_sim.policies.rules.policy import base_plan_of, cover_variants
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages.rule_cards import age_at_level
+from assembly_sim.reports.pages.sharing import sharing_cards
 from assembly_sim.reports.pages.wording import duration
 
 
 def assignment(spec: Line, line: LineArrays, rule: Rule) -> list[Assigned]:
-    """Empty if the rule moves no task."""
-    plans = line.plans[HOME, NORMAL, 0], line.plans[base_plan_of(line, rule), NORMAL, 0]
+    """Return each task's standing station and its home, or nothing if the rule moves no task."""
+    if not (rule.moves_tasks and spec.tasks):
+        return []
+    home_plan = line.plans[HOME, NORMAL, 0]
+    standing_plan = line.plans[base_plan_of(line, rule), NORMAL, 0]
     return [
-        Assigned(task=one["task"], models=one["models"], station=one["target"], home=one["source"])
-        for one in (_ways(spec, *plans) if rule.moves_tasks and spec.tasks else ())
+        Assigned(task=way["task"], models=way["models"], station=way["target"], home=way["source"])
+        for way in _handovers(spec, home_plan, standing_plan)
     ]
 
 
 def cards(spec: Line, line: LineArrays, rule: Rule) -> Iterator[Card]:
+    """Yield a card for each station and each case in which the rule takes work off it."""
     base = base_plan_of(line, rule)
     plans, offered = line.plans[base], line.offered[base]
-    repairs, services = (
-        cover_variants(own, offered) for own in (rule.cover_repairs, rule.cover_services)
-    )
+    in_repairs = cover_variants(rule.cover_repairs, offered)
+    in_services = cover_variants(rule.cover_services, offered)
     relief = EASE if rule.relieve_by == "ease" else RELIEVE
     for s, station in enumerate(spec.stations):
-        whole = "all its machines are" if station.machines > 1 else "it is"
-        cases = [(repairs[s], f"{whole} down after a failure")]
-        cases += [(services[s], f"{whole} down for a planned job")]
-        cases = [(repairs[s], f"{whole} down")] if repairs[s] == services[s] else cases
-        cases += [(relief, when) for when in _worn(spec, rule, s)]
+        is_down = "all its machines are down" if station.machines > 1 else "it is down"
+        cases = [(in_repairs[s], is_down)]
+        if in_repairs[s] != in_services[s]:
+            cases = [
+                (in_repairs[s], f"{is_down} after a failure"),
+                (in_services[s], f"{is_down} for a planned job"),
+            ]
+        if rule.bypass == s:
+            cases.append((COVER, "no other station is covered"))
+        elif rule.bypass is None:
+            cases += [(relief, when) for when in _cases_of_wear(spec, rule, s)]
         for variant, when in cases:
             if variant != NORMAL and offered[variant, s]:
-                ways = _ways(spec, plans[NORMAL, 0], plans[variant, s])
-                moves = [one for one in ways if one["source"] != one["target"]]
+                ways = _handovers(spec, plans[NORMAL, 0], plans[variant, s])
+                moves = [way for way in ways if way["source"] != way["target"]]
                 yield Card(station=station.name, when=when, moves=moves)
 
 
-def _worn(spec: Line, rule: Rule, s: int) -> Iterator[str]:
-    for one, level in zip(types_of(spec), rule.relieve_levels or (), strict=False):
-        if one.station == s and one.spec.wear and level < one.spec.wear.levels:
-            age = age_at_level(one.spec.wear, level)
+def shared_task_cards(spec: Line, rule: Rule) -> list[SharedTaskCard]:
+    """Return a card for each station and each task that it shares with the next."""
+    return [
+        SharedTaskCard(station=card.station, task=card.task, instruction=card.instruction)
+        for card in sharing_cards(spec, rule)
+    ]
+
+
+def _cases_of_wear(spec: Line, rule: Rule, s: int) -> Iterator[str]:
+    """Yield in words each state of wear in which the rule relieves station s."""
+    for member, level in zip(types_of(spec), rule.relieve_levels or (), strict=False):
+        wear = member.spec.wear
+        if member.station == s and wear and level < wear.levels:
+            age = age_at_level(wear, level)
             state = f"is over {duration(age, spec)} old" if age else f"reads {level} or more"
-            yield f"{one.type_name} {state}, and no other card is in force"
+            yield f"{member.type_name} {state}, and no other card is in force"
 
 
-def _ways(spec: Line, before: Array, after: Array) -> list[Handover]:
-    """Each task's station under two [M, T] plans, in the order of the second."""
-    ways, counts = defaultdict[tuple[int, str, int], list[str]](list), defaultdict[str, int](int)
+def _handovers(spec: Line, before: Array, after: Array) -> list[Handover]:
+    """Return each task's station under two plans of [models, tasks], in the second's order."""
+    models_by_way = defaultdict[tuple[int, str, int], list[str]](list)
+    models_with_task = Counter[str]()
     for m, model in enumerate(spec.models):
         for t, task in enumerate(graph_of(spec, model).names):
-            ways[after[m, t], task, before[m, t]].append(model)
-            counts[task] += 1
+            models_by_way[after[m, t], task, before[m, t]].append(model)
+            models_with_task[task] += 1
+    by_target = sorted(models_by_way.items(), key=lambda entry: entry[0][0])
     return [
         Handover(
             task=task,
-            models=models if len(models) < counts[task] else [],
+            models=models if len(models) < models_with_task[task] else [],
             source=spec.stations[source].name,
             target=spec.stations[target].name,
         )
-        for (target, task, source), models in sorted(ways.items(), key=lambda one: one[0][0])
+        for (target, task, source), models in by_target
     ]

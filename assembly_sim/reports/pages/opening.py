@@ -141,7 +141,8 @@ def _adviser_sentence(results: Scores) -> str:
     if recommended_of(results) == LEARNED:
         return (
             "This is the advice of the agents. They go by the state of the line and not by the "
-            "clock, so the table gives their mean intervals. `schedule` dates their jobs."
+            "clock, so the table gives their mean intervals. `recommend` says what they would do "
+            "now, and `schedule` dates the jobs by the best rule's prices."
         )
     return f"This is the advice of {_adviser_name(results)}, which maintenance_plan.csv spells out."
 
