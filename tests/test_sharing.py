@@ -16,6 +16,9 @@ from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.balancing.sharing import Candidate, candidates_of, plan_of_shares
 from assembly_sim.evaluation.remedies.catalogue import remedies_of
 from assembly_sim.evaluation.remedies.repricing import Repricer
+from assembly_sim.training.settings import train_settings
+from assembly_sim.training.sizing import sizes_for
+from assembly_sim.training.switch_loop import SwitchTrainer
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.model.actions import GO_HOME
 from assembly_sim.model.activities import CHANGEOVER
@@ -233,6 +236,17 @@ def test_reassignment_learns_the_switch_and_the_report_names_what_it_assumes(tmp
 
     actor = actors_of(Trained.load(run_folder))["reassignment"]
     assert actor.act(np.zeros(len(actor.features)), [False, True]) == 1
+
+
+def test_the_agent_does_not_wait_for_ever_on_a_line_that_is_never_all_up():
+    never_repaired = {"wear": {"life": 0.01}, "corrective": {"time": 1e6}}
+    line = planned_arrays(two_stations(never_repaired))
+    settings = train_settings(overrides={"train.steps": 200, "learner.lines": 4})
+    sizes = sizes_for(line, settings, has_switches=True)
+    trainer = SwitchTrainer(RulePolicy(line, SHARE_B), settings, sizes)
+    for _ in range(trainer.steps):
+        trainer.take_step()
+    assert trainer.step == 25 and trainer.agent.updates == 0
 
 
 def test_improve_values_equipping_a_neighbour_for_a_tied_task():

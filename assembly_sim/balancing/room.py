@@ -63,7 +63,8 @@ def shortest_shared_cycle(models: Sequence[PlacedTasks], away_factor: float = 1)
     matrix = sparse.coo_array((values, (rows, variables)), shape)
     bounds = [(0, None), *((low, 1) for low in lowest[1:])]
     costs = np.arange(len(lowest)) == 0
-    return float(linprog(costs, matrix, np.zeros(shape[0]), bounds=bounds).fun * unit)
+    solution = linprog(costs, matrix, np.zeros(shape[0]), bounds=bounds, method="highs-ipm")
+    return float(solution.fun * unit)
 
 
 def _places_near(graph: TaskGraph, t: int, station: int) -> list[int]:

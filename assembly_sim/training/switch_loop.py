@@ -45,6 +45,8 @@ HORIZON_CYCLES = 100
 CARDS_SHARE = 0.3
 """The share of training for which the other stations keep to their cards. Sharing pays only if all
 bottlenecks share, so stations that all begin at random may learn that it never pays."""
+LEAST_COUNTED = 0.02
+"""Where a smaller share of the steps has every machine up, the agent cannot learn."""
 FIRST_EPISODE = 10**9
 """The number of the first episode, far beyond those of maintenance's training."""
 
@@ -81,6 +83,8 @@ class SwitchTrainer:
         self.step = 0
         self.horizon = HORIZON_CYCLES * cycle_time(line)
         self.episode_time = EPISODE_CYCLES * cycle_time(line)
+        self.counted_shares = np.zeros(self.steps)
+        """The share of the lines on which each step is one to learn from."""
         self.step_means = np.zeros(2)
         """The moving averages of a step's earnings and of its time."""
 
@@ -128,8 +132,10 @@ class SwitchTrainer:
         step = before.rows, legal, answers, rewards, discounts, no_controls, ~counts, agent.explored
         agent.remember(Step(*step))
         agent.imitation = self.learner.imitation.at(progress)
-        agent.learn(progress)
+        self.counted_shares[self.step] = counts.mean()
         self.step += 1
+        if self.has_enough_experience():
+            agent.learn(progress)
         if progress >= CARDS_SHARE:
             self.others = SwitchNetwork(agent.shape, agent.network).playing(self.rule)
         latest = agent.network.state_dict().values()
@@ -140,6 +146,12 @@ class SwitchTrainer:
         if has_ended.any():
             self.ends[has_ended] = self.episode_time
             self.restart(has_ended)
+
+    def has_enough_experience(self) -> bool:
+        """Return whether enough of the steps that the replay can draw are ones to learn from."""
+        replay = self.agent.replay
+        oldest, newest = (max(0, self.step - back) for back in (replay.length, replay.n_steps))
+        return newest > oldest and bool(self.counted_shares[oldest:newest].mean() >= LEAST_COUNTED)
 
     def less_running_rate(self, earned: Array, elapsed: Array) -> Array:
         """Update the running profit rate, and return what each step earned beyond it."""

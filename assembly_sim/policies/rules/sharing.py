@@ -35,6 +35,10 @@ SECONDS_PER_BUFFER = 0.6
 MOST_SECONDS = 8
 ALTERNATIVES = 3
 """The number of a buffer's shortest candidates that the search tries, besides its start."""
+MOST_CANDIDATES = 1000
+"""With more candidates than this, the plans are picked from the shortest alone."""
+MOST_SEARCHED = 100
+"""With more buffers times models than this, the search changes the cards and keeps the tasks."""
 CARD_STEPS = 10
 """The most steps in which a number on a card goes from an empty buffer to a full one."""
 
@@ -69,7 +73,7 @@ def with_sharing(
 
     Unless it `searches`, it only chooses among the starts and any sharing that the rule has now.
     """
-    candidates = candidates_of(line, base_plan_of(line, rule))
+    candidates = _shortest(line, candidates_of(line, base_plan_of(line, rule)))
     if not candidates:
         return rule.without_sharing()
     is_short = has_two_time_scales(line)
@@ -90,6 +94,15 @@ def with_sharing(
     if has_coarse_form(line):
         best = _with_paces(trials, unshared, best)
     return rule.with_sharing_of(best)
+
+
+def _shortest(line: LineArrays, candidates: list[Candidate]) -> list[Candidate]:
+    """Return the candidates or, on a very large line, each model's shortest across each buffer."""
+    if len(candidates) <= MOST_CANDIDATES:
+        return candidates
+    longest_first = sorted(candidates, key=lambda candidate: -_length(line, candidate))
+    by_way = {(c.model, c.source, c.target): c for c in longest_first}
+    return sorted(by_way.values())
 
 
 def _starts(line: LineArrays, rule: Rule, candidates: list[Candidate]) -> Iterator[Rule]:
@@ -125,7 +138,7 @@ def _search_space(
     for candidate in sorted(candidates, key=lambda candidate: _length(line, candidate)):
         place = candidate.model * len(line.stations) + candidate.station
         by_place.setdefault(place, []).append(candidate.task)
-    for place, tasks in sorted(by_place.items()):
+    for place, tasks in sorted(by_place.items()) if len(by_place) <= MOST_SEARCHED else ():
         settings = tuple(dict.fromkeys([rule.shared_tasks[place], None, *tasks[:ALTERNATIVES]]))
         yield SearchParameter("shared_tasks", place, settings, 0, is_ordered=False)
     most_waiting = _most_waiting(line)

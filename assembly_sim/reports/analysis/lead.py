@@ -16,6 +16,7 @@ from assembly_sim.model.parameters import NONE, LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.sharing import for_short_runs
 from assembly_sim.sim.engines.coarse import is_coarse
 from assembly_sim.sim.engines.engine import Engine
 from assembly_sim.sim.engines.rollout import Policy, Sample
@@ -99,6 +100,17 @@ def shows_the_lead(agents: Policy, rule: Rule, experiment: Experiment, lead: Int
     )
     least_coarse_lead = gain_interval(agent_profits, rule_profits)["low"] or 0
     return bool(least_coarse_lead <= 2 * lead["high"])
+
+
+def switch_gain(agents: LearnedPolicy, test: Experiment) -> list[HabitWorth]:
+    """Return what the agents gain by overruling the cards, in short runs, if they ever do."""
+    if agents.switches is None or agents.partner is agents.rule:
+        return []
+    experiment = test.in_short_runs()
+    by_cards = RulePolicy(experiment.line, for_short_runs(agents.rule.rule))
+    by_network = agents.switches.playing(by_cards)
+    gain = gain_interval(experiment.test(by_network).profit, experiment.test(by_cards).profit)
+    return [HabitWorth(habit="switches", worth=gain)]
 
 
 def habit_gains(

@@ -16,12 +16,12 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.analysis.example_state import warmed_up_engine, write_examples
 from assembly_sim.reports.analysis.habits import inspection_habits, plan_habits, service_habits
-from assembly_sim.reports.analysis.lead import habit_gains, shows_the_lead
+from assembly_sim.reports.analysis.lead import habit_gains, shows_the_lead, switch_gain
 from assembly_sim.reports.analysis.timeline import timelines
 from assembly_sim.reports.analysis.what_if import what_ifs
 from assembly_sim.sim.engines.budget import Protocol
 from assembly_sim.support.errors import InputError
-from assembly_sim.support.intervals import gain_interval, mean_interval
+from assembly_sim.support.intervals import gain_interval, mean_interval, standing
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.devices import torch_threads
 from assembly_sim.training.trained import Trained
@@ -58,6 +58,9 @@ def _study_trained(
     readers = Readers([rule, *partners], trained.settings.learner.state == "textbook")
     write_examples(folder, spec, real_line_agents, engine, readers)
     has_lead = shows_the_lead(agents, rule, experiment, results["gain"])
+    lead = switch_gain(real_line_agents, test) if standing(results["gain"]) == "ahead" else []
+    if has_lead and not agents.only_follows:
+        lead += habit_gains(agents, rule, experiment, progress)
     short_rule = trained.baselines.rules.get(SHORT_RULE) or trained.short_rule(experiment, log)
     return {
         "roles": list(trained.weights),
@@ -71,7 +74,7 @@ def _study_trained(
         "inspections": inspection_habits(experiment.line, log),
         "plans": plan_habits(experiment.line, log) if can_reassign(line) else None,
         "short_rule": _scored_short_rule(short_rule, test, folder, results),
-        "lead": habit_gains(agents, rule, experiment, progress) if has_lead else [],
+        "lead": lead,
         "what_if": what_ifs(results, agents, experiment, progress),
     }
 

@@ -52,6 +52,7 @@ HABITS = {
     "order": "They send a free crew to another job than the rule would",
     "inspections": "They inspect at other times than the rule",
     "covers": "While a station is down, they move tasks in other ways than the rule",
+    "switches": "They pass a shared task on at other times than the cards say",
     "reliefs": "While every station is up, they move tasks in other ways than the rule",
 }
 STANDINGS = {

@@ -92,7 +92,10 @@ def sharing_points(spec: Line, results: Scores, changes: ChangeList) -> Iterator
     if not sharing["can_share"]:
         yield "No task can be shared between neighbours on this line."
     elif not _best_rule(results).shared_tasks:
-        yield "Neighbours could share tasks on this line, but that does not clearly pay."
+        yield (
+            "Neighbours could share tasks on this line, but this rule shares none. The search for "
+            "the best rule keeps sharing only where it clearly pays."
+        )
     else:
         yield from _gain_sentences(spec, results)
     if sharing["assumed"]:
