@@ -8,7 +8,7 @@ from assembly_sim.support.screen import say
 
 def main(cfg: DictConfig) -> float:
     """Balance the tasks, write the files, print the stations, and return the cycle time."""
-    from assembly_sim.reports.pages.balance_page import station_rows, verdict
+    from assembly_sim.reports.pages.balance_page import room_sentence, station_rows, verdict
     from assembly_sim.reports.pages.console import print_table
     from assembly_sim.workflows.balance import BalanceSettings, balance
 
@@ -17,7 +17,7 @@ def main(cfg: DictConfig) -> float:
     results, line, assignments, line_file = balance(settings, folder, say)
     for model, assignment in assignments.items():
         print_table(station_rows(assignment))
-        say(verdict(line, model, assignment))
+        say(verdict(line, model, assignment), room_sentence(assignment))
     say(f"Load chart: {folder / 'balance.html'}")
     say(f"Line file, to train on once its marked figures are filled in: {line_file}")
     return results["cycle_time"]

@@ -81,14 +81,15 @@ def test_extra_output_goes_to_the_component_whose_stops_were_saved(evaluate):
     assert_adds_up([quick, stopping], results["money_a_year"]["mean"])
 
 
-def test_a_better_balance_counts_as_moved_tasks(evaluate):
+def test_a_better_balance_and_a_shared_task_count_as_moved_tasks(evaluate):
+    """At home the cycle is 10. With y at B it is 6, and with y shared it is 5.5."""
     tasks = [{"name": name, "time": 5, "station": "A", "eligible": ["A", "B"]} for name in "xy"]
     tasks += [{"name": "z", "time": 1, "station": "B"}]
     content = {"time_unit": "h", "part_value": 100, "stations": [{"name": "A"}, {"name": "B"}]}
     results, rows, printed = evaluate(content | {"tasks": tasks}, "tuning.effort=0.05")
     assert [row["job"] for row in rows] == ["moved tasks"]
-    assert total(rows, "moved_tasks_a_year") == pytest.approx(100 * YEAR * (1 / 6 - 1 / 10), 0.01)
-    assert printed.startswith("Move tasks: +58,") and "running to failure" in printed
+    assert total(rows, "moved_tasks_a_year") == pytest.approx(100 * YEAR * (1 / 5.5 - 1 / 10), 0.01)
+    assert printed.startswith("Move tasks: +71,") and "running to failure" in printed
     assert "money_a_year" not in results
 
 

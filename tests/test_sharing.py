@@ -16,9 +16,6 @@ from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.balancing.sharing import Candidate, candidates_of, plan_of_shares
 from assembly_sim.evaluation.remedies.catalogue import remedies_of
 from assembly_sim.evaluation.remedies.repricing import Repricer
-from assembly_sim.training.settings import train_settings
-from assembly_sim.training.sizing import sizes_for
-from assembly_sim.training.switch_loop import SwitchTrainer
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.model.actions import GO_HOME
 from assembly_sim.model.activities import CHANGEOVER
@@ -37,6 +34,9 @@ from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.training.actors import actors_of
+from assembly_sim.training.settings import train_settings
+from assembly_sim.training.sizing import sizes_for
+from assembly_sim.training.switch_loop import SwitchTrainer
 from assembly_sim.training.switches import SWITCH_LAYERS, SwitchNetwork, switch_shape
 from assembly_sim.training.trained import Trained
 
@@ -239,7 +239,7 @@ def test_reassignment_learns_the_switch_and_the_report_names_what_it_assumes(tmp
 
 
 def test_the_agent_does_not_wait_for_ever_on_a_line_that_is_never_all_up():
-    never_repaired = {"wear": {"life": 0.01}, "corrective": {"time": 1e6}}
+    never_repaired = {"wear": {"life": 0.01, "levels": 1}, "corrective": {"time": 1e6}}
     line = planned_arrays(two_stations(never_repaired))
     settings = train_settings(overrides={"train.steps": 200, "learner.lines": 4})
     sizes = sizes_for(line, settings, has_switches=True)

@@ -21,17 +21,17 @@ def verdict(line: Line, model: str, assignment: Assignment) -> str:
         proof = "the best found, not proven best (a higher effort= looks longer)"
     return (
         f"{subject}: {assignment.cycle_time:.10g}, {proof}. "
-        f"The stations work {assignment.efficiency:.1%} of the time. {_room(assignment)}"
+        f"The stations work {assignment.efficiency:.1%} of the time."
     )
 
 
-def _room(assignment: Assignment) -> str:
+def room_sentence(assignment: Assignment) -> str:
     """Say how short a cycle neighbours could reach by taking turns at tasks."""
     gain = assignment.cycle_time / assignment.shared_cycle_time - 1
     if gain < LEAST_ROOM:
-        return "Sharing tasks between stations would not shorten it."
+        return "Sharing tasks between stations would not shorten the cycle."
     return (
-        f"If neighbours took turns at some tasks, it could fall to "
+        f"If neighbours took turns at some tasks, the cycle could fall to "
         f"{assignment.shared_cycle_time:.4g}, for up to {gain:.1%} more output."
     )
 
@@ -52,6 +52,7 @@ def write_balance_page(
         {
             "model": model,
             "verdict": verdict(line, model, assignment),
+            "room": room_sentence(assignment),
             "chart": _load_chart(assignment, line.time_unit),
             "rows": station_rows(assignment),
         }
