@@ -282,3 +282,16 @@ def test_a_failure_that_names_no_component_is_placed_by_its_text_or_asked_about(
     assert "1     cm/no component" in refused(read, text)
     placed = read(text, '"codes=cm/no component:failure"').rows
     assert [row.component for row in placed[3:]] == ["motor", "belt", "belt"]
+
+
+def test_files_whose_orders_or_dates_merely_coincide_keep_all_their_jobs(tmp_path):
+    header = "order,machine,component,date,type\n"
+    first = written(tmp_path, "a.csv", f"{header}1,A,belt,2025-01-06,cm\n2,A,belt,2025-01-20,pm")
+    second = written(tmp_path, "b.csv", f"{header}1,A,belt,2025-02-03,cm\n7,A,motor,2025-01-20,pm")
+    assert len(read_history([first, second], LogOptions()).done) == 4
+
+
+def test_an_activity_that_is_far_more_frequent_than_the_services_is_asked_about(read):
+    days = [f"A,{datetime(2025, 1, 6) + timedelta(weeks=week):%F}" for week in range(30)]
+    rows = [f"{day},pm,{'07' if week % 6 else '02'}" for week, day in enumerate(days)]
+    assert "codes=pm/07:routine" in refused(read, "\n".join(["machine,date,type,activity", *rows]))

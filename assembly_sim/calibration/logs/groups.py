@@ -174,9 +174,19 @@ class Grouping:
             is_no_service = group.meaning in SERVICES and BY_TOPIC.get(topic) is Meaning.ROUTINE
             if is_no_service or (group.meaning in JOBS and topic in ("waiting", "project")):
                 return group.proposed(BY_TOPIC[topic], "its words")
+        if group.meaning is Meaning.SERVICE and self._is_far_more_frequent(group):
+            return group.proposed(Meaning.ROUTINE, "far more than other services")
         if group.meaning in (Meaning.FAILURE, Meaning.RUNNING) and self._ends_stops(group):
             return group.proposed(Meaning.RESTART, "each soon follows another row")
         return group
+
+    def _is_far_more_frequent(self, group: Group) -> bool:
+        """Tell whether an activity of which nothing else is known outnumbers its code's others."""
+        has_sizes = any(row.duration or row.cost for row in group.rows[:SAMPLE])
+        if len(group.rows) < 15 or has_sizes or any(map(topic_of, group.labels[1:])):
+            return False
+        under_its_code = sum(len(g.rows) for g in self.groups if g.codes[0] == group.codes[0])
+        return 0.6 * under_its_code < len(group.rows) < under_its_code
 
     def _ends_stops(self, group: Group) -> bool:
         """Tell whether the group's rows say that a machine runs again, in a log with no ends."""

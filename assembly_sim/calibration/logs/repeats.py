@@ -28,6 +28,7 @@ from assembly_sim.model.records import Array
 
 SHORT, ADJOINING, SHIFT, LONGEST_BREAK, DAY = 10, 1.001, 8 * 60, 12 * 60, 24 * 60
 """These are times in minutes. `SHORT` is the longest that a short stop usually lasts."""
+MOST_TWINS = 50
 TINY, UNLIKELY = 0.02, 0.002
 """A life is tiny at this share of the mean. A coincidence is asked about below this chance."""
 
@@ -39,30 +40,39 @@ def merge_overlaps(histories: list[list[Row]], exports: list[list[Row]], minute:
     and then the latest export.
     """
 
-    def keys(row: Row) -> Iterator[Hashable]:
+    def keys(row: Row, with_group: bool) -> Iterator[Hashable]:
+        start = round(row.start / minute, 3) // 1 if row.has_start else None
+        if row.has_start or not row.order:
+            yield row.machine, row.component, start or row.due, row.meaning
         if row.order:
-            yield row.order, row.machine, row.component
-        if row.has_start:
-            start = round(row.start / minute, 3) // 1
-            yield row.machine, row.component, start, row.meaning
+            yield row.machine, row.component, row.order
+        if with_group and start:  # since the user may have changed the meaning or the component
             yield row.machine, start, row.group, row.asset
+
+    def are_one(row: Row, twin: Row) -> bool:
+        """Tell whether dates allow it, since order numbers may recur. A slip keeps the hour."""
+        apart = (
+            round(abs(row.start - twin.start) / minute) if row.has_start and twin.has_start else 0
+        )
+        is_slip = apart % DAY == 0 and round(row.start / minute) % 60 != 0
+        return apart <= 3 * DAY or row.is_open or twin.is_open or is_slip
 
     if len(histories + exports) < 2:
         return
     exports = sorted(exports, key=lambda rows: -max((r.start for r in counted(rows)), default=0))
     earlier = defaultdict[Hashable, list[Row]](list)
-    for rows in histories + exports:
+    for number, rows in enumerate(histories + exports):
         matched, fresh = set[Row](), []
         for row in rows:
-            twins = (twin for key in keys(row) for twin in earlier.get(key, ()))
-            if twin := next((twin for twin in twins if twin not in matched), None):
+            twins = (twin for key in keys(row, True) for twin in earlier.get(key, [])[:MOST_TWINS])
+            if twin := next((t for t in twins if t not in matched and are_one(row, t)), None):
                 matched.add(twin)
                 kept, dropped = (row, twin) if twin.is_open and not row.is_open else (twin, row)
                 dropped.ignore(f"repeated: it is also in {kept.place}")
             else:
                 fresh.append(row)
         for row in fresh:
-            for key in keys(row):
+            for key in keys(row, with_group=number < len(histories)):
                 earlier[key].append(row)
 
 

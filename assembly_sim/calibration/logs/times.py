@@ -167,9 +167,10 @@ class Times:
         lacking = [_is_by_day(times) for times in days]
         if lacking == [True, True] and len(free) == 2 and not roles.named.keys() & CLOCK_ROLES:
             # Of the two ways to pair them, take that in which fewer jobs end before they start.
-            times = {c: np.array(read_clocks(*table.apart(c)), float) for c in free}
+            times = {c: np.array(read_clocks(*table.apart(c, 500)), float) for c in free}
+            starts, ends = days[0][:500], days[1][:500]
             pairs = list(permutations(free))
-            backward = [(_at(days[1], times[b]) < _at(days[0], times[a])).sum() for a, b in pairs]
+            backward = [(_at(ends, times[b]) < _at(starts, times[a])).sum() for a, b in pairs]
             for role, clock in zip(CLOCK_ROLES, pairs[np.argmin(backward)], strict=True):
                 roles.named[role] = [roles.use(clock, role)]
         clocks = []
