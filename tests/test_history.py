@@ -126,6 +126,8 @@ def test_the_boilers_export_takes_one_round_of_questions_and_the_next_none(tmp_p
     later = BOILER / "export_a_week_later.csv"
     rows = read_history([later], saved, purpose=Purpose(line)).rows
     assert [row.duration for row in rows if row.order == "40081119"] == [110]  # now corrected
+    both = read_history([BOILER / "export.csv", later], saved, purpose=Purpose(line))
+    assert (len(both.done), len(both.open_orders)) == (499, 1)
     novel = later.read_text("utf-8-sig").replace("PM02;002;10004103", "PM02;009;10004103", 1)
     message = refused(read_history, [written(tmp_path, "new.csv", novel)], saved, (), Purpose(line))
     assert "PM02/009" in message and "PM02/003" not in message

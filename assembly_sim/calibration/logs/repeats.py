@@ -42,20 +42,21 @@ def merge_overlaps(histories: list[list[Row]], exports: list[list[Row]], minute:
 
     def keys(row: Row, with_group: bool) -> Iterator[Hashable]:
         start = round(row.start / minute, 3) // 1 if row.has_start else None
-        if row.has_start or not row.order:
-            yield row.machine, row.component, start or row.due, row.meaning
         if row.order:
             yield row.machine, row.component, row.order
+        if row.has_start:
+            yield row.machine, row.component, start, row.meaning
+        if row.due:
+            yield row.machine, row.component, round(row.due / minute), row.group
         if with_group and start:  # since the user may have changed the meaning or the component
             yield row.machine, start, row.group, row.asset
 
     def are_one(row: Row, twin: Row) -> bool:
         """Tell whether dates allow it, since order numbers may recur. A slip keeps the hour."""
-        apart = (
-            round(abs(row.start - twin.start) / minute) if row.has_start and twin.has_start else 0
-        )
-        is_slip = apart % DAY == 0 and round(row.start / minute) % 60 != 0
-        return apart <= 3 * DAY or row.is_open or twin.is_open or is_slip
+        if row.is_open or twin.is_open or not (row.has_start and twin.has_start):
+            return True
+        apart = round(abs(row.start - twin.start) / minute)
+        return apart <= 3 * DAY or (apart % DAY == 0 and round(row.start / minute) % 60 != 0)
 
     if len(histories + exports) < 2:
         return

@@ -37,6 +37,7 @@ _NO_DATE = re.compile(
     r"(0+([./-])0+\2 ?0+|0{8}|0001-01-01|31.12.9999|12.31.9999|9999-?12-?31)(?!\d)"
 )
 _CLOCK = re.compile(r" (\d{1,2}):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)?(?: ?([AP])M)?", re.IGNORECASE)
+_YEARS = range(1800, 2300)
 _SERIAL_DAYS = (10_000, 80_000)  # 1927 to 2119
 _SERIAL_ORIGIN = (ORIGIN - datetime(1899, 12, 30)).days
 
@@ -107,7 +108,8 @@ def _column_dates(
     else:
         dates = [_parse_day_and_time(text, parse) if text else None for text in texts]
     for index, date in enumerate(dates):
-        if date is None and texts[index]:
+        if texts[index] and not (date and date.year in _YEARS):
+            dates[index] = None
             offset = "+01:00" if re.search("[A-Z]{3}$", texts[index]) else ""
             table.complain(index, column, f"Write a date, such as 2025-01-31 14:30{offset}")
     if re.search(r"(?<![a-z])(utc|gmt)(?![a-z]| ?[+-])", column.title.casefold()):
