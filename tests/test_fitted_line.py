@@ -72,7 +72,9 @@ def history(export):
 
 
 @pytest.fixture
-def fit(tmp_path):
+def fit(tmp_path, monkeypatch):
+    monkeypatch.setattr("assembly_sim.reports.pages.page.get_plotlyjs", str)
+
     def fitted(log, line=None, *more):
         given = [f"line_file={written(tmp_path, 'known.yaml', line)}"] if line else []
         log, out = written(tmp_path, "log.csv", log), tmp_path / "out" / "fit"

@@ -102,17 +102,18 @@ class Titles(NamedColumns):
         Any row of mere words rates a little. A row with a number or a date is data.
         """
         cells = [cell for cell in row if cell]
+        has_date = any(mentions(cell, ["date"]) for cell in cells)
+        has_time = has_date or self.has_title_for(row, "time", *_TIMES, "duration")
+        initials = "".join(cell[0] for cell in cells) if len(cells) > 1 else "".join(cells)
+        if not has_time and any(map(str.isdigit, initials)):
+            return 0
         if any(is_number(cell) or is_date(cell) for cell in cells):
             return 0
         roles = {"failed": ("event", "not failed"), "station": ("unit",)}
         roles |= {role: (role,) for role in ("end", "entry", "count", "component", "duration")}
         count = sum(self.has_title_for(row, role, *known) for role, known in roles.items())
-        has_date = any(mentions(cell, ["date"]) for cell in cells)
-        if has_date or self.has_title_for(row, "time", *_TIMES, "duration"):
+        if has_time:
             return FULL_HEADER_BONUS + 4 * count + min(3, len(cells))
-        initials = "".join(cell[0] for cell in cells) if len(cells) > 1 else "".join(cells)
-        if any(map(str.isdigit, initials)):
-            return 0
         return min(FULL_HEADER_BONUS - 1, count + len(cells))
 
 

@@ -251,8 +251,10 @@ def without_garbage_collection() -> Iterator[None]:
 
     Rows hold no cycles, and looking for some in a large table takes a third of the time.
     """
+    was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_on:
+            gc.enable()
