@@ -25,7 +25,6 @@ from assembly_sim.policies.rules.policy import base_plan_of
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.search import SearchParameter, best_of, search
 from assembly_sim.policies.rules.trials import Trials
-from assembly_sim.sim.engines.coarse import has_coarse_form
 from assembly_sim.sim.engines.rollout import Sample, batch_size_for
 
 TOLLS = (0.02, 0.1, 0.4)
@@ -33,6 +32,8 @@ TOLLS = (0.02, 0.1, 0.4)
 SECONDS_PER_BUFFER = 0.6
 """The budget of trials for each buffer across which a task could be shared."""
 MOST_SECONDS = 8
+LEAST_GAIN = 0.001
+"""The least share of the profit that is worth a card. Short runs are precise enough to tell."""
 ALTERNATIVES = 3
 """The number of a buffer's shortest candidates that the search tries, besides its start."""
 MOST_CANDIDATES = 1000
@@ -91,9 +92,12 @@ def with_sharing(
     best = best_of(trials, [favourite, unshared, *finalists], trials.count(0.15, unshared), lead=2)
     if not list(shared_tasks_of(best)):
         return rule.without_sharing()
-    if has_coarse_form(line):
-        best = _with_paces(trials, unshared, best)
-    return rule.with_sharing_of(best)
+    if not is_short:
+        return rule.with_sharing_of(best)
+    before, after = _fresh_samples(trials, unshared, best)
+    if (after.profit - before.profit).mean() < LEAST_GAIN * abs(before.profit.mean()):
+        return rule.without_sharing()
+    return rule.with_sharing_of(_with_paces(line, best, before, after))
 
 
 def _shortest(line: LineArrays, candidates: list[Candidate]) -> list[Candidate]:
@@ -161,16 +165,19 @@ def _length(line: LineArrays, candidate: Candidate) -> float:
     return float(line.tasks["time"][candidate.model, candidate.task])
 
 
-def _with_paces(trials: Trials, unshared: Rule, shared: Rule) -> Rule:
+def _fresh_samples(trials: Trials, *rules: Rule) -> list[Sample]:
+    """Simulate the rules on common random numbers that no trial has met."""
+    count = max(2, round(trials.count(0.1, rules[0])))
+    numbers = trials.keys_used + np.arange(min(count, batch_size_for(trials.line)))
+    return [trials.simulate([rule] * len(numbers), numbers) for rule in rules]
+
+
+def _with_paces(line: LineArrays, shared: Rule, before: Sample, after: Sample) -> Rule:
     """Return the rule with the paces and the moves under which lots earn what sharing earns.
 
-    Each station's pace follows the change in its load. All are then scaled alike, so that the
-    slowest station speeds up by the gain in output.
+    `before` is a sample without sharing, and `after` one with it. Each station's pace follows the
+    change in its load. All are then scaled alike, so that the slowest speeds up as the output did.
     """
-    line = trials.line
-    count = max(2, round(trials.count(0.05, unshared)))
-    numbers = trials.keys_used + np.arange(min(count, batch_size_for(line)))
-    before, after = (trials.simulate([rule] * len(numbers), numbers) for rule in (unshared, shared))
 
     def parts(sample: Sample) -> int:
         return max(1, int(sample.line["launched"].sum()))
