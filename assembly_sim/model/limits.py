@@ -32,6 +32,7 @@ TESTED_STATIONS = 600_000  # stations times replications
 TRACED_OPERATIONS = 2_000_000
 
 FILE_BYTES = 20_000_000
+TABLE_BYTES = 60_000_000  # of a text table, since a history is larger than its export
 UNPACKED_BYTES = 100_000_000
 YAML_VALUES = 1_000_000  # counted with aliases expanded
 YAML_DEPTH = 20

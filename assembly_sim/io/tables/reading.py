@@ -47,7 +47,7 @@ def read_table(path: Path, score: Score, wanted: str, headless: bool = False) ->
         table = table_in(source, sheets.pop(name, []), "", score, wanted, headless)
         table.other_sheets = {name: rows for name, rows in sheets.items() if any(map(any, rows))}
         return table
-    text = read_text(path)
+    text = read_text(path, limits.TABLE_BYTES)
     if path.suffix.lower() == ".xls" and re.match(r"\s*(<|MIME-Version)", text):
         raise InputError(f"{path}: is a web page. Open it in a spreadsheet, and save it as xlsx")
     previews = {mark: _preview(text[:PREVIEW_CHARACTERS], mark) for mark in ",;\t| "}

@@ -40,9 +40,9 @@ def is_workbook(path: Path) -> bool:
     Unless it is named xlsx or xlsm its first bytes decide, since SAP and others give the name
     `.xls` to plain text.
     """
-    return path.suffix.lower() in (".xlsx", ".xlsm") or read_bytes(path).startswith(
-        (_ZIP_SIGNATURE, _XLS_SIGNATURE)
-    )
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return True
+    return read_bytes(path, limits.TABLE_BYTES).startswith((_ZIP_SIGNATURE, _XLS_SIGNATURE))
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
