@@ -221,7 +221,8 @@ class Grouping:
         if not trait or (is_whole and group.codes in self.stated):
             return group._replace(rows=rows)
         meaning = Meaning.ROUTINE if group.meaning in SERVICES else group.meaning
-        why = "far less than other services" if "up to" in trait else f"it names {trait}"
+        why = "far less than other services" if "up to" in trait else "far more than other services"
+        why = f"it names {trait}" if trait in (*BY_TOPIC, NO_COMPONENT) else why
         return (group if is_whole else part).proposed(meaning, why)
 
 
