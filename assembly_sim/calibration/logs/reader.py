@@ -129,7 +129,8 @@ def _history_of(
         repeats.merge_overlaps(histories, [export.rows for export in exports], history.minute)
         repeats.end_stops_at_restarts(history.rows)
         stops.mark_open_orders(history, fresh, purpose)
-        questions += Slips(history, options, purpose).settle()
+        sources = {export.table.source for export in exports}
+        questions += Slips(history, options, purpose, sources).settle()
         questions += repeats.Repeats(history, options).settle(counted(fresh))
         stops.mark_short_stops(history, fresh, options.short_stop, purpose)
     questions += naming.questions(history, may_divide=not purpose.list_from)

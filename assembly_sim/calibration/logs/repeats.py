@@ -5,7 +5,7 @@ has a machine go down and another has it run again, and where a service raises a
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
@@ -62,11 +62,16 @@ def merge_overlaps(histories: list[list[Row]], exports: list[list[Row]], minute:
         return
     exports = sorted(exports, key=lambda rows: -max((r.start for r in counted(rows)), default=0))
     earlier = defaultdict[Hashable, list[Row]](list)
+    by_order: dict[str, Row] = {}
     for number, rows in enumerate(histories + exports):
-        matched, fresh = set[Row](), []
+        counts = Counter(row.order for row in rows)
+        sole = {row.order: row for row in rows if row.order and counts[row.order] == 1}
+        same_orders = _same_orders(sole, by_order, minute)
+        matched, fresh = set(same_orders.values()), []
         for row in rows:
             twins = (twin for key in keys(row, True) for twin in earlier.get(key, [])[:MOST_TWINS])
-            if twin := next((t for t in twins if t not in matched and are_one(row, t)), None):
+            twins = (twin for twin in twins if twin not in matched and are_one(row, twin))
+            if twin := same_orders.get(row) or next(twins, None):
                 matched.add(twin)
                 kept, dropped = (row, twin) if twin.is_open and not row.is_open else (twin, row)
                 dropped.ignore(f"repeated: it is also in {kept.place}")
@@ -75,6 +80,19 @@ def merge_overlaps(histories: list[list[Row]], exports: list[list[Row]], minute:
         for row in fresh:
             for key in keys(row, with_group=number < len(histories)):
                 earlier[key].append(row)
+        by_order |= {row.order: row for row in fresh if row.order in sole}
+
+
+def _same_orders(rows: dict[str, Row], earlier: dict[str, Row], minute: float) -> dict[Row, Row]:
+    """Pair the rows of two files by their orders, even if a machine or a date was corrected.
+
+    Order numbers may recur, so they are trusted only if most of those pairs begin together.
+    """
+    pairs = [(row, earlier[order]) for order, row in rows.items() if order in earlier]
+    together = {row for row, twin in pairs if abs(row.start - twin.start) <= minute}
+    if 2 * len(together) <= len(pairs):
+        return {}
+    return {row: twin for row, twin in pairs if row in together or row.machine == twin.machine}
 
 
 def end_stops_at_restarts(rows: Sequence[Row]) -> None:
@@ -151,7 +169,7 @@ class Repeats:
             durations.append(sum(durations) + (gap if gap <= self.minute * ADJOINING else 0))
         if not (is_twice and row.cost == first.cost):
             first.cost = (first.cost or 0) + (row.cost or 0) or None
-        if max(first.finish, row.finish) > first.start:
+        if first.end or row.end:
             first.set_end(max(first.finish, row.finish))
         if any(durations) or self.day:
             first.duration = float(f"{max(durations):.9g}") or None

@@ -5,8 +5,9 @@ in next week's export. They apply only to a row that stands out, so a corrected 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime
+from string import digits
 
 import numpy as np
 from dateutil.relativedelta import relativedelta
@@ -16,6 +17,7 @@ from assembly_sim.calibration.logs.history import JOBS, History, Meaning, Row, c
 from assembly_sim.calibration.logs.hours import Hours
 from assembly_sim.calibration.logs.options import VERDICTS, LogOptions, Purpose, verdict_answer
 from assembly_sim.calibration.logs.repeats import UNLIKELY
+from assembly_sim.calibration.logs.rhythms import SAMPLE
 from assembly_sim.io.tables.questions import Question
 from assembly_sim.io.tables.table import MOST_LISTED, abridged_list
 from assembly_sim.model.records import Array
@@ -33,7 +35,11 @@ Slip = tuple[Row, str, list[str]]
 class Slips:
     """Slips checks the rows of a log, applies the user's verdicts, and asks for the rest."""
 
-    def __init__(self, history: History, options: LogOptions, purpose: Purpose) -> None:
+    def __init__(
+        self, history: History, options: LogOptions, purpose: Purpose, exports: Collection[str]
+    ) -> None:
+        """Prepare the checks. `exports` names the files that are no histories."""
+        self.exports = exports
         self.history, self.options, self.purpose = history, options, purpose
         self.day = 24 * 60 * history.minute
         self.questions: dict[Row, Question] = {}
@@ -96,13 +102,26 @@ class Slips:
         if len(rows) < FEWEST_ROWS:
             return
         days = np.array([row.start for row in rows]) / self.day
-        strays = dict.fromkeys(_out_of_order(days), "the rows around it")
-        strays |= dict.fromkeys(_beyond_a_gap(days, self.purpose.has_last_day), "all the others")
-        for index, others in strays.items():
-            row, start = rows[index], self.history.date(rows[index].start)
-            usual = self.history.date(np.median(days[max(0, index - 2) : index + 3]) * self.day)
+        # A date that was corrected in a history leaves its row where the slip had put it.
+        in_file = np.flatnonzero([row.source in self.exports for row in rows])
+        by_order = _by_order_number(rows)
+        beyond = _beyond_a_gap(days, self.purpose.has_last_day)
+        # An order may wait for months, so among the orders only a wrong year stands out.
+        findings = [
+            ("the rows around it", in_file, _out_of_order(days[in_file], MONTH)),
+            ("the orders around it", by_order, _out_of_order(days[by_order], YEAR)),
+            ("all the others", np.arange(len(rows)), beyond),
+        ]
+        strays = {
+            rows[sequence[place]]: (others, days[sequence[max(0, place - 2) : place + 3]])
+            for others, sequence, places in findings
+            for place in places
+        }
+        for row, (others, around) in strays.items():
+            start = self.history.date(row.start)
+            usual = self.history.date(np.median(around) * self.day)
             guesses = [
-                start + relativedelta(year=usual.year),
+                start + relativedelta(years=round((usual - start).days / 365)),
                 start + relativedelta(month=usual.month),
             ]
             guesses[:0] = [self.history.date(row.end)] if row.end else []
@@ -162,15 +181,30 @@ def _beyond_a_gap(days: Array, has_last_day: bool) -> list[int]:
     return first + (order[late[0] - most :].tolist() if len(late) and not has_last_day else [])
 
 
-def _out_of_order(days: Array) -> list[int]:
+def _by_order_number(rows: Sequence[Row]) -> Array:
+    """Return the places of the rows by their order numbers, or none if these are not one series."""
+    orders = [row.order for row in rows]
+    if not all(orders) or len({order.rstrip(digits) for order in orders[:SAMPLE]}) > 1:
+        return np.array([], int)
+    return np.lexsort((orders, list(map(len, orders))))
+
+
+def _out_of_order(days: Array, least: float) -> list[int]:
     """Return the places of the few days that lie far from both neighbours, if most are in order."""
+    if len(days) < 2 * FEWEST_ROWS:
+        return []
     days = days if (np.diff(days) < 0).mean() < 0.5 else -days
-    if len(days) < 2 * FEWEST_ROWS or (np.diff(days) < 0).mean() > 0.2:
+    if (np.diff(days) < 0).mean() > 0.2:
         return []
     before, middle, after = days[:-2], days[1:-1], days[2:]
     distances = np.maximum(before - middle, middle - after).clip(0) * (before <= after)
-    limit = max(MONTH, 5 * np.sort(distances)[-1 - MOST_SLIPS])
-    return list(np.flatnonzero(distances > np.maximum(limit, 2 * (after - before))) + 1)
+    limit = max(least, 5 * np.sort(distances)[-1 - MOST_SLIPS])
+    is_far = distances > np.maximum(limit, 2 * (after - before))
+    places = [int(place) + 1 for place in np.flatnonzero(is_far)]
+    if not places and np.diff(middle).min() > -MONTH:  # the first and last have one neighbour
+        places += [0] if days[0] > days[1] + YEAR else []
+        places += [len(days) - 1] if days[-1] < days[-2] - YEAR else []
+    return places
 
 
 def _far_above(rows: Sequence[Row], values: Array) -> Iterator[tuple[Row, float]]:
