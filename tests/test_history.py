@@ -271,7 +271,9 @@ def test_a_line_file_with_tabs_can_be_fitted(tmp_path):
     assert line_in(LineText(path, line).text(tmp_path), path) == line and line.name == "pump\tline"
 
 
-@pytest.mark.parametrize("cell", ["1 day, 2:30:00", "1 days 02:30:00", "26h 30m", "PT26H30M"])
+@pytest.mark.parametrize(
+    "cell", ["1 day, 2:30:00", "1 days 02:30:00", "26h 30m", "PT26H30M", "26h30", "26 Std. 30 Min."]
+)
 def test_a_duration_may_have_days_or_terms(cell, read):
     history = read(f'date,duration\n2025-01-01,"{cell}"\n2025-02-01,0:45\n')
     assert [row.duration for row in history.rows] == [26.5, 0.75]

@@ -23,6 +23,7 @@ MOST_CODES = 50
 """A column with more distinct cells than this holds no codes."""
 SAMPLE = 2_000
 """The rows by which a column is judged, where judging all would be slow."""
+_COST = "cost|kosten|coût"
 _NOT_SPENT = ("cent", "ctr", "code", "element", "kostenst", "plan", "est", "budget", "down", "lost")
 
 
@@ -130,7 +131,7 @@ def _status_columns(roles: Roles, options: LogOptions) -> list[Column]:
 
 def _cost_columns(roles: Roles, asks: bool) -> list[Column]:
     """Return the columns to add up. Where several could each be the whole cost, return none."""
-    titled = [column for column in roles.free if re.search("cost|kosten", words(column.title))]
+    titled = [column for column in roles.free if re.search(_COST, words(column.title))]
     spent = [column for column in titled if not mentions(column.title, _NOT_SPENT)]
     titled = [column for column in spent if holds_numbers(without_currency(column))]
     totals = [column for column in titled if re.search("total|gesamt", words(column.title))]

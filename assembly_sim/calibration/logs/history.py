@@ -178,6 +178,8 @@ def rows_of(table: Table, **values: Sequence[Any] | Array | None) -> list[Row]:
         if isinstance(column, np.ndarray):
             is_missing, default = np.isnan(column), np.array(entry.default)
             column = None if is_missing.all() else np.where(is_missing, default, column).tolist()
+        elif column and entry.type is str:  # a workbook's cells are of subclasses, which YAML lacks
+            column = map(str, column)
         columns.append(column or repeat(entry.default))
     return list(map(Row, *columns))
 

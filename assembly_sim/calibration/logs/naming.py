@@ -92,7 +92,7 @@ class Naming:
         """Return the machines that a cell names. One order may list several, as in `Mixer 1, 2`."""
         if machines := {member.machine_name for member in self._members(name)}:
             return [machines.pop() if name and len(machines) == 1 else name]
-        parts = [part.strip() for part in re.split(r"[,;/+&\n]| and | und ", name)]
+        parts = [part.strip() for part in re.split(r"[,;/|+&\n]| and | und | et ", name)]
         stem = parts[0].rstrip(digits)
         parts = [stem + part if part.isdecimal() else part for part in parts if part]
         if name.casefold() in WHOLE_MACHINE:
@@ -201,7 +201,8 @@ def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Return for each name the commonest of those that differ only as they were typed or saved."""
 
     def loosely(name: str) -> str:
-        return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        return re.sub(r"^0+(?=\d+$)|(?<=[^\W\d])[-_ ]+(?=\d|\w\w)", "", plain)
 
     tidy = {name: re.sub(r"^(\d+)\.0$", r"\1", name) for name in counts}
     usual = {loosely(tidy[name]): tidy[name] for name, _ in Counter(counts).most_common()[::-1]}
@@ -219,4 +220,5 @@ def _named_in(text: str, components: Iterable[str]) -> set[str]:
 
 def _marks(name: str) -> list[str]:
     """Return the numbers and single letters in a name, by which like machines are told apart."""
-    return re.findall(r"\d+|\b\w\b", name.casefold())
+    with_zeros = re.sub(r"(?<=\d)o|o(?=\d)", "0", name.casefold())  # a letter typed for a digit
+    return re.findall(r"\d+|\b\w\b", with_zeros)

@@ -104,11 +104,12 @@ class Suspect:
         is_wanted = self._is_open("component") and (has_components or not is_for_list)
         if not (is_wanted and self.is_label):
             return False
-        is_hinted = (
-            self.hints("compon part fail fault defect cause problem") and not self.is_numeric
-        )
-        if is_titled(self.column.title, "failure mode", "reason") or is_hinted:
-            pairs = zip(self.rows, self.cells, strict=True)
+        pairs = list(zip(self.rows, self.cells, strict=True))
+        beside_services = [cell for row, cell in pairs if row.is_service]
+        is_for_failures = len(beside_services) >= 3 and not any(beside_services)
+        is_hinted = is_for_failures or self.hints("compon part fail fault defect cause problem")
+        is_titled_so = is_titled(self.column.title, "failure mode", "reason")
+        if is_titled_so or (is_hinted and not self.is_numeric):
             modes = Counter(cell for row, cell in pairs if cell and row.meaning is Meaning.FAILURE)
             return sum(count >= 3 for count in modes.values()) > 1
         knows_events = self.columns.labels or self.export.usual  # or else this may tell them
@@ -141,7 +142,8 @@ class Suspect:
         if not station:
             return len(self.values) > 1
         is_one_machine = len(set(station.cells)) == 1 and not mentions(station.title, ["loc"])
-        is_finer = not (is_one_machine or splits(station, column))
+        are_few = 2 * len(self.values) <= len(self.cells)  # unlike the orders in rows pasted twice
+        is_finer = are_few and not (is_one_machine or splits(station, column))
         return (is_finer or self.hints(_MACHINES)) and splits(column, station)
 
     def other_roles(self) -> list[Answer]:

@@ -13,8 +13,10 @@ EMPTY = "empty"
 """The name of an empty cell in a key."""
 SPELLINGS = {
     Meaning.FAILURE: "1, true, yes, y, x, f, failure, failed, fail, fault, breakdown, corrective, "
-    "cm, emergency, em, repair, unplanned, ausfall, störung",
-    Meaning.SERVICE: "preventive, preventative, pm, service, serviced, planned, scheduled, wartung",
+    "cm, emergency, em, repair, unplanned, ausfall, störung, "
+    "instandsetzung, reparatur, correctif, curatif, panne",
+    Meaning.SERVICE: "preventive, preventative, pm, service, serviced, planned, scheduled, "
+    "wartung, ppm, préventif, preventif",
     Meaning.OVERHAUL: "overhaul",
     Meaning.RUNNING: "0, false, no, n, c, s, censored, right censored, suspended, suspension, "
     "running, end",
@@ -32,13 +34,14 @@ _TOPICS = {
     "waiting": r"wait|starv|shortage|no (oper|mater|order|part|staff|work)|changeover|set ?up\b"
     r"|lunch|meeting|idle|duplicate|false alarm|rüst|warte[nz]|pause",
     "failure": r"brok|break ?down|fault|fail|crash|down\b|trip\b|repair|correct|stör|defe[ck]t",
-    RENEWAL: r"replac|renew|chang|exchang|swap|rebuil|overhaul|\w*wechsel|\w*tausch|erneuer",
+    RENEWAL: r"replac|remplac|renew|chang|exchang|swap|rebuil|overhaul|\w*wechsel|\w*tausch"
+    r"|erneuer",
     "lubrication": r"lub|greas|oil\b|oiling|top up|\w*schmier|graiss|engras",
     "inspection": r"insp|check|test(s|ing)?\b|statutory|calibr|audit|rounds?\b|route\b|walk"
-    r"|thermogr|vibration|\w*prüf|\w*kontroll|contr[oô]l\b",
+    r"|thermogr|vibration|\w*prüf|\w*kontroll|contr[oô]le?\b|rundgang|ronde|vérif",
     "cleaning": r"clean|wash\b|\w*reinig|nettoy|limpi",
     "project": r"modif|capex|project|improv|upgrade|umbau",
-    "service": r"pm\b|prevent|planned|schedul|servic|maint|upkeep|wartung",
+    "service": r"pm\b|pr[eé]vent|planned|schedul|servic|maint|upkeep|wartung",
 }
 """The beginnings of the words that show each topic. The first topic that a text shows counts."""
 _PATTERNS = {topic: re.compile(rf"\b(?:{stems})") for topic, stems in _TOPICS.items()}
@@ -50,13 +53,15 @@ BY_TOPIC |= {"waiting": Meaning.IGNORED, "failure": Meaning.FAILURE}
 Status = Literal["cancelled", "done", "open"]
 STATUSES: dict[Status, str] = {
     "cancelled": "can, cancelled, canceled, rejected, deleted, void, duplicate, skipped, missed, "
-    "storniert",
+    "storniert, annulé",
     "done": "done, complete, completed, finished, closed, close, comp, histedit, confirmed, "
-    "executed, performed, resolved, technically completed, erledigt, abgeschlossen",
+    "executed, performed, resolved, technically completed, erledigt, abgeschlossen, "
+    "closed completed, terminé, clôturé",
     "open": "open, new, created, requested, approved, released, planned, scheduled, assigned, "
     "due, overdue, pending, waiting, on hold, deferred, postponed, in progress, started, "
     "not started, not done, not completed, incomplete, draft, backlog, wappr, appr, wsch, "
-    "wmatl, wpcond, inprg, offen, geplant, überfällig, in arbeit",
+    "wmatl, wpcond, inprg, offen, geplant, überfällig, in arbeit, "
+    "work in progress, en cours, ouvert, planifié",
 }
 SAP_STATUSES: list[tuple[Status, str]] = [
     ("done", "cnf rück"),  # which archiving leaves in place when it adds its deletion flag

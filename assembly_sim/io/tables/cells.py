@@ -24,9 +24,9 @@ _NUMBER_BY_DECIMAL_MARK = {
     for mark, group in ((".", ","), (",", "."))
 }
 _DAYS_AND_CLOCK = re.compile(r"(\d{1,4})(?: ?d(?:ays?)?,? |[.:])(\d\d?):(\d\d):(\d\d)(?:\.\d+)?")
-_TERMS = re.compile(  # as in `1d 4h 12m`, or ISO 8601's `PT4H12M`
-    r"(?=.*\d)P?(?:(\d{1,4}) ?d[ays]*,? ?)?T?(?:(\d{1,5}) ?h[ours]* ?)?"
-    r"(?:(\d{1,5}) ?m(?:in[utes]*)? ?)?(?:(\d{1,5}) ?s[econd]*s?)?",
+_TERMS = re.compile(  # as in `1d 4h 12m`, `4h12`, or ISO 8601's `PT4H12M`
+    r"(?=.*\d)P?(?:(\d{1,4}) ?d[ays]*,? ?)?T?(?:(\d{1,5}) ?(?:h[ours]*|std)[.,]? ?)?"
+    r"(?:(\d{1,5})(?: ?m(?:in[utes]*)?\.?|(?<=h\d\d)$) ?)?(?:(\d{1,5}) ?s[econd]*s?)?",
     re.IGNORECASE,
 )
 _CURRENCY = re.compile(r"^([A-Z]{3}|[$€£¥₹])\s*|\s*([A-Z]{3}|[$€£¥₹])$")
@@ -76,7 +76,7 @@ def read_durations(
     The column's `unit` is set to match, and wrong cells are noted in the table.
     """
     distinct = set(column.cells)
-    has_terms = any(_match_clock(cell) for cell in distinct if not _split_unit(cell)[1])
+    has_terms = any(_match_clock(cell) for cell in distinct if not is_number(_split_unit(cell)[0]))
     matches = {cell: _match_clock(cell) for cell in distinct if has_terms}
     clocks = list(map(matches.get, column.cells))
     if not any(matches.values()) or 2 * sum(map(bool, clocks)) <= len(column.filled):

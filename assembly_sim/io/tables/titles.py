@@ -39,7 +39,8 @@ TITLES = {
     "start": "malfunction start, malfunct start, start of malfunction, ausvn, störungsbeginn, "
     "breakdown start, failure start, downtime start, failure date, date of failure, "
     "faildate, actual start, actual start date, actstart, date, date time, datetime, "
-    "timestamp, start, start date, start time, when, datum",
+    "timestamp, start, start date, start time, when, datum, "
+    "beginn, date début, date de début",
     "planned start": "basic start date, bas start date, gstrp, scheduled start, schedstart, "
     "target start",
     "reported": "reported date, reportdate, notification date, notif date, created on, created, "
@@ -48,7 +49,8 @@ TITLES = {
     "failure end, downtime end, actual finish, "
     "actual end, actual finish date, actfinish, end, end date, end time, finish, finish date, "
     "finish time, stop, stop time, completed, completion date, date completed, closed, "
-    "date closed, ende",
+    "date closed, ende, "
+    "date fin, date de fin",
     "planned end": "basic finish date, basic fin date, gltrp, scheduled finish, schedfinish, "
     "target finish",
     "due": "due, due date, required end, target date",
@@ -57,7 +59,8 @@ TITLES = {
     "upper": "upper, right, upper bound, xr, stop, end, to",
     "event": "event, failed, failure, event type, type, job type, maintenance type, work type, "
     "worktype, order type, auart, notification type, notifictn type, breakdown, kind, job, action, "
-    "status, observed, ausfall",
+    "status, observed, ausfall, "
+    "auftragsart, type d intervention",
     "not failed": "censored, censoring, is censored, right censored, suspended, suspension, "
     "preventive, preventative, is preventive, planned, pm",
     "activity": "maint activ type, maintenance activity type, activity type, ilart, activity, "
@@ -67,14 +70,16 @@ TITLES = {
     "fault code, fault type, problem, problem code, cause, cause code, root cause, damage, "
     "schadensbild, ursache",
     "job text": "description, short text, job description, work description, task, summary, text, "
-    "work done, comment, comments, remark, remarks, notes, kurztext, beschreibung",
+    "work done, comment, comments, remark, remarks, notes, kurztext, beschreibung, "
+    "libellé",
     "machine text": "description of technical object, equipment description, asset description, "
     "machine description, objektbezeichnung",
-    "order": "order, work order, wonum, wo, aufnr, auftrag, notification, ticket",
+    "order": "order, work order, wonum, wo, aufnr, auftrag, notification, ticket, ot, n ot",
     "trade": "main work center, main work ctr, work center, work centre, trade, craft, gewerk",
     "entry": "entry, entry age, entry time, age at entry",
     "station": _STATIONS
-    + ", assetnum, equnr, functional location, functional loc, tplnr, location",
+    + ", assetnum, equnr, functional location, functional loc, tplnr, location, "
+    "assets, anlage, équipement",
     "component": "component, components, subsystem, object part, failed part, bauteil, komponente",
     "duration": "duration, downtime, down time, repair time, job time, ttr, breakdown duration, "
     "breakdown dur, dauer, ausfalldauer",
