@@ -1,7 +1,7 @@
 """Shared tasks: the room, the cards, the search, the agent that works them, and the report."""
 
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -25,7 +25,7 @@ from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.sharing import with_sharing
 from assembly_sim.policies.rules.tuning import tune_rules
-from assembly_sim.reports.pages.sharing import sharing_cards
+from assembly_sim.reports.pages.sharing import sharing_cards, sharing_points
 from assembly_sim.sim.core.dynamics.plans import change_plan
 from assembly_sim.sim.core.dynamics.surroundings import observe_surroundings
 from assembly_sim.sim.core.dynamics.work import start_as_answered
@@ -256,6 +256,51 @@ def test_improve_values_equipping_a_neighbour_for_a_tied_task():
     repricer = Repricer(tied, planned_arrays(tied), Rule(), 0.5, 1)
     equipped = repricer.under_adapted_rule(remedies["Equip S2 for B"].line, pilots=1)
     assert run(remedies["Equip S2 for B"].line, equipped.rule).line["good"] > 1990
+
+
+def test_sharing_that_the_line_allows_today_is_not_the_gain_of_a_remedy():
+    spec = two_stations()
+    repricer = Repricer(spec, planned_arrays(spec), Rule(), 0.5, 1)
+    assert run(spec, repricer.under_adapted_rule(spec, pilots=1).rule).line["good"] > 1990
+
+
+def test_a_neighbour_is_equipped_to_good_effect_with_a_long_buffer_and_little_effort():
+    data = two_stations(shared={"eligible": ["S1", "S1"]}).model_dump(exclude_none=True)
+    later = [f"S{number}" for number in range(3, 9)]
+    data["stations"] = [*data["stations"], *({"name": name, "buffer": 100} for name in later)]
+    free = [{"name": name + half, "time": 0.4, "station": name} for name in later for half in "ab"]
+    data["tasks"] = [*data["tasks"], *(task | {"eligible": ["S3", "S8"]} for task in free)]
+    tied = parse_line(data)
+    (remedy,) = (remedy for remedy in remedies_of(tied) if remedy.text == "Equip S2 for B")
+    repricer = Repricer(tied, planned_arrays(tied), Rule(), 0.01, 1)
+    assert repricer.under_adapted_rule(remedy.line, pilots=1).rule.shared_tasks
+
+
+@pytest.mark.parametrize(
+    ("profit", "words"), [(12, "Let neighbours"), (9, "earns 1,000 a year less")]
+)
+def test_the_cards_are_advised_only_if_their_rule_earns_more(profit, words):
+    rules = {"share": asdict(SHARE_B), "plain": asdict(Rule())}
+    policies = {
+        name: {"profit_rate": {"mean": mean}} for name, mean in (("share", profit), ("plain", 10))
+    }
+    results = {"rules": rules, "policies": policies, "best_rule": "share", "time_unit": "min"}
+    results |= {"working_year": 1000, "sharing": {"can_share": True, "assumed": []}}
+    (sentence,) = sharing_points(two_stations(), results, None)
+    assert words in sentence
+
+
+def test_no_turns_are_claimed_at_a_task_that_its_card_always_passes_on():
+    tasks = [
+        {"name": name, "time": 1, "station": f"S{s}"}
+        for name, s in zip("ABCDE", "11223", strict=True)
+    ]
+    spec = parse_line({"stations": 3, "station_defaults": {"buffer": 3}, "tasks": tasks})
+    rule = Rule(shared_tasks=(1, 3, None), pass_below=(2, 4, 0), card_gaps=(0, 0, 0))
+    results = {"rules": {"share": asdict(rule)}, "policies": {"share": {}}, "best_rule": "share"}
+    results["sharing"] = {"can_share": True, "assumed": []}
+    (sentence,) = sharing_points(spec, results, None)
+    assert sentence.startswith("Let neighbours take turns at B, by")
 
 
 def test_a_change_of_plan_leaves_a_shared_task_on_its_side():

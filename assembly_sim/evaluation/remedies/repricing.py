@@ -22,13 +22,19 @@ from assembly_sim.sim.engines.rollout import control_coefficients_under
 
 SHARING_EFFORT = 0.5
 """The effort with which a changed line's shared tasks are chosen, beside that of a tuning."""
+LEAST_SHARING_EFFORT = 0.25
+"""With less effort, a line with long buffers has too few trials to compare any shared tasks."""
 
 
 class Repricer:
     """A Repricer adapts `rule`, the best for the line as it is, to changed copies of that line."""
 
     def __init__(self, spec: Line, line: LineArrays, rule: Rule, effort: float, threads: int):
-        """Simulate the rule for its control variates, and price it anew if prices suit the line."""
+        """Simulate the rule for its control variates, and price it anew if prices suit the line.
+
+        The rule also gets the choice of shared tasks that a changed line gets. Any sharing that its
+        tuning missed would otherwise count as the gain of every remedy that changes the plans.
+        """
         self.spec = spec
         self.line = line
         self.effort = effort
@@ -39,6 +45,8 @@ class Repricer:
         if self.pricer:
             self.assumptions = self.pricer.assumptions_of(rule)
             self.rule = self.pricer.priced(rule, self.assumptions)
+        if (shared := self._with_fresh_sharing(line, self.rule)).shared_tasks:
+            self.rule = shared
 
     def under_adapted_rule(self, spec: Line, pilots: int) -> LineUnderRule:
         """Return the line `spec` with the rule priced anew for it, in so many pilot runs.
@@ -61,9 +69,13 @@ class Repricer:
             rule = pricer.priced(rule, self.assumptions, pilots, new_covers)
         same_buffers = np.array_equal(line.buffers["places"], self.line.buffers["places"])
         if not same_plans or (rule.shared_tasks and not same_buffers):
-            effort = SHARING_EFFORT * self.effort
-            rule = with_sharing(line, rule, effort, self.threads, searches=False)
+            rule = self._with_fresh_sharing(line, rule)
         return LineUnderRule(line, rule, self.control_coefficients)
+
+    def _with_fresh_sharing(self, line: LineArrays, rule: Rule) -> Rule:
+        """Return the rule with the best of its own shared tasks and of the plans for `line`."""
+        effort = max(LEAST_SHARING_EFFORT, SHARING_EFFORT * self.effort)
+        return with_sharing(line, rule, effort, self.threads, searches=False)
 
     def _under_tuned_rule(self, spec: Line) -> LineUnderRule:
         """Tune a rule for the line `spec`. Components that kept today's practice still keep it."""

@@ -152,7 +152,9 @@ def _yearly_worth(results: Scores, task: str) -> str:
 
 def _gain_sentences(spec: Line, results: Scores) -> Iterator[str]:
     """Say what the cards earn over the best rule without them, and beside the agents' gain."""
-    tasks = dict.fromkeys(card.task for card in sharing_cards(spec, _best_rule(results)))
+    cards = list(sharing_cards(spec, _best_rule(results)))
+    with_turns = [card for card in cards if card.pass_when and card.keep_when]
+    tasks = dict.fromkeys(card.task for card in with_turns or cards)
     opening = f"Let neighbours take turns at {listed(list(tasks))}, by the cards in the report."
     unshared = [name for name, rule in results["rules"].items() if not rule.get("shared_tasks")]
     if not unshared:
@@ -161,6 +163,12 @@ def _gain_sentences(spec: Line, results: Scores) -> Iterator[str]:
     without = max(_yearly_profit(results, name) for name in unshared)
     by_cards = _yearly_profit(results, best_rule_of(results)) - without
     stretch = year_of(results)[1]
+    if by_cards < 0:  # an earlier run's rule may be scored on a changed line
+        yield (
+            f"The rule shares {listed(list(tasks))}, but here it earns "
+            f"{signed_money(-by_cards).lstrip('+')} {stretch} less than the best without cards."
+        )
+        return
     yield f"{opening} They earn {signed_money(by_cards)} {stretch} over the best rule without them."
     if recommended_of(results) == LEARNED and by_cards > 0:
         by_agents = _yearly_profit(results, LEARNED) - without
