@@ -16,7 +16,9 @@ from assembly_sim.calibration.logs.options import LogOptions, Purpose
 from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.calibration.other_work import other_work_in
 from assembly_sim.io.lines.line_file import parse_line
+from assembly_sim.operations.work_orders.files import terminal_tables
 from assembly_sim.operations.work_orders.orders import NOT_IN_TIME
+from assembly_sim.support.errors import InputError
 
 MONDAY, DAY = datetime(2027, 3, 22), timedelta(1)
 TRADES = "mechanic", "electrician"
@@ -337,3 +339,36 @@ def test_week_after_week_each_job_is_matched_and_nothing_is_lost(listed, tmp_pat
     assert later and not later & cancelled
     for key in ("review", "cancelled", "left_alone", "jobs"):
         assert again[key] == second[key]
+
+
+def open_breakdown(machine, part):
+    return f"W1,{machine},The {machine},{part},cm,,,in progress,{MONDAY - 2 * DAY},,"
+
+
+@pytest.mark.parametrize(("rows", "last_done"), [(SERVICED, "2027-03-13"), (SERVICED[1:], "")])
+def test_a_breakdown_that_is_still_open_is_not_its_components_last_job(rows, last_done, listed):
+    (repair,) = dated(listed(rows=[*rows, open_breakdown("press", "seals")]), job="repair")
+    assert (repair["last_done"] or "")[:10] == last_done
+
+
+def test_a_known_breakdown_that_is_closed_with_a_later_date_is_no_new_failure(listed):
+    first = listed(rows=[*SERVICED, open_breakdown("press", "seals")])
+    closed = [row("press", "seals", 0, "cm", order="W1"), row("saw", "pump", 2, "cm", order="W2")]
+    review = listed(rows=SERVICED + closed, day=7, previous=first["folder"])["review"]
+    assert review["failures"]["logged"] == 1
+    assert "failed first" not in [j["outcome"] for j in review["jobs"] if j["machine"] == "press"]
+
+
+def test_the_terminal_has_the_shared_tasks_cards_and_no_risk_for_what_has_failed(listed):
+    results = listed(rows=[*SERVICED, open_breakdown("press", "seals")])
+    results["shared_tasks"] = [{"station": "press", "task": "clip", "instruction": "Pass it on."}]
+    jobs, *_, cards = terminal_tables(results)
+    assert [job["Fails first"] for job in jobs if job["Job"] == "repair press/seals"] == [""]
+    assert cards == [{"Station": "press", "Card": "Pass it on."}]
+
+
+def test_a_routine_whose_last_date_is_yet_to_come_is_refused(listed):
+    routine = {"name": "guard test", "every": "1 week", "time": 20}
+    assert dated(listed(plant(routines=[routine | {"last": "2027-03-22"}])), job="routine")
+    with pytest.raises(InputError, match="'guard test': last: 2072-03-15 is after the list begins"):
+        listed(plant(routines=[routine | {"last": "2072-03-15"}]))

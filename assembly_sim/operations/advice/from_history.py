@@ -79,7 +79,7 @@ def state_from_log(
         run_since_service = max(run, _run_since_service(done, since, until, clock) * minute)
         load = quantum * max(1, line.stations["home_load"][member.station])
         parts = int((run_since_service if repair_leaves_wear(member.spec) else run) / load)
-        last_end = max((row.finish for row in jobs), default=since)
+        last_end = max((row.finish for row in jobs if not row.is_down), default=since)
         keys: dict[str, Any] = {
             "age": age,
             "run_time": run,

@@ -98,17 +98,16 @@ def review_summary(schedule: Schedule) -> str:
 
 
 def terminal_tables(schedule: Schedule) -> list[Rows]:
-    """Return the table of the dated jobs and that of the others, unless they are empty."""
+    """Return the tables of the dated jobs, the other jobs and the shared tasks, unless empty."""
     dated, undated = [], []
     for order in schedule["jobs"]:
-        has_risk = order["job"] not in ("routine", "backlog")
+        has_risk = order["job"] not in ("routine", "backlog", "repair")
         row = {
             "Start": read_as(order["start"]) if order["start"] else "",
-            "Job": title_of(order),
+            "Job": _marked_title(order),
             "When": order["condition"],
             "Order": order["order"],
             "Trade": order["trade"],
-            "Required": "yes" if order["required"] else "",
             "Minutes": str(order["duration_minutes"]),
             "Spare": order["spare"],
             "Fails first": f"{order['failure_chance']:.0%}" if has_risk else "",
@@ -119,7 +118,12 @@ def terminal_tables(schedule: Schedule) -> list[Rows]:
             dated.append(row | {"If put off": "" if cost is None else _signed(cost)})
         else:
             undated.append(row | {"Done": f"{order['done_share']:.0%}" if has_risk else ""})
-    return [_without_empty_columns(rows) for rows in (dated, undated) if rows]
+    tables = dated, undated, _shared_task_rows(schedule)
+    return [_without_empty_columns(rows) for rows in tables if rows]
+
+
+def _marked_title(order: Order) -> str:
+    return f"{title_of(order)} (required)" if order["required"] else title_of(order)
 
 
 def _signed(cost: float | None) -> str:
@@ -164,6 +168,13 @@ def _card_rows(schedule: Schedule) -> Rows:
         | {"From": move["source"], "To": move["target"]}
         for card in schedule["cards"]
         for move in card["moves"]
+    ]
+
+
+def _shared_task_rows(schedule: Schedule) -> Rows:
+    return [
+        {"Station": card["station"], "Card": card["instruction"]}
+        for card in schedule["shared_tasks"]
     ]
 
 
@@ -256,10 +267,7 @@ def _write_workbook(path: Path, schedule: Schedule) -> None:
     others = {
         "Assignment": _station_rows(schedule),
         "Cards": _card_rows(schedule),
-        "Shared tasks": [
-            {"Station": card["station"], "Card": card["instruction"]}
-            for card in schedule["shared_tasks"]
-        ],
+        "Shared tasks": _shared_task_rows(schedule),
         "Last list": _review_rows(schedule),
     }
     for title, rows in others.items():
@@ -321,8 +329,7 @@ def _calendar_file(schedule: Schedule) -> bytes:
         calendar.add_component(event)
 
     for order in schedule["jobs"]:
-        name = f"{title_of(order)} (required)" if order["required"] else title_of(order)
-        title = ", ".join(filter(None, (name, order["condition"])))
+        title = ", ".join(filter(None, (_marked_title(order), order["condition"])))
         details = {
             "Id": order["id"],
             "Order": order["order"],

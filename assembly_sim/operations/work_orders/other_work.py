@@ -33,6 +33,7 @@ from assembly_sim.model.plant_spec import Routine
 from assembly_sim.model.spec import Line
 from assembly_sim.model.units import conversion
 from assembly_sim.operations.work_orders.problem import OtherWork
+from assembly_sim.support.errors import InputError
 
 WITHIN = 0.1
 """By default a routine may be done this share of its interval early."""
@@ -204,8 +205,9 @@ class Workload:
         ]
         if undated:
             self.notes.append(
-                f"Warning: no last date is known for {abridged_list(undated)}, so each comes now. "
-                "Give the routine a `last` date, or a name that its orders have in the log."
+                f"Warning: no last date is known for {abridged_list(undated)}, so each is wanted "
+                "within the first week. Give the routine a `last` date, or a name that its orders "
+                "have in the log."
             )
         if is_assumed:
             self.notes.append("The routines of the last list are taken to have been done on time.")
@@ -213,8 +215,15 @@ class Workload:
     def _stated_work(self, routine: Routine, machine: int, planned: datetime | None) -> OtherWork:
         """Return one machine's share of a routine of the line file, in minutes.
 
-        Its last `planned` date counts as done, unless the log would have shown that.
+        Its last `planned` date counts as done, unless the log would have shown that. Raise
+        InputError if its `last` date is yet to come, which would keep it off the list unnoticed.
         """
+        if routine.last and routine.last > self.first.date():
+            raise InputError(
+                f"{self.spec.name}: routine {routine.name!r:.60}: last: {routine.last} is after "
+                f"the list begins on {self.first:%Y-%m-%d}. Give the date on which it was last "
+                "done, in a copy of the line file as line_file=, or check from="
+            )
         minutes = conversion(self.spec.time_unit, "min")
         within = WITHIN * routine.every if routine.within is None else routine.within
         dates = [datetime.combine(routine.last, time(23, 59))] if routine.last else []

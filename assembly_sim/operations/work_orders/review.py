@@ -152,7 +152,7 @@ def _outcomes(last: Previous, schedule: Schedule, today: Today) -> list[str]:
     for number, job in enumerate(jobs):
         by_series[_series_of(job.as_order())].append(number)
     outcomes = [MISSED if job.start and job.start < today.date else AHEAD for job in jobs]
-    events = today.events
+    events, failures = today.events, _new_failures(last, today)
     for series, numbers in by_series.items():
         machine, _, kind, text = series
         name = name_of(jobs[numbers[0]].as_order())
@@ -171,13 +171,31 @@ def _outcomes(last: Previous, schedule: Schedule, today: Today) -> list[str]:
             if events.failures is None:  # a state shows the last job alone
                 found |= {n: UNKNOWN for _, n in dated if n < max(done, default=0)}
             else:
-                failures = [time for time in events.failures.get(name, ()) if time > last.start]
-                found |= dict.fromkeys(_failed_first(dated, done, failures), FAILED)
+                found |= dict.fromkeys(_failed_first(dated, done, failures.get(name, ())), FAILED)
         else:
             found = {n: UNKNOWN for n in numbers if outcomes[n] == MISSED}
         for number, outcome in found.items():
             outcomes[number] = outcome
     return outcomes
+
+
+def _new_failures(last: Previous, today: Today) -> dict[str, list[datetime]]:
+    """Return each component's logged failures since a list began.
+
+    A breakdown that was already on that list is not new, although its order may have been closed
+    with the start of the repair in place of the time of the failure.
+    """
+    history = today.workload.history
+    repairs = {job.order: job for job in last.jobs if job.job == "repair" and job.order}
+    known = {
+        (name_of(repairs[row.order].as_order()), history.date(row.start))
+        for row in history.done
+        if row.order in repairs
+    }
+    return {
+        name: [time for time in times if time > last.start and (name, time) not in known]
+        for name, times in (today.events.failures or {}).items()
+    }
 
 
 def _nearest(
@@ -240,8 +258,7 @@ def _review(last: Previous, outcomes: Sequence[str], today: Today) -> Review:
         end = min(today.date, last.end)
         totals = np.append(0, np.cumsum(last.expected_failures))
         expected = float(np.interp((end - last.start) / timedelta(1), range(len(totals)), totals))
-        times = (time for times in today.events.failures.values() for time in times)
-        logged = sum(last.start < time <= end for time in times)
+        logged = sum(time <= end for times in _new_failures(last, today).values() for time in times)
         recent = Failures(since=last.start.isoformat(), logged=logged, expected=round(expected, 2))
         before = overall or Failures(since=recent["since"], logged=0, expected=0)
         overall = Failures(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from assembly_sim.calibration.lives.on_line import LineLog
-from assembly_sim.calibration.logs.history import History, Meaning
+from assembly_sim.calibration.logs.history import History, Meaning, Row
 from assembly_sim.io.states.spec import LineNow
 from assembly_sim.io.states.state_file import StateFile
 from assembly_sim.io.tables.questions import Answer, Question, Unanswered
@@ -210,11 +210,18 @@ def today_of(
         since = file.now.of(member.name).since_job
         if since is not None and since < 1e8 * minute:
             last_jobs[member.name] = [first - timedelta(minutes=round(since / minute))]
-    events = _events_in(spec, history) if history else Events(last_jobs, None)
-    logged = {*events.jobs, *(events.failures or ())} & last_jobs.keys()
-    dated = {c for c, member in enumerate(members) if member.name in logged}
+    events = Events(last_jobs, None)
+    dated = {c for c, member in enumerate(members) if member.name in last_jobs}
+    if history:
+        log = LineLog(history, spec)
+        events = _events_in(log, history)
+        dated = {c for c in dated if any(map(_is_finished_job, log.jobs[c]))}
     notes = [*file.notes, *begins.notes, *assumptions(engine.line, spec, file.now), *workload.notes]
     return Today(first, initial, workload, events, dated, notes)
+
+
+def _is_finished_job(row: Row) -> bool:
+    return row.is_service or (row.meaning is Meaning.FAILURE and not row.is_down)
 
 
 def _with_surplus(spec: Line, file: StateFile) -> Line:
@@ -227,9 +234,8 @@ def _with_surplus(spec: Line, file: StateFile) -> Line:
     return spec.model_copy(update={"spares": spares})
 
 
-def _events_in(spec: Line, history: History) -> Events:
+def _events_in(log: LineLog, history: History) -> Events:
     """Return the starts of the services and the failures in a history."""
-    log = LineLog(history, spec)
     services, failures = defaultdict(list), defaultdict(list)
     for c, rows in log.jobs.items():
         for row in rows:
