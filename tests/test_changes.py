@@ -153,6 +153,8 @@ def test_the_agents_are_advised_by_their_measured_intervals_only_if_they_won(tra
         results["recommended"] = advice
         changes, readable = changes_of(spec, results), results_for_display(spec, results)
         assert words in " ".join(opening_of(spec, readable, changes).points)
+        in_francs = spec.model_copy(update={"currency": "CHF"})
+        assert " CHF a year over" in opening_of(in_francs, readable, changes).headline
         own, today = (results["policies"][name] for name in (advice, "run_to_failure"))
         lead = own["profit_rate"]["mean"] - today["profit_rate"]["mean"]
         assert changes.gain.total == pytest.approx(lead * YEAR * 60)
@@ -190,7 +192,15 @@ def test_report_leaves_a_list_that_the_user_has_edited(evaluate, tmp_path):
 
 @pytest.mark.parametrize(
     ("time", "unit", "words"),
-    [(168, "h", "week"), (40, "h", "40 hours"), (20, "min", "20 min"), (156, "week", "3 years")],
+    [
+        (168, "h", "week"),
+        (40, "h", "40 hours"),
+        (20, "min", "20 min"),
+        (156, "week", "3 years"),
+        (730.5, "h", "month"),
+        (2191.5, "h", "3 months"),
+        (13, "week", "13 weeks"),
+    ],
 )
 def test_an_interval_is_said_in_a_unit_that_suits_it(time, unit, words):
     assert calendar_time_words(time, unit) == words

@@ -9,7 +9,7 @@ import numpy as np
 from assembly_sim.model.members import Member
 from assembly_sim.model.segments import segments_of, weeks_of
 from assembly_sim.model.spec import Line
-from assembly_sim.model.units import conversion, unit_of
+from assembly_sim.model.units import MONTH, conversion, unit_of
 from assembly_sim.reports.pages.attribution import Ledger
 from assembly_sim.reports.pages.maintenance_plan import Row
 from assembly_sim.reports.pages.wording import duration
@@ -60,8 +60,14 @@ def timing_of(
 
 
 def calendar_time_words(time: float, time_unit: str) -> str:
-    """Say a calendar time in the largest unit that suits it, to follow the word `every`."""
+    """Say a calendar time in the largest unit that suits it, to follow the word `every`.
+
+    A whole number of months is said in months, since the line file will have stated it so.
+    """
     if unit_of(time_unit):
+        months = round(time * conversion(time_unit, "s") / MONTH, 4)
+        if 1 <= months < 24 and not months % 1:
+            return "month" if months == 1 else f"{months:g} months"
         for unit, plural, least in CALENDAR_UNITS:
             count = _rounded(time * conversion(time_unit, unit))
             if count >= least:

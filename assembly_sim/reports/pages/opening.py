@@ -102,7 +102,8 @@ def _headline_to_change(spec: Line, results: Scores, changes: ChangeList) -> tup
     assert changes.gain
     length, stretch = year_of(results)
     baseline = "today's practice" if spec.practice else "running to failure"
-    lead = f"{signed_money(changes.gain.total)} {stretch} over {baseline}"
+    money_words = " ".join(filter(None, (signed_money(changes.gain.total), spec.currency)))
+    lead = f"{money_words} {stretch} over {baseline}"
     gain = results.get("gain_over_practice")
     sign_of_total = "ahead" if changes.gain.total > 0 else "behind"
     colour = standing(gain) if gain else sign_of_total
