@@ -20,6 +20,7 @@ from assembly_sim.io.yaml_file import read_yaml
 from assembly_sim.model import limits
 from assembly_sim.model.station_spec import Wear
 from assembly_sim.model.values import Distribution
+from assembly_sim.support.errors import InputError
 
 OWN_LINES = [*sorted((ROOT / "conf/line").glob("*.yaml")), EXAMPLES / "line.yaml"]
 REPAIRED = {"time": 1, "corrective": {"time": 5}}
@@ -233,3 +234,18 @@ def test_the_published_schema_accepts_our_lines_and_catches_mistakes():
         validator.validate(json.loads(json.dumps(yaml.safe_load(path.read_text()), default=str)))
     for wrong in ({"crewz": 1}, {"crews": -1}, {"station_defaults": {"wear": {"life": -1}}}):
         assert not validator.is_valid({"stations": 2} | wrong)
+
+
+def test_a_bad_routine_and_a_misspelt_trade_are_each_the_only_problem():
+    jobs = {"preventive": {"time": 1, "trade": "mechanic"}, "corrective": {"time": 2}}
+    line = {
+        "crews": {"mechanic": 1},
+        "stations": [{"name": "A", "time": 1, "wear": {"life": 90, "levels": 2}, **jobs}],
+        "practice": [{"service": "A", "every": 50}],
+    }
+    routine = {"name": "round", "machine": "A", "every": 0, "time": 1}
+    with pytest.raises(InputError, match=r"\A[^\n]*routine 'round': every[^\n]*\Z"):
+        parse_line(line | {"routines": [routine]})
+    shift = {"when": "Mon-Fri 06:00-14:00", "crews": {"mechanic": 1, "mecanic": 1}}
+    with pytest.raises(InputError, match="Did you mean 'mechanic'"):
+        parse_line(line | {"calendar": {"shifts": [shift]}})

@@ -1,6 +1,7 @@
 """Checks of a line's trades and routines against its crews and its machines."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import islice
 
 from assembly_sim.model import limits
@@ -14,6 +15,9 @@ from assembly_sim.model.units import conversion
 from assembly_sim.support.errors import suggestion
 from assembly_sim.support.settings import MOST_SHOWN, Location, Problem
 
+ALIKE = 0.85
+"""How alike an unused trade's name must be to a used one's to count as a misspelling of it."""
+
 
 def trade_problems(line: Line) -> list[Problem]:
     """Return what is wrong with the line's trades, or else with the jobs that need them."""
@@ -22,11 +26,12 @@ def trade_problems(line: Line) -> list[Problem]:
 
 
 def _crew_problems(line: Line) -> Iterator[Problem]:
-    """Yield a problem for too many trades or crews, and for crews of no trade beside trades."""
+    """Yield a problem for too many trades or crews, a misspelt trade, and crews of no trade."""
     trades = trades_of(line)
     if len(trades) > limits.TRADES:
         yield Problem(("crews",), f"has {len(trades)} trades, and the limit is {limits.TRADES}")
     spellings: dict[str, str] = {}
+    needed = set(trades) & {job.trade for _, job in _jobs_of(line)}
     for location, crews in dict(stated_crews(line)).items():
         if headcount(crews) > limits.STATIONS:
             yield Problem(location, f"must be at most {limits.STATIONS} in all")
@@ -36,6 +41,8 @@ def _crew_problems(line: Line) -> Iterator[Problem]:
         for trade in crews if isinstance(crews, dict) else ():
             if (first := spellings.setdefault(trade.casefold(), trade)) != trade:
                 yield Problem(location, f"{trade!r} is also written {first!r}. Use one spelling")
+            elif trade not in needed and (alike := get_close_matches(trade, needed, 1, ALIKE)):
+                yield Problem(location, f"no job needs {trade!r}. Did you mean {alike[0]!r}?")
 
 
 def _demand_problems(line: Line) -> Iterator[Problem]:

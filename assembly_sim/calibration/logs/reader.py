@@ -158,16 +158,19 @@ def _account(history: History, files: Sequence[File]) -> Iterator[str]:
     for file in files:
         yield from file.notes if isinstance(file, History) else file.table.account()
     skipped, groups = defaultdict(list), defaultdict[Meaning, set[str]](set)
+    open_orders = []
     for row in history.rows:
         if row.meaning is Meaning.IGNORED:
             skipped[row.why.partition(":")[0] or row.meaning].append(row.number)
         elif row.is_open and not row.is_down:
-            skipped["not done"].append(row.number)
+            open_orders.append(row.number)
         else:
             groups[row.meaning].add(row.group)
     if reasons := [f"{why} (row {abridged_list(numbers)})" for why, numbers in skipped.items()]:
         yield f"Rows skipped: {'; '.join(reasons[:MOST_LISTED])}."
-    count = len(history.rows) - sum(map(len, skipped.values()))
+    if open_orders:
+        yield f"Orders that are not done, and so renew nothing: row {abridged_list(open_orders)}."
+    count = len(history.rows) - len(open_orders) - sum(map(len, skipped.values()))
     kind = "a maintenance log" if history.kind == "log" else history.kind
     yield f"Read {count:,} rows as {kind}."
     for meaning in (meaning for meaning in Meaning if any(groups[meaning])):

@@ -1,6 +1,7 @@
 """Find all that is wrong with a line at once, and where in the user's files it is."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -87,20 +88,21 @@ def _valid_rest(data: Mapping[str, Any], faulty: set[str | int]) -> Line | None:
 
 
 def _valid_keys(schema: type[Checked], written: Any, stand_in: dict[str, Any]) -> Checked:
-    """Build a task or station from `stand_in` and each written key that is valid on its own.
+    """Build a task or station from `stand_in` and its written keys.
 
-    A station's `task_time` is always left out.
+    If they are not valid together, only those are kept that are valid on their own. A station's
+    `task_time` is always left out.
     """
-    valid = dict(stand_in)
     known = {field.alias or key for key, field in schema.model_fields.items()}
     keys = known & written.keys() if isinstance(written, Mapping) else set()
-    for key in keys:
-        try:
-            schema.model_validate(stand_in | {key: written[key]})
-        except ValidationError:
-            continue
-        valid[key] = written[key]
-    valid.pop("task_time", None)
+    entries = {key: written[key] for key in keys - {"task_time"}}
+    with suppress(ValidationError):
+        return schema.model_validate(stand_in | entries)
+    valid = dict(stand_in)
+    for key, value in entries.items():
+        with suppress(ValidationError):
+            schema.model_validate(stand_in | {key: value})
+            valid[key] = value
     return schema.model_validate(valid)
 
 
