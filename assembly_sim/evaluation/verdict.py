@@ -46,6 +46,8 @@ def training_sentence(results: Scores) -> str | None:
     if not _agents_follow_best_rule(results):
         for role in training.get("deferring", []):
             sentences.append(f"The {role} agent found nothing better than the rule's advice.")
+    if training.get("drops_cards"):
+        sentences.append("The agents move tasks by themselves, and do better without the cards.")
     return " ".join(sentences) or None
 
 

@@ -250,6 +250,18 @@ class _Run:
         }
         checkpoints.save(self.folder.resume_file, RESUME, content)
 
+    def with_or_without_cards(self, trained: Trained) -> Trained:
+        """Return the policy without the rule's cards, if an agent that moves tasks is better so.
+
+        Such an agent evens out the loads by itself, and the cards can then get in its way.
+        """
+        line = self.validator.experiment.line
+        moves_tasks = trained.policy(line).network_for("reassignment") is not None
+        if not (moves_tasks and trained.baselines.best.shared_tasks):
+            return trained
+        without_cards = replace(trained, drops_cards=True)
+        return without_cards if self.validator.prefers(without_cards.policy(line)) else trained
+
     def test(self) -> None:
         """Choose the weights and margins, save the policy, test it, and write the results."""
         self.progress.begin("Choosing how far to depart from the rule")
@@ -261,8 +273,10 @@ class _Run:
             margins = margins | switches.validator.chosen["margins"]
             agents = {**agents, "reassignment": switches.trainer.agent}
             decisions += switches.trainer.decisions
+        trained = self.with_or_without_cards(
+            replace(self.trained, weights=weights, margins=margins)
+        )
         self.progress.begin("Reading a rule off the agents")
-        trained = replace(self.trained, weights=weights, margins=margins)
         trained = trained.with_short_rule(self.experiment)
         trained.save(self.folder)
         if any(agent.stalled >= STALLED_AFTER for agent in agents.values()):
@@ -278,6 +292,7 @@ class _Run:
             "decisions": decisions,
             "stopped_early": self.trainer.steps < self.trainer.sizes.steps,
             "deferring": [role for role, margin in margins.items() if margin >= DEFERRING_MARGIN],
+            "drops_cards": trained.drops_cards,
             "device": self.device,
             "torch_threads": self.settings.train.torch_threads,
         }

@@ -56,6 +56,8 @@ class Trained:
     """Each component's static features in training. With None, those of the line in use serve."""
     margins: dict[Role, float] = field(default_factory=dict)
     """The margin of each agent that takes advice; see `RoleNetwork.margin`."""
+    drops_cards: bool = False
+    """Whether the agents run without the best rule's shared tasks, since they earn more so."""
 
     @property
     def name(self) -> str:
@@ -115,7 +117,10 @@ class Trained:
         from assembly_sim.training.switches import SWITCH_LAYERS, SwitchNetwork, switch_shape
 
         role_networks = {}
-        rule = RulePolicy(line, self.baselines.best)
+        best = self.baselines.best
+        rule = RulePolicy(
+            line, best.without_sharing() if self.drops_cards and self.weights else best
+        )
         for role in self.deciding_roles:
             weights = self.weights[role]
             view = view_for(role, line, self.settings, self.features, rule)
@@ -159,6 +164,7 @@ class Trained:
             "best_rule": asdict(self.baselines.best),
             "weights": self.weights,
             "margins": self.margins,
+            "drops_cards": self.drops_cards,
             "figures": None if static_features is None else torch.from_numpy(static_features),
         }
 
@@ -180,6 +186,7 @@ class Trained:
                 weights=content["weights"],
                 features=features,
                 margins=content["margins"],
+                drops_cards=content["drops_cards"],
                 static_features=None if static_features is None else static_features.numpy(),
             )
         except (KeyError, TypeError, ValueError):

@@ -147,6 +147,14 @@ class Validator:
         add_option(common_margins | dict.fromkeys(advised, widest))
         self.chosen = self._preferred(options)
 
+    def prefers(self, variation: Policy) -> bool:
+        """Return whether a variation of the chosen policy earns more, and if so take its scores."""
+        scores = self.scores(variation)
+        is_better = bool(scores.mean() > np.mean(self.chosen["scores"]))
+        if is_better:
+            self.chosen = self.chosen | {"scores": scores.tolist()}
+        return is_better
+
     def _preferred(self, options: Sequence[Point]) -> Point:
         """Return the option with the surest lead over the rule, or that with the least margins.
 

@@ -50,7 +50,10 @@ class Format(NamedTuple):
         return self.upgraded(rest, content.get("format", 1), source)
 
 
-POLICY = Format("policy", (migrations.name_plans_and_features, migrations.add_margins))
+POLICY = Format(
+    "policy",
+    (migrations.name_plans_and_features, migrations.add_margins, migrations.add_drops_cards),
+)
 RESUME = Format(
     "resume",
     (

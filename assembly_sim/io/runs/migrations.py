@@ -143,6 +143,11 @@ def add_margins(policy: Content) -> Content:
     return policy | {"margins": {}}
 
 
+def add_drops_cards(policy: Content) -> Content:
+    """Take a policy from version 3 to 4. Its rule shared no task, so it had no cards to drop."""
+    return policy | {"drops_cards": False}
+
+
 def name_plans_and_features(policy: Content) -> Content:
     """Take a policy from version 1 to 2, which names its plans and the version of its features."""
     spec = parse_line(policy["line"])

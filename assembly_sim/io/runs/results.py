@@ -101,6 +101,8 @@ class Training(TypedDict):
     stopped_early: NotRequired[bool]
     deferring: NotRequired[list[str]]
     """The agents that always do as the best rule advises, since they found nothing better."""
+    drops_cards: NotRequired[bool]
+    """Whether the agents run without the best rule's shared tasks."""
     device: str
     torch_threads: int
 

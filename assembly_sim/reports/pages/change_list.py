@@ -99,7 +99,9 @@ def changes_of(spec: Line, results: Scores) -> ChangeList:
     is_measured = "moves_output" in results or not rule.moves_tasks
     moves_output = results.get("moves_output", 0.0) if is_measured else None
     sharing = None
-    if rule.shared_tasks and advice != PRACTICE_RULE and rule.without_sharing().name in policies:
+    agents_drop_cards = "training" in results and results["training"].get("drops_cards")
+    uses_cards = advice != PRACTICE_RULE and not (advice == LEARNED and agents_drop_cards)
+    if rule.shared_tasks and uses_cards and rule.without_sharing().name in policies:
         names = rule.without_sharing().name, best_rule_of(results)
         sharing = Ledger(policies[names[0]]), Ledger(policies[names[1]])
     return _with_worths(spec, jobs, today, advised, moves_output, sharing)
