@@ -8,6 +8,7 @@ import pytest
 import torch
 from runs import command, read_results
 from simulation import assert_same_state, generated_arrays, keys, random_cards
+from untrained import untrained
 
 from assembly_sim.agents.agent import best_actions
 from assembly_sim.agents.networks import make_network
@@ -247,6 +248,15 @@ def test_the_agent_does_not_wait_for_ever_on_a_line_that_is_never_all_up():
     for _ in range(trainer.steps):
         trainer.take_step()
     assert trainer.step == 25 and trainer.agent.updates == 0
+
+
+def test_agents_that_drop_the_cards_are_stored_so_and_share_no_task(tmp_path):
+    spec = two_stations(WEAR)
+    stored = replace(untrained(spec, "maintenance", partner=SHARE_B), drops_cards=True).content()
+    loaded = Trained.from_content(stored, tmp_path)
+    line = loaded.arrays()
+    assert loaded.policy(line).partner.cards is None
+    assert replace(loaded, weights={}).policy(line).partner.cards  # the rule itself keeps them
 
 
 def test_improve_values_equipping_a_neighbour_for_a_tied_task():

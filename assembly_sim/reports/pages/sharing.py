@@ -155,7 +155,11 @@ def _gain_sentences(spec: Line, results: Scores) -> Iterator[str]:
     cards = list(sharing_cards(spec, _best_rule(results)))
     with_turns = [card for card in cards if card.pass_when and card.keep_when]
     tasks = dict.fromkeys(card.task for card in with_turns or cards)
-    opening = f"Let neighbours take turns at {listed(list(tasks))}, by the cards in the report."
+    taking_turns = f"neighbours take turns at {listed(list(tasks))}, by the cards in the report."
+    opening = f"Let {taking_turns}"
+    are_agents_advised = recommended_of(results) == LEARNED
+    if are_agents_advised and "training" in results and results["training"].get("drops_cards"):
+        opening = f"If you follow the rule and not the agents, let {taking_turns}"
     unshared = [name for name, rule in results["rules"].items() if not rule.get("shared_tasks")]
     if not unshared:
         yield opening
@@ -170,7 +174,7 @@ def _gain_sentences(spec: Line, results: Scores) -> Iterator[str]:
         )
         return
     yield f"{opening} They earn {signed_money(by_cards)} {stretch} over the best rule without them."
-    if recommended_of(results) == LEARNED and by_cards > 0:
+    if are_agents_advised and by_cards > 0:
         by_agents = _yearly_profit(results, LEARNED) - without
         yield (
             f"The agents earn {signed_money(by_agents)} over that rule, so the rule with its cards "
