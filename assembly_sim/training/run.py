@@ -36,7 +36,7 @@ from assembly_sim.training.roles import DEFERRING_MARGIN, LearnedPolicy
 from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
 from assembly_sim.training.section import pretrain_on_section
 from assembly_sim.training.settings import TrainSettings
-from assembly_sim.training.sizing import Sizes, learns_switches, sizes_for
+from assembly_sim.training.sizing import Sizes, learning_roles, learns_switches, sizes_for
 from assembly_sim.training.static_features import static_features_of
 from assembly_sim.training.stopping import StopRequested, StopRequests, stop_requests
 from assembly_sim.training.switch_run import LearnedSwitches, learn_switches
@@ -107,7 +107,13 @@ class _Run:
             sizes = Sizes(**saved["trainer"]["sizes"])
         else:
             sizes = sizes_for(line, settings, features, learns_switches(settings, rule.rule))
-        self.trainer = Trainer(training.line, settings, self.validator.rule, self.device, sizes)
+        # An agent that picks plans evens out the loads by itself, and learns that worse with cards.
+        picks_plans = "reassignment" in learning_roles(line, settings, sizes.switch_steps > 0)
+        self.trained = replace(self.trained, drops_cards=picks_plans)
+        partner = rule.rule.without_sharing() if picks_plans else rule.rule
+        self.trainer = Trainer(
+            training.line, settings, RulePolicy(training.line, partner), self.device, sizes
+        )
         if saved:
             self.restore(saved)
             if not folder.owns(folder.resume_file):  # as when it was put back from a backup
@@ -251,16 +257,13 @@ class _Run:
         checkpoints.save(self.folder.resume_file, RESUME, content)
 
     def with_or_without_cards(self, trained: Trained) -> Trained:
-        """Return the policy without the rule's cards, if an agent that moves tasks is better so.
-
-        Such an agent evens out the loads by itself, and the cards can then get in its way.
-        """
+        """Return the policy with the rule's cards or without them, whichever validation prefers."""
         line = self.validator.experiment.line
         moves_tasks = trained.policy(line).network_for("reassignment") is not None
         if not (moves_tasks and trained.baselines.best.shared_tasks):
-            return trained
-        without_cards = replace(trained, drops_cards=True)
-        return without_cards if self.validator.prefers(without_cards.policy(line)) else trained
+            return replace(trained, drops_cards=False)
+        with_cards = replace(trained, drops_cards=False)
+        return with_cards if self.validator.prefers(with_cards.policy(line)) else trained
 
     def test(self) -> None:
         """Choose the weights and margins, save the policy, test it, and write the results."""

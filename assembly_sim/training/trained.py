@@ -57,7 +57,7 @@ class Trained:
     margins: dict[Role, float] = field(default_factory=dict)
     """The margin of each agent that takes advice; see `RoleNetwork.margin`."""
     drops_cards: bool = False
-    """Whether the agents run without the best rule's shared tasks, since they earn more so."""
+    """Whether the agents run without the best rule's shared tasks."""
 
     @property
     def name(self) -> str:
