@@ -47,7 +47,7 @@ def training_sentence(results: Scores) -> str | None:
         for role in training.get("deferring", []):
             sentences.append(f"The {role} agent found nothing better than the rule's advice.")
     if training.get("drops_cards"):
-        sentences.append("The agents move tasks by themselves, and do better without the cards.")
+        sentences.append("The agents move tasks by themselves, and run without the cards.")
     return " ".join(sentences) or None
 
 
