@@ -242,7 +242,7 @@ class _Run:
                     trainer.decisions, score, self.validator.rule_profit_rate
                 )
         may_stop_early = 0 < trainer.sizes.trial_steps <= trainer.step and self.is_due(evaluations)
-        if may_stop_early and not self.validator.is_promising(trainer.progress):
+        if may_stop_early and not self.validator.is_promising(trainer.progress, trainer.partner):
             trainer.stop()
 
     def save(self) -> None:

@@ -102,9 +102,10 @@ class Validator:
         for point in state["points"]:
             self.add(point["decisions"], policy_of(point["weights"], point["margins"]))
 
-    def is_promising(self, progress: float) -> bool:
+    def is_promising(self, progress: float, partner: RulePolicy | None = None) -> bool:
         """Return whether the latest point leads the rule, or clearly rose by more than it lacks.
 
+        Agents that train without the rule's cards are held against their `partner`, which has none.
         Once half of training is done, a stop saves little, so any uncertainty counts for going on.
         """
         errors = CAUTION if progress < 0.5 else -CLEARLY
@@ -112,7 +113,10 @@ class Validator:
         rise = 0.0
         if len(self.points) > 1:
             rise = max(0.0, _lower_bound(latest - self.points[-2]["scores"], CLEARLY))
-        return _lower_bound(latest - self.rule_scores, errors) + rise > 0
+        to_beat = self.rule_scores
+        if partner and partner.rule != self.rule.rule:
+            to_beat = self.scores(partner)
+        return _lower_bound(latest - to_beat, errors) + rise > 0
 
     def choose_weights_and_margins(self, policy_of: PolicyOf, margins: Sequence[float]) -> None:
         """Set `chosen` to the weights and margins that the run keeps.
