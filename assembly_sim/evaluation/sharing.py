@@ -12,9 +12,14 @@ from assembly_sim.io.runs.results import Sharing
 from assembly_sim.model.arrays import mean_mix
 from assembly_sim.model.graph import TaskGraph, graph_of
 from assembly_sim.model.parameters import LineArrays
-from assembly_sim.model.variants import BALANCE, COVER, EASE, HOME, NORMAL, RELIEVE
+from assembly_sim.model.variants import BALANCE, COVER, HOME, NORMAL
 from assembly_sim.policies.rules.cards import shared_tasks_of
-from assembly_sim.policies.rules.policy import RulePolicy, base_plan_of, cover_variants
+from assembly_sim.policies.rules.policy import (
+    RulePolicy,
+    base_plan_of,
+    cover_variants,
+    relief_variant_of,
+)
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.sharing import for_short_runs
 from assembly_sim.support.intervals import Interval, gain_interval
@@ -55,7 +60,7 @@ def _moved_tasks(line: LineArrays, rule: Rule) -> Iterator[tuple[int, int]]:
         is_relieved = (
             np.take(rule.relieve_levels, line.components["type"]) < line.components["levels"]
         )
-        relief = EASE if rule.relieve_by == "ease" else RELIEVE
+        relief = relief_variant_of(rule)
         is_used[relief, line.components["station"][is_relieved]] = True
     if rule.bypass is not None:
         is_used[COVER, rule.bypass] = True

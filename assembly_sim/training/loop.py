@@ -240,6 +240,11 @@ class Trainer:
             self.averages[role].load_state_dict(state["averages"][role])
 
 
+def is_spread_step(step: int, steps: int, times: int) -> bool:
+    """Return whether `step` is one of `times` that are evenly spread over so many `steps`."""
+    return step * times // steps > max(0, step - 1) * times // steps
+
+
 def _for_fine_tuning(learner: Learner) -> Learner:
     """Return the settings for agents that have learned already: small steps, little exploring."""
     changes = {

@@ -30,7 +30,7 @@ from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.support.errors import InputError
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.devices import chosen_device, torch_threads
-from assembly_sim.training.loop import Trainer
+from assembly_sim.training.loop import Trainer, is_spread_step
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.roles import DEFERRING_MARGIN, LearnedPolicy
 from assembly_sim.training.run_warnings import coarse_warnings, training_warnings
@@ -222,7 +222,7 @@ class _Run:
         step, sizes = self.trainer.step, self.trainer.sizes
         if step in (sizes.steps, sizes.trial_steps or None):
             return True
-        return step * times // sizes.steps > max(0, step - 1) * times // sizes.steps
+        return is_spread_step(step, sizes.steps, times)
 
     def evaluate_if_due(self, stop: StopRequests) -> None:
         """Add a point to the learning curve if one is due, and end a training with no promise.
@@ -260,9 +260,9 @@ class _Run:
         """Return the policy with the rule's cards or without them, whichever validation prefers."""
         line = self.validator.experiment.line
         moves_tasks = trained.policy(line).network_for("reassignment") is not None
-        if not (moves_tasks and trained.baselines.best.shared_tasks):
-            return replace(trained, drops_cards=False)
         with_cards = replace(trained, drops_cards=False)
+        if not (moves_tasks and trained.baselines.best.shared_tasks):
+            return with_cards
         return with_cards if self.validator.prefers(with_cards.policy(line)) else trained
 
     def test(self) -> None:

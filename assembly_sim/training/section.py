@@ -18,9 +18,9 @@ from assembly_sim.model.graph import graph_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.plant_spec import headcount
 from assembly_sim.model.spec import Line, Task
-from assembly_sim.policies.prices.thresholds import as_planner
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.sharing import for_short_runs
 from assembly_sim.support.progress import Progress
 from assembly_sim.training.loop import Trainer
 from assembly_sim.training.settings import TrainSettings
@@ -96,7 +96,7 @@ def _tasks_at(spec: Line, line: LineArrays, stations: range) -> Iterator[Task]:
 
 def _rule_on_section(rule: Rule, line: LineArrays, stations: range) -> Rule:
     """Return the rule with only the entries for these stations, and thresholds for any prices."""
-    rule = replace(as_planner(rule).without_sharing(), stretch=None, bypass=None)
+    rule = replace(for_short_runs(rule).without_sharing(), bypass=None)
     ends = stations.start, stations.stop
     types = slice(*np.searchsorted(component_types(line)["station"], ends))
     not_by_type = {"spares_kept": slice(None), "cover_repairs": slice(*ends)}

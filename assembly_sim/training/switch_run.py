@@ -9,7 +9,7 @@ from assembly_sim.policies.features.views import Role
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.sharing import for_short_runs
 from assembly_sim.support.progress import Progress
-from assembly_sim.training.loop import Trainer
+from assembly_sim.training.loop import Trainer, is_spread_step
 from assembly_sim.training.monitor import Monitor
 from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.switch_loop import SwitchTrainer
@@ -45,18 +45,14 @@ def learn_switches(
     validator = Validator(experiment, RulePolicy(experiment.line, rule), experiment.protocol)
     trainer = SwitchTrainer(validator.rule, settings, earlier.sizes, device)
 
-    def is_due(times: int) -> bool:
-        """Return whether this step is one of `times` that are evenly spread over training."""
-        return trainer.step * times // trainer.steps > (trainer.step - 1) * times // trainer.steps
-
     progress.begin("Learning to share tasks", trainer.steps)
     while trainer.step < trainer.steps:
         trainer.take_step()
         decisions = earlier.decisions + trainer.decisions
-        if is_due(METRIC_POINTS):
+        if is_spread_step(trainer.step, trainer.steps, METRIC_POINTS):
             monitor.log_agent("reassignment", trainer.agent, decisions)
             progress.reach(trainer.step)
-        if is_due(settings.train.evaluations):
+        if is_spread_step(trainer.step, trainer.steps, settings.train.evaluations):
             score = validator.add(trainer.decisions, trainer.policy)
             monitor.log_evaluation(decisions, score, validator.rule_profit_rate, "shared_tasks")
 

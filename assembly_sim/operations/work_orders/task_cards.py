@@ -8,9 +8,9 @@ from assembly_sim.model.members import types_of
 from assembly_sim.model.parameters import LineArrays
 from assembly_sim.model.records import Array
 from assembly_sim.model.spec import Line
-from assembly_sim.model.variants import COVER, EASE, HOME, NORMAL, RELIEVE
+from assembly_sim.model.variants import COVER, HOME, NORMAL
 from assembly_sim.operations.work_orders.orders import Assigned, Card, Handover, SharedTaskCard
-from assembly_sim.policies.rules.policy import base_plan_of, cover_variants
+from assembly_sim.policies.rules.policy import base_plan_of, cover_variants, relief_variant_of
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.reports.pages.rule_cards import age_at_level
 from assembly_sim.reports.pages.sharing import sharing_cards
@@ -35,7 +35,7 @@ def cards(spec: Line, line: LineArrays, rule: Rule) -> Iterator[Card]:
     plans, offered = line.plans[base], line.offered[base]
     in_repairs = cover_variants(rule.cover_repairs, offered)
     in_services = cover_variants(rule.cover_services, offered)
-    relief = EASE if rule.relieve_by == "ease" else RELIEVE
+    relief = relief_variant_of(rule)
     for s, station in enumerate(spec.stations):
         is_down = "all its machines are down" if station.machines > 1 else "it is down"
         cases = [(in_repairs[s], is_down)]

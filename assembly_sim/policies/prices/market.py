@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from assembly_sim.model.arrays import mean_mix
 from assembly_sim.model.equipment import component_types
 from assembly_sim.model.loads import rework_loads, setup_loads, stopped_shares
 from assembly_sim.model.parameters import CONSTANT, LOGNORMAL, LineArrays
@@ -70,7 +71,7 @@ def station_rates(line: LineArrays, plan: Array) -> Array:
     """
     tasks, components = line.tasks[:], line.components
     times = np.where(plan == tasks["home"], tasks["time"], tasks["away_time"])
-    mix = line.mixes[1:].mean(axis=0) if len(line.mixes) > 1 else line.mixes[0]
+    mix = mean_mix(line.mixes)
     loads = np.bincount(plan.clip(0).ravel(), (mix[:, None] * times).ravel(), len(line.stations))
     machines = line.stations["machines"]
     slowed = TYPICAL_SQUARE * np.bincount(components["station"], components["slowdown"]) / machines

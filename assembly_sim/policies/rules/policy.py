@@ -276,7 +276,7 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
             priority=PRIORITIES.index(rule.priority),
             replans=rule.moves_tasks,
             base=base_plan_of(line, rule),
-            relief=EASE if rule.relieve_by == "ease" else RELIEVE,
+            relief=relief_variant_of(rule),
             bypass=NONE if rule.bypass is None else rule.bypass,
             greedy=rule.greedy_gain is not None,
             greedy_gain=rule.greedy_gain or 0,
@@ -289,6 +289,11 @@ def _line_records(line: LineArrays, rules: Sequence[Rule]) -> Array:
 def base_plan_of(line: LineArrays, rule: Rule) -> int:
     """Return the base plan on which the rule runs the line: BALANCE or HOME."""
     return BALANCE if rule.balance and line.parameters.has_balance else HOME
+
+
+def relief_variant_of(rule: Rule) -> int:
+    """Return the variant of the plan by which the rule relieves a station: EASE or RELIEVE."""
+    return EASE if rule.relieve_by == "ease" else RELIEVE
 
 
 def _station_records(line: LineArrays, rules: Sequence[Rule], bases: Array) -> Array:

@@ -185,7 +185,9 @@ class Rule:
     @property
     def moves_tasks(self) -> bool:
         """Whether the rule ever takes a task away from its home."""
-        return self != self.on_home_plan()
+        covers = self.cover_repairs or self.cover_services or self.bypass is not None
+        shifts = self.balance or self.relieve_levels or self.shared_tasks
+        return bool(covers or shifts or self.greedy_gain is not None)
 
     @property
     def decided_by(self) -> DecidedBy:

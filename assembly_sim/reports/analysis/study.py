@@ -57,9 +57,8 @@ def _study_trained(
     partners = [trained.consulted_rule] if trained.consulted_rule else []
     readers = Readers([rule, *partners], trained.settings.learner.state == "textbook")
     write_examples(folder, spec, real_line_agents, engine, readers)
-    has_lead = shows_the_lead(agents, rule, experiment, results["gain"])
     lead = switch_gain(real_line_agents, test) if standing(results["gain"]) == "ahead" else []
-    if has_lead and not agents.only_follows:
+    if not agents.only_follows and shows_the_lead(agents, rule, experiment, results["gain"]):
         lead += habit_gains(agents, rule, experiment, progress)
     short_rule = trained.baselines.rules.get(SHORT_RULE) or trained.short_rule(experiment, log)
     return {
