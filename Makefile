@@ -19,9 +19,9 @@ lint: $(READY)
 check: $(READY)  ## trains on four small lines, beside the best figures so far
 	$(VENV)/bin/python benchmarks/check.py
 
-benchmarks: $(READY)  ## rewrites the tables in docs/
+benchmarks: $(READY)  ## rewrites every figure and picture; ARGS=--resume goes on after a stop
 	$(VENV)/bin/pip install -c constraints.txt -e '.[benchmarks]'
-	$(VENV)/bin/python benchmarks/everything.py
+	$(VENV)/bin/python benchmarks/everything.py $(ARGS)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

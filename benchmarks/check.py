@@ -4,11 +4,13 @@ It trains on a few small lines with default settings and seed 0, two at a time, 
 beside the best that has been published for its line. Seeds differ by about 0.2%.
 """
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from learning import FOLDER, finished, profit, train
+from learning import profit, train
+from measuring import FOLDER
 from pages import table
 
 from assembly_sim.support.intervals import half_width
@@ -32,8 +34,7 @@ BEST = {
 
 
 def row(case: str) -> list[str]:
-    train(case, 0, CHECKS)
-    (run,), best = finished(case, CHECKS), BEST[case]
+    run, best = train(case, 0, CHECKS), BEST[case]
     margin = half_width(run["policies"]["learned"]["profit_rate"]) / best.profit_rate
     change = f"{profit(run) / best.profit_rate - 1:+.2%} ± {margin:.2%}"
     profits = (f"{rate:.4g}" for rate in (profit(run), best.profit_rate))
@@ -42,6 +43,7 @@ def row(case: str) -> list[str]:
 
 if __name__ == "__main__":
     shutil.rmtree(CHECKS, ignore_errors=True)
+    os.environ["ASSEMBLY_SIM_CACHE"] = str(CHECKS / "cache")  # so that each time includes tuning
     with ThreadPoolExecutor(2) as pool:
         rows = list(pool.map(row, BEST))
     print(table(["line", "agents", "best so far", "change", "CPU s", "fewest so far"], rows))

@@ -1,14 +1,13 @@
-"""The CPU time to read an export into history.csv and lives, for two sizes of four layouts.
-
-python benchmarks/exports.py
-"""
+"""The CPU time to read an export, in two sizes and four layouts, and to fit it: docs/results.md."""
 
 import random
-import tempfile
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
+
+from measuring import FOLDER, Measurement, kept, run_command
+from pages import table
 
 from assembly_sim.calibration.lives.records import records_of
 from assembly_sim.calibration.logs.history_file import history_text
@@ -16,7 +15,8 @@ from assembly_sim.calibration.logs.options import LogOptions
 from assembly_sim.calibration.logs.reader import read_history
 from assembly_sim.io.tables.reading import without_garbage_collection
 
-SIZES, MACHINES, REPEATS = (20_000, 200_000), 100, 3
+SIZES, MACHINES = (20_000, 200_000), 100
+HOME = FOLDER / "exports"
 Job = Callable[[int, str, bool, datetime, datetime], str]
 LAYOUTS: dict[str, tuple[str, Job]] = {
     "lifetimes": (
@@ -45,7 +45,7 @@ LAYOUTS: dict[str, tuple[str, Job]] = {
 }
 
 
-def export(layout: str, size: int) -> str:
+def write_export(layout: str, size: int) -> Path:
     (header, job), chance = LAYOUTS[layout], random.Random(0)
     ends, rows = [datetime(2010, 1, 1)] * MACHINES, [header]
     for number in range(size):
@@ -53,10 +53,13 @@ def export(layout: str, size: int) -> str:
         start = ends[machine] + timedelta(minutes=round(chance.weibullvariate(4000, 3)))
         ends[machine] = start + timedelta(minutes=chance.randint(30, 300))
         rows.append(job(number, f"M{machine}", chance.random() < 0.6, start, ends[machine]))
-    return "\n".join(rows)
+    HOME.mkdir(parents=True, exist_ok=True)
+    path = HOME / "export.csv"
+    path.write_text("\n".join(rows))
+    return path
 
 
-def seconds(path: Path) -> float:
+def reading_seconds(path: Path) -> float:
     began = time.process_time()
     with without_garbage_collection():
         history = read_history([path], LogOptions())
@@ -65,13 +68,22 @@ def seconds(path: Path) -> float:
     return time.process_time() - began
 
 
-if __name__ == "__main__":
-    print("| Layout | " + " | ".join(f"{size:,} rows" for size in SIZES) + " |\n|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "export.csv"
-        for name in LAYOUTS:
-            cells = []
-            for size in SIZES:
-                path.write_text(export(name, size))
-                cells.append(f"{min(seconds(path) for _ in range(REPEATS)):.2f} s")
-            print(f"| {name} | {' | '.join(cells)} |")
+@kept
+def rows() -> list[list[str]]:
+    found = []
+    for layout in LAYOUTS:
+        cells = [f"{reading_seconds(write_export(layout, size)):.1f}" for size in SIZES]
+        found.append([f"Reading: {layout}", *cells])
+    fits = (
+        run_command("fit", HOME / f"fit{size}", f"log={write_export('plain log', size)}")
+        for size in SIZES
+    )
+    return [*found, ["The whole of `fit`: plain log", *(f"{fit['cpu']:.1f}" for fit in fits)]]
+
+
+def measurements() -> list[Measurement]:
+    return [rows]
+
+
+def figures() -> dict[str, str]:
+    return {"exports": table(["CPU s", *(f"{size:,} rows" for size in SIZES)], rows())}

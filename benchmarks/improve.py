@@ -1,47 +1,56 @@
-"""The best remedies of `improve`, checked by `evaluate` on their files: docs/improve.md.
-
-    python benchmarks/improve.py
-
-Finished steps stay in outputs/benchmarks/improve: delete the folder to measure afresh.
-"""
+"""The best remedies of `improve`, checked by `evaluate` on their files: docs/validation.md."""
 
 import math
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import trial_plants
-from pages import ROOT, publish, table
-from trial import results_of
+from measuring import FOLDER, Measurement, run_command
+from pages import table
 
-FOLDER, PLANTS, CHECKED = ROOT / "outputs" / "benchmarks" / "improve", range(5), 3
+from assembly_sim.support.intervals import half_width
+
+PLANTS, REMEDIES_CHECKED = range(1), 3
 
 
-def profit_of(file: object, folder: Any) -> tuple[float, float]:
-    """A year's, under the best rule, with the half-width of its interval."""
-    results = results_of("evaluate", folder, f"line_file={file}", "threads=1")
+def yearly_profit(line_file: Path | str, folder: Path) -> tuple[float, float]:
+    """Return the best rule's profit in a year, and the half-width of its interval."""
+    results = run_command("evaluate", folder, f"line_file={line_file}", "threads=1")
     rate = results["policies"][results["best_rule"]]["profit_rate"]
     year = results["working_year"]
-    return rate["mean"] * year, (rate["high"] - rate["mean"]) * year
+    return rate["mean"] * year, half_width(rate) * year
 
 
 def rows_of(plant: int) -> list[list[object]]:
-    folder, rows = FOLDER / str(plant), []
+    folder, rows = FOLDER / "improve" / str(plant), []
     trial_plants.write(plant, folder)
-    file = folder / "true.yaml"
-    found = results_of("improve", folder / "improve", f"line_file={file}", "threads=1")
-    before, doubt = profit_of(file, folder / "as_it_is")
-    for rank, one in enumerate(found["remedies"][:CHECKED]):
-        (after, own), money = profit_of(one["file"], folder / str(rank)), one["money_a_year"]
-        margins = money["high"] - money["mean"], math.hypot(own, doubt)
-        gains = money["mean"], after - before
-        shown = [
-            f"{gain:,.0f} ± {margin:,.0f}" for gain, margin in zip(gains, margins, strict=True)
-        ]
-        agrees = abs(gains[0] - gains[1]) <= sum(margins)
-        rows.append([plant, one["text"], *shown, "yes" if agrees else "no"])
-        print(rows[-1], flush=True)
+    line_file = folder / "true.yaml"
+    found = run_command("improve", folder / "improve", f"line_file={line_file}", "threads=1")
+    before, margin_before = yearly_profit(line_file, folder / "as_it_is")
+    for rank, remedy in enumerate(found["remedies"][:REMEDIES_CHECKED]):
+        after, margin_after = yearly_profit(remedy["file"], folder / str(rank))
+        promised, promised_margin = (
+            remedy["money_a_year"]["mean"],
+            half_width(remedy["money_a_year"]),
+        )
+        earned, earned_margin = after - before, math.hypot(margin_after, margin_before)
+        agrees = abs(promised - earned) <= promised_margin + earned_margin
+        rows.append(
+            [
+                plant,
+                remedy["text"],
+                f"{promised:,.0f} ± {promised_margin:,.0f}",
+                f"{earned:,.0f} ± {earned_margin:,.0f}",
+                "yes" if agrees else "no",
+            ]
+        )
     return rows
 
 
-if __name__ == "__main__":
+def measurements() -> list[Measurement]:
+    return [partial(rows_of, plant) for plant in PLANTS]
+
+
+def figures() -> dict[str, str]:
     headings = ["plant", "remedy", "`improve`", "`evaluate`", "the intervals overlap"]
-    publish("improve.md", "confirmed", table(headings, [row for p in PLANTS for row in rows_of(p)]))
+    return {"remedies": table(headings, [row for plant in PLANTS for row in rows_of(plant)])}

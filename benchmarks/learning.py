@@ -1,238 +1,190 @@
 """What the agents earn over the best tuned rule, with default settings: docs/results.md.
 
-    ASSEMBLY_SIM_DATA=FOLDER python benchmarks/learning.py [--seeds N] [CASE ...]
+    python benchmarks/learning.py CASE ...
 
-Each run is the `train` command, two at a time. Runs stay in outputs/benchmarks, and one that has
-finished is not repeated: delete the folder to measure afresh.
+trains on any cases, two at a time, and prints their rows. A case is a built-in line, a file in
+benchmarks/lines, a generated line such as mixed107, or one of the other learners.
 """
 
-import argparse
-import json
-import os
 import statistics
-import subprocess
 import sys
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
-from mixed_lines import mixed_line
-from pages import ROOT, hardware, outside_file, publish, table
+from measuring import FOLDER, Measurement, Run, run_command
+from mixed_lines import is_lumpy, mixed_line
+from pages import ROOT, outside_file, percent, table
 
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.io.yaml_file import read_yaml
-from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import life_in_cycles
 from assembly_sim.support.intervals import standing
 
-FOLDER = ROOT / "outputs" / "benchmarks"
-UNBALANCED = FOLDER / "unbalanced.yaml"
-LINES = ("gearmotor", "kilbridge", "flow_even", "flow_uneven", "tonge")
-SHARING = ("tutorial", "jackson", "mitchell", "bowman")
-PLANTS = ("two_shifts", "cells", "long_lives", "sensed", "pump_unit")
-LONG = ("unlike13", "plant")
-UNSEEN = {f"mixed{number}": number for number in range(100, 120)}
-"""Defaults are chosen on lines 20 to 39, so that these stay unseen."""
-TREES = {f"mixed{number}": number for number in (202, 204, 206, 208, 211)}
-MIXED = {f"mixed{number}": number for number in range(20, 40)} | UNSEEN | TREES
+HOME = FOLDER / "learning"
+SEEDS = {"gearmotor": 3, "kilbridge": 1, "tonge": 1, "flow_even": 1, "flow_uneven": 1}
+"""The benchmark lines, and how many seeds each gets."""
+FRESH = range(300, 320)
+"""No default may be chosen on these lines. Lines 20 to 39, and from 400 on, are there for that."""
+LEARNERS = {
+    "maintenance": ["agent=maintenance"],
+    "reassignment": ["agent=reassignment"],
+    "classic": ["agent=maintenance", "learner=classic"],
+    "reinforce": ["agent=maintenance", "learner=reinforce"],
+}
+"""The arguments of the other learners, which all train on gearmotor."""
 OWN_LINES = {path.stem: path for path in (ROOT / "benchmarks" / "lines").glob("*.yaml")}
 
 
-def line_argument(name: str) -> str:
-    if name == "tutorial":
-        return "line_file=examples/guesses.yaml"
-    return f"line_file={FOLDER / name}.yaml" if name in (*OWN_LINES, *MIXED) else f"line={name}"
+@cache
+def line_of(case: str) -> Line | None:
+    """Return the case's line, or None if its tasks are in a third-party file that is missing."""
+    if case.startswith("mixed"):
+        return mixed_line(int(case.removeprefix("mixed")))
+    if case not in OWN_LINES:
+        return builtin_line("gearmotor" if case in LEARNERS else case)
+    keys = read_yaml(OWN_LINES[case]).data
+    if "tasks" not in keys:
+        return parse_line(keys, case)
+    tasks_file = outside_file(f"scholl/{keys['tasks']}")
+    return parse_line(keys, case, tasks_file.parent) if tasks_file else None
 
 
-CASES: dict[str, tuple[int, list[str]]] = {
-    **{name: (3, [line_argument(name)]) for name in LINES},
-    "maintenance": (1, ["agent=maintenance"]),
-    "reassignment": (1, ["agent=reassignment"]),
-    "classic": (1, ["agent=maintenance", "learner=classic"]),
-    "reinforce": (1, ["agent=maintenance", "learner=reinforce"]),
-    "moves": (1, [f"line_file={UNBALANCED}", "agent=reassignment", "agent.actions=moves"]),
-    **{name: (1, [line_argument(name)]) for name in (*SHARING, *PLANTS, *LONG, *UNSEEN, *TREES)},
-}
-"""The number of seeds, and the arguments."""
-Run = dict[str, Any]
+def train(case: str, seed: int = 0, home: Path = HOME) -> Run:
+    line_file = home / case / f"{seed}.yaml"
+    line_file.parent.mkdir(parents=True, exist_ok=True)
+    save_line(line_of(case), line_file)
+    arguments = f"line_file={line_file}", f"seed={seed}", "threads=1", *LEARNERS.get(case, ())
+    is_timed_whole = seed == 0 and case not in LEARNERS and not case.startswith("mixed")
+    return run_command("train", home / case / str(seed), *arguments, whole=is_timed_whole)
 
 
-def write_unbalanced(path: Path) -> None:
-    """Gearmotor with five tasks a station in file order, the rest at the last, and no away cost."""
-    line = builtin_line("gearmotor")
-    homes = [line.stations[min(t // 5, 5)].name for t in range(len(line.tasks))]
-    tasks = (t.model_copy(update={"station": h}) for t, h in zip(line.tasks, homes, strict=True))
-    moving = line.reassignment.model_copy(update={"away_factor": 1.0})
-    save_line(line.model_copy(update={"tasks": tuple(tasks), "reassignment": moving}), path)
+def benchmark_lines() -> list[str]:
+    return [case for case in SEEDS if line_of(case)]
 
 
-def write_line(case: str) -> bool:
-    """Writes the case's own line, if it has one, with its tasks. False if those are lacking."""
-    if case in OWN_LINES:
-        data, folder = read_yaml(OWN_LINES[case]).data, None
-        if "tasks" in data:
-            if (tasks := outside_file(f"scholl/{data['tasks']}")) is None:
-                return False
-            folder = tasks.parent
-        save_line(parse_line(data, case, folder), FOLDER / f"{case}.yaml")
-    if case in MIXED:
-        save_line(mixed_line(MIXED[case]), FOLDER / f"{case}.yaml")
-    return True
+def runs_of(case: str) -> list[Run]:
+    return [train(case, seed) for seed in range(SEEDS.get(case, 1))]
 
 
-def train(case: str, seed: int, home: Path = FOLDER) -> None:
-    folder = home / case / str(seed)
-    if (folder / "cost.json").exists():
-        return
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "resume.pt").unlink(missing_ok=True)  # so that its time is that of a whole run
-    arguments = [*CASES[case][1], f"seed={seed}", "threads=1", f"out={folder}"]
-    started = time.monotonic()
-    with (folder / "output.txt").open("w") as output:
-        command = [sys.executable, "-m", "assembly_sim.train", *arguments]
-        own_cache = os.environ | {"ASSEMBLY_SIM_CACHE": str(home / "cache")}
-        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=ROOT, env=own_cache)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{case}, seed {seed} failed: see {folder / 'output.txt'}")
-    cost = {"wall": time.monotonic() - started, "cpu": usage.ru_utime + usage.ru_stime}
-    (folder / "cost.json").write_text(json.dumps(cost | {"gigabytes": usage.ru_maxrss / 2**20}))
+def median_run(case: str) -> Run:
+    runs = sorted(runs_of(case), key=lambda run: run["gain"]["mean"])
+    return runs[(len(runs) - 1) // 2]
 
 
-def finished(case: str, home: Path = FOLDER) -> list[Run]:
-    costs = sorted((home / case).glob("*/cost.json"))
-    return [
-        json.loads(c.with_name("results.json").read_text()) | json.loads(c.read_text())
-        for c in costs
-    ]
+def fresh_runs() -> dict[int, Run]:
+    return {number: train(f"mixed{number}") for number in FRESH}
 
 
 def profit(run: Run, policy: str = "learned") -> float:
     return float(run["policies"][policy]["profit_rate"]["mean"])
 
 
-def interval(gain: dict[str, float]) -> str:
-    if gain["mean"] is None:
-        return ""
-    return f"{100 * gain['mean']:+.2f} ± {100 * (gain['high'] - gain['mean']):.2f}"
-
-
-def row(case: str, runs: list[Run]) -> list[str]:
-    middle = sorted(runs, key=lambda run: run["gain"]["mean"])[(len(runs) - 1) // 2]
-    return [
-        case,
-        f"**{interval(middle['gain'])}**",
-        ", ".join(f"{100 * run['gain']['mean']:+.2f}" for run in runs),
-        interval(middle["saving"]),
-        f"{profit(middle):.4g}",
-        f"{profit(middle, middle['best_rule']):.4g} ({middle['best_rule']})",
-        f"{statistics.median(run['cpu'] for run in runs):.0f}",
-        f"{max(run['gigabytes'] for run in runs):.1f}",
-    ]
-
-
-def gains(cases: tuple[str, ...]) -> str:
-    headings = ["case", "median gain, %", "every seed, %", "saving, %", "agents", "best rule"]
-    headings += ["CPU s", "GB"]
-    return table(headings, [row(case, runs) for case in cases if (runs := finished(case))])
-
-
-def sharing() -> str:
+def gains_table(cases: list[str]) -> str:
     rows = []
-    for case in SHARING:
-        for run in finished(case)[:1]:
-            rules = [name for name, rule in run["rules"].items() if not rule["shared_tasks"]]
-            unshared = max(profit(run, name) for name in rules)
-            room = run["sharing"]["cycle"] / run["sharing"]["shortest_cycle"]
-            ratios = room, profit(run, run["best_rule"]) / unshared, profit(run) / unshared
-            percents = [f"{100 * (ratio - 1):+.1f}" for ratio in ratios]
-            rows.append([case, *percents, interval(run["gain"]), f"{run['cpu']:.0f}"])
-    return table(["line", "room", "cards", "agents", "agents over cards", "CPU s"], rows)
-
-
-def over_practice() -> str:
-    return "\n".join(
-        f"- On {case}, the advice earns {interval(run['gain_over_practice'])}% over the practice."
-        for case in PLANTS
-        for run in finished(case)[:1]
-        if "gain_over_practice" in run
-    )
-
-
-def single_moves() -> str:
-    sentences = []
-    for run in finished("moves"):
-        sentences.append(
-            f"Under thresholds a badly balanced gearmotor earns "
-            f"{profit(run, 'threshold'):.3f}, and under the best rule "
-            f"{profit(run, run['best_rule']):.3f}. An agent that makes single moves earns "
-            f"{profit(run):.3f}."
+    for case in cases:
+        runs, middle = runs_of(case), median_run(case)
+        seeds = ", ".join(f"{100 * run['gain']['mean']:+.2f}" for run in runs)
+        rows.append(
+            {
+                "case": case,
+                "gain, %": f"**{percent(middle['gain'])}**",
+                "every seed, %": seeds if len(runs) > 1 else "",
+                "saving, %": percent(middle["saving"]),
+                "agents": f"{profit(middle):.4g}",
+                "best rule": f"{profit(middle, middle['best_rule']):.4g} ({middle['best_rule']})",
+                "CPU s": f"{runs[0]['cpu']:.0f}",
+                "GB": f"{runs[0]['gigabytes']:.1f}",
+            }
         )
-    return "\n".join(sentences)
+    return table(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def mechanisms(line: Line) -> str:
+    arrays = home_arrays(line)
     uses = {
         "calendar": line.calendar,
-        "tasks": can_reassign(arrays := home_arrays(line)),
+        "tasks": line.reassignment.away_factor > 1,
         "machines": (arrays.stations["machines"] > 1).any(),
         "components": len(arrays.components) > arrays.stations["machines"].sum(),
         "stops": any(station.stops for station in line.stations),
         "hidden wear": arrays.parameters.has_hidden,
         "spares": (arrays.components["spare"] >= 0).any(),
         "orders": line.release,
+        "feeders": any(station.feeds for station in line.stations),
     }
     return ", ".join(name for name, is_used in uses.items() if is_used)
 
 
-def generated_lines(cases: dict[str, int]) -> str:
-    runs = {case: run for case in cases for run in finished(case)}
+def gain_of_sharing(run: Run) -> str:
+    """Return what the best rule earns over the best one that shares no task, if it shares any."""
+    if not run["rules"][run["best_rule"]]["shared_tasks"]:
+        return ""
+    unshared = [name for name, rule in run["rules"].items() if not rule["shared_tasks"]]
+    without = max(profit(run, name) for name in unshared if name in run["policies"])
+    return f"{100 * (profit(run, run['best_rule']) / without - 1):+.1f}"
+
+
+def fresh_table(runs: dict[int, Run]) -> str:
     rows = []
-    for case, run in runs.items():
-        line = mixed_line(MIXED[case])
+    for number, run in runs.items():
+        line = mixed_line(number)
         life = float(f"{life_in_cycles(home_arrays(line)):.2g}")
-        about = [MIXED[case], len(line.stations), f"{life:,.0f}", mechanisms(line)]
-        practice = interval(run["gain_over_practice"]) if "gain_over_practice" in run else ""
-        figures = [interval(run["gain"]), interval(run["saving"]), run["recommended"], practice]
-        rows.append([*about, *figures, f"{run['cpu']:.0f}"])
-    headings = ["line", "stations", "life, cycles", "mechanisms", "gain, %", "saving, %"]
-    headings += ["advised", "that over practice, %", "CPU s"]
-    saving = statistics.median([run["saving"]["mean"] or 0 for run in runs.values()] or [0])
-    count = Counter(standing(run["gain"]) for run in runs.values())
+        rows.append(
+            {
+                "line": number,
+                "stations": len(line.stations),
+                "life, cycles": f"{life:,.0f}",
+                "mechanisms": mechanisms(line),
+                "sharing, %": gain_of_sharing(run),
+                "gain, %": percent(run["gain"]),
+                "advised": "agents" if run["recommended"] == "learned" else "rule",
+                "that over practice, %": percent(run["gain_over_practice"]),
+                "CPU s": f"{run['cpu']:.0f}",
+            }
+        )
+    return table(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def standings(runs: list[Run], gain: str) -> Counter[str]:
+    """Count the runs in which this gain is clearly `ahead` of zero, or `behind` it."""
+    return Counter(standing(run[gain]) for run in runs)
+
+
+def fresh_block(runs: dict[int, Run]) -> str:
+    count = standings(list(runs.values()), "gain")
+    median = statistics.median(run["gain"]["mean"] for run in runs.values())
     return (
-        f"{table(headings, rows)}\n\nOf {len(runs)} lines, the agents are clearly ahead of the "
-        f"rule on {count['ahead']} and clearly behind it on {count['behind']}. "
-        f"The median saving is {saving:+.1%}."
+        f"{fresh_table(runs)}\n\nOf these {len(runs)}, the agents are clearly ahead of the rule on "
+        f"{count['ahead']} and clearly behind it on {count['behind']}. "
+        f"Their median gain is {median:+.2%}."
     )
 
 
-def main(cases: list[str], most_seeds: int) -> None:
-    write_unbalanced(UNBALANCED)
-    cases = list(filter(write_line, cases))
-    jobs = sorted(
-        (seed, n, case)
-        for n, case in enumerate(cases)
-        for seed in range(min(most_seeds, CASES[case][0]))
-    )
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda job: train(job[2], job[0]), jobs))
-    publish("results.md", "lines", f"{gains(LINES)}\n\nHardware: {hardware()}.")
-    publish("results.md", "sharing", sharing())
-    publish("results.md", "long", gains(LONG))
-    publish("results.md", "plants", f"{gains(PLANTS)}\n\n{over_practice()}")
-    publish("results.md", "learners", gains(("gearmotor", *list(CASES)[5:9])))
-    publish("results.md", "moves", single_moves())
-    publish("results.md", "mixed", generated_lines(UNSEEN))
-    publish("results.md", "trees", generated_lines(TREES))
+def measurements() -> list[Measurement]:
+    """List the runs. A line's first seed tunes its rule, so the others wait until that is done."""
+    first = [*benchmark_lines(), *(f"mixed{number}" for number in reversed(FRESH)), *LEARNERS]
+    later = [(case, seed) for case in benchmark_lines() for seed in range(1, SEEDS[case])]
+    return [*(partial(train, case) for case in first), *(partial(train, *one) for one in later)]
+
+
+def figures() -> dict[str, str]:
+    runs = fresh_runs()
+    return {
+        "lines": gains_table(benchmark_lines()),
+        "lumpy": fresh_block({number: runs[number] for number in runs if is_lumpy(number)}),
+        "patterns": fresh_block({number: runs[number] for number in runs if not is_lumpy(number)}),
+        "learners": gains_table(list(LEARNERS)),
+    }
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--seeds", type=int, default=3, help="at most, for each case")
-    asked = parser.parse_args()
-    main(asked.cases, asked.seeds)
+    asked = [case for case in sys.argv[1:] if line_of(case)]
+    if not asked:
+        sys.exit(__doc__)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(runs_of, asked))
+    print(gains_table(asked))

@@ -8,7 +8,7 @@ from assembly_sim.model.spec import Line
 
 Keys = dict[str, Any]
 TIMES = {"time", "life", "scale", "mean", "every", "after", "mtbf", "mttr", "lead_time", "hold"}
-TIMES |= {"setup"}
+TIMES |= {"setup", "random"}
 RATES = {"shock", "holding"}
 CALENDARS: tuple[Keys, ...] = (
     {"shifts": ["Mon-Fri 06:00-22:00"], "windows": [{"when": "Sat 06:00-12:00", "crews": 2}]},
@@ -22,12 +22,17 @@ def mixed_line(number: int) -> Line:
 
     Below 100 a cycle takes about a minute, and every line has a practice. From 100 on the cycle,
     the levels and the gap between orders vary too, and only even numbers have a practice. From 200
-    on the lines have feeders, rework, set-ups and stops on the open clock.
+    to 299 the lines have feeders, rework, set-ups and stops on the open clock.
+
+    From 300 on every line has a practice, and most lines are short. Even numbers have lumpy tasks.
+    Odd numbers fail in other ways than by wear, and a third of them have feeders.
     """
     chance, varied = random.Random(number), random.Random(-number)
-    count, life = round(3 * 10 ** (number % 20 / 19)), 10 ** chance.uniform(2.7, 4.5)
+    count, life = _station_count(number), 10 ** chance.uniform(2.7, 4.5)
     uses = {key: chance.random() < 0.5 for key in ("machines", "components", "stops", "spares")}
     uses |= {key: chance.random() < 0.5 for key in ("hidden", "tasks", "calendar", "orders")}
+    if is_lumpy(number):
+        uses |= {"tasks": False, "orders": False}  # orders would leave no use for more output
     stations = [_station(chance, f"S{s + 1}", life, uses) for s in range(count)]
     line: Keys = {"stations": stations, "crews": 1 + count // 6, "part_value": 2 * count}
     if uses["tasks"]:
@@ -40,13 +45,32 @@ def mixed_line(number: int) -> Line:
     if uses["orders"]:
         gap = 1.15 if number < 100 else varied.uniform(1.02, 1.4)
         line["release"] = {"every": gap, "backlog": 200, "pallets": 6 * count}
-    if number < 100 or number % 2 == 0:
+    if is_lumpy(number):
+        line["tasks"] = _lumpy_tasks(varied, stations)
+        line["reassignment"] = {"cost": 0.02 * count, "away_factor": varied.uniform(1.05, 1.15)}
+    if has_failure_patterns(number):
+        _add_failure_patterns(varied, stations, life)
+    if not 100 <= number < 300 or number % 2 == 0:
         line["practice"] = [{"service": "all", "after": life / 2}]
-    if number >= 200:
+    if 200 <= number < 300 or (has_failure_patterns(number) and number % 3 == 0):
         _assemble(varied, line)
     if number >= 100:
         line = _varied(line, 10 ** varied.uniform(-0.7, 0.7), varied)
     return parse_line(line, f"mixed{number}")
+
+
+def is_lumpy(number: int) -> bool:
+    return number >= 300 and number % 2 == 0
+
+
+def has_failure_patterns(number: int) -> bool:
+    return number >= 300 and number % 2 == 1
+
+
+def _station_count(number: int) -> int:
+    """The count grows through each twenty lines: from 3 to 30, and from line 300 on to 12."""
+    place = number % 20 / 19
+    return round(3 * 10**place if number < 300 else 3 * 4 ** (place**1.5))
 
 
 def _varied(value: Any, cycle: float, chance: random.Random, key: str = "") -> Any:
@@ -123,3 +147,30 @@ def _tasks(chance: random.Random, stations: list[Keys]) -> list[Keys]:
             task = {"name": f"t{len(tasks)}", "time": round(share * time, 3), "after": after}
             tasks.append(task | {"station": station["name"], "eligible": near})
     return tasks
+
+
+def _lumpy_tasks(chance: random.Random, stations: list[Keys]) -> list[Keys]:
+    """Replaces the stations' times with about two tasks a station, which the product balances."""
+    work = sum(station.pop("time") for station in stations)
+    count = round(len(stations) * chance.uniform(1.7, 2.7))
+    sizes = [chance.uniform(1, 3) for _ in range(count)]
+    tasks: list[Keys] = []
+    for size in sizes:
+        after = [chance.choice(tasks[-2:])["name"]] if tasks else []
+        time = round(work * size / sum(sizes), 3)
+        tasks.append({"name": f"t{len(tasks)}", "time": time, "after": after})
+    return tasks
+
+
+def _add_failure_patterns(chance: random.Random, stations: list[Keys], life: float) -> None:
+    """Gives each component random failures, planted faults or a repair that does not renew."""
+    for station in stations:
+        for component in station.get("components", [station]):
+            pattern = chance.choice(["random", "infant", "restores"])
+            if pattern == "random":
+                component["wear"]["random"] = life * chance.uniform(1, 4)
+            elif pattern == "infant":
+                job = component[chance.choice(["preventive", "corrective"])]
+                job["infant"] = {"chance": chance.uniform(0.05, 0.3), "life": life / 20}
+            else:
+                component["corrective"]["restores"] = chance.choice([0, 0.5])

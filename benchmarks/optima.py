@@ -1,30 +1,30 @@
-"""How near the agents come to the suite's optima, with and without advice: docs/results.md.
+"""How near the agents come to the suite's optima, with and without advice: docs/results.md."""
 
-python benchmarks/optima.py
-"""
+from functools import partial
+from itertools import product
 
-import subprocess
-import sys
+from measuring import FOLDER, Measurement, run_command
+from pages import table
 
-from learning import FOLDER
-from pages import publish, table
-
-from assembly_sim.io.runs.folder import RunFolder
-from assembly_sim.workflows.suite import Distance, summary_rows
-
-RUNS = {"advised": [], "unadvised": ["learner.advice=false"]}
+from assembly_sim.workflows.suite import OPTIMA, Distance, summary_rows
 
 
-def summary_of(name: str) -> list[dict[str, str]]:
-    folder = FOLDER / "suite" / name
-    command = [sys.executable, "-m", "assembly_sim.suite", *RUNS[name], "seeds=1", "threads=1"]
-    subprocess.run([*command, f"out={folder}"], check=True)
-    return summary_rows([Distance(**row) for row in RunFolder(folder).read_results()["distances"]])
+def summary_of(line: str, advice: bool) -> dict[str, str]:
+    folder = FOLDER / "optima" / f"{line}-{'advised' if advice else 'unadvised'}"
+    arguments = f"lines={line}", f"learner.advice={advice}", "seeds=1", "threads=1"
+    distances = run_command("suite", folder, *arguments)["distances"]
+    (summary,) = summary_rows([Distance(**distance) for distance in distances])
+    return summary
 
 
-if __name__ == "__main__":
-    pairs = zip(summary_of("advised"), summary_of("unadvised"), strict=True)
-    rows = [advised | {"agents without advice": plain["agents"]} for advised, plain in pairs]
-    for row in rows:
-        del row["their seeds"]
-    publish("results.md", "suite", table(list(rows[0]), [list(row.values()) for row in rows]))
+def measurements() -> list[Measurement]:
+    return [partial(summary_of, line, advice) for advice, line in product((True, False), OPTIMA)]
+
+
+def figures() -> dict[str, str]:
+    columns = "line", "optimum", "agents", "best rule"
+    rows = []
+    for line in OPTIMA:
+        advised, unadvised = summary_of(line, True), summary_of(line, False)
+        rows.append([*(advised[column] for column in columns), unadvised["agents"]])
+    return {"suite": table([*columns, "agents without advice"], rows)}

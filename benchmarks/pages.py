@@ -1,12 +1,13 @@
-"""Puts a benchmark's table into its docs page, between two markers that carry its name."""
+"""Puts a benchmark's figures into the docs, between two markers that carry the block's name."""
 
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
 
 
 def outside_file(name: str) -> Path | None:
@@ -31,8 +32,17 @@ def hardware() -> str:
     return f"{processor}, {os.cpu_count()} cores, {software}"
 
 
-def publish(page: str, name: str, text: str) -> None:
-    print(text, end="\n\n")
-    path, start, end = ROOT / "docs" / page, f"<!-- {name} -->\n", f"<!-- /{name} -->"
-    before, rest = path.read_text(encoding="utf-8").split(start)
-    path.write_text(f"{before}{start}{text}\n{end}{rest.split(end)[1]}", encoding="utf-8")
+def percent(share: Mapping[str, float]) -> str:
+    """Return a share and the half-width of its interval in percent, or nothing if it has none."""
+    if share["mean"] is None:
+        return ""
+    return f"{100 * share['mean']:+.2f} ± {100 * (share['high'] - share['mean']):.2f}"
+
+
+def publish(block: str, text: str) -> None:
+    """Replace a block, in the one page that has it."""
+    start, end = f"<!-- {block} -->\n", f"<!-- /{block} -->"
+    (page,) = (page for page in PAGES if start in page.read_text(encoding="utf-8"))
+    before, rest = page.read_text(encoding="utf-8").split(start)
+    _, after = rest.split(end)
+    page.write_text(f"{before}{start}{text}\n{end}{after}", encoding="utf-8")

@@ -1,21 +1,19 @@
-"""Training speed and profit for equal CPU time, beside Stable-Baselines3: docs/speed.md.
-
-    pip install -e ".[benchmarks]"
-    python benchmarks/peers.py [LINE ...]
+"""Profit for equal CPU time, beside Stable-Baselines3: docs/results.md.
 
 All learn maintenance on one core, while the best tuned rule reassigns.
 """
 
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
-from pages import hardware, publish, table
+from measuring import Measurement, kept
+from pages import percent, table
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecNormalize
@@ -35,11 +33,9 @@ from assembly_sim.training.loop import Trainer
 from assembly_sim.training.roles import LearnedPolicy, view_for
 from assembly_sim.training.settings import train_settings
 
-LINES = ("gearmotor", "two_shifts")
-BUDGETS = (60,)
-"""CPU seconds."""
-Trained = Iterator[tuple[Policy, int]]
-"""At each budget, the policy and the decisions that it has learned from."""
+LINE, CPU_SECONDS = "gearmotor", 60
+Trained = tuple[Policy, int]
+"""A policy, and the decisions that it has learned from."""
 
 
 class Contest:
@@ -49,33 +45,27 @@ class Contest:
         self.spec = builtin_line(name)
         self.environment = "assembly_sim.envs:AssemblySim/Maintenance-v1"
         self.line = planned_arrays(self.spec)
-        self.rule = RulePolicy(self.line, tune_rules(self.line, threads=2).best)
+        self.rule = RulePolicy(self.line, tune_rules(self.line, threads=1).best)
 
     def ours(self) -> Trained:
-        """A run for each budget, since the schedules stretch to the length of a run."""
-        for budget in BUDGETS:
-            started, rough = time.process_time(), coarse(self.line)
-            settings = train_settings("maintenance", overrides={"train.stop_early": False})
-            trainer = Trainer(rough, settings, RulePolicy(rough, self.rule.rule))
-            while (spent := time.process_time() - started) < budget:
-                if trainer.step > 100:
-                    trainer.steps = int(trainer.step * budget / spent) + 1
-                trainer.take_step()
-            ((role, role_network),) = trainer.policy.role_networks.items()
-            view = view_for(role, self.line, settings, trainer.sizes.features, self.rule)
-            yield (
-                LearnedPolicy({role: replace(role_network, view=view)}, self.rule),
-                trainer.decisions,
-            )
+        """Train with schedules that stretch to the steps which fit into the time."""
+        started, rough = time.process_time(), coarse(self.line)
+        settings = train_settings("maintenance", overrides={"train.stop_early": False})
+        trainer = Trainer(rough, settings, RulePolicy(rough, self.rule.rule))
+        while (spent := time.process_time() - started) < CPU_SECONDS:
+            if trainer.step > 100:
+                trainer.steps = int(trainer.step * CPU_SECONDS / spent) + 1
+            trainer.take_step()
+        ((role, role_network),) = trainer.policy.role_networks.items()
+        view = view_for(role, self.line, settings, trainer.sizes.features, self.rule)
+        policy = LearnedPolicy({role: replace(role_network, view=view)}, self.rule)
+        return policy, trainer.decisions
 
     def theirs(self, learner: Any, act: Callable[[Array, Array], Array]) -> Trained:
+        end = time.process_time() + CPU_SECONDS
+        learner.learn(10**8, lambda *_: time.process_time() < end)
         policy = FunctionPolicy(self.spec, self.line, {"maintenance": Batched(act)}, self.rule)
-        for seconds in np.diff(BUDGETS, prepend=0):
-            end = time.process_time() + seconds
-            learner.learn(
-                10**8, lambda *_, end=end: time.process_time() < end, reset_num_timesteps=False
-            )
-            yield policy, learner.num_timesteps
+        return policy, learner.num_timesteps
 
     def many_lines(self) -> VecNormalize:
         lines = gymnasium.make_vec(self.environment, 64, line=self.spec)
@@ -109,23 +99,34 @@ class Contest:
             lambda rows, masks: learner.predict(rows, action_masks=masks, deterministic=True)[0],
         )
 
-    def rows(self) -> Iterator[list[str]]:
+    def gain_over_rule(self, policy: Policy) -> str:
         experiment = Experiment.set_up(self.spec, self.line, train_settings(), self.rule)
-
-        def profits(policy: Policy) -> Array:
-            return experiment.variance_reduced(experiment.test(policy), self.rule.rule).profit
-
-        baselines = profits(self.rule)
-        ways = {"assembly-sim": self.ours, "SB3 DQN": self.their_dqn, "MaskablePPO": self.their_ppo}
-        for name, learn in ways.items():
-            scored = [(gain_interval(profits(one), baselines), made) for one, made in learn()]
-            cells = (f"{g['mean']:+.2%} ± {100 * (g['high'] - g['mean']):.2f}" for g, _ in scored)
-            yield [name, *cells, f"{scored[-1][1] / BUDGETS[-1]:,.0f}"]
+        profits, rule_profits = (
+            experiment.variance_reduced(experiment.test(one), self.rule.rule).profit
+            for one in (policy, self.rule)
+        )
+        return percent(gain_interval(profits, rule_profits))
 
 
-if __name__ == "__main__":
+LEARNERS = {
+    "assembly-sim": Contest.ours,
+    "SB3 DQN": Contest.their_dqn,
+    "MaskablePPO": Contest.their_ppo,
+}
+
+
+@kept
+def row_of(learner: str) -> list[str]:
     torch.set_num_threads(1)
-    for name in sys.argv[1:] or LINES:
-        headings = [f"on {name}", "after 1 CPU minute", "decisions a second"]
-        text = table(headings, Contest(name).rows())
-        publish("speed.md", name, f"{text}\n\nHardware: {hardware()}.")
+    contest = Contest(LINE)
+    policy, decisions = LEARNERS[learner](contest)
+    return [learner, contest.gain_over_rule(policy), f"{decisions / CPU_SECONDS:,.0f}"]
+
+
+def measurements() -> list[Measurement]:
+    return [partial(row_of, learner) for learner in LEARNERS]
+
+
+def figures() -> dict[str, str]:
+    headings = ["learner", "gain after one CPU minute, %", "decisions a second"]
+    return {"peers": table(headings, map(row_of, LEARNERS))}

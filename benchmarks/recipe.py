@@ -5,7 +5,6 @@
 Each part is taken away in turn, from short trainings. Finished ones stay in outputs/benchmarks.
 """
 
-import json
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
@@ -13,9 +12,9 @@ from itertools import product
 from statistics import fmean
 
 import torch
-from learning import FOLDER
+from learning import line_of
+from measuring import kept
 from pages import table
-from rules import line_of
 
 from assembly_sim.balancing.plans import planned_arrays
 from assembly_sim.evaluation.experiment import Experiment
@@ -53,23 +52,17 @@ def judge_of(case: str) -> tuple[Validator, float]:
     return judge, ideal / judge.protocol.horizon - judge.rule_profit_rate
 
 
+@kept
 def saving(case: str, part: str, seed: int) -> float:
-    path = FOLDER / "recipe" / f"{case} {part} {seed}.json"
-    if not path.exists():
-        torch.set_num_threads(1)
-        judge, cost_of_wear = judge_of(case)
-        given = WITHOUT[part] | {"seed": seed, "train.steps": DECISIONS, "threads": 1}
-        trainer = Trainer(
-            judge.experiment.line,
-            in_force(train_settings(overrides=given), judge.experiment.spec),
-            judge.rule,
-        )
-        while trainer.step < trainer.steps:
-            trainer.take_step()
-        lead = judge.scores(trainer.policy).mean() - judge.rule_profit_rate
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(100 * lead / cost_of_wear))
-    return float(json.loads(path.read_text()))
+    torch.set_num_threads(1)
+    judge, cost_of_wear = judge_of(case)
+    given = WITHOUT[part] | {"seed": seed, "train.steps": DECISIONS, "threads": 1}
+    settings = in_force(train_settings(overrides=given), judge.experiment.spec)
+    trainer = Trainer(judge.experiment.line, settings, judge.rule)
+    while trainer.step < trainer.steps:
+        trainer.take_step()
+    lead = judge.scores(trainer.policy).mean() - judge.rule_profit_rate
+    return float(100 * lead / cost_of_wear)
 
 
 def row(part: str) -> list[str]:

@@ -1,20 +1,18 @@
-"""What a plant earns that has only the weekly list and its task cards: docs/schedule.md.
+"""What a plant earns that has only the weekly list and its task cards: docs/validation.md.
 
-    python benchmarks/schedule.py [RUN ...]
+    python benchmarks/schedule.py RUN ...
 
-By default it makes runs of `evaluate` on two_shifts and on five trial plants, publishes the table,
-and times four weeks of a line of 30 stations. With runs, it prints their rows.
+prints the rows of your own runs.
 """
 
-import resource
-import subprocess
 import sys
-import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import yaml
-from pages import ROOT, hardware, publish, table
+from measuring import FOLDER, Measurement, kept, run_command
+from pages import ROOT, percent, table
 from trial_plants import plant
 
 from assembly_sim.model.hours import WEEK
@@ -40,7 +38,12 @@ from assembly_sim.support.intervals import gain_interval, mean_interval, subtrac
 from assembly_sim.workflows.schedule import goes_by_prices
 
 REPLICATIONS, WARMUP, WEEKS = 16, 8, 48
-PLANTS = 1, 2, 3, 4, 5
+HOME = FOLDER / "schedule"
+LINE_FILES = {
+    "two_shifts": ROOT / "conf" / "line" / "two_shifts.yaml",
+    "tutorial": ROOT / "examples" / "guesses.yaml",
+}
+HEADINGS = ("line", "the rule over practice, %", "the list over practice, %", "share kept, %")
 
 
 class Weekly(ListFollower):
@@ -93,27 +96,28 @@ def row_of(run: Path) -> list[str]:
     share = (listed - practice).mean() / (policy - practice).mean()
     spread = mean_interval((listed - practice) - share * (policy - practice))
     half = (spread["high"] - spread["mean"]) / (policy - practice).mean()
-
-    def over_practice(earned: Array) -> str:
-        gain = gain_interval(earned, practice)
-        return f"{100 * gain['mean']:+.2f} ± {100 * (gain['high'] - gain['mean']):.2f}"
-
-    kept = f"{100 * share:.0f} ± {100 * half:.0f}"
-    return [trained.spec.name, over_practice(policy), over_practice(listed), kept]
+    gains = (percent(gain_interval(earned, practice)) for earned in (policy, listed))
+    return [trained.spec.name, *gains, f"{100 * share:.0f} ± {100 * half:.0f}"]
 
 
-def cpu_seconds(name: str, *arguments: str) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [sys.executable, "-m", f"assembly_sim.{name}", *arguments]
-    subprocess.run(command, check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
-def evaluated(line: dict, folder: Path) -> Path:
-    (path := folder / f"{line['name']}.yaml").write_text(yaml.safe_dump(line))
-    run = path.with_suffix("")
-    cpu_seconds("evaluate", f"line_file={path}", "eval.replications=4", f"hydra.run.dir={run}")
+def evaluated(line_file: Path, whole: bool = False) -> Path:
+    """Find a line's best rule, and return the folder of that run."""
+    run = HOME / line_file.stem
+    arguments = f"line_file={line_file}", "eval.replications=4", "threads=1"
+    run_command("evaluate", run, *arguments, whole=whole)
     return run
+
+
+def written(line: dict) -> Path:
+    HOME.mkdir(parents=True, exist_ok=True)
+    line_file = HOME / f"{line['name']}.yaml"
+    line_file.write_text(yaml.safe_dump(line))
+    return line_file
+
+
+@kept
+def row_on(name: str) -> list[str]:
+    return row_of(evaluated(LINE_FILES[name]))
 
 
 def long_line() -> dict:
@@ -123,31 +127,25 @@ def long_line() -> dict:
     return plant(1)[0] | {"name": "thirty", "crews": 2, "stations": named}
 
 
-def command_seconds(run: Path) -> float:
-    """Once the simulator is compiled."""
-    arguments = f"run={run}", f"state={run / 'example_state.yaml'}", f"hydra.run.dir={run}-list"
-    return [cpu_seconds("schedule", "days=28", *arguments) for _ in range(2)][-1]
+def seconds_for_long_line() -> float:
+    """Return the CPU seconds of the second of two lists, since the first may compile."""
+    run = evaluated(written(long_line()), whole=True)  # which writes the example state
+    arguments = f"run={run}", f"state={run / 'example_state.yaml'}", "days=28"
+    lists = [run_command("schedule", HOME / f"list{number}", *arguments) for number in (1, 2)]
+    return float(lists[-1]["cpu"])
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        lines = [yaml.safe_load((ROOT / "conf/line/two_shifts.yaml").read_text())]
-        lines += [plant(number)[0] for number in PLANTS]
-        rows = []
-        for line in lines:
-            rows.append(row_of(evaluated(line, Path(folder))))
-            print(*rows[-1], sep=" | ", flush=True)
-        seconds = command_seconds(evaluated(long_line(), Path(folder)))
-    titles = ["line", "the rule over practice, %", "the list over practice, %", "share kept, %"]
-    method = (
-        f"{REPLICATIONS} paired replications of {WEEKS} weeks, less luck, with 95% intervals. Four "
-        f"weeks of a line of 30 stations take {seconds:.0f} CPU s. Hardware: {hardware()}."
-    )
-    publish("schedule.md", "following", f"{table(titles, rows)}\n\n{method}")
+def measurements() -> list[Measurement]:
+    return [*(partial(row_on, name) for name in LINE_FILES), seconds_for_long_line]
+
+
+def figures() -> dict[str, str]:
+    seconds = seconds_for_long_line()
+    return {
+        "following": table(HEADINGS, map(row_on, LINE_FILES)),
+        "list-speed": f"`schedule` lists four weeks of 30 stations in {seconds:.0f} CPU s.",
+    }
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
-        print(*row_of(Path(name)), sep=" | ", flush=True)
-    if not sys.argv[1:]:
-        main()
+    print(table(HEADINGS, [row_of(Path(run)) for run in sys.argv[1:]]))

@@ -1,8 +1,4 @@
-"""Both engines beside Simantha and SimPROCESD: docs/speed.md. Run it on an idle machine.
-
-pip install -e ".[benchmarks]"
-python benchmarks/simulators.py
-"""
+"""Both engines beside Simantha and SimPROCESD: docs/results.md."""
 
 import math
 import random
@@ -12,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import simantha
-from pages import ROOT, hardware, publish, table
+from measuring import Measurement, kept
+from pages import ROOT, table
 from simprocesd.model import System
 from simprocesd.model import factory_floor as floor
 from timing import microseconds, run, seconds
@@ -92,36 +89,59 @@ def line_with_shifts() -> LineArrays:
     return planned_arrays(parse_line({"stations": stations, "calendar": calendar}))
 
 
-def compared(name: str, peer: Timer, line: LineArrays, horizon: float) -> list[str]:
-    """The three take turns, and each ratio is the median of the rounds."""
+def compared(peer: Timer, line: LineArrays, horizon: float) -> dict[str, float]:
+    """Return each simulator's microseconds, and how many times as fast our engines are.
+
+    The three take turns, and each figure is the median of the rounds.
+    """
     timers = (
         peer,
         lambda: microseconds(line, 10, 50 * horizon),
         lambda: microseconds(line, 1, horizon, "simpy"),
     )
-    microseconds(line, 1, horizon)
+    microseconds(line, 1, horizon)  # compiles the simulator
     times = np.array([[timer() for timer in timers] for _ in range(ROUNDS)])
     theirs, fast, simpy = np.median(times, axis=0)
-    _, *ratios = np.median(times[:, :1] / times, axis=0)
-    ours = zip((fast, simpy), ratios, strict=True)
-    return [name, f"{theirs:.3g}", *(f"{cost:.3g} (**{ratio:.3g} times**)" for cost, ratio in ours)]
+    _, fast_lead, simpy_lead = np.median(times[:, :1] / times, axis=0)
+    leads = {"fast_lead": fast_lead, "simpy_lead": simpy_lead}
+    return {"peer": theirs, "fast": fast, "simpy": simpy} | leads
 
 
-def main() -> None:
+@kept
+def beside_simantha() -> dict[str, float]:
+    return compared(simantha_microseconds, planned_arrays(load_line(SIMANTHA3)), HORIZON)
+
+
+@kept
+def beside_simprocesd() -> dict[str, float]:
     def simprocesd_microseconds() -> float:
         taken, parts = simprocesd_run(1)
         return 1e6 * taken / parts / len(MACHINES)
 
-    shifts, ticks = line_with_shifts(), planned_arrays(load_line(SIMANTHA3))
+    line = line_with_shifts()
+    theirs, ours = simprocesd_run(4)[1] / 4, run(line, 100, 4 * WEEK).line["good"].mean() / 4
+    parts_a_week = {"their_parts": theirs, "our_parts": float(ours)}
+    return compared(simprocesd_microseconds, line, WEEK) | parts_a_week
+
+
+def row(name: str, times: dict[str, float]) -> list[str]:
+    ours = [f"{times[one]:.3g} (**{times[one + '_lead']:.3g} times**)" for one in ("fast", "simpy")]
+    return [name, f"{times['peer']:.3g}", *ours]
+
+
+def measurements() -> list[Measurement]:
+    return [beside_simantha, beside_simprocesd]
+
+
+def figures() -> dict[str, str]:
+    shifts = beside_simprocesd()
     rows = [
-        compared("Simantha 0.1.1, on `simantha3`", simantha_microseconds, ticks, HORIZON),
-        compared("SimPROCESD 0.3.0, with shifts", simprocesd_microseconds, shifts, WEEK),
+        row("Simantha 0.1.1, on `simantha3`", beside_simantha()),
+        row("SimPROCESD 0.3.0, with shifts", shifts),
     ]
-    theirs, ours = simprocesd_run(4)[1] / 4, run(shifts, 100, 4 * WEEK).line["good"].mean() / 4
-    text = table(["µs an operation", "the peer", "fast engine", "SimPy engine"], rows)
-    text += f"\n\nOver four weeks SimPROCESD's line makes {theirs:,.0f} parts a week, and ours "
-    publish("speed.md", "simulators", f"{text}{ours:,.0f}.\n\nHardware: {hardware()}.")
-
-
-if __name__ == "__main__":
-    main()
+    times = table(["µs an operation", "the peer", "fast engine", "SimPy engine"], rows)
+    parts = (
+        f"Over four weeks SimPROCESD's line makes {shifts['their_parts']:,.0f} parts a week, "
+        f"and ours {shifts['our_parts']:,.0f}."
+    )
+    return {"simulators": f"{times}\n\n{parts}"}

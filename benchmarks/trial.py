@@ -1,29 +1,46 @@
-"""From an export to advice, on invented plants whose truth is known.
+"""From an export to advice, on invented plants that obey our model: docs/validation.md.
 
-    python benchmarks/trial.py [--plants 0-19] [--guesses 2] [--coarse EFFORT] [SETTING ...]
-
-For each plant, `fit` makes a line file from its export and its engineer's guesses. `evaluate` on
-that file gives the advice, and what it promises. The same advice on the true line gives what it
-earns, and `evaluate` on the true line what was attainable. Finished steps are kept in `--folder`,
-so delete it to start afresh. Each SETTING, such as threads=1, goes to `evaluate`. With `--coarse`
-the same steps run on the coarse lines, with that tuning effort, and without the commands.
+For each plant, a line is fitted to its export and its engineer's guesses. The best rule of that
+line is the advice, and makes a promise. The same rule on the true line gives what it earns, and the
+true line's own best rule what was attainable. All is scored on the coarse lines, to save time.
 """
 
-import argparse
-import json
-import subprocess
-import sys
+import math
+import shutil
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import trial_plants
+from measuring import FOLDER, Measurement, kept
+from pages import table
+
+from assembly_sim.api import fit_line
+from assembly_sim.balancing.plans import home_arrays
+from assembly_sim.evaluation.experiment import Experiment
+from assembly_sim.evaluation.log_check import types_unlike_log
+from assembly_sim.evaluation.promise import add_gain_over_practice
+from assembly_sim.evaluation.protocol import default_protocol
+from assembly_sim.io.lines.line_file import load_line
+from assembly_sim.model.actual import arrays_as_told
+from assembly_sim.model.spec import Line
+from assembly_sim.policies.rules.policy import RulePolicy
+from assembly_sim.policies.rules.rule import Rule
+from assembly_sim.policies.rules.tuning import tune_rules
+from assembly_sim.sim.engines.budget import Budget
+from assembly_sim.support.progress import SILENT
+from assembly_sim.training.settings import train_settings
+
+PLANTS = range(20)
+BUDGET = Budget(0.5, 16, 200)
+PRACTICE = Rule(practice=True)
+SETTINGS = train_settings(overrides={"threads": 1})
 
 
 class Outcome(NamedTuple):
-    """In money a year over today's practice."""
+    """What a plant's advice came to, in money a year over today's practice."""
 
-    plant: int
-    failures: int
     attainable: float
     promised: float
     low: float
@@ -31,96 +48,66 @@ class Outcome(NamedTuple):
     earned: float
 
 
-def results_of(command: str, folder: Path, *arguments: str) -> dict[str, Any]:
-    if not (folder / "results.json").exists():
-        typed = [f"assembly_sim.{command}", *arguments, f"hydra.run.dir={folder}"]
-        done = subprocess.run([sys.executable, "-m", *typed], capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(done.stderr)
-    return dict(json.loads((folder / "results.json").read_bytes()))
+def fitted(home: Path) -> Line:
+    export = {"log": home / "export.csv", "failure": "PM01", "preventive": "PM02"}
+    fit = fit_line(home / "fit", progress=False, line_file=home / "known.yaml", **export)
+    return load_line(fit["line_file"])
 
 
-def write_guesses(known: Path, factor: float) -> None:
-    """Multiplies every guess: of lives, and of job times."""
-    line = json.loads(known.read_bytes())
-    for part in (part for station in line["stations"] for part in station["components"]):
-        part["wear"]["scale"] *= factor
-        part["preventive"]["time"] *= factor
-        part["corrective"]["time"]["mean"] *= factor
-    known.write_text(json.dumps(line, indent=1))
+def tuned(spec: Line) -> Rule:
+    line = home_arrays(spec)
+    as_today = types_unlike_log(spec, line, SETTINGS)
+    return tune_rules(line, as_today=as_today).best
 
 
-def by_commands(home: Path, own: Path, settings: list[str]) -> dict[str, Any]:
-    true = f"line_file={home / 'true.yaml'}"
-    export = f"log={home / 'export.csv'}", "failure=PM01", "preventive=PM02"
-    results_of("fit", own / "fit", *export, f"line_file={home / 'known.yaml'}")
-    runs = {
-        "promised": (own / "advice", f"line_file={own / 'fit/line.yaml'}"),
-        "earned": (own / "earned", f"run={own / 'advice'}", true),
-        "attainable": (home / "attainable", true),
-    }
-    return {
-        name: results_of("evaluate", *run, *settings).get("money_a_year")
-        for name, run in runs.items()
-    }
+def money(spec: Line, told: Line, rule: Rule) -> dict[str, float] | None:
+    """What a rule that was tuned on `told` earns a year on `spec`, if the run would say."""
+    actual = home_arrays(spec)
+    test = Experiment(spec, actual, SETTINGS, default_protocol(actual))
+    line = arrays_as_told(spec, told, actual.plans)
+    experiment = replace(test, line=line).quick(BUDGET)
+    own, today = (
+        experiment.variance_reduced(experiment.test(RulePolicy(experiment.line, one)), rule)
+        for one in (rule, PRACTICE)
+    )
+    results: Any = {}
+    add_gain_over_practice(results, experiment, own, today, rule, SILENT)
+    return dict(results["money_a_year"]) if "money_a_year" in results else None
 
 
-def on_coarse_lines(home: Path, own: Path, effort: float) -> dict[str, Any]:
-    import trial_coarse
-
-    found = {}
-    for step, folder in ((trial_coarse.advice_on, own), (trial_coarse.attainable_on, home)):
-        if not (path := folder / f"coarse_{effort:g}.json").exists():
-            folder.mkdir(exist_ok=True)
-            path.write_text(json.dumps(step(home, effort)))
-        found |= json.loads(path.read_bytes())
-    return found
-
-
-def outcome(plant: int, asked: argparse.Namespace) -> Outcome:
-    """A run that promises nothing, since it disagrees with the log, is taken to change nothing."""
-    home = asked.folder / f"plant{plant}"
+@kept
+def scored(plant: int) -> Outcome:
+    """Score a plant's advice. Advice that promises nothing is taken to change nothing."""
+    home = FOLDER / "trial" / f"plant{plant}"
+    shutil.rmtree(home, ignore_errors=True)
     trial_plants.write(plant, home)
-    write_guesses(home / "known.yaml", asked.guesses)
-    own = home / f"guesses_{asked.guesses:g}"
-    money = (
-        on_coarse_lines(home, own, asked.coarse)
-        if asked.coarse
-        else by_commands(home, own, asked.settings)
-    )
-    failures, best = (home / "export.csv").read_text().count("PM01"), money["attainable"]["mean"]
-    if (promise := money["promised"]) is None:
-        return Outcome(plant, failures, best, 0, float("nan"), float("nan"), 0)
-    ends = promise["mean"], promise["low"], promise["high"]
-    earned = money["earned"]["mean"]  # which was attainable, even where the tuning missed it
-    return Outcome(plant, failures, max(best, earned), *ends, earned)
+    true, line = load_line(home / "true.yaml"), fitted(home)
+    best = money(true, true, tuned(true))["mean"]
+    rule = tuned(line)
+    promise = money(line, line, rule)
+    if promise is None:
+        return Outcome(best, 0, math.nan, math.nan, 0)
+    earned = money(true, line, rule)["mean"]
+    attainable = max(best, earned)  # also where the tuning of the true line missed it
+    return Outcome(attainable, promise["mean"], promise["low"], promise["high"], earned)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plants", default="0-19")
-    parser.add_argument("--guesses", type=float, default=1, help="multiplies every guess")
-    parser.add_argument("--folder", type=Path, default=Path("outputs/benchmarks/trial"))
-    parser.add_argument("--coarse", type=float, metavar="EFFORT")
-    parser.add_argument("settings", nargs="*")
-    asked = parser.parse_args()
-    first, _, last = asked.plants.partition("-")
-    print("".join(f"{name:>12}" for name in Outcome._fields))
-    outcomes = []
-    for plant in range(int(first), int(last or first) + 1):
-        outcomes.append(one := outcome(plant, asked))
-        print("".join(f"{value:>12,.0f}" for value in one), flush=True)
-    attainable, promised, earned = (
-        sum(getattr(one, name) for one in outcomes) for name in ("attainable", "promised", "earned")
-    )
-    held = sum(one.low <= one.earned <= one.high for one in outcomes)
-    print(
-        f"The advice earns {earned / attainable:.0%} of the {attainable:,.0f} that was attainable."
-    )
-    print(f"The promises add up to {promised / earned:.0%} of what it earns.")
-    print(f"The interval holds the true gain on {held} of {len(outcomes)} plants.")
-    print(f"It loses on {sum(one.earned < 0 for one in outcomes)}.")
+def summary() -> dict[str, str]:
+    outcomes = [Outcome(*scored(plant)) for plant in PLANTS]
+    total = Outcome(*map(sum, zip(*outcomes, strict=True)))
+    held = sum(plant.low <= plant.earned <= plant.high for plant in outcomes)
+    return {
+        "earned, of what was attainable": f"{total.earned / total.attainable:.0%}",
+        "promised, of what was earned": f"{total.promised / total.earned:.0%}",
+        "the interval holds": f"{held} of {len(outcomes)}",
+        "plants that lose": str(sum(plant.earned < 0 for plant in outcomes)),
+    }
 
 
-if __name__ == "__main__":
-    main()
+def measurements() -> list[Measurement]:
+    return [partial(scored, plant) for plant in PLANTS]
+
+
+def figures() -> dict[str, str]:
+    cells = summary()
+    return {"trial": table(list(cells), [list(cells.values())])}

@@ -1,8 +1,6 @@
 """The simulator against outside numbers: docs/validation.md.
 
-    python benchmarks/validation.py
-
-Exits with 1 if a figure is more than four standard errors from its reference.
+It fails if a figure is more than four standard errors from its reference.
 """
 
 import math
@@ -10,7 +8,8 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pages import ROOT, publish, table
+from measuring import Measurement, kept
+from pages import ROOT, table
 
 from assembly_sim.io.lines.line_file import builtin_line, load_line
 from assembly_sim.policies.exact.iteration import solve
@@ -60,10 +59,9 @@ def checks() -> Iterator[Check]:
         sample = simulate(references.weibull_line(), rule, 100, 10_000, 4e6)
         yield Check(f"{case}: cost rate", cost, *mean_and_error(-sample.profit_rate))
     for seed, row in enumerate(references.plant_rows()):
-        for engine, share in (("fast", 20), ("simpy", 0.2)):
-            figures = references.plant_figures(row, engine, share, seed)
-            case = f"{row['line']}, {row['policy']}, {row['figure']}, {engine} engine"
-            yield Check(case, float(row["value"]), *mean_and_error(figures))
+        simulated = references.plant_figures(row, 20, seed)
+        case = f"{row['line']}, {row['policy']}, {row['figure']}"
+        yield Check(case, float(row["value"]), *mean_and_error(simulated))
     for seed, row in enumerate(reference_rows("flow/answers.csv")):
         spec = load_line(references.REFERENCE / "flow" / row["line"])
         sample = simulate(spec, None, 100, 2000, 40_000, seed=seed)
@@ -74,21 +72,26 @@ def checks() -> Iterator[Check]:
     yield Check("markov3, run to failure", exact, *mean_and_error(sample.profit_rate))
 
 
-def main() -> int:
+@kept
+def rows() -> list[list[str]]:
     found = list(checks())
-    rows = [
+    if far := [check for check in found if abs(check.distance) > 4]:
+        raise RuntimeError(f"These are over four standard errors from their reference: {far}")
+    return [
         [
-            c.case,
-            f"{c.reference:.6g}",
-            f"{c.simulated:.5g} ± {2 * c.error:.2g}",
-            f"{c.distance:+.1f}",
+            check.case,
+            f"{check.reference:.6g}",
+            f"{check.simulated:.5g} ± {2 * check.error:.2g}",
+            f"{check.distance:+.1f}",
         ]
-        for c in found
+        for check in found
     ]
+
+
+def measurements() -> list[Measurement]:
+    return [rows]
+
+
+def figures() -> dict[str, str]:
     headings = ["case", "reference", "simulated (95%)", "standard errors apart"]
-    publish("validation.md", "table", table(headings, rows))
-    return int(any(abs(check.distance) > 4 for check in found))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return {"references": table(headings, rows())}

@@ -1,26 +1,25 @@
-"""From an export to advice, on invented plants that do not obey the product's model.
+"""From an export to advice, on invented plants that do not obey our model: docs/validation.md.
 
-    python benchmarks/worlds.py [--worlds NAME ...] [--plants 0-7] [SETTING ...]
+    python benchmarks/worlds.py [--worlds NAME ...] [--plants 0 1 ...]
 
-For each plant, `fit` makes a line file from its export, and `evaluate` on that file gives a promise
-and a maintenance plan. The plant's own simulator then says what that plan earns, and what its best
-plan would have earned. Finished steps are kept in `--folder`, so delete it to start afresh. Each
-SETTING goes to `evaluate`. A run with no arguments rewrites the table in docs/fitted-line.md.
+prints the table for other plants. For each plant, `fit` makes a line file from its export, and
+`evaluate` on that file gives a promise and a maintenance plan. The plant's own simulator then says
+what that plan earns, and what its best plan would have earned.
 """
 
 import argparse
 import math
-import sys
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import world_plants
-from pages import publish, table
-from trial import results_of
+from measuring import FOLDER, Measurement, kept, run_command
+from pages import table
 from world_plants import WORLDS, Plan
 
-HEADINGS = ("World", "Attainable", "Promised", "Earned", "Share", "Interval holds", "Worst plant")
+PLANTS = range(8)
 
 
 class Outcome(NamedTuple):
@@ -35,15 +34,16 @@ class Outcome(NamedTuple):
     """The cost of today's jobs and of the output that they lose."""
 
 
-def outcome_of(name: str, number: int, folder: Path, settings: Sequence[str]) -> Outcome:
+@kept
+def scored(name: str, number: int) -> Outcome:
     """Run the commands on one plant, and score the plan that they print."""
-    world = WORLDS[name]
+    world, folder = WORLDS[name], FOLDER / "worlds" / f"{name}{number}"
     world_plants.write(world, number, folder)
     # In these plants a failure just after a repair is a new one, which `same_stop=1` says.
     export = f"log={folder / 'export.csv'}", "failure=PM01", "preventive=PM02", "same_stop=1"
-    results_of("fit", folder / "fit", *export, f"line_file={folder / 'known.yaml'}")
+    run_command("fit", folder / "fit", *export, f"line_file={folder / 'known.yaml'}")
     fitted = f"line_file={folder / 'fit/line.yaml'}"
-    results = results_of("evaluate", folder / "advice", fitted, *settings)
+    results = run_command("evaluate", folder / "advice", fitted, "threads=1")
     promise = results.get("money_a_year", {"mean": 0, "low": math.nan, "high": math.nan})
 
     plant = world_plants.plant_of(world, number)
@@ -58,43 +58,44 @@ def outcome_of(name: str, number: int, folder: Path, settings: Sequence[str]) ->
     )
 
 
-def row_of(title: str, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    """Return a row of the table, with its money as the mean over the plants."""
+def outcomes_of(names: Iterable[str] = WORLDS, plants: Sequence[int] = PLANTS) -> list[Outcome]:
+    return [Outcome(*scored(name, number)) for name, number in product(names, plants)]
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, str]:
+    """Return the cells of a row of the table, with its money as the mean over the plants."""
     mean = Outcome(*(sum(column) / len(outcomes) for column in zip(*outcomes, strict=True)))
     held = sum(plant.low <= plant.earned <= plant.high for plant in outcomes)
     worst = min(plant.earned / plant.todays_cost for plant in outcomes)
-    return (
-        title,
-        *(f"{round(money, -2):,.0f}" for money in (mean.attainable, mean.promised, mean.earned)),
-        f"{mean.earned / mean.attainable:.0%}",
-        f"{held} of {len(outcomes)}",
-        f"{worst:+.0%}",
-    )
+    return {
+        "attainable": f"{round(mean.attainable, -2):,.0f}",
+        "promised": f"{round(mean.promised, -2):,.0f}",
+        "earned": f"{round(mean.earned, -2):,.0f}",
+        "share": f"{mean.earned / mean.attainable:.0%}",
+        "the interval holds": f"{held} of {len(outcomes)}",
+        "plants that lose": str(sum(plant.earned < 0 for plant in outcomes)),
+        "worst plant": f"{worst:+.0%}",
+    }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
-    parser.add_argument("--plants", default="0-7")
-    parser.add_argument("--folder", type=Path, default=Path("outputs/benchmarks/worlds"))
-    parser.add_argument("settings", nargs="*")
-    asked = parser.parse_args()
-    first, _, last = asked.plants.partition("-")
-    print(f"{'plant':<18}", *(f"{field:>12}" for field in Outcome._fields))
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in asked.worlds}
-    for number in range(int(first), int(last or first) + 1):
-        for name in asked.worlds:
-            plant = f"{name}{number}"
-            outcome = outcome_of(name, number, asked.folder / plant, asked.settings)
-            outcomes[name].append(outcome)
-            print(f"{plant:<18}", *(f"{money:>12,.0f}" for money in outcome), flush=True)
-    rows = [row_of(f"`{name}`", plants) for name, plants in outcomes.items()]
-    rows.append(row_of("All", [plant for plants in outcomes.values() for plant in plants]))
-    if sys.argv[1:]:
-        print(table(HEADINGS, rows))
-    else:
-        publish("fitted-line.md", "worlds", table(HEADINGS, rows))
+def worlds_table(names: Sequence[str], plants: Sequence[int]) -> str:
+    summaries = {f"`{name}`": summary(outcomes_of([name], plants)) for name in names}
+    summaries["All"] = summary(outcomes_of(names, plants))
+    rows = [[title, *cells.values()] for title, cells in summaries.items()]
+    return table(["world", *summaries["All"]], rows)
+
+
+def measurements() -> list[Measurement]:
+    return [partial(scored, name, number) for name, number in product(WORLDS, PLANTS)]
+
+
+def figures() -> dict[str, str]:
+    return {"worlds": worlds_table(list(WORLDS), PLANTS)}
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
+    parser.add_argument("--plants", nargs="+", type=int, default=PLANTS)
+    asked = parser.parse_args()
+    print(worlds_table(asked.worlds, asked.plants))

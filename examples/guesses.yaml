@@ -11,7 +11,10 @@ calendar:
   windows:
     - {when: Sat 06:00-14:00, crews: 1, cost_factor: 1.25}
 practice:
-  - {service: all, every: 4 weeks, in: window}
+  - {service: [S1, S2, S4], every: 4 weeks, in: window}
+  - {service: S3, every: 4 weeks, in: window, required: true}  # its warranty demands it
+routines:
+  - {name: light curtain test, machine: S1, every: 3 months, time: 30 min, last: 2025-02-01}
 
 reassignment: {cost: 0.5, away_factor: 1.1}
 

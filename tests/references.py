@@ -63,13 +63,13 @@ def plant_rows():
     return [row for row in rows if row["policy"] != "best"]
 
 
-def plant_figures(row, engine="fast", share=1.0, seed=0):
+def plant_figures(row, share=1.0, seed=0):
     """The row's figure in each of 20 replications, of a `share` of 20,000 cycles."""
     spec = load_line(REFERENCE / "plant" / row["line"])
     line, rule = planned_arrays(spec), Rule(practice=row["policy"] == "practice")
     warmup, horizon = (whole_rounds(line, n * cycle_time(line)) for n in (100, share * 20_000))
     count = 20 if horizon < 40_000 * share * cycle_time(line) else 6  # a week is many cycles
-    sample = simulate(spec, rule, count, warmup, horizon, engine, seed)
+    sample = simulate(spec, rule, count, warmup, horizon, seed=seed)
     return sample.profit_rate if row["figure"] == "profit_rate" else sample.line["good"] / horizon
 
 

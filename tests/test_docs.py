@@ -72,6 +72,14 @@ def test_the_manuals_commands_suit_every_shell(page):
     assert not [one for one in shell_hazards(text) if not one.startswith(in_python)]
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_commands_suit_powershell(page):
+    """Windows PowerShell has no `&&`, and sets no variable before a command."""
+    text = page.read_text(encoding="utf-8")
+    typed = "".join(re.findall(r"(?s)```(?:sh|text|powershell)\n(.*?)```", text))
+    assert not re.findall(r"(?m)&&|\\$|^[A-Z_]+=\S+ ", typed)
+
+
 def test_the_hints_suit_every_shell():
     for file in (ROOT / "assembly_sim").rglob("*.py"):
         nodes = ast.walk(ast.parse(file.read_bytes()))

@@ -241,7 +241,7 @@ def test_bytes_outside_windows_1252_are_never_guessed_at(tmp_path):
 
 
 def test_the_manual_lists_every_known_title_and_word():
-    page = (ROOT / "docs/tables.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/history.md").read_text(encoding="utf-8")
     listed = dict(re.findall(r"(?m)^\| (.+?) \| (.+) \|$", page.split("## Known titles")[1]))
     known = TITLES | {event.value: text for event, text in SPELLINGS.items()}
     assert {role: text for role, text in listed.items() if role[0].islower()} == known

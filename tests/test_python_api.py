@@ -242,7 +242,7 @@ def test_stable_baselines_trains_on_the_environments_unchanged(role, vector):
 
 
 def test_the_code_in_the_docs_runs(tmp_path, monkeypatch, capsys):
-    page = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("python", "research"))
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     monkeypatch.chdir(tmp_path)
     code = re.sub(r'"train.steps": \w+', '"train.steps": 2_000', code)

@@ -18,10 +18,11 @@ from assembly_sim.balancing.sharing import Candidate, candidates_of, plan_of_sha
 from assembly_sim.evaluation.remedies.catalogue import remedies_of
 from assembly_sim.evaluation.remedies.repricing import Repricer
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
-from assembly_sim.model.actions import GO_HOME
+from assembly_sim.model.actions import GO_HOME, KEEP
 from assembly_sim.model.activities import CHANGEOVER
 from assembly_sim.model.parameters import NONE
 from assembly_sim.model.variants import HOME
+from assembly_sim.policies.features.views import PlanView
 from assembly_sim.policies.rules.policy import RulePolicy
 from assembly_sim.policies.rules.rule import Rule
 from assembly_sim.policies.rules.sharing import with_sharing
@@ -35,6 +36,7 @@ from assembly_sim.sim.engines import make_engine
 from assembly_sim.sim.engines.coarse import coarse
 from assembly_sim.sim.engines.rollout import simulate
 from assembly_sim.training.actors import actors_of
+from assembly_sim.training.roles import LearnedPolicy
 from assembly_sim.training.settings import train_settings
 from assembly_sim.training.sizing import sizes_for
 from assembly_sim.training.switch_loop import SwitchTrainer
@@ -257,6 +259,28 @@ def test_agents_that_drop_the_cards_are_stored_so_and_share_no_task(tmp_path):
     line = loaded.arrays()
     assert loaded.policy(line).partner.cards is None
     assert replace(loaded, weights={}).policy(line).partner.cards  # the rule itself keeps them
+
+
+@pytest.mark.parametrize("drops_cards", [False, True])
+def test_cards_come_from_the_policy_and_never_from_a_look_at_the_advice(drops_cards):
+    spec = two_stations(WEAR)
+    line = planned_arrays(spec)
+    rule = RulePolicy(line, SHARE_B)
+    advised = PlanView(line, 1).advised_by(rule)
+
+    class KeepsItsPlan:
+        """Stands for an agent that picks plans, and reads the advice of a rule with cards."""
+
+        defers = False
+
+        def actions(self, engine):
+            advised.look(engine)
+            return np.full(engine.count, KEEP)
+
+    partner = RulePolicy(line, Rule()) if drops_cards else rule
+    policy = LearnedPolicy({"reassignment": KeepsItsPlan()}, partner)
+    made = simulate(line, policy, keys(1), (100, 600, "new"), 1).line["good"][0]
+    assert 600 / made == pytest.approx(1.2 if drops_cards else 1, abs=0.02)
 
 
 def test_improve_values_equipping_a_neighbour_for_a_tied_task():

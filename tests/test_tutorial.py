@@ -29,13 +29,17 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path, monkeypatch
     monkeypatch.setattr("assembly_sim.reports.analysis.what_if.FACTORS", ())
     monkeypatch.setattr(budget, "PARAMETER_DRAW", budget.Budget(5e-4, 2, 8))
     monkeypatch.setattr("assembly_sim.training.validation.VALIDATION", budget.Budget(0.3, 16, 192))
+    monkeypatch.setenv("COLUMNS", "120")
     for typed in blocks("tutorial.md", "sh"):
-        name, *arguments = shlex.split(typed.removeprefix("python -m assembly_sim."))
+        _, name, *arguments = shlex.split(typed)
         brief = {"train": QUICK, "schedule": "futures=10"}.get(name, "")
         assert command(name, *arguments, *brief.split()) == 0
-    seen = "".join(path.read_text() for path in EXAMPLES.glob("*.csv")) + capsys.readouterr().out
-    for shown in blocks("tutorial.md", "text"):
-        assert shown in seen
+    printed = capsys.readouterr().out
+    for shown in blocks("tutorial.md", "console")[0].splitlines():  # `balance` draws no chance
+        assert shown in printed
+    files = "".join(path.read_text() for path in EXAMPLES.glob("*.*"))
+    for shown in blocks("tutorial.md", "(?:text|yaml)"):
+        assert shown in files
 
     starter = "line_file=outputs/pump-balance/line.yaml", "hydra.run.dir=outputs/start"
     assert command("fit", "log=examples/log.csv", *starter) == 0
@@ -44,15 +48,18 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path, monkeypatch
     assert 2 < wear.shape < alone["shape"] and wear.scale == pytest.approx(alone["scale"], 0.1)
 
     assert {"money_a_year", "log_check"} <= read_results("outputs/pump").keys()
-    assert read_results(tmp_path / "outputs/pump-week")["jobs"][0]["start"].startswith("2025-04-2")
+    jobs = read_results("outputs/pump-month")["jobs"]
+    assert jobs[0]["start"].startswith("2025-04-2")
+    assert [job["text"] for job in jobs if job["job"] == "routine"] == ["light curtain test"]
+    assert [job["machine"] for job in jobs if job["required"]] == ["S3"]
+    assert "If neighbours took turns" in printed
 
 
 def test_the_reference_has_every_key_and_an_example_that_loads(tmp_path):
     (example,) = blocks("line-file.md", "yaml")
     assert load_line(written(tmp_path, "l.yaml", example)).stations[0].wear.life == 1200
     page = "".join(
-        (ROOT / "docs" / name).read_text("utf-8")
-        for name in ("line-file.md", "plant.md", "hidden-wear.md", "assembly.md")
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("line-file.md", "plant.md")
     )
     documented = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
     parts = spec.Line.model_json_schema()["$defs"].values()

@@ -109,7 +109,7 @@ def test_the_solver_refuses_with_the_reason(name, change, reason):
 @pytest.mark.parametrize("row", references.plant_rows(), ids=lambda row: row["line"])
 def test_a_plants_mechanisms_match_their_exact_answers(row):
     share, within = (20, 0.04) if row["line"] == "block.yaml" else (6, 0.01)  # it is the noisiest
-    assert_near(references.plant_figures(row, "fast", share), float(row["value"]), within=within)
+    assert_near(references.plant_figures(row, share), float(row["value"]), within=within)
 
 
 @pytest.mark.parametrize("row", references.plant_rows(), ids=lambda row: row["line"])

@@ -171,8 +171,9 @@ class LearnedPolicy(Policy):
 
     def plans(self, engine: Engine) -> Array:
         """Return the reassignment action of each replication, from the network or the rule."""
+        self.partner.post_cards(engine)
         role_network = self.network_for("reassignment")
-        return role_network.actions(engine) if role_network else self.partner.plans(engine)
+        return role_network.actions(engine) if role_network else self.partner.advised_plans(engine)
 
     @property
     def only_follows(self) -> bool:

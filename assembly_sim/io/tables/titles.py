@@ -1,4 +1,4 @@
-"""This module lists every known column title, as docs/tables.md does, and compares titles."""
+"""This module lists every known column title, as docs/history.md does, and compares them."""
 
 import re
 import unicodedata

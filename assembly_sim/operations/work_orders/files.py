@@ -74,7 +74,7 @@ def read_as(moment: str, form: str = "%a %d %b %H:%M") -> str:
 def summary(schedule: Schedule) -> str:
     """Return the sentences that open a list: its days, its policy, its hours and its failures."""
     first, last = (read_as(schedule[key], "%a %d %b %Y %H:%M") for key in ("start", "end"))
-    names = {LEARNED: "the agents", PRACTICE_RULE: "today's practice"}
+    names = {LEARNED: "the best rule", PRACTICE_RULE: "today's practice"}
     whose = names.get(schedule["policy"], f"the rule {schedule['policy']}")
     how = "The dates that cost least, for" if schedule["by_prices"] else "The dates of"
     hours = schedule["crew_hours"][0]

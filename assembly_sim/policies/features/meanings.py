@@ -144,7 +144,7 @@ On a [coarse line](plant.md#long-lives) the agents see these as 0: {flow}.
 The worn share x is level / levels, with the expected level where wear is hidden. For Weibull wear
 it is 0.8 effective age / mean life, up to 1.5. A component that has failed or is being mended shows
 the x that its job will leave. A rough price is a job's cost, plus what its machine would earn in
-the job's open time. It is simpler than [the priced rule's](prices.md#the-price).
+the job's open time. It is simpler than [the priced rule's](evaluate.md#the-priced-rule).
 
 [Other ways to fail](model.md#other-ways-to-fail) show in the same features. A job's rough price
 includes the failure that it may plant. The risks include failures that ignore age, and a fault that
@@ -167,7 +167,7 @@ agents see them unless `learner.advice=false`.
 | Block | Meaning | Scale |
 |---|---|---|
 | `advised` | The action that the best tuned rule would take | 0 or 1 |
-| `worth less price` | What [the prices](prices.md) expect a job to gain | services, from -3 to 1 |
+| `worth less price` | What the prices expect a job to gain | services, from -3 to 1 |
 | `price` | Its price now | services, up to 3 |
 
 One service is the line's mean cost of a service, with the output of its time. Only maintenance

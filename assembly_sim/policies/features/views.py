@@ -196,7 +196,7 @@ class PlanView(View):
 
     def note_blocks(self, engine: Engine, sight: Sight, rule: RulePolicy) -> list[Array]:
         """Return one block, which marks the plan that the rule advises."""
-        return [sight.meanings == rule.plans(engine)[:, None]]
+        return [sight.meanings == rule.advised_plans(engine)[:, None]]
 
     def default_actions(self, line: LineArrays) -> Array:
         """Return the actions that keep the plan or pick another, in the engine's order."""

@@ -2,7 +2,7 @@
 
 Each type gets an average-cost dynamic programme over its wear and the calendar's phases, in which
 jobs are offered at random prices like the pilot's. A job's worth is what waiting would cost more
-than doing the job for free. See docs/prices.md.
+than doing the job for free. See docs/evaluate.md.
 """
 
 import math

@@ -78,11 +78,12 @@ class RulePolicy(Policy):
         return engine.choices(choose_job, self._batch_for(engine))
 
     def plans(self, engine: Engine) -> Array:
-        """Return the plan or the move that the rule chooses now in each replication, or KEEP.
-
-        The rule's cards are posted too, so the stations share tasks by them from now on.
-        """
+        """Post the rule's cards, by which the stations share tasks, and return its plans."""
         self.post_cards(engine)
+        return self.advised_plans(engine)
+
+    def advised_plans(self, engine: Engine) -> Array:
+        """Return the plan or the move that the rule would choose in each replication, or KEEP."""
         return engine.choices(choose_reassignment, self._batch_for(engine))
 
     def run(self, engine: Engine) -> None:

@@ -67,7 +67,7 @@ class _AgentsWithoutHabit(Policy):
             return agent_plans
         any_down = engine.known().stations["down"].any(axis=1)
         shows_habit = any_down == PLAN_HABITS[self.habit]
-        return self._overrule(engine, shows_habit, agent_plans, self.rule.plans(engine))
+        return self._overrule(engine, shows_habit, agent_plans, self.rule.advised_plans(engine))
 
     def _overrule(self, engine: Engine, where: Array, of_agents: Array, of_rule: Array) -> Array:
         """Return the rule's actions `where` true, and else the agents'. Count the changes."""

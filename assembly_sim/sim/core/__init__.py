@@ -1,1 +1,1 @@
-"""All the code that numba compiles. It is plain Python, which the SimPy engine runs as it is."""
+"""The dynamics and the rules. The fast engine compiles them, and SimPy runs them as they are."""

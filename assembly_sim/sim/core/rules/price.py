@@ -2,8 +2,8 @@
 
 A price is the job's money, the output that its stop loses, and the cost of taking a spare. The loss
 is worked out for each station that could be the bottleneck, less what the buffers make up and what
-other stops lose anyway, and is then averaged; see docs/prices.md. Times are in the line's time unit
-here, and parts are real ones.
+other stops lose anyway, and is then averaged; see docs/evaluate.md. Times are in the line's time
+unit here, and parts are real ones.
 """
 
 import math
