@@ -9,16 +9,16 @@ from pages import percent, table
 from assembly_sim.support.intervals import standing
 
 
-def span(shares: list[float]) -> str:
-    return f"{min(shares):+.1%} to {max(shares):+.1%}"
+def span(shares: list[float], decimals: int) -> str:
+    return f"{min(shares):+.{decimals}%} to {max(shares):+.{decimals}%}"
 
 
 def on_the_default_line() -> list[str]:
     gains = [run["gain"]["mean"] for run in learning.runs_of("gearmotor")]
     return [
         "The agents' profit over the best tuned rule, on the default line",
-        f"**{percent(learning.median_run('gearmotor')['gain'])}%**, with one run's 95% interval. "
-        f"{len(gains)} seeds give {span(gains)}.",
+        f"**{percent(learning.median_run('gearmotor')['gain'])}%**. "
+        f"That is one run's 95% interval. {len(gains)} seeds give {span(gains, 2)}.",
     ]
 
 
@@ -30,30 +30,33 @@ def on_fresh_lines() -> list[list[str]]:
     better = learning.standings(runs, "gain_over_practice")["ahead"]
     return [
         [
-            f"The same on {len(runs)} generated lines, on which no default was chosen",
+            f"The same on {len(runs)} generated lines that played no part in tuning, a seed each",
             f"**Clearly ahead on {len(leads)}**, by at most {max(leads, default=0):.1%}. "
-            f"Clearly behind on {behind}.",
+            f"Clearly behind on {behind}, where the rule is advised.",
         ],
         [
-            "The advice over those lines' practice, a service at half the typical life",
-            f"**{span(over_practice)}** of profit. Clearly ahead on {better}.",
+            "The advice over an untuned practice on those lines: service at half the typical life",
+            f"**{span(over_practice, 0)}** of profit. Clearly ahead on {better}.",
         ],
     ]
+
+
+def risks(summary: dict[str, str]) -> str:
+    held, losers = summary["the interval holds"], summary["plants that lose"]
+    return f"Its interval holds on {held}, and it loses money on {losers}."
 
 
 def from_an_export() -> list[list[str]]:
     outside, inside = worlds.summary(worlds.outcomes_of()), trial.summary()
     return [
         [
-            "The best rule from an export, on invented plants that another simulator scores. "
-            "Most break our model.",
-            f"**{outside['share']}** of the attainable gain. Its interval holds on "
-            f"{outside['the interval holds']}, and it loses on {outside['plants that lose']}.",
+            "The rule alone, fitted to the exports of invented plants. Another simulator scores "
+            "it, and most of the plants break our model.",
+            f"**{outside['share']}** of the attainable gain over practice. {risks(outside)}",
         ],
         [
             "The same on plants that obey the model, scored on coarse copies of their lines",
-            f"**{inside['earned, of what was attainable']}**. Its interval holds on "
-            f"{inside['the interval holds']}, and it loses on {inside['plants that lose']}.",
+            f"**{inside['earned, of what was attainable']}**. {risks(inside)}",
         ],
     ]
 

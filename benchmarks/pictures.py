@@ -34,7 +34,7 @@ def take_picture(page_file: Path, shown: str, name: str) -> str:
 def figures() -> dict[str, str]:
     learning.train("gearmotor")
     report_file = learning.HOME / "gearmotor" / "0" / "report.html"
-    report = take_picture(report_file, "#timeline, #timeline + p, #gantt-chart", "report")
+    report = take_picture(report_file, "#gantt-chart", "report")
     list_file = tutorial.run_all()["schedule"] / "schedule.html"
     schedule = take_picture(list_file, "h1, h1 + p, #weeks, #dated", "schedule")
     return {

@@ -23,7 +23,8 @@ SENTENCES = {
     "schedule": ("Mon ",),
 }
 """The beginnings of the sentences that the page shows, beside the tables and the warnings."""
-TABLE_ROW = r" [\w(]"
+TABLE_ROW = r" [\w(]| {6,}\w"
+"""A row starts one space in, and the rest of a wrapped cell starts at its column."""
 
 
 def run_all() -> dict[str, Path]:
