@@ -63,6 +63,9 @@ def main() -> None:
     if unknown := set(asked.names) - set(BENCHMARKS):
         parser.error(f"there is no {', '.join(unknown)}. Choose from {', '.join(BENCHMARKS)}.")
     names = [name for name in BENCHMARKS if name in (asked.names or BENCHMARKS)]
+    is_whole_run = not asked.names and not asked.resume
+    if is_whole_run:
+        MINUTES_FILE.unlink(missing_ok=True)
     if not asked.resume:
         for name in (*names, "cache"):
             shutil.rmtree(FOLDER / name, ignore_errors=True)
@@ -73,7 +76,7 @@ def main() -> None:
     failed |= measure([name for name in names if name in IN_PAIRS], cores=2)
     if failed:
         sys.exit(f"Failed: {', '.join(sorted(failed))}. Mend that, and go on with --resume.")
-    if not asked.names and not asked.resume:
+    if is_whole_run:
         MINUTES_FILE.write_text(json.dumps((time.monotonic() - started) / 60))
 
     for name in names:

@@ -43,7 +43,7 @@ def on_fresh_lines() -> list[list[str]]:
 
 def risks(summary: dict[str, str]) -> str:
     held, losers = summary["the interval holds"], summary["plants that lose"]
-    return f"Its interval holds on {held}, and it loses money on {losers}."
+    return f"The promised range holds the true gain on {held} plants. The advice loses on {losers}."
 
 
 def from_an_export() -> list[list[str]]:
@@ -51,7 +51,7 @@ def from_an_export() -> list[list[str]]:
     return [
         [
             "The rule alone, fitted to the exports of invented plants. Another simulator scores "
-            "it, and most of the plants break our model.",
+            "it, and most fail in ways that plain wear does not.",
             f"**{outside['share']}** of the attainable gain over practice. {risks(outside)}",
         ],
         [

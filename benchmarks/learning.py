@@ -2,10 +2,11 @@
 
     python benchmarks/learning.py CASE ...
 
-trains on any cases, two at a time, and prints their rows. A case is a built-in line, a file in
-benchmarks/lines, a generated line such as mixed107, or one of the other learners.
+trains afresh on any cases, two at a time, and prints their rows. A case is a built-in line, a
+file in benchmarks/lines, a generated line such as mixed107, or one of the other learners.
 """
 
+import shutil
 import statistics
 import sys
 from collections import Counter
@@ -185,6 +186,8 @@ if __name__ == "__main__":
     asked = [case for case in sys.argv[1:] if line_of(case)]
     if not asked:
         sys.exit(__doc__)
+    for case in asked:
+        shutil.rmtree(HOME / case, ignore_errors=True)
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(runs_of, asked))
     print(gains_table(asked))

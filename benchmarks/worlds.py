@@ -2,13 +2,14 @@
 
     python benchmarks/worlds.py [--worlds NAME ...] [--plants 0 1 ...]
 
-prints the table for other plants. For each plant, `fit` makes a line file from its export, and
+measures any plants afresh. For each plant, `fit` makes a line file from its export, and
 `evaluate` on that file gives a promise and a maintenance plan. The plant's own simulator then says
 what that plan earns, and what its best plan would have earned.
 """
 
 import argparse
 import math
+import shutil
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import product
@@ -98,4 +99,5 @@ if __name__ == "__main__":
     parser.add_argument("--worlds", nargs="+", choices=WORLDS, default=list(WORLDS))
     parser.add_argument("--plants", nargs="+", type=int, default=PLANTS)
     asked = parser.parse_args()
+    shutil.rmtree(FOLDER / "worlds", ignore_errors=True)
     print(worlds_table(asked.worlds, asked.plants))
