@@ -29,7 +29,7 @@ BEST = {
     "gearmotor": Best(6.367, 235),
     "flow_even": Best(0.3777, 89),
     "flow_uneven": Best(0.1773, 95),
-    "two_shifts": Best(8.411, 253),
+    "two_shifts": Best(8.415, 125),
 }
 
 
