@@ -29,10 +29,8 @@ def rows_of(plant: int) -> list[list[object]]:
     before, margin_before = yearly_profit(line_file, folder / "as_it_is")
     for rank, remedy in enumerate(found["remedies"][:REMEDIES_CHECKED]):
         after, margin_after = yearly_profit(remedy["file"], folder / str(rank))
-        promised, promised_margin = (
-            remedy["money_a_year"]["mean"],
-            half_width(remedy["money_a_year"]),
-        )
+        promise = remedy["money_a_year"]
+        promised, promised_margin = promise["mean"], half_width(promise)
         earned, earned_margin = after - before, math.hypot(margin_after, margin_before)
         agrees = abs(promised - earned) <= promised_margin + earned_margin
         rows.append(

@@ -16,11 +16,12 @@ from pathlib import Path
 
 from measuring import FOLDER, Measurement, Run, run_command
 from mixed_lines import is_lumpy, mixed_line
-from pages import ROOT, outside_file, percent, table
+from pages import ROOT, outside_file, percent, table_of
 
 from assembly_sim.balancing.plans import home_arrays
 from assembly_sim.io.lines.line_file import builtin_line, parse_line, save_line
 from assembly_sim.io.yaml_file import read_yaml
+from assembly_sim.model.arrays import can_reassign
 from assembly_sim.model.spec import Line
 from assembly_sim.model.timescales import life_in_cycles
 from assembly_sim.support.intervals import standing
@@ -101,14 +102,14 @@ def gains_table(cases: list[str]) -> str:
                 "GB": f"{runs[0]['gigabytes']:.1f}",
             }
         )
-    return table(list(rows[0]), [list(row.values()) for row in rows])
+    return table_of(rows)
 
 
 def mechanisms(line: Line) -> str:
     arrays = home_arrays(line)
     uses = {
         "calendar": line.calendar,
-        "tasks": line.reassignment.away_factor > 1,
+        "tasks": can_reassign(arrays),
         "machines": (arrays.stations["machines"] > 1).any(),
         "components": len(arrays.components) > arrays.stations["machines"].sum(),
         "stops": any(station.stops for station in line.stations),
@@ -147,7 +148,7 @@ def fresh_table(runs: dict[int, Run]) -> str:
                 "CPU s": f"{run['cpu']:.0f}",
             }
         )
-    return table(list(rows[0]), [list(row.values()) for row in rows])
+    return table_of(rows)
 
 
 def standings(runs: list[Run], gain: str) -> Counter[str]:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from assembly_sim.support.intervals import Interval, half_width
+
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
 
@@ -24,6 +26,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
+def table_of(rows: Sequence[Mapping[str, object]]) -> str:
+    """Return a table whose headings are the keys of its rows."""
+    return table(list(rows[0]), [list(row.values()) for row in rows])
+
+
 def hardware() -> str:
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
@@ -32,11 +39,11 @@ def hardware() -> str:
     return f"{processor}, {os.cpu_count()} cores, {software}"
 
 
-def percent(share: Mapping[str, float]) -> str:
+def percent(share: Interval) -> str:
     """Return a share and the half-width of its interval in percent, or nothing if it has none."""
     if share["mean"] is None:
         return ""
-    return f"{100 * share['mean']:+.2f} ± {100 * (share['high'] - share['mean']):.2f}"
+    return f"{100 * share['mean']:+.2f} ± {100 * half_width(share):.2f}"
 
 
 def publish(block: str, text: str) -> None:

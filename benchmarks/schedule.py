@@ -34,7 +34,12 @@ from assembly_sim.sim.engines.rollout import (
     simulate,
 )
 from assembly_sim.sim.engines.seeds import Use, keys_for
-from assembly_sim.support.intervals import gain_interval, mean_interval, subtract_controls
+from assembly_sim.support.intervals import (
+    gain_interval,
+    half_width,
+    mean_interval,
+    subtract_controls,
+)
 from assembly_sim.workflows.schedule import goes_by_prices
 
 REPLICATIONS, WARMUP, WEEKS = 16, 8, 48
@@ -95,7 +100,7 @@ def row_of(run: Path) -> list[str]:
     listed = profits(weekly.line, weekly, prices)
     share = (listed - practice).mean() / (policy - practice).mean()
     spread = mean_interval((listed - practice) - share * (policy - practice))
-    half = (spread["high"] - spread["mean"]) / (policy - practice).mean()
+    half = half_width(spread) / (policy - practice).mean()
     gains = (percent(gain_interval(earned, practice)) for earned in (policy, listed))
     return [trained.spec.name, *gains, f"{100 * share:.0f} ± {100 * half:.0f}"]
 

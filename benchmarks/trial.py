@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import trial_plants
 from measuring import FOLDER, Measurement, kept
-from pages import table
+from pages import table_of
 
 from assembly_sim.api import fit_line
 from assembly_sim.balancing.plans import home_arrays
@@ -109,5 +109,4 @@ def measurements() -> list[Measurement]:
 
 
 def figures() -> dict[str, str]:
-    cells = summary()
-    return {"trial": table(list(cells), [list(cells.values())])}
+    return {"trial": table_of([summary()])}

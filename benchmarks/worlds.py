@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import world_plants
 from measuring import FOLDER, Measurement, kept, run_command
-from pages import table
+from pages import table_of
 from world_plants import WORLDS, Plan
 
 PLANTS = range(8)
@@ -82,8 +82,7 @@ def summary(outcomes: Sequence[Outcome]) -> dict[str, str]:
 def worlds_table(names: Sequence[str], plants: Sequence[int]) -> str:
     summaries = {f"`{name}`": summary(outcomes_of([name], plants)) for name in names}
     summaries["All"] = summary(outcomes_of(names, plants))
-    rows = [[title, *cells.values()] for title, cells in summaries.items()]
-    return table(["world", *summaries["All"]], rows)
+    return table_of([{"world": title} | cells for title, cells in summaries.items()])
 
 
 def measurements() -> list[Measurement]:
