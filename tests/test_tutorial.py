@@ -35,7 +35,9 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_policy(tmp_path, monkeypatch
         brief = {"train": QUICK, "schedule": "futures=10"}.get(name, "")
         assert command(name, *arguments, *brief.split()) == 0
     printed = capsys.readouterr().out
-    for shown in blocks("tutorial.md", "console")[0].splitlines():  # `balance` draws no chance
+    of_balance, of_fit, *_ = blocks("tutorial.md", "console")
+    how_the_export_was_read = of_fit.split("\n\n")[0]
+    for shown in (of_balance + how_the_export_was_read).splitlines():  # which owe nothing to chance
         assert shown in printed
     files = "".join(path.read_text() for path in EXAMPLES.glob("*.*"))
     for shown in blocks("tutorial.md", "(?:text|yaml)"):
